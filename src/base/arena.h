@@ -1,0 +1,27 @@
+// Memory that is released all at once. A zeroed arena is ready; one thread uses it at a time.
+#pragma once
+
+#include <stdarg.h>
+
+#include "base/memory.h"
+#include "base/str.h"
+
+struct arena {
+    struct arena_block *blocks;
+    char *next;
+    size_t left;
+    size_t block_size;
+};
+
+// Zeroed, and aligned for pointers and 64-bit numbers.
+__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
+#define ARENA_NEW(arena, type) ARENA_ARRAY(arena, type, 1)
+
+// Copies that end with a NUL.
+__attribute__((returns_nonnull)) char *arena_copy(struct arena *arena, str text);
+PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+PRINTF_LIKE(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
+
+// Leaves the arena empty and usable.
+void arena_free(struct arena *arena);

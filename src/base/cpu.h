@@ -1,0 +1,10 @@
+// What the processor offers.
+#pragma once
+
+#include <stdbool.h>
+
+// False also when KERNKIT_SIMD=portable asks for the code that every processor runs.
+bool cpu_has_avx2(void);
+
+// The cores that this process may run on.
+int cpu_count(void);

@@ -1,0 +1,65 @@
+#include "base/json.h"
+
+#include "base/quantity.h"
+#include "base/utf8.h"
+
+void json_setup(void)
+{
+    json_set_alloc_funcs(memory_alloc, free);
+}
+
+json_t *json_text(str text)
+{
+    struct buffer valid = {0};
+    utf8_append_repaired(&valid, text);
+    json_t *string = json_stringn_nocheck(buffer_str(&valid).data, valid.length);
+    buffer_free(&valid);
+    return string;
+}
+
+json_t *json_text_or_null(const char *text)
+{
+    return text ? json_text(str_from(text)) : json_null();
+}
+
+json_t *json_texts(const string_list *texts)
+{
+    json_t *array = json_array();
+    VEC_EACH (text, texts)
+        json_array_append_new(array, json_text_or_null(*text));
+    return array;
+}
+
+json_t *json_us(int64_t duration_ns)
+{
+    return json_integer(quantity_us(duration_ns));
+}
+
+const char *json_member_text(const json_t *object, const char *key, struct arena *arena)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? arena_copy(arena, str_from(text)) : "";
+}
+
+int64_t json_member_count(const json_t *object, const char *key)
+{
+    double value = json_number_value(json_object_get(object, key));
+    return value > 0 && value < 0x1p53 ? (int64_t)value : 0;
+}
+
+int64_t json_member_us_as_ns(const json_t *object, const char *key)
+{
+    int64_t duration_us = json_member_count(object, key);
+    return duration_us <= LONGEST_DURATION_NS / NS_PER_US ? duration_us * NS_PER_US : 0;
+}
+
+void json_member_texts(const json_t *object, const char *key, struct arena *arena,
+                       string_list *texts)
+{
+    const json_t *array = json_object_get(object, key);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (text)
+            VEC_PUSH(texts, arena_copy(arena, str_from(text)));
+    }
+}

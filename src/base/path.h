@@ -1,0 +1,27 @@
+// Paths as text. Only path_absolute and path_find_program look at the machine.
+#pragma once
+
+#include "base/arena.h"
+
+// "a/b.c" has the name "b.c", the folder "a", the stem "a/b" and the extension ".c".
+// The folder of a bare name is ".".
+str path_name(str path);
+str path_folder(str path);
+str path_stem(str path);
+str path_extension(str path);
+
+// `name` itself if it is absolute or `folder` is ".".
+const char *path_join(struct arena *arena, const char *folder, const char *name);
+
+// Resolves "." and ".." and doubled separators. A Windows path gets forward slashes.
+const char *path_normalize(struct arena *arena, str path);
+
+// Normalized, and joined to the working folder if it was relative.
+const char *path_absolute(struct arena *arena, const char *path);
+
+// What is left of `path` below `folder`, or all of it if it lies elsewhere.
+str path_below(str path, str folder);
+
+// The first program called `name` on PATH that `accept` (which may be null) agrees to, or null.
+const char *path_find_program(struct arena *arena, const char *name,
+                              bool (*accept)(const char *path));

@@ -1,0 +1,45 @@
+// Runs other programs, always from an argument list and never through a shell.
+// One process runs at a time, and only from the main thread: signals belong to the whole program.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct process_options {
+    const string_list *command;     // searched on PATH, as a shell would
+    const string_list *environment; // "NAME=value" to add or replace; may be null
+
+    bool no_input;         // standard input is /dev/null
+    bool output_to_errors; // standard output goes to our standard error
+    struct buffer *output; // if set, collects standard output and standard error
+
+    // If set, receives standard error as it arrives.
+    void (*on_errors)(void *context, str bytes);
+    // If set, is called about five times a second while the process runs.
+    void (*on_tick)(void *context);
+    void *context;
+};
+
+struct process_result {
+    int status;      // as a shell gives it: 128 + N after signal N, 126 or 127 if it never started
+    int signal;      // the signal that ended the process, or 0
+    int interrupted; // the signal that asked us to stop meanwhile, or 0
+    int64_t started_ns; // since 1970
+    int64_t wall_ns, cpu_ns;
+    int64_t peak_memory_bytes; // of the largest single process among it and its descendants
+};
+
+// Waits for the process, and fails only if it could not be started. SIGINT, SIGTERM and SIGHUP do
+// not end us meanwhile: they are passed to the process and all its descendants.
+bool process_run(const struct process_options *options, struct process_result *result,
+                 struct error *error);
+
+// Becomes `command`. Returns the shell's status for it only if that failed.
+int process_replace(const string_list *command, struct error *error);
+
+// Ends this program by `signal`, so that its parent sees why.
+void process_die_of(int signal);
+
+// The path of this program's file, or null.
+const char *process_own_path(struct arena *arena);

@@ -1,0 +1,45 @@
+// What kernkit and kernkit-shim, its compiler launcher, agree on. docs/profile.md explains it.
+#pragma once
+
+#include "base/str.h"
+
+#define SHIM_PROGRAM "kernkit-shim"
+
+// The shim records only while this names a folder.
+#define SHIM_TRACES_VARIABLE "KERNKIT_TRACE_DIR"
+#define SHIM_GRANULARITY_VARIABLE "KERNKIT_GRANULARITY"
+
+// Each command gets a folder, whose name has this suffix until the command has ended.
+#define SHIM_UNFINISHED_SUFFIX ".kernkit-partial"
+#define SHIM_RECORD_FILE "command.json"
+#define SHIM_RECORD_KEY "kernkit_command"
+
+// A link to the shim called X runs the link X.target if there is one, else the next X on PATH.
+#define SHIM_TARGET_SUFFIX ".target"
+
+// Marks a folder of such links that is on PATH.
+#define SHIM_LINKS_MARKER ".kernkit-launchers"
+
+// Marks the folder of `kernkit profile`, which has the traces and, in here, CMake's build.
+#define PROFILE_FOLDER_MARKER ".kernkit-profile"
+#define PROFILE_BUILD_FOLDER "build"
+
+#define SHIM_RECORD_SCHEMA 1
+
+// docs/performance.md has the measurement behind it.
+#define SHIM_DEFAULT_GRANULARITY_US 100
+
+// Launchers that would serve a compile from a cache, or send it to another machine.
+static inline bool shim_is_cache(str program_name)
+{
+    return STR_IS_ANY(program_name, "ccache", "sccache", "buildcache", "distcc", "icecc");
+}
+
+// Whether a path is in a folder where CMake tries out the compiler.
+static inline bool shim_is_cmake_probe(str path)
+{
+    str below = str_drop(path, str_find_last(path, "CMakeFiles/"));
+    return str_starts(below, "CMakeFiles/CMakeTmp") ||
+           str_starts(below, "CMakeFiles/CMakeScratch") ||
+           str_contains(path, "CMakeFiles/CMakeScratch/") || str_contains(below, "/CompilerId");
+}

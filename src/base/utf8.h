@@ -1,0 +1,29 @@
+// UTF-8 that may be damaged, as names from other programs can be.
+#pragma once
+
+#include "base/buffer.h"
+
+#define UTF8_REPLACEMENT 0xFFFDU
+
+// Takes one character from a text that is not empty. A bad byte gives UTF8_REPLACEMENT.
+uint32_t utf8_next(str *text);
+
+void utf8_append(struct buffer *out, uint32_t character);
+
+static inline uint32_t utf8_join_surrogates(uint32_t high, uint32_t low)
+{
+    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+// Appends `text` with each bad byte replaced.
+void utf8_append_repaired(struct buffer *out, str text);
+
+// A copy of `text` that a terminal only shows: controls are spelt as \xNN or \uNNNN.
+const char *utf8_printable(struct arena *arena, str text);
+
+// Terminal columns.
+size_t utf8_width(str text);
+
+// The longest start, or end, of `text` that fits in `width` columns.
+str utf8_head(str text, size_t width);
+str utf8_tail(str text, size_t width);
