@@ -1,0 +1,213 @@
+// The hot path. Each step first tries the spelling that compilers use, with no space and no
+// escape, and falls back on the lexer for any other.
+#include "trace/event.h"
+
+#include "base/hash.h"
+#include "base/quantity.h"
+#include "trace/word.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#define EVENT_FIELDS(FIELD)                                                                        \
+    FIELD(FIELD_PID, "pid")                                                                        \
+    FIELD(FIELD_TID, "tid")                                                                        \
+    FIELD(FIELD_START, "ts")                                                                       \
+    FIELD(FIELD_PHASE, "ph")                                                                       \
+    FIELD(FIELD_DURATION, "dur")                                                                   \
+    FIELD(FIELD_NAME, "name")                                                                      \
+    FIELD(FIELD_ARGS, "args")                                                                      \
+    FIELD(FIELD_CATEGORY, "cat")
+
+enum field {
+    FIELD_UNKNOWN,
+#define DECLARE(field, name) field,
+    EVENT_FIELDS(DECLARE)
+#undef DECLARE
+};
+
+// The padding makes it safe to compare past the end of the text.
+#define LOOKING_AT(at, literal) (memcmp(at, literal, sizeof(literal) - 1) == 0)
+
+static enum field field_named(str key)
+{
+#define MATCH(field, name)                                                                         \
+    if (str_is(key, name))                                                                         \
+        return field;
+    EVENT_FIELDS(MATCH)
+#undef MATCH
+    return FIELD_UNKNOWN;
+}
+
+ALWAYS_INLINE const char *read_field(struct lexer *lexer, const char *at, enum field *found)
+{
+#define MATCH(field, name)                                                                         \
+    if (LOOKING_AT(at, "\"" name "\":")) {                                                         \
+        *found = field;                                                                            \
+        return at + sizeof(name) + 2;                                                              \
+    }
+    EVENT_FIELDS(MATCH)
+#undef MATCH
+    str key;
+    at = lexer_key(lexer, at, &key);
+    *found = at ? field_named(key) : FIELD_UNKNOWN;
+    return at;
+}
+
+ALWAYS_INLINE const char *read_text(struct lexer *lexer, const char *at, str *text)
+{
+    if (*at == '"')
+        return lexer_string(lexer, at, text);
+    *text = STR("");
+    return lexer_skip_value(lexer, at);
+}
+
+// A whole number of up to 15 digits, or null (with no fault) for any other value.
+ALWAYS_INLINE const char *try_small_number(const char *at, int64_t *number)
+{
+    uint64_t value = 0;
+    unsigned count = word_digits(word_load(at), &value);
+    if (count == 8)
+        for (; count < 15 && char_is_digit(at[count]); count++)
+            value = value * 10 + (uint64_t)(at[count] - '0');
+    *number = (int64_t)value;
+    bool well_formed = count == 1 || (count > 1 && *at != '0');
+    return well_formed && (at[count] == ',' || at[count] == '}') ? at + count : NULL;
+}
+
+static const char *read_any_number(struct lexer *lexer, const char *at, int decimals,
+                                   int64_t *number)
+{
+    const char *end = lexer_skip_value(lexer, at);
+    if (!end || !str_to_scaled((str){at, (size_t)(end - at)}, decimals, number))
+        *number = TRACE_NO_TIME;
+    return end;
+}
+
+ALWAYS_INLINE const char *read_time(struct lexer *lexer, const char *at, int64_t *time_ns)
+{
+    const char *end = try_small_number(at, time_ns);
+    if (!end)
+        return read_any_number(lexer, at, 3, time_ns);
+    *time_ns *= NS_PER_US;
+    return end;
+}
+
+static const char *read_any_id(struct lexer *lexer, const char *at, int64_t *id)
+{
+    if (*at != '"')
+        return read_any_number(lexer, at, 0, id);
+    str name;
+    at = lexer_string(lexer, at, &name);
+    if (at && !str_to_count(name, id))
+        *id = (int64_t)hash_key(name);
+    return at;
+}
+
+ALWAYS_INLINE const char *read_id(struct lexer *lexer, const char *at, int64_t *id)
+{
+    const char *end = try_small_number(at, id);
+    return end ? end : read_any_id(lexer, at, id);
+}
+
+ALWAYS_INLINE const char *read_phase(struct lexer *lexer, const char *at, char *phase)
+{
+    if (at[0] == '"' && at[2] == '"' && at[1] >= 'A' && at[1] != '\\') {
+        *phase = at[1];
+        return at + 3;
+    }
+    str text;
+    at = read_text(lexer, at, &text);
+    *phase = (char)(at && text.length == 1 ? text.data[0] : 0);
+    return at;
+}
+
+// Steps over what follows a member's value, and says whether another member comes.
+ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
+{
+    if (!*at)
+        return false;
+    const char *mark = lexer_skip_space(*at);
+    if (*mark == ',') {
+        *at = lexer_skip_space(mark + 1);
+        return true;
+    }
+    *at = *mark == '}' ? mark + 1 : lexer_fail(lexer, mark, "expected ',' or '}'");
+    return false;
+}
+
+ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
+                                        struct trace_event *event)
+{
+    if (LOOKING_AT(at, "\"detail\":\""))
+        return lexer_string(lexer, at + strlen("\"detail\":"), &event->detail);
+    str key;
+    at = lexer_key(lexer, at, &key);
+    if (!at)
+        return NULL;
+    at = lexer_skip_space(at);
+    if (str_is(key, "detail"))
+        return read_text(lexer, at, &event->detail);
+    return str_is(key, "name") ? read_text(lexer, at, &event->label) : lexer_skip_value(lexer, at);
+}
+
+ALWAYS_INLINE const char *read_arguments(struct lexer *lexer, const char *at,
+                                         struct trace_event *event)
+{
+    event->detail = event->label = STR("");
+    if (*at != '{')
+        return lexer_skip_value(lexer, at);
+    at = lexer_skip_space(at + 1);
+    if (*at == '}')
+        return at + 1;
+    do
+        at = read_argument(lexer, at, event);
+    while (next_member(lexer, &at));
+    return at;
+}
+
+ALWAYS_INLINE const char *read_member(struct lexer *lexer, const char *at,
+                                      struct trace_event *event)
+{
+    enum field field = FIELD_UNKNOWN;
+    at = read_field(lexer, at, &field);
+    if (!at)
+        return NULL;
+    at = lexer_skip_space(at);
+    switch (field) {
+    case FIELD_PID:
+        return read_id(lexer, at, &event->pid);
+    case FIELD_TID:
+        return read_id(lexer, at, &event->tid);
+    case FIELD_START:
+        return read_time(lexer, at, &event->start_ns);
+    case FIELD_DURATION:
+        return read_time(lexer, at, &event->duration_ns);
+    case FIELD_PHASE:
+        return read_phase(lexer, at, &event->phase);
+    case FIELD_NAME:
+        return read_text(lexer, at, &event->name);
+    case FIELD_CATEGORY:
+        return read_text(lexer, at, &event->category);
+    case FIELD_ARGS:
+        return read_arguments(lexer, at, event);
+    case FIELD_UNKNOWN:
+        break;
+    }
+    return lexer_skip_value(lexer, at);
+}
+
+const char *trace_event_parse(struct lexer *lexer, const char *at, struct trace_event *event)
+{
+    event->name = event->category = event->detail = event->label = STR("");
+    event->pid = event->tid = 0;
+    event->start_ns = event->duration_ns = TRACE_NO_TIME;
+    event->phase = 0;
+
+    at = lexer_skip_space(at + 1);
+    if (*at == '}')
+        return at + 1;
+    do
+        at = read_member(lexer, at, event);
+    while (next_member(lexer, &at));
+    return at;
+}
