@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.20)
+project(kernkit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERNKIT_TESTS "Build the unit tests, which need cmocka" OFF)
+option(KERNKIT_FUZZ "Build the fuzzers, which need clang" OFF)
+option(KERNKIT_WERROR "Treat warnings as errors" OFF)
+set(KERNKIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(LLVMDemangle 19 REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 zlib libzstd tomlplusplus)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla
+                    $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
+if(KERNKIT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(KERNKIT_SANITIZE)
+  add_compile_options(-fsanitize=${KERNKIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KERNKIT_SANITIZE})
+endif()
+if(KERNKIT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+include_directories(src)
+
+# The part of base/ that needs only libc, and so can go into the shim.
+set(libc_only arena buffer error file memory path process str utf8 words)
+list(TRANSFORM libc_only REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/base/\\0.c")
+add_library(kernkit_libc_only STATIC ${libc_only})
+
+file(GLOB features CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
+file(GLOB cli CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB avx2 CONFIGURE_DEPENDS src/*/*_avx2.c)
+list(REMOVE_ITEM features ${libc_only} ${cli})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS -mavx2)
+else()
+  list(REMOVE_ITEM features ${avx2})
+endif()
+
+set(launcher_script ${PROJECT_SOURCE_DIR}/src/capture/launcher.cmake)
+add_custom_command(
+  OUTPUT launcher_script.c
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${launcher_script} -DOUTPUT=launcher_script.c
+          -DSYMBOL=capture_launcher_script -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${launcher_script} cmake/Embed.cmake
+  VERBATIM)
+
+file(RELATIVE_PATH libexec_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkit)
+add_library(kernkit_features STATIC ${features} launcher_script.c)
+target_compile_definitions(kernkit_features PRIVATE KERNKIT_LIBEXEC_FROM_BIN="${libexec_from_bin}")
+target_include_directories(kernkit_features SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(kernkit_features
+  PUBLIC kernkit_libc_only PkgConfig::LIBRARIES Threads::Threads
+  PRIVATE LLVMDemangle::LLVMDemangle)
+
+add_executable(kernkit ${cli})
+target_compile_definitions(kernkit PRIVATE KERNKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kernkit PRIVATE kernkit_features)
+
+file(GLOB shim CONFIGURE_DEPENDS shim/*.c)
+add_executable(kernkit-shim ${shim})
+target_include_directories(kernkit-shim PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(kernkit-shim PRIVATE kernkit_libc_only)
+# The sanitizers cannot link statically.
+if(NOT KERNKIT_SANITIZE)
+  target_link_options(kernkit-shim PRIVATE -static)
+endif()
+
+install(TARGETS kernkit)
+install(TARGETS kernkit-shim DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)

@@ -1,0 +1,136 @@
+#include "shim/invocation.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/shim_protocol.h"
+#include "base/words.h"
+
+enum {
+    RESPONSE_FILE_DEPTH_LIMIT = 8
+};
+
+static void expand(const string_list *words, size_t first, int depth, struct arena *arena,
+                   string_list *expanded);
+
+static bool expand_file(const char *path, int depth, struct arena *arena, string_list *expanded)
+{
+    str content;
+    struct error ignored;
+    // Reading a pipe would take its words from the compiler.
+    if (depth == RESPONSE_FILE_DEPTH_LIMIT || !file_is_regular(path) ||
+        !file_read(path, arena, &content, &ignored))
+        return false;
+    string_list words = {0};
+    words_split(content, arena, &words);
+    expand(&words, 0, depth + 1, arena, expanded);
+    VEC_FREE(&words);
+    return true;
+}
+
+static void expand(const string_list *words, size_t first, int depth, struct arena *arena,
+                   string_list *expanded)
+{
+    for (size_t i = first; i < words->count; i++) {
+        str word = str_from(words->items[i]);
+        // nvcc's spelling takes a list of files.
+        if (STR_IS_ANY(word, "--options-file", "-optf") && i + 1 < words->count) {
+            word = str_from(words->items[++i]);
+        } else if (!str_cut_prefix(&word, "--options-file=") && !str_cut_prefix(&word, "-optf=")) {
+            if (!str_starts(word, "@") || !expand_file(word.data + 1, depth, arena, expanded))
+                VEC_PUSH(expanded, word.data);
+            continue;
+        }
+        while (word.length)
+            expand_file(arena_copy(arena, str_next(&word, ',')), depth, arena, expanded);
+    }
+}
+
+static bool only_asks(str word)
+{
+    return STR_IS_ANY(word, "-E", "-M", "-MM", "-###", "--version", "--help", "--preprocess",
+                      "--dryrun", "-dryrun", "--generate-dependencies", "-cc1") ||
+           str_starts(word, "-print-") || str_starts(word, "--print-") ||
+           STR_IS_ANY(word, "-dumpversion", "-dumpfullversion", "-dumpmachine", "-dumpspecs");
+}
+
+// Only those whose value could be mistaken for a source, or for another option, matter.
+static bool takes_a_value(str word)
+{
+    return str_starts(word, "-X") ||
+           STR_IS_ANY(word, "-include", "-include-pch", "--pre-include", "-imacros", "-MF", "-MT",
+                      "-MQ", "-MJ", "-D", "-U", "-I", "-T", "-mllvm", "-ccbin", "--compiler-bindir",
+                      "--compiler-options", "--config", "-specs", "--serialize-diagnostics",
+                      "--dependency-output", "--time", "-time", "-dumpbase", "-dumpbase-ext",
+                      "-ivfsoverlay");
+}
+
+static bool is_source(const char *path, bool language_is_named)
+{
+    str extension = path_extension(str_from(path));
+    if (STR_IS_ANY(extension, ".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP", ".cppm",
+                   ".ixx", ".cu", ".hip", ".cl", ".m", ".mm", ".i", ".ii", ".s", ".S", ".h", ".hh",
+                   ".hpp", ".hxx"))
+        return true;
+    return language_is_named && !STR_IS_ANY(extension, ".o", ".obj", ".a", ".so") &&
+           file_is_regular(path);
+}
+
+static bool is_probe(const struct invocation *invocation, struct arena *arena)
+{
+    const char *source = invocation->sources.count ? invocation->sources.items[0] : "";
+    return shim_is_cmake_probe(str_from(arena_printf(arena, "%s/", invocation->directory))) ||
+           str_starts(path_name(str_from(source)), "conftest.");
+}
+
+void invocation_read(struct invocation *invocation, const string_list *command, struct arena *arena)
+{
+    *invocation = (struct invocation){.directory = path_absolute(arena, "."), .output = ""};
+    expand(command, 1, 0, arena, &invocation->words);
+
+    const string_list *words = &invocation->words;
+    bool asks = false, language_is_named = false, has_input = false;
+    for (size_t i = 0; i < words->count; i++) {
+        str word = str_from(words->items[i]);
+        const char *value = i + 1 < words->count ? words->items[i + 1] : "";
+        if (STR_IS_ANY(word, "-o", "--output", "--output-file")) {
+            invocation->output = path_absolute(arena, value);
+            i++;
+        } else if (str_is(word, "-x") || takes_a_value(word)) {
+            language_is_named |= str_is(word, "-x");
+            i++;
+        } else if (str_starts(word, "-")) {
+            asks |= only_asks(word) || word.length == 1;
+            language_is_named |= str_starts(word, "-x");
+        } else if (is_source(word.data, language_is_named)) {
+            VEC_PUSH(&invocation->sources, path_absolute(arena, word.data));
+        } else {
+            has_input |= file_is_regular(word.data);
+        }
+    }
+    if (!*invocation->output && invocation->sources.count == 1 && words_contain(words, "-c")) {
+        str stem = path_stem(path_name(str_from(invocation->sources.items[0])));
+        invocation->output = path_absolute(arena, arena_printf(arena, "%.*s.o", STR_ARG(stem)));
+    }
+    invocation->does_work =
+        !asks && (invocation->sources.count || has_input) && !is_probe(invocation, arena);
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    VEC_FREE(&invocation->words);
+    VEC_FREE(&invocation->sources);
+}
+
+void invocation_add_flags(string_list *command, const string_list *flags)
+{
+    size_t end = 1;
+    while (end < command->count && strcmp(command->items[end], "--") != 0)
+        end++;
+    string_list files = {0};
+    for (size_t i = end; i < command->count; i++)
+        VEC_PUSH(&files, command->items[i]);
+    command->count = end;
+    words_add_all(command, flags);
+    words_add_all(command, &files);
+    VEC_FREE(&files);
+}

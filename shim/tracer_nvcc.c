@@ -1,0 +1,66 @@
+// nvcc writes one trace for all architectures, and a table of its steps that has the truer times.
+#include "base/file.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "shim/tracer.h"
+
+static bool recognizes(str answer)
+{
+    return str_contains(answer, "Cuda compiler driver");
+}
+
+// nvcc takes -name and --name, with the value after a space or an equals sign.
+static const char *value_of(const string_list *words, const char *name, struct arena *arena)
+{
+    const char *value = NULL;
+    for (const char *dashes = "--"; !value && *dashes; dashes++) {
+        value = words_after(words, arena_printf(arena, "%s%s", dashes, name));
+        value = value ? value : words_suffix(words, arena_printf(arena, "%s%s=", dashes, name));
+    }
+    return value;
+}
+
+static void add_trace(struct run *run, const char *users_name)
+{
+    struct job job = {.source = "", .arch = "", .trace = "nvcc.json", .user_wants_it = users_name};
+    if (users_name) {
+        const char *stem = strcmp(users_name, "-") == 0 ? run->invocation->output : users_name;
+        job.usual_path =
+            str_ends(str_from(stem), ".json") ? stem : arena_printf(run->arena, "%s.json", stem);
+    } else if (str_contains(str_from(run_ask(run, "--help")), "--fdevice-time-trace")) {
+        WORDS_ADD(&run->flags,
+                  arena_printf(run->arena, "--fdevice-time-trace=%s/nvcc", run->plain_folder));
+    }
+    VEC_PUSH(&run->jobs, job);
+}
+
+// An option may be given only once, so one that the user gave stays theirs.
+static void prepare(struct run *run)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    string_list words = {0};
+    words_add_all(&words, &run->invocation->words);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *flags = getenv(variables[i]);
+        words_split(str_from(flags ? flags : ""), run->arena, &words);
+    }
+    add_trace(run, value_of(&words, "fdevice-time-trace", run->arena));
+    if (!value_of(&words, "time", run->arena)) {
+        WORDS_ADD(&run->flags, arena_printf(run->arena, "--time=%s/nvcc.csv", run->plain_folder));
+        VEC_PUSH(&run->jobs, (struct job){.source = "", .arch = "", .trace = "nvcc.csv"});
+    }
+    VEC_FREE(&words);
+}
+
+static void collect(struct run *run)
+{
+    size_t kept = 0;
+    VEC_EACH (job, &run->jobs) {
+        run_share_trace(run, job);
+        if (file_exists(path_join(run->arena, run->folder, job->trace)))
+            run->jobs.items[kept++] = *job;
+    }
+    run->jobs.count = kept;
+}
+
+const struct tracer tracer_nvcc = {recognizes, prepare, collect};

@@ -1,0 +1,93 @@
+#include "capture/capture.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/shim_protocol.h"
+#include "base/words.h"
+#include "capture/cmake.h"
+#include "capture/interpose.h"
+#include "capture/store.h"
+
+// Beside the program in a build tree, or where `cmake --install` puts it.
+static const char *find_shim(struct arena *arena, struct error *error)
+{
+    static const char *const places[] = {SHIM_PROGRAM, KERNKIT_LIBEXEC_FROM_BIN "/" SHIM_PROGRAM};
+    const char *own = process_own_path(arena);
+    const char *folder = arena_copy(arena, path_folder(str_from(own ? own : "")));
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *path = path_absolute(arena, path_join(arena, folder, places[i]));
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    error_set(error,
+              "cannot find " SHIM_PROGRAM " in %s or in " KERNKIT_LIBEXEC_FROM_BIN
+              " from there; reinstall kernkit",
+              folder);
+    return NULL;
+}
+
+static void tend_store(void *store)
+{
+    store_tend(store);
+}
+
+static bool run_build(const struct capture_options *options, const string_list *command,
+                      string_list *environment, struct store *store, struct capture *capture,
+                      struct arena *arena, struct error *error)
+{
+    WORDS_ADD(environment, arena_printf(arena, SHIM_TRACES_VARIABLE "=%s", store->traces),
+              arena_printf(arena, SHIM_GRANULARITY_VARIABLE "=%" PRId64, options->granularity_us),
+              // A cache that runs before the shim would answer without it.
+              "CCACHE_DISABLE=1");
+    const struct process_options process = {
+        .command = command,
+        .environment = environment,
+        .output_to_errors = true,
+        .on_tick = tend_store,
+        .context = store,
+    };
+    struct process_result result;
+    if (!store_clear(store, error) || !process_run(&process, &result, error))
+        return false;
+    capture->interrupted = result.interrupted;
+    capture->status = result.interrupted ? 128 + result.interrupted : result.status;
+    capture->wall_ns = result.wall_ns;
+    store_finish(store);
+    capture->trace_bytes = store->trace_bytes;
+    capture->stored_bytes = store->stored_bytes;
+    return true;
+}
+
+bool capture_build(const struct capture_options *options, struct capture *capture,
+                   struct arena *arena, struct error *error)
+{
+    *capture = (struct capture){.root = options->root};
+    const char *shim = find_shim(arena, error);
+    struct store store;
+    if (!shim || !store_open(&store, options->folder, &options->progress, arena, error))
+        return false;
+
+    string_list command = {0}, environment = {0};
+    bool ok = true;
+    if (options->command.count) {
+        words_add_all(&command, &options->command);
+        capture->results = capture->traces = store.traces;
+        capture->command = words_join(&command, arena);
+        ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
+    } else {
+        capture->results = store.folder;
+        capture->traces = store.traces;
+        capture->command = cmake_describe(options, arena);
+        interpose_in_cmake(shim, &environment, arena);
+        ok = cmake_prepare(options, store.folder, shim, &command, &capture->status, arena, error);
+    }
+    ok = ok && run_build(options, &command, &environment, &store, capture, arena, error);
+    VEC_FREE(&command);
+    VEC_FREE(&environment);
+    store_close(&store);
+    return ok;
+}

@@ -1,0 +1,38 @@
+// Runs a build with kernkit-shim in front of every compiler, and keeps what it records.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/vec.h"
+
+struct capture_options {
+    const char *root;   // the project's
+    const char *folder; // where the traces, and CMake's build, are kept
+    int64_t granularity_us;
+    struct progress progress;
+
+    // A build of any kind. If it is empty, the rest applies.
+    string_list command;
+
+    const char *source;        // the folder of the CMakeLists.txt
+    const char *preset, *from; // may be null
+    string_list targets, definitions;
+    int jobs;
+    bool keep_configuration;
+};
+
+struct capture {
+    const char *root;    // that of the project that was built
+    const char *traces;  // the folder of the traces
+    const char *results; // the folder to analyse
+    const char *command; // what was run, as a shell would take it
+    int status;          // the build's; 128 + N if signal N interrupted it
+    bool interrupted;
+    int64_t wall_ns;
+    int64_t trace_bytes, stored_bytes;
+};
+
+// Fails only if the build could not be begun. The build's own output goes to standard error.
+bool capture_build(const struct capture_options *options, struct capture *capture,
+                   struct arena *arena, struct error *error);

@@ -1,0 +1,11 @@
+// Takes the toolchain and options of an existing CMake build, which is only read.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+// Appends the arguments that configure `new_build` as `old_build` is, and sets `source` to the
+// project that it builds.
+bool cmake_cache_inherit(const char *old_build, const char *new_build, const char **source,
+                         string_list *arguments, struct arena *arena, struct error *error);

@@ -1,0 +1,145 @@
+#include "capture/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/cpu.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/quantity.h"
+#include "base/shim_protocol.h"
+#include "capture/pack.h"
+
+// Room for one more large trace, at the least.
+#define LOW_DISK_BYTES INT64_C(1000000000)
+
+static bool claim(const char *folder, const char *marker, struct arena *arena, struct error *error)
+{
+    string_list names = {0};
+    bool ok = folder_create(folder, error) && folder_list(folder, arena, &names, error);
+    bool is_new = names.count == 0;
+    VEC_FREE(&names);
+    if (!ok || file_exists(marker))
+        return ok;
+    if (!is_new)
+        return error_set(
+            error, "%s has files that are not kernkit's; give --dir a new or empty folder", folder);
+    return file_write(marker, STR("`kernkit profile` owns this folder. It is safe to delete.\n"),
+                      error) &&
+           file_write(path_join(arena, folder, ".gitignore"), STR("*\n"), error);
+}
+
+bool store_open(struct store *store, const char *folder, const struct progress *progress,
+                struct arena *arena, struct error *error)
+{
+    *store = (struct store){.folder = path_absolute(arena, folder),
+                            .progress = progress,
+                            .warned_at_free_bytes = INT64_MAX};
+    store->traces = path_join(arena, store->folder, "traces");
+    const char *marker = path_join(arena, store->folder, PROFILE_FOLDER_MARKER);
+    if (!claim(store->folder, marker, arena, error))
+        return false;
+    store->lock_fd = open(marker, O_RDWR | O_CLOEXEC);
+    if (store->lock_fd < 0)
+        return error_system(error, "cannot open %s", marker);
+    // A file system with no locks is no reason to refuse.
+    if (flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    close(store->lock_fd);
+    return error_set(
+        error, "another kernkit profile is using %s; wait for it, or give --dir another folder",
+        store->folder);
+}
+
+// Warns again each time that the free space has halved.
+static void watch_disk(struct store *store, struct arena *arena)
+{
+    struct statvfs disk;
+    if (statvfs(store->traces, &disk) != 0 || !disk.f_blocks)
+        return;
+    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    // Each running compiler may be about to write one.
+    int64_t wanted_bytes = MAX(LOW_DISK_BYTES, store->largest_trace_bytes * cpu_count());
+    if (free_bytes >= wanted_bytes || free_bytes >= store->warned_at_free_bytes / 2)
+        return;
+    store->warned_at_free_bytes = free_bytes;
+    progress_message(
+        store->progress,
+        arena_printf(
+            arena,
+            "warning: only %s of disk is left for %s, and one trace can take 400 MB before it is "
+            "compressed. Use --dir for another disk, or a larger --granularity.",
+            quantity_bytes(arena, free_bytes), store->traces));
+}
+
+bool store_clear(struct store *store, struct error *error)
+{
+    struct arena arena = {0};
+    bool ok = folder_remove(store->traces, error) && folder_create(store->traces, error);
+    if (ok) {
+        progress_message(store->progress,
+                         arena_printf(&arena, "Building; traces go to %s", store->traces));
+        watch_disk(store, &arena);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static void pack_command(struct store *store, const char *folder, struct arena *arena)
+{
+    string_list names = {0};
+    struct error error;
+    folder_list(folder, arena, &names, &error);
+    VEC_EACH (name, &names) {
+        struct pack_sizes sizes;
+        if (!str_ends(str_from(*name), ".json") || strcmp(*name, SHIM_RECORD_FILE) == 0)
+            continue;
+        if (!pack_file(path_join(arena, folder, *name), &sizes, &error) && !store->packing_failed) {
+            store->packing_failed = true;
+            progress_message(
+                store->progress,
+                arena_printf(arena, "warning: %s; the trace stays uncompressed", error.message));
+        }
+        store->trace_bytes += sizes.plain;
+        store->stored_bytes += sizes.stored;
+        store->largest_trace_bytes = MAX(store->largest_trace_bytes, sizes.plain);
+    }
+    VEC_FREE(&names);
+}
+
+void store_tend(struct store *store)
+{
+    struct arena arena = {0};
+    string_list names = {0};
+    struct error ignored;
+    folder_list(store->traces, &arena, &names, &ignored);
+    VEC_EACH (name, &names) {
+        uint64_t key = hash_key(str_from(*name));
+        if (str_ends(str_from(*name), SHIM_UNFINISHED_SUFFIX) ||
+            map_get(&store->packed, key) != MAP_ABSENT)
+            continue;
+        map_put(&store->packed, key, 0);
+        pack_command(store, path_join(&arena, store->traces, *name), &arena);
+    }
+    watch_disk(store, &arena);
+    VEC_FREE(&names);
+    arena_free(&arena);
+}
+
+void store_finish(struct store *store)
+{
+    // A command that ran twice has replaced its folder since the first look.
+    if (!store->packing_failed)
+        map_free(&store->packed);
+    store_tend(store);
+}
+
+void store_close(struct store *store)
+{
+    close(store->lock_fd);
+    map_free(&store->packed);
+}

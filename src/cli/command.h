@@ -1,0 +1,43 @@
+// The command table, which drives parsing and help.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum {
+    EXIT_USAGE = 2 // wrong usage or unusable input
+};
+
+struct option {
+    const char *name;  // after "--"
+    char letter;       // after "-", or 0
+    const char *value; // its name in help; null for a switch
+    const char *help;
+};
+
+struct example {
+    const char *line, *meaning;
+};
+
+struct arguments;
+
+struct command {
+    const char *name, *summary;
+    const char *usage; // what follows the name; one form to a line
+    const char *description;
+    const struct example *examples;      // ends with a zeroed one
+    const struct option *const *options; // groups, each ending with a zeroed one; ends with null
+    bool takes_command;                  // what follows "--" is a command to run
+
+    // Returns the exit status, and sets `error` if there is something to say about it.
+    int (*run)(const struct arguments *arguments, struct arena *arena, struct error *error);
+};
+
+extern const struct command command_analyze, command_profile, command_help;
+
+// Ends with null.
+extern const struct command *const commands[];
+
+// Null, with a suggestion in the error, if there is none.
+const struct command *command_find(const char *name, struct error *error);

@@ -1,0 +1,106 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/suggest.h"
+#include "cli/terminal.h"
+
+const struct option output_options[] = {
+    {"format", 0, "FORMAT", "text (the default), markdown or json"},
+    {"output", 'o', "FILE", "write the report to FILE; .md and .json pick the format"},
+    {0},
+};
+
+static const struct {
+    const char *name, *extension;
+} formats[] = {
+    [FORMAT_TEXT] = {"text", ".txt"},
+    [FORMAT_MARKDOWN] = {"markdown", ".md"},
+    [FORMAT_JSON] = {"json", ".json"},
+};
+
+// `word` is a format's name or, without the dot, its extension.
+static bool find_format(str word, enum format *format, struct suggestion *suggestion)
+{
+    for (enum format i = 0; i < COUNT_OF(formats); i++) {
+        suggestion_offer(suggestion, formats[i].name);
+        if (str_is(word, formats[i].name) || str_is(word, formats[i].extension + 1)) {
+            *format = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool choose_format(struct output *output, const char *name, struct error *error)
+{
+    str word = name ? str_from(name)
+                    : str_drop(path_extension(str_from(output->path ? output->path : "")), 1);
+    struct suggestion suggestion = {.typed = word};
+    // A file of any other name gets text, unless a browser would open it.
+    if (find_format(word, &output->format, &suggestion) ||
+        (!name && !STR_IS_ANY(word, "html", "htm")))
+        return true;
+    if (suggestion.best)
+        return error_set(error, "unknown format '%.*s'; did you mean '%s'?", STR_ARG(word),
+                         suggestion.best);
+    return error_set(error, "unknown format '%.*s'; the formats are text, markdown and json",
+                     STR_ARG(word));
+}
+
+bool output_choose(struct output *output, const struct arguments *arguments, struct error *error)
+{
+    const char *path = arguments_value(arguments, "output");
+    *output = (struct output){.path = path && strcmp(path, "-") != 0 ? path : NULL};
+    if (!choose_format(output, arguments_value(arguments, "format"), error))
+        return false;
+    // Opening a pipe just to try it would end its reader.
+    if (!output->path || (file_exists(output->path) && !file_is_regular(output->path) &&
+                          !file_is_folder(output->path)))
+        return true;
+    struct atomic_file trial;
+    if (!atomic_file_open(&trial, output->path, error))
+        return false;
+    atomic_file_close(&trial, false, error);
+    return true;
+}
+
+static bool deliver(const struct output *output, struct buffer *content, struct error *error)
+{
+    terminal_clear_progress();
+    bool ok = output->path ? file_write(output->path, buffer_str(content), error)
+                           : file_write_fd(STDOUT_FILENO, buffer_str(content)) ||
+                                 error_system(error, "cannot write the report");
+    if (ok && output->path)
+        terminal_say("Wrote %s", output->path);
+    buffer_free(content);
+    return ok;
+}
+
+bool output_document(const struct output *output, const struct document *document,
+                     struct error *error)
+{
+    struct buffer content = {0};
+    struct text_style style = terminal_style(output->path ? -1 : STDOUT_FILENO);
+    if (output->format == FORMAT_MARKDOWN)
+        render_markdown(document, &content);
+    else
+        render_text(document, &style, &content);
+    return deliver(output, &content, error);
+}
+
+static int append_json(const char *bytes, size_t length, void *content)
+{
+    buffer_append(content, (str){bytes, length});
+    return 0;
+}
+
+bool output_json(const struct output *output, const json_t *value, struct error *error)
+{
+    struct buffer content = {0};
+    json_dump_callback(value, append_json, &content, JSON_INDENT(2));
+    buffer_putc(&content, '\n');
+    return deliver(output, &content, error);
+}

@@ -1,0 +1,25 @@
+// Where a command's result goes, and in which format.
+#pragma once
+
+#include "cli/arguments.h"
+#include "report/document.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_MARKDOWN,
+    FORMAT_JSON,
+};
+
+struct output {
+    enum format format;
+    const char *path; // null for standard output
+};
+
+extern const struct option output_options[];
+
+// Also makes sure that the file can be written, before any long work is done.
+bool output_choose(struct output *output, const struct arguments *arguments, struct error *error);
+
+bool output_document(const struct output *output, const struct document *document,
+                     struct error *error);
+bool output_json(const struct output *output, const json_t *value, struct error *error);

@@ -1,0 +1,218 @@
+#include "base/cpu.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/quantity.h"
+#include "base/shim_protocol.h"
+#include "capture/capture.h"
+#include "cli/analysis.h"
+#include "cli/terminal.h"
+#include "compile/analyze.h"
+#include "compile/record.h"
+#include "workspace/project.h"
+
+enum {
+    COARSEST_GRANULARITY_US = 1000000000,
+    MOST_JOBS = 100000,
+};
+
+static const struct option build_options[] = {
+    {"granularity", 0, "US",
+     "leave out spans shorter than US microseconds (default " SPELL(
+         SHIM_DEFAULT_GRANULARITY_US) ")"},
+    {"dir", 0, "DIR", "keep the traces and the build in DIR (default .kernkit/profile)"},
+    {0},
+};
+
+static const struct option cmake_options[] = {
+    {"from", 0, "BUILD_DIR", "take the toolchain and options from an existing CMake build"},
+    {"preset", 0, "NAME", "configure with a CMake preset"},
+    {"define", 'D', "NAME=VALUE", "set a CMake variable; may be repeated"},
+    {"source", 'S', "DIR", "the CMake project (default: the one that you are in)"},
+    {"jobs", 'j', "N", "compiles at once (default: one for each core)"},
+    {"no-reconfigure", 0, NULL, "keep the configuration of the last profile"},
+    {0},
+};
+
+static struct setting setting_of(const struct arguments *arguments, const struct project *project,
+                                 const char *name, struct arena *arena)
+{
+    struct setting setting = arguments_setting(arguments, name, arena);
+    if (setting.value)
+        return setting;
+    return (struct setting){project_setting(project, "profile", name, arena),
+                            arena_printf(arena, "profile.%s in " PROJECT_SETTINGS_FILE, name)};
+}
+
+static bool check_combination(const struct arguments *arguments, struct error *error)
+{
+    static const char *const exclusive[][2] = {
+        {"from", "preset"},           {"from", "source"},           {"no-reconfigure", "from"},
+        {"no-reconfigure", "preset"}, {"no-reconfigure", "define"},
+    };
+    for (size_t i = 0; i < COUNT_OF(exclusive); i++)
+        if (arguments_value(arguments, exclusive[i][0]) &&
+            arguments_value(arguments, exclusive[i][1]))
+            return error_set(error, "--%s and --%s do not go together", exclusive[i][0],
+                             exclusive[i][1]);
+    if (!arguments->command.count)
+        return true;
+    for (const struct option *option = cmake_options; option->name; option++)
+        if (arguments_value(arguments, option->name))
+            return error_set(error,
+                             "--%s is for a CMake project; with '--', give it to your own command",
+                             option->name);
+    return !arguments->operands.count ||
+           error_set(error, "'%s' stands before '--'; with a command, the targets are its business",
+                     arguments->operands.items[0]);
+}
+
+static bool choose_cmake(struct capture_options *options, const struct arguments *arguments,
+                         struct arena *arena, struct error *error)
+{
+    const char *source = arguments_value(arguments, "source");
+    options->source =
+        source ? path_absolute(arena, source) : project_find_cmake(".", options->root, arena);
+    options->from = arguments_value(arguments, "from");
+    options->preset = arguments_value(arguments, "preset");
+    options->keep_configuration = arguments_value(arguments, "no-reconfigure");
+    options->targets = arguments->operands;
+    arguments_values(arguments, "define", &options->definitions);
+    VEC_EACH (definition, &options->definitions)
+        if (!strchr(*definition, '='))
+            return error_set(error, "-D takes NAME=VALUE, not '%s'", *definition);
+    if (options->from ||
+        (options->source && file_exists(path_join(arena, options->source, "CMakeLists.txt"))))
+        return true;
+    return error_set(error,
+                     "no CMakeLists.txt in %s; for another kind of build use `kernkit profile -- "
+                     "COMMAND`, such as `kernkit profile -- make`",
+                     source ? source : options->root);
+}
+
+static bool choose(struct capture_options *options, const struct arguments *arguments,
+                   struct arena *arena, struct error *error)
+{
+    const char *source = arguments_value(arguments, "source");
+    options->root = source ? path_absolute(arena, source) : project_find_root(".", arena);
+    options->command = arguments->command;
+    options->progress = terminal_progress();
+    options->granularity_us = SHIM_DEFAULT_GRANULARITY_US;
+
+    struct project project = {0};
+    int64_t jobs = cpu_count();
+    bool ok =
+        check_combination(arguments, error) &&
+        project_open(&project, options->root, arena, error) &&
+        setting_number(setting_of(arguments, &project, "granularity", arena), 0,
+                       COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
+        setting_number(setting_of(arguments, &project, "jobs", arena), 1, MOST_JOBS, &jobs, error);
+    options->jobs = (int)jobs;
+    const char *in_project = project_setting(&project, "profile", "dir", arena);
+    options->folder = arguments_setting(arguments, "dir", arena).value;
+    if (!options->folder)
+        options->folder =
+            path_join(arena, options->root, in_project ? in_project : ".kernkit/profile");
+    project_close(&project);
+    return ok && (options->command.count || choose_cmake(options, arguments, arena, error));
+}
+
+static void explain_no_compile(const struct capture_options *options, const struct capture *capture,
+                               struct error *error)
+{
+    if (capture->interrupted)
+        error_set(error, "the build was interrupted before any compile finished");
+    else if (capture->status)
+        error_set(error, "saw no compile finish: the build failed with status %d", capture->status);
+    else if (!options->command.count)
+        error_set(
+            error,
+            "saw no compile: those targets compile nothing, or only through custom commands.\n"
+            "For custom commands, wrap the configure step and the build in `kernkit profile -- "
+            "COMMAND`.");
+    else
+        error_set(error,
+                  "saw no compile while `%s` ran. The usual causes:\n"
+                  "  - Everything was up to date. Clean the build first.\n"
+                  "  - It is a CMake build that was configured earlier. Use `kernkit profile "
+                  "--from BUILD_DIR`.\n"
+                  "  - It runs the compiler by its full path. Give that path in CC or CXX, or put "
+                  "its folder on\n"
+                  "    PATH and use the bare name.",
+                  capture->command);
+}
+
+static bool save_build(const struct capture_options *options, const struct capture *capture,
+                       struct arena *arena, struct error *error)
+{
+    const struct build build = {
+        .command = capture->command,
+        .root = capture->root,
+        .status = capture->status,
+        .interrupted = capture->interrupted,
+        .wall_ns = capture->wall_ns,
+        .granularity_us = options->granularity_us,
+    };
+    return file_write(path_join(arena, capture->traces, "build.json"),
+                      str_from(record_of_build(&build, arena)), error);
+}
+
+static int report(const struct capture_options *options, const struct capture *capture,
+                  const struct analysis *analysis, struct arena *arena, struct error *error)
+{
+    // What is on the disk is worth a report even if nothing more can be written there.
+    struct error trouble;
+    if (!save_build(options, capture, arena, &trouble))
+        terminal_say("warning: %s", trouble.message);
+    const char *results = capture->results;
+    const string_list paths = {&results, 1, 1};
+    struct profile *profile = analyze_paths(&paths, &analysis->reading, &trouble);
+    bool saw_compile = profile && profile->units.count;
+    if (saw_compile && capture->trace_bytes)
+        terminal_say("%s of traces take %s; `kernkit analyze` reads them again from %s",
+                     quantity_bytes(arena, capture->trace_bytes),
+                     quantity_bytes(arena, capture->stored_bytes), results);
+    bool ok = saw_compile && analysis_write(analysis, profile, error);
+    profile_free(profile);
+
+    if (!saw_compile)
+        explain_no_compile(options, capture, error);
+    else if (ok && capture->status)
+        error_set(error, "the build %s; the report covers only what finished",
+                  capture->interrupted ? "was interrupted" : "failed");
+    return ok || capture->interrupted ? capture->status : EXIT_USAGE;
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct analysis analysis;
+    struct capture_options options = {0};
+    struct capture capture = {0};
+    bool built = analysis_choose(&analysis, arguments, arena, error) &&
+                 choose(&options, arguments, arena, error) &&
+                 capture_build(&options, &capture, arena, error);
+    VEC_FREE(&options.definitions);
+    if (built)
+        return report(&options, &capture, &analysis, arena, error);
+    return capture.status ? capture.status : EXIT_USAGE;
+}
+
+const struct command command_profile = {
+    .name = "profile",
+    .summary = "Build a project, and report where the time went",
+    .usage = "[OPTIONS] [TARGET...]\n[OPTIONS] -- COMMAND...",
+    .description =
+        "Records every host and device pass of a build, and reports on them as `analyze` does.\n"
+        "A CMake project is built in a folder of kernkit's own, and yours is left alone.\n"
+        "Any other build is run as you give it. The exit status is the build's.",
+    .examples =
+        (const struct example[]){
+            {"kernkit profile", "the whole CMake project"},
+            {"kernkit profile --from build gemm_test", "one target, configured like ./build"},
+            {"kernkit profile -o report.md -- make -j8", "any other build"},
+            {0},
+        },
+    .options = (const struct option *const[]){build_options, cmake_options, output_options,
+                                              analysis_options, NULL},
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,272 @@
+#include "compile/gaps.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/path.h"
+#include "base/quantity.h"
+#include "compile/database.h"
+#include "compile/trace_name.h"
+#include "report/prose.h"
+
+enum {
+    EXAMPLES_NAMED = 3,
+    // How far above a trace a relative source is looked for.
+    SOURCE_SEARCH_DEPTH = 8,
+};
+
+PRINTF_LIKE(4, 5)
+static void report(struct profile *profile, const char *rule, enum severity severity,
+                   const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(&profile->arena, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&profile->findings, (struct finding){rule, severity, message, NULL});
+}
+
+// "2 units (a.cpp, b.cpp)", or "9 units (a.cpp, b.cpp, c.cpp, …)".
+static const char *count_with_examples(struct profile *profile, const string_list *paths,
+                                       const char *noun)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s (", quantity_of(&profile->arena, (int64_t)paths->count, noun));
+    for (size_t i = 0; i < MIN(paths->count, EXAMPLES_NAMED); i++) {
+        str path = str_from(paths->items[i]);
+        str name = path_name(str_take(path, str_find(path, " [")));
+        buffer_printf(&text, "%s%s", i ? ", " : "", prose_code(&profile->arena, name));
+    }
+    buffer_puts(&text, paths->count > EXAMPLES_NAMED ? ", …)" : ")");
+    return buffer_finish(&text, &profile->arena);
+}
+
+static void check_build(struct profile *profile)
+{
+    if (profile->build.interrupted)
+        report(profile, "build-interrupted", SEVERITY_WARNING,
+               "The build was interrupted. The figures cover only the compiles that finished.");
+    else if (profile->build.status)
+        report(profile, "build-failed", SEVERITY_WARNING,
+               "The build failed with status %" PRId64
+               ". The figures cover only the compiles that finished.",
+               profile->build.status);
+
+    string_list failed = {0};
+    VEC_EACH (command, &profile->commands)
+        if (command->status)
+            VEC_PUSH(&failed, command->sources.count ? command->sources.items[0] : command->output);
+    if (failed.count)
+        report(profile, "command-failed", SEVERITY_WARNING, "Not counted: %s that did not succeed.",
+               count_with_examples(profile, &failed, "command"));
+    VEC_FREE(&failed);
+}
+
+static void check_skipped(struct profile *profile)
+{
+    string_list paths = {0};
+    VEC_EACH (skipped, &profile->skipped)
+        VEC_PUSH(&paths, skipped->path);
+    if (paths.count)
+        report(profile, "skipped-file", SEVERITY_WARNING,
+               "Not counted: %s that could not be used. The reasons are under \"skipped\".",
+               count_with_examples(profile, &paths, "file"));
+    VEC_FREE(&paths);
+}
+
+// Commands for which the launcher could get only times, grouped by the reason that it gives.
+static void check_launcher_problems(struct profile *profile)
+{
+    struct map reported = {0};
+    for (size_t i = 0; i < profile->commands.count; i++) {
+        const char *problem = profile->commands.items[i].problem;
+        name_id name = names_intern(profile->names, str_from(problem));
+        if (!*problem || profile->commands.items[i].status ||
+            map_get_or_put(&reported, name, i) != i)
+            continue;
+        string_list sources = {0};
+        VEC_EACH (command, &profile->commands)
+            if (!command->status && command->sources.count &&
+                strcmp(command->problem, problem) == 0)
+                VEC_PUSH(&sources, command->sources.items[0]);
+        report(profile, "no-detail", SEVERITY_NOTE, "For %s, %s.",
+               count_with_examples(profile, &sources, "unit"), problem);
+        VEC_FREE(&sources);
+    }
+    map_free(&reported);
+}
+
+static uint64_t absolute_key(struct arena *arena, str path)
+{
+    return database_object_key(str_from(path_absolute(arena, arena_copy(arena, path))));
+}
+
+static uint64_t name_key(str path)
+{
+    return database_object_key(path_name(path));
+}
+
+static void mark_traced(struct map *traced, const struct map *objects, struct arena *arena,
+                        str path)
+{
+    uint64_t key = absolute_key(arena, path);
+    // What does not lead to an object, such as a trace from -ftime-trace=DIR, is matched by name.
+    map_put(traced, map_get(objects, key) == MAP_ABSENT ? name_key(path) : key, 0);
+}
+
+static void check_objects(struct profile *profile)
+{
+    struct arena arena = {0};
+    struct map objects = {0}, traced = {0};
+    VEC_EACH (file, &profile->inputs.files)
+        if (database_is_object(str_from(file->path)))
+            map_put(&objects, absolute_key(&arena, str_from(file->path)), 0);
+    VEC_EACH (unit, &profile->units) {
+        if (unit->object)
+            mark_traced(&traced, &objects, &arena, str_from(unit->object));
+        VEC_EACH (file, &unit->files)
+            mark_traced(&traced, &objects, &arena,
+                        trace_name_stem(str_from(profile_path(profile, *file))));
+    }
+    VEC_EACH (link, &profile->links)
+        mark_traced(&traced, &objects, &arena, str_from(link->name));
+
+    VEC_EACH (file, &profile->inputs.files) {
+        str path = str_from(file->path);
+        if (database_is_object(path) &&
+            map_get(&traced, absolute_key(&arena, path)) == MAP_ABSENT &&
+            map_get(&traced, name_key(path)) == MAP_ABSENT)
+            VEC_PUSH(&profile->untraced_objects, file->path);
+    }
+    if (profile->untraced_objects.count)
+        report(profile, "untraced-object", SEVERITY_WARNING,
+               "No trace for %s, so the figures leave them out. Rebuild them with `-ftime-trace` "
+               "and no compiler cache, or use `kernkit profile`.",
+               count_with_examples(profile, &profile->untraced_objects, "object"));
+    map_free(&objects);
+    map_free(&traced);
+    arena_free(&arena);
+}
+
+static void find_missing_archs(struct profile *profile, struct unit *unit)
+{
+    // A pass that is known only by its vendor could be any of those that were asked for.
+    bool has_vague = false;
+    VEC_EACH (entry, &unit->archs)
+        has_vague |= arch_is_vague(profile_text(profile, entry->arch));
+    VEC_EACH (arch, &unit->wanted_archs)
+        if (!has_vague &&
+            !arch_list_find(&unit->archs, names_intern(profile->names, str_from(*arch))))
+            VEC_PUSH(&unit->missing_archs, *arch);
+    bool host_only = unit->archs.count == 1 && unit->archs.items[0].arch == profile->host;
+    unit->lacks_device =
+        unit->missing_archs.count || (unit->offloads && host_only && unit->command == NO_INDEX);
+}
+
+static void check_devices(struct profile *profile)
+{
+    string_list units = {0};
+    const char *arch = "ARCH";
+    VEC_EACH (unit, &profile->units) {
+        find_missing_archs(profile, unit);
+        if (unit->lacks_device)
+            VEC_PUSH(&units, unit->name);
+        if (unit->missing_archs.count)
+            arch = unit->missing_archs.items[0];
+    }
+    if (units.count)
+        report(
+            profile, "missing-device-pass", SEVERITY_WARNING,
+            "Device passes were not recorded for %s, and they often take longer than the host's: "
+            "`-ftime-trace` alone misses them. Use `kernkit profile`, or add "
+            "`-Xarch_%s -Wp,-ftime-trace=UNIT-%s.json` for each unit and architecture.",
+            count_with_examples(profile, &units, "unit"), arch, arch);
+    VEC_FREE(&units);
+}
+
+static void check_nvcc(struct profile *profile)
+{
+    string_list without_table = {0}, without_trace = {0};
+    VEC_EACH (unit, &profile->units) {
+        if (unit->tools == 1U << TOOL_NVCC)
+            VEC_PUSH(&without_table, unit->name);
+        if (unit->tools == 1U << TOOL_NVCC_CSV)
+            VEC_PUSH(&without_trace, unit->name);
+    }
+    if (without_table.count)
+        report(profile, "nvcc-no-table", SEVERITY_NOTE,
+               "The times of cicc and ptxas are too low for %s: nvcc's trace leaves part of them "
+               "out. Add `--time FILE.csv` to the compile, and that file to the inputs.",
+               count_with_examples(profile, &without_table, "unit"));
+    if (without_trace.count)
+        report(profile, "nvcc-no-trace", SEVERITY_NOTE,
+               "Only nvcc's steps are known for %s. Templates, headers and functions need "
+               "`--fdevice-time-trace=-` (CUDA 12.8 or later).",
+               count_with_examples(profile, &without_trace, "unit"));
+    VEC_FREE(&without_table);
+    VEC_FREE(&without_trace);
+}
+
+static void check_granularity(struct profile *profile)
+{
+    const struct times *times = &profile->times;
+    struct arena *arena = &profile->arena;
+    if ((times->unseen_instantiation_ns + times->unseen_header_ns) * 20 <= times->total_ns)
+        return;
+    report(profile, "under-granularity", SEVERITY_NOTE,
+           "At least %s of template time and %s of header time lie in spans under the granularity "
+           "(%s). That time is charged to whatever encloses it, and the counts leave it out. For "
+           "all of it use `kernkit profile --granularity 1` or `-ftime-trace-granularity=1`.",
+           quantity_duration(arena, times->unseen_instantiation_ns),
+           quantity_duration(arena, times->unseen_header_ns),
+           quantity_duration(arena, profile_granularity_ns(profile)));
+}
+
+static bool find_source(const struct profile *profile, const struct unit *unit, struct arena *arena,
+                        struct stat *status)
+{
+    const char *source = profile_text(profile, unit->source).data;
+    if (!*source || source[0] == '/')
+        return *source && stat(source, status) == 0;
+    str folder = str_from(path_absolute(arena, profile_path(profile, unit->files.items[0])));
+    for (int i = 0; i < SOURCE_SEARCH_DEPTH && folder.length > 1; i++) {
+        folder = path_folder(folder);
+        if (stat(path_join(arena, arena_copy(arena, folder), source), status) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void check_freshness(struct profile *profile)
+{
+    string_list units = {0};
+    VEC_EACH (unit, &profile->units) {
+        struct arena arena = {0};
+        struct stat source;
+        if (find_source(profile, unit, &arena, &source)) {
+            VEC_EACH (file, &unit->files) {
+                const struct walk_file *trace = &profile->inputs.files.items[*file];
+                unit->is_stale |= !trace->stream && trace->modified_ns < walk_modified_ns(&source);
+            }
+        }
+        if (unit->is_stale)
+            VEC_PUSH(&units, unit->name);
+        arena_free(&arena);
+    }
+    if (units.count)
+        report(profile, "stale-trace", SEVERITY_WARNING,
+               "The trace is older than the source for %s. It is still counted; rebuild for "
+               "current figures.",
+               count_with_examples(profile, &units, "unit"));
+    VEC_FREE(&units);
+}
+
+void gaps_find(struct profile *profile)
+{
+    static void (*const checks[])(struct profile *) = {
+        check_build,     check_skipped,           check_devices, check_objects,
+        check_freshness, check_launcher_problems, check_nvcc,    check_granularity,
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        checks[i](profile);
+}

@@ -1,0 +1,304 @@
+// The rankings.
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "base/quantity.h"
+#include "compile/demangle.h"
+#include "compile/sections.h"
+
+// Rows in a table, unless the user says.
+enum {
+    GLANCE_ROWS = 10,
+    LONG_ROWS = 30,
+    LONG_FAMILY_ROWS = 50,
+    MOST_ARCH_COLUMNS = 4,
+};
+
+static size_t limit_of(const struct sections *sections, size_t long_rows)
+{
+    return report_top(sections->options, sections->options->is_long ? long_rows : GLANCE_ROWS);
+}
+
+static void add_heading(const struct sections *sections, const char *title, size_t shown,
+                        size_t count)
+{
+    const char *part = shown < count ? arena_printf(sections->arena, " (top %zu of %s)", shown,
+                                                    quantity_count(sections->arena, (int64_t)count))
+                                     : "";
+    document_heading(sections->document, arena_printf(sections->arena, "%s%s", title, part));
+}
+
+static struct ranking begin_ranking(const struct sections *sections, const char *title,
+                                    const struct rows *rows, enum measure measure, size_t long_rows)
+{
+    struct ranking ranking =
+        rank_rows(sections->profile, rows, measure, limit_of(sections, long_rows), sections->arena);
+    add_heading(sections, title, ranking.count, rows->count);
+    return ranking;
+}
+
+static const char *name_of(const struct sections *sections, const struct row *row)
+{
+    return profile_text(sections->profile, row->name).data;
+}
+
+static struct cell share_cell(const struct sections *sections, int64_t duration_ns)
+{
+    return cell_text(sections_share(sections, duration_ns));
+}
+
+static struct cell device_cell(const struct sections *sections, const struct row *row)
+{
+    return cell_text(arena_printf(sections->arena, "%.0f%%",
+                                  100 * (double)row->device_ns / (double)MAX(row->self_ns, 1)));
+}
+
+static struct column device_column(const struct sections *sections)
+{
+    struct column column = column_optional(column_number("Device"), 2);
+    column.hidden = sections->profile->archs.count < 2;
+    return column;
+}
+
+static void add_unit(const struct sections *sections, struct table *table, const struct unit *unit)
+{
+    const struct profile *profile = sections->profile;
+    TABLE_ROW(table, cell_duration(table, unit->times.total_ns),
+              share_cell(sections, unit->times.total_ns));
+    int64_t device_ns = profile_device_ns(profile, &unit->archs);
+    if (profile->archs.count > MOST_ARCH_COLUMNS) {
+        table_add_cell(table, cell_duration(table, unit->times.total_ns - device_ns));
+        table_add_cell(table, cell_duration(table, device_ns));
+    } else if (profile->archs.count > 1) {
+        VEC_EACH (arch, &profile->archs) {
+            const struct arch_times *entry = arch_list_find(&unit->archs, arch->arch);
+            table_add_cell(table, cell_duration(table, entry ? entry->times.total_ns : 0));
+        }
+    }
+    int64_t template_ns = unit->times.instantiation_ns + unit->times.phase_ns[PHASE_GCC_TEMPLATES];
+    table_add_cell(table, cell_duration(table, template_ns));
+    table_add_cell(table, cell_count(table, unit->times.events));
+    table_add_cell(
+        table,
+        cell_text(unit->command == NO_INDEX
+                      ? "-"
+                      : quantity_bytes(sections->arena,
+                                       profile->commands.items[unit->command].peak_memory_bytes)));
+    table_add_cell(table, cell_path(sections_path(sections, unit->name)));
+}
+
+static void add_links(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    size_t shown = report_shown(profile->links.count, limit_of(sections, LONG_ROWS));
+    add_heading(sections, "Links", shown, profile->links.count);
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Time"), column_name("Output"));
+    for (size_t i = 0; i < shown; i++)
+        TABLE_ROW(table, cell_duration(table, profile->links.items[i].total_ns),
+                  cell_path(sections_path(sections, profile->links.items[i].name)));
+}
+
+static void add_units(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    size_t shown = report_shown(profile->units.count, limit_of(sections, LONG_ROWS));
+    add_heading(sections, "Units: time per file", shown, profile->units.count);
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Time"), column_number("Share"));
+    if (profile->archs.count > MOST_ARCH_COLUMNS) {
+        table_add_column(table, column_optional(column_number("host"), 3));
+        table_add_column(table, column_optional(column_number("devices"), 3));
+    } else if (profile->archs.count > 1) {
+        VEC_EACH (entry, &profile->archs)
+            table_add_column(
+                table, column_optional(column_number(profile_text(profile, entry->arch).data), 3));
+    }
+    struct column events = column_number("Events"),
+                  memory = column_optional(column_number("Memory"), 2);
+    events.hidden = !sections->options->is_long;
+    memory.hidden = !profile->commands.count;
+    table_add_column(table, column_optional(column_number("Templates"), 1));
+    table_add_column(table, events);
+    table_add_column(table, memory);
+    table_add_column(table, column_name("Unit"));
+    for (size_t i = 0; i < shown; i++)
+        add_unit(sections, table, sections->units[i]);
+}
+
+void section_units(const struct sections *sections)
+{
+    if (sections->profile->units.count)
+        add_units(sections);
+    if (sections->profile->links.count)
+        add_links(sections);
+}
+
+static void add_families(const struct sections *sections, const char *title, enum measure measure,
+                         const char *explanation)
+{
+    struct ranking ranking =
+        begin_ranking(sections, title, &sections->profile->families, measure, LONG_FAMILY_ROWS);
+    document_remark(sections->document, explanation);
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Self"), column_number("Total"), column_number("Share"),
+        column_number("Count"), column_optional(column_number("Mean self"), 1),
+        device_column(sections), column_name("Family"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(table, cell_duration(table, row->self_ns), cell_duration(table, row->total_ns),
+                  share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
+                  cell_count(table, row->count), cell_duration(table, row->self_ns / row->count),
+                  device_cell(sections, row), cell_code(name_of(sections, row)));
+    }
+}
+
+static void add_instantiations(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    struct ranking ranking =
+        rank_template_chains(profile, limit_of(sections, LONG_ROWS), sections->arena);
+    add_heading(sections, "Costliest instantiations", ranking.count, profile->templates.count);
+    document_remark(sections->document,
+                    "Summed over the passes that repeat each. Of a chain where "
+                    "one leads straight to the next, only the first is listed.");
+    struct column kind = column_text("Kind"), unit = column_text("Longest in");
+    kind.hidden = unit.hidden = !sections->options->is_long;
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Total"), column_optional(column_number("Self"), 1),
+        column_number("Passes"), kind, unit, column_name("Instantiation"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        const struct unit *worst =
+            &profile->units.items[profile_pass(profile, row->worst_pass)->unit];
+        str file = worst->source ? profile_text(profile, worst->source) : str_from(worst->name);
+        TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
+                  cell_count(table, row->passes), cell_text(row->is_class ? "class" : "function"),
+                  cell_path(path_name(file).data), cell_code(name_of(sections, row)));
+    }
+}
+
+void section_templates(const struct sections *sections)
+{
+    if (!sections->profile->templates.count)
+        return;
+    add_families(sections, "Template families by self time", MEASURE_SELF,
+                 "Self time leaves out the templates that a family instantiates, so it shows where "
+                 "the work is. Shares are of all compile time.");
+    add_families(sections, "Template families by total time", MEASURE_TOTAL,
+                 "Total time includes them, counting recursion once, so it shows what asks for the "
+                 "work. Rows overlap.");
+    add_families(sections, "Template families by count", MEASURE_COUNT, NULL);
+    add_instantiations(sections);
+}
+
+static const char *describe_chain(const struct sections *sections,
+                                  const struct inclusion *inclusion)
+{
+    string_list headers = {0};
+    struct buffer text = {0};
+    chain_headers(sections->profile, inclusion, &headers);
+    buffer_printf(&text, "%s× ", quantity_count(sections->arena, inclusion->count));
+    buffer_puts(&text, headers.count ? "via " : "from the source file");
+    VEC_EACH (header, &headers)
+        buffer_printf(&text, "%s%s", header == headers.items ? "" : " › ",
+                      path_name(str_from(*header)).data);
+    VEC_FREE(&headers);
+    return buffer_finish(&text, sections->arena);
+}
+
+static void add_headers(const struct sections *sections, const char *title, enum measure measure,
+                        const struct chains *chains)
+{
+    const struct rows *headers = &sections->profile->headers;
+    struct ranking ranking = begin_ranking(sections, title, headers, measure, LONG_ROWS);
+    document_remark(
+        sections->document,
+        measure == MEASURE_TOTAL
+            ? "With all that a header includes and instantiates, and its commonest include chains."
+            : "Without the headers that it includes.");
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Total"), column_number("Self"),
+        column_optional(column_number("Share"), 1), column_number("Count"), column_name("Header"));
+    size_t chains_shown = sections->options->is_long ? CHAINS_KEPT : 1;
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
+                  share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
+                  cell_count(table, row->count),
+                  cell_path(sections_path(sections, name_of(sections, row))));
+        const struct inclusion *const *best = chains[row - headers->items].best;
+        for (size_t j = 0; j < chains_shown && best[j]; j++)
+            table_add_note(table, describe_chain(sections, best[j]));
+    }
+}
+
+void section_headers(const struct sections *sections)
+{
+    if (!sections->profile->headers.count)
+        return;
+    const struct chains *chains = rank_chains(sections->profile, sections->arena);
+    add_headers(sections, "Headers by total time", MEASURE_TOTAL, chains);
+    add_headers(sections, "Headers by self time", MEASURE_SELF, chains);
+}
+
+static const char *readable_symbol(const struct sections *sections, const struct row *row)
+{
+    str symbol = profile_text(sections->profile, row->name);
+    char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
+    const char *copy = name ? arena_copy(sections->arena, str_from(name)) : symbol.data;
+    free(name);
+    return copy;
+}
+
+static void add_functions(const struct sections *sections, const char *title,
+                          const struct rows *rows)
+{
+    bool are_families = rows == &sections->profile->function_families;
+    struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF, LONG_ROWS);
+    document_remark(
+        sections->document,
+        are_families
+            ? "Back-end time. What was inlined is charged to the function that it went into."
+            : NULL);
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Time"), column_optional(column_number("Optimise"), 3),
+        column_optional(column_number("Generate"), 3), column_optional(column_number("Count"), 1),
+        device_column(sections), column_name(are_families ? "Family" : "Function"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(
+            table, cell_duration(table, row->self_ns),
+            cell_duration(table, row->self_ns - row->codegen_ns),
+            cell_duration(table, row->codegen_ns), cell_count(table, row->count),
+            device_cell(sections, row),
+            cell_code(are_families ? name_of(sections, row) : readable_symbol(sections, row)));
+    }
+}
+
+static void add_llvm_passes(const struct sections *sections)
+{
+    struct ranking ranking =
+        begin_ranking(sections, "LLVM passes by self time", &sections->profile->llvm_passes,
+                      MEASURE_SELF, LONG_ROWS);
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Share"),
+                       column_number("Runs"), device_column(sections), column_name("Pass"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(table, cell_duration(table, row->self_ns), share_cell(sections, row->self_ns),
+                  cell_count(table, row->count), device_cell(sections, row),
+                  cell_code(name_of(sections, row)));
+    }
+}
+
+void section_backend(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    if (profile->functions.count) {
+        add_functions(sections, "Functions and kernels by family", &profile->function_families);
+        add_functions(sections, "Costliest functions and kernels", &profile->functions);
+    }
+    if (profile->llvm_passes.count)
+        add_llvm_passes(sections);
+}

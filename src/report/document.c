@@ -1,0 +1,54 @@
+#include "report/document.h"
+
+void document_heading(struct document *document, const char *text)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_HEADING, .text = text});
+}
+
+void document_remark(struct document *document, const char *prose)
+{
+    if (prose)
+        VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_REMARK, .text = prose});
+}
+
+void document_item(struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *prose = arena_vprintf(&document->arena, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_ITEM, .text = prose});
+}
+
+void document_finding(struct document *document, const struct finding *finding)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FINDING,
+                                               .text = finding->message,
+                                               .severity = finding->severity});
+}
+
+struct table *document_table(struct document *document, const struct column *columns, size_t count)
+{
+    struct table *table = ARENA_NEW(&document->arena, struct table);
+    table->arena = &document->arena;
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, columns[i]);
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_TABLE, .table = table});
+    return table;
+}
+
+struct table *document_facts(struct document *document)
+{
+    struct table *table = DOCUMENT_TABLE(document, column_text(""), column_text(""));
+    VEC_LAST(&document->blocks)->kind = BLOCK_FACTS;
+    return table;
+}
+
+void document_free(struct document *document)
+{
+    VEC_EACH (block, &document->blocks)
+        if (block->table)
+            table_free(block->table);
+    VEC_FREE(&document->blocks);
+    arena_free(&document->arena);
+}

@@ -1,0 +1,22 @@
+// Something that the user should know about the input, in any command.
+#pragma once
+
+#include "base/json.h"
+
+enum severity {
+    SEVERITY_ERROR,
+    SEVERITY_WARNING,
+    SEVERITY_NOTE,
+};
+
+struct finding {
+    const char *rule;
+    enum severity severity;
+    const char *message; // prose, as prose.h defines it
+    const char *file;    // may be null
+};
+
+typedef VEC(struct finding) finding_list;
+
+const char *severity_name(enum severity severity);
+json_t *findings_json(const finding_list *findings);

@@ -1,0 +1,29 @@
+// The project that a folder belongs to, and its settings.
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+#define PROJECT_SETTINGS_FILE "kernkit.toml"
+
+struct project {
+    const char *root; // absolute
+    json_t *settings; // the content of kernkit.toml, or null
+};
+
+// The nearest folder at or above `folder` with kernkit.toml or .ck-project-root, else the git root,
+// else the outermost with a CMakeLists.txt, else `folder` itself.
+const char *project_find_root(const char *folder, struct arena *arena);
+
+// The outermost folder with a CMakeLists.txt from `folder` up to `root`, or null.
+const char *project_find_cmake(const char *folder, const char *root, struct arena *arena);
+
+// Reads the settings of the project at `root`. A setting that kernkit does not know is an error.
+bool project_open(struct project *project, const char *root, struct arena *arena,
+                  struct error *error);
+
+// The setting as text, or null if it is not set.
+const char *project_setting(const struct project *project, const char *table, const char *key,
+                            struct arena *arena);
+
+void project_close(struct project *project);
