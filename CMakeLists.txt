@@ -83,3 +83,14 @@ endif()
 
 install(TARGETS kernkit)
 install(TARGETS kernkit-shim DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)
+
+add_executable(bare_read EXCLUDE_FROM_ALL bench/bare_read.c)
+target_link_libraries(bare_read PRIVATE kernkit_features)
+
+if(KERNKIT_TESTS OR KERNKIT_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+if(KERNKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -40,7 +40,8 @@ const char *path_join(struct arena *arena, const char *folder, const char *name)
 const char *path_normalize(struct arena *arena, str path)
 {
     char *slashed = arena_copy(arena, path);
-    for (size_t i = 0; i < path.length; i++)
+    // Below a Unix root, a backslash is a letter like any other.
+    for (size_t i = 0; slashed[0] != '/' && i < path.length; i++)
         if (slashed[i] == '\\')
             slashed[i] = '/';
 

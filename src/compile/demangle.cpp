@@ -70,7 +70,7 @@ class WeighingAllocator
     }
 };
 
-// Every cycle in the grammar passes through one of these rules.
+// Every cycle in the grammar passes through one of the rules here.
 struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
     using Base = AbstractManglingParser;
     using Base::Base;
@@ -83,7 +83,6 @@ struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
         depth--;                                                                                   \
         return node;                                                                               \
     }
-    LIMIT_DEPTH_OF(parseType)
     LIMIT_DEPTH_OF(parseQualifiedType)
     LIMIT_DEPTH_OF(parseExpr)
     LIMIT_DEPTH_OF(parseBracedExpr)
@@ -92,6 +91,18 @@ struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
     LIMIT_DEPTH_OF(parseTemplateArg)
     LIMIT_DEPTH_OF(parseTemplateParamDecl)
 #undef LIMIT_DEPTH_OF
+
+    // clang lets a symbol refer back to a _BitInt, which is Composable Kernel's fp8. LLVM 19 does
+    // not count it, and so reads every later reference as the wrong type.
+    Node *parseType()
+    {
+        bool is_bit_int = look() == 'D' && (look(1) == 'B' || look(1) == 'U');
+        Node *type = ++depth < depth_limit ? Base::parseType() : nullptr;
+        depth--;
+        if (type && is_bit_int && (Subs.empty() || Subs.back() != type))
+            Subs.push_back(type);
+        return type;
+    }
 };
 
 void print_without_return_type(const Node *node, itanium::OutputBuffer &out)

@@ -96,10 +96,16 @@ static str place_of(const struct profile *profile, const struct unit *unit)
 {
     if (unit->object && *unit->object)
         return str_from(unit->object);
-    str stem = trace_name_stem(str_from(profile_path(profile, unit->files.items[0])));
-    if (unit->files.count > 1 || unit->archs.items[0].arch != profile->host)
-        trace_name_take_arch(&stem);
-    return stem;
+    // The host's trace may keep an extension that the devices' have lost.
+    str fullest = STR("");
+    VEC_EACH (file, &unit->files) {
+        str stem = trace_name_stem(str_from(profile_path(profile, *file)));
+        if (profile_device_ns(profile, &unit->archs))
+            trace_name_take_arch(&stem);
+        fullest =
+            !fullest.length || path_name(stem).length > path_name(fullest).length ? stem : fullest;
+    }
+    return fullest;
 }
 
 // CMake keeps the object of a/b.cpp in CMakeFiles/TARGET.dir/a/b.cpp.o.

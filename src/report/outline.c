@@ -27,10 +27,17 @@ struct argument {
     bool leads_to_shown; // it is hidden, but something inside it is not
 };
 
+// How much of the root is shown.
+enum detail {
+    DETAIL_FULL,
+    DETAIL_UNQUALIFIED,
+    DETAIL_BARE, // nor any parameter list that has nothing to show
+};
+
 struct outline {
     str name;
     VEC(struct argument) arguments; // in order of start
-    bool root_is_qualified;
+    enum detail detail;
     size_t width;
     struct buffer text;
 };
@@ -133,7 +140,7 @@ static bool is_too_long(const struct outline *outline)
 static void put_argument(struct outline *outline, uint32_t index)
 {
     const struct argument *items = outline->arguments.items, *argument = &items[index];
-    bool qualified = index == 0 && outline->root_is_qualified;
+    bool qualified = index == 0 && outline->detail == DETAIL_FULL;
     size_t at = argument->start;
     if (!argument->shown && argument->end > argument->start)
         put_gap(outline);
@@ -155,10 +162,22 @@ static void put_argument(struct outline *outline, uint32_t index)
         put_text(outline, at, argument->end, qualified);
 }
 
+static void erase_all(struct buffer *text, const char *part)
+{
+    size_t length = strlen(part);
+    for (size_t at; (at = str_find(buffer_str(text), part)) != STR_NOT_FOUND;
+         text->length -= length)
+        memmove(text->data + at, text->data + at + length, text->length - at - length);
+}
+
 static bool draw(struct outline *outline)
 {
     outline->text.length = 0;
     put_argument(outline, 0);
+    if (outline->detail == DETAIL_BARE) {
+        erase_all(&outline->text, "(…) const");
+        erase_all(&outline->text, "(…)");
+    }
     return utf8_width(buffer_str(&outline->text)) <= outline->width;
 }
 
@@ -203,6 +222,10 @@ static void reveal_differences(struct outline *outline, const size_t *difference
             &outline->arguments.items[argument_at(outline, differences[i])];
         if (argument->shown && argument->parent != NONE)
             try_revealing(outline, argument->parent);
+        // So does "(Layout)1" with its type.
+        if (argument->shown && argument->first_child != NONE &&
+            outline->name.data[argument->start] == '(')
+            try_revealing(outline, argument->first_child);
     }
 }
 
@@ -236,21 +259,21 @@ static bool shows_last_difference(const struct outline *outline, const size_t *d
 const char *outline_fit(str name, const size_t *differences, size_t count, size_t width,
                         struct arena *arena)
 {
-    struct outline outline = {.name = name, .width = width, .root_is_qualified = true};
+    struct outline outline = {.name = name, .width = width};
     parse(&outline);
     outline.arguments.items[0].shown = true;
 
-    bool fits = draw(&outline);
-    if (fits)
-        reveal_differences(&outline, differences, count);
-    if (!fits || !shows_last_difference(&outline, differences, count)) {
-        outline.root_is_qualified = false;
+    bool fits = false;
+    for (;; outline.detail++) {
         fits = draw(&outline);
+        if (fits)
+            reveal_differences(&outline, differences, count);
+        if (outline.detail == DETAIL_BARE ||
+            (fits && shows_last_difference(&outline, differences, count)))
+            break;
     }
-    if (fits) {
-        reveal_differences(&outline, differences, count);
+    if (fits)
         reveal_by_level(&outline);
-    }
     // The root is drawn whole even if it does not fit, so that both its ends can be kept.
     outline.width = fits ? width : name.length;
     draw(&outline);

@@ -26,8 +26,13 @@ const char *shorten_middle(str text, size_t width, struct arena *arena)
     if (utf8_width(text) <= width)
         return arena_copy(arena, text);
     size_t kept = MAX(width, 1) - 1;
-    return arena_printf(arena, "%.*s…%.*s", STR_ARG(utf8_head(text, kept / 2)),
-                        STR_ARG(utf8_tail(text, kept - kept / 2)));
+    str head = utf8_head(text, kept / 2);
+    size_t head_end = str_find_last(head, " ");
+    head = head_end == STR_NOT_FOUND ? head : str_take(head, head_end + 1);
+    str tail = utf8_tail(text, kept - utf8_width(head));
+    size_t tail_start = head_end == STR_NOT_FOUND ? STR_NOT_FOUND : str_find(tail, " ");
+    tail = tail_start == STR_NOT_FOUND ? tail : str_drop(tail, tail_start);
+    return arena_printf(arena, "%.*s…%.*s", STR_ARG(head), STR_ARG(tail));
 }
 
 static int compare_entries(const void *a, const void *b)

@@ -11,5 +11,5 @@ void shorten_code(const char **names, size_t count, size_t width, struct arena *
 // Paths lose folders, starting from the root.
 void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena);
 
-// Any text loses its middle.
+// Any text loses its middle, in whole words if it has enough of them.
 const char *shorten_middle(str text, size_t width, struct arena *arena);

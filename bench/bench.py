@@ -1,0 +1,136 @@
+"""Times kernkit from traces to report, beside a bare read of the same bytes and beside peers."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+import corpus
+import granularity
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+SCRATCH = BUILD / "bench" / "scratch"
+SMALL_FILES = 2000
+
+Command = Sequence[object]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cores: float
+    megabytes: float
+
+
+def run_once(job: Sequence[Command]) -> Cost:
+    start, cpu, peak_kib = time.perf_counter(), 0.0, 0
+    for command in job:
+        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, cwd=SCRATCH)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"{command[0]} failed with status {process.returncode}")
+        cpu, peak_kib = cpu + usage.ru_utime + usage.ru_stime, max(peak_kib, usage.ru_maxrss)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, cpu / seconds, peak_kib * 1024 / 1e6)
+
+
+def compare(title: str, jobs: dict[str, Sequence[Command]], runs: int) -> None:
+    """Takes turns, so that drift hits all alike. The first turn only warms the page cache."""
+    turns = [{name: run_once(job) for name, job in jobs.items()} for _ in range(runs + 1)][1:]
+    print(f"\n{title}\n\n| | Time | Ratio | Cores busy | Peak memory |\n|---|--:|--:|--:|--:|")
+    first = None
+    for name in jobs:
+        cost = Cost(*map(statistics.median, zip(*(turn[name] for turn in turns))))
+        first = first or cost.seconds
+        print(f"| {name} | {cost.seconds:.2f} s | {cost.seconds / first:.2f} | {cost.cores:.2f} | {cost.megabytes:.0f} MB |", flush=True)
+
+
+def kernkit(*arguments: object) -> list[Command]:
+    return [[BUILD / "kernkit", "analyze", *arguments]]
+
+
+def peer_job(program: Path, traces: Path) -> list[Command]:
+    """Any other peer is given the folder as its one argument."""
+    if "clangbuildanalyzer" in program.name.lower():
+        return [[program, "--all", traces, "capture.bin"], [program, "--analyze", "capture.bin"]]
+    return [[program, traces]]
+
+
+def link_copies(name: str, files: Sequence[Path], copies: int) -> Path:
+    folder = SCRATCH / name
+    for copy in range(copies):
+        (folder / str(copy)).mkdir(parents=True)
+        for file in files:
+            try:
+                os.link(file, folder / str(copy) / file.name)
+            except OSError:
+                shutil.copy(file, folder / str(copy))
+    return folder
+
+
+def describe(files: Sequence[Path]) -> str:
+    return f"{len(files)} traces, {sum(file.stat().st_size for file in files) / 1e9:.2f} GB"
+
+
+def measure_whole_job(traces: Path, files: list[Path], peers: list[Path], runs: int) -> None:
+    packed = SCRATCH / "zstd"
+    packed.mkdir()
+    subprocess.run(["zstd", "-1", "-q", "--output-dir-flat", packed, *files], check=True)
+    compare(f"From traces to report: {describe(files)}", {
+        "kernkit": kernkit(traces),
+        "bare read": [[BUILD / "bare_read", *files]],
+        **{peer.name: peer_job(peer, traces) for peer in peers},
+        "kernkit, JSON report": kernkit(traces, "--format=json"),
+        "kernkit, portable scan": [["env", "KERNKIT_SIMD=portable", *kernkit(traces)[0]]],
+        "kernkit, zstd input": kernkit(packed),
+    }, runs)
+
+
+def measure_scaling(files: list[Path], runs: int) -> None:
+    compare("Ten times the input", {
+        "once": kernkit(link_copies("once", files, 1)),
+        "ten copies": kernkit(link_copies("tenfold", files, 10)),
+    }, runs)
+
+    by_size = sorted(files, key=lambda file: file.stat().st_size)
+    granularity.coarsen(by_size[0], {500: SCRATCH / "small.json"})
+    small = link_copies("small", [SCRATCH / "small.json"], SMALL_FILES)
+    small_size = (SCRATCH / "small.json").stat().st_size
+    for title, path in [(f"One trace of {by_size[-1].stat().st_size / 1e6:.0f} MB", by_size[-1]),
+                        (f"{SMALL_FILES} traces of {small_size / 1e3:.0f} kB", small)]:
+        compare(title, {"all cores": kernkit(path), "one thread": kernkit(path, "--threads=1")}, runs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("peers", metavar="PEER", nargs="*", type=Path, help="the path of a program to compare with")
+    parser.add_argument("--traces", type=Path, help="a folder of plain traces to use instead of the corpus")
+    parser.add_argument("--gigabytes", type=float, default=2, help="the least size of the corpus (default 2)")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each job (default 3)")
+    parser.add_argument("--granularity", action="store_true", help="show instead what coarser traces do to the rankings")
+    parser.add_argument("--compiler", default="clang++", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+
+    traces = (options.traces or BUILD / "bench" / "traces").resolve()
+    if not options.traces:
+        corpus.build(traces, int(options.gigabytes * 1e9), options.compiler, BUILD / "kernkit-shim")
+    files = sorted(traces.glob("*.json"))
+    if not files:
+        parser.error(f"{traces} has no .json files")
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    SCRATCH.mkdir(parents=True)
+    if options.granularity:
+        granularity.compare(files, BUILD / "kernkit", SCRATCH)
+    else:
+        measure_whole_job(traces, files, [peer.resolve() for peer in options.peers], options.runs)
+        measure_scaling(files, options.runs)
+    shutil.rmtree(SCRATCH)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,13 @@
+# Each fuzzer is one function. With KERNKIT_FUZZ libFuzzer drives it; otherwise replay.c does, on the
+# seeds and on seeded mutations of them, as a test.
+enable_testing()
+foreach(name reader analyze names)
+  add_executable(fuzz_${name} ${name}.c memory_file.c)
+  target_link_libraries(fuzz_${name} PRIVATE kernkit_features m)
+  if(KERNKIT_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+    add_test(NAME property_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  endif()
+endforeach()
