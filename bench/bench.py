@@ -5,7 +5,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
@@ -27,14 +26,13 @@ class Cost(NamedTuple):
 
 
 def run_once(job: Sequence[Command]) -> Cost:
+    """GNU time measures the memory: a child of this process would be charged for this one's."""
     start, cpu, peak_kib = time.perf_counter(), 0.0, 0
     for command in job:
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, cwd=SCRATCH)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{command[0]} failed with status {process.returncode}")
-        cpu, peak_kib = cpu + usage.ru_utime + usage.ru_stime, max(peak_kib, usage.ru_maxrss)
+        timed = ["/usr/bin/time", "-o", "usage", "-f", "%U %S %M", *map(str, command)]
+        subprocess.run(timed, stdout=subprocess.DEVNULL, cwd=SCRATCH, check=True)
+        user, system, kib = (SCRATCH / "usage").read_text().split()
+        cpu, peak_kib = cpu + float(user) + float(system), max(peak_kib, int(kib))
     seconds = time.perf_counter() - start
     return Cost(seconds, cpu / seconds, peak_kib * 1024 / 1e6)
 

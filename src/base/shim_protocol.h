@@ -27,7 +27,7 @@
 #define SHIM_RECORD_SCHEMA 1
 
 // docs/performance.md has the measurement behind it.
-#define SHIM_DEFAULT_GRANULARITY_US 100
+#define SHIM_DEFAULT_GRANULARITY_US 50
 
 // Launchers that would serve a compile from a cache, or send it to another machine.
 static inline bool shim_is_cache(str program_name)

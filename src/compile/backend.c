@@ -17,7 +17,12 @@ static struct function_time *find_function(struct backend *backend, name_id name
 
 static void charge_pass(struct backend *backend, name_id name, int64_t self_ns)
 {
-    uint32_t index = map_get_or_put(&backend->pass_index, name, backend->passes.count);
+    uint16_t *guess = &backend->recent_passes[name % COUNT_OF(backend->recent_passes)];
+    uint32_t index = *guess;
+    if (index >= backend->passes.count || backend->passes.items[index].name != name) {
+        index = map_get_or_put(&backend->pass_index, name, backend->passes.count);
+        *guess = (uint16_t)index;
+    }
     if (index == backend->passes.count)
         VEC_PUSH(&backend->passes, (struct llvm_pass_time){.name = name});
     backend->passes.items[index].count++;

@@ -37,7 +37,8 @@ struct backend {
     VEC(struct backend_frame) stack;
     VEC(struct backend_interval) intervals;
     uint32_t last_function;
-    bool begun; // a whole back end has been seen
+    uint16_t recent_passes[256]; // guesses at a pass's index, by the low bits of its name
+    bool begun;                  // a whole back end has been seen
 };
 
 // Spans must come in the order of spans_sort_children_first.

@@ -1,5 +1,6 @@
 #include "compile/vocabulary.h"
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/path.h"
@@ -98,8 +99,9 @@ enum {
 struct vocabulary {
     struct names *names;
     struct term terms[1 << TERM_CACHE_BITS];
-    // Runs of passes work on one function, whose name is often kilobytes long.
-    str last_function;
+    // Runs of passes work on one function, whose name is often kilobytes long. Unlike the
+    // interned one, this copy is in the cache.
+    struct buffer last_function;
     name_id last_function_id;
     // Paths as written, to their normalized names.
     struct map paths;
@@ -109,7 +111,6 @@ struct vocabulary *vocabulary_create(struct names *names)
 {
     struct vocabulary *vocabulary = memory_zeroed(1, sizeof *vocabulary);
     vocabulary->names = names;
-    vocabulary->last_function = STR("");
     for (size_t i = 0; i < COUNT_OF(vocabulary->terms); i++)
         vocabulary->terms[i].text = STR("");
     return vocabulary;
@@ -117,6 +118,7 @@ struct vocabulary *vocabulary_create(struct names *names)
 
 void vocabulary_destroy(struct vocabulary *vocabulary)
 {
+    buffer_free(&vocabulary->last_function);
     map_free(&vocabulary->paths);
     free(vocabulary);
 }
@@ -188,9 +190,10 @@ static inline const struct term *find_term(struct vocabulary *vocabulary, str te
 
 static name_id intern_function(struct vocabulary *vocabulary, str symbol)
 {
-    if (!str_equal(symbol, vocabulary->last_function)) {
+    if (!str_equal(symbol, buffer_str(&vocabulary->last_function))) {
         vocabulary->last_function_id = names_intern(vocabulary->names, symbol);
-        vocabulary->last_function = names_text(vocabulary->names, vocabulary->last_function_id);
+        vocabulary->last_function.length = 0;
+        buffer_append(&vocabulary->last_function, symbol);
     }
     return vocabulary->last_function_id;
 }

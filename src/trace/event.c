@@ -1,12 +1,11 @@
-// The hot path. Each step first tries the spelling that compilers use, with no space and no
-// escape, and falls back on the lexer for any other.
+// The hot path, in two gears. An event spelt exactly as clang spells it is matched in one straight
+// line. Any other is read member by member, where each step still tries the tightest spelling first
+// and leaves the rest to the lexer.
 #include "trace/event.h"
 
 #include "base/hash.h"
 #include "base/quantity.h"
 #include "trace/word.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #define EVENT_FIELDS(FIELD)                                                                        \
     FIELD(FIELD_PID, "pid")                                                                        \
@@ -196,7 +195,7 @@ ALWAYS_INLINE const char *read_member(struct lexer *lexer, const char *at,
     return lexer_skip_value(lexer, at);
 }
 
-const char *trace_event_parse(struct lexer *lexer, const char *at, struct trace_event *event)
+static const char *parse_any(struct lexer *lexer, const char *at, struct trace_event *event)
 {
     event->name = event->category = event->detail = event->label = STR("");
     event->pid = event->tid = 0;
@@ -210,4 +209,79 @@ const char *trace_event_parse(struct lexer *lexer, const char *at, struct trace_
         at = read_member(lexer, at, event);
     while (next_member(lexer, &at));
     return at;
+}
+
+// Each of these steps over what it expects, and is false if something else is there.
+#define TAKE(at, literal) (LOOKING_AT(*(at), literal) && (*(at) += sizeof(literal) - 1))
+
+ALWAYS_INLINE bool take_number(const char **at, int64_t *number)
+{
+    *at = try_small_number(*at, number);
+    return *at;
+}
+
+// `*at` follows the opening quote, and is left at what stopped the scan.
+ALWAYS_INLINE bool take_plain_text(const struct lexer *lexer, const char **at, str *text)
+{
+    const char *start = *at;
+    *at = lexer->scan(start);
+    *text = (str){start, (size_t)(*at - start)};
+    return true;
+}
+
+static bool learn_opening(struct trace_event_opening *opening, const char *start)
+{
+    const char *at = start;
+    opening->length = 0;
+    if (!TAKE(&at, "{\"pid\":") || !take_number(&at, &opening->pid) || !TAKE(&at, ",\"tid\":") ||
+        !take_number(&at, &opening->tid) || !TAKE(&at, ",") || at > start + sizeof opening->words)
+        return false;
+    opening->length = (size_t)(at - start);
+    memset(opening->masks, 0, sizeof opening->masks);
+    memset(opening->masks, 0xFF, opening->length);
+    memcpy(opening->words, start, sizeof opening->words);
+    return true;
+}
+
+ALWAYS_INLINE bool take_opening(struct trace_event_opening *opening, const char **at)
+{
+    uint64_t words[COUNT_OF(opening->words)], differences = 0;
+    memcpy(words, *at, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        differences |= (words[i] ^ opening->words[i]) & opening->masks[i];
+    if ((differences || !opening->length) && !learn_opening(opening, *at))
+        return false;
+    *at += opening->length;
+    return true;
+}
+
+// Null, with no fault, for any event but clang's spans. Newer versions put "ts" before "ph".
+ALWAYS_INLINE const char *parse_usual(const struct lexer *lexer,
+                                      struct trace_event_opening *opening, const char *at,
+                                      struct trace_event *event)
+{
+    if (!take_opening(opening, &at))
+        return NULL;
+    bool has_start = TAKE(&at, "\"ts\":")
+                         ? take_number(&at, &event->start_ns) && TAKE(&at, ",\"ph\":\"X\",\"dur\":")
+                         : TAKE(&at, "\"ph\":\"X\",\"ts\":") &&
+                               take_number(&at, &event->start_ns) && TAKE(&at, ",\"dur\":");
+    if (!has_start || !take_number(&at, &event->duration_ns) || !TAKE(&at, ",\"name\":\"") ||
+        !take_plain_text(lexer, &at, &event->name) || !TAKE(&at, "\",\"args\":{\"detail\":\"") ||
+        !take_plain_text(lexer, &at, &event->detail) || !TAKE(&at, "\"}}"))
+        return NULL;
+    event->category = event->label = STR("");
+    event->pid = opening->pid;
+    event->tid = opening->tid;
+    event->start_ns *= NS_PER_US;
+    event->duration_ns *= NS_PER_US;
+    event->phase = 'X';
+    return at;
+}
+
+const char *trace_event_parse(struct lexer *lexer, struct trace_event_opening *opening,
+                              const char *at, struct trace_event *event)
+{
+    const char *end = parse_usual(lexer, opening, at, event);
+    return end ? end : parse_any(lexer, at, event);
 }

@@ -21,5 +21,13 @@ struct trace_event {
     uint64_t offset; // of its first byte in the content
 };
 
+// How the last event began, as in {"pid":7,"tid":7, and what that meant. It starts zeroed.
+struct trace_event_opening {
+    uint64_t words[4], masks[4];
+    size_t length;
+    int64_t pid, tid;
+};
+
 // `at` must be an opening brace. Sets every field but `offset`.
-const char *trace_event_parse(struct lexer *lexer, const char *at, struct trace_event *event);
+const char *trace_event_parse(struct lexer *lexer, struct trace_event_opening *opening,
+                              const char *at, struct trace_event *event);

@@ -34,7 +34,7 @@ size_t trace_convert_events(struct trace_worker *worker, str text, uint64_t offs
             break;
         at = lexer_skip_space(at + 1);
         event.offset = offset + (uint64_t)(at - text.data);
-        at = *at == '{' ? trace_event_parse(&worker->lexer, at, &event) : NULL;
+        at = *at == '{' ? trace_event_parse(&worker->lexer, &worker->opening, at, &event) : NULL;
         if (!at)
             break;
         convert(worker, &event);
@@ -114,7 +114,8 @@ static const char *take_element(const struct piece *piece, const char *at)
         return lexer_fail(piece->lexer, at, "its elements are not trace events");
     struct trace_event event = {.offset = piece->offset + (uint64_t)(at - piece->text.data)};
     bool is_object = *at == '{';
-    at = is_object ? trace_event_parse(piece->lexer, at, &event) : skip_whole_value(piece, at);
+    at = is_object ? trace_event_parse(piece->lexer, &piece->worker->opening, at, &event)
+                   : skip_whole_value(piece, at);
     parser->is_trace |= event.phase != 0;
     if (!at)
         return NULL;

@@ -16,6 +16,7 @@ struct trace_worker {
     const struct trace_client *client;
     void *state;
     struct lexer lexer;
+    struct trace_event_opening opening;
     struct buffer records;
 };
 

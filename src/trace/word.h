@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 static inline uint64_t word_load(const char *text)
 {
     uint64_t word = 0;
@@ -24,7 +26,7 @@ static inline unsigned word_first_flagged(uint64_t flags)
 }
 
 // Reads up to eight leading decimal digits with no loop, and returns how many there were.
-static inline unsigned word_digits(uint64_t word, uint64_t *value)
+ALWAYS_INLINE unsigned word_digits(uint64_t word, uint64_t *value)
 {
     uint64_t digits = word ^ word_repeat('0');
     uint64_t others = ((digits + word_repeat(0x80 - 10)) | digits) & word_repeat(0x80);
