@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -38,14 +37,18 @@ def run_once(job: Sequence[Command]) -> Cost:
 
 
 def compare(title: str, jobs: dict[str, Sequence[Command]], runs: int) -> None:
-    """Takes turns, so that drift hits all alike. The first turn only warms the page cache."""
+    """Shows each job's median run. They take turns, after one turn that warms the page cache."""
     turns = [{name: run_once(job) for name, job in jobs.items()} for _ in range(runs + 1)][1:]
     print(f"\n{title}\n\n| | Time | Ratio | Cores busy | Peak memory |\n|---|--:|--:|--:|--:|")
     first = None
     for name in jobs:
-        cost = Cost(*map(statistics.median, zip(*(turn[name] for turn in turns))))
+        cost = sorted(turn[name] for turn in turns)[runs // 2]
         first = first or cost.seconds
-        print(f"| {name} | {cost.seconds:.2f} s | {cost.seconds / first:.2f} | {cost.cores:.2f} | {cost.megabytes:.0f} MB |", flush=True)
+        print(
+            f"| {name} | {cost.seconds:.2f} s | {cost.seconds / first:.2f} "
+            f"| {cost.cores:.2f} | {cost.megabytes:.0f} MB |",
+            flush=True,
+        )
 
 
 def kernkit(*arguments: object) -> list[Command]:
@@ -79,38 +82,60 @@ def measure_whole_job(traces: Path, files: list[Path], peers: list[Path], runs: 
     packed = SCRATCH / "zstd"
     packed.mkdir()
     subprocess.run(["zstd", "-1", "-q", "--output-dir-flat", packed, *files], check=True)
-    compare(f"From traces to report: {describe(files)}", {
-        "kernkit": kernkit(traces),
-        "bare read": [[BUILD / "bare_read", *files]],
-        **{peer.name: peer_job(peer, traces) for peer in peers},
-        "kernkit, JSON report": kernkit(traces, "--format=json"),
-        "kernkit, portable scan": [["env", "KERNKIT_SIMD=portable", *kernkit(traces)[0]]],
-        "kernkit, zstd input": kernkit(packed),
-    }, runs)
+    compare(
+        f"From traces to report: {describe(files)}",
+        {
+            "kernkit": kernkit(traces),
+            "bare read": [[BUILD / "bare_read", *files]],
+            **{peer.name: peer_job(peer, traces) for peer in peers},
+            "kernkit, JSON report": kernkit(traces, "--format=json"),
+            "kernkit, portable scan": [["env", "KERNKIT_SIMD=portable", *kernkit(traces)[0]]],
+            "kernkit, zstd input": kernkit(packed),
+        },
+        runs,
+    )
 
 
 def measure_scaling(files: list[Path], runs: int) -> None:
-    compare("Ten times the input", {
-        "once": kernkit(link_copies("once", files, 1)),
-        "ten copies": kernkit(link_copies("tenfold", files, 10)),
-    }, runs)
+    compare(
+        "Ten times the input",
+        {
+            "once": kernkit(link_copies("once", files, 1)),
+            "ten copies": kernkit(link_copies("tenfold", files, 10)),
+        },
+        runs,
+    )
 
     by_size = sorted(files, key=lambda file: file.stat().st_size)
     granularity.coarsen(by_size[0], {500: SCRATCH / "small.json"})
     small = link_copies("small", [SCRATCH / "small.json"], SMALL_FILES)
     small_size = (SCRATCH / "small.json").stat().st_size
-    for title, path in [(f"One trace of {by_size[-1].stat().st_size / 1e6:.0f} MB", by_size[-1]),
-                        (f"{SMALL_FILES} traces of {small_size / 1e3:.0f} kB", small)]:
-        compare(title, {"all cores": kernkit(path), "one thread": kernkit(path, "--threads=1")}, runs)
+    for title, path in [
+        (f"One trace of {by_size[-1].stat().st_size / 1e6:.0f} MB", by_size[-1]),
+        (f"{SMALL_FILES} traces of {small_size / 1e3:.0f} kB", small),
+    ]:
+        compare(
+            title, {"all cores": kernkit(path), "one thread": kernkit(path, "--threads=1")}, runs
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("peers", metavar="PEER", nargs="*", type=Path, help="the path of a program to compare with")
-    parser.add_argument("--traces", type=Path, help="a folder of plain traces to use instead of the corpus")
-    parser.add_argument("--gigabytes", type=float, default=2, help="the least size of the corpus (default 2)")
+    parser.add_argument(
+        "peers", metavar="PEER", nargs="*", type=Path, help="the path of a program to compare with"
+    )
+    parser.add_argument(
+        "--traces", type=Path, help="a folder of plain traces to use instead of the corpus"
+    )
+    parser.add_argument(
+        "--gigabytes", type=float, default=2, help="the least size of the corpus (default 2)"
+    )
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each job (default 3)")
-    parser.add_argument("--granularity", action="store_true", help="show instead what coarser traces do to the rankings")
+    parser.add_argument(
+        "--granularity",
+        action="store_true",
+        help="show instead what coarser traces do to the rankings",
+    )
     parser.add_argument("--compiler", default="clang++", help=argparse.SUPPRESS)
     options = parser.parse_args()
 

@@ -35,7 +35,9 @@ def pieces_of(path: Path) -> Iterator[bytes]:
 
 def coarsen(path: Path, targets: dict[int, Path]) -> None:
     with ExitStack() as stack:
-        outputs = {least: stack.enter_context(target.open("wb")) for least, target in targets.items()}
+        outputs = {
+            least: stack.enter_context(target.open("wb")) for least, target in targets.items()
+        }
         begin, begin_us = b"", 0
         for index, piece in enumerate(pieces_of(path)):
             text, duration_us = EVENT_START + piece if index else piece, max(targets)
@@ -52,9 +54,13 @@ def coarsen(path: Path, targets: dict[int, Path]) -> None:
 
 
 def rankings_of(kernkit: Path, files: list[Path]) -> dict[str, Ranking]:
-    result = subprocess.run([kernkit, "analyze", "--format=json", *files], capture_output=True, check=True)
+    result = subprocess.run(
+        [kernkit, "analyze", "--format=json", *files], capture_output=True, check=True
+    )
     report = json.loads(result.stdout)
-    return {key: {row["name"]: row[measure] for row in report[key]} for key, measure in RANKINGS.items()}
+    return {
+        key: {row["name"]: row[measure] for row in report[key]} for key, measure in RANKINGS.items()
+    }
 
 
 def agreement(truth: Ranking, seen: Ranking) -> str:
@@ -66,12 +72,20 @@ def agreement(truth: Ranking, seen: Ranking) -> str:
 
 
 def compare(files: list[Path], kernkit: Path, scratch: Path) -> None:
-    targets = [{least: scratch / f"{least}-{file.name}" for least in GRANULARITIES_US} for file in files]
+    targets = [
+        {least: scratch / f"{least}-{file.name}" for least in GRANULARITIES_US} for file in files
+    ]
     with ProcessPoolExecutor() as pool:
         list(pool.map(coarsen, files, targets))
     truth, whole_size = rankings_of(kernkit, files), sum(file.stat().st_size for file in files)
-    print(f"Of the top {TOP} at granularity 1: how many stay there, and the worst error in their time\n")
-    print("| Granularity | Size | " + " | ".join(RANKINGS) + " |\n" + "|--:" * (2 + len(RANKINGS)) + "|")
+    print(f"Of the top {TOP} at granularity 1: how many stay, and the worst error in their time\n")
+    print(
+        "| Granularity | Size | "
+        + " | ".join(RANKINGS)
+        + " |\n"
+        + "|--:" * (2 + len(RANKINGS))
+        + "|"
+    )
     for least in GRANULARITIES_US:
         coarse = [target[least] for target in targets]
         seen, size = rankings_of(kernkit, coarse), sum(file.stat().st_size for file in coarse)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/file.h"
 
 static bool detect_avx2(void)
 {
@@ -26,11 +26,26 @@ bool cpu_has_avx2(void)
     return answer;
 }
 
+// A container limited with --cpus sees all of the machine's cores, and "QUOTA PERIOD" here.
+static int64_t quota_in_cores(void)
+{
+    struct arena arena = {0};
+    struct error ignored;
+    str text;
+    int64_t quota = 0, period = 0;
+    bool limited = file_read("/sys/fs/cgroup/cpu.max", &arena, &text, &ignored) &&
+                   str_to_count(str_next(&text, ' '), &quota) &&
+                   str_to_count(str_trim(text), &period) && period;
+    arena_free(&arena);
+    return limited ? (quota + period - 1) / period : INT64_MAX;
+}
+
 int cpu_count(void)
 {
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)MAX(online, 1);
+    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t quota = quota_in_cores();
+    return (int)MAX(MIN(cores, quota), 1);
 }

@@ -18,6 +18,12 @@ void csv_split(str line, char separator, struct arena *arena, csv_row *row);
 // The same for a line that has no quoting, where only a comma beside a space separates.
 void csv_split_padded(str line, csv_row *row);
 
+// Empty past the end of the row.
+static inline str csv_field(const csv_row *row, size_t index)
+{
+    return row->items && index < row->count ? row->items[index] : STR("");
+}
+
 // Whether a row holds nothing, or a comment.
 bool csv_is_blank(const csv_row *row);
 

@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -71,9 +72,9 @@ const char *path_normalize(struct arena *arena, str path)
 
 const char *path_absolute(struct arena *arena, const char *path)
 {
-    char *working = path[0] == '/' ? NULL : getcwd(NULL, 0);
-    const char *joined = working ? path_join(arena, working, path) : path;
-    free(working);
+    char working[PATH_MAX];
+    bool joins = path[0] != '/' && getcwd(working, sizeof working);
+    const char *joined = joins ? path_join(arena, working, path) : path;
     return path_normalize(arena, str_from(joined));
 }
 

@@ -165,7 +165,7 @@ static bool drain(const struct process_options *options, int fd)
     while ((got = read(fd, bytes, sizeof bytes)) > 0) {
         if (options->output)
             buffer_append(options->output, (str){bytes, (size_t)got});
-        else
+        else if (options->on_errors)
             options->on_errors(options->context, (str){bytes, (size_t)got});
     }
     return got < 0 && (errno == EAGAIN || errno == EINTR);

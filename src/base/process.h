@@ -38,8 +38,8 @@ bool process_run(const struct process_options *options, struct process_result *r
 // Becomes `command`. Returns the shell's status for it only if that failed.
 int process_replace(const string_list *command, struct error *error);
 
-// Ends this program by `signal`, so that its parent sees why.
-void process_die_of(int signal);
+// Ends this program by that signal, so that its parent sees why.
+void process_die_of(int number);
 
 // The path of this program's file, or null.
 const char *process_own_path(struct arena *arena);

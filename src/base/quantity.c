@@ -11,7 +11,7 @@ static const char *with_unit(struct arena *arena, double value, const char *unit
 
 const char *quantity_duration(struct arena *arena, int64_t duration_ns)
 {
-    double seconds = (double)duration_ns / NS_PER_S;
+    double seconds = (double)duration_ns / (double)NS_PER_S;
     if (duration_ns == 0)
         return "0";
     if (quantity_us(duration_ns) < 1000)

@@ -79,8 +79,9 @@ static void draw_bar(void *context, const char *activity, uint64_t done, uint64_
     struct buffer line = {0};
     double share = (double)done / (double)total;
     buffer_printf(&line, "\r%s ", activity);
-    buffer_repeat(&line, "█", (size_t)(share * BAR_WIDTH));
-    buffer_repeat(&line, "░", BAR_WIDTH - (size_t)(share * BAR_WIDTH));
+    size_t filled = (size_t)(share * (double)BAR_WIDTH);
+    buffer_repeat(&line, "█", filled);
+    buffer_repeat(&line, "░", BAR_WIDTH - filled);
     fprintf(stderr, "%.*s %.0f%%\x1b[K", STR_ARG(buffer_str(&line)), share * 100);
     buffer_free(&line);
 }

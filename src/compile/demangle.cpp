@@ -151,8 +151,6 @@ char *demangle_microsoft(std::string_view symbol, demangle_style style)
         flags |= llvm::MSDF_NoReturnType | llvm::MSDF_NoVariableType;
     if (symbol.size() > microsoft_length_limit)
         return nullptr;
-    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the enumeration is a set of
-    // bits
     return llvm::microsoftDemangle(symbol, nullptr, nullptr, llvm::MSDemangleFlags(flags));
 }
 

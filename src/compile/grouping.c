@@ -190,7 +190,8 @@ static void offer_unit(struct grouping *grouping, const struct pass *pass, enum 
     for (enum key key = first; key <= last; key++) {
         uint64_t value = key_of(grouping->profile, pass, key);
         uint32_t next = map_get(&grouping->first_candidate[key], value);
-        if (!value || (next != MAP_ABSENT && grouping->candidates.items[next].unit == pass->unit))
+        if (!value || (next < grouping->candidates.count &&
+                       grouping->candidates.items[next].unit == pass->unit))
             continue;
         map_put(&grouping->first_candidate[key], value, grouping->candidates.count);
         VEC_PUSH(&grouping->candidates, (struct candidate){pass->unit, next});
@@ -215,7 +216,7 @@ static uint32_t find_unit(const struct grouping *grouping, const struct pass *pa
     const struct profile *profile = grouping->profile;
     uint32_t found = NO_INDEX;
     for (uint32_t i = map_get(&grouping->first_candidate[key], key_of(profile, pass, key));
-         i != MAP_ABSENT; i = grouping->candidates.items[i].next) {
+         i < grouping->candidates.count; i = grouping->candidates.items[i].next) {
         uint32_t unit = grouping->candidates.items[i].unit;
         found = has_room_for(profile, &profile->units.items[unit], pass, key) ? unit : found;
     }

@@ -116,12 +116,14 @@ static uint32_t find_compile(struct table *table, const struct pass *pass, const
 static bool read_step(struct table *table, const csv_row *row, struct arena *arena,
                       struct error *error)
 {
-    if (row->count != table->width)
+    // Empty fields at the end may have been dropped, but a time and its unit are never empty.
+    if (row->count > table->width ||
+        row->count <= MAX(table->place[COLUMN_TIME], table->place[COLUMN_UNIT]))
         return error_set(error, "the row has %zu columns and the titles have %zu", row->count,
                          table->width);
     str fields[COLUMN_COUNT];
     for (size_t column = 0; column < COLUMN_COUNT; column++)
-        fields[column] = row->items[table->place[column]];
+        fields[column] = csv_field(row, table->place[column]);
 
     int64_t duration_ns = 0;
     if (!str_is(csv_title(fields[COLUMN_UNIT], arena), "ms") ||

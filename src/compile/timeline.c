@@ -19,11 +19,12 @@ static struct timeline_process *find_process(struct timeline *timeline, uint32_t
             map_get_or_put(&timeline->process_index, pid, timeline->processes.count);
         if (timeline->last_process == timeline->processes.count)
             VEC_PUSH(&timeline->processes,
-                     (struct timeline_process){.pid = pid,
-                                               .first_ns = INT64_MAX,
-                                               .last_ns = INT64_MIN,
-                                               .shortest_span_ns = INT64_MAX,
-                                               .last_module = {INT64_MIN, INT64_MIN}});
+                     (struct timeline_process){
+                         .pid = pid,
+                         .first_ns = INT64_MAX,
+                         .last_ns = INT64_MIN,
+                         .shortest_span_ns = INT64_MAX,
+                         .last_module = {.start_ns = INT64_MIN, .end_ns = INT64_MIN}});
     }
     return &timeline->processes.items[timeline->last_process];
 }

@@ -20,7 +20,7 @@ struct cell cell_bar(const struct table *table, int64_t part, int64_t whole)
         FULL_WIDTH = 20
     };
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    size_t length = (size_t)((double)part / (double)MAX(whole, 1) * FULL_WIDTH * 8 + 0.5);
+    size_t length = (size_t)((double)part / (double)MAX(whole, 1) * (double)(FULL_WIDTH * 8) + 0.5);
     struct buffer bar = {0};
     buffer_repeat(&bar, "█", length / 8);
     buffer_puts(&bar, eighths[length % 8]);

@@ -212,7 +212,14 @@ static const char *parse_any(struct lexer *lexer, const char *at, struct trace_e
 }
 
 // Each of these steps over what it expects, and is false if something else is there.
-#define TAKE(at, literal) (LOOKING_AT(*(at), literal) && (*(at) += sizeof(literal) - 1))
+ALWAYS_INLINE bool take(const char **at, str expected)
+{
+    if (memcmp(*at, expected.data, expected.length) != 0)
+        return false;
+    *at += expected.length;
+    return true;
+}
+#define TAKE(at, literal) take(at, STR(literal))
 
 ALWAYS_INLINE bool take_number(const char **at, int64_t *number)
 {

@@ -107,7 +107,7 @@ const char *project_setting(const struct project *project, const char *table, co
                  *value = json_object_get(object, key);
     if (json_is_integer(value))
         return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    return value ? json_member_text(object, key, arena) : NULL;
+    return json_string_length(value) ? json_member_text(object, key, arena) : NULL;
 }
 
 void project_close(struct project *project)

@@ -22,7 +22,7 @@ const char *project_find_cmake(const char *folder, const char *root, struct aren
 bool project_open(struct project *project, const char *root, struct arena *arena,
                   struct error *error);
 
-// The setting as text, or null if it is not set.
+// The setting as text, or null if it is not set or is empty.
 const char *project_setting(const struct project *project, const char *table, const char *key,
                             struct arena *arena);
 

@@ -34,8 +34,15 @@ def hip_compiler(version):
         return [need("hipcc")]
     bitcode = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/amdgcn/bitcode"
     old_headers = ["-D__AMDGCN_WAVEFRONT_SIZE=64"] if version >= 22 else []
-    return [clang(version), "-x", "hip", "--rocm-path=/usr", f"--rocm-device-lib-path={bitcode}",
-            "-mcode-object-version=4", *old_headers]
+    return [
+        clang(version),
+        "-x",
+        "hip",
+        "--rocm-path=/usr",
+        f"--rocm-device-lib-path={bitcode}",
+        "-mcode-object-version=4",
+        *old_headers,
+    ]
 
 
 def nvcc():

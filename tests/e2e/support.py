@@ -13,12 +13,21 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KERNKIT_BUILD", ROOT / "build"))
 KERNKIT = str(BUILD / "kernkit")
 SHIM = str(BUILD / "kernkit-shim")
-SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/schemas/analyze.json").read_text()))
+SCHEMA = jsonschema.Draft202012Validator(
+    json.loads((ROOT / "docs/schemas/analyze.json").read_text())
+)
 
 
 def run(*command, status=0, env=None, **options):
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                            errors="replace", timeout=300, env=os.environ | (env or {}), **options)
+    result = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=300,
+        env=os.environ | (env or {}),
+        **options,
+    )
     assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, result.stderr
     assert status is None or result.returncode == status, result.stderr
     return result
@@ -31,7 +40,9 @@ def kernkit(*arguments, **options):
 def checked(text):
     """A JSON report, held to the schema and to the sums that every report promises."""
     report = json.loads(text)
-    SCHEMA.validate({key: value[:8] if isinstance(value, list) else value for key, value in report.items()})
+    SCHEMA.validate(
+        {key: value[:8] if isinstance(value, list) else value for key, value in report.items()}
+    )
     totals = report["totals"]
     for parts in ["phases", "archs", "units"]:
         assert sum(part["total_us"] for part in report[parts]) == totals["compile_us"], parts
@@ -40,11 +51,15 @@ def checked(text):
 
 
 def analyze(*arguments, **options):
-    return checked(kernkit("analyze", "--format", "json", "--top", "0", *arguments, **options).stdout)
+    return checked(
+        kernkit("analyze", "--format", "json", "--top", "0", *arguments, **options).stdout
+    )
 
 
 def profile(*arguments, **options):
-    return checked(kernkit("profile", "--format", "json", "--top", "0", *arguments, **options).stdout)
+    return checked(
+        kernkit("profile", "--format", "json", "--top", "0", *arguments, **options).stdout
+    )
 
 
 def by_name(rows):
@@ -61,14 +76,18 @@ def rules(report):
 
 def figures(report):
     """The report without what depends on the names of its files."""
-    units = [{key: value for key, value in unit.items() if key != "traces"} for unit in report["units"]]
+    units = [
+        {key: value for key, value in unit.items() if key != "traces"} for unit in report["units"]
+    ]
     return {**report, "units": units, "skipped": None, "findings": None}
 
 
 def need(program, optional=False):
     """In CI a missing tool would silently lose its tests."""
     if not shutil.which(program):
-        (pytest.fail if os.environ.get("CI") and not optional else pytest.skip)(f"{program} is not installed")
+        (pytest.fail if os.environ.get("CI") and not optional else pytest.skip)(
+            f"{program} is not installed"
+        )
     return program
 
 
@@ -88,8 +107,13 @@ def compile_events(*events, source="a.cpp", length=1000):
     """A whole pass around `events`: the front end is the first half, and the back end the rest."""
     half = length // 2
     module = [span("OptModule", length - 3, 1, source)] if source else []
-    events = [*events, span("Frontend", 0, half), *module, span("Backend", half, half - 1),
-              span("ExecuteCompiler", 0, length)]
+    events = [
+        *events,
+        span("Frontend", 0, half),
+        *module,
+        span("Backend", half, half - 1),
+        span("ExecuteCompiler", 0, length),
+    ]
     return sorted(events, key=lambda event: (event["ts"] + event["dur"], -event["ts"]))
 
 
@@ -98,4 +122,6 @@ def compact(value):
 
 
 def write_trace(path, *events, **options):
-    return write(path, compact({"traceEvents": compile_events(*events, **options), "beginningOfTime": 1}))
+    return write(
+        path, compact({"traceEvents": compile_events(*events, **options), "beginningOfTime": 1})
+    )

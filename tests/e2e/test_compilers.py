@@ -20,13 +20,21 @@ def test_clangs_figures_match_the_reference(version):
     report = analyze(".")
 
     assert [report["totals"][key] for key in ["compile_us", "frontend_us", "backend_us"]] == [
-        reference.total(traces, name) for name in ["ExecuteCompiler", "Frontend", "Backend"]]
+        reference.total(traces, name) for name in ["ExecuteCompiler", "Frontend", "Backend"]
+    ]
     # Self times are left out: which of two spans with equal times encloses the other is open.
-    for key, expected in [("templates", reference.templates(traces)), ("headers", reference.rows(traces, {"Source"}, os.path.normpath))]:
-        assert {name: row[:2] for name, row in reference.as_reported(report[key]).items()} == {name: row[:2] for name, row in expected.items()}
-    assert sum(row["codegen_us"] for row in report["functions"]) == reference.total(traces, "OptFunction")
-    assert by_name(report["headers"])["/usr/include/c++/" + next(
-        name for name in names(report["headers"]) if name.endswith("/map")).split("/c++/")[1]]["chains"][0]["via"] == ["inc/a.h"]
+    for key, expected in [
+        ("templates", reference.templates(traces)),
+        ("headers", reference.rows(traces, {"Source"}, os.path.normpath)),
+    ]:
+        assert {name: row[:2] for name, row in reference.as_reported(report[key]).items()} == {
+            name: row[:2] for name, row in expected.items()
+        }
+    assert sum(row["codegen_us"] for row in report["functions"]) == reference.total(
+        traces, "OptFunction"
+    )
+    header = next(row for row in report["headers"] if row["name"].endswith("/map"))
+    assert header["chains"][0]["via"] == ["inc/a.h"]
     assert not [name for name in names(report["functions"]) if name.startswith("_Z")]
     assert by_name(report["function_families"])["f"]["optimize_us"] > 0
     assert (names(report["units"]), report["findings"]) == (["a.cpp"], [])
@@ -35,14 +43,26 @@ def test_clangs_figures_match_the_reference(version):
 def test_the_device_traces_that_clang_15_scatters_are_gathered(own_folder):
     write("m.hip", BARE_HIP)
     os.mkdir("tmp")
-    run(clang(15), *BARE_FLAGS, *TWO_ARCHS, "-c", "m.hip", "-o", "m.hip.o", "-ftime-trace", env={"TMPDIR": str(own_folder / "tmp")})
+    run(
+        clang(15),
+        *BARE_FLAGS,
+        *TWO_ARCHS,
+        "-c",
+        "m.hip",
+        "-o",
+        "m.hip.o",
+        "-ftime-trace",
+        env={"TMPDIR": str(own_folder / "tmp")}
+    )
     [unit] = analyze(".")["units"]
     assert names(unit["archs"]) == ["host", "gfx90a", "gfx908"]
 
 
 def test_concatenated_traces_are_one_unit():
     write("m.hip", BARE_HIP)
-    text = run(clang(19), *BARE_FLAGS, *TWO_ARCHS, "-O2", "-c", "m.hip", "-Xclang", "-ftime-trace=-").stdout
+    text = run(
+        clang(19), *BARE_FLAGS, *TWO_ARCHS, "-O2", "-c", "m.hip", "-Xclang", "-ftime-trace=-"
+    ).stdout
     report = analyze(write("all.out", text))
     assert (report["totals"]["units"], names(report["archs"])) == (1, ["host", "amdgpu"])
 
@@ -50,21 +70,47 @@ def test_concatenated_traces_are_one_unit():
 def test_llds_trace_is_a_link_with_its_lto_work():
     write("a.cpp", PLAIN + "int main() { return use(); }\n")
     need("ld.lld-19")
-    run(clang(19), "-O2", "-flto=thin", "-fuse-ld=lld-19", "a.cpp", "-o", "app", "-Wl,--time-trace,--time-trace-granularity=0")
+    run(
+        clang(19),
+        "-O2",
+        "-flto=thin",
+        "-fuse-ld=lld-19",
+        "a.cpp",
+        "-o",
+        "app",
+        "-Wl,--time-trace,--time-trace-granularity=0",
+    )
     traces = [json.loads(Path("app.time-trace").read_text())["traceEvents"]]
     report = analyze(".")
-    assert report["links"] == [{"name": "app", "total_us": reference.total(traces, "ExecuteLinker")}]
+    assert report["links"] == [
+        {"name": "app", "total_us": reference.total(traces, "ExecuteLinker")}
+    ]
     assert (report["units"], "main" in names(report["functions"])) == ([], True)
 
 
 def test_nvccs_trace_and_table_make_one_unit():
     write("k.cu", KERNEL)
-    run(nvcc(), "-c", "k.cu", "-o", "k.cu.o", "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=compute_90",
-        "--time", "t.csv", *(["--fdevice-time-trace=-"] if "device-time-trace" in run("nvcc", "--help").stdout else []))
+    run(
+        nvcc(),
+        "-c",
+        "k.cu",
+        "-o",
+        "k.cu.o",
+        "-gencode=arch=compute_80,code=sm_80",
+        "-gencode=arch=compute_90,code=compute_90",
+        "--time",
+        "t.csv",
+        *(["--fdevice-time-trace=-"] if "device-time-trace" in run("nvcc", "--help").stdout else [])
+    )
     rows = [line.split(" , ") for line in Path("t.csv").read_text().splitlines()[1:]]
     report = analyze(".")
-    assert (names(report["units"]), names(report["archs"])) == (["k.cu"], ["host", "compute_90", "sm_80"])
-    assert report["totals"]["compile_us"] == pytest.approx(sum(float(row[-2]) * 1000 for row in rows), rel=0.001)
+    assert (names(report["units"]), names(report["archs"])) == (
+        ["k.cu"],
+        ["host", "compute_90", "sm_80"],
+    )
+    assert report["totals"]["compile_us"] == pytest.approx(
+        sum(float(row[-2]) * 1000 for row in rows), rel=0.001
+    )
     if rules(report) != ["nvcc-no-trace"]:
         assert by_name(report["templates"])["twice<float>(float *)"]["passes"] == 2
         assert by_name(report["functions"])["void twice<float>(float*)"]["codegen_us"] > 0

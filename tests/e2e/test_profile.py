@@ -11,7 +11,20 @@ from pathlib import Path
 import pytest
 
 from compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, nvcc
-from support import KERNKIT, ROOT, analyze, by_name, checked, kernkit, names, need, profile, rules, run, write
+from support import (
+    KERNKIT,
+    ROOT,
+    analyze,
+    by_name,
+    checked,
+    kernkit,
+    names,
+    need,
+    profile,
+    rules,
+    run,
+    write,
+)
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.19)
@@ -39,7 +52,11 @@ def sources(report):
 
 
 def contents(folder):
-    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        path: (path.stat().st_mtime_ns, path.read_bytes())
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
 
 
 def test_the_example_gives_both_architectures():
@@ -52,10 +69,17 @@ def test_the_example_gives_both_architectures():
 
 def test_a_cmake_project_is_built_from_any_folder_and_can_be_read_again(project, own_folder):
     report = profile(f"-DCMAKE_CXX_COMPILER={clang(19)}", "--granularity=1", cwd="sub")
-    assert (sources(report), names(report["templates"]), report["findings"]) == (["a.cpp", "b.cpp"], ["same<int>"], [])
+    assert (sources(report), names(report["templates"]), report["findings"]) == (
+        ["a.cpp", "b.cpp"],
+        ["same<int>"],
+        [],
+    )
     assert [Path(link["name"]).name for link in report["links"]] == ["two"]
     assert report["build"]["wall_us"] > max(unit["wall_us"] for unit in report["units"])
-    assert sorted(path.name for path in Path(".kernkit/profile/traces").glob("a.cpp-*/*")) == ["command.json", "host.json.zst"]
+    assert sorted(path.name for path in Path(".kernkit/profile/traces").glob("a.cpp-*/*")) == [
+        "command.json",
+        "host.json.zst",
+    ]
     assert analyze(own_folder / ".kernkit/profile") == report
 
 
@@ -68,9 +92,18 @@ def test_targets_are_built_from_clean_each_time(project):
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_from_takes_the_options_of_a_build_and_leaves_it_alone(project, own_folder, generator):
     write("build/hook.cmake", "set(EXTRA c.cpp)\n")
-    run("cmake", "-B", "build", "-G", generator, f"-DCMAKE_CXX_COMPILER={clang(19)}", "-DCMAKE_CXX_FLAGS=-ftime-trace -DX='a b'",
-        f"-DCMAKE_ARCHIVE_OUTPUT_DIRECTORY={own_folder}/build/lib", f"-DCMAKE_PROJECT_INCLUDE_BEFORE={own_folder}/build/hook.cmake",
-        f"-DCMAKE_CXX_COMPILER_LAUNCHER={need('ccache')}")
+    run(
+        "cmake",
+        "-B",
+        "build",
+        "-G",
+        generator,
+        f"-DCMAKE_CXX_COMPILER={clang(19)}",
+        "-DCMAKE_CXX_FLAGS=-ftime-trace -DX='a b'",
+        f"-DCMAKE_ARCHIVE_OUTPUT_DIRECTORY={own_folder}/build/lib",
+        f"-DCMAKE_PROJECT_INCLUDE_BEFORE={own_folder}/build/hook.cmake",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={need('ccache')}",
+    )
     before = contents("build")
     report = profile("--from", "build", "--granularity", "1")
     assert (sources(report), report["totals"]["traces"]) == (["a.cpp", "b.cpp", "c.cpp"], 3)
@@ -78,13 +111,24 @@ def test_from_takes_the_options_of_a_build_and_leaves_it_alone(project, own_fold
 
 
 def test_a_preset_is_used_but_not_its_folder(project):
-    preset = {"name": "p", "generator": "Ninja", "binaryDir": "${sourceDir}/build", "cacheVariables": {"EXTRA": "c.cpp"}}
+    preset = {
+        "name": "p",
+        "generator": "Ninja",
+        "binaryDir": "${sourceDir}/build",
+        "cacheVariables": {"EXTRA": "c.cpp"},
+    }
     write("CMakePresets.json", json.dumps({"version": 2, "configurePresets": [preset]}))
     assert sources(profile("--preset", "p", "extra")) == ["c.cpp"]
     assert not os.path.exists("build")
 
 
-@pytest.mark.parametrize("choice", ["set(CMAKE_CXX_COMPILER_LAUNCHER ccache)", "set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ccache)"])
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "set(CMAKE_CXX_COMPILER_LAUNCHER ccache)",
+        "set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ccache)",
+    ],
+)
 def test_a_project_that_chooses_a_cache_is_still_seen(project, choice):
     need("ccache")
     write("CMakeLists.txt", PROJECT.replace("add_library(one", f"{choice}\nadd_library(one"))
@@ -93,7 +137,10 @@ def test_a_project_that_chooses_a_cache_is_still_seen(project, choice):
 
 def test_cmakes_cuda_language_is_seen():
     nvcc()
-    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p CUDA)\nadd_library(k k.cu)\n")
+    write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.19)\nproject(p CUDA)\nadd_library(k k.cu)\n",
+    )
     write("k.cu", KERNEL)
     assert names(profile("-DCMAKE_CUDA_ARCHITECTURES=80;90")["archs"]) == ["host", "sm_80", "sm_90"]
 
@@ -112,20 +159,37 @@ def test_a_failed_build_reports_what_finished(project):
 
 @pytest.mark.parametrize("number, whole_group", [(signal.SIGINT, True), (signal.SIGTERM, False)])
 def test_an_interrupted_build_ends_and_reports_what_finished(project, number, whole_group):
-    script = "g++ -c a.cpp && sh -c 'echo $$ > sleeper.tmp && mv sleeper.tmp sleeper && exec sleep 100'; true"
-    process = subprocess.Popen([KERNKIT, "profile", "--format=json", "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True,
-                               start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    script = "g++ -c a.cpp; sh -c 'echo $$ > pid && mv pid sleeper && exec sleep 100'; true"
+    process = subprocess.Popen(
+        [KERNKIT, "profile", "--format=json", "--", "sh", "-c", script],
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not os.path.exists("sleeper") and process.poll() is None:
         time.sleep(0.02)
     assert "another kernkit profile is using" in kernkit("profile", "--", "true", status=2).stderr
     (os.killpg if whole_group else os.kill)(process.pid, number)
     report = checked(process.communicate(timeout=60)[0])
-    assert (process.returncode, sources(report), rules(report)) == (128 + number, ["a.cpp"], ["build-interrupted"])
+    assert (process.returncode, sources(report), rules(report)) == (
+        128 + number,
+        ["a.cpp"],
+        ["build-interrupted"],
+    )
     status = Path(f"/proc/{Path('sleeper').read_text().strip()}/stat")
     assert not status.exists() or ") Z " in status.read_text()
 
 
-@pytest.mark.parametrize("compiler", ["clang++-19", "/usr/bin/clang++-19 -O1", "ccache clang++-19", "/usr/bin/ccache /usr/bin/clang++-19"])
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        "clang++-19",
+        "/usr/bin/clang++-19 -O1",
+        "ccache clang++-19",
+        "/usr/bin/ccache /usr/bin/clang++-19",
+    ],
+)
 def test_make_is_wrapped_through_path_and_variables(compiler, own_folder):
     need("ccache"), clang(19)
     os.mkdir("a b,ü")
@@ -138,18 +202,26 @@ def test_make_is_wrapped_through_path_and_variables(compiler, own_folder):
 
 def test_ccaches_own_links_on_path_do_not_loop(project):
     need("ccache")
-    assert sources(profile("--", "g++", "-c", "a.cpp", env={"PATH": "/usr/lib/ccache:" + os.environ["PATH"]})) == ["a.cpp"]
+    assert sources(
+        profile("--", "g++", "-c", "a.cpp", env={"PATH": "/usr/lib/ccache:" + os.environ["PATH"]})
+    ) == ["a.cpp"]
 
 
 def test_setup_py_is_wrapped():
     write("m.c", "int m;\n")
-    write("setup.py", "from setuptools import setup, Extension\nsetup(name='m', ext_modules=[Extension('m', ['m.c'])])\n")
+    write(
+        "setup.py",
+        "from setuptools import setup, Extension\nsetup(name='m', ext_modules=[Extension('m', ['m.c'])])\n",
+    )
     report = profile("--", sys.executable, "setup.py", "build_ext")
     assert (sources(report), len(report["links"])) == (["m.c"], 1)
 
 
 def test_a_cmake_build_configured_inside_the_command_is_seen_and_works_afterwards(project):
-    assert sources(profile("--", "sh", "-c", "cmake -B b -G Ninja && cmake --build b")) == ["a.cpp", "b.cpp"]
+    assert sources(profile("--", "sh", "-c", "cmake -B b -G Ninja && cmake --build b")) == [
+        "a.cpp",
+        "b.cpp",
+    ]
     run("rm", "-r", ".kernkit")
     run("cmake", "--build", "b", "--clean-first")
     assert not os.path.exists(".kernkit")
@@ -161,19 +233,28 @@ def test_a_toolkit_is_still_found_behind_the_links(own_folder):
     os.mkdir("tools")
     for tool in ["as", "sh"]:
         os.symlink(f"/usr/bin/{tool}", f"tools/{tool}")
-    settings = {key: value for key, value in os.environ.items() if not key.startswith(("CUDA_", "ROCM_"))}
+    settings = {
+        key: value for key, value in os.environ.items() if not key.startswith(("CUDA_", "ROCM_"))
+    }
     script = f'[ "$CUDA_HOME" = {own_folder}/cuda ] && $PYTORCH_NVCC -c a.cpp'
-    result = subprocess.run([KERNKIT, "profile", "--format=json", "--", "sh", "-c", script], text=True, capture_output=True,
-                            env=settings | {"PATH": f"{own_folder}/cuda/bin:{own_folder}/tools"})
+    result = subprocess.run(
+        [KERNKIT, "profile", "--format=json", "--", "sh", "-c", script],
+        text=True,
+        capture_output=True,
+        env=settings | {"PATH": f"{own_folder}/cuda/bin:{own_folder}/tools"},
+    )
     assert sources(checked(result.stdout)) == ["a.cpp"]
 
 
-@pytest.mark.parametrize("command, message", [
-    (["true"], "saw no compile while `true` ran"),
-    (["/usr/bin/g++", "-c", "a.cpp"], "by its full path"),
-    (["false"], "the build failed with status 1"),
-    (["no-such-build"], "cannot run no-such-build"),
-])
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        (["true"], "saw no compile while `true` ran"),
+        (["/usr/bin/g++", "-c", "a.cpp"], "by its full path"),
+        (["false"], "the build failed with status 1"),
+        (["no-such-build"], "cannot run no-such-build"),
+    ],
+)
 def test_seeing_no_compile_is_an_error_that_explains(project, command, message):
     result = kernkit("profile", "--", *command, status=2)
     assert (message in result.stderr, result.stdout) == (True, "")
@@ -185,28 +266,40 @@ def test_a_folder_with_other_files_is_never_taken_over(project):
 
 
 def test_a_flag_beats_a_variable_which_beats_the_settings_file(project):
-    write("kernkit.toml", b"\xef\xbb\xbf# caf\xe9\r\n[profile]\r\ngranularity = 7\r\ndir = 'out'\r\n")
+    write(
+        "kernkit.toml", b"\xef\xbb\xbf# caf\xe9\r\n[profile]\r\ngranularity = 7\r\ndir = 'out'\r\n"
+    )
 
     def granularity(*flags, **variables):
-        return profile(*flags, "--", "g++", "-c", "b.cpp", env=variables, cwd="sub")["build"]["granularity_us"]
+        return profile(*flags, "--", "g++", "-c", "b.cpp", env=variables, cwd="sub")["build"][
+            "granularity_us"
+        ]
 
-    assert [granularity(), granularity(KERNKIT_GRANULARITY="8"), granularity("--granularity=9", KERNKIT_GRANULARITY="8")] == [7, 8, 9]
+    assert [
+        granularity(),
+        granularity(KERNKIT_GRANULARITY="8"),
+        granularity("--granularity=9", KERNKIT_GRANULARITY="8"),
+    ] == [7, 8, 9]
     assert os.path.isdir("out/traces")
 
 
-@pytest.mark.parametrize("settings, message", [
-    ("[profile]\ngranularity = \n", "kernkit.toml:2:15: "),
-    ("[profile]\ngranulariti = 1\n", "did you mean profile.granularity?"),
-    ("jobs = 1\n", "did you mean profile.jobs?"),
-    ("[profile]\njobs = 0\n", "profile.jobs in kernkit.toml must be a whole number from 1"),
-])
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ("[profile]\ngranularity = \n", "kernkit.toml:2:15: "),
+        ("[profile]\ngranulariti = 1\n", "did you mean profile.granularity?"),
+        ("jobs = 1\n", "did you mean profile.jobs?"),
+        ("[profile]\njobs = 0\n", "profile.jobs in kernkit.toml must be a whole number from 1"),
+    ],
+)
 def test_bad_settings_are_explained(settings, message):
     write("kernkit.toml", settings)
     assert message in kernkit("profile", "--", "true", status=2).stderr
 
 
 def test_a_disk_that_runs_low_gets_a_warning(project):
-    script = f"mkdir small && mount -t tmpfs -o size=50m none small && {KERNKIT} profile --dir small/p -- g++ -c a.cpp"
+    os.mkdir("small")
+    script = f"mount -t tmpfs -o size=50m x small && {KERNKIT} profile --dir small -- g++ -c a.cpp"
     if run("unshare", "-rm", "true", status=None).returncode:
         pytest.skip("a small disk needs a mount namespace")
     assert "of disk is left" in run("unshare", "-rm", "sh", "-c", script).stderr

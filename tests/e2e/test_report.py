@@ -10,14 +10,24 @@ from markdown_it import MarkdownIt
 
 from support import KERNKIT, kernkit, span, write_trace
 
-PREFIX = "ck::tensor_operation::device::DeviceGemm<ck::tensor_layout::RowMajor, " + "ck::Sequence<1, 2, 3>, " * 9
+PREFIX = (
+    "ck::tensor_operation::device::DeviceGemm<ck::tensor_layout::RowMajor, "
+    + "ck::Sequence<1, 2, 3>, " * 9
+)
 
 
 @pytest.fixture
 def build():
-    events = [span("InstantiateClass", 1000 * index + 10, 900 - index, f"{PREFIX}{64 * index}, float>") for index in range(40)]
-    events += [span("Source", 41000, 5000, "/opt/" + "folder/" * 30 + "top.h"), span("Source", 42000, 100, "leaf.h"),
-               span("OptFunction", 60000, 20000, "_Z6kernelIfEvPT_"), span("RunPass", 61000, 9000, "Greedy")]
+    events = [
+        span("InstantiateClass", 1000 * index + 10, 900 - index, f"{PREFIX}{64 * index}, float>")
+        for index in range(40)
+    ]
+    events += [
+        span("Source", 41000, 5000, "/opt/" + "folder/" * 30 + "top.h"),
+        span("Source", 42000, 100, "leaf.h"),
+        span("OptFunction", 60000, 20000, "_Z6kernelIfEvPT_"),
+        span("RunPass", 61000, 9000, "Greedy"),
+    ]
     for unit in "abc":
         for arch in ["", "-gfx90a", "-gfx942"]:
             write_trace(f"{unit}{arch}.json", *events, source=f"src/{unit}.cpp", length=100000)
@@ -54,8 +64,14 @@ def test_top_limits_every_list(build):
 
 
 def test_a_chain_of_instantiations_takes_one_row():
-    write_trace("a.json", *(span("InstantiateFunction", 10 + depth, 400 - 2 * depth, f"link{depth}<1>") for depth in range(5)),
-                span("InstantiateFunction", 100, 50, "branch<1>"))
+    write_trace(
+        "a.json",
+        *(
+            span("InstantiateFunction", 10 + depth, 400 - 2 * depth, f"link{depth}<1>")
+            for depth in range(5)
+        ),
+        span("InstantiateFunction", 100, 50, "branch<1>"),
+    )
     rows = section(kernkit("analyze", ".").stdout, "Costliest instantiations")
     assert [row.split()[-1] for row in rows[-2:]] == ["link0<1>", "branch<1>"]
 
@@ -63,13 +79,27 @@ def test_a_chain_of_instantiations_takes_one_row():
 def test_markdown_has_every_section(build):
     text = kernkit("analyze", ".", "--format", "markdown").stdout
     assert re.findall(r"^## ([^(\n]*[a-z])", text, re.MULTILINE) == [
-        "Summary", "Phases", "Units: time per file", "Template families by self time", "Template families by total time",
-        "Template families by count", "Costliest instantiations", "Headers by total time", "Headers by self time",
-        "Functions and kernels by family", "Costliest functions and kernels", "LLVM passes by self time", "Statistics",
-        "Key insights", "Recommendations"]
+        "Summary",
+        "Phases",
+        "Units: time per file",
+        "Template families by self time",
+        "Template families by total time",
+        "Template families by count",
+        "Costliest instantiations",
+        "Headers by total time",
+        "Headers by self time",
+        "Functions and kernels by family",
+        "Costliest functions and kernels",
+        "LLVM passes by self time",
+        "Statistics",
+        "Key insights",
+        "Recommendations",
+    ]
     assert "## Costliest instantiations (top 30 of 40)" in text
     assert "**Median count per family:** 360" in text
-    assert "build for one of the 2 device architectures: the others cost up to 300 ms (33.3%)" in text
+    assert (
+        "build for one of the 2 device architectures: the others cost up to 300 ms (33.3%)" in text
+    )
 
 
 def test_nothing_is_recommended_when_nothing_stands_out():
@@ -79,19 +109,38 @@ def test_nothing_is_recommended_when_nothing_stands_out():
 
 def test_names_cannot_break_markdown_or_the_terminal():
     name = "operator|<`x`, <script>alert(1)</script>, \x1b[2J\n*b*>"
-    write_trace("a.json", span("InstantiateClass", 10, 400, name), span("Source", 5, 450, "<i>|.h"),
-                span("Source", 6, 2, "b.h"), source="[x](y).cpp")
+    write_trace(
+        "a.json",
+        span("InstantiateClass", 10, 400, name),
+        span("Source", 5, 450, "<i>|.h"),
+        span("Source", 6, 2, "b.h"),
+        source="[x](y).cpp",
+    )
     assert "\x1b" not in kernkit("analyze", ".").stdout
-    html = MarkdownIt("commonmark").enable("table").render(kernkit("analyze", ".", "--format", "md").stdout)
-    assert "<code>operator|&lt;`x`, &lt;script&gt;alert(1)&lt;/script&gt;, \\x1b[2J\\x0a*b*&gt;</code></td>" in html
+    html = (
+        MarkdownIt("commonmark")
+        .enable("table")
+        .render(kernkit("analyze", ".", "--format", "md").stdout)
+    )
+    assert (
+        "<code>operator|&lt;`x`, &lt;script&gt;alert(1)&lt;/script&gt;, "
+        "\\x1b[2J\\x0a*b*&gt;</code></td>" in html
+    )
     assert "via &lt;i&gt;|.h</td>" in html
     assert not re.search("<(script|i|a|em)[ >]", html)
 
 
-@pytest.mark.parametrize("settings, colored", [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize(
+    "settings, colored", [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
 def test_color_appears_only_on_a_terminal_that_wants_it(build, settings, colored):
     ours, theirs = pty.openpty()
-    subprocess.run([KERNKIT, "analyze", ".", "--summary"], stdout=theirs, env=os.environ | {"TERM": "xterm"} | settings, check=True)
+    subprocess.run(
+        [KERNKIT, "analyze", ".", "--summary"],
+        stdout=theirs,
+        env=os.environ | {"TERM": "xterm"} | settings,
+        check=True,
+    )
     assert (b"\x1b[" in os.read(ours, 4096)) == colored
     os.close(ours)
     os.close(theirs)

@@ -7,14 +7,29 @@ from pathlib import Path
 
 import pytest
 
-from compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, hip_compiler, nvcc, write_hip_kernel
+from compilers import (
+    BARE_FLAGS,
+    BARE_HIP,
+    KERNEL,
+    PLAIN,
+    TWO_ARCHS,
+    clang,
+    hip_compiler,
+    nvcc,
+    write_hip_kernel,
+)
 from support import SHIM, analyze, by_name, names, need, rules, run, write
 
 ALL_ARCHS = ["host", "gfx90a", "gfx908"]
 
 
 def shim(*command, traces="traces", env=None, **options):
-    return run(SHIM, *command, env={"KERNKIT_TRACE_DIR": traces, "KERNKIT_GRANULARITY": "1", **(env or {})}, **options)
+    return run(
+        SHIM,
+        *command,
+        env={"KERNKIT_TRACE_DIR": traces, "KERNKIT_GRANULARITY": "1", **(env or {})},
+        **options,
+    )
 
 
 def assert_same_object(command, output="k.o"):
@@ -37,25 +52,37 @@ def write_script(path, body):
 @pytest.mark.parametrize("version", ["hipcc", 15, 19, 22])
 def test_real_hip_gets_every_architecture_and_the_same_object(version):
     write_hip_kernel("k.hip")
-    report = assert_same_object([*hip_compiler(version), *TWO_ARCHS, "-O2", "-Werror", "-cuid=fixed", "-c", "k.hip"])
+    report = assert_same_object(
+        [*hip_compiler(version), *TWO_ARCHS, "-O2", "-Werror", "-cuid=fixed", "-c", "k.hip"]
+    )
     [unit] = report["units"]
     assert (unit["name"], names(unit["archs"])) == (os.path.abspath("k.hip"), ALL_ARCHS)
     assert all(arch["instantiations"] for arch in unit["archs"])
     kernel = by_name(report["functions"])["void twice<float>(float*)"]
     assert kernel["count"] == 2 and kernel["device_us"] == kernel["self_us"] > 0
-    assert unit["wall_us"] > unit["total_us"] and unit["cpu_us"] > 0 and unit["peak_memory_bytes"] > 20e6
+    assert (
+        unit["wall_us"] > unit["total_us"]
+        and unit["cpu_us"] > 0
+        and unit["peak_memory_bytes"] > 20e6
+    )
     assert report["findings"] == []
 
 
 @pytest.mark.parametrize("version", [14, 15, 19, 22])
-@pytest.mark.parametrize("flags, archs", [
-    (TWO_ARCHS, ALL_ARCHS),
-    (["--offload-arch=gfx908:xnack+:sramecc-", "--offload-arch=gfx90a:xnack-"], ["host", "gfx90a:xnack-", "gfx908:sramecc-:xnack+"]),
-    ([*TWO_ARCHS, "-fgpu-rdc"], ALL_ARCHS),
-    ([*TWO_ARCHS, "--cuda-device-only"], ALL_ARCHS[1:]),
-    ([*TWO_ARCHS, "--cuda-host-only"], ["host"]),
-    ([*TWO_ARCHS, "-save-temps=obj"], ALL_ARCHS),
-])
+@pytest.mark.parametrize(
+    "flags, archs",
+    [
+        (TWO_ARCHS, ALL_ARCHS),
+        (
+            ["--offload-arch=gfx908:xnack+:sramecc-", "--offload-arch=gfx90a:xnack-"],
+            ["host", "gfx90a:xnack-", "gfx908:sramecc-:xnack+"],
+        ),
+        ([*TWO_ARCHS, "-fgpu-rdc"], ALL_ARCHS),
+        ([*TWO_ARCHS, "--cuda-device-only"], ALL_ARCHS[1:]),
+        ([*TWO_ARCHS, "--cuda-host-only"], ["host"]),
+        ([*TWO_ARCHS, "-save-temps=obj"], ALL_ARCHS),
+    ],
+)
 def test_each_way_to_compile_hip_is_traced(version, flags, archs):
     write("k.hip", BARE_HIP)
     report = assert_same_object([clang(version), *BARE_FLAGS, *flags, "-cuid=fixed", "-c", "k.hip"])
@@ -71,14 +98,19 @@ def test_several_sources_in_one_command_are_several_units(version):
     write("b.cpp", "template <int> int other() { return 0; }\nint main() { return other<1>(); }\n")
     shim(clang(version), "a.cpp", "b.cpp", "-o", "app")
     templates = analyze("traces")["templates"]
-    assert {row["name"]: Path(row["longest"]["unit"]).name for row in templates} == {"same<int>": "a.cpp", "other<1>": "b.cpp"}
+    assert {row["name"]: Path(row["longest"]["unit"]).name for row in templates} == {
+        "same<int>": "a.cpp",
+        "other<1>": "b.cpp",
+    }
 
 
 def test_response_files_and_wrappers_can_add_architectures():
     write("my k.hip", BARE_HIP)
-    write("outer.rsp", '--offload-arch=gfx90a\r\n@inner.rsp')
-    write("inner.rsp", '-c "my k.hip" -o \'my k.o\'')
-    wrapper = write_script("cc-wrapper", f'exec {clang(19)} {" ".join(BARE_FLAGS)} --offload-arch=gfx908 "$@"')
+    write("outer.rsp", "--offload-arch=gfx90a\r\n@inner.rsp")
+    write("inner.rsp", "-c \"my k.hip\" -o 'my k.o'")
+    wrapper = write_script(
+        "cc-wrapper", f'exec {clang(19)} {" ".join(BARE_FLAGS)} --offload-arch=gfx908 "$@"'
+    )
     shim(wrapper, "@outer.rsp")
     report = analyze(".")
     assert (names(report["archs"]), report["findings"]) == (ALL_ARCHS, [])
@@ -91,7 +123,12 @@ def test_spaces_commas_and_other_letters_in_paths_work(compiler):
     if compiler == "nvcc":
         command, archs = [nvcc(), "-arch=sm_80", write("k.cu", KERNEL)], ["host", "sm_80"]
     else:
-        command, archs = [need("hipcc") if compiler == "hipcc" else clang(compiler), *BARE_FLAGS, *TWO_ARCHS, write(f"{folder}/k.hip", BARE_HIP)], ALL_ARCHS
+        command, archs = [
+            need("hipcc") if compiler == "hipcc" else clang(compiler),
+            *BARE_FLAGS,
+            *TWO_ARCHS,
+            write(f"{folder}/k.hip", BARE_HIP),
+        ], ALL_ARCHS
     shim(*command, "-c", "-o", "k.o", traces=f"{folder}/traces")
     assert names(analyze(folder)["archs"]) == archs
 
@@ -108,7 +145,9 @@ def test_nvcc_gets_every_architecture_and_its_host_compiler_is_no_unit():
     write("options", "-gencode arch=compute_80,code=sm_80 -c k.cu")
     shim(nvcc(), "--options-file", "options", "-gencode=arch=compute_90,code=sm_90", "-o", "k.o")
     report = analyze(".")
-    assert [(unit["name"], names(unit["archs"])) for unit in report["units"]] == [(os.path.abspath("k.cu"), ["host", "sm_80", "sm_90"])]
+    assert [(unit["name"], names(unit["archs"])) for unit in report["units"]] == [
+        (os.path.abspath("k.cu"), ["host", "sm_80", "sm_90"])
+    ]
     assert {"ptxas", "cudafe", "host_compiler"} < set(names(report["phases"]))
     assert report["missing"]["objects"] == []
 
@@ -121,12 +160,26 @@ def test_nvccs_device_code_is_unchanged():
 
 def test_clang_compiles_cuda_for_every_architecture():
     write("k.cu", BARE_HIP)
-    shim(clang(22), "-x", "cuda", "-nogpulib", "-nogpuinc", "--offload-arch=sm_80", "--offload-arch=sm_90", "-fsyntax-only", "k.cu")
+    shim(
+        clang(22),
+        "-x",
+        "cuda",
+        "-nogpulib",
+        "-nogpuinc",
+        "--offload-arch=sm_80",
+        "--offload-arch=sm_90",
+        "-fsyntax-only",
+        "k.cu",
+    )
     assert names(analyze("traces")["archs"]) == ["host", "sm_80", "sm_90"]
 
 
 def test_gcc_gets_its_phase_table_and_keeps_its_diagnostics():
-    write("a.cpp", "#include <map>\n#include <string>\nint f(std::map<std::string, int> &m) { int unused; return m[\"a\"]; }\n")
+    write(
+        "a.cpp",
+        "#include <map>\n#include <string>\n"
+        'int f(std::map<std::string, int> &m) { int unused; return m["a"]; }\n',
+    )
     report = assert_same_object(["g++", "-O2", "-Wall", "-c", "a.cpp"])
     assert {"gcc_parse", "gcc_templates", "gcc_backend"} <= set(names(report["phases"]))
     assert report["units"][0]["total_us"] == report["commands"][0]["wall_us"]
@@ -154,7 +207,16 @@ def test_a_compiler_that_is_killed_or_absent_looks_so():
     assert "cannot run no-such-cc" in shim("no-such-cc", "-c", "a.c", status=127).stderr
 
 
-@pytest.mark.parametrize("arguments", [["--version"], ["-E", "a.cpp"], ["-M", "a.cpp"], ["-dumpmachine"], ["-xc++", "-fsyntax-only", "-"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--version"],
+        ["-E", "a.cpp"],
+        ["-M", "a.cpp"],
+        ["-dumpmachine"],
+        ["-xc++", "-fsyntax-only", "-"],
+    ],
+)
 def test_questions_are_not_recorded(arguments):
     write("a.cpp", PLAIN)
     assert shim("g++", *arguments, input="").stdout == run("g++", *arguments, input="").stdout
@@ -164,7 +226,11 @@ def test_questions_are_not_recorded(arguments):
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_warm_compiler_cache_does_not_hide_the_compile(hidden):
     write("a.cpp", PLAIN)
-    cached = [write_script("cxx", f'exec ccache {clang(19)} "$@"')] if hidden else [need("ccache"), clang(19)]
+    cached = (
+        [write_script("cxx", f'exec ccache {clang(19)} "$@"')]
+        if hidden
+        else [need("ccache"), clang(19)]
+    )
     for _ in range(2):
         run(*cached, "-c", "a.cpp")
         shim(*cached, "-c", "a.cpp")

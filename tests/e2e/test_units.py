@@ -16,14 +16,24 @@ def archs_by_unit(report):
 
 
 @pytest.mark.parametrize("source", ["m.hip", None])
-@pytest.mark.parametrize("device", [
-    "o/m.hip-gfx90a.json", "o/m-gfx90a.json", "tmp/m-1f2e3d/m-gfx90a.json", "o/m-hip-amdgcn-amd-amdhsa-gfx90a.json"])
+@pytest.mark.parametrize(
+    "device",
+    [
+        "o/m.hip-gfx90a.json",
+        "o/m-gfx90a.json",
+        "tmp/m-1f2e3d/m-gfx90a.json",
+        "o/m-hip-amdgcn-amd-amdhsa-gfx90a.json",
+    ],
+)
 def test_a_device_pass_joins_its_host_pass(device, source):
     write_trace("o/m.hip.json", source=source)
     write_trace("o/n.hip.json", source=source and "n.hip")
     write_trace(device, source=source, length=3000)
     report = analyze(".")
-    assert [(arch["name"], arch["total_us"]) for arch in report["units"][0]["archs"]] == [("host", 1000), ("gfx90a", 3000)]
+    assert [(arch["name"], arch["total_us"]) for arch in report["units"][0]["archs"]] == [
+        ("host", 1000),
+        ("gfx90a", 3000),
+    ]
     assert report["units"][0]["name"].endswith("m.hip")
     assert (report["totals"]["traces"], report["totals"]["units"]) == (3, 2)
 
@@ -32,7 +42,10 @@ def test_sources_with_one_name_stay_apart():
     for folder in "xy":
         write_trace(f"{folder}/s.cpp.json", source=f"{folder}/s.cpp")
         write_trace(f"{folder}/s.cpp-gfx90a.json", source=f"{folder}/s.cpp")
-    assert archs_by_unit(analyze(".")) == {"x/s.cpp": ["host", "gfx90a"], "y/s.cpp": ["host", "gfx90a"]}
+    assert archs_by_unit(analyze(".")) == {
+        "x/s.cpp": ["host", "gfx90a"],
+        "y/s.cpp": ["host", "gfx90a"],
+    }
 
 
 def test_a_source_in_two_targets_is_two_units():
@@ -43,7 +56,11 @@ def test_a_source_in_two_targets_is_two_units():
 
 def test_pass_names_correct_or_complete_a_files_name():
     write_trace("a.json", AMD_PASS)
-    write_trace("b-gfx90a.json", span("RunPass", 600, 5, "X86 DAG->DAG Instruction Selection"), source="b.cpp")
+    write_trace(
+        "b-gfx90a.json",
+        span("RunPass", 600, 5, "X86 DAG->DAG Instruction Selection"),
+        source="b.cpp",
+    )
     assert archs_by_unit(analyze(".")) == {"a.cpp": ["amdgpu"], "b.cpp": ["host"]}
 
 
@@ -85,7 +102,10 @@ def test_the_compilation_database_names_sources_and_missing_architectures(own_fo
     write_trace("o/a.hip.json", source=None)
     write_trace("o/a.hip-gfx90a.json", source=None)
     command = "hipcc --offload-arch=gfx90a,gfx942 -o o/a.hip.o -c '../my src/a.hip'"
-    write("compile_commands.json", json.dumps([{"directory": str(own_folder), "file": "../my src/a.hip", "command": command}]))
+    write(
+        "compile_commands.json",
+        json.dumps([{"directory": str(own_folder), "file": "../my src/a.hip", "command": command}]),
+    )
     source = str(own_folder.parent / "my src/a.hip")
     assert analyze(".")["missing"]["device_passes"] == [{"unit": source, "archs": ["gfx942"]}]
 
