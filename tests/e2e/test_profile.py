@@ -211,7 +211,8 @@ def test_setup_py_is_wrapped():
     write("m.c", "int m;\n")
     write(
         "setup.py",
-        "from setuptools import setup, Extension\nsetup(name='m', ext_modules=[Extension('m', ['m.c'])])\n",
+        "from setuptools import setup, Extension\n"
+        "setup(name='m', ext_modules=[Extension('m', ['m.c'])])\n",
     )
     report = profile("--", sys.executable, "setup.py", "build_ext")
     assert (sources(report), len(report["links"])) == (["m.c"], 1)
