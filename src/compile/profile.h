@@ -27,6 +27,7 @@ enum phase {
     PHASE_HOST_COMPILER,
     PHASE_OTHER,
     PHASE_COUNT,
+    PHASE_ALL = PHASE_COUNT,
 };
 
 const char *phase_key(enum phase phase);   // as JSON has it
@@ -40,6 +41,11 @@ struct times {
     // Time that the compiler's own totals have and its spans do not.
     int64_t unseen_instantiation_ns, unseen_header_ns;
 };
+
+static inline int64_t times_of(const struct times *times, enum phase phase)
+{
+    return phase == PHASE_ALL ? times->total_ns : times->phase_ns[phase];
+}
 
 void times_add(struct times *sum, const struct times *more);
 

@@ -160,14 +160,11 @@ static struct lead unit_lead(const struct sections *sections)
         return (struct lead){0};
     return (struct lead){
         longest_ns - next_ns,
-        arena_printf(
-            sections->arena,
-            "Split %s: no number of cores can finish the build in less than its %s, and the "
-            "next unit takes %s.",
-            prose_code(sections->arena,
-                       str_from(sections_path(sections, sections->units[0]->name))),
-            quantity_duration(sections->arena, longest_ns),
-            quantity_duration(sections->arena, next_ns))};
+        arena_printf(sections->arena, "Split %s: it takes %s by itself, and the next unit %s.",
+                     prose_code(sections->arena,
+                                str_from(sections_path(sections, sections->units[0]->name))),
+                     quantity_duration(sections->arena, longest_ns),
+                     quantity_duration(sections->arena, next_ns))};
 }
 
 void section_recommendations(const struct sections *sections)

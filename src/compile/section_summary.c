@@ -4,11 +4,6 @@
 #include "base/quantity.h"
 #include "compile/sections.h"
 
-// Past this many, the device architectures share one column.
-enum {
-    MOST_ARCH_COLUMNS = 4
-};
-
 static void add_build_facts(const struct sections *sections, struct table *facts)
 {
     const struct build *build = &sections->profile->build;
@@ -108,28 +103,15 @@ void section_summary(const struct sections *sections)
         add_leaders(sections);
 }
 
-static int64_t phase_or_total_ns(const struct times *times, enum phase phase)
-{
-    return phase == PHASE_COUNT ? times->total_ns : times->phase_ns[phase];
-}
-
 static void add_phase(const struct sections *sections, struct table *table, enum phase phase)
 {
     const struct profile *profile = sections->profile;
-    int64_t duration_ns = phase_or_total_ns(&profile->times, phase);
-    bool is_total = phase == PHASE_COUNT;
+    int64_t duration_ns = times_of(&profile->times, phase);
+    bool is_total = phase == PHASE_ALL;
     TABLE_ROW(table, cell_text(is_total ? "Total" : phase_title(phase)),
               cell_duration(table, duration_ns), cell_text(sections_share(sections, duration_ns)),
               cell_bar(table, is_total ? 0 : duration_ns, profile->times.total_ns));
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
-        const struct arch_times *host = arch_list_find(&profile->archs, profile->host);
-        int64_t host_ns = host ? phase_or_total_ns(&host->times, phase) : 0;
-        table_add_cell(table, cell_duration(table, host_ns));
-        table_add_cell(table, cell_duration(table, duration_ns - host_ns));
-    } else if (profile->archs.count > 1) {
-        VEC_EACH (entry, &profile->archs)
-            table_add_cell(table, cell_duration(table, phase_or_total_ns(&entry->times, phase)));
-    }
+    sections_add_arch_cells(sections, table, &profile->archs, phase);
 }
 
 void section_phases(const struct sections *sections)
@@ -142,16 +124,9 @@ void section_phases(const struct sections *sections)
     struct table *table =
         DOCUMENT_TABLE(sections->document, column_text("Phase"), column_number("Time"),
                        column_number("Share"), column_optional(column_text(""), 1));
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
-        table_add_column(table, column_optional(column_number("host"), 2));
-        table_add_column(table, column_optional(column_number("devices"), 2));
-    } else if (profile->archs.count > 1) {
-        VEC_EACH (entry, &profile->archs)
-            table_add_column(
-                table, column_optional(column_number(profile_text(profile, entry->arch).data), 2));
-    }
-    for (enum phase phase = 0; phase <= PHASE_COUNT; phase++)
-        if (phase_or_total_ns(&profile->times, phase))
+    sections_add_arch_columns(sections, table);
+    for (enum phase phase = 0; phase <= PHASE_ALL; phase++)
+        if (times_of(&profile->times, phase))
             add_phase(sections, table, phase);
 }
 

@@ -11,7 +11,6 @@ enum {
     GLANCE_ROWS = 10,
     LONG_ROWS = 30,
     LONG_FAMILY_ROWS = 50,
-    MOST_ARCH_COLUMNS = 4,
 };
 
 static size_t limit_of(const struct sections *sections, size_t long_rows)
@@ -65,16 +64,7 @@ static void add_unit(const struct sections *sections, struct table *table, const
     const struct profile *profile = sections->profile;
     TABLE_ROW(table, cell_duration(table, unit->times.total_ns),
               share_cell(sections, unit->times.total_ns));
-    int64_t device_ns = profile_device_ns(profile, &unit->archs);
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
-        table_add_cell(table, cell_duration(table, unit->times.total_ns - device_ns));
-        table_add_cell(table, cell_duration(table, device_ns));
-    } else if (profile->archs.count > 1) {
-        VEC_EACH (arch, &profile->archs) {
-            const struct arch_times *entry = arch_list_find(&unit->archs, arch->arch);
-            table_add_cell(table, cell_duration(table, entry ? entry->times.total_ns : 0));
-        }
-    }
+    sections_add_arch_cells(sections, table, &unit->archs, PHASE_ALL);
     int64_t template_ns = unit->times.instantiation_ns + unit->times.phase_ns[PHASE_GCC_TEMPLATES];
     table_add_cell(table, cell_duration(table, template_ns));
     table_add_cell(table, cell_count(table, unit->times.events));
@@ -106,14 +96,7 @@ static void add_units(const struct sections *sections)
     add_heading(sections, "Units: time per file", shown, profile->units.count);
     struct table *table =
         DOCUMENT_TABLE(sections->document, column_number("Time"), column_number("Share"));
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
-        table_add_column(table, column_optional(column_number("host"), 3));
-        table_add_column(table, column_optional(column_number("devices"), 3));
-    } else if (profile->archs.count > 1) {
-        VEC_EACH (entry, &profile->archs)
-            table_add_column(
-                table, column_optional(column_number(profile_text(profile, entry->arch).data), 3));
-    }
+    sections_add_arch_columns(sections, table);
     struct column events = column_number("Events"),
                   memory = column_optional(column_number("Memory"), 2);
     events.hidden = !sections->options->is_long;

@@ -38,3 +38,8 @@ const char *sections_path(const struct sections *sections, const char *path);
 
 // A duration's share of all compile time.
 const char *sections_share(const struct sections *sections, int64_t duration_ns);
+
+// A column for each architecture, if there are several; past four, the devices share one.
+void sections_add_arch_columns(const struct sections *sections, struct table *table);
+void sections_add_arch_cells(const struct sections *sections, struct table *table,
+                             const arch_list *archs, enum phase phase);

@@ -82,8 +82,7 @@ static void put_table(struct buffer *out, const struct table *table, struct aren
         }
         for (; note < table->notes.count && table->notes.items[note].row == row; note++) {
             buffer_puts(out, "<br>");
-            put_escaped(out,
-                        str_from(utf8_printable(arena, str_from(table->notes.items[note].text))));
+            put_escaped(out, str_from(table_note_text(table, note, NAME_WIDTH, arena)));
         }
         buffer_puts(out, " |\n");
     }

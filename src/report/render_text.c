@@ -1,7 +1,6 @@
 // A document for a terminal: nothing is wider than the style allows, if it can be helped.
 #include "base/utf8.h"
 #include "report/document.h"
-#include "report/shorten.h"
 
 enum {
     INDENT = 2,
@@ -185,11 +184,9 @@ static void put_table(struct page *page, const struct table *table)
     for (size_t row = 0; row < table_row_count(table); row++) {
         put_row(page, lanes, count, row);
         for (; note < table->notes.count && table->notes.items[note].row == row; note++) {
-            const char *text =
-                utf8_printable(&page->arena, str_from(table->notes.items[note].text));
             buffer_repeat(page->out, " ", width_used(lanes, count) - name_width + INDENT);
             put_styled(page, DIM,
-                       str_from(shorten_middle(str_from(text), name_width - INDENT, &page->arena)));
+                       str_from(table_note_text(table, note, name_width - INDENT, &page->arena)));
             end_line(page);
         }
     }

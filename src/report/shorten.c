@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "base/utf8.h"
 #include "base/vec.h"
 #include "report/outline.h"
@@ -128,15 +129,32 @@ void shorten_code(const char **names, size_t count, size_t width, struct arena *
     shorten(names, count, outline_fit, width, arena);
 }
 
-static const char *fit_path(str path, const size_t *differences, size_t count, size_t width,
-                            struct arena *arena)
+static const char *keep_end(str path, size_t width, struct arena *arena)
 {
-    (void)differences, (void)count;
+    if (utf8_width(path) <= width)
+        return arena_copy(arena, path);
     str tail = utf8_tail(path, width - 1);
     size_t slash = str_find(tail, "/");
     if (slash != STR_NOT_FOUND)
         return arena_printf(arena, "…%.*s", STR_ARG(str_drop(tail, slash)));
-    return shorten_middle(str_drop(path, str_find_last(path, "/") + 1), width, arena);
+    return shorten_middle(path_name(path), width, arena);
+}
+
+// In "a/b.cpp [target]" the remark gets what the file's own name leaves, and half at the least.
+static const char *fit_path(str path, const size_t *differences, size_t count, size_t width,
+                            struct arena *arena)
+{
+    (void)differences, (void)count;
+    size_t bracket = str_ends(path, "]") ? str_find_last(path, " [") : STR_NOT_FOUND;
+    if (bracket == STR_NOT_FOUND)
+        return keep_end(path, width, arena);
+    str file = str_take(path, bracket),
+        inside = str_drop(str_take(path, path.length - 1), bracket + 2);
+    size_t room = width - strlen(" []"),
+           name_width = utf8_width(path_name(file)) + utf8_width(STR("…/"));
+    const char *remark = keep_end(inside, room - MIN(name_width, room / 2), arena);
+    return arena_printf(arena, "%s [%s]",
+                        keep_end(file, room - utf8_width(str_from(remark)), arena), remark);
 }
 
 void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena)

@@ -91,6 +91,13 @@ const char **table_column_texts(const struct table *table, size_t column, size_t
     return texts;
 }
 
+const char *table_note_text(const struct table *table, size_t note, size_t width,
+                            struct arena *arena)
+{
+    const char *text = utf8_printable(arena, str_from(table->notes.items[note].text));
+    return shorten_middle(str_from(text), width, arena);
+}
+
 void table_free(struct table *table)
 {
     VEC_FREE(&table->columns);

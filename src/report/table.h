@@ -103,4 +103,8 @@ size_t table_row_count(const struct table *table);
 const char **table_column_texts(const struct table *table, size_t column, size_t width,
                                 struct arena *arena);
 
+// Likewise for one note.
+const char *table_note_text(const struct table *table, size_t note, size_t width,
+                            struct arena *arena);
+
 void table_free(struct table *table);

@@ -57,6 +57,14 @@ def test_shortened_names_show_the_argument_that_differs(build):
         assert re.search(rf"DeviceGemm<.*….* {64 * index}[,>]", row), row
 
 
+def test_many_devices_share_one_column():
+    for arch in ["", "-gfx908", "-gfx90a", "-gfx942", "-gfx1100"]:
+        write_trace(f"a{arch}.json")
+    _, titles, row = section(kernkit("analyze", ".").stdout, "Units")
+    assert titles.split()[:4] == ["Time", "Share", "host", "devices"]
+    assert row.split()[:7] == ["5.00", "ms", "100.0%", "1.00", "ms", "4.00", "ms"]
+
+
 def test_top_limits_every_list(build):
     text = kernkit("analyze", ".", "--top", "2").stdout
     assert len(section(text, "Units: time per file (top 2 of 3)")) == 4
