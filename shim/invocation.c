@@ -5,6 +5,8 @@
 #include "base/shim_protocol.h"
 #include "base/words.h"
 
+#define STANDARD_INPUT "<stdin>"
+
 enum {
     RESPONSE_FILE_DEPTH_LIMIT = 8
 };
@@ -75,10 +77,25 @@ static bool is_source(const char *path, bool language_is_named)
            file_is_regular(path);
 }
 
+// The file of "-oFILE" or "--output=FILE", or null. A few other options start with "-o" too.
+static const char *joined_output(str word)
+{
+    static const char *const others[] = {"-obj",     "-odir",       "-opt", "-openmp",
+                                         "-offload", "-order_file", "-ofc"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (str_starts(word, others[i]) && !str_ends(word, ".o"))
+            return NULL;
+    bool found = str_cut_prefix(&word, "--output=") || str_cut_prefix(&word, "--output-file=") ||
+                 str_cut_prefix(&word, "-o=") || str_cut_prefix(&word, "-o");
+    return found ? word.data : NULL;
+}
+
 static bool is_probe(const struct invocation *invocation, struct arena *arena)
 {
     const char *source = invocation->sources.count ? invocation->sources.items[0] : "";
-    return shim_is_cmake_probe(str_from(arena_printf(arena, "%s/", invocation->directory))) ||
+    bool keeps_nothing = !*invocation->output || strcmp(invocation->output, "/dev/null") == 0;
+    return (str_ends(str_from(source), "/" STANDARD_INPUT) && keeps_nothing) ||
+           shim_is_cmake_probe(str_from(arena_printf(arena, "%s/", invocation->directory))) ||
            str_starts(path_name(str_from(source)), "conftest.");
 }
 
@@ -98,8 +115,12 @@ void invocation_read(struct invocation *invocation, const string_list *command, 
         } else if (str_is(word, "-x") || takes_a_value(word)) {
             language_is_named |= str_is(word, "-x");
             i++;
+        } else if (joined_output(word)) {
+            invocation->output = path_absolute(arena, joined_output(word));
+        } else if (str_is(word, "-")) {
+            VEC_PUSH(&invocation->sources, path_absolute(arena, STANDARD_INPUT));
         } else if (str_starts(word, "-")) {
-            asks |= only_asks(word) || word.length == 1;
+            asks |= only_asks(word);
             language_is_named |= str_starts(word, "-x");
         } else if (is_source(word.data, language_is_named)) {
             VEC_PUSH(&invocation->sources, path_absolute(arena, word.data));

@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shim_protocol.h"
-#include "base/words.h"
 #include "shim/compiler.h"
 #include "shim/record.h"
 #include "shim/tracer.h"
@@ -47,13 +46,11 @@ static int64_t granularity_us(void)
 static int run_and_record(struct run *run)
 {
     const struct tracer *tracer = run->invocation->sources.count ? tracer_choose(run) : NULL;
-    string_list command = {0};
-    words_add_all(&command, run->command);
-    run->options.command = &command;
+    run->options.command = run->command;
     run->options.environment = &run->environment;
     if (tracer)
         tracer->prepare(run);
-    invocation_add_flags(&command, &run->flags);
+    invocation_add_flags(run->command, &run->flags);
 
     struct error error;
     if (!process_run(&run->options, &run->result, &error))
@@ -62,7 +59,6 @@ static int run_and_record(struct run *run)
         tracer->collect(run);
     if (!record_finish(run, &error))
         complain(&error);
-    VEC_FREE(&command);
     return run->result.status;
 }
 

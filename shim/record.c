@@ -29,14 +29,14 @@ static uint64_t hash_more(uint64_t hash, const char *text)
     return hash;
 }
 
-// "gemm.hip-5f0c2a9e41d7": readable, and different for each source and output.
+// "gemm.hip-5f0c2a9e41d7": readable, and different for each command line.
 static const char *name_folder(const struct run *run)
 {
     const struct invocation *invocation = run->invocation;
     uint64_t hash = hash_more(hash_more(UINT64_C(0xcbf29ce484222325), invocation->directory),
-                              invocation->output);
-    VEC_EACH (source, &invocation->sources)
-        hash = hash_more(hash, *source);
+                              run->command->items[0]);
+    VEC_EACH (word, &invocation->words)
+        hash = hash_more(hash, *word);
     const char *subject =
         invocation->sources.count ? invocation->sources.items[0] : invocation->output;
     char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), LONGEST_LABEL));
@@ -114,13 +114,16 @@ static void put_detail(struct buffer *out, const struct run *run)
         put_member(out, ", ", "trace", job->trace);
         buffer_putc(out, '}');
     }
-    buffer_puts(out, "],\n  \"gcc_phases_us\": {");
+    buffer_puts(out, "],\n  \"gcc_tables_us\": [");
     VEC_EACH (phase, &run->gcc_phases) {
-        buffer_puts(out, phase == run->gcc_phases.items ? "\n    " : ",\n    ");
+        buffer_puts(out, phase == run->gcc_phases.items ? "{\n    "
+                         : phase->begins_table          ? "}, {\n    "
+                                                        : ",\n    ");
         put_string(out, phase->name);
         buffer_printf(out, ": %" PRId64, phase->wall_us);
     }
-    put_member(out, "},\n  ", "problem", run->problem ? run->problem : "");
+    put_member(out, run->gcc_phases.count ? "}],\n  " : "],\n  ", "problem",
+               run->problem ? run->problem : "");
 }
 
 static const char *describe(const struct run *run)

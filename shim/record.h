@@ -6,6 +6,6 @@
 // Makes the run's folder below `traces`, under a name that marks it as unfinished.
 bool record_begin(struct run *run, const char *traces, struct error *error);
 
-// Writes the record and gives the folder its final name, in place of an earlier compile of the same
-// thing. A command that failed keeps no traces.
+// Writes the record and gives the folder its final name, in place of an earlier run of the very
+// same command. A command that failed keeps no traces.
 bool record_finish(const struct run *run, struct error *error);

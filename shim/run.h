@@ -18,11 +18,12 @@ struct job {
 struct gcc_phase {
     const char *name;
     int64_t wall_us;
+    bool begins_table; // there is one table for each source
 };
 
 struct run {
     struct arena *arena;
-    const string_list *command;
+    string_list *command; // a tracer may change words of it
     const struct invocation *invocation;
     int64_t granularity_us;
 

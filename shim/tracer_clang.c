@@ -6,6 +6,7 @@
 //  - clang 14 and older cannot name a file. They leave each trace beside the pass's own output,
 //    which for a device is in $TMPDIR.
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,10 +20,15 @@ enum {
     FIRST_VERSION_THAT_NAMES_THEM = 15,
 };
 
+static const char *const recording_options[] = {"-dwarf-debug-flags", "-record-command-line"};
+
 struct plan {
     int64_t version;
     bool by_arch; // each pass can be reached through its architecture
     struct splitter *splitter;
+    // The command line as clang would write it into the object, if it does, by where it goes.
+    const char *recorded[COUNT_OF(recording_options)];
+    bool records_several;
 };
 
 static int64_t version_in(str answer)
@@ -89,6 +95,46 @@ static struct job describe_job(const struct run *run, const string_list *words)
     return job;
 }
 
+static void note_recording(const struct run *run, struct plan *plan, const string_list *words)
+{
+    for (size_t i = 0; i < COUNT_OF(recording_options); i++) {
+        const char *asked = words_after(words, recording_options[i]);
+        if (!asked)
+            continue;
+        str line = str_from(asked);
+        size_t question = str_find_last(line, " -###");
+        const char *plain = arena_printf(run->arena, "%.*s%s", STR_ARG(str_take(line, question)),
+                                         str_drop(str_drop(line, question), strlen(" -###")).data);
+        plan->records_several |= plan->recorded[i] && strcmp(plan->recorded[i], plain) != 0;
+        plan->recorded[i] = plain;
+    }
+}
+
+// With -grecord-command-line our flags would end up in the object, so clang is told what to record.
+static void keep_recorded_line(struct run *run, const struct plan *plan)
+{
+    if (plan->records_several)
+        run->problem =
+            "clang records its command line in the object, so that has the tracing flags in it";
+    for (size_t i = 0; i < COUNT_OF(recording_options) && !plan->records_several; i++)
+        if (plan->recorded[i])
+            WORDS_ADD(&run->flags, "-Xclang", recording_options[i], "-Xclang", plan->recorded[i]);
+}
+
+// An old clang writes over whatever has the name that it picks for the trace.
+static void move_users_files(const struct run *run, bool aside)
+{
+    VEC_EACH (job, &run->jobs) {
+        if (!job->usual_path || job->user_wants_it)
+            continue;
+        const char *spare = arena_printf(run->arena, "%s.kernkit-saved", job->usual_path);
+        if (!aside)
+            rename(spare, job->usual_path);
+        else if (!file_exists(spare))
+            rename(job->usual_path, spare);
+    }
+}
+
 static void list_jobs(struct run *run, struct plan *plan)
 {
     string_list words = {0}, archs = {0};
@@ -96,6 +142,7 @@ static void list_jobs(struct run *run, struct plan *plan)
     for (str answer = str_from(run->answer); tracer_next_command(&answer, run->arena, &words);) {
         if (words.count < 2 || strcmp(words.items[1], "-cc1") != 0)
             continue;
+        note_recording(run, plan, &words);
         struct job job = describe_job(run, &words);
         bool repeats = words_contain(&archs, job.arch);
         plan->by_arch &= !repeats && (strcmp(job.arch, "host") == 0 ||
@@ -142,7 +189,9 @@ static void prepare(struct run *run)
     list_jobs(run, plan);
     if (!run->jobs.count)
         return;
+    keep_recorded_line(run, plan);
     if (plan->version < FIRST_VERSION_THAT_NAMES_THEM) {
+        move_users_files(run, true);
         WORDS_ADD(&run->flags, "-Xclang", "-ftime-trace");
         if (run->scratch)
             WORDS_ADD(&run->environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
@@ -208,6 +257,8 @@ static void collect(struct run *run)
             run_share_trace(run, job);
         found += file_exists(path_join(run->arena, run->folder, job->trace));
     }
+    if (plan->version < FIRST_VERSION_THAT_NAMES_THEM)
+        move_users_files(run, false);
     if (run->jobs.count && !found) {
         run->jobs.count = 0;
         run->problem = "only the whole time is known, because the compiler wrote no trace; if a "

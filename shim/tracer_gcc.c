@@ -18,23 +18,12 @@ struct filter {
     bool user_wants_table;
     struct buffer line;
     bool holds_empty_line, in_table;
-    size_t wall_column;
+    size_t wall_column, rows;
 };
 
 static bool recognizes(str answer)
 {
     return str_contains(answer, "\ngcc version ");
-}
-
-static void add_phase(struct run *run, str name, int64_t wall_us)
-{
-    VEC_EACH (phase, &run->gcc_phases) {
-        if (str_is(name, phase->name)) {
-            phase->wall_us += wall_us;
-            return;
-        }
-    }
-    VEC_PUSH(&run->gcc_phases, (struct gcc_phase){arena_copy(run->arena, name), wall_us});
 }
 
 static void read_row(struct filter *filter, str line)
@@ -45,7 +34,8 @@ static void read_row(struct filter *filter, str line)
         str_next(&columns, ')');
     int64_t wall_us = 0;
     if (str_to_scaled(str_trim(str_next(&columns, '(')), 6, &wall_us))
-        add_phase(filter->run, name, wall_us);
+        VEC_PUSH(&filter->run->gcc_phases, (struct gcc_phase){arena_copy(filter->run->arena, name),
+                                                              wall_us, filter->rows++ == 0});
     filter->in_table = !str_is(name, "TOTAL");
 }
 
@@ -56,6 +46,7 @@ static void take_line(struct filter *filter, str line)
         // Newer versions have only the column of wall time.
         filter->wall_column = str_contains(line, " usr ") ? 2 : 0;
         filter->in_table = true;
+        filter->rows = 0;
     } else if (was_in_table) {
         read_row(filter, line);
     }

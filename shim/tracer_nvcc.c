@@ -20,14 +20,57 @@ static const char *value_of(const string_list *words, const char *name, struct a
     return value;
 }
 
-static void add_trace(struct run *run, const char *users_name)
+// Where the number of threads starts in words[index], or null if it is not there.
+static const char *thread_count_in(const string_list *words, size_t index)
 {
+    str word = str_from(words->items[index]);
+    bool follows = index > 0 && STR_IS_ANY(str_from(words->items[index - 1]), "-t", "--threads");
+    int64_t count = 0;
+    bool named = follows || str_cut_prefix(&word, "--threads=") || str_cut_prefix(&word, "-t=") ||
+                 str_cut_prefix(&word, "-t");
+    return named && str_to_count(word, &count) && count != 1 ? word.data : NULL;
+}
+
+static size_t count_thread_options(const string_list *words)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < words->count; i++)
+        found += thread_count_in(words, i) != NULL;
+    return found;
+}
+
+// nvcc 13.0 often fails when it traces with several threads. They do not change the object, so the
+// option is turned down to one. False if it is in a file or a variable, out of reach.
+static bool keep_to_one_thread(struct run *run, const string_list *words)
+{
+    string_list *command = run->command;
+    if (count_thread_options(words) > count_thread_options(command)) {
+        run->problem =
+            "nvcc was not asked for its trace, which it cannot write safely with `--threads`";
+        return false;
+    }
+    for (size_t i = 0; i < command->count; i++) {
+        const char *word = command->items[i], *count = thread_count_in(command, i);
+        if (count) {
+            command->items[i] = arena_printf(run->arena, "%.*s1", (int)(count - word), word);
+            run->problem =
+                "nvcc ran on one thread, because it cannot trace safely with `--threads`; "
+                "the wall time is longer and the memory less than in your own build";
+        }
+    }
+    return true;
+}
+
+static void add_trace(struct run *run, const string_list *words)
+{
+    const char *users_name = value_of(words, "fdevice-time-trace", run->arena);
     struct job job = {.source = "", .arch = "", .trace = "nvcc.json", .user_wants_it = users_name};
     if (users_name) {
         const char *stem = strcmp(users_name, "-") == 0 ? run->invocation->output : users_name;
         job.usual_path =
             str_ends(str_from(stem), ".json") ? stem : arena_printf(run->arena, "%s.json", stem);
-    } else if (str_contains(str_from(run_ask(run, "--help")), "--fdevice-time-trace")) {
+    } else if (str_contains(str_from(run_ask(run, "--help")), "--fdevice-time-trace") &&
+               keep_to_one_thread(run, words)) {
         WORDS_ADD(&run->flags,
                   arena_printf(run->arena, "--fdevice-time-trace=%s/nvcc", run->plain_folder));
     }
@@ -44,7 +87,7 @@ static void prepare(struct run *run)
         const char *flags = getenv(variables[i]);
         words_split(str_from(flags ? flags : ""), run->arena, &words);
     }
-    add_trace(run, value_of(&words, "fdevice-time-trace", run->arena));
+    add_trace(run, &words);
     if (!value_of(&words, "time", run->arena)) {
         WORDS_ADD(&run->flags, arena_printf(run->arena, "--time=%s/nvcc.csv", run->plain_folder));
         VEC_PUSH(&run->jobs, (struct job){.source = "", .arch = "", .trace = "nvcc.csv"});

@@ -51,12 +51,16 @@ static bool run_build(const struct capture_options *options, const string_list *
         .context = store,
     };
     struct process_result result;
-    if (!store_clear(store, error) || !process_run(&process, &result, error))
+    if (!store_begin(store, error))
         return false;
+    bool ran = process_run(&process, &result, error);
+    store_finish(store);
+    if (!ran)
+        return false;
+    capture->saw_compile = store->saw_compile;
     capture->interrupted = result.interrupted;
     capture->status = result.interrupted ? 128 + result.interrupted : result.status;
     capture->wall_ns = result.wall_ns;
-    store_finish(store);
     capture->trace_bytes = store->trace_bytes;
     capture->stored_bytes = store->stored_bytes;
     return true;
@@ -84,6 +88,7 @@ bool capture_build(const struct capture_options *options, struct capture *captur
         capture->command = cmake_describe(options, arena);
         interpose_in_cmake(shim, &environment, arena);
         ok = cmake_prepare(options, store.folder, shim, &command, &capture->status, arena, error);
+        capture->interrupted = capture->status != 0;
     }
     ok = ok && run_build(options, &command, &environment, &store, capture, arena, error);
     VEC_FREE(&command);

@@ -29,6 +29,7 @@ struct capture {
     const char *command; // what was run, as a shell would take it
     int status;          // the build's; 128 + N if signal N interrupted it
     bool interrupted;
+    bool saw_compile; // if not, the folder still has the profile before
     int64_t wall_ns;
     int64_t trace_bytes, stored_bytes;
 };

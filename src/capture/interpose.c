@@ -137,16 +137,30 @@ static bool wrap_toolkits(const struct links *links)
            wrap(links, "PYTORCH_NVCC", nvcc ? nvcc : hipcc);
 }
 
-static const char *choose_home(const char *spare_folder, struct arena *arena)
+// make and the shell split a variable such as CC at spaces, and PATH is split at colons.
+static bool can_hold_links(const char *folder)
+{
+    struct error ignored;
+    return !strpbrk(folder, " \t\n:;'\"$&()#\\") && folder_create(folder, &ignored) &&
+           access(folder, W_OK) == 0;
+}
+
+// Null on failure.
+static const char *choose_home(const char *spare_folder, struct arena *arena, struct error *error)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (!cache || cache[0] != '/')
         cache = home && home[0] == '/' ? path_join(arena, home, ".cache") : NULL;
     const char *folder = cache ? path_join(arena, cache, "kernkit/launchers") : NULL;
-    struct error ignored;
-    return folder && folder_create(folder, &ignored) && access(folder, W_OK) == 0
-               ? folder
-               : path_join(arena, spare_folder, "launchers");
+    if (folder && can_hold_links(folder))
+        return folder;
+    folder = path_join(arena, spare_folder, "launchers");
+    if (can_hold_links(folder))
+        return folder;
+    folder = mkdtemp(arena_printf(arena, "/tmp/kernkit-launchers-XXXXXX"));
+    if (!folder)
+        error_system(error, "cannot create a folder for the compiler links; set XDG_CACHE_HOME");
+    return folder;
 }
 
 bool interpose_everywhere(const char *shim, const char *spare_folder, string_list *environment,
@@ -154,7 +168,10 @@ bool interpose_everywhere(const char *shim, const char *spare_folder, string_lis
 {
     static const char *const variables[] = {"CC",   "CXX",   "CUDACXX",     "HIPCXX",
                                             "NVCC", "HIPCC", "PYTORCH_NVCC"};
-    const struct links links = {shim, choose_home(spare_folder, arena), environment, arena, error};
+    const struct links links = {shim, choose_home(spare_folder, arena, error), environment, arena,
+                                error};
+    if (!links.home)
+        return false;
     interpose_in_cmake(shim, environment, arena);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "base/cpu.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "base/quantity.h"
 #include "base/shim_protocol.h"
@@ -40,6 +42,7 @@ bool store_open(struct store *store, const char *folder, const struct progress *
                             .progress = progress,
                             .warned_at_free_bytes = INT64_MAX};
     store->traces = path_join(arena, store->folder, "traces");
+    store->previous = path_join(arena, store->folder, "previous" SHIM_UNFINISHED_SUFFIX);
     const char *marker = path_join(arena, store->folder, PROFILE_FOLDER_MARKER);
     if (!claim(store->folder, marker, arena, error))
         return false;
@@ -76,10 +79,15 @@ static void watch_disk(struct store *store, struct arena *arena)
             quantity_bytes(arena, free_bytes), store->traces));
 }
 
-bool store_clear(struct store *store, struct error *error)
+bool store_begin(struct store *store, struct error *error)
 {
     struct arena arena = {0};
-    bool ok = folder_remove(store->traces, error) && folder_create(store->traces, error);
+    // If a profile was killed, what it had set aside is still the last whole one.
+    bool ok = (file_exists(store->previous) || !file_exists(store->traces)
+                   ? folder_remove(store->traces, error)
+                   : rename(store->traces, store->previous) == 0 ||
+                         error_system(error, "cannot move %s", store->traces)) &&
+              folder_create(store->traces, error);
     if (ok) {
         progress_message(store->progress,
                          arena_printf(&arena, "Building; traces go to %s", store->traces));
@@ -89,10 +97,21 @@ bool store_clear(struct store *store, struct error *error)
     return ok;
 }
 
+static bool is_a_finished_compile(const char *folder, struct arena *arena)
+{
+    json_t *record = json_load_file(path_join(arena, folder, SHIM_RECORD_FILE), 0, NULL);
+    const json_t *command = json_object_get(record, SHIM_RECORD_KEY);
+    bool is = strcmp(json_member_text(command, "kind", arena), "compile") == 0 &&
+              json_member_count(command, "status") == 0;
+    json_decref(record);
+    return is;
+}
+
 static void pack_command(struct store *store, const char *folder, struct arena *arena)
 {
     string_list names = {0};
     struct error error;
+    store->saw_compile = store->saw_compile || is_a_finished_compile(folder, arena);
     folder_list(folder, arena, &names, &error);
     VEC_EACH (name, &names) {
         struct pack_sizes sizes;
@@ -136,6 +155,12 @@ void store_finish(struct store *store)
     if (!store->packing_failed)
         map_free(&store->packed);
     store_tend(store);
+
+    struct error ignored;
+    if (store->saw_compile)
+        folder_remove(store->previous, &ignored);
+    else if (folder_remove(store->traces, &ignored))
+        rename(store->previous, store->traces);
 }
 
 void store_close(struct store *store)

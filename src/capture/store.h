@@ -14,6 +14,9 @@ struct store {
     const char *folder, *traces;       // absolute
     int64_t trace_bytes, stored_bytes; // before and after compression
 
+    bool saw_compile;
+
+    const char *previous;
     const struct progress *progress;
     int lock_fd;
     struct map packed; // the commands that need no further look
@@ -25,13 +28,13 @@ struct store {
 bool store_open(struct store *store, const char *folder, const struct progress *progress,
                 struct arena *arena, struct error *error);
 
-// Removes the traces of the last profile, and says where the new ones go.
-bool store_clear(struct store *store, struct error *error);
+// Sets the traces of the last profile aside, and says where the new ones go.
+bool store_begin(struct store *store, struct error *error);
 
 // Compresses the traces of the commands that have ended, and warns if the disk runs low.
 void store_tend(struct store *store);
 
-// The same, for the last time.
+// The same, for the last time. The last profile is then removed, or put back if nothing compiled.
 void store_finish(struct store *store);
 
 void store_close(struct store *store);

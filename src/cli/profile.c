@@ -165,21 +165,17 @@ static int report(const struct capture_options *options, const struct capture *c
         terminal_say("warning: %s", trouble.message);
     const char *results = capture->results;
     const string_list paths = {&results, 1, 1};
-    struct profile *profile = analyze_paths(&paths, &analysis->reading, &trouble);
-    bool saw_compile = profile && profile->units.count;
-    if (saw_compile && capture->trace_bytes)
+    struct profile *profile = analyze_paths(&paths, &analysis->reading, error);
+    if (profile && capture->trace_bytes)
         terminal_say("%s of traces take %s; `kernkit analyze` reads them again from %s",
                      quantity_bytes(arena, capture->trace_bytes),
                      quantity_bytes(arena, capture->stored_bytes), results);
-    bool ok = saw_compile && analysis_write(analysis, profile, error);
+    bool ok = profile && analysis_write(analysis, profile, error);
     profile_free(profile);
-
-    if (!saw_compile)
-        explain_no_compile(options, capture, error);
-    else if (ok && capture->status)
+    if (ok && capture->status)
         error_set(error, "the build %s; the report covers only what finished",
                   capture->interrupted ? "was interrupted" : "failed");
-    return ok || capture->interrupted ? capture->status : EXIT_USAGE;
+    return ok ? capture->status : EXIT_USAGE;
 }
 
 static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
@@ -191,9 +187,11 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
                  choose(&options, arguments, arena, error) &&
                  capture_build(&options, &capture, arena, error);
     VEC_FREE(&options.definitions);
-    if (built)
+    if (built && capture.saw_compile)
         return report(&options, &capture, &analysis, arena, error);
-    return capture.status ? capture.status : EXIT_USAGE;
+    if (built)
+        explain_no_compile(&options, &capture, error);
+    return capture.interrupted ? capture.status : EXIT_USAGE;
 }
 
 const struct command command_profile = {

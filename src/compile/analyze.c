@@ -1,12 +1,14 @@
 #include "compile/analyze.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/shim_protocol.h"
 #include "compile/database.h"
 #include "compile/gaps.h"
 #include "compile/intake.h"
 #include "compile/tally.h"
+#include "compile/trace_name.h"
 #include "compile/units.h"
 
 enum {
@@ -20,19 +22,23 @@ static bool is_part_of_the_build(str folder)
 }
 
 // A project that asks for traces itself leaves them in the build folder of `kernkit profile` too,
-// where they would count twice. Only the objects matter there.
+// where they would count twice. Only the objects matter there. And `gzip -k` leaves a second copy.
 static void drop_second_copies(struct profile *profile)
 {
     string_list builds = {0};
+    struct map listed = {0};
     VEC_EACH (file, &profile->inputs.files) {
         str folder = str_from(file->path);
+        map_put(&listed, hash_key(folder), 0);
         if (str_cut_suffix(&folder, PROFILE_FOLDER_MARKER))
             VEC_PUSH(&builds, arena_printf(&profile->arena, "%.*s" PROFILE_BUILD_FOLDER "/",
                                            STR_ARG(folder)));
     }
     size_t kept = 0;
     VEC_EACH (file, &profile->inputs.files) {
-        bool is_copy = false;
+        str plain = trace_name_uncompressed(str_from(file->path));
+        bool is_copy =
+            !str_is(plain, file->path) && map_get(&listed, hash_key(plain)) != MAP_ABSENT;
         VEC_EACH (build, &builds)
             is_copy |= str_starts(str_from(file->path), *build);
         if (!is_copy || file->named || database_is_object(str_from(file->path)))
@@ -40,6 +46,7 @@ static void drop_second_copies(struct profile *profile)
     }
     profile->inputs.files.count = kept;
     VEC_FREE(&builds);
+    map_free(&listed);
 }
 
 static void explain_no_trace(const struct profile *profile, const string_list *paths,

@@ -4,9 +4,23 @@
 #include "compile/dialect.h"
 #include "compile/nvcc.h"
 
+static str source_of(const struct timeline *timeline, const struct timeline_process *process,
+                     str *arch)
+{
+    str name = names_text(timeline->names, process->thread_name);
+    size_t bracket = str_ends(name, "]") ? str_find_last(name, " [") : STR_NOT_FOUND;
+    *arch =
+        bracket == STR_NOT_FOUND ? STR("") : str_drop(str_take(name, name.length - 1), bracket + 2);
+    return str_take(name, bracket);
+}
+
 // A step with a name that we do not know counts too, if it is among ones that we do.
 static bool is_nvcc(const struct timeline *timeline, const struct timeline_process *process)
 {
+    // The steps of a link list all their inputs, each followed by a space.
+    str arch;
+    if (str_ends(source_of(timeline, process, &arch), " "))
+        return false;
     VEC_EACH (other, &timeline->processes)
         if (nvcc_step_phase(names_text(timeline->names, other->name)) != PHASE_OTHER)
             return process->name && process->events;
@@ -27,12 +41,7 @@ static name_id find_invocation(const struct timeline *timeline, struct names *na
 static void describe_nvcc(const struct timeline *timeline, const struct timeline_process *process,
                           struct names *names, struct pass *pass)
 {
-    str source = names_text(names, process->thread_name), arch = STR("");
-    size_t bracket = str_ends(source, "]") ? str_find_last(source, " [") : STR_NOT_FOUND;
-    if (bracket != STR_NOT_FOUND) {
-        arch = str_drop(str_take(source, source.length - 1), bracket + 2);
-        source = str_take(source, bracket);
-    }
+    str arch, source = source_of(timeline, process, &arch);
     pass->tool = TOOL_NVCC;
     pass->invocation = find_invocation(timeline, names);
     nvcc_describe_step(pass, names, names_text(names, process->name), source, arch);

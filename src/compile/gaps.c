@@ -62,6 +62,21 @@ static void check_build(struct profile *profile)
     VEC_FREE(&failed);
 }
 
+static void check_mixture(struct profile *profile)
+{
+    string_list others = {0};
+    VEC_EACH (unit, &profile->units)
+        if (profile->build.known && unit->command == NO_INDEX)
+            VEC_PUSH(&others, unit->name);
+    if (others.count || profile->build_count > 1)
+        report(
+            profile, "mixed-builds", SEVERITY_WARNING,
+            "The figures add up more than one build: the inputs hold a profile and %s. Name just "
+            "one folder if that is not what you meant.",
+            others.count ? count_with_examples(profile, &others, "other unit") : "another profile");
+    VEC_FREE(&others);
+}
+
 static void check_skipped(struct profile *profile)
 {
     string_list paths = {0};
@@ -264,7 +279,7 @@ static void check_freshness(struct profile *profile)
 void gaps_find(struct profile *profile)
 {
     static void (*const checks[])(struct profile *) = {
-        check_build,     check_skipped,           check_devices, check_objects,
+        check_build,     check_mixture,           check_skipped, check_devices,     check_objects,
         check_freshness, check_launcher_problems, check_nvcc,    check_granularity,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/quantity.h"
 #include "base/words.h"
 #include "compile/trace_name.h"
 
@@ -98,22 +99,27 @@ static void claim_trace(struct grouping *grouping, uint32_t command, const struc
     }
 }
 
-// Several sources in one command have only a common time, which they share equally.
+// What gcc's tables do not account for, the sources of one command share equally.
 static void add_launcher_pass(struct grouping *grouping, uint32_t index, uint32_t source)
 {
     struct profile *profile = grouping->profile;
     const struct launch *command = &profile->commands.items[index];
-    int64_t shares = (int64_t)command->sources.count * 1000;
+    struct gcc_table table = source < command->gcc_tables.count ? command->gcc_tables.items[source]
+                                                                : (struct gcc_table){0};
+    int64_t shared_ns = command->wall_ns;
+    VEC_EACH (other, &command->gcc_tables)
+        shared_ns -= other->total_ns;
+    int64_t share_us = shared_ns / NS_PER_US / (int64_t)command->sources.count;
     struct pass pass = {
         .tool = TOOL_LAUNCHER,
         .file = command->file,
         .ordinal = source,
         .arch = profile->host,
-        .times.total_ns = command->wall_ns / shares * 1000,
-        .times.frontend_ns = command->gcc_parse_ns / shares * 1000,
-        .times.backend_ns = command->gcc_backend_ns / shares * 1000,
+        .times.total_ns = MAX(table.total_ns + share_us * NS_PER_US, 0),
+        .times.frontend_ns = table.parse_ns,
+        .times.backend_ns = table.backend_ns,
     };
-    int64_t template_ns = MIN(command->gcc_template_ns / shares * 1000, pass.times.frontend_ns);
+    int64_t template_ns = MIN(table.template_ns, table.parse_ns);
     times_assign(&pass.times, PHASE_GCC_TEMPLATES, template_ns);
     times_assign(&pass.times, PHASE_GCC_PARSE, pass.times.frontend_ns - template_ns);
     times_assign(&pass.times, PHASE_GCC_BACKEND, pass.times.backend_ns);
@@ -135,8 +141,10 @@ static void group_command(struct grouping *grouping, uint32_t index, const struc
     }
     for (size_t i = first_unit; i < profile->units.count; i++) {
         string_list *wanted = &profile->units.items[i].wanted_archs;
+        str source = profile_text(profile, profile->units.items[i].source);
         VEC_EACH (job, &command->jobs)
-            if (!STR_IS_ANY(str_from(job->arch), "", "host") && !words_contain(wanted, job->arch))
+            if (str_is(source, job->source) && !STR_IS_ANY(str_from(job->arch), "", "host") &&
+                !words_contain(wanted, job->arch))
                 VEC_PUSH(wanted, job->arch);
     }
     // Where a trace was expected and is damaged, the unit must add nothing.

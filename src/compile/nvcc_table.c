@@ -48,6 +48,7 @@ struct table {
     VEC(struct compile) compiles;
     VEC(struct step) steps;
     struct map open_by_source, by_object;
+    struct map linking; // the invocations that have gone on to link
 };
 
 bool nvcc_table_recognizes(str head)
@@ -94,9 +95,24 @@ static struct compile *open_compile(struct table *table, name_id source, name_id
     return VEC_LAST(&table->compiles);
 }
 
-// NO_INDEX for a row of no compile, such as a link.
+// A link names sources too, and some of its steps are called as a compile's are.
+static bool is_of_a_link(struct table *table, const str *fields)
+{
+    name_id invocation = names_intern(table->names, nvcc_invocation(fields[COLUMN_OUTPUT]));
+    bool links = str_is(fields[COLUMN_STEP], "nvlink") ||
+                 str_contains(fields[COLUMN_STEP], "(linking") ||
+                 str_ends(fields[COLUMN_INPUTS], "link.stub");
+    if (links && invocation)
+        map_put(&table->linking, invocation, 0);
+    return links || (str_is(fields[COLUMN_STEP], "fatbinary") &&
+                     map_get(&table->linking, invocation) != MAP_ABSENT);
+}
+
+// NO_INDEX for a row of no compile.
 static uint32_t find_compile(struct table *table, const struct pass *pass, const str *fields)
 {
+    if (is_of_a_link(table, fields))
+        return NO_INDEX;
     if (!pass->source)
         return map_get(&table->by_object, names_intern(table->names, fields[COLUMN_OUTPUT]));
 
@@ -206,5 +222,6 @@ bool nvcc_table_read(struct profile *profile, uint32_t file, str content, struct
     VEC_FREE(&table.steps);
     map_free(&table.open_by_source);
     map_free(&table.by_object);
+    map_free(&table.linking);
     return ok;
 }

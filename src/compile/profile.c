@@ -85,6 +85,7 @@ void profile_free(struct profile *profile)
     VEC_EACH (command, &profile->commands) {
         VEC_FREE(&command->sources);
         VEC_FREE(&command->jobs);
+        VEC_FREE(&command->gcc_tables);
     }
     VEC_EACH (unit, &profile->units) {
         VEC_FREE(&unit->archs);

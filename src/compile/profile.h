@@ -167,6 +167,10 @@ struct launch_job {
     const char *source, *arch, *trace; // "" where they do not apply
 };
 
+struct gcc_table {
+    int64_t total_ns, parse_ns, template_ns, backend_ns;
+};
+
 // What kernkit-shim recorded about one command: see docs/profile.md.
 struct launch {
     uint32_t file;
@@ -175,7 +179,7 @@ struct launch {
     string_list sources;
     VEC(struct launch_job) jobs;
     int64_t status, start_us, wall_ns, cpu_ns, peak_memory_bytes;
-    int64_t gcc_parse_ns, gcc_template_ns, gcc_backend_ns;
+    VEC(struct gcc_table) gcc_tables; // one for each source, or none
 };
 
 // What `kernkit profile` recorded about the build as a whole.

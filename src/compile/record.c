@@ -17,13 +17,16 @@ static const char *member_path(const json_t *object, const char *key, struct are
     return *path ? path_normalize(arena, str_from(path)) : path;
 }
 
-static void read_gcc_phases(struct launch *command, const json_t *phases)
+static struct gcc_table read_gcc_table(const json_t *rows)
 {
-    command->gcc_template_ns = json_member_us_as_ns(phases, "template instantiation");
-    command->gcc_parse_ns = json_member_us_as_ns(phases, "phase parsing") +
-                            json_member_us_as_ns(phases, "phase lang. deferred");
-    command->gcc_backend_ns = json_member_us_as_ns(phases, "phase opt and generate") +
-                              json_member_us_as_ns(phases, "phase last asm");
+    return (struct gcc_table){
+        .total_ns = json_member_us_as_ns(rows, "TOTAL"),
+        .parse_ns = json_member_us_as_ns(rows, "phase parsing") +
+                    json_member_us_as_ns(rows, "phase lang. deferred"),
+        .template_ns = json_member_us_as_ns(rows, "template instantiation"),
+        .backend_ns = json_member_us_as_ns(rows, "phase opt and generate") +
+                      json_member_us_as_ns(rows, "phase last asm"),
+    };
 }
 
 static void read_command(struct profile *profile, uint32_t file, const json_t *object)
@@ -43,7 +46,14 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
         .peak_memory_bytes = json_member_count(object, "peak_memory_bytes"),
     };
     json_member_texts(object, "sources", arena, &command.sources);
-    read_gcc_phases(&command, json_object_get(object, "gcc_phases_us"));
+    const json_t *tables = json_object_get(object, "gcc_tables_us");
+    for (size_t i = 0;
+         json_array_size(tables) == command.sources.count && i < command.sources.count; i++)
+        VEC_PUSH(&command.gcc_tables, read_gcc_table(json_array_get(tables, i)));
+    if (command.sources.count > 1 && !command.gcc_tables.count &&
+        !json_array_size(json_object_get(object, "jobs")))
+        command.problem =
+            "one command compiled several sources, which are given equal shares of its time";
 
     const json_t *jobs = json_object_get(object, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++) {

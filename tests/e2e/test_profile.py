@@ -304,3 +304,39 @@ def test_a_disk_that_runs_low_gets_a_warning(project):
     if run("unshare", "-rm", "true", status=None).returncode:
         pytest.skip("a small disk needs a mount namespace")
     assert "of disk is left" in run("unshare", "-rm", "sh", "-c", script).stderr
+
+
+def test_the_last_profile_stays_until_a_new_one_has_compiled_something(project):
+    expected = profile("--", "g++", "-c", "a.cpp")
+    for command in [["true"], ["mistyped"], ["g++", "-c", "broken.cpp"]]:
+        kernkit("profile", "--", *command, status=2)
+        assert analyze(os.path.abspath(".kernkit/profile")) == expected
+    assert sources(profile("--", "g++", "-c", "c.cpp")) == ["c.cpp"]
+    assert sorted(os.listdir(".kernkit/profile")) == [".gitignore", ".kernkit-profile", "traces"]
+
+
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "CMAKE_RUNTIME_OUTPUT_DIRECTORY",
+        "CMAKE_RUNTIME_OUTPUT_DIRECTORY_DEBUG",
+        "EXECUTABLE_OUTPUT_PATH",
+    ],
+)
+def test_outputs_that_a_project_sends_among_its_sources_are_left_alone(project, variable):
+    choice = f"set({variable} ${{CMAKE_SOURCE_DIR}}/bin)"
+    write("CMakeLists.txt", PROJECT.replace("add_library(one", f"{choice}\nadd_library(one"))
+    write("bin/two", "the user's")
+    assert sources(profile("-DCMAKE_BUILD_TYPE=Debug", "two")) == ["b.cpp"]
+    assert Path("bin/two").read_text() == "the user's"
+
+
+def test_a_cache_folder_with_a_space_does_not_break_make(project, own_folder):
+    settings = {"XDG_CACHE_HOME": str(own_folder / "my cache"), "CXX": "/usr/bin/g++"}
+    assert sources(profile("--", need("make"), "a.o", env=settings)) == ["a.cpp"]
+
+
+def test_a_profile_among_other_traces_gets_a_warning(project):
+    run(clang(19), "-c", "a.cpp", "-o", "mine.o", "-ftime-trace", "-ftime-trace-granularity=1")
+    profile("--", "g++", "-c", "a.cpp")
+    assert rules(analyze(".")) == ["mixed-builds"]

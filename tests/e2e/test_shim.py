@@ -243,3 +243,67 @@ def test_the_compile_runs_even_if_nothing_can_be_recorded():
     write("file", "")
     assert "cannot create the folder" in shim("g++", "-c", "a.cpp", traces="file/traces").stderr
     assert os.path.exists("a.o")
+
+
+@pytest.mark.parametrize("threads", [["-t2"], ["--threads", "0"], ["--options-file", "threads"]])
+def test_nvcc_is_never_traced_on_several_threads(threads):
+    write("k.cu", KERNEL)
+    write("threads", "-t 2")
+    spy = write_script("spy/nvcc", f'echo "$@" > last; exec {nvcc()} "$@"')
+    shim(spy, *threads, "-c", "k.cu", "-gencode=arch=compute_80,code=sm_80")
+    last = Path("last").read_text()
+    assert last.startswith(("-t1 ", "--threads 1 ")) or "time-trace" not in last
+    assert names(analyze("traces")["archs"]) == ["host", "sm_80"]
+
+
+def test_the_link_steps_of_nvcc_are_no_units():
+    write("k.cu", KERNEL)
+    write("main.cu", "int main() {}")
+    shim(nvcc(), "k.cu", "main.cu", "-o", "app")
+    report = analyze("traces")
+    assert sorted(Path(name).name for name in names(report["units"])) == ["k.cu", "main.cu"]
+    assert report["totals"]["compile_us"] < report["commands"][0]["wall_us"]
+
+
+def test_clang_14_leaves_a_file_that_has_its_traces_name():
+    write("a.cpp", PLAIN)
+    write("a.json", "mine")
+    shim(clang(14), "-c", "a.cpp")
+    assert names(analyze("traces")["templates"]) == ["same<int>"]
+    assert Path("a.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("version", [14, 22])
+def test_a_recorded_command_line_has_none_of_our_flags(version):
+    write("a.cpp", PLAIN)
+    flags = ["-g", "-grecord-command-line", "-frecord-command-line", "-DX=a b"]
+    report = assert_same_object([clang(version), *flags, "-c", "a.cpp"])
+    assert names(report["templates"]) == ["same<int>"]
+
+
+def test_each_compile_of_one_source_is_kept():
+    write("a.cpp", PLAIN)
+    for flags in [["-ox.o"], ["-oy.o"], ["-O2", "-oy.o"]]:
+        shim(clang(19), "-c", "a.cpp", *flags)
+    shim(clang(19), "-xc++", "-c", "-", "-o", "z.o", input=PLAIN)
+    report = analyze(".")
+    assert (report["totals"]["units"], report["findings"]) == (4, [])
+
+
+def test_gccs_sources_get_their_own_tables():
+    write("small.cpp", "int a;")
+    write("large.cpp", "#include <regex>")
+    shim("g++", "-c", "small.cpp", "large.cpp")
+    [record] = Path("traces").glob("*/command.json")
+    small, large = json.loads(record.read_text())["kernkit_command"]["gcc_tables_us"]
+    first, second = analyze("traces")["units"]
+    assert Path(first["name"]).name == "large.cpp"
+    assert first["total_us"] - second["total_us"] == large["TOTAL"] - small["TOTAL"]
+
+
+def test_a_plain_source_beside_a_hip_one_misses_no_device_pass():
+    write("a.cpp", PLAIN)
+    write("k.hip", BARE_HIP)
+    shim(clang(19), "-c", "a.cpp", *BARE_FLAGS, "--offload-arch=gfx90a", "k.hip")
+    report = analyze("traces")
+    assert (sorted(len(unit["archs"]) for unit in report["units"]), rules(report)) == ([1, 2], [])

@@ -1,7 +1,9 @@
 """Which traces make one unit, and what is missing from a build tree."""
 
+import gzip
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +70,7 @@ def test_a_file_reached_twice_counts_once():
     write_trace("build/a.json")
     os.symlink("a.json", "build/link.json")
     os.symlink("..", "build/loop")
+    write("build/a.json.gz", gzip.compress(Path("build/a.json").read_bytes()))
     assert analyze("build", "build/a.json", "./build/")["totals"]["traces"] == 1
 
 
