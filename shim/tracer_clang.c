@@ -20,14 +20,20 @@ enum {
     FIRST_VERSION_THAT_NAMES_THEM = 15,
 };
 
-static const char *const recording_options[] = {"-dwarf-debug-flags", "-record-command-line"};
+// How the driver hands a pass the command line to record, and what stops it from doing so.
+static const struct {
+    const char *option, *off;
+} recordings[] = {
+    {"-dwarf-debug-flags", "-gno-record-command-line"},
+    {"-record-command-line", "-fno-record-command-line"},
+};
 
 struct plan {
     int64_t version;
     bool by_arch; // each pass can be reached through its architecture
     struct splitter *splitter;
     // The command line as clang would write it into the object, if it does, by where it goes.
-    const char *recorded[COUNT_OF(recording_options)];
+    const char *recorded[COUNT_OF(recordings)];
     bool records_several;
 };
 
@@ -97,8 +103,8 @@ static struct job describe_job(const struct run *run, const string_list *words)
 
 static void note_recording(const struct run *run, struct plan *plan, const string_list *words)
 {
-    for (size_t i = 0; i < COUNT_OF(recording_options); i++) {
-        const char *asked = words_after(words, recording_options[i]);
+    for (size_t i = 0; i < COUNT_OF(recordings); i++) {
+        const char *asked = words_after(words, recordings[i].option);
         if (!asked)
             continue;
         str line = str_from(asked);
@@ -116,9 +122,10 @@ static void keep_recorded_line(struct run *run, const struct plan *plan)
     if (plan->records_several)
         run->problem =
             "clang records its command line in the object, so that has the tracing flags in it";
-    for (size_t i = 0; i < COUNT_OF(recording_options) && !plan->records_several; i++)
+    for (size_t i = 0; i < COUNT_OF(recordings) && !plan->records_several; i++)
         if (plan->recorded[i])
-            WORDS_ADD(&run->flags, "-Xclang", recording_options[i], "-Xclang", plan->recorded[i]);
+            WORDS_ADD(&run->flags, recordings[i].off, "-Xclang", recordings[i].option, "-Xclang",
+                      plan->recorded[i]);
 }
 
 // An old clang writes over whatever has the name that it picks for the trace.

@@ -30,10 +30,13 @@ static void read_row(struct filter *filter, str line)
 {
     size_t colon = str_find_last(line, ":");
     str name = str_trim(str_take(line, colon)), columns = str_drop(str_drop(line, colon), 1);
-    for (size_t i = 0; i < filter->wall_column; i++)
-        str_next(&columns, ')');
     int64_t wall_us = 0;
-    if (str_to_scaled(str_trim(str_next(&columns, '(')), 6, &wall_us))
+    bool found = false;
+    // A share, such as "( 62%)", does not read as a number.
+    for (size_t numbers = 0; columns.length && !found;)
+        found = str_to_scaled(str_trim(str_next(&columns, ' ')), 6, &wall_us) &&
+                numbers++ == filter->wall_column;
+    if (found)
         VEC_PUSH(&filter->run->gcc_phases, (struct gcc_phase){arena_copy(filter->run->arena, name),
                                                               wall_us, filter->rows++ == 0});
     filter->in_table = !str_is(name, "TOTAL");

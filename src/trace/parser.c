@@ -116,9 +116,10 @@ static const char *take_element(const struct piece *piece, const char *at)
     bool is_object = *at == '{';
     at = is_object ? trace_event_parse(piece->lexer, &piece->worker->opening, at, &event)
                    : skip_whole_value(piece, at);
-    parser->is_trace |= event.phase != 0;
+    parser->broke_off_in_event = !at && event.phase;
     if (!at)
         return NULL;
+    parser->is_trace |= event.phase != 0;
     if (is_object)
         convert(piece->worker, &event);
     parser->other_elements += !parser->is_trace;
@@ -165,6 +166,7 @@ size_t trace_parse(struct trace_parser *parser, struct trace_worker *worker, str
 
     bool ran_out = worker->lexer.fault_at >= end;
     if (!ran_out || (last && parser->place != PARSER_BEFORE_DOCUMENT)) {
+        parser->is_trace |= parser->broke_off_in_event;
         parser->fault = ran_out ? "the file ends before the trace does" : worker->lexer.fault;
         parser->fault_offset = offset + (uint64_t)(MIN(worker->lexer.fault_at, end) - text.data);
     }

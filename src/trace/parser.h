@@ -32,10 +32,11 @@ enum parser_place {
 struct trace_parser {
     void *file; // the client's
     enum parser_place place;
-    bool bare;             // the document is an array
-    bool is_trace;         // there has been a sign of it
-    size_t other_elements; // those of a bare array before that sign
-    const char *fault;     // once set, the file is finished
+    bool bare;               // the document is an array
+    bool is_trace;           // there has been a sign of it
+    bool broke_off_in_event; // a sign too, but only once no more text can change it
+    size_t other_elements;   // those of a bare array before that sign
+    const char *fault;       // once set, the file is finished
     uint64_t fault_offset;
 };
 
