@@ -260,6 +260,26 @@ uint64_t input_stored_offset(const struct input *input)
     return input->stored_offset;
 }
 
+bool input_is_plain(const struct input *input)
+{
+    return input->unpack == read_stored && input->encoding == ENCODING_UTF8 &&
+           !input->unread_decoded.length;
+}
+
+bool input_read_at(const struct input *input, uint64_t offset, struct buffer *out, size_t wanted)
+{
+    bool whole =
+        pread(input->fd, buffer_reserve(out, wanted), wanted, (off_t)offset) == (ssize_t)wanted;
+    out->length += whole ? wanted : 0;
+    return whole;
+}
+
+void input_skip(struct input *input, size_t length)
+{
+    input->stored_offset += length;
+    lseek(input->fd, (off_t)input->stored_offset, SEEK_SET);
+}
+
 bool input_read_file(const char *path, size_t limit, struct buffer *out, struct error *error)
 {
     struct input *input = input_open(path, error);

@@ -15,5 +15,14 @@ bool input_read(struct input *input, struct buffer *out, size_t wanted, struct e
 // Bytes taken from the file so far, as it is stored.
 uint64_t input_stored_offset(const struct input *input);
 
+// Whether the content from here on is the file's own bytes, from input_stored_offset, so that the
+// next two may be used. A pipe is not told apart: input_read_at just fails on it.
+bool input_is_plain(const struct input *input);
+
+// Appends `wanted` bytes from a stored offset, or fails. Any thread may call it at any time.
+bool input_read_at(const struct input *input, uint64_t offset, struct buffer *out, size_t wanted);
+
+void input_skip(struct input *input, size_t length);
+
 // The whole content, refused if it has more than `limit` bytes.
 bool input_read_file(const char *path, size_t limit, struct buffer *out, struct error *error);

@@ -1,6 +1,7 @@
 // A step has three stages, and only the first and the last exclude other threads:
 //
-//  1. Read a block, cut it where an event seems to end, and take a ticket.
+//  1. Read a block, cut it where an event seems to end, and take a ticket. Of a plain file only
+//     the block's tail is read here, to find the cut, and the rest is left to the next stage.
 //  2. Convert its events, on the guess that it starts between two of them. This is the real work.
 //  3. When the ticket's turn comes, the parser knows whether the guess was right. If so, the
 //     records are delivered; if not, they are dropped and the block is parsed again in order.
@@ -18,6 +19,7 @@ enum {
     // Most files in a build tree are not traces, and their first bytes show it.
     FIRST_BLOCK_SIZE = 4 << 10,
     HEAD_SIZE = 1024,
+    TAIL_SIZE = 8 << 10,
     // A turn usually comes sooner than a sleeping thread could be woken.
     SPINS_BEFORE_SLEEP = 20000,
 };
@@ -49,6 +51,9 @@ struct trace_stream {
 struct ticket {
     uint64_t number, offset;
     bool last;
+    // What is still to be read into the block.
+    uint64_t unread_at;
+    size_t unread_length;
 };
 
 struct trace_stream *trace_stream_create(const struct trace_client *client,
@@ -90,21 +95,44 @@ static bool fill(struct trace_stream *stream, struct buffer *block, uint64_t *st
     return stream->read_failed || fresh.length < wanted;
 }
 
+// Leaves the ticket as it is if the next block must be read in the ordinary way.
+static bool reserve_block(struct trace_stream *stream, struct buffer *block, struct ticket *ticket)
+{
+    if (stream->head.length < HEAD_SIZE || !input_is_plain(stream->input))
+        return false;
+    size_t tail = MIN(TAIL_SIZE, stream->block_size), before_tail = stream->block_size - tail;
+    uint64_t start = input_stored_offset(stream->input);
+    block->length = 0;
+    size_t cut = input_read_at(stream->input, start + before_tail, block, tail)
+                     ? trace_guess_boundary(padded(block))
+                     : 0;
+    if (!cut)
+        return false;
+    ticket->unread_at = start;
+    ticket->unread_length = before_tail + cut;
+    input_skip(stream->input, ticket->unread_length);
+    return true;
+}
+
 static struct ticket read_block(struct trace_stream *stream, struct buffer *block,
                                 uint64_t *stored_bytes)
 {
+    struct ticket ticket = {.number = stream->tickets, .offset = stream->offset};
+    bool reserved = reserve_block(stream, block, &ticket);
     block->length = 0;
     buffer_append(block, buffer_str(&stream->carried));
-    bool last = fill(stream, block, stored_bytes);
-    size_t cut = last ? 0 : trace_guess_boundary(padded(block));
-    cut = cut ? cut : block->length;
     stream->carried.length = 0;
-    buffer_append(&stream->carried, str_drop(buffer_str(block), cut));
-    block->length = cut;
-
-    struct ticket ticket = {stream->tickets++, stream->offset, last};
-    stream->offset += cut;
-    if (last)
+    if (!reserved) {
+        ticket.last = fill(stream, block, stored_bytes);
+        size_t cut = ticket.last ? 0 : trace_guess_boundary(padded(block));
+        cut = cut ? cut : block->length;
+        buffer_append(&stream->carried, str_drop(buffer_str(block), cut));
+        block->length = cut;
+    }
+    *stored_bytes += ticket.unread_length;
+    stream->offset += block->length + ticket.unread_length;
+    stream->tickets++;
+    if (ticket.last)
         stream->finished = true;
     return ticket;
 }
@@ -174,10 +202,16 @@ bool trace_stream_step(struct trace_stream *stream, struct trace_worker *worker,
     if (finished)
         return false;
 
+    bool whole = !ticket.unread_length ||
+                 input_read_at(stream->input, ticket.unread_at, block, ticket.unread_length);
     str text = padded(block);
     size_t converted = trace_convert_events(worker, text, ticket.offset);
 
     wait_for_turn(stream, ticket.number);
+    if (!stream->parser.fault && !whole) {
+        stream->parser.fault = "the file changed or failed while it was being read";
+        stream->parser.fault_offset = ticket.offset;
+    }
     if (!stream->parser.fault)
         deliver(stream, worker, text, converted, ticket);
     if (stream->parser.fault)
