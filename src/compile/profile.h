@@ -27,8 +27,9 @@ enum phase {
     PHASE_HOST_COMPILER,
     PHASE_OTHER,
     PHASE_COUNT,
-    PHASE_ALL = PHASE_COUNT,
 };
+
+#define PHASE_ALL PHASE_COUNT
 
 const char *phase_key(enum phase phase);   // as JSON has it
 const char *phase_title(enum phase phase); // as people read it

@@ -1,5 +1,6 @@
 """Real compilers, and small sources for them."""
 
+import os
 import sysconfig
 
 from support import need, write
@@ -33,16 +34,14 @@ def hip_compiler(version):
     if version == "hipcc":
         return [need("hipcc")]
     bitcode = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/amdgcn/bitcode"
+    # Elsewhere the device libraries suit only hipcc's own clang. Unlinked code needs none.
+    libraries = (
+        [f"--rocm-device-lib-path={bitcode}", "-mcode-object-version=4"]
+        if os.path.isdir(bitcode)
+        else ["-nogpulib", "-fgpu-rdc"]
+    )
     old_headers = ["-D__AMDGCN_WAVEFRONT_SIZE=64"] if version >= 22 else []
-    return [
-        clang(version),
-        "-x",
-        "hip",
-        "--rocm-path=/usr",
-        f"--rocm-device-lib-path={bitcode}",
-        "-mcode-object-version=4",
-        *old_headers,
-    ]
+    return [clang(version), "-x", "hip", "--rocm-path=/usr", *libraries, *old_headers]
 
 
 def nvcc():
