@@ -13,8 +13,6 @@ json_t *findings_json(const finding_list *findings)
         json_t *object = json_pack("{ss ss so}", "rule", finding->rule, "severity",
                                    severity_name(finding->severity), "message",
                                    json_text_or_null(finding->message));
-        if (finding->file)
-            json_object_set_new(object, "file", json_text_or_null(finding->file));
         json_array_append_new(array, object);
     }
     return array;

@@ -13,7 +13,6 @@ struct finding {
     const char *rule;
     enum severity severity;
     const char *message; // prose, as prose.h defines it
-    const char *file;    // may be null
 };
 
 typedef VEC(struct finding) finding_list;
