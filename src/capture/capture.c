@@ -69,22 +69,22 @@ static bool run_build(const struct capture_options *options, const string_list *
 bool capture_build(const struct capture_options *options, struct capture *capture,
                    struct arena *arena, struct error *error)
 {
-    *capture = (struct capture){.root = options->root};
+    *capture = (struct capture){0};
     const char *shim = find_shim(arena, error);
     struct store store;
     if (!shim || !store_open(&store, options->folder, &options->progress, arena, error))
         return false;
 
+    capture->traces = store.traces;
     string_list command = {0}, environment = {0};
     bool ok = true;
     if (options->command.count) {
         words_add_all(&command, &options->command);
-        capture->results = capture->traces = store.traces;
+        capture->results = store.traces;
         capture->command = words_join(&command, arena);
         ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
     } else {
         capture->results = store.folder;
-        capture->traces = store.traces;
         capture->command = cmake_describe(options, arena);
         interpose_in_cmake(shim, &environment, arena);
         ok = cmake_prepare(options, store.folder, shim, &command, &capture->status, arena, error);

@@ -23,7 +23,6 @@ struct capture_options {
 };
 
 struct capture {
-    const char *root;    // that of the project that was built
     const char *traces;  // the folder of the traces
     const char *results; // the folder to analyse
     const char *command; // what was run, as a shell would take it

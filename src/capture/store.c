@@ -40,6 +40,7 @@ bool store_open(struct store *store, const char *folder, const struct progress *
 {
     *store = (struct store){.folder = path_absolute(arena, folder),
                             .progress = progress,
+                            .cores = cpu_count(),
                             .warned_at_free_bytes = INT64_MAX};
     store->traces = path_join(arena, store->folder, "traces");
     store->previous = path_join(arena, store->folder, "previous" SHIM_UNFINISHED_SUFFIX);
@@ -66,7 +67,7 @@ static void watch_disk(struct store *store, struct arena *arena)
         return;
     int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
     // Each running compiler may be about to write one.
-    int64_t wanted_bytes = MAX(LOW_DISK_BYTES, store->largest_trace_bytes * cpu_count());
+    int64_t wanted_bytes = MAX(LOW_DISK_BYTES, store->largest_trace_bytes * store->cores);
     if (free_bytes >= wanted_bytes || free_bytes >= store->warned_at_free_bytes / 2)
         return;
     store->warned_at_free_bytes = free_bytes;
@@ -79,15 +80,19 @@ static void watch_disk(struct store *store, struct arena *arena)
             quantity_bytes(arena, free_bytes), store->traces));
 }
 
+static bool set_last_profile_aside(const struct store *store, struct error *error)
+{
+    // If a profile was killed, what it had set aside is still the last whole one.
+    if (file_exists(store->previous) || !file_exists(store->traces))
+        return folder_remove(store->traces, error);
+    return rename(store->traces, store->previous) == 0 ||
+           error_system(error, "cannot move %s", store->traces);
+}
+
 bool store_begin(struct store *store, struct error *error)
 {
     struct arena arena = {0};
-    // If a profile was killed, what it had set aside is still the last whole one.
-    bool ok = (file_exists(store->previous) || !file_exists(store->traces)
-                   ? folder_remove(store->traces, error)
-                   : rename(store->traces, store->previous) == 0 ||
-                         error_system(error, "cannot move %s", store->traces)) &&
-              folder_create(store->traces, error);
+    bool ok = set_last_profile_aside(store, error) && folder_create(store->traces, error);
     if (ok) {
         progress_message(store->progress,
                          arena_printf(&arena, "Building; traces go to %s", store->traces));

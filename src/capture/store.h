@@ -18,7 +18,7 @@ struct store {
 
     const char *previous;
     const struct progress *progress;
-    int lock_fd;
+    int lock_fd, cores;
     struct map packed; // the commands that need no further look
     int64_t largest_trace_bytes, warned_at_free_bytes;
     bool packing_failed;

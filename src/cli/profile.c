@@ -146,7 +146,7 @@ static bool save_build(const struct capture_options *options, const struct captu
 {
     const struct build build = {
         .command = capture->command,
-        .root = capture->root,
+        .root = options->root,
         .status = capture->status,
         .interrupted = capture->interrupted,
         .wall_ns = capture->wall_ns,
