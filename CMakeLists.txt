@@ -19,7 +19,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(LLVMDemangle 19 REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 zlib libzstd tomlplusplus)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 zlib libzstd sqlite3 tomlplusplus)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)

@@ -18,6 +18,7 @@
 enum {
     FIRST_VERSION_WITH_TRACES = 9,
     FIRST_VERSION_THAT_NAMES_THEM = 15,
+    FIRST_VERSION_WITH_LINES = 19,
 };
 
 // How the driver hands a pass the command line to record, and what stops it from doing so.
@@ -189,6 +190,13 @@ static void trace_through_pipe(struct run *run, struct plan *plan)
     VEC_FREE(&paths);
 }
 
+// The flag came late in the work on 19, and ROCm's "19.0.0git" was taken before it.
+static bool can_give_lines(const struct run *run, const struct plan *plan)
+{
+    return plan->version >= FIRST_VERSION_WITH_LINES &&
+           !str_contains(str_from(run->answer), "clang version 19.0.");
+}
+
 static void prepare(struct run *run)
 {
     struct plan *plan = run->state = ARENA_NEW(run->arena, struct plan);
@@ -211,6 +219,8 @@ static void prepare(struct run *run)
     }
     WORDS_ADD(&run->flags, "-Xclang",
               arena_printf(run->arena, "-ftime-trace-granularity=%" PRId64, run->granularity_us));
+    if (can_give_lines(run, plan))
+        WORDS_ADD(&run->flags, "-Xclang", "-ftime-trace-verbose");
 }
 
 // "m-1f2e3d.json" for the host and "m-1f2e3d/m-gfx90a.json" for a device.

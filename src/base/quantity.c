@@ -14,6 +14,8 @@ const char *quantity_duration(struct arena *arena, int64_t duration_ns)
     double seconds = (double)duration_ns / (double)NS_PER_S;
     if (duration_ns == 0)
         return "0";
+    if (duration_ns < 0)
+        return arena_printf(arena, "-%s", quantity_duration(arena, -duration_ns));
     if (quantity_us(duration_ns) < 1000)
         return arena_printf(arena, "%" PRId64 " µs", quantity_us(duration_ns));
     if (seconds < 0.9995)

@@ -151,6 +151,8 @@ static bool save_build(const struct capture_options *options, const struct captu
         .interrupted = capture->interrupted,
         .wall_ns = capture->wall_ns,
         .granularity_us = options->granularity_us,
+        .jobs = options->command.count ? 0 : options->jobs,
+        .cores = cpu_count(),
     };
     return file_write(path_join(arena, capture->traces, "build.json"),
                       str_from(record_of_build(&build, arena)), error);

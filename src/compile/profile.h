@@ -188,6 +188,7 @@ struct build {
     bool known, interrupted;
     const char *command, *root;
     int64_t status, wall_ns, granularity_us;
+    int64_t jobs, cores; // 0 if unknown
 };
 
 struct link {

@@ -76,6 +76,8 @@ static void read_build(struct profile *profile, const json_t *object)
         .status = json_member_count(object, "status"),
         .wall_ns = json_member_us_as_ns(object, "wall_us"),
         .granularity_us = json_member_us_as_ns(object, "granularity_us") / NS_PER_US,
+        .jobs = json_member_count(object, "jobs"),
+        .cores = json_member_count(object, "cores"),
     };
     profile->build = build.known ? build : (struct build){0};
 }
@@ -100,10 +102,11 @@ bool record_read(struct profile *profile, uint32_t file, str key, str value, str
 const char *record_of_build(const struct build *build, struct arena *arena)
 {
     json_t *record = json_pack(
-        "{s{si so so sI sb so sI}}", BUILD_RECORD_KEY, "schema", SHIM_RECORD_SCHEMA, "command",
-        json_text_or_null(build->command), "root", json_text_or_null(build->root), "status",
-        (json_int_t)build->status, "interrupted", build->interrupted, "wall_us",
-        json_us(build->wall_ns), "granularity_us", (json_int_t)build->granularity_us);
+        "{s{si so so sI sb so sI sI sI}}", BUILD_RECORD_KEY, "schema", SHIM_RECORD_SCHEMA,
+        "command", json_text_or_null(build->command), "root", json_text_or_null(build->root),
+        "status", (json_int_t)build->status, "interrupted", build->interrupted, "wall_us",
+        json_us(build->wall_ns), "granularity_us", (json_int_t)build->granularity_us, "jobs",
+        (json_int_t)build->jobs, "cores", (json_int_t)build->cores);
     char *text = json_dumps(record, JSON_INDENT(2));
     const char *copy = arena_printf(arena, "%s\n", text);
     free(text);

@@ -1,5 +1,10 @@
 #include "report/document.h"
 
+void document_part(struct document *document, const char *name)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_PART, .text = name});
+}
+
 void document_heading(struct document *document, const char *text)
 {
     VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_HEADING, .text = text});
@@ -27,6 +32,16 @@ void document_finding(struct document *document, const struct finding *finding)
                                                .severity = finding->severity});
 }
 
+void document_gantt(struct document *document, struct gantt gantt)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_GANTT, .gantt = gantt});
+}
+
+void document_flame(struct document *document, struct flame flame)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FLAME, .flame = flame});
+}
+
 struct table *document_table(struct document *document, const struct column *columns, size_t count)
 {
     struct table *table = ARENA_NEW(&document->arena, struct table);
@@ -41,6 +56,14 @@ struct table *document_facts(struct document *document)
 {
     struct table *table = DOCUMENT_TABLE(document, column_text(""), column_text(""));
     VEC_LAST(&document->blocks)->kind = BLOCK_FACTS;
+    return table;
+}
+
+struct table *document_card(struct document *document, const char *title, const char *badge)
+{
+    struct table *table = document_facts(document);
+    *VEC_LAST(&document->blocks) =
+        (struct block){.kind = BLOCK_CARD, .text = title, .badge = badge, .table = table};
     return table;
 }
 

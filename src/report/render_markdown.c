@@ -75,7 +75,7 @@ static void put_table(struct buffer *out, const struct table *table, struct aren
             if (table->columns.items[i].hidden)
                 continue;
             buffer_puts(out, i ? " | " : "| ");
-            if (table->cells.items[row * count + i].kind == CELL_TEXT)
+            if (!cell_is_name(&table->cells.items[row * count + i]))
                 put_escaped(out, str_from(texts[i][row]));
             else
                 put_code(out, str_from(texts[i][row]), true);
@@ -85,6 +85,14 @@ static void put_table(struct buffer *out, const struct table *table, struct aren
             put_escaped(out, str_from(table_note_text(table, note, NAME_WIDTH, arena)));
         }
         buffer_puts(out, " |\n");
+    }
+}
+
+static void put_facts(struct buffer *out, const struct table *table, struct arena *arena)
+{
+    for (size_t i = 0; i < table->cells.count; i += 2) {
+        buffer_printf(out, "- **%s:** ", table->cells.items[i].text);
+        put_prose(out, table->cells.items[i + 1].text, arena);
     }
 }
 
@@ -102,11 +110,18 @@ static void put_block(struct buffer *out, const struct block *block, struct aren
     case BLOCK_FINDING:
         buffer_printf(out, "- **%s:** ", severity_name(block->severity));
         break;
+    case BLOCK_CARD:
+        buffer_puts(out, "### ");
+        put_prose(out, arena_printf(arena, "%s: %s", block->text, block->badge), arena);
+        buffer_putc(out, '\n');
+        put_facts(out, block->table, arena);
+        return;
     case BLOCK_FACTS:
-        for (size_t i = 0; i < block->table->cells.count; i += 2) {
-            buffer_printf(out, "- **%s:** ", block->table->cells.items[i].text);
-            put_prose(out, block->table->cells.items[i + 1].text, arena);
-        }
+        put_facts(out, block->table, arena);
+        return;
+    case BLOCK_PART:
+    case BLOCK_GANTT:
+    case BLOCK_FLAME:
         return;
     case BLOCK_TABLE:
         put_table(out, block->table, arena);
@@ -119,6 +134,8 @@ void render_markdown(const struct document *document, struct buffer *out)
 {
     buffer_printf(out, "# %s\n", document->title);
     VEC_EACH (block, &document->blocks) {
+        if (block_is_html_only(block))
+            continue;
         struct arena arena = {0};
         bool in_list = block->kind == BLOCK_ITEM || block->kind == BLOCK_FINDING;
         if (!in_list || block == document->blocks.items || block[-1].kind != block->kind)

@@ -81,15 +81,15 @@ static void put_finding(struct page *page, const struct block *block)
     put_prose(page, block->text, INDENT + strlen(label) + 1, "");
 }
 
-static void put_facts(struct page *page, const struct table *table)
+static void put_facts(struct page *page, const struct table *table, size_t indent)
 {
     size_t label_width = 0;
     for (size_t i = 0; i < table->cells.count; i += 2)
         label_width = MAX(label_width, strlen(table->cells.items[i].text));
     for (size_t i = 0; i < table->cells.count; i += 2) {
-        buffer_printf(page->out, "%*s%-*s", INDENT, "", (int)(label_width + GAP),
+        buffer_printf(page->out, "%*s%-*s", (int)indent, "", (int)(label_width + GAP),
                       table->cells.items[i].text);
-        put_prose(page, table->cells.items[i + 1].text, INDENT + label_width + GAP, "");
+        put_prose(page, table->cells.items[i + 1].text, indent + label_width + GAP, "");
     }
 }
 
@@ -211,10 +211,20 @@ static void put_block(struct page *page, const struct block *block)
         put_finding(page, block);
         break;
     case BLOCK_FACTS:
-        put_facts(page, block->table);
+        put_facts(page, block->table, INDENT);
+        break;
+    case BLOCK_CARD:
+        buffer_repeat(page->out, " ", INDENT);
+        put_prose(page, arena_printf(&page->arena, "%s: %s", block->text, block->badge), INDENT,
+                  BOLD);
+        put_facts(page, block->table, INDENT + INDENT);
         break;
     case BLOCK_TABLE:
         put_table(page, block->table);
+        break;
+    case BLOCK_PART:
+    case BLOCK_GANTT:
+    case BLOCK_FLAME:
         break;
     }
 }
@@ -223,10 +233,13 @@ void render_text(const struct document *document, const struct text_style *style
                  struct buffer *out)
 {
     struct page page = {.style = style, .out = out};
+    const struct block *last = NULL;
     VEC_EACH (block, &document->blocks) {
-        bool is_first = block == document->blocks.items;
-        if (!is_first && (block->kind == BLOCK_HEADING || block[-1].table))
+        if (block_is_html_only(block))
+            continue;
+        if (last && (block->kind == BLOCK_HEADING || last->table))
             end_line(&page);
+        last = block;
         put_block(&page, block);
         arena_free(&page.arena);
     }

@@ -6,12 +6,24 @@
 
 struct cell cell_duration(const struct table *table, int64_t duration_ns)
 {
-    return cell_text(duration_ns ? quantity_duration(table->arena, duration_ns) : "-");
+    return cell_number(duration_ns ? quantity_duration(table->arena, duration_ns) : "-",
+                       (double)duration_ns);
 }
 
 struct cell cell_count(const struct table *table, int64_t count)
 {
-    return cell_text(quantity_count(table->arena, count));
+    return cell_number(quantity_count(table->arena, count), (double)count);
+}
+
+struct cell cell_bytes(const struct table *table, int64_t bytes)
+{
+    return cell_number(bytes ? quantity_bytes(table->arena, bytes) : "-", (double)bytes);
+}
+
+struct cell cell_share(const struct table *table, int64_t part, int64_t whole)
+{
+    return cell_number(quantity_share(table->arena, part, whole),
+                       (double)part / (double)MAX(whole, 1));
 }
 
 struct cell cell_bar(const struct table *table, int64_t part, int64_t whole)
@@ -20,11 +32,12 @@ struct cell cell_bar(const struct table *table, int64_t part, int64_t whole)
         FULL_WIDTH = 20
     };
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    size_t length = (size_t)((double)part / (double)MAX(whole, 1) * (double)(FULL_WIDTH * 8) + 0.5);
+    double share = (double)MIN(MAX(part, 0), whole) / (double)MAX(whole, 1);
+    size_t length = (size_t)(share * (double)(FULL_WIDTH * 8) + 0.5);
     struct buffer bar = {0};
     buffer_repeat(&bar, "█", length / 8);
     buffer_puts(&bar, eighths[length % 8]);
-    return cell_text(buffer_finish(&bar, table->arena));
+    return (struct cell){buffer_finish(&bar, table->arena), CELL_BAR, share};
 }
 
 void table_add_column(struct table *table, struct column column)

@@ -21,11 +21,14 @@ enum cell_kind {
     CELL_TEXT,
     CELL_CODE, // a C++ name
     CELL_PATH,
+    CELL_NUMBER,
+    CELL_BAR, // its value is from 0 to 1
 };
 
 struct cell {
     const char *text;
     enum cell_kind kind;
+    double value; // of a number or a bar, to sort by
 };
 
 // A line under a row's name.
@@ -64,21 +67,34 @@ static inline struct column column_optional(struct column column, int keep_rank)
 
 static inline struct cell cell_text(const char *text)
 {
-    return (struct cell){text, CELL_TEXT};
+    return (struct cell){text, CELL_TEXT, 0};
 }
 
 static inline struct cell cell_code(const char *text)
 {
-    return (struct cell){text, CELL_CODE};
+    return (struct cell){text, CELL_CODE, 0};
 }
 
 static inline struct cell cell_path(const char *text)
 {
-    return (struct cell){text, CELL_PATH};
+    return (struct cell){text, CELL_PATH, 0};
 }
 
+static inline struct cell cell_number(const char *text, double value)
+{
+    return (struct cell){text, CELL_NUMBER, value};
+}
+
+static inline bool cell_is_name(const struct cell *cell)
+{
+    return cell->kind == CELL_CODE || cell->kind == CELL_PATH;
+}
+
+// A duration or a size of 0 shows as a dash.
 struct cell cell_duration(const struct table *table, int64_t duration_ns);
 struct cell cell_count(const struct table *table, int64_t count);
+struct cell cell_bytes(const struct table *table, int64_t bytes);
+struct cell cell_share(const struct table *table, int64_t part, int64_t whole);
 struct cell cell_bar(const struct table *table, int64_t part, int64_t whole);
 
 void table_add_column(struct table *table, struct column column);
