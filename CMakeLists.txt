@@ -52,16 +52,26 @@ else()
   list(REMOVE_ITEM features ${avx2})
 endif()
 
-set(launcher_script ${PROJECT_SOURCE_DIR}/src/capture/launcher.cmake)
-add_custom_command(
-  OUTPUT launcher_script.c
-  COMMAND ${CMAKE_COMMAND} -DINPUT=${launcher_script} -DOUTPUT=launcher_script.c
-          -DSYMBOL=capture_launcher_script -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  DEPENDS ${launcher_script} cmake/Embed.cmake
-  VERBATIM)
+# Adds the joined text of some files to the features, as the string `symbol`.
+function(embed symbol)
+  add_custom_command(
+    OUTPUT ${symbol}.c
+    COMMAND ${CMAKE_COMMAND} "-DINPUT=${ARGN}" -DOUTPUT=${symbol}.c -DSYMBOL=${symbol}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${ARGN} cmake/Embed.cmake
+    VERBATIM)
+  set(features ${features} ${symbol}.c PARENT_SCOPE)
+endfunction()
+
+file(GLOB styles CONFIGURE_DEPENDS web/*.css)
+file(GLOB scripts CONFIGURE_DEPENDS web/*.js)
+list(REMOVE_ITEM scripts ${PROJECT_SOURCE_DIR}/web/main.js)
+embed(html_style ${styles})
+embed(html_script ${scripts} ${PROJECT_SOURCE_DIR}/web/main.js)
+embed(capture_launcher_script ${PROJECT_SOURCE_DIR}/src/capture/launcher.cmake)
 
 file(RELATIVE_PATH libexec_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkit)
-add_library(kernkit_features STATIC ${features} launcher_script.c)
+add_library(kernkit_features STATIC ${features})
 target_compile_definitions(kernkit_features PRIVATE KERNKIT_LIBEXEC_FROM_BIN="${libexec_from_bin}")
 target_include_directories(kernkit_features SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(kernkit_features

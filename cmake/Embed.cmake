@@ -1,4 +1,23 @@
-# Turns the file INPUT into the C source OUTPUT, which defines it as the string SYMBOL.
-file(READ "${INPUT}" hex HEX)
+# Turns the files in the list INPUT into the C source OUTPUT, which defines their joined text as the
+# string SYMBOL, and its digest as SYMBOL_sha256.
+#
+# JavaScript modules are joined into one by dropping their imports and the word `export`. So their
+# top-level names must all differ, and only the last may run code as it loads.
+set(text "")
+foreach(file IN LISTS INPUT)
+  file(READ "${file}" part)
+  if(file MATCHES "\\.js$")
+    string(REGEX REPLACE "\nimport [^;]*;" "" part "${part}")
+    string(REPLACE "\nexport " "\n" part "${part}")
+  endif()
+  string(APPEND text "${part}")
+endforeach()
+
+string(HEX "${text}" hex)
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
-file(WRITE "${OUTPUT}" "extern const char ${SYMBOL}[];\nconst char ${SYMBOL}[] = {${bytes} 0};\n")
+string(SHA256 hex "${text}")
+string(REGEX REPLACE "(..)" "0x\\1," digest "${hex}")
+file(WRITE "${OUTPUT}"
+  "extern const char ${SYMBOL}[];\nconst char ${SYMBOL}[] = {${bytes} 0};\n"
+  "extern const unsigned char ${SYMBOL}_sha256[];\n"
+  "const unsigned char ${SYMBOL}_sha256[] = {${digest}};\n")

@@ -1,0 +1,220 @@
+// Paints the timeline: an axis, the number of jobs running, the critical path, and the lanes.
+import { fullName } from "./data.js";
+import { firstThat } from "./gantt_model.js";
+import { AXIS_HEIGHT, GUTTER, RUNNING_HEIGHT, TALL_LANE } from "./gantt_view.js";
+import { clamp, formatMoment } from "./quantity.js";
+
+/** @typedef {import("./gantt_model.js").Job} Job */
+
+/**
+ * @typedef {object} Scene
+ * @property {CanvasRenderingContext2D} pen
+ * @property {import("./gantt_view.js").GanttView} view
+ * @property {(name: string) => string} color
+ * @property {Job | undefined} selected
+ * @property {Set<Job> | undefined} matches
+ * @property {[number, number] | undefined} brush the ends, in pixels, of a range being chosen
+ */
+
+const TICK_SPACING = 90;
+const SHORTEST_LABELLED_LANE = 14;
+
+/** @param {number} leastUs */
+function tickStep(leastUs) {
+  const clockSteps = [15, 30, 60, 120, 300, 600, 900, 1800, 3600].map((seconds) => seconds * 1e6);
+  const onClock = leastUs > 10e6 && clockSteps.find((step) => step >= leastUs);
+  const unit = leastUs > 3600e6 ? 3600e6 : 1;
+  const power = unit * 10 ** Math.floor(Math.log10(leastUs / unit));
+  return onClock || power * ([1, 2, 5].find((factor) => factor * power >= leastUs) ?? 10);
+}
+
+/** @param {Scene} scene */
+function paintAxis({ pen, view, color }) {
+  const step = Math.max(tickStep(TICK_SPACING * view.usPerPixel), 1);
+  const endUs = view.startUs + view.spanUs;
+  for (let us = Math.ceil(view.startUs / step) * step; us <= endUs; us += step) {
+    const x = Math.round(view.xOf(us));
+    const label = formatMoment(us, step);
+    pen.fillStyle = color("line");
+    pen.fillRect(x, 8, 1, view.height);
+    pen.fillStyle = color("faint");
+    if (x + 5 + pen.measureText(label).width < view.width) pen.fillText(label, x + 5, 15);
+  }
+  if (view.spanUs < view.schedule.endUs) {
+    const scale = view.plotWidth / view.schedule.endUs;
+    pen.fillStyle = color("line");
+    pen.fillRect(GUTTER, 0, view.plotWidth, 3);
+    pen.fillStyle = color("accent");
+    pen.fillRect(GUTTER + view.startUs * scale, 0, Math.max(view.spanUs * scale, 3), 3);
+  }
+}
+
+/**
+ * Each column of pixels shows the mean over its stretch of time.
+ * @param {Scene} scene
+ */
+function paintRunning({ pen, view, color }) {
+  const { steps, mostRunning } = view.schedule;
+  const bottom = AXIS_HEIGHT + RUNNING_HEIGHT;
+  const outline = new Path2D();
+  let at = firstThat(steps, (step) => step.us > view.startUs) - 1;
+  for (let x = GUTTER; x < GUTTER + view.plotWidth; x++) {
+    const [from, to] = [view.usAt(x), view.usAt(x + 1)];
+    let sum = 0;
+    for (; at + 1 < steps.length; at++) {
+      sum += steps[at].running * (Math.min(steps[at + 1].us, to) - Math.max(steps[at].us, from));
+      if (steps[at + 1].us > to) break;
+    }
+    const y = bottom - ((RUNNING_HEIGHT - 2) * sum) / (to - from) / mostRunning;
+    outline.lineTo(x, y);
+    outline.lineTo(x + 1, y);
+  }
+  pen.strokeStyle = pen.fillStyle = color("accent");
+  pen.lineWidth = 1.25;
+  pen.stroke(outline);
+  outline.lineTo(GUTTER + view.plotWidth, bottom);
+  outline.lineTo(GUTTER, bottom);
+  pen.globalAlpha = 0.16;
+  pen.fill(outline);
+  pen.globalAlpha = 1;
+}
+
+/**
+ * Where a job is drawn: at least a pixel wide, with a gap after it if it can spare one.
+ * @param {Scene["view"]} view
+ * @param {Job} job
+ */
+function extentOf(view, job) {
+  const edge = GUTTER + view.plotWidth;
+  const left = clamp(Math.round(view.xOf(job.startUs)), GUTTER, edge - 1);
+  const width = Math.min(Math.round(view.xOf(job.endUs)), edge) - left;
+  return { left, width: Math.max(width > 3 ? width - 1 : width, 1) };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Job} job
+ * @param {number} top
+ * @param {number} height
+ * @param {boolean} isOnPath whether this is the track of the critical path
+ */
+function paintJob({ pen, view, color, matches }, job, top, height, isOnPath) {
+  const { left, width } = extentOf(view, job);
+  pen.globalAlpha = !matches || matches.has(job) ? 1 : 0.16;
+  pen.fillStyle = color(isOnPath ? "critical" : job.kind.color);
+  pen.fillRect(left, top, width, height);
+  let us = job.startUs;
+  for (const part of isOnPath ? [] : job.parts) {
+    const from = clamp(Math.round(view.xOf(us)), left, left + width);
+    const to = clamp(Math.round(view.xOf((us += part.us))), left, left + width);
+    if (to === from) continue;
+    pen.clearRect(from, top, to - from, height);
+    pen.fillStyle = color(part.category.color);
+    pen.fillRect(from, top, to - from, height);
+  }
+  if (height >= SHORTEST_LABELLED_LANE - 1 && width > 36) {
+    const name = fullName(job.name).replace(/^[^ ]*\/(?=.)/, "");
+    const room = Math.floor((width - 10) / pen.measureText("m").width);
+    pen.fillStyle = color(isOnPath ? "on-critical" : "on-bar");
+    const label = name.length > room ? `…${name.slice(name.length - room + 1)}` : name;
+    pen.fillText(label, left + 5, top + height / 2 + 0.5);
+  }
+  pen.globalAlpha = 1;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Job[]} jobs
+ * @param {number} top
+ * @param {number} height
+ */
+function paintTrack(scene, jobs, top, height) {
+  const { view, matches } = scene;
+  const endUs = view.startUs + view.spanUs;
+  let paintedTo = 0;
+  for (
+    let i = firstThat(jobs, (job) => job.endUs >= view.startUs);
+    jobs[i]?.startUs <= endUs;
+    i++
+  ) {
+    const { left, width } = extentOf(view, jobs[i]);
+    if (left + width <= paintedTo && !matches?.has(jobs[i])) continue;
+    paintJob(scene, jobs[i], top, height, jobs === view.schedule.critical);
+    paintedTo = left + width;
+  }
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Job} job
+ * @param {number} top
+ * @param {number} height
+ * @param {string} colorName
+ */
+function paintOutline({ pen, view, color }, job, top, height, colorName) {
+  if (job.endUs < view.startUs || job.startUs > view.startUs + view.spanUs) return;
+  const { left, width } = extentOf(view, job);
+  pen.strokeStyle = color(colorName);
+  pen.lineWidth = 2;
+  pen.strokeRect(left, top, width, height);
+}
+
+/** @param {Scene} scene */
+function paintLanes(scene) {
+  const { pen, view, selected } = scene;
+  const height = view.laneHeight - (view.laneHeight > 15 ? 3 : Number(view.laneHeight > 2));
+  pen.save();
+  pen.beginPath();
+  pen.rect(0, view.lanesTop - 1, view.width, view.height);
+  pen.clip();
+  view.schedule.lanes.forEach((jobs, lane) => {
+    const top = view.topOf(lane);
+    if (top + height > view.lanesTop && top < view.height) paintTrack(scene, jobs, top, height);
+  });
+  for (const job of view.schedule.critical)
+    paintOutline(scene, job, view.topOf(job.lane), height, "critical");
+  if (selected) paintOutline(scene, selected, view.topOf(selected.lane), height, "text");
+  pen.restore();
+}
+
+/** @param {Scene} scene */
+function paintTitles({ pen, view, color }) {
+  const { critical, lanes, mostRunning } = view.schedule;
+  pen.fillStyle = color("faint");
+  pen.fillText("Jobs running", 12, AXIS_HEIGHT + 18);
+  pen.fillText(`peak ${mostRunning}`, 12, AXIS_HEIGHT + 34);
+  const every = Math.ceil(18 / view.laneHeight);
+  for (
+    let lane = 0;
+    lane < lanes.length;
+    lane += every > 2 ? 2 ** Math.ceil(Math.log2(every)) : every
+  ) {
+    const y = view.topOf(lane) + view.laneHeight / 2;
+    if (y > view.lanesTop && y < view.height - 6) pen.fillText(`Lane ${lane + 1}`, 12, y);
+  }
+  pen.fillStyle = color("critical");
+  if (critical.length) pen.fillText("Critical path", 12, view.criticalTop + TALL_LANE / 2);
+}
+
+/** @param {Scene} scene */
+export function paintGantt(scene) {
+  const { pen, view, color, selected, brush } = scene;
+  const style = getComputedStyle(pen.canvas);
+  pen.canvas.width = Math.round(view.width * devicePixelRatio);
+  pen.canvas.height = Math.round(view.height * devicePixelRatio);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.textBaseline = "middle";
+  pen.font = `11px ${style.fontFamily}`;
+  paintAxis(scene);
+  paintTitles(scene);
+  paintRunning(scene);
+  pen.font = `11px ${style.getPropertyValue("--mono")}`;
+  paintTrack(scene, view.schedule.critical, view.criticalTop, TALL_LANE);
+  if (selected?.isCritical) paintOutline(scene, selected, view.criticalTop, TALL_LANE, "text");
+  paintLanes(scene);
+  if (brush) {
+    pen.globalAlpha = 0.2;
+    pen.fillStyle = color("accent");
+    pen.fillRect(brush[0], 0, brush[1] - brush[0], view.height);
+  }
+}

@@ -1,0 +1,36 @@
+// Brings the page to life. A table or chart is set up when its tab first opens.
+import { loadData } from "./data.js";
+import { findAll } from "./dom.js";
+import { Flame } from "./flame.js";
+import { Gantt } from "./gantt.js";
+import { installNameDialog } from "./name_dialog.js";
+import { installSearchKey } from "./search.js";
+import { Table } from "./table.js";
+import { installTabs } from "./tabs.js";
+import { installTheme } from "./theme.js";
+
+/** @type {Record<string, new (container: HTMLElement, data: never) => object>} */
+const WIDGETS = { table: Table, gantt: Gantt, flame: Flame };
+
+/** @type {unknown[] | undefined} */
+let widgetData;
+
+function mountWidgetsOnShow() {
+  for (const container of findAll(document, "[data-widget]:not([data-mounted])")) {
+    if (!widgetData || container.closest("[hidden]")) continue;
+    container.dataset.mounted = "";
+    const data = /** @type {never} */ (widgetData[Number(container.dataset.widget)]);
+    new WIDGETS[container.className](container, data);
+  }
+}
+
+installTheme();
+installTabs(mountWidgetsOnShow);
+document.documentElement.dataset.state = "loading";
+loadData().then((data) => {
+  widgetData = data;
+  installNameDialog();
+  installSearchKey();
+  mountWidgetsOnShow();
+  document.documentElement.dataset.state = "ready";
+});

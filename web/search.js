@@ -1,0 +1,53 @@
+// The search box of a table or chart.
+import { element, findAll, onKeys, targetOf } from "./dom.js";
+
+/**
+ * Finds the text in any case, as the pattern's one group.
+ * @param {string} text
+ */
+export function patternFor(text) {
+  const wanted = text.trim();
+  return wanted ? new RegExp(`(${wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i") : null;
+}
+
+/**
+ * @param {string} label
+ * @param {(pattern: RegExp | null) => void} changed
+ * @param {(step: number) => void} advance on Enter with 1, and with Shift -1
+ */
+export function searchBox(label, changed, advance) {
+  const input = element("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    spellcheck: "false",
+  });
+  input.addEventListener("input", () => changed(patternFor(input.value)));
+  onKeys(input, { Enter: () => advance(1), "Shift+Enter": () => advance(-1) });
+  return input;
+}
+
+/**
+ * The item that is `step` away from `current`, going round; from outside the list, an end.
+ * @template Item
+ * @param {Item[]} items
+ * @param {Item | undefined} current
+ * @param {number} step
+ */
+export function cycle(items, current, step) {
+  const at = current === undefined ? -1 : items.indexOf(current);
+  return items.at(at < 0 ? Math.min(step, 0) : (at + step) % items.length);
+}
+
+/** "/" goes to the search box of what has the focus, or else to the first one in view. */
+export function installSearchKey() {
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "/" || targetOf(event, "input, dialog")) return;
+    const box =
+      targetOf(event, "[data-widget]")?.querySelector("input") ??
+      findAll(document, "[type=search]").find((input) => input.getBoundingClientRect().top > 0);
+    if (!box) return;
+    event.preventDefault();
+    box.focus();
+  });
+}
