@@ -169,7 +169,7 @@ export class Flame {
     // Headers of one folder look alike, and so do templates of one family.
     const slash = label.lastIndexOf("/") + 1;
     const group = this.arePaths ? label.slice(0, slash) : label.split("<", 1)[0];
-    const hue = this.arePaths ? 140 + 150 * scatter(group) : 25 + 75 * scatter(group);
+    const hue = this.arePaths ? 185 + 110 * scatter(group) : 30 + 55 * scatter(group);
     box.style.cssText = `left:${left}px;width:${width}px;top:${frame.depth * FRAME_HEIGHT}px;--hue:${hue}`;
     if (width >= label.length * LABEL_CHARACTER_WIDTH + 12) box.textContent = label;
     else if (width >= NARROWEST_LABEL)

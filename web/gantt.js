@@ -57,6 +57,7 @@ export class Gantt {
     this.matches = undefined;
     /** @type {[number, number] | undefined} */
     this.brush = undefined;
+    this.pendingPaint = 0;
 
     // The canvas stays in place while a taller, empty element scrolls behind it.
     this.canvas = element("canvas", { role: "application", tabindex: "0" });
@@ -258,14 +259,19 @@ export class Gantt {
     this.draw();
   }
 
+  /** The canvas is painted at most once a frame, however many events there are. */
   draw() {
-    const { view, color, selected, matches, brush } = this;
-    const pen = this.canvas.getContext("2d");
+    const { view } = this;
     this.extent.style.height = `${view.fullHeight}px`;
     view.width = this.extent.clientWidth || view.width;
     view.scrollTop = this.viewport.scrollTop;
-    if (pen) paintGantt({ pen, view, color, selected, matches, brush });
     const ends = [view.startUs, view.startUs + view.spanUs];
-    this.range.value = ends.map((us) => formatMoment(us, view.spanUs / 20)).join(" – ");
+    this.range.value = ends.map((us) => formatMoment(us, view.spanUs / 10)).join(" – ");
+    cancelAnimationFrame(this.pendingPaint);
+    this.pendingPaint = requestAnimationFrame(() => {
+      const { color, selected, matches, brush } = this;
+      const pen = this.canvas.getContext("2d");
+      if (pen) paintGantt({ pen, view, color, selected, matches, brush });
+    });
   }
 }

@@ -17,7 +17,21 @@ import { clamp, formatMoment } from "./quantity.js";
  */
 
 const TICK_SPACING = 90;
-const SHORTEST_LABELLED_LANE = 14;
+const LEAST_AREA_FOR_PARTS = 48; // in a smaller bar they would be noise
+const SHORTEST_LABELLED_BAR = 12;
+const NARROWEST_LABELLED_BAR = 64;
+
+/**
+ * A path loses its folders, then its extensions, then its start: siblings differ at the end.
+ * @param {string} path
+ * @param {number} room in characters
+ */
+function jobLabel(path, room) {
+  const file = path.replace(/ \[.*\]$/, "").replace(/^.*\/(?=.)/, "");
+  if (file.length <= room) return file;
+  const stem = file.replace(/(?<=.)\..*/, "");
+  return stem.length <= room ? stem : `…${stem.slice(1 - room)}`;
+}
 
 /** @param {number} leastUs */
 function tickStep(leastUs) {
@@ -88,7 +102,7 @@ function extentOf(view, job) {
   const edge = GUTTER + view.plotWidth;
   const left = clamp(Math.round(view.xOf(job.startUs)), GUTTER, edge - 1);
   const width = Math.min(Math.round(view.xOf(job.endUs)), edge) - left;
-  return { left, width: Math.max(width > 3 ? width - 1 : width, 1) };
+  return { left, width: Math.max(width - Number(width > 3) - Number(width > 24), 1) };
 }
 
 /**
@@ -100,26 +114,23 @@ function extentOf(view, job) {
  */
 function paintJob({ pen, view, color, matches }, job, top, height, isOnPath) {
   const { left, width } = extentOf(view, job);
-  pen.globalAlpha = !matches || matches.has(job) ? 1 : 0.16;
-  pen.fillStyle = color(isOnPath ? "critical" : job.kind.color);
+  const isMuted = matches && !matches.has(job);
+  const showsParts = !isOnPath && !isMuted && width * height >= LEAST_AREA_FOR_PARTS;
+  const plain = isOnPath ? "critical" : matches && !showsParts ? "accent" : job.kind.color;
+  pen.fillStyle = color(isMuted ? "sunken" : plain);
   pen.fillRect(left, top, width, height);
   let us = job.startUs;
-  for (const part of isOnPath ? [] : job.parts) {
+  for (const part of showsParts ? job.parts : []) {
     const from = clamp(Math.round(view.xOf(us)), left, left + width);
     const to = clamp(Math.round(view.xOf((us += part.us))), left, left + width);
-    if (to === from) continue;
-    pen.clearRect(from, top, to - from, height);
     pen.fillStyle = color(part.category.color);
     pen.fillRect(from, top, to - from, height);
   }
-  if (height >= SHORTEST_LABELLED_LANE - 1 && width > 36) {
-    const name = fullName(job.name).replace(/^[^ ]*\/(?=.)/, "");
+  if (height >= SHORTEST_LABELLED_BAR && width >= NARROWEST_LABELLED_BAR) {
     const room = Math.floor((width - 10) / pen.measureText("m").width);
-    pen.fillStyle = color(isOnPath ? "on-critical" : "on-bar");
-    const label = name.length > room ? `…${name.slice(name.length - room + 1)}` : name;
-    pen.fillText(label, left + 5, top + height / 2 + 0.5);
+    pen.fillStyle = color(isMuted ? "faint" : isOnPath ? "on-critical" : "on-bar");
+    pen.fillText(jobLabel(fullName(job.name), room), left + 5, top + height / 2 + 0.5);
   }
-  pen.globalAlpha = 1;
 }
 
 /**
@@ -183,12 +194,8 @@ function paintTitles({ pen, view, color }) {
   pen.fillStyle = color("faint");
   pen.fillText("Jobs running", 12, AXIS_HEIGHT + 18);
   pen.fillText(`peak ${mostRunning}`, 12, AXIS_HEIGHT + 34);
-  const every = Math.ceil(18 / view.laneHeight);
-  for (
-    let lane = 0;
-    lane < lanes.length;
-    lane += every > 2 ? 2 ** Math.ceil(Math.log2(every)) : every
-  ) {
+  const every = 2 ** Math.max(Math.ceil(Math.log2(16 / view.laneHeight)), 0);
+  for (let lane = 0; lane < lanes.length; lane += every) {
     const y = view.topOf(lane) + view.laneHeight / 2;
     if (y > view.lanesTop && y < view.height - 6) pen.fillText(`Lane ${lane + 1}`, 12, y);
   }

@@ -25,7 +25,7 @@ function withUnit(value, unit) {
 export function formatMoment(us, stepUs) {
   const decimals = clamp(Math.ceil(6 - Math.log10(stepUs) - 1e-9), 0, 6);
   const seconds = Number((us / 1e6).toFixed(decimals));
-  if (seconds < 60) return `${seconds.toFixed(decimals)} s`;
+  if (seconds < 60 && stepUs < 15e6) return `${seconds.toFixed(decimals)} s`;
   const rest = (seconds % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
   const minutes = Math.floor(seconds / 60);
   if (minutes < 60) return `${minutes}:${rest}`;

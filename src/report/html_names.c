@@ -47,18 +47,21 @@ static uint32_t store(struct html_page *page, const char *name)
 {
     struct buffer text = {0};
     size_t starts[DEPTH_LIMIT], depth = 0;
-    while (*name) {
-        size_t plain = strcspn(name, "<>");
+    for (size_t plain; name[plain = strcspn(name, "<>")]; name += plain + 1) {
+        char bracket = name[plain];
         buffer_append(&text, (str){name, plain});
-        name += plain;
-        if (*name == '<' && depth++ < DEPTH_LIMIT)
-            starts[depth - 1] = start_of_last_word(buffer_str(&text));
-        if (*name)
-            buffer_putc(&text, *name);
-        if (*name == '>' && depth && --depth < DEPTH_LIMIT && name[1])
-            cut_piece(page, &text, starts[depth]);
-        name += *name != '\0';
+        if (bracket == '<' && depth < DEPTH_LIMIT)
+            starts[depth] = start_of_last_word(buffer_str(&text));
+        buffer_putc(&text, bracket);
+        if (bracket == '<') {
+            depth++;
+        } else if (depth) {
+            depth--;
+            if (depth < DEPTH_LIMIT && name[plain + 1])
+                cut_piece(page, &text, starts[depth]);
+        }
     }
+    buffer_puts(&text, name);
     uint32_t id = piece_id(page, buffer_str(&text));
     buffer_free(&text);
     return id;

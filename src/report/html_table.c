@@ -1,9 +1,12 @@
 // A table as markup. The rows past the first are markup too, but travel packed.
 #include "base/quantity.h"
+#include "base/utf8.h"
 #include "report/html.h"
 
 enum {
-    NAME_WIDTH = 100,
+    TABLE_WIDTH = 160, // characters in a laptop's window
+    COLUMN_GAP = 3,
+    LEAST_NAME_WIDTH = 70,
     SIDE_NAME_WIDTH = 32, // outside the column of names
     NOTE_WIDTH = 240,
     UNPACKED_ROWS = 100,
@@ -75,16 +78,29 @@ static void put_row(struct rows *rows, struct buffer *out, size_t row)
         put_note(rows, out, rows->next_note++);
 }
 
+// The column of names, which is last, gets the width that the others leave.
+static const char ***shorten_columns(const struct table *table, struct arena *arena)
+{
+    const char ***texts = ARENA_ARRAY(arena, const char **, table->columns.count);
+    size_t left = TABLE_WIDTH;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column *column = &table->columns.items[i];
+        if (column->hidden)
+            continue;
+        size_t width = column->kind == COLUMN_NAME ? MAX(left, LEAST_NAME_WIDTH) : SIDE_NAME_WIDTH;
+        texts[i] = table_column_texts(table, i, width, arena);
+        size_t widest = utf8_width(str_from(column->title));
+        for (size_t row = 0; row < table_row_count(table); row++)
+            widest = MAX(widest, utf8_width(str_from(texts[i][row])));
+        left -= MIN(left, widest + COLUMN_GAP);
+    }
+    return texts;
+}
+
 void html_put_table(struct html_page *page, struct buffer *out, const struct table *table)
 {
     struct arena scratch = {0};
-    struct rows rows = {page, table, ARENA_ARRAY(&scratch, const char **, table->columns.count), 0};
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column *column = &table->columns.items[i];
-        size_t width = column->kind == COLUMN_NAME ? NAME_WIDTH : SIDE_NAME_WIDTH;
-        rows.texts[i] = column->hidden ? NULL : table_column_texts(table, i, width, &scratch);
-    }
-
+    struct rows rows = {page, table, shorten_columns(table, &scratch), 0};
     json_t *data = json_object();
     html_open_widget(page, out, "table", data);
     buffer_puts(out, "<div class=scroller><table>");

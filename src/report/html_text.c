@@ -50,11 +50,22 @@ void html_put_name(struct html_page *page, struct buffer *out, struct cell whole
     buffer_puts(out, "</button>");
 }
 
+// Lines may break after each folder of a path.
+static void put_breakable(struct buffer *out, str text)
+{
+    for (size_t slash; (slash = str_find(text, "/")) != STR_NOT_FOUND;) {
+        html_put_text(out, str_take(text, slash));
+        buffer_puts(out, "/<wbr>");
+        text = str_drop(text, slash + 1);
+    }
+    html_put_text(out, text);
+}
+
 static void put_code(struct html_page *page, struct buffer *out, str code)
 {
     buffer_puts(out, "<code>");
     if (utf8_width(code) <= LONGEST_CODE_IN_PROSE)
-        html_put_text(out, code);
+        put_breakable(out, code);
     else
         html_put_name(page, out, cell_text(arena_copy(&page->arena, code)),
                       shorten_middle(code, LONGEST_CODE_IN_PROSE, &page->arena));

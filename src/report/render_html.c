@@ -8,6 +8,10 @@
 extern const char html_style[], html_script[];
 extern const unsigned char html_script_sha256[32];
 
+enum {
+    LONG_FACT = 100 // bytes; a longer one gets a wide tile
+};
+
 // Nothing may be loaded, and no script but ours may run.
 static void put_head(struct buffer *out, const char *title)
 {
@@ -84,21 +88,30 @@ static str leading_figure(str fact)
     return str_take(fact, 0);
 }
 
+// In a tile the figure gets a line of its own, which takes the place of any punctuation after it.
+static void put_fact(struct html_page *page, struct buffer *out, const struct cell *cells,
+                     bool is_tile)
+{
+    str fact = str_from(cells[1].text), figure = is_tile ? leading_figure(fact) : STR("");
+    str rest = str_drop(fact, figure.length);
+    buffer_puts(out, is_tile && fact.length > LONG_FACT ? "<div class=long><dt>" : "<div><dt>");
+    html_put_text(out, str_from(cells[0].text));
+    buffer_puts(out, "<dd>");
+    if (figure.length) {
+        buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(figure));
+        rest = str_drop(rest, !str_starts(rest, " "));
+    }
+    buffer_puts(out, "<span class=rest>");
+    html_put_prose(page, out, rest);
+    buffer_puts(out, "</span></div>");
+}
+
 static void put_facts(struct html_page *page, struct buffer *out, const struct block *block)
 {
-    const struct table *table = block->table;
-    buffer_puts(out, block->kind == BLOCK_FACTS ? "<dl class=facts>" : "<dl>");
-    for (size_t i = 0; i + 1 < table->cells.count; i += 2) {
-        str fact = str_from(table->cells.items[i + 1].text);
-        str figure = block->kind == BLOCK_FACTS ? leading_figure(fact) : STR("");
-        buffer_puts(out, "<div><dt>");
-        html_put_text(out, str_from(table->cells.items[i].text));
-        buffer_puts(out, "<dd>");
-        if (figure.length)
-            buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(figure));
-        html_put_prose(page, out, str_drop(fact, figure.length));
-        buffer_puts(out, "</div>");
-    }
+    bool are_tiles = block->kind == BLOCK_FACTS;
+    buffer_puts(out, are_tiles ? "<dl class=facts>" : "<dl>");
+    for (size_t i = 0; i + 1 < block->table->cells.count; i += 2)
+        put_fact(page, out, &block->table->cells.items[i], are_tiles);
     buffer_puts(out, "</dl>\n");
 }
 
