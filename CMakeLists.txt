@@ -72,14 +72,15 @@ embed(capture_launcher_script ${PROJECT_SOURCE_DIR}/src/capture/launcher.cmake)
 
 file(RELATIVE_PATH libexec_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkit)
 add_library(kernkit_features STATIC ${features})
-target_compile_definitions(kernkit_features PRIVATE KERNKIT_LIBEXEC_FROM_BIN="${libexec_from_bin}")
+target_compile_definitions(kernkit_features
+  PUBLIC KERNKIT_VERSION="${PROJECT_VERSION}"
+  PRIVATE KERNKIT_LIBEXEC_FROM_BIN="${libexec_from_bin}")
 target_include_directories(kernkit_features SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(kernkit_features
-  PUBLIC kernkit_libc_only PkgConfig::LIBRARIES Threads::Threads
+  PUBLIC kernkit_libc_only PkgConfig::LIBRARIES Threads::Threads m
   PRIVATE LLVMDemangle::LLVMDemangle)
 
 add_executable(kernkit ${cli})
-target_compile_definitions(kernkit PRIVATE KERNKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernkit PRIVATE kernkit_features)
 
 file(GLOB shim CONFIGURE_DEPENDS shim/*.c)

@@ -1,7 +1,7 @@
 // Whatever a file holds, its figures add up, and every format of report can be made from it.
-#include "compile/analyze.h"
+#include "analysis/analyze.h"
 
-#include "compile/report.h"
+#include "analysis/report.h"
 #include "fuzz.h"
 
 static void check_rows(const struct rows *rows)
@@ -51,8 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = memory_file((str){size ? (const char *)data : "", size}).path;
     struct error error;
-    struct profile *profile =
-        analyze_paths(&(string_list){&path, 1, 1}, &(struct trace_options){.threads = 1}, &error);
+    struct profile *profile = analyze_paths(
+        &(string_list){&path, 1, 1}, &(struct analyze_options){.reading.threads = 1}, &error);
     if (profile) {
         check_sums(profile);
         check_reports(profile);

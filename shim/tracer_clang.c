@@ -190,7 +190,7 @@ static void trace_through_pipe(struct run *run, struct plan *plan)
     VEC_FREE(&paths);
 }
 
-// The flag came late in the work on 19, and ROCm's "19.0.0git" was taken before it.
+// The flag came late in the work on 19, so a "19.0.0git", as ROCm has, may lack it.
 static bool can_give_lines(const struct run *run, const struct plan *plan)
 {
     return plan->version >= FIRST_VERSION_WITH_LINES &&

@@ -51,6 +51,12 @@ void *arena_alloc(struct arena *arena, size_t size)
     return memset(take(arena, size), 0, size);
 }
 
+void *arena_copy_bytes(struct arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_alloc(arena, size);
+    return size && bytes ? memcpy(copy, bytes, size) : copy;
+}
+
 char *arena_copy(struct arena *arena, str text)
 {
     char *copy = take(arena, text.length + 1);

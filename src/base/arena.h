@@ -18,6 +18,12 @@ __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t s
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 #define ARENA_NEW(arena, type) ARENA_ARRAY(arena, type, 1)
 
+// A copy of an array, which may be null if it is empty.
+__attribute__((returns_nonnull)) void *arena_copy_bytes(struct arena *arena, const void *bytes,
+                                                        size_t size);
+#define ARENA_COPY(arena, items, count)                                                            \
+    ((__typeof__(items))arena_copy_bytes(arena, (const void *)(items), sizeof *(items) * (count)))
+
 // Copies that end with a NUL.
 __attribute__((returns_nonnull)) char *arena_copy(struct arena *arena, str text);
 PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <math.h>
+
 #include "base/quantity.h"
 #include "base/utf8.h"
 
@@ -33,6 +35,27 @@ json_t *json_texts(const string_list *texts)
 json_t *json_us(int64_t duration_ns)
 {
     return json_integer(quantity_us(duration_ns));
+}
+
+json_t *json_count_or_null(int64_t count)
+{
+    return count ? json_integer(count) : json_null();
+}
+
+json_t *json_decimal(double value)
+{
+    return json_real(round(value * 1000) / 1000);
+}
+
+static int append_bytes(const char *bytes, size_t length, void *out)
+{
+    buffer_append(out, (str){bytes, length});
+    return 0;
+}
+
+void json_append(struct buffer *out, const json_t *value, size_t flags)
+{
+    json_dump_callback(value, append_bytes, out, flags | JSON_REAL_PRECISION(15));
 }
 
 const char *json_member_text(const json_t *object, const char *key, struct arena *arena)

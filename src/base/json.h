@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "base/arena.h"
+#include "base/buffer.h"
 #include "base/vec.h"
 
 // Makes jansson's allocations as infallible as ours. Call it once, before any other use.
@@ -18,6 +18,15 @@ json_t *json_texts(const string_list *texts);
 
 // A duration as whole microseconds.
 json_t *json_us(int64_t duration_ns);
+
+// JSON's null for 0, which stands for "unknown".
+json_t *json_count_or_null(int64_t count);
+
+// A ratio, to three decimals.
+json_t *json_decimal(double value);
+
+// Appends the value as text. `flags` are jansson's.
+void json_append(struct buffer *out, const json_t *value, size_t flags);
 
 // Members of an object, or "" and 0 where they are absent, of another type or out of range.
 const char *json_member_text(const json_t *object, const char *key, struct arena *arena);

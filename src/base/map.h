@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define MAP_ABSENT UINT32_MAX
+// For an index that leads nowhere.
+#define NO_INDEX MAP_ABSENT
 
 struct map {
     struct map_slot *slots;

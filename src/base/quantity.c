@@ -61,3 +61,20 @@ const char *quantity_of(struct arena *arena, int64_t count, const char *noun)
         ending = str_ends(stem, "s") ? "es" : "s";
     return arena_printf(arena, "%s %.*s%s", quantity_count(arena, count), STR_ARG(stem), ending);
 }
+
+bool quantity_read_bytes(str text, int64_t *bytes)
+{
+    static const char letters[] = "kKmMgGtT";
+    bool is_decimal =
+        !str_cut_suffix(&text, "iB") && (str_cut_suffix(&text, "B") || str_cut_suffix(&text, "b"));
+    const char *letter =
+        text.length ? memchr(letters, text.data[text.length - 1], strlen(letters)) : NULL;
+    int64_t thousandths = 0;
+    if (!letter || !str_to_scaled(str_trim(str_take(text, text.length - 1)), 3, &thousandths))
+        return false;
+    int64_t unit = 1;
+    for (ptrdiff_t power = 0; power <= (letter - letters) / 2; power++)
+        unit *= is_decimal ? 1000 : 1024;
+    *bytes = quantity_scale(unit, thousandths, 1000);
+    return *bytes > 0;
+}

@@ -2,6 +2,7 @@
 // The macros evaluate their vector argument more than once.
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -54,3 +55,6 @@ static inline void *vec_reserve(void *items, size_t *capacity, size_t wanted, si
 
 // A list of C strings that it does not own.
 typedef VEC(const char *) string_list;
+
+// Places in another vector.
+typedef VEC(uint32_t) index_list;

@@ -1,18 +1,55 @@
 #include "cli/analysis.h"
 
+#include "analysis/perfetto.h"
 #include "base/cpu.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "cli/terminal.h"
+#include "workspace/project.h"
 
 enum {
     MOST_THREADS = 1024
 };
 
-const struct option analysis_options[] = {
-    {"top", 0, "N", "rows in each list; 0 for all"},
-    {"summary", 0, NULL, "only the summary, and what is missing"},
+const struct option reading_options[] = {
     {"threads", 0, "N", "threads that read the traces (default: one for each core)"},
     {0},
 };
+
+const struct option list_options[] = {
+    {"top", 0, "N", "rows in each list; 0 for all"},
+    {0},
+};
+
+const struct option report_options[] = {
+    {"summary", 0, NULL, "only the summary, and what is missing"},
+    {"save", 0, "FILE", "also write a snapshot, which every command takes in place of traces"},
+    {"timeline", 0, "FILE", "also write the whole build as a trace for Perfetto"},
+    {0},
+};
+
+// One file must not take the place of another, nor a report that of what it is made from.
+static bool check_destinations(const struct analysis *analysis, const struct arguments *arguments,
+                               struct arena *arena, struct error *error)
+{
+    const char *paths[] = {analysis->output.path, analysis->timeline, analysis->snapshot};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (!paths[i] ||
+            (file_exists(paths[i]) && !file_is_regular(paths[i]) && !file_is_folder(paths[i])))
+            continue;
+        for (size_t j = 0; j < i; j++)
+            if (paths[j] &&
+                strcmp(path_absolute(arena, paths[i]), path_absolute(arena, paths[j])) == 0)
+                return error_set(error, "%s is named for two outputs", paths[i]);
+        VEC_EACH (operand, &arguments->operands)
+            if (file_is_same(*operand, paths[i]) &&
+                !(paths[i] == analysis->snapshot && snapshot_recognizes(*operand)))
+                return error_set(error, "%s is an input, and writing it would lose it", paths[i]);
+        if (!output_try(paths[i], error))
+            return false;
+    }
+    return true;
+}
 
 bool analysis_choose(struct analysis *analysis, const struct arguments *arguments,
                      struct arena *arena, struct error *error)
@@ -24,28 +61,80 @@ bool analysis_choose(struct analysis *analysis, const struct arguments *argument
                         error) ||
         !output_choose(&analysis->output, arguments, error))
         return false;
+    enum format format = analysis->output.format;
     analysis->report = (struct report_options){
         .top = top < 0 ? REPORT_USUAL_TOP : (size_t)top,
         .summary_only = arguments_value(arguments, "summary"),
-        .is_long = analysis->output.format == FORMAT_MARKDOWN,
+        .is_long = format == FORMAT_MARKDOWN || format == FORMAT_HTML,
+        .is_interactive = format == FORMAT_HTML,
     };
-    analysis->reading =
-        (struct trace_options){.threads = (int)threads, .progress = terminal_progress()};
-    return true;
+    analysis->snapshot = arguments_value(arguments, "save");
+    analysis->timeline = arguments_value(arguments, "timeline");
+    analysis->reading = (struct analyze_options){
+        .reading = {.threads = (int)threads, .progress = terminal_progress()},
+        .is_for_saving = analysis->snapshot,
+    };
+    return check_destinations(analysis, arguments, arena, error);
 }
 
+const char *analysis_profile_folder(const struct arguments *arguments, const char *root,
+                                    struct arena *arena, struct error *error)
+{
+    const char *folder = arguments_setting(arguments, "dir", arena).value;
+    struct project project = {0};
+    if (!folder && project_open(&project, root, arena, error)) {
+        const char *in_project = project_setting(&project, "profile", "dir", arena);
+        folder = path_join(arena, root, in_project ? in_project : ".kernkit/profile");
+    }
+    project_close(&project);
+    return folder;
+}
+
+struct profile *analysis_read(const struct analysis *analysis, const struct arguments *arguments,
+                              size_t first, struct arena *arena, struct error *error)
+{
+    const string_list *operands = &arguments->operands;
+    if (first < operands->count)
+        return analyze_paths(&(string_list){operands->items + first, operands->count - first, 0},
+                             &analysis->reading, error);
+    const char *folder =
+        analysis_profile_folder(arguments, project_find_root(".", arena), arena, error);
+    if (folder && file_is_folder(folder))
+        return analyze_paths(&(string_list){&folder, 1, 0}, &analysis->reading, error);
+    if (folder)
+        error_set(error,
+                  "name a build folder, traces or a snapshot, or run `kernkit profile` first: "
+                  "there is no profile in %s",
+                  folder);
+    return NULL;
+}
+
+bool analysis_save(const struct profile *profile, const char *path, struct error *error)
+{
+    terminal_clear_progress();
+    bool ok = snapshot_save(profile, path, error);
+    if (ok)
+        terminal_say("Wrote %s", path);
+    return ok;
+}
+
+static bool write_report(const struct analysis *analysis, const struct profile *profile,
+                         struct error *error)
+{
+    if (analysis->output.format == FORMAT_JSON)
+        return output_json(&analysis->output, report_json(profile, &analysis->report), error);
+    struct document document = {0};
+    report_document(profile, &analysis->report, &document);
+    return output_document(&analysis->output, &document, error);
+}
+
+// The files come first, so that a reader that closes the pipe does not prevent them. The report is
+// still worth having if they fail.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error)
 {
-    if (analysis->output.format == FORMAT_JSON) {
-        json_t *report = report_json(profile, &analysis->report);
-        bool ok = output_json(&analysis->output, report, error);
-        json_decref(report);
-        return ok;
-    }
-    struct document document = {0};
-    report_document(profile, &analysis->report, &document);
-    bool ok = output_document(&analysis->output, &document, error);
-    document_free(&document);
-    return ok;
+    bool ok = !analysis->snapshot || analysis_save(profile, analysis->snapshot, error);
+    if (ok && analysis->timeline && (ok = perfetto_save(profile, analysis->timeline, error)))
+        terminal_say("Wrote %s", analysis->timeline);
+    return write_report(analysis, profile, error) && ok;
 }

@@ -1,20 +1,35 @@
-// What `analyze` and `profile` share: reading traces and writing their report.
+// What the commands that read a build share: their options, their inputs, and the full report.
 #pragma once
 
+#include "analysis/analyze.h"
+#include "analysis/report.h"
 #include "cli/output.h"
-#include "compile/report.h"
-#include "trace/reader.h"
 
 struct analysis {
     struct output output;
     struct report_options report;
-    struct trace_options reading;
+    struct analyze_options reading;
+    const char *snapshot, *timeline; // files to write too, or null
 };
 
-extern const struct option analysis_options[];
+// For any command that reads traces; for one that shows lists; and for one that makes the report.
+extern const struct option reading_options[], list_options[], report_options[];
 
+// Also makes sure that the files can be written, before any long work is done.
 bool analysis_choose(struct analysis *analysis, const struct arguments *arguments,
                      struct arena *arena, struct error *error);
 
+// Reads the operands from `first` on or, if there are none, the project's last profile.
+struct profile *analysis_read(const struct analysis *analysis, const struct arguments *arguments,
+                              size_t first, struct arena *arena, struct error *error);
+
+bool analysis_save(const struct profile *profile, const char *path, struct error *error);
+
+// The report, and the other files that were asked for.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error);
+
+// Where `kernkit profile` keeps its results for the project at `root`. Null if the project's
+// settings cannot be read.
+const char *analysis_profile_folder(const struct arguments *arguments, const char *root,
+                                    struct arena *arena, struct error *error);

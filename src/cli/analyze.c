@@ -1,4 +1,3 @@
-#include "compile/analyze.h"
 #include "cli/analysis.h"
 
 static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
@@ -21,16 +20,18 @@ const struct command command_analyze = {
     .summary = "Report on compile-time traces that you already have",
     .usage = "[OPTIONS] PATH...",
     .description =
-        "Reads the traces of clang, nvcc and lld from files, folders and build trees, plain or\n"
-        "compressed, and shows where the time goes: by architecture, phase, unit, template,\n"
-        "header, function and LLVM pass.",
+        "Reads the traces of clang, nvcc and lld, ninja's log, and snapshots. It shows what to\n"
+        "change, what the build waits for, and where the time goes: by architecture, phase, unit,\n"
+        "template, header, function and LLVM pass.",
     .examples =
         (const struct example[]){
             {"kernkit analyze build", "every trace in a build tree"},
-            {"kernkit analyze build -o report.md", "a longer report, to share"},
+            {"kernkit analyze build -o report.html", "a report to explore and share"},
+            {"kernkit analyze build --save main.db", "keep the analysis, for `why` and `diff`"},
             {"kernkit analyze gemm.cpp.json --format json --top 0", "everything about one trace"},
             {0},
         },
-    .options = (const struct option *const[]){output_options, analysis_options, NULL},
+    .options = (const struct option *const[]){output_options, list_options, report_options,
+                                              reading_options, NULL},
     .run = run,
 };

@@ -2,7 +2,9 @@
 
 #include "base/suggest.h"
 
-const struct command *const commands[] = {&command_profile, &command_analyze, &command_help, NULL};
+const struct command *const commands[] = {
+    &command_profile, &command_analyze, &command_why,  &command_whatif,
+    &command_diff,    &command_merge,   &command_help, NULL};
 
 const struct command *command_find(const char *name, struct error *error)
 {

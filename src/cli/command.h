@@ -6,7 +6,8 @@
 #include "base/vec.h"
 
 enum {
-    EXIT_USAGE = 2 // wrong usage or unusable input
+    EXIT_GATE = 1,  // a limit that the user set was passed
+    EXIT_USAGE = 2, // wrong usage or unusable input
 };
 
 struct option {
@@ -34,7 +35,8 @@ struct command {
     int (*run)(const struct arguments *arguments, struct arena *arena, struct error *error);
 };
 
-extern const struct command command_analyze, command_profile, command_help;
+extern const struct command command_analyze, command_profile, command_why, command_whatif,
+    command_diff, command_merge, command_help;
 
 // Ends with null.
 extern const struct command *const commands[];

@@ -8,8 +8,8 @@
 #include "cli/terminal.h"
 
 const struct option output_options[] = {
-    {"format", 0, "FORMAT", "text (the default), markdown or json"},
-    {"output", 'o', "FILE", "write the report to FILE; .md and .json pick the format"},
+    {"format", 0, "FORMAT", "text (the default), markdown, json or html"},
+    {"output", 'o', "FILE", "write the report to FILE; .md, .json and .html pick the format"},
     {0},
 };
 
@@ -19,6 +19,7 @@ static const struct {
     [FORMAT_TEXT] = {"text", ".txt"},
     [FORMAT_MARKDOWN] = {"markdown", ".md"},
     [FORMAT_JSON] = {"json", ".json"},
+    [FORMAT_HTML] = {"html", ".html"},
 };
 
 // `word` is a format's name or, without the dot, its extension.
@@ -39,14 +40,14 @@ static bool choose_format(struct output *output, const char *name, struct error 
     str word = name ? str_from(name)
                     : str_drop(path_extension(str_from(output->path ? output->path : "")), 1);
     struct suggestion suggestion = {.typed = word};
-    // A file of any other name gets text, unless a browser would open it.
-    if (find_format(word, &output->format, &suggestion) ||
-        (!name && !STR_IS_ANY(word, "html", "htm")))
+    // A file of any other name gets text.
+    if (find_format(str_is(word, "htm") ? STR("html") : word, &output->format, &suggestion) ||
+        !name)
         return true;
     if (suggestion.best)
         return error_set(error, "unknown format '%.*s'; did you mean '%s'?", STR_ARG(word),
                          suggestion.best);
-    return error_set(error, "unknown format '%.*s'; the formats are text, markdown and json",
+    return error_set(error, "unknown format '%.*s'; the formats are text, markdown, json and html",
                      STR_ARG(word));
 }
 
@@ -54,14 +55,16 @@ bool output_choose(struct output *output, const struct arguments *arguments, str
 {
     const char *path = arguments_value(arguments, "output");
     *output = (struct output){.path = path && strcmp(path, "-") != 0 ? path : NULL};
-    if (!choose_format(output, arguments_value(arguments, "format"), error))
-        return false;
+    return choose_format(output, arguments_value(arguments, "format"), error);
+}
+
+bool output_try(const char *path, struct error *error)
+{
     // Opening a pipe just to try it would end its reader.
-    if (!output->path || (file_exists(output->path) && !file_is_regular(output->path) &&
-                          !file_is_folder(output->path)))
+    if (file_exists(path) && !file_is_regular(path) && !file_is_folder(path))
         return true;
     struct atomic_file trial;
-    if (!atomic_file_open(&trial, output->path, error))
+    if (!atomic_file_open(&trial, path, error))
         return false;
     atomic_file_close(&trial, false, error);
     return true;
@@ -79,28 +82,25 @@ static bool deliver(const struct output *output, struct buffer *content, struct 
     return ok;
 }
 
-bool output_document(const struct output *output, const struct document *document,
-                     struct error *error)
+bool output_document(const struct output *output, struct document *document, struct error *error)
 {
     struct buffer content = {0};
     struct text_style style = terminal_style(output->path ? -1 : STDOUT_FILENO);
     if (output->format == FORMAT_MARKDOWN)
         render_markdown(document, &content);
+    else if (output->format == FORMAT_HTML)
+        render_html(document, &content);
     else
         render_text(document, &style, &content);
+    document_free(document);
     return deliver(output, &content, error);
 }
 
-static int append_json(const char *bytes, size_t length, void *content)
-{
-    buffer_append(content, (str){bytes, length});
-    return 0;
-}
-
-bool output_json(const struct output *output, const json_t *value, struct error *error)
+bool output_json(const struct output *output, json_t *value, struct error *error)
 {
     struct buffer content = {0};
-    json_dump_callback(value, append_json, &content, JSON_INDENT(2));
+    json_append(&content, value, JSON_INDENT(2));
+    json_decref(value);
     buffer_putc(&content, '\n');
     return deliver(output, &content, error);
 }

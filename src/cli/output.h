@@ -8,6 +8,7 @@ enum format {
     FORMAT_TEXT,
     FORMAT_MARKDOWN,
     FORMAT_JSON,
+    FORMAT_HTML,
 };
 
 struct output {
@@ -17,9 +18,11 @@ struct output {
 
 extern const struct option output_options[];
 
-// Also makes sure that the file can be written, before any long work is done.
 bool output_choose(struct output *output, const struct arguments *arguments, struct error *error);
 
-bool output_document(const struct output *output, const struct document *document,
-                     struct error *error);
-bool output_json(const struct output *output, const json_t *value, struct error *error);
+// Makes sure that a file can be written, before any long work is done.
+bool output_try(const char *path, struct error *error);
+
+// Each frees what it writes.
+bool output_document(const struct output *output, struct document *document, struct error *error);
+bool output_json(const struct output *output, json_t *value, struct error *error);

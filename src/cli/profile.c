@@ -6,7 +6,6 @@
 #include "capture/capture.h"
 #include "cli/analysis.h"
 #include "cli/terminal.h"
-#include "compile/analyze.h"
 #include "compile/record.h"
 #include "workspace/project.h"
 
@@ -107,12 +106,8 @@ static bool choose(struct capture_options *options, const struct arguments *argu
                        COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
         setting_number(setting_of(arguments, &project, "jobs", arena), 1, MOST_JOBS, &jobs, error);
     options->jobs = (int)jobs;
-    const char *in_project = project_setting(&project, "profile", "dir", arena);
-    options->folder = arguments_setting(arguments, "dir", arena).value;
-    if (!options->folder)
-        options->folder =
-            path_join(arena, options->root, in_project ? in_project : ".kernkit/profile");
     project_close(&project);
+    ok = ok && (options->folder = analysis_profile_folder(arguments, options->root, arena, error));
     return ok && (options->command.count || choose_cmake(options, arguments, arena, error));
 }
 
@@ -212,7 +207,7 @@ const struct command command_profile = {
             {0},
         },
     .options = (const struct option *const[]){build_options, cmake_options, output_options,
-                                              analysis_options, NULL},
+                                              list_options, report_options, reading_options, NULL},
     .takes_command = true,
     .run = run,
 };

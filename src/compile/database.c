@@ -66,8 +66,8 @@ static void add_entry(struct database *database, const json_t *object, struct ar
 
 void database_load(struct database *database, struct profile *profile)
 {
-    VEC_EACH (file, &profile->inputs.files) {
-        if (!str_is(path_name(str_from(file->path)), "compile_commands.json"))
+    VEC_EACH (file, &profile->inputs) {
+        if (file->origin || !str_is(path_name(str_from(file->path)), "compile_commands.json"))
             continue;
         struct buffer content = {0};
         struct error ignored;

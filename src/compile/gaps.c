@@ -68,7 +68,7 @@ static void check_mixture(struct profile *profile)
     VEC_EACH (unit, &profile->units)
         if (profile->build.known && unit->command == NO_INDEX)
             VEC_PUSH(&others, unit->name);
-    if (others.count || profile->build_count > 1)
+    if (others.count || profile->builds.count > 1)
         report(
             profile, "mixed-builds", SEVERITY_WARNING,
             "The figures add up more than one build: the inputs hold a profile and %s. Name just "
@@ -111,45 +111,37 @@ static void check_launcher_problems(struct profile *profile)
     map_free(&reported);
 }
 
-static uint64_t absolute_key(struct arena *arena, str path)
-{
-    return database_object_key(str_from(path_absolute(arena, arena_copy(arena, path))));
-}
-
 static uint64_t name_key(str path)
 {
     return database_object_key(path_name(path));
 }
 
-static void mark_traced(struct map *traced, const struct map *objects, struct arena *arena,
-                        str path)
+// What does not lead to an object, such as a trace from -ftime-trace=DIR, is matched by name.
+static void mark_traced(struct map *traced, const struct map *objects, str absolute)
 {
-    uint64_t key = absolute_key(arena, path);
-    // What does not lead to an object, such as a trace from -ftime-trace=DIR, is matched by name.
-    map_put(traced, map_get(objects, key) == MAP_ABSENT ? name_key(path) : key, 0);
+    uint64_t key = database_object_key(absolute);
+    map_put(traced, map_get(objects, key) == MAP_ABSENT ? name_key(absolute) : key, 0);
 }
 
 static void check_objects(struct profile *profile)
 {
-    struct arena arena = {0};
     struct map objects = {0}, traced = {0};
-    VEC_EACH (file, &profile->inputs.files)
+    VEC_EACH (file, &profile->inputs)
         if (database_is_object(str_from(file->path)))
-            map_put(&objects, absolute_key(&arena, str_from(file->path)), 0);
+            map_put(&objects, database_object_key(str_from(file->absolute)), 0);
     VEC_EACH (unit, &profile->units) {
         if (unit->object)
-            mark_traced(&traced, &objects, &arena, str_from(unit->object));
+            mark_traced(&traced, &objects, str_from(unit->object));
         VEC_EACH (file, &unit->files)
-            mark_traced(&traced, &objects, &arena,
-                        trace_name_stem(str_from(profile_path(profile, *file))));
+            mark_traced(&traced, &objects,
+                        trace_name_stem(str_from(profile->inputs.items[*file].absolute)));
     }
     VEC_EACH (link, &profile->links)
-        mark_traced(&traced, &objects, &arena, str_from(link->name));
+        mark_traced(&traced, &objects, str_from(link->name));
 
-    VEC_EACH (file, &profile->inputs.files) {
-        str path = str_from(file->path);
-        if (database_is_object(path) &&
-            map_get(&traced, absolute_key(&arena, path)) == MAP_ABSENT &&
+    VEC_EACH (file, &profile->inputs) {
+        str path = str_from(file->absolute);
+        if (database_is_object(path) && map_get(&traced, database_object_key(path)) == MAP_ABSENT &&
             map_get(&traced, name_key(path)) == MAP_ABSENT)
             VEC_PUSH(&profile->untraced_objects, file->path);
     }
@@ -160,7 +152,6 @@ static void check_objects(struct profile *profile)
                count_with_examples(profile, &profile->untraced_objects, "object"));
     map_free(&objects);
     map_free(&traced);
-    arena_free(&arena);
 }
 
 static void find_missing_archs(struct profile *profile, struct unit *unit)
@@ -243,7 +234,7 @@ static bool find_source(const struct profile *profile, const struct unit *unit, 
     const char *source = profile_text(profile, unit->source).data;
     if (!*source || source[0] == '/')
         return *source && stat(source, status) == 0;
-    str folder = str_from(path_absolute(arena, profile_path(profile, unit->files.items[0])));
+    str folder = str_from(profile->inputs.items[unit->files.items[0]].absolute);
     for (int i = 0; i < SOURCE_SEARCH_DEPTH && folder.length > 1; i++) {
         folder = path_folder(folder);
         if (stat(path_join(arena, arena_copy(arena, folder), source), status) == 0)
@@ -258,11 +249,12 @@ static void check_freshness(struct profile *profile)
     VEC_EACH (unit, &profile->units) {
         struct arena arena = {0};
         struct stat source;
-        if (find_source(profile, unit, &arena, &source)) {
-            VEC_EACH (file, &unit->files) {
-                const struct walk_file *trace = &profile->inputs.files.items[*file];
-                unit->is_stale |= !trace->stream && trace->modified_ns < walk_modified_ns(&source);
-            }
+        bool has_source = find_source(profile, unit, &arena, &source);
+        VEC_EACH (file, &unit->files) {
+            struct input *trace = &profile->inputs.items[*file];
+            trace->is_stale |= has_source && !trace->origin && !trace->stream &&
+                               trace->modified_ns < walk_modified_ns(&source);
+            unit->is_stale |= trace->is_stale;
         }
         if (unit->is_stale)
             VEC_PUSH(&units, unit->name);
@@ -276,11 +268,41 @@ static void check_freshness(struct profile *profile)
     VEC_FREE(&units);
 }
 
+static void check_schedule(struct profile *profile)
+{
+    const struct schedule *schedule = profile_schedule(profile);
+    struct arena *arena = &profile->arena;
+    if (!schedule)
+        return;
+    const char *source = prose_code(arena, profile_short_path(profile, str_from(schedule->source)));
+    if (!profile->units.count)
+        report(profile, "no-traces", SEVERITY_NOTE,
+               "There are no traces, so this is what %s alone shows. `kernkit profile` adds "
+               "architectures, templates, headers and memory.",
+               source);
+    if (profile->schedules.count > 1)
+        report(profile, "several-schedules", SEVERITY_NOTE,
+               "The inputs hold the schedules of %zu builds, which are taken to run side by side. "
+               "The wall times are those of the longest, from %s.",
+               profile->schedules.count, source);
+    if (schedule->earlier_count)
+        report(profile, "partial-build", SEVERITY_NOTE,
+               "The schedule is of the last of %" PRId64
+               " builds in ninja's log, which ran %s and left "
+               "%s up to date. The advice and `kernkit whatif --clean` replay them all.",
+               schedule->runs, quantity_of(arena, schedule->ran_count, "step"),
+               quantity_count(arena, schedule->earlier_count));
+    if (*schedule->problem)
+        report(profile, "no-graph", SEVERITY_WARNING,
+               "What each step waits for is a guess, because the manifest could not be read: %s.",
+               schedule->problem);
+}
+
 void gaps_find(struct profile *profile)
 {
     static void (*const checks[])(struct profile *) = {
         check_build,     check_mixture,           check_skipped, check_devices,     check_objects,
-        check_freshness, check_launcher_problems, check_nvcc,    check_granularity,
+        check_freshness, check_launcher_problems, check_nvcc,    check_granularity, check_schedule,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

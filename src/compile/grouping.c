@@ -40,7 +40,9 @@ static uint64_t combine(uint64_t first, uint64_t second)
 
 static uint32_t add_unit(struct profile *profile, name_id source)
 {
-    VEC_PUSH(&profile->units, (struct unit){.source = source, .command = NO_INDEX});
+    VEC_PUSH(&profile->units,
+             (struct unit){
+                 .source = source, .command = NO_INDEX, .schedule = NO_INDEX, .step = NO_INDEX});
     return (uint32_t)profile->units.count - 1;
 }
 
@@ -77,9 +79,12 @@ static uint32_t command_unit(struct grouping *grouping, uint32_t index, const ch
     return found;
 }
 
-static uint64_t trace_key(str folder, str name)
+// Of the trace called `name` in the same folder, on the same machine, as `file`.
+static uint64_t trace_key(const struct profile *profile, uint32_t file, str name)
 {
-    return combine(hash_key(folder), hash_key(trace_name_uncompressed(name)));
+    const struct input *input = &profile->inputs.items[file];
+    return combine(hash_key(path_folder(str_from(input->path))) + input->origin,
+                   hash_key(trace_name_uncompressed(name)));
 }
 
 // The job of nvcc names no source and no architecture: its passes do.
@@ -132,10 +137,10 @@ static void group_command(struct grouping *grouping, uint32_t index, const struc
 {
     struct profile *profile = grouping->profile;
     const struct launch *command = &profile->commands.items[index];
-    str folder = path_folder(str_from(profile_path(profile, command->file)));
     size_t first_unit = profile->units.count;
     VEC_EACH (job, &command->jobs) {
-        uint32_t first_pass = map_get(traces, trace_key(folder, str_from(job->trace)));
+        uint32_t first_pass =
+            map_get(traces, trace_key(profile, command->file, str_from(job->trace)));
         if (first_pass != MAP_ABSENT)
             claim_trace(grouping, index, job, first_pass);
     }
@@ -157,8 +162,9 @@ static void group_recorded(struct grouping *grouping)
     struct profile *profile = grouping->profile;
     struct map traces = {0};
     for (size_t i = 0; profile->commands.count && i < profile->passes.count; i++) {
-        str path = str_from(profile_path(profile, profile->passes.items[i].file));
-        map_get_or_put(&traces, trace_key(path_folder(path), path_name(path)), i);
+        uint32_t file = profile->passes.items[i].file;
+        str name = path_name(str_from(profile_path(profile, file)));
+        map_get_or_put(&traces, trace_key(profile, file, name), i);
     }
     for (uint32_t i = 0; i < profile->commands.count; i++)
         if (!profile->commands.items[i].is_link && profile->commands.items[i].status == 0)

@@ -4,25 +4,31 @@
 
 #include "base/file.h"
 #include "base/input.h"
+#include "base/path.h"
 #include "compile/dialect.h"
 #include "compile/nvcc_table.h"
 #include "compile/record.h"
 #include "compile/tally.h"
 #include "compile/trace_name.h"
 #include "compile/vocabulary.h"
+#include "compile/wall.h"
+#include "schedule/ninja.h"
+#include "schedule/ninja_log.h"
 
 // What a file still needs after a round of reading.
 enum follow_up {
     FOLLOW_UP_NONE,
     FOLLOW_UP_SORT,  // its events are out of order
     FOLLOW_UP_TABLE, // it is nvcc's CSV
+    FOLLOW_UP_LOG,   // it is ninja's log
 };
 
 struct intake {
     struct profile *profile;
+    const struct walk *walk;
     pthread_mutex_t profile_lock;
     enum follow_up *follow_ups; // for each input
-    VEC(uint32_t) round;        // the inputs being read
+    index_list round;           // the inputs being read
 };
 
 struct reading {
@@ -53,7 +59,7 @@ static bool convert(void *worker, const struct trace_event *event, void *record)
 
 static const struct walk_file *input_of(const struct reading *reading)
 {
-    return &reading->intake->profile->inputs.files.items[reading->file];
+    return &reading->intake->walk->files.items[reading->file];
 }
 
 static void begin_document(struct reading *reading)
@@ -128,6 +134,8 @@ static void add_process(struct reading *reading, const struct timeline *timeline
         .ordinal = ordinal,
         .times.events = process->events,
         .shortest_span_ns = process->shortest_span_ns,
+        .template_work = process->template_work,
+        .other_work = process->other_work,
         .targets = process->targets,
     };
     dialect_of(timeline, process)->describe(timeline, process, profile->names, &pass);
@@ -153,8 +161,7 @@ static void skip(struct intake *intake, uint32_t file, const char *reason)
 {
     struct profile *profile = intake->profile;
     pthread_mutex_lock(&intake->profile_lock);
-    VEC_PUSH(&profile->skipped, (struct skipped){profile_path(profile, file),
-                                                 arena_copy(&profile->arena, str_from(reason))});
+    profile_skip(profile, profile_path(profile, file), reason);
     pthread_mutex_unlock(&intake->profile_lock);
 }
 
@@ -183,6 +190,14 @@ static bool should_be_a_trace(const struct walk_file *input, const struct trace_
     return beside_object;
 }
 
+// In a folder, a copy of a log under another name would be taken for a second build.
+static bool is_log(const struct walk_file *input, const struct trace_outcome *outcome)
+{
+    return str_is(path_name(str_from(input->path)), NINJA_LOG_NAME)
+               ? outcome->head.length > 0
+               : input->named && !input->stream && ninja_log_recognizes(outcome->head);
+}
+
 static enum follow_up settle(struct reading *reading, const struct trace_outcome *outcome)
 {
     const struct walk_file *input = input_of(reading);
@@ -198,6 +213,8 @@ static enum follow_up settle(struct reading *reading, const struct trace_outcome
         add_record(reading);
     else if (nvcc_table_recognizes(outcome->head))
         return FOLLOW_UP_TABLE;
+    else if (is_log(input, outcome))
+        return FOLLOW_UP_LOG;
     else if (should_be_a_trace(input, outcome))
         skip(reading->intake, reading->file,
              outcome->reason ? outcome->reason : "a Chrome trace, but not of clang, lld or nvcc");
@@ -234,10 +251,10 @@ static void read_round(struct intake *intake, enum follow_up wanted,
     };
     VEC(struct walk_file) files = {0};
     intake->round.count = 0;
-    for (uint32_t i = 0; i < intake->profile->inputs.files.count; i++) {
+    for (uint32_t i = 0; i < intake->walk->files.count; i++) {
         if (intake->follow_ups[i] == wanted) {
             VEC_PUSH(&intake->round, i);
-            VEC_PUSH(&files, intake->profile->inputs.files.items[i]);
+            VEC_PUSH(&files, intake->walk->files.items[i]);
         }
     }
     if (files.count)
@@ -247,7 +264,7 @@ static void read_round(struct intake *intake, enum follow_up wanted,
 
 static void read_table(struct intake *intake, uint32_t file)
 {
-    const struct walk_file *input = &intake->profile->inputs.files.items[file];
+    const struct walk_file *input = &intake->walk->files.items[file];
     struct buffer content = {0};
     struct error error;
     bool ok = (!input->stream || error_set(&error, "nvcc's table must be a file, not a pipe")) &&
@@ -259,36 +276,39 @@ static void read_table(struct intake *intake, uint32_t file)
     buffer_free(&content);
 }
 
-static int compare_commands(const void *a, const void *b)
-{
-    return COMPARE(((const struct launch *)a)->file, ((const struct launch *)b)->file);
-}
-
-static int compare_skipped(const void *a, const void *b)
-{
-    return strcmp(((const struct skipped *)a)->path, ((const struct skipped *)b)->path);
-}
-
-void intake_files(struct profile *profile, const struct trace_options *options)
+void intake_files(struct profile *profile, const struct walk *walk,
+                  const struct trace_options *options)
 {
     struct intake intake = {
         .profile = profile,
-        .follow_ups = memory_zeroed(profile->inputs.files.count, sizeof *intake.follow_ups),
+        .walk = walk,
+        .follow_ups = memory_zeroed(walk->files.count, sizeof *intake.follow_ups),
     };
+    VEC_EACH (file, &walk->files)
+        VEC_PUSH(&profile->inputs,
+                 (struct input){.path = file->path,
+                                .absolute = path_absolute(&profile->arena, file->path),
+                                .size = file->size,
+                                .modified_ns = file->modified_ns,
+                                .stream = file->stream});
     pthread_mutex_init(&intake.profile_lock, NULL);
     read_round(&intake, FOLLOW_UP_NONE, options);
     read_round(&intake, FOLLOW_UP_SORT, options);
-    for (uint32_t i = 0; i < profile->inputs.files.count; i++)
+    index_list logs = {0};
+    for (uint32_t i = 0; i < walk->files.count; i++) {
         if (intake.follow_ups[i] == FOLLOW_UP_TABLE)
             read_table(&intake, i);
-    VEC_EACH (problem, &profile->inputs.problems)
-        VEC_PUSH(&profile->skipped, (struct skipped){problem->path, problem->reason});
+        if (intake.follow_ups[i] == FOLLOW_UP_LOG)
+            VEC_PUSH(&logs, i);
+    }
+    VEC_EACH (problem, &walk->problems)
+        profile_skip(profile, problem->path, problem->reason);
 
     // Files finish in any order.
-    profile_sort_passes(profile);
-    VEC_SORT(&profile->commands, compare_commands);
-    VEC_SORT(&profile->skipped, compare_skipped);
+    profile_sort(profile);
+    wall_read_schedules(profile, &logs);
     pthread_mutex_destroy(&intake.profile_lock);
     free(intake.follow_ups);
     VEC_FREE(&intake.round);
+    VEC_FREE(&logs);
 }

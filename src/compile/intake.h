@@ -1,8 +1,9 @@
-// Reads the profile's input files into passes, rows and records, and lists those it had to skip.
-// A file adds either all that it holds or nothing.
+// Reads files from the disk into an empty profile: their passes, rows, records and schedules.
 #pragma once
 
 #include "compile/profile.h"
 #include "trace/reader.h"
 
-void intake_files(struct profile *profile, const struct trace_options *options);
+// What cannot be used is listed as skipped. The texts of `walk` must live as long as the profile.
+void intake_files(struct profile *profile, const struct walk *walk,
+                  const struct trace_options *options);

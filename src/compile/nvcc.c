@@ -82,6 +82,8 @@ void nvcc_reconcile(struct profile *profile, const uint32_t *passes, size_t coun
     for (size_t i = 0; i < count; i++) {
         struct pass *pass = &profile->passes.items[passes[i]];
         pass->arch = real_arch(profile, passes, count, pass->arch);
+        if (pass->tool == TOOL_NVCC_CSV)
+            nvcc_set_duration(pass, pass->table_ns);
     }
     for (size_t i = 0; i < count; i++)
         if (profile->passes.items[passes[i]].tool == TOOL_NVCC)

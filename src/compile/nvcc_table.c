@@ -36,7 +36,7 @@ struct compile {
     uint32_t earlier_open; // the previous unfinished compile of the same source
 };
 
-struct step {
+struct nvcc_step {
     uint32_t compile;
     struct pass pass;
 };
@@ -46,7 +46,7 @@ struct table {
     char separator;
     size_t place[COLUMN_COUNT], width; // where each column is in a row, and how many a row has
     VEC(struct compile) compiles;
-    VEC(struct step) steps;
+    VEC(struct nvcc_step) steps;
     struct map open_by_source, by_object;
     struct map linking; // the invocations that have gone on to link
 };
@@ -149,10 +149,11 @@ static bool read_step(struct table *table, const csv_row *row, struct arena *are
                          STR_ARG(str_take(fields[COLUMN_TIME], 40)),
                          STR_ARG(str_take(fields[COLUMN_UNIT], 40)));
 
-    struct step step = {.pass.tool = TOOL_NVCC_CSV};
+    struct nvcc_step step = {.pass.tool = TOOL_NVCC_CSV};
     nvcc_describe_step(&step.pass, table->names, fields[COLUMN_STEP], fields[COLUMN_SOURCE],
                        fields[COLUMN_ARCH]);
     nvcc_set_duration(&step.pass, quantity_us(duration_ns) * NS_PER_US);
+    step.pass.table_ns = step.pass.times.total_ns;
     step.compile = find_compile(table, &step.pass, fields);
     if (step.compile != NO_INDEX)
         VEC_PUSH(&table->steps, step);

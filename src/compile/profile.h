@@ -2,12 +2,10 @@
 // It is plain data, owned by the profile and released by profile_free.
 #pragma once
 
-#include "base/map.h"
-#include "base/names.h"
 #include "base/walk.h"
+#include "compile/rows.h"
 #include "report/finding.h"
-
-#define NO_INDEX MAP_ABSENT
+#include "schedule/schedule.h"
 
 // Each moment of a compile belongs to exactly one phase.
 enum phase {
@@ -31,7 +29,7 @@ enum phase {
 
 #define PHASE_ALL PHASE_COUNT
 
-const char *phase_key(enum phase phase);   // as JSON has it
+extern const char *const phase_keys[];     // as JSON has them; ends with null
 const char *phase_title(enum phase phase); // as people read it
 
 // The figures that add up, from a pass to a unit, an architecture and the build.
@@ -77,6 +75,13 @@ static inline bool arch_is_vague(str arch)
     return STR_IS_ANY(arch, ARCH_SOME_AMD, ARCH_SOME_NVIDIA);
 }
 
+// A long stretch of a pass in one header, or in one family of templates.
+struct landmark {
+    name_id name;
+    bool is_header;
+    int64_t start_ns, duration_ns; // from the pass's start
+};
+
 // One run of a compiler for one architecture; for nvcc, one step of such a run.
 struct pass {
     enum tool tool;
@@ -85,6 +90,17 @@ struct pass {
     name_id source, arch;
     struct times times;
     int64_t shortest_span_ns; // 0 if there was none
+    int64_t function_template_ns;
+    // How often clang did things, by its own totals. Neither the granularity nor the machine's
+    // speed plays a part in them. 0 if unknown.
+    int64_t template_work, other_work;
+
+    // Of the templates, only the major costs unless the profile keeps detail.
+    struct costs costs[ROW_LLVM_PASS];
+    struct {
+        struct landmark *items;
+        size_t count;
+    } landmarks;
 
     unsigned targets; // of enum target
     bool offloads;    // it compiled HIP or CUDA
@@ -92,11 +108,18 @@ struct pass {
     // nvcc only
     enum phase step;
     name_id invocation, object;
+    int64_t table_ns; // a row of its table, before what its trace has is taken away
 };
 
 static inline uint64_t pass_key(const struct pass *pass)
 {
     return map_pair(pass->file, pass->ordinal);
+}
+
+// Whether it is a thousandth of the pass.
+static inline bool cost_is_major(const struct pass *pass, const struct cost *cost)
+{
+    return cost->total_ns >= pass->times.total_ns / 1000;
 }
 
 struct arch_times {
@@ -114,53 +137,18 @@ struct unit {
     uint32_t command;               // in `commands`, or NO_INDEX
     struct times times;
     arch_list archs;
-    VEC(uint32_t) files;      // in `inputs`
+    index_list files, passes; // in `inputs` and `passes`
     string_list wanted_archs; // what its command line asked for, where that is known
     unsigned tools;           // a bit for each enum tool that reported on it
     bool offloads;
 
+    uint32_t schedule, step; // that compiled it, or NO_INDEX
+    int64_t step_ns;         // the time of all units of that step
+    int64_t wall_share_ns;   // of the first schedule
+
     // What is missing
     string_list missing_archs;
     bool lacks_device, is_stale;
-};
-
-// A template, family, header, function or LLVM pass. docs/analyze.md defines the two times.
-struct row {
-    name_id name;
-    uint32_t passes; // those in which it occurs
-    int64_t count, total_ns, self_ns;
-    int64_t device_ns; // the part of self_ns spent in device passes
-
-    // Functions and their families: the part of self_ns that is not optimisation.
-    int64_t codegen_ns;
-
-    // Templates and functions
-    uint32_t family;
-    // Templates: the costliest occurrence, the pass_key that had it and the row that enclosed it.
-    uint32_t worst_parent;
-    int64_t worst_ns;
-    uint64_t worst_pass;
-    bool is_class;
-
-    // Where the tally is: see tally.c.
-    uint32_t last_tree;
-    int64_t counted_from_ns;
-};
-
-struct rows {
-    struct row *items;
-    size_t count, capacity;
-    struct map by_name;
-};
-
-// The index of the row called `name`, which is added if it is new.
-uint32_t rows_find(struct rows *rows, name_id name);
-
-// One way in which a header is reached: a node of the tree of all includes.
-struct inclusion {
-    uint32_t header; // in `headers`
-    uint32_t parent; // NO_INDEX if a source file includes it
-    int64_t count, total_ns;
 };
 
 // One compiler pass that a command ran, and the trace that it left.
@@ -176,6 +164,7 @@ struct gcc_table {
 struct launch {
     uint32_t file;
     bool is_link;
+    bool has_threads, splits_compile; // nvcc was given --threads, or --split-compile
     const char *compiler, *directory, *output, *problem;
     string_list sources;
     VEC(struct launch_job) jobs;
@@ -185,6 +174,7 @@ struct launch {
 
 // What `kernkit profile` recorded about the build as a whole.
 struct build {
+    uint32_t file;
     bool known, interrupted;
     const char *command, *root;
     int64_t status, wall_ns, granularity_us;
@@ -200,21 +190,42 @@ struct skipped {
     const char *path, *reason;
 };
 
+// A file that was read, now or for a snapshot, with what only the disk could say about it.
+struct input {
+    const char *path, *absolute;
+    int64_t size, modified_ns;
+    uint32_t origin; // 0 for the disk; each analysis that went into a snapshot has its own
+    bool stream;
+    bool is_stale; // a trace that is older than its source
+
+    // What compile_commands.json has for a trace, or null
+    const char *directory, *source, *object;
+    string_list archs;
+};
+
 struct profile {
     struct arena arena;
     struct names *names;
     name_id host; // the architecture
 
-    struct walk inputs;
-    VEC(struct skipped) skipped;
-    size_t trace_count, build_count;
-    struct build build;
-    VEC(struct launch) commands;
-    VEC(struct pass) passes; // in order of pass_key
+    bool keeps_detail; // every cost of a template, and `template_pairs`
 
-    struct rows templates, families, headers, functions, function_families, llvm_passes;
-    VEC(struct inclusion) inclusions;
-    struct map inclusion_index;
+    VEC(struct input) inputs; // in order of their paths
+    VEC(struct skipped) skipped;
+    size_t trace_count;
+    VEC(struct build) builds;
+    struct build build; // known if there is just one; has a root if they all have the same
+    VEC(struct launch) commands;
+    VEC(struct pass) passes;        // in order of pass_key
+    VEC(struct schedule) schedules; // longest first
+
+    union {
+        struct rows rows[ROW_KIND_COUNT];
+        struct {
+            struct rows families, templates, headers, function_families, functions, llvm_passes;
+        };
+    };
+    struct branches include_tree, family_tree, template_pairs;
     uint32_t tree_count;
 
     VEC(struct unit) units;
@@ -237,16 +248,47 @@ static inline str profile_text(const struct profile *profile, name_id name)
 
 static inline const char *profile_path(const struct profile *profile, uint32_t file)
 {
-    return profile->inputs.files.items[file].path;
+    return profile->inputs.items[file].path;
 }
+
+// The one that reports are about, or null.
+static inline const struct schedule *profile_schedule(const struct profile *profile)
+{
+    return profile->schedules.count ? profile->schedules.items : NULL;
+}
+
+// For each step of a schedule, the units that it compiled.
+index_list *profile_units_by_step(const struct profile *profile, uint32_t schedule);
+void profile_free_units_by_step(const struct profile *profile, uint32_t schedule,
+                                index_list *units);
+
+// The path must live as long as the profile.
+void profile_skip(struct profile *profile, const char *path, const char *reason);
 
 // A path as reports show it: relative to the project, if `kernkit profile` named one.
 str profile_short_path(const struct profile *profile, str path);
 
+// Whether a header is the compiler's or the system's, which the project cannot change.
+bool profile_is_system_path(const struct profile *profile, str path);
+
+// Puts what has been read in an order that depends only on the paths, and settles `build`.
+void profile_sort(struct profile *profile);
 void profile_sort_passes(struct profile *profile);
 
 // The pass with that pass_key, which must exist.
 const struct pass *profile_pass(const struct profile *profile, uint64_t key);
+
+// What the passes of a unit spent on one row.
+struct cost unit_cost(const struct profile *profile, const struct unit *unit, enum row_kind kind,
+                      uint32_t row);
+
+// A unit's architectures in the order in which compilers take them: the host last.
+const struct arch_times *unit_arch_in_order(const struct profile *profile, const struct unit *unit,
+                                            size_t place);
+
+// For each family, where its member with the most self time is defined, or NAME_NONE.
+// The caller frees the result.
+name_id *profile_family_places(const struct profile *profile);
 
 // The entry for `arch`, or null.
 struct arch_times *arch_list_find(const arch_list *archs, name_id arch);

@@ -88,28 +88,28 @@ const struct unit **rank_units(const struct profile *profile, struct arena *aren
     return units;
 }
 
-static bool is_commoner(const struct profile *profile, const struct inclusion *a,
-                        const struct inclusion *b)
+static bool is_commoner(const struct profile *profile, const struct branch *a,
+                        const struct branch *b)
 {
     if (a->count != b->count || a->total_ns != b->total_ns)
         return a->count != b->count ? a->count > b->count : a->total_ns > b->total_ns;
-    while (a->header == b->header) {
+    while (a->row == b->row) {
         if (a->parent == NO_INDEX || b->parent == NO_INDEX)
             return a->parent == NO_INDEX;
-        a = &profile->inclusions.items[a->parent];
-        b = &profile->inclusions.items[b->parent];
+        a = &profile->include_tree.items[a->parent];
+        b = &profile->include_tree.items[b->parent];
     }
     const struct row *headers = profile->headers.items;
-    return names_compare(profile->names, headers[a->header].name, headers[b->header].name) < 0;
+    return names_compare(profile->names, headers[a->row].name, headers[b->row].name) < 0;
 }
 
 struct chains *rank_chains(const struct profile *profile, struct arena *arena)
 {
     struct chains *chains = ARENA_ARRAY(arena, struct chains, profile->headers.count);
-    VEC_EACH (inclusion, &profile->inclusions) {
-        const struct inclusion **best = chains[inclusion->header].best, *moving = inclusion;
+    VEC_EACH (inclusion, &profile->include_tree) {
+        const struct branch **best = chains[inclusion->row].best, *moving = inclusion;
         for (size_t i = 0; i < CHAINS_KEPT && moving; i++) {
-            const struct inclusion *holder = best[i];
+            const struct branch *holder = best[i];
             if (!holder || is_commoner(profile, moving, holder)) {
                 best[i] = moving;
                 moving = holder;
@@ -119,20 +119,66 @@ struct chains *rank_chains(const struct profile *profile, struct arena *arena)
     return chains;
 }
 
-void chain_headers(const struct profile *profile, const struct inclusion *inclusion,
+void chain_headers(const struct profile *profile, const struct branch *inclusion,
                    string_list *headers)
 {
     headers->count = 0;
     while (inclusion->parent != NO_INDEX) {
-        inclusion = &profile->inclusions.items[inclusion->parent];
-        VEC_PUSH(headers,
-                 profile_text(profile, profile->headers.items[inclusion->header].name).data);
+        inclusion = &profile->include_tree.items[inclusion->parent];
+        VEC_PUSH(headers, profile_text(profile, profile->headers.items[inclusion->row].name).data);
     }
     for (size_t i = 0; i < headers->count / 2; i++) {
         const char *outer = headers->items[headers->count - 1 - i];
         headers->items[headers->count - 1 - i] = headers->items[i];
         headers->items[i] = outer;
     }
+}
+
+struct forest {
+    const struct names *names;
+    const struct branches *tree;
+    const struct rows *rows;
+};
+
+// The roots come last.
+static int compare_siblings(const void *a, const void *b, void *context)
+{
+    const struct forest *forest = context;
+    const struct branch *first = &forest->tree->items[*(const uint32_t *)a],
+                        *second = &forest->tree->items[*(const uint32_t *)b];
+    int order = COMPARE(first->parent, second->parent);
+    order = order ? order : COMPARE(second->total_ns, first->total_ns);
+    return order ? order
+                 : names_compare(forest->names, forest->rows->items[first->row].name,
+                                 forest->rows->items[second->row].name);
+}
+
+uint32_t *rank_branches(const struct profile *profile, const struct branches *tree,
+                        const struct rows *rows, struct arena *arena)
+{
+    index_list siblings = {0}, open = {0};
+    for (uint32_t i = 0; i < tree->count; i++)
+        VEC_PUSH(&siblings, i);
+    VEC_SORT_WITH(&siblings, compare_siblings, (&(struct forest){profile->names, tree, rows}));
+    // For each branch, where its children end among the siblings.
+    uint32_t *ends = memory_zeroed(tree->count, sizeof *ends);
+    for (size_t i = siblings.count; i-- > 0;) {
+        uint32_t parent = tree->items[siblings.items[i]].parent;
+        if (parent == NO_INDEX)
+            VEC_PUSH(&open, siblings.items[i]);
+        else
+            ends[parent] = MAX(ends[parent], (uint32_t)i + 1);
+    }
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, tree->count);
+    for (size_t count = 0; open.count; count++) {
+        uint32_t index = order[count] = open.items[--open.count];
+        for (size_t i = ends[index]; i-- > 0 && tree->items[siblings.items[i]].parent == index;)
+            VEC_PUSH(&open, siblings.items[i]);
+    }
+    free(ends);
+    VEC_FREE(&siblings);
+    VEC_FREE(&open);
+    return order;
 }
 
 static double median_family_count(const struct profile *profile)

@@ -33,15 +33,20 @@ enum {
 
 // The commonest ways in which one header is included. Unused places are null.
 struct chains {
-    const struct inclusion *best[CHAINS_KEPT];
+    const struct branch *best[CHAINS_KEPT];
 };
 
 // One entry for each row of the profile's headers.
 struct chains *rank_chains(const struct profile *profile, struct arena *arena);
 
 // The headers that lead to `inclusion`, outermost first, without its own.
-void chain_headers(const struct profile *profile, const struct inclusion *inclusion,
+void chain_headers(const struct profile *profile, const struct branch *inclusion,
                    string_list *headers);
+
+// The branches of a tree of `rows`, each before its children, and the costlier of two siblings
+// first.
+uint32_t *rank_branches(const struct profile *profile, const struct branches *tree,
+                        const struct rows *rows, struct arena *arena);
 
 struct statistics {
     int64_t passes;

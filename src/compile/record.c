@@ -29,6 +29,19 @@ static struct gcc_table read_gcc_table(const json_t *rows)
     };
 }
 
+static void read_arguments(struct launch *command, const json_t *arguments)
+{
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const char *text = json_string_value(json_array_get(arguments, i));
+        str word = str_from(text ? text : "");
+        command->splits_compile |= str_starts(word, "-") && str_contains(word, "-split-compile");
+        command->has_threads |=
+            str_starts(word, "--threads") ||
+            (str_cut_prefix(&word, "-t") &&
+             (!word.length || word.data[0] == '=' || char_is_digit(word.data[0])));
+    }
+}
+
 static void read_command(struct profile *profile, uint32_t file, const json_t *object)
 {
     struct arena *arena = &profile->arena;
@@ -45,6 +58,7 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
         .cpu_ns = json_member_us_as_ns(object, "cpu_us"),
         .peak_memory_bytes = json_member_count(object, "peak_memory_bytes"),
     };
+    read_arguments(&command, json_object_get(object, "arguments"));
     json_member_texts(object, "sources", arena, &command.sources);
     const json_t *tables = json_object_get(object, "gcc_tables_us");
     for (size_t i = 0;
@@ -65,11 +79,11 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
     VEC_PUSH(&profile->commands, command);
 }
 
-// The traces of several builds have no one wall time, so a second record cancels the first.
-static void read_build(struct profile *profile, const json_t *object)
+static void read_build(struct profile *profile, uint32_t file, const json_t *object)
 {
     struct build build = {
-        .known = ++profile->build_count == 1,
+        .file = file,
+        .known = true,
         .interrupted = json_is_true(json_object_get(object, "interrupted")),
         .command = json_member_text(object, "command", &profile->arena),
         .root = json_member_text(object, "root", &profile->arena),
@@ -79,7 +93,7 @@ static void read_build(struct profile *profile, const json_t *object)
         .jobs = json_member_count(object, "jobs"),
         .cores = json_member_count(object, "cores"),
     };
-    profile->build = build.known ? build : (struct build){0};
+    VEC_PUSH(&profile->builds, build);
 }
 
 bool record_read(struct profile *profile, uint32_t file, str key, str value, struct error *error)
@@ -94,7 +108,7 @@ bool record_read(struct profile *profile, uint32_t file, str key, str value, str
     if (ok && str_is(key, SHIM_RECORD_KEY))
         read_command(profile, file, object);
     else if (ok)
-        read_build(profile, object);
+        read_build(profile, file, object);
     json_decref(object);
     return ok;
 }

@@ -46,10 +46,14 @@ enum span_kind {
 struct span {
     int64_t start_ns, end_ns;
     uint32_t pid, tid;
-    name_id name;     // of the template, header, LLVM pass, module, process or thread
-    name_id function; // the symbol that a back-end span worked on, if it says
-    uint8_t kind;     // enum span_kind
-    uint8_t targets;  // of enum target
+    name_id name; // of the template, header, LLVM pass, module, process or thread
+    union {
+        name_id function; // the symbol that a back-end span worked on, if it says
+        name_id place;    // "file:line" of a template, if it says
+        uint32_t count;   // of the spans that a total sums up
+    };
+    uint8_t kind;    // enum span_kind
+    uint8_t targets; // of enum target
 };
 
 typedef VEC(struct span) span_list;

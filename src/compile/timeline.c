@@ -98,6 +98,10 @@ static void add_landmark(struct timeline *timeline, struct timeline_process *pro
     *sum_ns = MIN(*sum_ns + (span->end_ns - span->start_ns), LONGEST_DURATION_NS);
     process->kinds_seen |= 1U << span->kind;
 
+    if (span->kind == SPAN_TOTAL_CLASS_TEMPLATE || span->kind == SPAN_TOTAL_FUNCTION_TEMPLATE)
+        process->template_work += span->count;
+    if (span->kind == SPAN_TOTAL_HEADER || span->kind == SPAN_TOTAL_OTHER)
+        process->other_work += span->count;
     if (span->kind == SPAN_MODULE || span->kind == SPAN_FRONTEND)
         offer_name(timeline, &process->source, span->name);
     if (span->kind == SPAN_MODULE && span->end_ns > process->last_module.end_ns)

@@ -22,8 +22,9 @@ struct timeline_process {
     name_id source;   // what the front end or the first module says that it compiled
     unsigned targets; // of enum target
     int64_t events, first_ns, last_ns, shortest_span_ns;
-    int64_t kind_ns[SPAN_KIND_COUNT]; // sums, for the kinds that are few
-    uint32_t kinds_seen;              // a bit for each of those
+    int64_t kind_ns[SPAN_KIND_COUNT];  // sums, for the kinds that are few
+    int64_t template_work, other_work; // the counts of the totals
+    uint32_t kinds_seen;               // a bit for each of those
     struct span last_module;
     VEC(struct timeline_thread) threads;
 };

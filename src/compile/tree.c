@@ -24,8 +24,9 @@ void tree_build(tree *nodes, span_list *spans, const struct names *names)
         parent->free_until_ns = start_ns;
         if (parent->index != UINT32_MAX)
             nodes->items[parent->index].self_ns -= end_ns - start_ns;
-        VEC_PUSH(nodes, (struct tree_node){start_ns, end_ns, end_ns - start_ns, span->name,
-                                           parent->index, span->kind == SPAN_CLASS_TEMPLATE});
+        VEC_PUSH(nodes,
+                 (struct tree_node){start_ns, end_ns, end_ns - start_ns, span->name, span->place,
+                                    parent->index, span->kind == SPAN_CLASS_TEMPLATE});
         VEC_PUSH(&open, (struct open_node){(uint32_t)nodes->count - 1, start_ns, end_ns});
     }
     VEC_FREE(&open);

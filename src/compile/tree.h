@@ -6,7 +6,7 @@
 struct tree_node {
     int64_t start_ns, end_ns;
     int64_t self_ns; // less its children
-    name_id name;
+    name_id name, place;
     uint32_t parent; // UINT32_MAX for a root
     bool is_class;
 };

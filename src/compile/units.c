@@ -40,6 +40,7 @@ static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t 
         times_add(&profile->times, &pass->times);
         add_to_arch(&unit->archs, pass->arch, &pass->times);
         add_to_arch(&profile->archs, pass->arch, &pass->times);
+        VEC_PUSH(&unit->passes, passes[i]);
         unit->offloads |= pass->offloads;
         unit->tools |= 1U << pass->tool;
         if (!unit->files.count || *VEC_LAST(&unit->files) != pass->file)
@@ -59,7 +60,7 @@ static int compare_by_unit(const void *a, const void *b, void *passes)
 static void sum_units(struct profile *profile)
 {
     const struct pass *passes = profile->passes.items;
-    VEC(uint32_t) order = {0};
+    index_list order = {0};
     for (uint32_t i = 0; i < profile->passes.count; i++)
         if (passes[i].unit != NO_INDEX)
             VEC_PUSH(&order, i);
@@ -74,20 +75,28 @@ static void sum_units(struct profile *profile)
     VEC_FREE(&order);
 }
 
+// The traces of a snapshot have brought their entries with them.
 static void consult_database(struct profile *profile, struct unit *unit,
                              const struct database *database)
 {
     VEC_EACH (file, &unit->files) {
-        const char *path = path_absolute(&profile->arena, profile_path(profile, *file));
+        struct input *input = &profile->inputs.items[*file];
         const struct database_entry *entry =
-            database_find(database, trace_name_stem(str_from(path)));
-        if (!entry)
-            continue;
-        unit->directory = entry->directory;
-        unit->object = entry->object;
-        unit->source = names_intern(profile->names, str_from(entry->source));
-        words_add_all(&unit->wanted_archs, &entry->archs);
-        return;
+            input->origin ? NULL
+                          : database_find(database, trace_name_stem(str_from(input->absolute)));
+        if (entry && !input->object) {
+            input->directory = entry->directory;
+            input->source = entry->source;
+            input->object = entry->object;
+            words_add_all(&input->archs, &entry->archs);
+        }
+        if (input->object && input->source) {
+            unit->directory = input->directory;
+            unit->object = input->object;
+            unit->source = names_intern(profile->names, str_from(input->source));
+            words_add_all(&unit->wanted_archs, &input->archs);
+            return;
+        }
     }
 }
 
@@ -171,8 +180,8 @@ static void list_links(struct profile *profile)
             continue;
         const char *name = arena_copy(&profile->arena,
                                       trace_name_stem(str_from(profile_path(profile, pass->file))));
-        if (map_get(&recorded, hash_key(str_from(path_absolute(&profile->arena, name)))) ==
-            MAP_ABSENT)
+        str output = trace_name_stem(str_from(profile->inputs.items[pass->file].absolute));
+        if (map_get(&recorded, hash_key(output)) == MAP_ABSENT)
             VEC_PUSH(&profile->links, (struct link){name, pass->times.total_ns});
     }
     VEC_SORT(&profile->links, compare_links);
@@ -187,7 +196,7 @@ void units_build(struct profile *profile)
     struct database database = {0};
     database_load(&database, profile);
     VEC_EACH (unit, &profile->units)
-        if (unit->command == NO_INDEX && database.entries.count)
+        if (unit->command == NO_INDEX)
             consult_database(profile, unit, &database);
     database_free(&database);
 

@@ -10,7 +10,8 @@
 // What an event's argument holds.
 enum argument {
     ARGUMENT_UNUSED,
-    ARGUMENT_NAME,
+    ARGUMENT_TEMPLATE,
+    ARGUMENT_COUNT,
     ARGUMENT_PATH,
     ARGUMENT_NVCC_TEMPLATE, // "family [full name]"
     ARGUMENT_PASS,          // the legacy pass manager names the pass here
@@ -32,8 +33,8 @@ static const struct meaning known_events[] = {
     {"ExecuteLinker", SPAN_LINKER, ARGUMENT_UNUSED},
     {"Frontend", SPAN_FRONTEND, ARGUMENT_PATH},
     {"Source", SPAN_HEADER, ARGUMENT_PATH},
-    {"InstantiateClass", SPAN_CLASS_TEMPLATE, ARGUMENT_NAME},
-    {"InstantiateFunction", SPAN_FUNCTION_TEMPLATE, ARGUMENT_NAME},
+    {"InstantiateClass", SPAN_CLASS_TEMPLATE, ARGUMENT_TEMPLATE},
+    {"InstantiateFunction", SPAN_FUNCTION_TEMPLATE, ARGUMENT_TEMPLATE},
     {"CodeGen Function", SPAN_IR, ARGUMENT_UNUSED},
     {"Backend", SPAN_BACKEND, ARGUMENT_UNUSED},
     {"Optimizer", SPAN_OPTIMIZER, ARGUMENT_UNUSED},
@@ -50,9 +51,9 @@ static const struct meaning known_events[] = {
     {"markLive", SPAN_IGNORED, ARGUMENT_UNUSED},
     {"PerformPendingInstantiations", SPAN_IGNORED, ARGUMENT_UNUSED},
     {"Total ExecuteCompiler", SPAN_TOTAL_COMPILER, ARGUMENT_UNUSED},
-    {"Total Source", SPAN_TOTAL_HEADER, ARGUMENT_UNUSED},
-    {"Total InstantiateClass", SPAN_TOTAL_CLASS_TEMPLATE, ARGUMENT_UNUSED},
-    {"Total InstantiateFunction", SPAN_TOTAL_FUNCTION_TEMPLATE, ARGUMENT_UNUSED},
+    {"Total Source", SPAN_TOTAL_HEADER, ARGUMENT_COUNT},
+    {"Total InstantiateClass", SPAN_TOTAL_CLASS_TEMPLATE, ARGUMENT_COUNT},
+    {"Total InstantiateFunction", SPAN_TOTAL_FUNCTION_TEMPLATE, ARGUMENT_COUNT},
 
     // nvcc
     {"CUDA C++ Front-End", SPAN_FRONTEND, ARGUMENT_PATH},
@@ -103,8 +104,8 @@ struct vocabulary {
     // interned one, this copy is in the cache.
     struct buffer last_function;
     name_id last_function_id;
-    // Paths as written, to their normalized names.
-    struct map paths;
+    // Paths as written, to their normalized names; and those with a line, to both in one name.
+    struct map paths, places;
 };
 
 struct vocabulary *vocabulary_create(struct names *names)
@@ -120,6 +121,7 @@ void vocabulary_destroy(struct vocabulary *vocabulary)
 {
     buffer_free(&vocabulary->last_function);
     map_free(&vocabulary->paths);
+    map_free(&vocabulary->places);
     free(vocabulary);
 }
 
@@ -129,7 +131,7 @@ static struct meaning meaning_of(str name)
         if (str_is(name, known_events[i].name))
             return known_events[i];
     if (str_starts(name, "Total "))
-        return (struct meaning){.kind = SPAN_TOTAL_OTHER};
+        return (struct meaning){.kind = SPAN_TOTAL_OTHER, .argument = ARGUMENT_COUNT};
     for (size_t i = 0; i < COUNT_OF(frontend_prefixes); i++)
         if (str_starts(name, frontend_prefixes[i]))
             return (struct meaning){.kind = SPAN_IGNORED};
@@ -211,6 +213,21 @@ static name_id intern_path(struct vocabulary *vocabulary, str path)
     return id;
 }
 
+static name_id intern_place(struct vocabulary *vocabulary, const struct trace_event *event)
+{
+    name_id path = intern_path(vocabulary, event->file);
+    uint32_t line = (uint32_t)MIN(MAX(event->line, 0), INT32_MAX);
+    name_id id = map_get(&vocabulary->places, map_pair(path, line));
+    if (id == MAP_ABSENT) {
+        struct buffer text = {0};
+        buffer_printf(&text, "%s:%u", names_text(vocabulary->names, path).data, line);
+        id = names_intern(vocabulary->names, buffer_str(&text));
+        map_put(&vocabulary->places, map_pair(path, line), id);
+        buffer_free(&text);
+    }
+    return id;
+}
+
 // The first function of "(f, g)", which is a cycle in the call graph.
 static str first_of_cycle(str unit)
 {
@@ -257,8 +274,12 @@ static void read_argument(struct vocabulary *vocabulary, enum argument argument,
     switch (argument) {
     case ARGUMENT_UNUSED:
         break;
-    case ARGUMENT_NAME:
+    case ARGUMENT_COUNT:
+        span->count = (uint32_t)MIN(MAX(event->count, 0), UINT32_MAX);
+        break;
+    case ARGUMENT_TEMPLATE:
         span->name = names_intern(vocabulary->names, event->detail);
+        span->place = event->file.length ? intern_place(vocabulary, event) : NAME_NONE;
         break;
     case ARGUMENT_PATH:
         span->name = intern_path(vocabulary, event->detail);

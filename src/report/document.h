@@ -7,6 +7,7 @@
 #include "report/finding.h"
 #include "report/prose.h"
 #include "report/table.h"
+#include "report/top.h"
 
 enum block_kind {
     BLOCK_PART, // begins a group of sections, which only HTML shows: as a tab

@@ -1,9 +1,10 @@
 #include "report/finding.h"
 
+const char *const severity_names[] = {"error", "warning", "note", NULL};
+
 const char *severity_name(enum severity severity)
 {
-    static const char *const names[] = {"error", "warning", "note"};
-    return names[severity];
+    return severity_names[severity];
 }
 
 json_t *findings_json(const finding_list *findings)

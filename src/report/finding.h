@@ -17,5 +17,7 @@ struct finding {
 
 typedef VEC(struct finding) finding_list;
 
+extern const char *const severity_names[]; // ends with null
+
 const char *severity_name(enum severity severity);
 json_t *findings_json(const finding_list *findings);

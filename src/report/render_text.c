@@ -12,6 +12,7 @@ enum {
 
 #define BOLD "\x1b[1m"
 #define DIM "\x1b[2m"
+#define GREEN "\x1b[32m"
 #define CYAN "\x1b[36m"
 #define RESET "\x1b[0m"
 
@@ -215,8 +216,9 @@ static void put_block(struct page *page, const struct block *block)
         break;
     case BLOCK_CARD:
         buffer_repeat(page->out, " ", INDENT);
-        put_prose(page, arena_printf(&page->arena, "%s: %s", block->text, block->badge), INDENT,
-                  BOLD);
+        put_prose(page, block->text, INDENT, BOLD);
+        buffer_repeat(page->out, " ", INDENT + INDENT);
+        put_prose(page, block->badge, INDENT + INDENT, GREEN);
         put_facts(page, block->table, INDENT + INDENT);
         break;
     case BLOCK_TABLE:

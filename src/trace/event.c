@@ -134,6 +134,12 @@ ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
     return false;
 }
 
+ALWAYS_INLINE void clear_arguments(struct trace_event *event)
+{
+    event->detail = event->label = event->file = STR("");
+    event->line = event->count = TRACE_NO_TIME;
+}
+
 ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
                                         struct trace_event *event)
 {
@@ -146,13 +152,17 @@ ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
     at = lexer_skip_space(at);
     if (str_is(key, "detail"))
         return read_text(lexer, at, &event->detail);
+    if (str_is(key, "file"))
+        return read_text(lexer, at, &event->file);
+    if (STR_IS_ANY(key, "line", "count"))
+        return read_any_number(lexer, at, 0, str_is(key, "line") ? &event->line : &event->count);
     return str_is(key, "name") ? read_text(lexer, at, &event->label) : lexer_skip_value(lexer, at);
 }
 
 ALWAYS_INLINE const char *read_arguments(struct lexer *lexer, const char *at,
                                          struct trace_event *event)
 {
-    event->detail = event->label = STR("");
+    clear_arguments(event);
     if (*at != '{')
         return lexer_skip_value(lexer, at);
     at = lexer_skip_space(at + 1);
@@ -197,7 +207,8 @@ ALWAYS_INLINE const char *read_member(struct lexer *lexer, const char *at,
 
 static const char *parse_any(struct lexer *lexer, const char *at, struct trace_event *event)
 {
-    event->name = event->category = event->detail = event->label = STR("");
+    clear_arguments(event);
+    event->name = event->category = STR("");
     event->pid = event->tid = 0;
     event->start_ns = event->duration_ns = TRACE_NO_TIME;
     event->phase = 0;
@@ -262,6 +273,15 @@ ALWAYS_INLINE bool take_opening(struct trace_event_opening *opening, const char 
     return true;
 }
 
+// What follows the detail: the end, or first the place that -ftime-trace-verbose adds.
+ALWAYS_INLINE bool take_ending(const struct lexer *lexer, const char **at,
+                               struct trace_event *event)
+{
+    return TAKE(at, "\"}}") ||
+           (TAKE(at, "\",\"file\":\"") && take_plain_text(lexer, at, &event->file) &&
+            TAKE(at, "\",\"line\":") && take_number(at, &event->line) && TAKE(at, "}}"));
+}
+
 // Null, with no fault, for any event but clang's spans. Newer versions put "ts" before "ph".
 ALWAYS_INLINE const char *parse_usual(const struct lexer *lexer,
                                       struct trace_event_opening *opening, const char *at,
@@ -269,15 +289,16 @@ ALWAYS_INLINE const char *parse_usual(const struct lexer *lexer,
 {
     if (!take_opening(opening, &at))
         return NULL;
+    clear_arguments(event);
     bool has_start = TAKE(&at, "\"ts\":")
                          ? take_number(&at, &event->start_ns) && TAKE(&at, ",\"ph\":\"X\",\"dur\":")
                          : TAKE(&at, "\"ph\":\"X\",\"ts\":") &&
                                take_number(&at, &event->start_ns) && TAKE(&at, ",\"dur\":");
     if (!has_start || !take_number(&at, &event->duration_ns) || !TAKE(&at, ",\"name\":\"") ||
         !take_plain_text(lexer, &at, &event->name) || !TAKE(&at, "\",\"args\":{\"detail\":\"") ||
-        !take_plain_text(lexer, &at, &event->detail) || !TAKE(&at, "\"}}"))
+        !take_plain_text(lexer, &at, &event->detail) || !take_ending(lexer, &at, event))
         return NULL;
-    event->category = event->label = STR("");
+    event->category = STR("");
     event->pid = opening->pid;
     event->tid = opening->tid;
     event->start_ns *= NS_PER_US;

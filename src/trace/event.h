@@ -14,8 +14,9 @@
 // The texts are valid only while the event is being converted. Absent ones are empty.
 struct trace_event {
     str name, category;
-    str detail, label; // args.detail and args.name
-    int64_t pid, tid;  // a name in their place is hashed
+    str detail, label, file; // args.detail, args.name and args.file
+    int64_t line, count;     // args.line and args.count, or TRACE_NO_TIME
+    int64_t pid, tid;        // a name in their place is hashed
     int64_t start_ns, duration_ns;
     char phase;      // "ph", or 0
     uint64_t offset; // of its first byte in the content

@@ -1,6 +1,8 @@
+#include "analysis/report.h"
+#include "analysis/schedule_json.h"
 #include "compile/demangle.h"
 #include "compile/ranking.h"
-#include "compile/report.h"
+#include "compile/rebuild.h"
 
 // Lists of single templates and functions run to hundreds of megabytes; the others come whole.
 enum {
@@ -12,6 +14,7 @@ struct writer {
     const struct report_options *options;
     struct arena arena;
     const struct chains *chains;
+    struct rebuilds rebuilds;
 };
 
 static void put(json_t *object, const char *key, json_t *value)
@@ -29,12 +32,18 @@ static json_t *name_json(const struct profile *profile, name_id name)
     return json_text(profile_text(profile, name));
 }
 
+static json_t *with_wall_share(json_t *object, const struct profile *profile, int64_t share_ns)
+{
+    put(object, "wall_share_us", profile_schedule(profile) ? json_us(share_ns) : json_null());
+    return object;
+}
+
 static json_t *phases_json(const struct times *times)
 {
     json_t *array = json_array();
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
         if (times->phase_ns[phase])
-            json_array_append_new(array, json_pack("{ss so}", "name", phase_key(phase), "total_us",
+            json_array_append_new(array, json_pack("{ss so}", "name", phase_keys[phase], "total_us",
                                                    json_us(times->phase_ns[phase])));
     return array;
 }
@@ -109,7 +118,7 @@ static json_t *unit_json(const struct profile *profile, const struct unit *unit)
     VEC_EACH (file, &unit->files)
         json_array_append_new(files, json_text_or_null(profile_path(profile, *file)));
     put(object, "traces", files);
-    return object;
+    return with_wall_share(object, profile, unit->wall_share_ns);
 }
 
 static json_t *units_json(struct writer *writer)
@@ -117,7 +126,8 @@ static json_t *units_json(struct writer *writer)
     const struct profile *profile = writer->profile;
     const struct unit **units = rank_units(profile, &writer->arena);
     json_t *array = json_array();
-    for (size_t i = 0; i < report_shown(profile->units.count, report_top(writer->options, 0)); i++)
+    for (size_t i = 0; i < report_shown(profile->units.count, report_top(writer->options->top, 0));
+         i++)
         json_array_append_new(array, unit_json(profile, units[i]));
     return array;
 }
@@ -133,7 +143,7 @@ static json_t *row_json(json_t *name, const struct row *row, bool has_total)
     return object;
 }
 
-static json_t *family_json(const struct writer *writer, const struct row *row)
+static json_t *tree_row_json(const struct writer *writer, const struct row *row)
 {
     json_t *object = row_json(name_json(writer->profile, row->name), row, true);
     put_count(object, "passes", row->passes);
@@ -141,11 +151,19 @@ static json_t *family_json(const struct writer *writer, const struct row *row)
     return object;
 }
 
+static json_t *family_json(const struct writer *writer, const struct row *row)
+{
+    json_t *object = tree_row_json(writer, row);
+    put_count(object, "depth", row->depth);
+    return with_wall_share(object, writer->profile, row->wall_share_ns);
+}
+
 static json_t *template_json(const struct writer *writer, const struct row *row)
 {
     const struct profile *profile = writer->profile;
     const struct pass *worst = profile_pass(profile, row->worst_pass);
-    json_t *object = family_json(writer, row);
+    json_t *object = tree_row_json(writer, row);
+    put(object, "place", row->place ? name_json(profile, row->place) : json_null());
     put(object, "kind", json_string(row->is_class ? "class" : "function"));
     put(object, "family", name_json(profile, profile->families.items[row->family].name));
     put(object, "longest",
@@ -158,7 +176,7 @@ static json_t *template_json(const struct writer *writer, const struct row *row)
 static json_t *header_json(const struct writer *writer, const struct row *row)
 {
     const struct chains *chains = &writer->chains[row - writer->profile->headers.items];
-    json_t *object = family_json(writer, row), *array = json_array();
+    json_t *object = tree_row_json(writer, row), *array = json_array();
     string_list via = {0};
     for (size_t i = 0; i < CHAINS_KEPT && chains->best[i]; i++) {
         chain_headers(writer->profile, chains->best[i], &via);
@@ -168,7 +186,10 @@ static json_t *header_json(const struct writer *writer, const struct row *row)
     }
     VEC_FREE(&via);
     put(object, "chains", array);
-    return object;
+    const struct rebuild *rebuild = rebuilds_get(&writer->rebuilds, row->name);
+    put_count(object, "rebuild_compiles", rebuild ? rebuild->compiles : 0);
+    put(object, "rebuild_us", json_us(rebuild ? rebuild->total_ns : 0));
+    return with_wall_share(object, writer->profile, row->wall_share_ns);
 }
 
 static json_t *with_backend_times(json_t *object, const struct row *row)
@@ -198,7 +219,8 @@ static json_t *llvm_pass_json(const struct writer *writer, const struct row *row
 
 static json_t *function_family_json(const struct writer *writer, const struct row *row)
 {
-    return with_backend_times(llvm_pass_json(writer, row), row);
+    return with_wall_share(with_backend_times(llvm_pass_json(writer, row), row), writer->profile,
+                           row->wall_share_ns);
 }
 
 static void put_rankings(struct writer *writer, json_t *report)
@@ -221,7 +243,7 @@ static void put_rankings(struct writer *writer, json_t *report)
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         struct ranking ranking =
             rank_rows(profile, lists[i].rows, lists[i].measure,
-                      report_top(writer->options, lists[i].usual_top), &writer->arena);
+                      report_top(writer->options->top, lists[i].usual_top), &writer->arena);
         json_t *array = json_array();
         for (size_t j = 0; j < ranking.count; j++)
             json_array_append_new(array, lists[i].describe(writer, ranking.rows[j]));
@@ -236,6 +258,21 @@ static json_t *links_json(const struct profile *profile, size_t limit)
         json_array_append_new(
             array, json_pack("{so so}", "name", json_text_or_null(profile->links.items[i].name),
                              "total_us", json_us(profile->links.items[i].total_ns)));
+    return array;
+}
+
+static json_t *rebuilds_json(const struct writer *writer)
+{
+    json_t *array = json_array();
+    size_t replays = 0;
+    for (size_t i = 0;
+         i < report_shown(writer->rebuilds.count, report_top(writer->options->top, 0)); i++) {
+        const struct rebuild *rebuild = &writer->rebuilds.items[i];
+        bool is_own = !profile_is_system_path(writer->profile,
+                                              profile_text(writer->profile, rebuild->header));
+        json_array_append_new(
+            array, rebuild_json(writer->profile, rebuild, is_own && replays++ < USUAL_LONG_LIST));
+    }
     return array;
 }
 
@@ -283,7 +320,8 @@ static json_t *skipped_json(const struct profile *profile)
 
 json_t *report_json(const struct profile *profile, const struct report_options *options)
 {
-    struct writer writer = {.profile = profile, .options = options};
+    struct writer writer = {
+        .profile = profile, .options = options, .rebuilds = rebuilds_find(profile)};
     writer.chains = rank_chains(profile, &writer.arena);
 
     json_t *report = json_pack("{si}", "schema", 1);
@@ -294,10 +332,14 @@ json_t *report_json(const struct profile *profile, const struct report_options *
     put(report, "findings", findings_json(&profile->findings));
     put(report, "missing", missing_json(profile));
     put(report, "skipped", skipped_json(profile));
+    put(report, "advice", advice_json(profile, report_top(options->top, 0)));
+    put(report, "schedule", schedule_json(profile, report_top(options->top, 0)));
     put(report, "units", units_json(&writer));
-    put(report, "links", links_json(profile, report_top(options, 0)));
+    put(report, "links", links_json(profile, report_top(options->top, 0)));
     put_rankings(&writer, report);
+    put(report, "rebuilds", rebuilds_json(&writer));
     put(report, "commands", commands_json(profile));
+    rebuilds_free(&writer.rebuilds);
     arena_free(&writer.arena);
     return report;
 }

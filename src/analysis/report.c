@@ -1,13 +1,30 @@
-#include "compile/report.h"
+#include "analysis/report.h"
 
+#include "analysis/sections.h"
 #include "base/quantity.h"
-#include "compile/sections.h"
 
 const struct row *sections_leader(const struct sections *sections, const struct rows *rows,
                                   enum measure measure)
 {
     struct ranking ranking = rank_rows(sections->profile, rows, measure, 1, sections->arena);
     return ranking.count ? ranking.rows[0] : NULL;
+}
+
+size_t sections_limit(const struct sections *sections, enum section_length length)
+{
+    static const size_t rows[][3] = {
+        [SECTION_ROWS] = {10, 30, 1000},
+        [SECTION_FAMILY_ROWS] = {10, 50, 1000},
+        [SECTION_NAME_ROWS] = {10, 30, 200},
+    };
+    const struct report_options *options = sections->options;
+    return report_top(options->top, rows[length][options->is_interactive ? 2 : options->is_long]);
+}
+
+void sections_part(const struct sections *sections, const char *name)
+{
+    if (sections->options->is_interactive && !sections->options->summary_only)
+        document_part(sections->document, name);
 }
 
 const char *sections_path(const struct sections *sections, const char *path)
@@ -64,15 +81,34 @@ void sections_add_arch_cells(const struct sections *sections, struct table *tabl
 void report_document(const struct profile *profile, const struct report_options *options,
                      struct document *document)
 {
-    static const struct {
-        void (*add)(const struct sections *sections);
-        bool in_summary;
-    } parts[] = {
-        {section_summary, true},          {section_phases, true},      {section_missing, true},
-        {section_units, false},           {section_templates, false},  {section_headers, false},
-        {section_backend, false},         {section_statistics, false}, {section_insights, false},
-        {section_recommendations, false},
-    };
+    typedef void section(const struct sections *sections);
+    static section *const summary[] = {section_summary, section_phases, section_missing, NULL};
+    static section *const to_read[] = {section_summary,
+                                       section_phases,
+                                       section_missing,
+                                       section_advice,
+                                       section_schedule,
+                                       section_units,
+                                       section_templates,
+                                       section_headers,
+                                       section_rebuilds,
+                                       section_backend,
+                                       section_statistics,
+                                       section_insights,
+                                       NULL};
+    static section *const to_browse[] = {section_summary,
+                                         section_advice,
+                                         section_phases,
+                                         section_missing,
+                                         section_insights,
+                                         section_statistics,
+                                         section_schedule,
+                                         section_units,
+                                         section_templates,
+                                         section_headers,
+                                         section_rebuilds,
+                                         section_backend,
+                                         NULL};
     const struct sections sections = {
         .profile = profile,
         .options = options,
@@ -82,7 +118,10 @@ void report_document(const struct profile *profile, const struct report_options 
         .units = rank_units(profile, &document->arena),
     };
     document->title = "Build time report";
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].in_summary || !options->summary_only)
-            parts[i].add(&sections);
+    sections_part(&sections, "Overview");
+    for (section *const *add = options->summary_only     ? summary
+                               : options->is_interactive ? to_browse
+                                                         : to_read;
+         *add; add++)
+        (*add)(&sections);
 }

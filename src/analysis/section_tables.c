@@ -1,37 +1,21 @@
 // The rankings.
-#include <stdlib.h>
-
+#include "analysis/sections.h"
 #include "base/path.h"
 #include "base/quantity.h"
-#include "compile/demangle.h"
-#include "compile/sections.h"
-
-// Rows in a table, unless the user says.
-enum {
-    GLANCE_ROWS = 10,
-    LONG_ROWS = 30,
-    LONG_FAMILY_ROWS = 50,
-};
-
-static size_t limit_of(const struct sections *sections, size_t long_rows)
-{
-    return report_top(sections->options, sections->options->is_long ? long_rows : GLANCE_ROWS);
-}
+#include "compile/symbol.h"
 
 static void add_heading(const struct sections *sections, const char *title, size_t shown,
                         size_t count)
 {
-    const char *part = shown < count ? arena_printf(sections->arena, " (top %zu of %s)", shown,
-                                                    quantity_count(sections->arena, (int64_t)count))
-                                     : "";
-    document_heading(sections->document, arena_printf(sections->arena, "%s%s", title, part));
+    document_heading(sections->document, report_heading(sections->arena, title, shown, count));
 }
 
 static struct ranking begin_ranking(const struct sections *sections, const char *title,
-                                    const struct rows *rows, enum measure measure, size_t long_rows)
+                                    const struct rows *rows, enum measure measure,
+                                    enum section_length length)
 {
-    struct ranking ranking =
-        rank_rows(sections->profile, rows, measure, limit_of(sections, long_rows), sections->arena);
+    struct ranking ranking = rank_rows(sections->profile, rows, measure,
+                                       sections_limit(sections, length), sections->arena);
     add_heading(sections, title, ranking.count, rows->count);
     return ranking;
 }
@@ -43,13 +27,20 @@ static const char *name_of(const struct sections *sections, const struct row *ro
 
 static struct cell share_cell(const struct sections *sections, int64_t duration_ns)
 {
-    return cell_text(sections_share(sections, duration_ns));
+    return cell_number(sections_share(sections, duration_ns), (double)duration_ns);
 }
 
 static struct cell device_cell(const struct sections *sections, const struct row *row)
 {
-    return cell_text(arena_printf(sections->arena, "%.0f%%",
-                                  100 * (double)row->device_ns / (double)MAX(row->self_ns, 1)));
+    double percent = 100 * (double)row->device_ns / (double)MAX(row->self_ns, 1);
+    return cell_number(arena_printf(sections->arena, "%.0f%%", percent), percent);
+}
+
+static struct column wall_column(const struct sections *sections)
+{
+    struct column column = column_optional(column_number("Wall"), 4);
+    column.hidden = !profile_schedule(sections->profile);
+    return column;
 }
 
 static struct column device_column(const struct sections *sections)
@@ -63,24 +54,23 @@ static void add_unit(const struct sections *sections, struct table *table, const
 {
     const struct profile *profile = sections->profile;
     TABLE_ROW(table, cell_duration(table, unit->times.total_ns),
-              share_cell(sections, unit->times.total_ns));
+              share_cell(sections, unit->times.total_ns),
+              cell_duration(table, unit->wall_share_ns));
     sections_add_arch_cells(sections, table, &unit->archs, PHASE_ALL);
     int64_t template_ns = unit->times.instantiation_ns + unit->times.phase_ns[PHASE_GCC_TEMPLATES];
     table_add_cell(table, cell_duration(table, template_ns));
     table_add_cell(table, cell_count(table, unit->times.events));
     table_add_cell(
-        table,
-        cell_text(unit->command == NO_INDEX
-                      ? "-"
-                      : quantity_bytes(sections->arena,
-                                       profile->commands.items[unit->command].peak_memory_bytes)));
+        table, cell_bytes(table, unit->command == NO_INDEX
+                                     ? 0
+                                     : profile->commands.items[unit->command].peak_memory_bytes));
     table_add_cell(table, cell_path(sections_path(sections, unit->name)));
 }
 
 static void add_links(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
-    size_t shown = report_shown(profile->links.count, limit_of(sections, LONG_ROWS));
+    size_t shown = report_shown(profile->links.count, sections_limit(sections, SECTION_ROWS));
     add_heading(sections, "Links", shown, profile->links.count);
     struct table *table =
         DOCUMENT_TABLE(sections->document, column_number("Time"), column_name("Output"));
@@ -92,10 +82,10 @@ static void add_links(const struct sections *sections)
 static void add_units(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
-    size_t shown = report_shown(profile->units.count, limit_of(sections, LONG_ROWS));
+    size_t shown = report_shown(profile->units.count, sections_limit(sections, SECTION_ROWS));
     add_heading(sections, "Units: time per file", shown, profile->units.count);
-    struct table *table =
-        DOCUMENT_TABLE(sections->document, column_number("Time"), column_number("Share"));
+    struct table *table = DOCUMENT_TABLE(sections->document, column_number("Time"),
+                                         column_number("Share"), wall_column(sections));
     sections_add_arch_columns(sections, table);
     struct column events = column_number("Events"),
                   memory = column_optional(column_number("Memory"), 2);
@@ -111,6 +101,8 @@ static void add_units(const struct sections *sections)
 
 void section_units(const struct sections *sections)
 {
+    if (sections->profile->units.count || sections->profile->links.count)
+        sections_part(sections, "Units");
     if (sections->profile->units.count)
         add_units(sections);
     if (sections->profile->links.count)
@@ -121,18 +113,21 @@ static void add_families(const struct sections *sections, const char *title, enu
                          const char *explanation)
 {
     struct ranking ranking =
-        begin_ranking(sections, title, &sections->profile->families, measure, LONG_FAMILY_ROWS);
+        begin_ranking(sections, title, &sections->profile->families, measure, SECTION_FAMILY_ROWS);
     document_remark(sections->document, explanation);
+    struct column wall = wall_column(sections);
+    wall.hidden |= measure != MEASURE_SELF;
     struct table *table = DOCUMENT_TABLE(
         sections->document, column_number("Self"), column_number("Total"), column_number("Share"),
-        column_number("Count"), column_optional(column_number("Mean self"), 1),
+        wall, column_number("Count"), column_optional(column_number("Mean self"), 1),
         device_column(sections), column_name("Family"));
     for (size_t i = 0; i < ranking.count; i++) {
         const struct row *row = ranking.rows[i];
         TABLE_ROW(table, cell_duration(table, row->self_ns), cell_duration(table, row->total_ns),
                   share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
-                  cell_count(table, row->count), cell_duration(table, row->self_ns / row->count),
-                  device_cell(sections, row), cell_code(name_of(sections, row)));
+                  cell_duration(table, row->wall_share_ns), cell_count(table, row->count),
+                  cell_duration(table, row->self_ns / row->count), device_cell(sections, row),
+                  cell_code(name_of(sections, row)));
     }
 }
 
@@ -140,7 +135,7 @@ static void add_instantiations(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
     struct ranking ranking =
-        rank_template_chains(profile, limit_of(sections, LONG_ROWS), sections->arena);
+        rank_template_chains(profile, sections_limit(sections, SECTION_NAME_ROWS), sections->arena);
     add_heading(sections, "Costliest instantiations", ranking.count, profile->templates.count);
     document_remark(sections->document,
                     "Summed over the passes that repeat each. Of a chain where "
@@ -165,18 +160,23 @@ void section_templates(const struct sections *sections)
 {
     if (!sections->profile->templates.count)
         return;
+    sections_part(sections, "Templates");
+    if (sections->options->is_interactive)
+        section_flame(sections, ROW_FAMILY);
     add_families(sections, "Template families by self time", MEASURE_SELF,
                  "Self time leaves out the templates that a family instantiates, so it shows where "
                  "the work is. Shares are of all compile time.");
-    add_families(sections, "Template families by total time", MEASURE_TOTAL,
-                 "Total time includes them, counting recursion once, so it shows what asks for the "
-                 "work. Rows overlap.");
-    add_families(sections, "Template families by count", MEASURE_COUNT, NULL);
+    if (!sections->options->is_interactive) {
+        add_families(
+            sections, "Template families by total time", MEASURE_TOTAL,
+            "Total time includes them, counting recursion once, so it shows what asks for the "
+            "work. Rows overlap.");
+        add_families(sections, "Template families by count", MEASURE_COUNT, NULL);
+    }
     add_instantiations(sections);
 }
 
-static const char *describe_chain(const struct sections *sections,
-                                  const struct inclusion *inclusion)
+static const char *describe_chain(const struct sections *sections, const struct branch *inclusion)
 {
     string_list headers = {0};
     struct buffer text = {0};
@@ -194,23 +194,26 @@ static void add_headers(const struct sections *sections, const char *title, enum
                         const struct chains *chains)
 {
     const struct rows *headers = &sections->profile->headers;
-    struct ranking ranking = begin_ranking(sections, title, headers, measure, LONG_ROWS);
+    struct ranking ranking = begin_ranking(sections, title, headers, measure, SECTION_ROWS);
     document_remark(
         sections->document,
         measure == MEASURE_TOTAL
             ? "With all that a header includes and instantiates, and its commonest include chains."
             : "Without the headers that it includes.");
-    struct table *table = DOCUMENT_TABLE(
-        sections->document, column_number("Total"), column_number("Self"),
-        column_optional(column_number("Share"), 1), column_number("Count"), column_name("Header"));
+    struct column wall = wall_column(sections);
+    wall.hidden |= measure != MEASURE_TOTAL;
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Total"), column_number("Self"),
+                       column_optional(column_number("Share"), 1), wall, column_number("Count"),
+                       column_name("Header"));
     size_t chains_shown = sections->options->is_long ? CHAINS_KEPT : 1;
     for (size_t i = 0; i < ranking.count; i++) {
         const struct row *row = ranking.rows[i];
         TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
                   share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
-                  cell_count(table, row->count),
+                  cell_duration(table, row->wall_share_ns), cell_count(table, row->count),
                   cell_path(sections_path(sections, name_of(sections, row))));
-        const struct inclusion *const *best = chains[row - headers->items].best;
+        const struct branch *const *best = chains[row - headers->items].best;
         for (size_t j = 0; j < chains_shown && best[j]; j++)
             table_add_note(table, describe_chain(sections, best[j]));
     }
@@ -221,24 +224,20 @@ void section_headers(const struct sections *sections)
     if (!sections->profile->headers.count)
         return;
     const struct chains *chains = rank_chains(sections->profile, sections->arena);
+    sections_part(sections, "Headers");
+    if (sections->options->is_interactive)
+        section_flame(sections, ROW_HEADER);
     add_headers(sections, "Headers by total time", MEASURE_TOTAL, chains);
-    add_headers(sections, "Headers by self time", MEASURE_SELF, chains);
-}
-
-static const char *readable_symbol(const struct sections *sections, const struct row *row)
-{
-    str symbol = profile_text(sections->profile, row->name);
-    char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
-    const char *copy = name ? arena_copy(sections->arena, str_from(name)) : symbol.data;
-    free(name);
-    return copy;
+    if (!sections->options->is_interactive)
+        add_headers(sections, "Headers by self time", MEASURE_SELF, chains);
 }
 
 static void add_functions(const struct sections *sections, const char *title,
                           const struct rows *rows)
 {
     bool are_families = rows == &sections->profile->function_families;
-    struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF, LONG_ROWS);
+    struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF,
+                                           are_families ? SECTION_ROWS : SECTION_NAME_ROWS);
     document_remark(
         sections->document,
         are_families
@@ -250,12 +249,13 @@ static void add_functions(const struct sections *sections, const char *title,
         device_column(sections), column_name(are_families ? "Family" : "Function"));
     for (size_t i = 0; i < ranking.count; i++) {
         const struct row *row = ranking.rows[i];
-        TABLE_ROW(
-            table, cell_duration(table, row->self_ns),
-            cell_duration(table, row->self_ns - row->codegen_ns),
-            cell_duration(table, row->codegen_ns), cell_count(table, row->count),
-            device_cell(sections, row),
-            cell_code(are_families ? name_of(sections, row) : readable_symbol(sections, row)));
+        TABLE_ROW(table, cell_duration(table, row->self_ns),
+                  cell_duration(table, row->self_ns - row->codegen_ns),
+                  cell_duration(table, row->codegen_ns), cell_count(table, row->count),
+                  device_cell(sections, row),
+                  cell_code(are_families ? name_of(sections, row)
+                                         : symbol_readable(str_from(name_of(sections, row)),
+                                                           sections->arena)));
     }
 }
 
@@ -263,7 +263,7 @@ static void add_llvm_passes(const struct sections *sections)
 {
     struct ranking ranking =
         begin_ranking(sections, "LLVM passes by self time", &sections->profile->llvm_passes,
-                      MEASURE_SELF, LONG_ROWS);
+                      MEASURE_SELF, SECTION_ROWS);
     struct table *table =
         DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Share"),
                        column_number("Runs"), device_column(sections), column_name("Pass"));
@@ -278,6 +278,8 @@ static void add_llvm_passes(const struct sections *sections)
 void section_backend(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
+    if (profile->functions.count || profile->llvm_passes.count)
+        sections_part(sections, "Back end");
     if (profile->functions.count) {
         add_functions(sections, "Functions and kernels by family", &profile->function_families);
         add_functions(sections, "Costliest functions and kernels", &profile->functions);

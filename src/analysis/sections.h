@@ -1,8 +1,8 @@
 // The parts of the report that people read. report.c puts them in order.
 #pragma once
 
+#include "analysis/report.h"
 #include "compile/ranking.h"
-#include "compile/report.h"
 
 struct sections {
     const struct profile *profile;
@@ -27,7 +27,29 @@ void section_backend(const struct sections *sections);
 
 // section_insights.c
 void section_insights(const struct sections *sections);
-void section_recommendations(const struct sections *sections);
+
+// section_advice.c
+void section_advice(const struct sections *sections);
+
+// section_schedule.c
+void section_schedule(const struct sections *sections);
+void section_rebuilds(const struct sections *sections);
+
+// section_charts.c. The lists have the units and the name of each step.
+void section_gantt(const struct sections *sections, const index_list *units, const char **names);
+void section_flame(const struct sections *sections, enum row_kind kind);
+
+// How long a table is unless the user says: it depends on the kind of document too.
+enum section_length {
+    SECTION_ROWS,
+    SECTION_FAMILY_ROWS,
+    SECTION_NAME_ROWS, // each is kilobytes long, or takes a replay
+};
+
+size_t sections_limit(const struct sections *sections, enum section_length length);
+
+// Begins a tab of an interactive document.
+void sections_part(const struct sections *sections, const char *name);
 
 // The row with the most of `measure`, or null.
 const struct row *sections_leader(const struct sections *sections, const struct rows *rows,

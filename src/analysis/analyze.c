@@ -1,4 +1,4 @@
-#include "compile/analyze.h"
+#include "analysis/analyze.h"
 
 #include "base/buffer.h"
 #include "base/hash.h"
@@ -10,6 +10,8 @@
 #include "compile/tally.h"
 #include "compile/trace_name.h"
 #include "compile/units.h"
+#include "compile/wall.h"
+#include "schedule/ninja.h"
 
 enum {
     SKIPPED_FILES_NAMED = 5
@@ -22,29 +24,31 @@ static bool is_part_of_the_build(str folder)
 }
 
 // A project that asks for traces itself leaves them in the build folder of `kernkit profile` too,
-// where they would count twice. Only the objects matter there. And `gzip -k` leaves a second copy.
-static void drop_second_copies(struct profile *profile)
+// where they would count twice. Only the objects and ninja's log matter there. And `gzip -k` leaves
+// a second copy.
+static void drop_second_copies(struct walk *walk, struct arena *arena)
 {
     string_list builds = {0};
     struct map listed = {0};
-    VEC_EACH (file, &profile->inputs.files) {
+    VEC_EACH (file, &walk->files) {
         str folder = str_from(file->path);
         map_put(&listed, hash_key(folder), 0);
         if (str_cut_suffix(&folder, PROFILE_FOLDER_MARKER))
-            VEC_PUSH(&builds, arena_printf(&profile->arena, "%.*s" PROFILE_BUILD_FOLDER "/",
-                                           STR_ARG(folder)));
+            VEC_PUSH(&builds,
+                     arena_printf(arena, "%.*s" PROFILE_BUILD_FOLDER "/", STR_ARG(folder)));
     }
     size_t kept = 0;
-    VEC_EACH (file, &profile->inputs.files) {
+    VEC_EACH (file, &walk->files) {
         str plain = trace_name_uncompressed(str_from(file->path));
         bool is_copy =
             !str_is(plain, file->path) && map_get(&listed, hash_key(plain)) != MAP_ABSENT;
         VEC_EACH (build, &builds)
             is_copy |= str_starts(str_from(file->path), *build);
-        if (!is_copy || file->named || database_is_object(str_from(file->path)))
-            profile->inputs.files.items[kept++] = *file;
+        if (!is_copy || file->named || database_is_object(str_from(file->path)) ||
+            str_is(path_name(str_from(file->path)), NINJA_LOG_NAME))
+            walk->files.items[kept++] = *file;
     }
-    profile->inputs.files.count = kept;
+    walk->files.count = kept;
     VEC_FREE(&builds);
     map_free(&listed);
 }
@@ -72,16 +76,46 @@ static void explain_no_trace(const struct profile *profile, const string_list *p
     buffer_free(&text);
 }
 
-struct profile *analyze_paths(const string_list *paths, const struct trace_options *options,
+static void take_snapshots(struct walk *walk, string_list *snapshots)
+{
+    size_t kept = 0;
+    VEC_EACH (file, &walk->files) {
+        if (file->named && snapshot_recognizes(file->path))
+            VEC_PUSH(snapshots, file->path);
+        else
+            walk->files.items[kept++] = *file;
+    }
+    walk->files.count = kept;
+}
+
+static bool read_inputs(struct profile *profile, const string_list *paths,
+                        const struct analyze_options *options, struct error *error)
+{
+    struct walk walk = {0};
+    string_list snapshots = {0};
+    bool ok = walk_paths(&walk, paths, is_part_of_the_build, &profile->arena, error);
+    if (ok) {
+        take_snapshots(&walk, &snapshots);
+        drop_second_copies(&walk, &profile->arena);
+        // A snapshot can be asked for one template's detail; traces give all of it or none.
+        profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
+        intake_files(profile, &walk, &options->reading);
+        profile->keeps_detail = options->is_for_saving;
+        ok = snapshot_load(profile, &snapshots, &options->snapshots, error);
+    }
+    VEC_FREE(&snapshots);
+    walk_free(&walk);
+    return ok;
+}
+
+struct profile *analyze_paths(const string_list *paths, const struct analyze_options *options,
                               struct error *error)
 {
     struct profile *profile = profile_create();
-    bool ok = walk_paths(&profile->inputs, paths, is_part_of_the_build, &profile->arena, error);
+    bool ok = read_inputs(profile, paths, options, error);
     if (ok) {
-        drop_second_copies(profile);
-        intake_files(profile, options);
         units_build(profile);
-        ok = profile->units.count || profile->links.count;
+        ok = profile->units.count || profile->links.count || profile->schedules.count;
         if (!ok)
             explain_no_trace(profile, paths, error);
     }
@@ -89,7 +123,8 @@ struct profile *analyze_paths(const string_list *paths, const struct trace_optio
         profile_free(profile);
         return NULL;
     }
-    tally_function_families(profile, options->threads);
+    tally_function_families(profile, options->reading.threads);
+    wall_share_out(profile);
     gaps_find(profile);
     return profile;
 }

@@ -1,19 +1,26 @@
 // The figures of the build as a whole.
 #include <inttypes.h>
 
+#include "analysis/sections.h"
 #include "base/quantity.h"
-#include "compile/sections.h"
 
 static void add_build_facts(const struct sections *sections, struct table *facts)
 {
     const struct build *build = &sections->profile->build;
+    const struct schedule *schedule = profile_schedule(sections->profile);
     struct arena *arena = sections->arena;
     if (build->known) {
         const char *ending = build->interrupted ? ", interrupted" : build->status ? ", failed" : "";
         table_fact(facts, "Wall time", "%s%s: %s", quantity_duration(arena, build->wall_ns), ending,
                    prose_code(arena, str_from(build->command)));
+    } else if (schedule) {
+        table_fact(facts, "Wall time", "%s, for %s with %s",
+                   quantity_duration(arena, schedule->wall_ns),
+                   quantity_of(arena, schedule->ran_count, "step"),
+                   quantity_of(arena, schedule->jobs, "job"));
     } else if (sections->options->is_long) {
-        table_fact(facts, "Wall time", "not in the traces; `kernkit profile` records it");
+        table_fact(facts, "Wall time",
+                   "not in the traces; ninja's log has it, and `kernkit profile` records it");
     }
 }
 
@@ -52,7 +59,7 @@ static void add_leader(const struct sections *sections, struct table *table, con
                        int64_t duration_ns, struct cell name)
 {
     TABLE_ROW(table, cell_text(label), cell_duration(table, duration_ns),
-              cell_text(sections_share(sections, duration_ns)), name);
+              cell_share(table, duration_ns, sections->profile->times.total_ns), name);
 }
 
 static void add_leaders(const struct sections *sections)
@@ -109,7 +116,8 @@ static void add_phase(const struct sections *sections, struct table *table, enum
     int64_t duration_ns = times_of(&profile->times, phase);
     bool is_total = phase == PHASE_ALL;
     TABLE_ROW(table, cell_text(is_total ? "Total" : phase_title(phase)),
-              cell_duration(table, duration_ns), cell_text(sections_share(sections, duration_ns)),
+              cell_duration(table, duration_ns),
+              cell_share(table, duration_ns, sections->profile->times.total_ns),
               cell_bar(table, is_total ? 0 : duration_ns, profile->times.total_ns));
     sections_add_arch_cells(sections, table, &profile->archs, phase);
 }
@@ -141,7 +149,7 @@ void section_missing(const struct sections *sections)
     if (!profile->skipped.count)
         return;
 
-    size_t shown = report_shown(profile->skipped.count, report_top(sections->options, 10));
+    size_t shown = report_shown(profile->skipped.count, report_top(sections->options->top, 10));
     document_heading(sections->document, "Skipped");
     for (size_t i = 0; i < shown; i++)
         document_item(sections->document, "%s: %s",

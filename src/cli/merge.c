@@ -1,0 +1,50 @@
+#include "base/file.h"
+#include "cli/analysis.h"
+
+static const struct option options[] = {
+    {"output", 'o', "FILE", "the snapshot to write; it may be one of those that are read"},
+    {"save", 0, "FILE", "the same"},
+    {0},
+};
+
+static bool check(const struct arguments *arguments, const char *path, struct error *error)
+{
+    if (!path || !arguments->operands.count)
+        return error_set(error,
+                         "name the snapshots and the result: kernkit merge SNAPSHOT... -o FILE");
+    VEC_EACH (operand, &arguments->operands)
+        if (file_exists(*operand) && !snapshot_recognizes(*operand))
+            return error_set(
+                error,
+                "%s is not a snapshot; `kernkit analyze --save FILE` makes one, and takes "
+                "traces and snapshots together",
+                *operand);
+    return output_try(path, error);
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    (void)arena;
+    const char *path = arguments_value(arguments, "output");
+    path = path ? path : arguments_value(arguments, "save");
+    const struct analyze_options reading = {.reading.threads = 1, .is_for_saving = true};
+    struct profile *profile =
+        check(arguments, path, error) ? analyze_paths(&arguments->operands, &reading, error) : NULL;
+    bool ok = profile && analysis_save(profile, path, error);
+    profile_free(profile);
+    return ok ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+const struct command command_merge = {
+    .name = "merge",
+    .summary = "Join the snapshots of a build that was sharded over machines",
+    .usage = "SNAPSHOT... -o FILE",
+    .description = "The result is the same as a snapshot of all their traces, analysed at once.",
+    .examples =
+        (const struct example[]){
+            {"kernkit merge shard-*.db -o build.db", "one snapshot of the whole build"},
+            {0},
+        },
+    .options = (const struct option *const[]){options, NULL},
+    .run = run,
+};

@@ -1,0 +1,84 @@
+#include "analysis/whatif.h"
+
+#include "base/quantity.h"
+#include "cli/analysis.h"
+
+enum {
+    MOST_JOBS = 1000000
+};
+
+static const struct option options[] = {
+    {"jobs", 'j', "N", "run N commands at once"},
+    {"cores", 0, "N", "on N cores (default: those of the profile, or else one for each job)"},
+    {"memory", 0, "SIZE", "with no more jobs than are safe in SIZE, such as 64G"},
+    {"drop-arch", 0, "ARCH", "without that device architecture; may be repeated"},
+    {"clean", 0, NULL, "build everything in ninja's log, and not only what its last run did"},
+    {0},
+};
+
+static bool choose(struct whatif_options *question, const struct arguments *arguments,
+                   struct arena *arena, struct error *error)
+{
+    string_list lists = {0};
+    arguments_values(arguments, "drop-arch", &lists);
+    VEC_EACH (list, &lists)
+        for (str rest = str_from(*list); rest.length;)
+            VEC_PUSH(&question->dropped_archs, arena_copy(arena, str_trim(str_next(&rest, ','))));
+    VEC_FREE(&lists);
+    question->clean = arguments_value(arguments, "clean");
+    const char *memory = arguments_value(arguments, "memory");
+    if (memory && !quantity_read_bytes(str_from(memory), &question->memory_bytes))
+        return error_set(
+            error, "--memory must be a size with its unit, such as 64G or 512M, not '%s'", memory);
+    return setting_number((struct setting){arguments_value(arguments, "jobs"), "--jobs"}, 1,
+                          MOST_JOBS, &question->jobs, error) &&
+           setting_number((struct setting){arguments_value(arguments, "cores"), "--cores"}, 1,
+                          MOST_JOBS, &question->cores, error);
+}
+
+static bool answer(const struct analysis *analysis, const struct whatif *whatif,
+                   struct error *error)
+{
+    if (analysis->output.format == FORMAT_JSON)
+        return output_json(&analysis->output, whatif_json(whatif), error);
+    struct document document = {0};
+    whatif_document(whatif, &document);
+    return output_document(&analysis->output, &document, error);
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct analysis analysis = {0};
+    struct whatif_options question = {0};
+    struct whatif whatif = {0};
+    bool ok = choose(&question, arguments, arena, error) &&
+              analysis_choose(&analysis, arguments, arena, error);
+    analysis.reading.snapshots.skips_templates = true;
+    struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, arena, error) : NULL;
+    ok = profile && whatif_run(&whatif, profile, &question, error) &&
+         answer(&analysis, &whatif, error);
+    whatif_free(&whatif);
+    profile_free(profile);
+    VEC_FREE(&question.dropped_archs);
+    return ok ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+const struct command command_whatif = {
+    .name = "whatif",
+    .summary = "Predict the wall time with other jobs, memory or architectures",
+    .usage = "[OPTIONS] [PATH...]",
+    .description = "Replays a build in a simulation that starts commands in the order that its own "
+                   "ninja does.\n"
+                   "PATH is a build folder with ninja's log, a profile or a snapshot; by default, "
+                   "the project's\n"
+                   "last profile.",
+    .examples =
+        (const struct example[]){
+            {"kernkit whatif build --jobs 32", "more jobs"},
+            {"kernkit whatif -j 64 --cores 64 --memory 128G", "another machine"},
+            {"kernkit whatif --drop-arch gfx908", "one architecture less"},
+            {0},
+        },
+    .options = (const struct option *const[]){options, output_options, reading_options, NULL},
+    .run = run,
+};

@@ -1,0 +1,238 @@
+#include "diff/noise.h"
+
+#include <math.h>
+
+#include "base/map.h"
+#include "base/quantity.h"
+
+enum {
+    // A trial measures the machine by itself if it has this many items with unchanged counts.
+    ENOUGH_ITEMS = 12,
+    BATCHES = 9,
+    FEWEST_VOTES = 3,
+    // One pause of the machine can add this to anything.
+    LONGEST_HICCUP_NS = 100 * NS_PER_MS,
+};
+
+// Shares of a trial's time, or of a count.
+#define SAME_WORK 0.0005
+#define CLEAR_WORK_CHANGE 0.03
+#define CLEAR_COUNT_CHANGE 0.1
+#define LEAST_COUNTED_CHANGE 0.03
+#define LEAST_OUTLIER 0.05
+#define LEAST_UNCOUNTED_CHANGE 0.1
+// How much slower than all else an item must be if its count says nothing.
+#define OUTLIER_FACTOR 2.0
+
+// Logarithms of ratios.
+typedef VEC(double) vote_list;
+
+struct poll {
+    double ratio, scatter;
+};
+
+static int compare_votes(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(vote_list *votes)
+{
+    VEC_SORT(votes, compare_votes);
+    return votes->count
+               ? (votes->items[(votes->count - 1) / 2] + votes->items[votes->count / 2]) / 2
+               : 0;
+}
+
+// The median, and the deviation that the median distance from it stands for. Frees the votes.
+static struct poll count_votes(vote_list *votes)
+{
+    double middle = median(votes);
+    VEC_EACH (vote, votes)
+        *vote = fabs(*vote - middle);
+    struct poll poll = {exp(middle), 1.4826 * median(votes)};
+    VEC_FREE(votes);
+    return poll;
+}
+
+static double log_ratio(const int64_t *pair)
+{
+    return log((double)MAX(pair[AFTER], 1) / (double)MAX(pair[BEFORE], 1));
+}
+
+static bool is_steady(const struct item *item)
+{
+    return item->count[BEFORE] == item->count[AFTER] && item->self_ns[BEFORE] &&
+           item->self_ns[AFTER];
+}
+
+static int64_t weight_of(const struct item *item)
+{
+    return is_steady(item) ? item->self_ns[BEFORE] + item->self_ns[AFTER] : 0;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+    return COMPARE(((const struct item *)a)->order, ((const struct item *)b)->order);
+}
+
+// On a crowded machine most short spans are as quick as ever, and a few take the whole of a pause.
+// So short ones vote in batches. A long one has one vote, however long, in case it is the change.
+static void measure_machine(struct trial *trial)
+{
+    int64_t steady = 0, all_ns = 0, short_ns = 0, batch_ns[2] = {0};
+    VEC_SORT(&trial->items, compare_items);
+    VEC_EACH (item, &trial->items) {
+        steady += is_steady(item);
+        all_ns += weight_of(item);
+    }
+    if (steady < ENOUGH_ITEMS)
+        return;
+    VEC_EACH (item, &trial->items)
+        short_ns += weight_of(item) < all_ns / BATCHES ? weight_of(item) : 0;
+    vote_list votes = {0};
+    VEC_EACH (item, &trial->items) {
+        if (!is_steady(item))
+            continue;
+        if (weight_of(item) >= all_ns / BATCHES) {
+            VEC_PUSH(&votes, log_ratio(item->self_ns));
+            continue;
+        }
+        batch_ns[BEFORE] += item->self_ns[BEFORE];
+        batch_ns[AFTER] += item->self_ns[AFTER];
+        if (batch_ns[BEFORE] + batch_ns[AFTER] >= short_ns / BATCHES) {
+            VEC_PUSH(&votes, log_ratio(batch_ns));
+            batch_ns[BEFORE] = batch_ns[AFTER] = 0;
+        }
+    }
+    struct poll poll = count_votes(&votes);
+    trial->slowdown = poll.ratio;
+    trial->scatter = poll.scatter;
+    trial->has_own_slowdown = true;
+}
+
+static double crowding_of(const struct trial *trial)
+{
+    return trial->crowding[BEFORE] > 0 && trial->crowding[AFTER] > 0
+               ? trial->crowding[AFTER] / trial->crowding[BEFORE]
+               : 1;
+}
+
+// A trial with few items votes with what is left of it without those whose counts changed. Its
+// items vote too, so that one of them that is slower in every unit does not pass for the machine.
+static struct poll poll_trials(const struct trial *trials, size_t count)
+{
+    vote_list votes = {0};
+    for (const struct trial *trial = trials; trial < trials + count; trial++) {
+        double crowding = log(crowding_of(trial));
+        if (trial->has_own_slowdown) {
+            VEC_PUSH(&votes, log(trial->slowdown) - crowding);
+            continue;
+        }
+        int64_t rest_ns[2] = {trial->total_ns[BEFORE], trial->total_ns[AFTER]};
+        VEC_EACH (item, &trial->items) {
+            rest_ns[BEFORE] -= item->self_ns[BEFORE];
+            rest_ns[AFTER] -= item->self_ns[AFTER];
+            if (is_steady(item))
+                VEC_PUSH(&votes, log_ratio(item->self_ns) - crowding);
+        }
+        if (rest_ns[BEFORE] > 0 && rest_ns[AFTER] > 0)
+            VEC_PUSH(&votes, log_ratio(rest_ns) - crowding);
+    }
+    if (votes.count < FEWEST_VOTES)
+        votes.count = 0;
+    return count_votes(&votes);
+}
+
+static double share_changed(const int64_t *pair)
+{
+    return (double)(pair[AFTER] - pair[BEFORE]) / (double)MAX(MAX(pair[AFTER], pair[BEFORE]), 1);
+}
+
+// By clang's own counts: the larger change of the two, with its sign. NAN if it gave none.
+static double work_change(const struct trial *trial)
+{
+    if (!trial->other_work[BEFORE] || !trial->other_work[AFTER])
+        return NAN;
+    double templates = share_changed(trial->template_work),
+           others = share_changed(trial->other_work);
+    return fabs(templates) > fabs(others) ? templates : others;
+}
+
+// The time for which the compiler stood still may all have gone to one item.
+static bool is_outlier(const struct trial *trial, const struct item *item, double size_ns)
+{
+    double paused_ns = 0;
+    for (enum side side = BEFORE; side <= AFTER; side++)
+        if (trial->crowding[side] > 1)
+            paused_ns =
+                fmax(paused_ns, (double)trial->total_ns[side] * (1 - 1 / trial->crowding[side]));
+    double least_ns = fmax(fmax(LEAST_OUTLIER * size_ns, paused_ns),
+                           fmin(LONGEST_HICCUP_NS, 50 * trial->scatter * size_ns));
+    return fabs((double)noise_corrected_ns(trial, item->self_ns)) >= least_ns &&
+           fabs(log_ratio(item->self_ns) - log(trial->slowdown)) >=
+               log(OUTLIER_FACTOR) + 2 * trial->scatter;
+}
+
+static double clamp(double value, double one_end, double other_end)
+{
+    return fmin(fmax(value, fmin(one_end, other_end)), fmax(one_end, other_end));
+}
+
+// With few items there is only the whole time to go by, against how the other trials vary.
+static bool stands_out_whole(const struct trial *trial, double change_ns, double size_ns)
+{
+    return !trial->has_own_slowdown &&
+           fabs(change_ns) >= size_ns * fmax(LEAST_UNCOUNTED_CHANGE, 4 * trial->scatter);
+}
+
+// The counts say whether there is a change and bound it; the corrected time says how large it is.
+static void judge_trial(struct trial *trial)
+{
+    double size_ns = (double)trial->total_ns[BEFORE], work = work_change(trial);
+    double change_ns = (double)noise_corrected_ns(trial, trial->total_ns);
+    bool counts_tell = isnan(work) || fabs(work) > SAME_WORK;
+    double counted_ns = 0, outliers_ns = 0;
+    VEC_EACH (item, &trial->items) {
+        double item_ns = (double)noise_corrected_ns(trial, item->self_ns),
+               counts = share_changed(item->count);
+        bool is_counted = counts_tell && fabs(counts) >= CLEAR_COUNT_CHANGE && counts * item_ns > 0;
+        item->has_changed = is_counted || is_outlier(trial, item, size_ns);
+        *(is_counted ? &counted_ns : &outliers_ns) += item->has_changed ? item_ns : 0;
+    }
+
+    // A slower machine lifts more spans over the granularity, which looks like more of them.
+    double least_ns = size_ns * (LEAST_COUNTED_CHANGE + 0.05 * fabs(log(trial->slowdown)));
+    double evidence_ns = outliers_ns + (fabs(counted_ns) >= least_ns ? counted_ns : 0);
+    double work_ns = fabs(work) >= CLEAR_WORK_CHANGE ? work * size_ns : 0;
+    if (stands_out_whole(trial, change_ns, size_ns)) {
+        VEC_EACH (item, &trial->items)
+            item->has_changed |=
+                (double)noise_corrected_ns(trial, item->self_ns) / change_ns >= 0.2;
+    } else if (evidence_ns != 0) {
+        change_ns = clamp(change_ns, evidence_ns / 2,
+                          2 * (work_ns / evidence_ns > 1 ? work_ns : evidence_ns));
+    } else {
+        change_ns = clamp(change_ns, 0, 2 * work_ns);
+    }
+    trial->change_ns = (int64_t)change_ns;
+}
+
+double noise_judge(struct trial *trials, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        measure_machine(&trials[i]);
+    struct poll poll = poll_trials(trials, count);
+    double weighted = 0, weights = 0;
+    for (struct trial *trial = trials; trial < trials + count; trial++) {
+        if (!trial->has_own_slowdown) {
+            trial->slowdown = poll.ratio * crowding_of(trial);
+            trial->scatter = poll.scatter;
+        }
+        trial->slowdown = clamp(trial->slowdown, 1e-2, 1e2);
+        judge_trial(trial);
+        weighted += trial->slowdown * (double)trial->total_ns[BEFORE];
+        weights += (double)trial->total_ns[BEFORE];
+    }
+    return weights > 0 ? weighted / weights : 1;
+}

@@ -1,0 +1,219 @@
+#include "schedule/ninja.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/heap.h"
+#include "base/input.h"
+#include "base/path.h"
+#include "schedule/ninja_deps.h"
+#include "schedule/ninja_log.h"
+#include "schedule/ninja_manifest.h"
+
+enum {
+    SIZE_LIMIT = 1 << 30
+};
+
+struct reading {
+    struct schedule *schedule;
+    struct arena *arena;
+    struct ninja_log log;
+    struct manifest manifest;
+    struct map by_output; // into the steps
+};
+
+static uint64_t key_of(const char *output)
+{
+    return hash_key(str_from(output));
+}
+
+static enum step_kind kind_of_edge(const struct edge *edge)
+{
+    enum step_kind kind = step_kind_of(str_from(edge->outputs.items[0]));
+    for (size_t i = 0; kind == STEP_OTHER && i < edge->explicit_inputs; i++)
+        if (STR_IS_ANY(path_extension(str_from(edge->inputs.items[i])), ".o", ".obj"))
+            kind = STEP_LINK;
+    return kind;
+}
+
+// An edge is phony until the log shows that it has run.
+static void add_edges(struct reading *reading)
+{
+    struct schedule *schedule = reading->schedule;
+    VEC_EACH (edge, &reading->manifest.edges) {
+        VEC_EACH (output, &edge->outputs)
+            map_get_or_put(&reading->by_output, key_of(*output), schedule->steps.count);
+        VEC_PUSH(&schedule->steps, (struct step){.output = edge->outputs.items[0],
+                                                 .kind = STEP_PHONY,
+                                                 .pool = edge->pool});
+    }
+    for (size_t i = 0; i < reading->manifest.edges.count; i++) {
+        VEC_EACH (input, &reading->manifest.edges.items[i].inputs) {
+            uint32_t need = map_get(&reading->by_output, key_of(*input));
+            if (need != NO_INDEX)
+                VEC_PUSH(&schedule->steps.items[i].needs, need);
+        }
+    }
+    VEC_EACH (pool, &reading->manifest.pools)
+        VEC_PUSH(&schedule->pools, *pool);
+}
+
+static int compare_latest_first(const void *a, const void *b)
+{
+    const struct log_entry *first = a, *second = b;
+    int order = COMPARE(second->run, first->run);
+    order = order ? order : COMPARE(first->start_ns, second->start_ns);
+    order = order ? order : COMPARE(second->end_ns, first->end_ns);
+    return order ? order : strcmp(first->output, second->output);
+}
+
+// An output that the manifest no longer has is of no interest, unless the last run made it.
+static void add_entry(struct reading *reading, const struct log_entry *entry, struct map *commands)
+{
+    struct schedule *schedule = reading->schedule;
+    bool ran = entry->run == reading->log.runs - 1;
+    uint32_t index = map_get(&reading->by_output, key_of(entry->output));
+    if (index == NO_INDEX && (ran || !schedule->has_graph)) {
+        enum step_kind kind = step_kind_of(str_from(entry->output));
+        // Two objects are two commands, whatever a log made up for a trial says.
+        uint64_t command = kind == STEP_COMPILE ? key_of(entry->output) : entry->command;
+        index = map_get_or_put(commands, command, schedule->steps.count);
+        map_put(&reading->by_output, key_of(entry->output), index);
+        if (index == schedule->steps.count)
+            VEC_PUSH(&schedule->steps,
+                     (struct step){.output = entry->output, .kind = STEP_PHONY, .pool = NO_INDEX});
+    }
+    if (index == NO_INDEX || schedule->steps.items[index].kind != STEP_PHONY)
+        return;
+    struct step *step = &schedule->steps.items[index];
+    step->kind = index < reading->manifest.edges.count
+                     ? kind_of_edge(&reading->manifest.edges.items[index])
+                     : step_kind_of(str_from(entry->output));
+    step->ran = ran;
+    step->start_ns = ran ? entry->start_ns - reading->log.entries.items[0].start_ns : 0;
+    step->duration_ns = entry->end_ns - entry->start_ns;
+}
+
+static void add_entries(struct reading *reading)
+{
+    struct map commands = {0};
+    VEC_SORT(&reading->log.entries, compare_latest_first);
+    VEC_EACH (entry, &reading->log.entries)
+        add_entry(reading, entry, &commands);
+    map_free(&commands);
+}
+
+// Most edges of a large project play no part in a build of a few targets.
+static void drop_unused_edges(struct schedule *schedule)
+{
+    uint32_t *places = memory_zeroed(schedule->steps.count, sizeof *places), kept = 0;
+    index_list reached = {0};
+    for (uint32_t i = 0; i < schedule->steps.count; i++)
+        if ((places[i] = schedule->steps.items[i].kind != STEP_PHONY))
+            VEC_PUSH(&reached, i);
+    for (size_t i = 0; i < reached.count; i++)
+        VEC_EACH (need, &schedule->steps.items[reached.items[i]].needs)
+            if (!places[*need]++)
+                VEC_PUSH(&reached, *need);
+    for (uint32_t i = 0; i < schedule->steps.count; i++) {
+        if (places[i]) {
+            places[i] = kept;
+            schedule->steps.items[kept++] = schedule->steps.items[i];
+        } else {
+            VEC_FREE(&schedule->steps.items[i].needs);
+            VEC_FREE(&schedule->steps.items[i].headers);
+        }
+    }
+    schedule->steps.count = kept;
+    VEC_EACH (step, &schedule->steps)
+        VEC_EACH (need, &step->needs)
+            *need = places[*need];
+    VEC_FREE(&reached);
+    free(places);
+}
+
+// In a build that has objects, a file with no extension is a program.
+static void guess_graph(struct schedule *schedule)
+{
+    bool has_objects = false;
+    VEC_EACH (step, &schedule->steps)
+        has_objects |= step->kind == STEP_COMPILE;
+    VEC_EACH (step, &schedule->steps)
+        if (has_objects && !path_extension(str_from(step->output)).length)
+            step->kind = STEP_LINK;
+    schedule->order = ORDER_OBSERVED;
+    schedule_guess_needs(schedule);
+}
+
+// The last run may have had no work for most of its jobs.
+static int64_t most_jobs_of_any_run(const struct reading *reading)
+{
+    heap ends = {0};
+    struct map counted = {0};
+    size_t most = 0;
+    VEC_EACH (entry, &reading->log.entries) {
+        uint32_t step = map_get(&reading->by_output, key_of(entry->output));
+        uint64_t key = step == NO_INDEX ? entry->command : map_pair((uint32_t)entry->run, step);
+        bool is_new_run = entry != reading->log.entries.items && entry[-1].run != entry->run;
+        while (ends.count && (is_new_run || ends.items[0].key <= entry->start_ns))
+            heap_pop(&ends);
+        if (entry->end_ns > entry->start_ns && map_get(&counted, key) == MAP_ABSENT)
+            heap_push(&ends, entry->end_ns, 0);
+        map_put(&counted, key, 0);
+        most = MAX(most, ends.count);
+    }
+    VEC_FREE(&ends);
+    map_free(&counted);
+    return (int64_t)most;
+}
+
+static void read_manifest(struct reading *reading, const char *folder)
+{
+    struct error error;
+    if (!file_is_regular(path_join(reading->arena, folder, "build.ninja")))
+        return;
+    bool ok = manifest_read(&reading->manifest, folder, "build.ninja", reading->arena, &error);
+    reading->schedule->has_graph = ok;
+    if (ok) {
+        add_edges(reading);
+    } else {
+        reading->schedule->problem = arena_copy(reading->arena, str_from(error.message));
+        manifest_free(&reading->manifest);
+    }
+}
+
+static void read_beside_log(struct reading *reading, const char *log_path, struct names *names)
+{
+    struct schedule *schedule = reading->schedule;
+    const char *folder = arena_copy(reading->arena, path_folder(str_from(log_path)));
+    schedule->directory = path_absolute(reading->arena, folder);
+    schedule->runs = reading->log.runs;
+    schedule->order = reading->log.last_run_is_old ? ORDER_LISTED : ORDER_DEEPEST;
+    read_manifest(reading, folder);
+    add_entries(reading);
+    schedule->jobs = most_jobs_of_any_run(reading);
+
+    struct buffer content = {0};
+    struct error ignored;
+    const char *deps_path = path_join(reading->arena, folder, ".ninja_deps");
+    if (file_is_regular(deps_path) && input_read_file(deps_path, SIZE_LIMIT, &content, &ignored))
+        ninja_deps_read(buffer_str(&content), schedule, &reading->by_output, names);
+    buffer_free(&content);
+    (schedule->has_graph ? drop_unused_edges : guess_graph)(schedule);
+}
+
+bool ninja_read(struct schedule *schedule, const char *log_path, struct names *names,
+                struct arena *arena, struct error *error)
+{
+    *schedule = (struct schedule){.source = log_path, .problem = ""};
+    struct reading reading = {.schedule = schedule, .arena = arena};
+    struct buffer content = {0};
+    bool ok = input_read_file(log_path, SIZE_LIMIT, &content, error) &&
+              ninja_log_parse(&reading.log, buffer_str(&content), arena, error);
+    buffer_free(&content);
+    if (ok && reading.log.entries.count)
+        read_beside_log(&reading, log_path, names);
+    VEC_FREE(&reading.log.entries);
+    manifest_free(&reading.manifest);
+    map_free(&reading.by_output);
+    return ok;
+}

@@ -1,0 +1,24 @@
+// build.ninja: the edges of the build graph, in the order in which ninja numbers them.
+#pragma once
+
+#include "base/error.h"
+#include "schedule/schedule.h"
+
+struct edge {
+    string_list outputs, inputs; // normalized
+    size_t explicit_inputs;      // how many of `inputs` are on the command line
+    const char *rule;
+    uint32_t pool; // NO_INDEX for none
+};
+
+struct manifest {
+    VEC(struct edge) edges;
+    VEC(struct pool) pools;
+};
+
+// Reads `name` and what it includes, which are all relative to `folder`. Texts live in the arena.
+// Call manifest_free whether or not it succeeds.
+bool manifest_read(struct manifest *manifest, const char *folder, const char *name,
+                   struct arena *arena, struct error *error);
+
+void manifest_free(struct manifest *manifest);
