@@ -14,8 +14,8 @@ import { currentColors } from "./theme.js";
 
 const LEAST_DRAG = 4;
 const GANTT_HINT =
-  "Drag over a stretch or `Ctrl` + scroll to zoom; `Shift` + drag to pan. Arrows select a job, " +
-  "`C` follows the critical path, `Enter` zooms to the job, `+` `-` zoom, `Esc` shows all.";
+  "Drag over a stretch or `Ctrl` + scroll to zoom; `Shift` + drag to pan. Arrows select a step, " +
+  "`C` follows the critical path, `Enter` zooms to the step, `+` `-` zoom, `Esc` shows all.";
 
 /**
  * @param {Job} job
@@ -89,7 +89,7 @@ export class Gantt {
   tools() {
     const { view } = this;
     const search = searchBox(
-      "Search jobs",
+      "Search steps",
       (pattern) => this.search(pattern),
       (step) => this.select(cycle([...(this.matches ?? [])], this.selected, step)),
     );
@@ -242,7 +242,7 @@ export class Gantt {
     this.matches = pattern ? new Set(found) : undefined;
     this.status.textContent =
       (pattern ? `${formatCount(found.length)} of ` : "") +
-      `${formatCountOf(jobs.length, "job")}: ${formatDuration(totalUs)} of work`;
+      `${formatCountOf(jobs.length, "step")}: ${formatDuration(totalUs)} of work`;
     this.draw();
   }
 

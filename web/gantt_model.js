@@ -31,7 +31,7 @@ import { fullName } from "./data.js";
 
 /** @typedef {ReturnType<typeof readSchedule>} Schedule */
 
-const PART_COLORS = 8;
+const DEVICE_COLORS = 7;
 
 /**
  * Gives one category for each name, and adds it to `known` when it is new.
@@ -70,7 +70,9 @@ export function readSchedule(data) {
   const parts = new Map();
   const kindColor = (/** @type {string} */ name) =>
     name === "compile" || name === "link" ? name : "other";
-  const partColor = () => `part-${parts.size % PART_COLORS}`;
+  let devices = 0;
+  const partColor = (/** @type {string} */ name) =>
+    `part-${name === "host" ? 0 : 1 + (devices++ % DEVICE_COLORS)}`;
   /** @type {Job[][]} */
   const lanes = [];
   let startUs = 0;

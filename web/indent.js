@@ -5,6 +5,7 @@
 
 const DEEPEST_GROUP = 200;
 const DEEPEST_INDENT = 30;
+const SHORT_ITEM = 22;
 // Operators' names and arrows hold brackets without being brackets.
 const NAME_TOKENS = /(\boperator\s*(?:<=>|<<=?|>>=?|[<>]=?|->\*?|\(\)|,)|->|[<>()]|, ?)/;
 
@@ -62,7 +63,12 @@ export function indentName(name, width) {
   const put = (run, depth, fits) => {
     for (const part of run) {
       if (typeof part === "string") line += part;
-      else putGroup(part, depth, fits || part.length < 16 || line.length + part.length <= width);
+      else
+        putGroup(
+          part,
+          depth,
+          fits || part.length < SHORT_ITEM || line.length + part.length <= width,
+        );
     }
   };
   /**
@@ -75,10 +81,10 @@ export function indentName(name, width) {
     let followsShort = false;
     for (const item of group.items) {
       const length = runLength(item);
-      const shares = followsShort && length < 12 && line.length + length <= width;
+      const shares = followsShort && length < SHORT_ITEM && line.length + length <= width;
       if (!fits && !shares) breakLine(depth + 1);
       put(item, depth + 1, fits);
-      followsShort = length < 12;
+      followsShort = length < SHORT_ITEM;
     }
     line += group.closing;
   };

@@ -123,9 +123,17 @@ static void put_prose_in(struct html_page *page, struct buffer *out, const char 
     buffer_puts(out, closing);
 }
 
+// A title such as "2. Split it" gives up its rank, which is drawn in the margin.
 static void put_card(struct html_page *page, struct buffer *out, const struct block *block)
 {
-    put_prose_in(page, out, "<li><div class=title><h3>", block->text, "</h3>");
+    const char *title = block->text;
+    int digits = (int)strspn(title, "0123456789");
+    buffer_puts(out, "<li>");
+    if (digits && str_starts(str_from(title + digits), ". ")) {
+        buffer_printf(out, "<span class=rank>%.*s</span>", digits, title);
+        title += digits + 2;
+    }
+    put_prose_in(page, out, "<div class=title><h3>", title, "</h3>");
     if (block->badge && *block->badge)
         put_prose_in(page, out, "<span class=badge>", block->badge, "</span>");
     buffer_puts(out, "</div>");
