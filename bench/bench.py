@@ -8,12 +8,18 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
+import advice
+import builds
 import corpus
 import granularity
+import noise
+import whatif
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
+BUILD = builds.BUILD
 SCRATCH = BUILD / "bench" / "scratch"
 SMALL_FILES = 2000
+# The benchmarks that build small projects, and hold what kernkit says against what happens.
+TRIALS = {"whatif": whatif.compare, "advice": advice.compare, "diff": noise.compare}
 
 Command = Sequence[object]
 
@@ -29,7 +35,9 @@ def run_once(job: Sequence[Command]) -> Cost:
     start, cpu, peak_kib = time.perf_counter(), 0.0, 0
     for command in job:
         timed = ["/usr/bin/time", "-o", "usage", "-f", "%U %S %M", *map(str, command)]
-        subprocess.run(timed, stdout=subprocess.DEVNULL, cwd=SCRATCH, check=True)
+        subprocess.run(
+            timed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=SCRATCH, check=True
+        )
         user, system, kib = (SCRATCH / "usage").read_text().split()
         cpu, peak_kib = cpu + float(user) + float(system), max(peak_kib, int(kib))
     seconds = time.perf_counter() - start
@@ -119,7 +127,27 @@ def measure_scaling(files: list[Path], runs: int) -> None:
         )
 
 
-def main() -> None:
+def measure_snapshot(traces: Path, runs: int) -> None:
+    """The questions are about the costliest family and template, whichever those are."""
+    snapshot = SCRATCH / "build.db"
+    report = builds.ask("analyze", traces, "--save", snapshot)
+    program = BUILD / "kernkit"
+    compare(
+        f"A snapshot of {snapshot.stat().st_size / 1e6:.0f} MB",
+        {
+            "analyze, from the traces": kernkit(traces),
+            "analyze --save": kernkit(traces, "--save", "again.db"),
+            "analyze": kernkit(snapshot),
+            "analyze, HTML": kernkit(snapshot, "--format=html"),
+            "why, a family": [[program, "why", report["families"][0]["name"], snapshot]],
+            "why, a template": [[program, "why", report["templates"][0]["name"], snapshot]],
+            "diff": [[program, "diff", snapshot, "again.db"]],
+        },
+        runs,
+    )
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
         "peers", metavar="PEER", nargs="*", type=Path, help="the path of a program to compare with"
@@ -137,20 +165,33 @@ def main() -> None:
         help="show instead what coarser traces do to the rankings",
     )
     parser.add_argument("--compiler", default="clang++", help=argparse.SUPPRESS)
-    options = parser.parse_args()
+    parser.add_argument("--trial", choices=TRIALS, help="test instead how right one command is")
+    parser.add_argument(
+        "--only", default="", help="with --trial, the projects or rules with this in their names"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    if options.trial:
+        builds.start_afresh()
+        TRIALS[options.trial](options.compiler, options.runs, options.only)
+        return
 
     traces = (options.traces or BUILD / "bench" / "traces").resolve()
     if not options.traces:
         corpus.build(traces, int(options.gigabytes * 1e9), options.compiler, BUILD / "kernkit-shim")
     files = sorted(traces.glob("*.json"))
     if not files:
-        parser.error(f"{traces} has no .json files")
+        raise SystemExit(f"{traces} has no .json files")
     shutil.rmtree(SCRATCH, ignore_errors=True)
     SCRATCH.mkdir(parents=True)
     if options.granularity:
         granularity.compare(files, BUILD / "kernkit", SCRATCH)
     else:
         measure_whole_job(traces, files, [peer.resolve() for peer in options.peers], options.runs)
+        measure_snapshot(traces, options.runs)
         measure_scaling(files, options.runs)
     shutil.rmtree(SCRATCH)
 

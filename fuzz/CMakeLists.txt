@@ -1,7 +1,7 @@
 # Each fuzzer is one function. With KERNKIT_FUZZ libFuzzer drives it; otherwise replay.c does, on the
 # seeds and on seeded mutations of them, as a test.
 enable_testing()
-foreach(name reader analyze names)
+foreach(name reader analyze ninja names)
   add_executable(fuzz_${name} ${name}.c memory_file.c)
   target_link_libraries(fuzz_${name} PRIVATE kernkit_features m)
   if(KERNKIT_FUZZ)

@@ -37,6 +37,10 @@ static void check_reports(const struct profile *profile)
     render_markdown(&document, &text);
     for (size_t i = 0; i < text.length; i++)
         CHECK((uint8_t)text.data[i] >= ' ' || text.data[i] == '\n');
+    document_free(&document);
+    report_document(profile, &(struct report_options){.is_long = true, .is_interactive = true},
+                    &document);
+    render_html(&document, &text);
     buffer_free(&text);
     document_free(&document);
 

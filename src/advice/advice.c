@@ -75,6 +75,16 @@ const char *advisor_family_place(const struct advisor *advisor, uint32_t family)
                         advisor_path(advisor, profile_text(advisor->profile, place)));
 }
 
+// On the host a kernel has only a stub, with another name. What is merely inlined is optimised, but
+// has no code of its own.
+bool advisor_is_kernel(const struct advisor *advisor, uint32_t family)
+{
+    const struct rows *functions = &advisor->profile->function_families;
+    uint32_t index = map_get(&functions->by_name, advisor->profile->families.items[family].name);
+    const struct row *code = index == MAP_ABSENT ? NULL : &functions->items[index];
+    return code && code->codegen_ns && code->device_ns == code->self_ns;
+}
+
 static int compare_advice(const void *a, const void *b, void *list)
 {
     const struct advice *first = a, *second = b;

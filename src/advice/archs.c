@@ -109,12 +109,11 @@ static const struct nvcc_option {
     bool is_threads;
     int64_t (*hidden_ns)(const struct profile *profile, const struct unit *unit);
 } nvcc_options[] = {
-    {"nvcc-threads", "--threads", "compile their architectures one after another",
+    {"nvcc-threads", "--threads", "compiles the architectures",
      "Each thread needs the memory of a compile. `kernkit profile` turns the option down again, "
      "because nvcc cannot trace with it.",
      true, hidden_by_threads},
-    {"nvcc-split-compile", "--split-compile",
-     "optimise and assemble their kernels one after another",
+    {"nvcc-split-compile", "--split-compile", "optimises and assembles the kernels",
      "It can change the code that nvcc makes, so measure the kernels afterwards.", false,
      hidden_by_splitting},
 };
@@ -148,10 +147,10 @@ static void try_option(struct advisor *advisor, const struct nvcc_option *option
 
     struct arena *arena = advisor->arena;
     advice.title = arena_printf(arena, "Give nvcc `%s`", option->flag);
-    advice.evidence = arena_printf(arena, "nvcc's units (%s) %s. On %s, %s could overlap.",
-                                   quantity_count(arena, units), option->work,
-                                   quantity_of(arena, cores_of(profile), "core"),
-                                   advisor_cost(advisor, hidden_ns));
+    advice.evidence = arena_printf(
+        arena, "In %s, nvcc %s one after another. On %s, %s could overlap.",
+        quantity_of(arena, units, "unit"), option->work,
+        quantity_of(arena, cores_of(profile), "core"), advisor_cost(advisor, hidden_ns));
     advice.change = arena_printf(arena, "Add `%s=%d` to its flags. %s", option->flag,
                                  (int)MIN(cores_of(profile), 64), option->caveat);
     VEC_PUSH(&advisor->found, advice);

@@ -34,6 +34,14 @@ static str path_of(const struct profile *profile, const struct branch *branch)
     return profile_text(profile, profile->headers.items[branch->row].name);
 }
 
+// Such a file means something only at the place where it is included.
+static bool is_fragment(const struct profile *profile, const struct row *header)
+{
+    return header->count >= 2 * (int64_t)header->passes ||
+           STR_IS_ANY(path_extension(profile_text(profile, header->name)), ".inc", ".def", ".inl",
+                      ".ipp", ".tcc", ".cpp", ".cu", ".hip");
+}
+
 // Only an #include that the project wrote can be changed.
 static bool is_in_reach(const struct profile *profile, const struct branch *branch)
 {
@@ -90,7 +98,7 @@ static bool try_precompiling(struct advisor *advisor, const struct candidate *ca
     advice.change = arena_printf(
         arena, "In CMake, %s. Other targets with the same flags can share it through `REUSE_FROM`.",
         prose_code(arena,
-                   str_from(arena_printf(arena, "target_precompile_headers(TARGET PRIVATE %s)",
+                   str_from(arena_printf(arena, "target_precompile_headers(TARGET PRIVATE \"%s\")",
                                          profile_short_path(profile, candidate->path).data))));
     VEC_PUSH(&advisor->found, advice);
     return true;
@@ -266,8 +274,8 @@ void advise_on_headers(struct advisor *advisor)
         const struct branch *commonest = chains[ranking.rows[i] - profile->headers.items].best[0];
         if (!advisor_may_matter(advisor, ranking.rows[i]->total_ns))
             break;
-        if (!commonest || !is_in_reach(profile, commonest) ||
-            is_below_any(profile, commonest, &cut))
+        if (!commonest || is_fragment(profile, ranking.rows[i]) ||
+            !is_in_reach(profile, commonest) || is_below_any(profile, commonest, &cut))
             continue;
         const struct candidate candidate = describe_candidate(profile, commonest);
         tried++;

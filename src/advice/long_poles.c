@@ -1,6 +1,7 @@
 // Steps that keep the build waiting while it has jobs to spare.
 #include "advice/rules.h"
 #include "base/heap.h"
+#include "base/path.h"
 #include "base/quantity.h"
 
 enum {
@@ -13,6 +14,7 @@ struct pole {
     const struct step *step;
     const char *name;
     int64_t fixed_ns; // what each piece of it would spend again
+    bool is_measured; // that is not a guess
 };
 
 // Every piece parses the headers, and instantiates what they do. With no trace to say so, a piece
@@ -22,7 +24,7 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
     const struct profile *profile = advisor->profile;
     const struct schedule *schedule = profile_schedule(profile);
     const struct step *step = &schedule->steps.items[index];
-    struct pole pole = {index, step, step->output, step->work_ns / 3};
+    struct pole pole = {index, step, step->output, step->work_ns / 3, false};
     VEC_EACH (other, &schedule->steps)
         if (other->kind == STEP_COMPILE)
             pole.fixed_ns = MIN(pole.fixed_ns, other->work_ns);
@@ -33,6 +35,7 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
         int64_t fixed_ns =
             phase_ns[PHASE_HEADERS] + phase_ns[PHASE_PREPROCESS] + phase_ns[PHASE_CUDAFE];
         pole.name = unit->name;
+        pole.is_measured = fixed_ns;
         if (fixed_ns)
             pole.fixed_ns = quantity_scale(step->work_ns, fixed_ns + phase_ns[PHASE_OTHER],
                                            unit->times.total_ns);
@@ -45,10 +48,13 @@ static const char *describe_wait(const struct advisor *advisor, const struct pol
     struct arena *arena = advisor->arena;
     const struct step *step = pole->step;
     const char *takes = quantity_duration(arena, step->duration_ns);
+    const char *start =
+        step->start_ns < step->duration_ns / 100
+            ? "at once"
+            : arena_printf(arena, "%s into the build", quantity_duration(arena, step->start_ns));
     if (!step->ran)
         return arena_printf(arena, "It takes %s.", takes);
-    return arena_printf(arena, "It starts %s into the build and takes %s%s.",
-                        quantity_duration(arena, step->start_ns), takes,
+    return arena_printf(arena, "It starts %s and takes %s%s.", start, takes,
                         step->alone_ns
                             ? arena_printf(arena, ", of which %s with nothing else running",
                                            quantity_duration(arena, step->alone_ns))
@@ -100,11 +106,12 @@ static void try_splitting(struct advisor *advisor, const struct pole *pole)
     struct arena *arena = advisor->arena;
     best.title = arena_printf(arena, "Split %s", advisor_path(advisor, str_from(pole->name)));
     best.evidence = describe_wait(advisor, pole);
-    best.change = arena_printf(arena,
-                               "Share its kernels and instantiations evenly among %s. Each will "
-                               "spend about %s on the headers again.",
-                               quantity_of(arena, best_pieces, "source file"),
-                               quantity_duration(arena, pole->fixed_ns));
+    best.change = arena_printf(
+        arena, "Share its kernels and instantiations evenly among %s. %s %s on the headers again.",
+        quantity_of(arena, best_pieces, "source file"),
+        pole->is_measured ? "Each will spend about"
+                          : "With no trace of them, each is assumed to spend",
+        quantity_duration(arena, pole->fixed_ns));
     VEC_PUSH(&advisor->found, best);
 }
 
@@ -157,7 +164,8 @@ void advise_on_long_poles(struct advisor *advisor)
         const struct pole pole = describe_pole(advisor, *index);
         if (stands_out(schedule, pole.step)) {
             try_starting_early(advisor, &pole);
-            try_splitting(advisor, &pole);
+            if (!STR_IS_ANY(path_extension(str_from(pole.step->output)), ".pch", ".gch"))
+                try_splitting(advisor, &pole);
         }
     }
     VEC_FREE(&poles);

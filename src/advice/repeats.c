@@ -16,7 +16,8 @@ struct repeat {
     uint32_t last_unit;
     int64_t units, total_ns;
     int64_t unit_ns, longest_unit_ns;
-    int64_t unshared_ns; // the costliest thing that it leads to in one unit only
+    bool is_told;
+    int64_t unshared_ns; // in what it leads to in one unit only
 };
 
 typedef VEC(struct repeat) repeat_list;
@@ -36,23 +37,62 @@ static int compare_repeats(const void *a, const void *b, void *context)
                                  profile->templates.items[second->row].name);
 }
 
-// A function's code is also generated and optimised again. The traces name the two halves
-// differently, so it is taken to have the share of that work that it has of the instantiating.
-static int64_t whole_cost_ns(const struct profile *profile, const struct pass *pass,
-                             const struct cost *cost)
+static int64_t code_ns(const struct pass *pass)
 {
-    if (!cost || !cost_is_major(pass, cost))
-        return 0;
-    if (profile->templates.items[cost->row].is_class)
-        return cost->total_ns;
     const int64_t *phase_ns = pass->times.phase_ns;
-    return cost->total_ns +
-           quantity_scale(phase_ns[PHASE_IR] + phase_ns[PHASE_OPTIMIZE] + phase_ns[PHASE_CODEGEN],
-                          cost->total_ns, MAX(pass->function_template_ns, cost->total_ns));
+    return phase_ns[PHASE_IR] + phase_ns[PHASE_OPTIMIZE] + phase_ns[PHASE_CODEGEN];
 }
 
-static void add_pass(const struct profile *profile, const struct pass *pass, repeat_list *repeats,
-                     struct map *index)
+// A function's code is also generated and optimised again. To choose candidates, it is enough to
+// give it the share of that work that it has of the instantiating.
+static int64_t rough_cost_ns(const struct pass *pass, const struct cost *cost)
+{
+    return cost->total_ns + quantity_scale(code_ns(pass), cost->total_ns,
+                                           MAX(pass->times.instantiation_ns, cost->total_ns));
+}
+
+// For each family, the time that it takes at the request of `top`. The caller frees the result.
+static int64_t *find_time_below(const struct profile *profile, uint32_t top)
+{
+    const struct branches *tree = &profile->family_tree;
+    int64_t *below_ns = memory_zeroed(profile->families.count, sizeof *below_ns);
+    bool *is_below = memory_zeroed(tree->count, sizeof *is_below);
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct branch *branch = &tree->items[i];
+        is_below[i] =
+            branch->row == top || (branch->parent != NO_INDEX && is_below[branch->parent]);
+        below_ns[branch->row] += is_below[i] ? branch->total_ns : 0;
+    }
+    free(is_below);
+    return below_ns;
+}
+
+// The traces spell a template and its function differently, but not their families. So it is given
+// its part of the code of each family that it leads to.
+static int64_t closer_cost_ns(const struct profile *profile, const struct pass *pass,
+                              uint32_t index, const int64_t *below_ns)
+{
+    const struct row *row = &profile->templates.items[index];
+    const struct cost *cost = costs_find(&pass->costs[ROW_TEMPLATE], index),
+                      *family = costs_find(&pass->costs[ROW_FAMILY], row->family);
+    if (!cost || !family || !cost_is_major(pass, cost))
+        return 0;
+    int64_t named_ns = 0, own_ns = 0;
+    VEC_EACH (code, &pass->costs[ROW_FUNCTION_FAMILY]) {
+        uint32_t maker =
+            map_get(&profile->families.by_name, profile->function_families.items[code->row].name);
+        int64_t total_ns =
+            maker == MAP_ABSENT || row->is_class ? 0 : profile->families.items[maker].total_ns;
+        named_ns += code->self_ns;
+        own_ns +=
+            total_ns ? quantity_scale(code->self_ns, MIN(below_ns[maker], total_ns), total_ns) : 0;
+    }
+    // What no function is named for is shared out too, within reason.
+    own_ns = quantity_scale(own_ns, MIN(code_ns(pass), 2 * named_ns), named_ns);
+    return cost->total_ns + quantity_scale(own_ns, cost->total_ns, family->total_ns);
+}
+
+static void add_pass(const struct pass *pass, repeat_list *repeats, struct map *index)
 {
     VEC_EACH (cost, &pass->costs[ROW_TEMPLATE]) {
         if (!cost_is_major(pass, cost))
@@ -66,7 +106,7 @@ static void add_pass(const struct profile *profile, const struct pass *pass, rep
             repeat->unit_ns = 0;
             repeat->units++;
         }
-        int64_t spent_ns = whole_cost_ns(profile, pass, cost);
+        int64_t spent_ns = rough_cost_ns(pass, cost);
         repeat->total_ns += spent_ns;
         repeat->unit_ns += spent_ns;
         repeat->longest_unit_ns = MAX(repeat->longest_unit_ns, repeat->unit_ns);
@@ -134,17 +174,16 @@ static bool try_repeat(struct advisor *advisor, const struct repeat *repeat)
     const struct profile *profile = advisor->profile;
     const struct row *row = &profile->templates.items[repeat->row];
     struct scenario scenario = advisor_scenario(advisor);
-    bool is_kept = false;
+    int64_t total_ns = 0, *below_ns = find_time_below(profile, row->family);
     VEC_EACH (unit, &profile->units) {
         int64_t spent_ns = 0;
-        VEC_EACH (index, &unit->passes) {
-            const struct pass *pass = &profile->passes.items[*index];
+        VEC_EACH (pass, &unit->passes)
             spent_ns +=
-                whole_cost_ns(profile, pass, costs_find(&pass->costs[ROW_TEMPLATE], repeat->row));
-        }
-        scenario_save(&scenario, unit, is_kept ? spent_ns : 0);
-        is_kept |= spent_ns > 0;
+                closer_cost_ns(profile, &profile->passes.items[*pass], repeat->row, below_ns);
+        scenario_save(&scenario, unit, total_ns ? spent_ns : 0);
+        total_ns += spent_ns;
     }
+    free(below_ns);
     str name = profile_text(profile, row->name);
     bool declares = !row->is_class && can_be_named(name);
     struct advice advice = {.rule = declares ? "extern-template" : "repeated-instantiation",
@@ -156,21 +195,10 @@ static bool try_repeat(struct advisor *advisor, const struct repeat *repeat)
     advice.title = arena_printf(arena, "Instantiate %s once", advisor_code(advisor, row->name));
     advice.evidence = arena_printf(
         arena, "%s each instantiate it, for %s%s.", quantity_of(arena, repeat->units, "unit"),
-        advisor_cost(advisor, repeat->total_ns), row->is_class ? "" : " with its code");
+        advisor_cost(advisor, total_ns), row->is_class ? "" : " with its code");
     advice.change = describe_change(advisor, row);
     VEC_PUSH(&advisor->found, advice);
     return true;
-}
-
-// Whether one of `rows` led to the template where it cost most.
-static bool is_below_any(const struct profile *profile, uint32_t row, const struct map *rows)
-{
-    for (size_t steps = 0; row != NO_INDEX && steps < LONGEST_CHAIN; steps++) {
-        if (map_get(rows, row) != MAP_ABSENT)
-            return true;
-        row = profile->templates.items[row].worst_parent;
-    }
-    return false;
 }
 
 // Examples and tests often include one file after defining its types in their own ways. The
@@ -179,40 +207,67 @@ static void find_unshared(const struct profile *profile, repeat_list *repeats,
                           const struct map *index)
 {
     VEC_EACH (repeat, repeats) {
-        uint32_t row = repeat->units == 1 ? repeat->row : NO_INDEX;
+        uint32_t row =
+            repeat->units == 1 ? profile->templates.items[repeat->row].worst_parent : NO_INDEX;
         for (size_t steps = 0; row != NO_INDEX && steps < LONGEST_CHAIN; steps++) {
             uint32_t place = map_get(index, row);
-            if (place == MAP_ABSENT || repeats->items[place].unshared_ns >= repeat->total_ns)
+            struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
+            if (!outer || outer->units == 1)
                 break;
-            repeats->items[place].unshared_ns = repeat->total_ns;
+            outer->unshared_ns = MIN(outer->unshared_ns + repeat->total_ns, outer->total_ns);
             row = profile->templates.items[row].worst_parent;
         }
     }
+}
+
+static bool is_shared(const struct repeat *repeat)
+{
+    return repeat->units > 1 && repeat->unshared_ns <= repeat->total_ns / repeat->units / 4;
+}
+
+// What a kernel asks for must stay where it can be inlined. And a lambda is spelt the same in every
+// instantiation of the template around it, so it is the same only if that is.
+static bool can_move(const struct advisor *advisor, const struct repeat *repeat,
+                     const repeat_list *repeats, const struct map *index)
+{
+    const struct profile *profile = advisor->profile;
+    const struct row *row = &profile->templates.items[repeat->row];
+    str name = profile_text(profile, row->name);
+    bool is_named = can_be_named(name);
+    if (!is_shared(repeat) || is_each_units_own(name))
+        return false;
+    for (size_t steps = 0; row->worst_parent != NO_INDEX && steps < LONGEST_CHAIN; steps++) {
+        uint32_t place = map_get(index, row->worst_parent);
+        const struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
+        row = &profile->templates.items[row->worst_parent];
+        if (advisor_is_kernel(advisor, row->family) ||
+            (outer && (outer->is_told || (!is_named && !is_shared(outer)))))
+            return false;
+    }
+    return true;
 }
 
 void advise_on_repeats(struct advisor *advisor)
 {
     const struct profile *profile = advisor->profile;
     repeat_list repeats = {0};
-    struct map index = {0}, told = {0};
+    struct map index = {0};
     VEC_EACH (unit, &profile->units)
         VEC_EACH (pass, &unit->passes)
-            add_pass(profile, &profile->passes.items[*pass], &repeats, &index);
+            add_pass(&profile->passes.items[*pass], &repeats, &index);
     find_unshared(profile, &repeats, &index);
     VEC_SORT_WITH(&repeats, compare_repeats, profile);
+    for (size_t i = 0; i < repeats.count; i++)
+        map_put(&index, repeats.items[i].row, i);
     size_t tried = 0;
     VEC_EACH (repeat, &repeats) {
         if (tried == TEMPLATES_TRIED || !advisor_may_matter(advisor, avoidable_ns(repeat)))
             break;
-        if (repeat->unshared_ns > repeat->total_ns / repeat->units / 4 ||
-            is_below_any(profile, repeat->row, &told) ||
-            is_each_units_own(profile_text(profile, profile->templates.items[repeat->row].name)))
-            continue;
-        tried++;
-        if (try_repeat(advisor, repeat))
-            map_put(&told, repeat->row, 0);
+        if (can_move(advisor, repeat, &repeats, &index)) {
+            repeat->is_told = try_repeat(advisor, repeat);
+            tried++;
+        }
     }
     VEC_FREE(&repeats);
     map_free(&index);
-    map_free(&told);
 }

@@ -29,6 +29,9 @@ const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns);
 // " at `file:line`" if the traces say where the family's costliest member is defined, or "".
 const char *advisor_family_place(const struct advisor *advisor, uint32_t family);
 
+// Whether a family of templates becomes code for a device only.
+bool advisor_is_kernel(const struct advisor *advisor, uint32_t family);
+
 void advise_on_headers(struct advisor *advisor);
 void advise_on_repeats(struct advisor *advisor);
 void advise_on_recursion(struct advisor *advisor);

@@ -45,15 +45,6 @@ void advise_on_recursion(struct advisor *advisor)
             try_flattening(advisor, i);
 }
 
-// Code is generated for it on a device and never on the host, where a kernel has only a stub with
-// another name. What is merely inlined is optimised, but has no code of its own.
-static bool is_kernel(const struct profile *profile, const struct row *family)
-{
-    uint32_t index = map_get(&profile->function_families.by_name, family->name);
-    const struct row *code = index == MAP_ABSENT ? NULL : &profile->function_families.items[index];
-    return code && code->codegen_ns && code->device_ns == code->self_ns;
-}
-
 static int64_t host_ns(const struct profile *profile, const struct unit *unit, uint32_t family)
 {
     int64_t total_ns = 0;
@@ -108,7 +99,7 @@ void advise_on_device_code(struct advisor *advisor)
     for (size_t i = 0; i < profile->family_tree.count; i++) {
         const struct branch *branch = &profile->family_tree.items[i];
         below[i] = branch->parent != NO_INDEX && below[branch->parent];
-        if (!below[i] && is_kernel(profile, &profile->families.items[branch->row])) {
+        if (!below[i] && advisor_is_kernel(advisor, branch->row)) {
             below[i] = true;
             outermost_ns[branch->row] += branch->total_ns;
         }

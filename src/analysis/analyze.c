@@ -23,6 +23,11 @@ static bool is_part_of_the_build(str folder)
            !shim_is_cmake_probe(folder);
 }
 
+static bool is_log(const struct walk_file *file)
+{
+    return str_is(path_name(str_from(file->path)), NINJA_LOG_NAME);
+}
+
 // A project that asks for traces itself leaves them in the build folder of `kernkit profile` too,
 // where they would count twice. Only the objects and ninja's log matter there. And `gzip -k` leaves
 // a second copy.
@@ -44,8 +49,7 @@ static void drop_second_copies(struct walk *walk, struct arena *arena)
             !str_is(plain, file->path) && map_get(&listed, hash_key(plain)) != MAP_ABSENT;
         VEC_EACH (build, &builds)
             is_copy |= str_starts(str_from(file->path), *build);
-        if (!is_copy || file->named || database_is_object(str_from(file->path)) ||
-            str_is(path_name(str_from(file->path)), NINJA_LOG_NAME))
+        if (!is_copy || file->named || database_is_object(str_from(file->path)) || is_log(file))
             walk->files.items[kept++] = *file;
     }
     walk->files.count = kept;
@@ -53,9 +57,39 @@ static void drop_second_copies(struct walk *walk, struct arena *arena)
     map_free(&listed);
 }
 
+// A build inside a build folder is a download or a subproject, which the outer log has as one step.
+static void drop_inner_logs(struct walk *walk)
+{
+    string_list logs = {0};
+    VEC_EACH (file, &walk->files)
+        if (is_log(file))
+            VEC_PUSH(&logs, file->path);
+    size_t kept = 0;
+    VEC_EACH (file, &walk->files) {
+        str path = str_from(file->path);
+        bool is_inner = str_ends(path, "-subbuild/" NINJA_LOG_NAME);
+        for (size_t i = 0; is_log(file) && i < logs.count; i++) {
+            size_t folder = strlen(logs.items[i]) - strlen(NINJA_LOG_NAME);
+            is_inner |= logs.items[i] != file->path && !strncmp(path.data, logs.items[i], folder) &&
+                        (folder || (path.data[0] != '/' && !str_starts(path, "../")));
+        }
+        if (!is_inner || file->named)
+            walk->files.items[kept++] = *file;
+    }
+    walk->files.count = kept;
+    VEC_FREE(&logs);
+}
+
 static void explain_no_trace(const struct profile *profile, const string_list *paths,
                              struct error *error)
 {
+    VEC_EACH (input, &profile->inputs) {
+        if (!input->origin && snapshot_recognizes(input->path)) {
+            error_set(error, "no trace in %s. A snapshot counts only where it is named: %s is one",
+                      paths->items[0], input->path);
+            return;
+        }
+    }
     struct buffer text = {0};
     buffer_printf(&text, "no usable compile-time trace in %s%s", paths->items[0],
                   paths->count > 1 ? " or the other paths" : "");
@@ -97,6 +131,7 @@ static bool read_inputs(struct profile *profile, const string_list *paths,
     if (ok) {
         take_snapshots(&walk, &snapshots);
         drop_second_copies(&walk, &profile->arena);
+        drop_inner_logs(&walk);
         // A snapshot can be asked for one template's detail; traces give all of it or none.
         profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
         intake_files(profile, &walk, &options->reading);

@@ -44,7 +44,7 @@ static void add_memory(const struct schedule *schedule, struct table *facts)
     const char *safe = jobs == INT64_MAX ? "any `-j` is safe"
                        : jobs ? arena_printf(arena, "the highest safe is `-j %" PRId64 "`", jobs)
                               : "not even `-j 1` is safe";
-    table_fact(facts, "Memory", "up to %s at once; in this machine's %s, %s",
+    table_fact(facts, "Memory", "%s at once, at most; in this machine's %s, %s",
                quantity_bytes(arena, schedule->peak_memory_bytes),
                quantity_bytes(arena, memory_bytes), safe);
 }

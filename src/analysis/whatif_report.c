@@ -43,7 +43,7 @@ static void add_memory(const struct whatif *whatif, struct table *facts)
 {
     struct arena *arena = facts->arena;
     if (whatif->predicted.peak_memory_bytes)
-        table_fact(facts, "Peak memory", "up to %s",
+        table_fact(facts, "Peak memory", "%s, at most",
                    quantity_bytes(arena, whatif->predicted.peak_memory_bytes));
     if (!whatif->options->memory_bytes)
         return;

@@ -15,6 +15,7 @@ enum topic_kind {
     TOPIC_FUNCTION_FAMILY,
     TOPIC_FUNCTION,
     TOPIC_UNIT,
+    TOPIC_STEP, // of the first schedule, if it compiles no unit
     TOPIC_ANY,
 };
 
@@ -23,7 +24,7 @@ extern const char *const topic_keys[];
 
 struct topic {
     enum topic_kind kind;
-    uint32_t index; // of its row or unit. NO_INDEX for a header that only ninja knows.
+    uint32_t index; // of its row, unit or step. NO_INDEX for a header that only ninja knows.
     name_id name;
     int64_t count, total_ns, self_ns;
 };

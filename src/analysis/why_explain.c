@@ -215,6 +215,10 @@ void why_explain(struct why *why)
     case TOPIC_FUNCTION:
         why->wall_share_ns = add_payers(why, ROW_FUNCTION, topic->index);
         break;
+    case TOPIC_STEP:
+        why->wall_share_ns =
+            profile_schedule(why->profile)->steps.items[topic->index].wall_share_ns;
+        break;
     default:
         explain_unit(why, &why->profile->units.items[topic->index]);
     }

@@ -7,7 +7,7 @@
 #include "compile/family.h"
 
 const char *const topic_keys[] = {"family",   "template", "header", "function_family",
-                                  "function", "unit",     NULL};
+                                  "function", "unit",     "step",   NULL};
 
 struct search {
     struct why *why;
@@ -99,25 +99,53 @@ static void search_rows(struct search *search, enum topic_kind kind)
     }
 }
 
+static struct topic unit_topic(const struct profile *profile, uint32_t index)
+{
+    const struct unit *unit = &profile->units.items[index];
+    return (struct topic){TOPIC_UNIT,
+                          index,
+                          names_intern(profile->names, str_from(unit->name)),
+                          (int64_t)unit->archs.count,
+                          unit->times.total_ns,
+                          unit->times.total_ns};
+}
+
 static void search_paths(struct search *search)
 {
     struct why *why = search->why;
     const struct profile *profile = why->profile;
-    for (uint32_t i = 0; is_wanted(search, TOPIC_UNIT) && i < profile->units.count; i++) {
-        const struct unit *unit = &profile->units.items[i];
-        struct topic topic = {TOPIC_UNIT,
-                              i,
-                              names_intern(profile->names, str_from(unit->name)),
-                              (int64_t)unit->archs.count,
-                              unit->times.total_ns,
-                              unit->times.total_ns};
-        offer(search, topic, match_path(why, str_from(unit->name)));
-    }
+    for (uint32_t i = 0; is_wanted(search, TOPIC_UNIT) && i < profile->units.count; i++)
+        offer(search, unit_topic(profile, i),
+              match_path(why, str_from(profile->units.items[i].name)));
     VEC_EACH (rebuild, &why->rebuilds)
         if (is_wanted(search, TOPIC_HEADER) &&
             map_get(&profile->headers.by_name, rebuild->header) == MAP_ABSENT)
             offer(search, (struct topic){TOPIC_HEADER, NO_INDEX, rebuild->header, 0, 0, 0},
                   match_path(why, profile_text(profile, rebuild->header)));
+}
+
+// A step that compiled a unit stands for that unit. Its name has the source's in it, so steps are
+// looked at only when nothing else matches.
+static void search_steps(struct search *search)
+{
+    const struct profile *profile = search->why->profile;
+    const struct schedule *schedule = profile_schedule(profile);
+    if (!schedule || !is_wanted(search, TOPIC_STEP))
+        return;
+    index_list *units = profile_units_by_step(profile, 0);
+    for (uint32_t i = 0; i < schedule->steps.count; i++) {
+        const struct step *step = &schedule->steps.items[i];
+        struct topic topic = {TOPIC_STEP,
+                              i,
+                              names_intern(profile->names, str_from(step->output)),
+                              0,
+                              step->duration_ns,
+                              step->duration_ns};
+        if (step->kind != STEP_PHONY)
+            offer(search, units[i].count == 1 ? unit_topic(profile, units[i].items[0]) : topic,
+                  match_path(search->why, str_from(step->output)));
+    }
+    profile_free_units_by_step(profile, 0, units);
 }
 
 static int compare_topics(const void *a, const void *b, void *names)
@@ -153,7 +181,7 @@ static bool explain_no_match(const struct why *why, struct error *error)
         return error_set(error, "nothing in the build is called '%.200s'; did you mean '%s'?",
                          why->query->text, suggestion.best);
     return error_set(error,
-                     "no family, template, header, kernel or unit has '%.200s' in its name. "
+                     "no family, template, header, kernel, unit or step has '%.200s' in its name. "
                      "What is quicker than the granularity leaves no trace",
                      why->query->text);
 }
@@ -168,6 +196,8 @@ bool why_find(struct why *why, const struct profile *profile, const struct query
     search_rows(&search, TOPIC_HEADER);
     search_paths(&search);
     search_rows(&search, TOPIC_TEMPLATE);
+    if (!why->candidates.count)
+        search_steps(&search);
     if (!why->candidates.count)
         search_rows(&search, TOPIC_FUNCTION);
     VEC_EACH (topic, &why->candidates)

@@ -9,8 +9,8 @@ enum {
     JSON_ROWS = 100,
 };
 
-static const char *const topic_titles[] = {"Template family", "Template", "Header",
-                                           "Function family", "Function", "Unit"};
+static const char *const topic_titles[] = {
+    "Template family", "Template", "Header", "Function family", "Function", "Unit", "Step"};
 
 enum spelling {
     AS_CODE,
@@ -41,8 +41,8 @@ static const struct list_style {
 
 static enum spelling spelling_of_topic(enum topic_kind kind)
 {
-    static const enum spelling spellings[] = {AS_CODE, AS_LONG_CODE, AS_PATH,
-                                              AS_CODE, AS_SYMBOL,    AS_PATH};
+    static const enum spelling spellings[] = {AS_CODE,   AS_LONG_CODE, AS_PATH, AS_CODE,
+                                              AS_SYMBOL, AS_PATH,      AS_PATH};
     return spellings[kind];
 }
 
@@ -98,19 +98,9 @@ static const char *describe_time(const struct why *why, int64_t duration_ns, str
                         quantity_share(arena, duration_ns, why->profile->times.total_ns));
 }
 
-static void add_unit_facts(const struct why *why, const struct unit *unit, struct table *facts)
+static void add_step_facts(const struct step *step, struct table *facts)
 {
     struct arena *arena = facts->arena;
-    struct buffer phases = {0};
-    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-        if (unit->times.phase_ns[phase] > unit->times.total_ns / 100)
-            buffer_printf(&phases, "%s%s %s", phases.length ? ", " : "", phase_keys[phase],
-                          quantity_duration(arena, unit->times.phase_ns[phase]));
-    table_fact(facts, "Phases", "%s", buffer_finish(&phases, arena));
-    if (unit->step == NO_INDEX)
-        return;
-    const struct step *step =
-        &why->profile->schedules.items[unit->schedule].steps.items[unit->step];
     if (step->ran)
         table_fact(facts, "Schedule", "starts at %s and takes %s%s",
                    quantity_duration(arena, step->start_ns),
@@ -120,12 +110,28 @@ static void add_unit_facts(const struct why *why, const struct unit *unit, struc
         table_fact(facts, "Peak memory", "%s", quantity_bytes(arena, step->peak_memory_bytes));
 }
 
+static void add_unit_facts(const struct why *why, const struct unit *unit, struct table *facts)
+{
+    struct arena *arena = facts->arena;
+    struct buffer phases = {0};
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+        if (unit->times.phase_ns[phase] > unit->times.total_ns / 100)
+            buffer_printf(&phases, "%s%s %s", phases.length ? ", " : "", phase_keys[phase],
+                          quantity_duration(arena, unit->times.phase_ns[phase]));
+    table_fact(facts, "Phases", "%s", buffer_finish(&phases, arena));
+    if (unit->step != NO_INDEX)
+        add_step_facts(&why->profile->schedules.items[unit->schedule].steps.items[unit->step],
+                       facts);
+}
+
 static void add_kind_facts(const struct why *why, const struct topic *topic, struct table *facts)
 {
     const struct profile *profile = why->profile;
     struct arena *arena = facts->arena;
     if (topic->kind == TOPIC_UNIT)
         add_unit_facts(why, &profile->units.items[topic->index], facts);
+    if (topic->kind == TOPIC_STEP)
+        add_step_facts(&profile_schedule(profile)->steps.items[topic->index], facts);
     if (topic->kind == TOPIC_FAMILY && profile->families.items[topic->index].depth > 1)
         table_fact(facts, "Recursion", "up to %s deep",
                    quantity_count(arena, profile->families.items[topic->index].depth));
@@ -156,7 +162,9 @@ static void add_facts(const struct why *why, const struct topic *topic, struct d
     const char *name = name_cell(why, topic->name, spelling_of_topic(topic->kind), arena).text;
     table_fact(facts, "Name", "%s", prose_code(arena, str_from(name)));
     if (topic->total_ns)
-        table_fact(facts, "Total time", "%s", describe_time(why, topic->total_ns, arena));
+        table_fact(facts, "Total time", "%s",
+                   topic->kind == TOPIC_STEP ? quantity_duration(arena, topic->total_ns)
+                                             : describe_time(why, topic->total_ns, arena));
     if (topic->self_ns != topic->total_ns)
         table_fact(facts, "Self time", "%s", describe_time(why, topic->self_ns, arena));
     if (schedule && why->wall_share_ns)
@@ -167,10 +175,10 @@ static void add_facts(const struct why *why, const struct topic *topic, struct d
         table_fact(facts, "Count", "%s, in %s", quantity_count(arena, topic->count),
                    quantity_of(arena, (int64_t)why->lists[LIST_UNITS].count, "unit"));
     add_kind_facts(why, topic, facts);
-    if (why->other_matches)
-        table_fact(facts, "Also", "%s with that text in it; %s lists them",
-                   quantity_of(arena, (int64_t)why->other_matches, "longer name"),
-                   prose_code(arena, str_from(arena_printf(arena, "%s...", why->query->text))));
+    if (why->other_matches && !why->query->is_tag)
+        table_fact(facts, "Other matches", "see %s, which lists %s too",
+                   prose_code(arena, str_from(arena_printf(arena, "%s...", why->query->text))),
+                   quantity_of(arena, (int64_t)why->other_matches, "longer name"));
 }
 
 static void add_list(const struct why *why, enum list_id id, size_t top, struct document *document)

@@ -45,6 +45,12 @@ static bool check_destinations(const struct analysis *analysis, const struct arg
             if (file_is_same(*operand, paths[i]) &&
                 !(paths[i] == analysis->snapshot && snapshot_recognizes(*operand)))
                 return error_set(error, "%s is an input, and writing it would lose it", paths[i]);
+        if (paths[i] != analysis->snapshot &&
+            (snapshot_recognizes(paths[i]) || str_ends(str_from(paths[i]), ".db")))
+            return error_set(error,
+                             "%s is the name of a snapshot, and this is a report; `--save FILE` "
+                             "writes a snapshot",
+                             paths[i]);
         if (!output_try(paths[i], error))
             return false;
     }

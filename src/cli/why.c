@@ -2,9 +2,13 @@
 
 #include "cli/analysis.h"
 
+enum {
+    BROWSED_ROWS = 100
+};
+
 static const struct option options[] = {
     {"kind", 0, "KIND",
-     "look only for a family, template, header, function_family, function or unit"},
+     "look only for a family, template, header, function_family, function, unit or step"},
     {0},
 };
 
@@ -13,11 +17,10 @@ static bool choose_kind(const char *word, enum topic_kind *kind, struct error *e
     for (*kind = 0; *kind < TOPIC_ANY; ++*kind)
         if (word && strcmp(word, topic_keys[*kind]) == 0)
             return true;
-    return !word ||
-           error_set(error,
-                     "--kind must be family, template, header, function_family, function or "
-                     "unit, not '%s'",
-                     word);
+    return !word || error_set(error,
+                              "--kind must be family, template, header, function_family, function, "
+                              "unit or step, not '%s'",
+                              word);
 }
 
 static bool answer(const struct analysis *analysis, const struct why *why, struct error *error)
@@ -25,7 +28,8 @@ static bool answer(const struct analysis *analysis, const struct why *why, struc
     if (analysis->output.format == FORMAT_JSON)
         return output_json(&analysis->output, why_json(why, analysis->report.top), error);
     struct document document = {0};
-    why_document(why, analysis->report.top, &document);
+    size_t usual = analysis->report.is_interactive ? BROWSED_ROWS : REPORT_USUAL_TOP;
+    why_document(why, report_top(analysis->report.top, usual), &document);
     return output_document(&analysis->output, &document, error);
 }
 

@@ -294,7 +294,7 @@ static void check_schedule(struct profile *profile)
                quantity_count(arena, schedule->earlier_count));
     if (*schedule->problem)
         report(profile, "no-graph", SEVERITY_WARNING,
-               "What each step waits for is a guess, because the manifest could not be read: %s.",
+               "What each step waits for is a guess, because the manifest could not be used: %s.",
                schedule->problem);
 }
 

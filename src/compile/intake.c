@@ -215,6 +215,9 @@ static enum follow_up settle(struct reading *reading, const struct trace_outcome
         return FOLLOW_UP_TABLE;
     else if (is_log(input, outcome))
         return FOLLOW_UP_LOG;
+    else if (input->named && str_starts(outcome->head, "SQLite format 3"))
+        skip(reading->intake, reading->file,
+             "a snapshot that is compressed or piped; unpack it into a file first");
     else if (should_be_a_trace(input, outcome))
         skip(reading->intake, reading->file,
              outcome->reason ? outcome->reason : "a Chrome trace, but not of clang, lld or nvcc");

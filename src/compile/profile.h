@@ -90,7 +90,6 @@ struct pass {
     name_id source, arch;
     struct times times;
     int64_t shortest_span_ns; // 0 if there was none
-    int64_t function_template_ns;
     // How often clang did things, by its own totals. Neither the granularity nor the machine's
     // speed plays a part in them. 0 if unknown.
     int64_t template_work, other_work;

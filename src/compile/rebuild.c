@@ -74,6 +74,50 @@ static void add_schedule(struct finder *finder, uint32_t index, uint32_t *number
     map_free(&finder->aliases);
 }
 
+// For each step, whether running it makes a compile out of date, as a precompiled header does.
+static bool *find_feeders(const struct schedule *schedule)
+{
+    bool *feeds = memory_zeroed(schedule->steps.count, sizeof *feeds);
+    for (size_t i = schedule->sorted.count; i-- > 0;) {
+        uint32_t index = schedule->sorted.items[i];
+        VEC_EACH (trigger, &schedule->steps.items[index].triggers)
+            feeds[*trigger] |= feeds[index] || schedule->steps.items[index].kind == STEP_COMPILE;
+    }
+    return feeds;
+}
+
+static struct replay replay_touch(const struct profile *profile, const struct rebuild *rebuild)
+{
+    struct replay replay = replay_begin(profile_schedule(profile), false);
+    for (size_t i = 0; i < replay.schedule->steps.count; i++)
+        replay.tasks[i].runs = false;
+    VEC_EACH (step, &rebuild->steps)
+        replay.tasks[*step].runs = true;
+    replay_spread(&replay);
+    replay.extra_ns = 0;
+    return replay;
+}
+
+static void add_later_compiles(const struct profile *profile, struct rebuild *rebuild,
+                               const bool *feeds)
+{
+    bool has_feeder = false;
+    VEC_EACH (step, &rebuild->steps)
+        has_feeder |= feeds[*step];
+    if (!has_feeder)
+        return;
+    struct replay replay = replay_touch(profile, rebuild);
+    VEC_EACH (step, &rebuild->steps)
+        replay.tasks[*step].runs = false;
+    for (size_t i = 0; i < replay.schedule->steps.count; i++) {
+        if (replay.tasks[i].runs && replay.schedule->steps.items[i].kind == STEP_COMPILE) {
+            rebuild->compiles++;
+            rebuild->total_ns += replay.tasks[i].work_ns;
+        }
+    }
+    replay_free(&replay);
+}
+
 static int compare_rebuilds(const void *a, const void *b, void *names)
 {
     const struct rebuild *first = a, *second = b;
@@ -90,6 +134,10 @@ struct rebuilds rebuilds_find(const struct profile *profile)
     VEC_EACH (unit, &profile->units)
         if (unit->step == NO_INDEX)
             add_unit(&finder, unit, &(struct compile){number++, NO_INDEX, unit->times.total_ns});
+    bool *feeds = profile_schedule(profile) ? find_feeders(profile_schedule(profile)) : NULL;
+    for (size_t i = 0; feeds && i < finder.rebuilds.count; i++)
+        add_later_compiles(profile, &finder.rebuilds.items[i], feeds);
+    free(feeds);
     VEC_SORT_WITH(&finder.rebuilds, compare_rebuilds, profile->names);
     for (size_t i = 0; i < finder.rebuilds.count; i++)
         map_put(&finder.rebuilds.by_header, finder.rebuilds.items[i].header, i);
@@ -107,13 +155,7 @@ int64_t rebuild_wall_ns(const struct profile *profile, const struct rebuild *reb
 {
     if (!rebuild->steps.count)
         return 0;
-    struct replay replay = replay_begin(profile_schedule(profile), false);
-    for (size_t i = 0; i < replay.schedule->steps.count; i++)
-        replay.tasks[i].runs = false;
-    VEC_EACH (step, &rebuild->steps)
-        replay.tasks[*step].runs = true;
-    replay_spread(&replay);
-    replay.extra_ns = 0;
+    struct replay replay = replay_touch(profile, rebuild);
     int64_t wall_ns = replay_run(&replay);
     replay_free(&replay);
     return wall_ns;

@@ -7,7 +7,7 @@
 struct rebuild {
     name_id header;
     int64_t compiles, total_ns;
-    index_list steps; // of the first schedule
+    index_list steps; // of the first schedule, that read it themselves
 };
 
 struct rebuilds {

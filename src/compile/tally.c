@@ -164,7 +164,6 @@ static void add_frontend(struct tally *tally, const struct timeline_thread *thre
     begin_tree(tally);
     VEC_EACH (node, &thread->headers)
         add_header(tally, node);
-    tally->pass->function_template_ns += tree_kind_ns(&thread->templates, false);
 }
 
 static void add_backend(struct tally *tally, const struct backend *backend, bool is_ptxas)

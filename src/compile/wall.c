@@ -35,8 +35,10 @@ static struct map index_steps(const struct schedule *schedule)
             absolute = str_from(absolute_output(schedule, step, &arena));
         map_get_or_put(&steps, hash_key(absolute), i);
         map_get_or_put(&steps, hash_key(output), i);
-        if (database_is_object(output))
+        if (step->kind == STEP_COMPILE) {
             map_get_or_put(&steps, stem_key(absolute), i);
+            map_get_or_put(&steps, stem_key(path_stem(absolute)), i);
+        }
     }
     arena_free(&arena);
     return steps;

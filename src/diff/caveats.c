@@ -11,8 +11,9 @@ static void add(struct diff *diff, const char *rule, enum severity severity, con
 static void pass_on_warnings(struct diff *diff, enum side side)
 {
     VEC_EACH (finding, &diff->profiles[side]->findings)
-        if (finding->severity != SEVERITY_NOTE && strcmp(finding->rule, "stale-trace") != 0 &&
-            strcmp(finding->rule, "mixed-builds") != 0)
+        if (finding->severity == SEVERITY_NOTE
+                ? strcmp(finding->rule, "partial-build") == 0
+                : !STR_IS_ANY(str_from(finding->rule), "stale-trace", "mixed-builds"))
             add(diff, finding->rule, finding->severity,
                 arena_printf(&diff->arena, "%s build: %s", side == BEFORE ? "First" : "Second",
                              finding->message));
@@ -38,6 +39,16 @@ void diff_add_caveats(struct diff *diff, const struct trial *trials, size_t coun
                          "For %s of the time there is too little detail to measure the machine by. "
                          "Those units are compared with each other, which is less sure.",
                          quantity_share(&diff->arena, unsure_ns, diff->total_ns[BEFORE])));
+    int64_t rest_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        rest_ns += noise_corrected_ns(&trials[i], trials[i].total_ns) - trials[i].change_ns;
+    if (rest_ns > diff->total_ns[BEFORE] / 10)
+        add(diff, "unexplained-time", SEVERITY_NOTE,
+            arena_printf(
+                &diff->arena,
+                "A further %s is explained neither by the machine's speed nor by any count or "
+                "item, and is taken for noise. A second run would tell.",
+                quantity_share(&diff->arena, rest_ns, diff->total_ns[BEFORE])));
     pass_on_warnings(diff, BEFORE);
     pass_on_warnings(diff, AFTER);
 }

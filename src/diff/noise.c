@@ -10,9 +10,14 @@ enum {
     ENOUGH_ITEMS = 12,
     BATCHES = 9,
     FEWEST_VOTES = 3,
+    // Trials that ran together met the same noise, so more than this many prove no more.
+    MOST_WITNESSES = 4,
     // One pause of the machine can add this to anything.
     LONGEST_HICCUP_NS = 100 * NS_PER_MS,
 };
+
+// The subject of a trial's whole back end.
+#define BACKEND (NO_INDEX - 1)
 
 // Shares of a trial's time, or of a count.
 #define SAME_WORK 0.0005
@@ -21,8 +26,7 @@ enum {
 #define LEAST_COUNTED_CHANGE 0.03
 #define LEAST_OUTLIER 0.05
 #define LEAST_UNCOUNTED_CHANGE 0.1
-// How much slower than all else an item must be if its count says nothing.
-#define OUTLIER_FACTOR 2.0
+#define LEAST_PART_OF_A_TREND 0.02
 
 // Logarithms of ratios.
 typedef VEC(double) vote_list;
@@ -66,9 +70,10 @@ static bool is_steady(const struct item *item)
            item->self_ns[AFTER];
 }
 
+// A function can become far more work to optimise while its count stays the same.
 static int64_t weight_of(const struct item *item)
 {
-    return is_steady(item) ? item->self_ns[BEFORE] + item->self_ns[AFTER] : 0;
+    return is_steady(item) && !item->is_backend ? item->self_ns[BEFORE] + item->self_ns[AFTER] : 0;
 }
 
 static int compare_items(const void *a, const void *b)
@@ -83,7 +88,7 @@ static void measure_machine(struct trial *trial)
     int64_t steady = 0, all_ns = 0, short_ns = 0, batch_ns[2] = {0};
     VEC_SORT(&trial->items, compare_items);
     VEC_EACH (item, &trial->items) {
-        steady += is_steady(item);
+        steady += weight_of(item) > 0;
         all_ns += weight_of(item);
     }
     if (steady < ENOUGH_ITEMS)
@@ -92,7 +97,7 @@ static void measure_machine(struct trial *trial)
         short_ns += weight_of(item) < all_ns / BATCHES ? weight_of(item) : 0;
     vote_list votes = {0};
     VEC_EACH (item, &trial->items) {
-        if (!is_steady(item))
+        if (!weight_of(item))
             continue;
         if (weight_of(item) >= all_ns / BATCHES) {
             VEC_PUSH(&votes, log_ratio(item->self_ns));
@@ -118,27 +123,58 @@ static double crowding_of(const struct trial *trial)
                : 1;
 }
 
-// A trial with few items votes with what is left of it without those whose counts changed. Its
-// items vote too, so that one of them that is slower in every unit does not pass for the machine.
+struct ballot {
+    double vote;
+    int64_t duration_ns;
+};
+
+typedef VEC(struct ballot) ballot_list;
+
+static void cast(ballot_list *ballots, const struct trial *trial, const int64_t *times_ns)
+{
+    int64_t duration_ns = MIN(times_ns[BEFORE], times_ns[AFTER]);
+    if (duration_ns > 0)
+        VEC_PUSH(ballots,
+                 (struct ballot){log_ratio(times_ns) - log(crowding_of(trial)), duration_ns});
+}
+
+// A trial with few items votes with what is left of it without them. The steady ones vote too, so
+// that one that is slower in every unit does not pass for the machine.
+static void cast_trial(ballot_list *ballots, const struct trial *trial)
+{
+    int64_t rest_ns[2] = {trial->total_ns[BEFORE], trial->total_ns[AFTER]};
+    if (trial->has_own_slowdown) {
+        VEC_PUSH(ballots,
+                 (struct ballot){log(trial->slowdown / crowding_of(trial)), rest_ns[BEFORE]});
+        return;
+    }
+    VEC_EACH (item, &trial->items) {
+        rest_ns[BEFORE] -= item->self_ns[BEFORE];
+        rest_ns[AFTER] -= item->self_ns[AFTER];
+        if (is_steady(item))
+            cast(ballots, trial, item->self_ns);
+    }
+    cast(ballots, trial, rest_ns);
+}
+
+static int compare_ballots(const void *a, const void *b)
+{
+    return COMPARE(((const struct ballot *)b)->duration_ns,
+                   ((const struct ballot *)a)->duration_ns);
+}
+
+// What takes a hundredth of the time of the longest says little about the machine that ran that.
 static struct poll poll_trials(const struct trial *trials, size_t count)
 {
+    ballot_list ballots = {0};
     vote_list votes = {0};
-    for (const struct trial *trial = trials; trial < trials + count; trial++) {
-        double crowding = log(crowding_of(trial));
-        if (trial->has_own_slowdown) {
-            VEC_PUSH(&votes, log(trial->slowdown) - crowding);
-            continue;
-        }
-        int64_t rest_ns[2] = {trial->total_ns[BEFORE], trial->total_ns[AFTER]};
-        VEC_EACH (item, &trial->items) {
-            rest_ns[BEFORE] -= item->self_ns[BEFORE];
-            rest_ns[AFTER] -= item->self_ns[AFTER];
-            if (is_steady(item))
-                VEC_PUSH(&votes, log_ratio(item->self_ns) - crowding);
-        }
-        if (rest_ns[BEFORE] > 0 && rest_ns[AFTER] > 0)
-            VEC_PUSH(&votes, log_ratio(rest_ns) - crowding);
-    }
+    for (size_t i = 0; i < count; i++)
+        cast_trial(&ballots, &trials[i]);
+    VEC_SORT(&ballots, compare_ballots);
+    VEC_EACH (ballot, &ballots)
+        if (ballot->duration_ns >= ballots.items[0].duration_ns / 100)
+            VEC_PUSH(&votes, ballot->vote);
+    VEC_FREE(&ballots);
     if (votes.count < FEWEST_VOTES)
         votes.count = 0;
     return count_votes(&votes);
@@ -159,19 +195,55 @@ static double work_change(const struct trial *trial)
     return fabs(templates) > fabs(others) ? templates : others;
 }
 
-// The time for which the compiler stood still may all have gone to one item.
-static bool is_outlier(const struct trial *trial, const struct item *item, double size_ns)
+// How far an item's time is from what the machine explains, over how far noise could put it. That
+// is twice as long on a noisy machine, and less on a steady one.
+static double surprise_of(const struct trial *trial, const int64_t *times_ns)
 {
-    double paused_ns = 0;
-    for (enum side side = BEFORE; side <= AFTER; side++)
-        if (trial->crowding[side] > 1)
-            paused_ns =
-                fmax(paused_ns, (double)trial->total_ns[side] * (1 - 1 / trial->crowding[side]));
-    double least_ns = fmax(fmax(LEAST_OUTLIER * size_ns, paused_ns),
-                           fmin(LONGEST_HICCUP_NS, 50 * trial->scatter * size_ns));
-    return fabs((double)noise_corrected_ns(trial, item->self_ns)) >= least_ns &&
-           fabs(log_ratio(item->self_ns) - log(trial->slowdown)) >=
-               log(OUTLIER_FACTOR) + 2 * trial->scatter;
+    double reach = fmin(0.1 + 15 * trial->doubt, log(2) + 2 * trial->doubt);
+    return (log_ratio(times_ns) - log(trial->slowdown)) / reach;
+}
+
+// The trials in which one subject is a fair part of the time, and is slower or quicker.
+struct trend {
+    int64_t trials, slower, quicker;
+};
+
+struct trends {
+    VEC(struct trend) items;
+    struct map by_subject;
+};
+
+static void follow(struct trends *trends, const struct trial *trial, uint32_t subject,
+                   const int64_t *times_ns)
+{
+    if ((double)MIN(times_ns[BEFORE], times_ns[AFTER]) <
+        LEAST_PART_OF_A_TREND * (double)trial->total_ns[BEFORE])
+        return;
+    uint32_t index = map_get_or_put(&trends->by_subject, subject, trends->items.count);
+    if (index == trends->items.count)
+        VEC_PUSH(&trends->items, (struct trend){0});
+    double surprise = surprise_of(trial, times_ns) * sqrt(MOST_WITNESSES);
+    trends->items.items[index].trials++;
+    trends->items.items[index].slower += surprise >= 1;
+    trends->items.items[index].quicker += surprise <= -1;
+}
+
+// What happens in nearly every trial needs to stand out less in each. The time for which the
+// compiler stood still may all have gone to one item.
+static bool is_outlier(const struct trial *trial, const struct trends *trends, uint32_t subject,
+                       const int64_t *times_ns)
+{
+    double size_ns = (double)trial->total_ns[BEFORE], surprise = surprise_of(trial, times_ns);
+    uint32_t index = map_get(&trends->by_subject, subject);
+    struct trend trend =
+        index < trends->items.count ? trends->items.items[index] : (struct trend){0};
+    int64_t alike = surprise > 0 ? trend.slower : trend.quicker;
+    double witnesses =
+        alike * 4 >= trend.trials * 3 ? (double)MAX(MIN(alike, MOST_WITNESSES), 1) : 1;
+    double least_ns = fmax(fmax(LEAST_OUTLIER * size_ns / witnesses, (double)trial->paused_ns),
+                           fmin(LONGEST_HICCUP_NS, 50 * trial->doubt * size_ns));
+    return fabs((double)noise_corrected_ns(trial, times_ns)) >= least_ns &&
+           fabs(surprise) * sqrt(witnesses) >= 1;
 }
 
 static double clamp(double value, double one_end, double other_end)
@@ -187,18 +259,24 @@ static bool stands_out_whole(const struct trial *trial, double change_ns, double
 }
 
 // The counts say whether there is a change and bound it; the corrected time says how large it is.
-static void judge_trial(struct trial *trial)
+static void judge_trial(struct trial *trial, const struct trends *trends)
 {
     double size_ns = (double)trial->total_ns[BEFORE], work = work_change(trial);
     double change_ns = (double)noise_corrected_ns(trial, trial->total_ns);
     bool counts_tell = isnan(work) || fabs(work) > SAME_WORK;
-    double counted_ns = 0, outliers_ns = 0;
+    bool is_backend_odd =
+        trial->has_own_slowdown && is_outlier(trial, trends, BACKEND, trial->backend_ns);
+    double counted_ns = 0,
+           outliers_ns = is_backend_odd ? (double)noise_corrected_ns(trial, trial->backend_ns) : 0;
     VEC_EACH (item, &trial->items) {
         double item_ns = (double)noise_corrected_ns(trial, item->self_ns),
                counts = share_changed(item->count);
         bool is_counted = counts_tell && fabs(counts) >= CLEAR_COUNT_CHANGE && counts * item_ns > 0;
-        item->has_changed = is_counted || is_outlier(trial, item, size_ns);
-        *(is_counted ? &counted_ns : &outliers_ns) += item->has_changed ? item_ns : 0;
+        bool is_included = item->is_backend && is_backend_odd;
+        item->has_changed =
+            is_included || is_counted || is_outlier(trial, trends, item->subject, item->self_ns);
+        *(is_counted ? &counted_ns : &outliers_ns) +=
+            item->has_changed && !is_included ? item_ns : 0;
     }
 
     // A slower machine lifts more spans over the granularity, which looks like more of them.
@@ -223,6 +301,7 @@ double noise_judge(struct trial *trials, size_t count)
     for (size_t i = 0; i < count; i++)
         measure_machine(&trials[i]);
     struct poll poll = poll_trials(trials, count);
+    struct trends trends = {0};
     double weighted = 0, weights = 0;
     for (struct trial *trial = trials; trial < trials + count; trial++) {
         if (!trial->has_own_slowdown) {
@@ -230,9 +309,16 @@ double noise_judge(struct trial *trials, size_t count)
             trial->scatter = poll.scatter;
         }
         trial->slowdown = clamp(trial->slowdown, 1e-2, 1e2);
-        judge_trial(trial);
+        trial->doubt = fmax(trial->scatter, poll.scatter);
+        follow(&trends, trial, BACKEND, trial->backend_ns);
+        VEC_EACH (item, &trial->items)
+            follow(&trends, trial, item->subject, item->self_ns);
         weighted += trial->slowdown * (double)trial->total_ns[BEFORE];
         weights += (double)trial->total_ns[BEFORE];
     }
+    for (size_t i = 0; i < count; i++)
+        judge_trial(&trials[i], &trends);
+    VEC_FREE(&trends.items);
+    map_free(&trends.by_subject);
     return weights > 0 ? weighted / weights : 1;
 }

@@ -16,21 +16,25 @@ struct item {
     uint64_t order; // the same in every run, and keeps the kinds together
     int64_t self_ns[2], total_ns[2], count[2];
 
+    bool is_backend;
+
     bool has_changed; // from noise_judge
 };
 
 // One unit, for one architecture, in both builds.
 struct trial {
     uint32_t subject; // the unit
-    int64_t total_ns[2];
+    int64_t total_ns[2], backend_ns[2];
     int64_t template_work[2], other_work[2];
     double crowding[2]; // its command's wall time over its CPU time; 0 if unknown
+    int64_t paused_ns;  // for which that command waited, in whichever build it was longer
     VEC(struct item) items;
 
     // From noise_judge
     double slowdown; // of the machine, while it ran
     double scatter;  // of that figure, as a share
     bool has_own_slowdown;
+    double doubt;      // the larger of that and the scatter among all trials
     int64_t change_ns; // what is real, in the time of the first build
 };
 

@@ -47,10 +47,13 @@ static void add_edges(struct reading *reading)
                                                  .pool = edge->pool});
     }
     for (size_t i = 0; i < reading->manifest.edges.count; i++) {
-        VEC_EACH (input, &reading->manifest.edges.items[i].inputs) {
-            uint32_t need = map_get(&reading->by_output, key_of(*input));
+        const struct edge *edge = &reading->manifest.edges.items[i];
+        for (size_t input = 0; input < edge->inputs.count; input++) {
+            uint32_t need = map_get(&reading->by_output, key_of(edge->inputs.items[input]));
             if (need != NO_INDEX)
                 VEC_PUSH(&schedule->steps.items[i].needs, need);
+            if (need != NO_INDEX && input < edge->real_inputs)
+                VEC_PUSH(&schedule->steps.items[i].triggers, need);
         }
     }
     VEC_EACH (pool, &reading->manifest.pools)
@@ -120,13 +123,17 @@ static void drop_unused_edges(struct schedule *schedule)
             schedule->steps.items[kept++] = schedule->steps.items[i];
         } else {
             VEC_FREE(&schedule->steps.items[i].needs);
+            VEC_FREE(&schedule->steps.items[i].triggers);
             VEC_FREE(&schedule->steps.items[i].headers);
         }
     }
     schedule->steps.count = kept;
-    VEC_EACH (step, &schedule->steps)
+    VEC_EACH (step, &schedule->steps) {
         VEC_EACH (need, &step->needs)
             *need = places[*need];
+        VEC_EACH (trigger, &step->triggers)
+            *trigger = places[*trigger];
+    }
     VEC_FREE(&reached);
     free(places);
 }
@@ -166,19 +173,52 @@ static int64_t most_jobs_of_any_run(const struct reading *reading)
     return (int64_t)most;
 }
 
+// Whether the manifest has most of what the last run made.
+static bool covers_last_run(const struct reading *reading)
+{
+    struct map outputs = {0};
+    int64_t balance = 0;
+    VEC_EACH (edge, &reading->manifest.edges)
+        VEC_EACH (output, &edge->outputs)
+            map_put(&outputs, key_of(*output), 0);
+    VEC_EACH (entry, &reading->log.entries)
+        if (entry->run == reading->log.runs - 1)
+            balance += map_get(&outputs, key_of(entry->output)) == MAP_ABSENT ? -1 : 1;
+    map_free(&outputs);
+    return balance > 0;
+}
+
+static bool try_manifest(struct reading *reading, const char *folder, const char *name,
+                         struct error *error)
+{
+    bool ok =
+        manifest_read(&reading->manifest, folder, name, reading->arena, error) &&
+        (covers_last_run(reading) || error_set(error, "%s does not have the log's outputs", name));
+    if (!ok)
+        manifest_free(&reading->manifest);
+    return ok;
+}
+
+// CMake writes one manifest for each configuration, and `ninja -f` takes any.
 static void read_manifest(struct reading *reading, const char *folder)
 {
-    struct error error;
-    if (!file_is_regular(path_join(reading->arena, folder, "build.ninja")))
-        return;
-    bool ok = manifest_read(&reading->manifest, folder, "build.ninja", reading->arena, &error);
-    reading->schedule->has_graph = ok;
-    if (ok) {
+    struct schedule *schedule = reading->schedule;
+    struct error error = {""}, ignored;
+    string_list names = {0};
+    if (file_is_regular(path_join(reading->arena, folder, "build.ninja")))
+        schedule->has_graph = try_manifest(reading, folder, "build.ninja", &error);
+    if (!schedule->has_graph)
+        folder_list(folder, reading->arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (!schedule->has_graph && str_ends(str_from(*name), ".ninja") &&
+            strcmp(*name, "build.ninja") != 0 &&
+            file_is_regular(path_join(reading->arena, folder, *name)))
+            schedule->has_graph = try_manifest(reading, folder, *name, &ignored);
+    if (schedule->has_graph)
         add_edges(reading);
-    } else {
-        reading->schedule->problem = arena_copy(reading->arena, str_from(error.message));
-        manifest_free(&reading->manifest);
-    }
+    else
+        schedule->problem = arena_copy(reading->arena, str_from(error.message));
+    VEC_FREE(&names);
 }
 
 static void read_beside_log(struct reading *reading, const char *log_path, struct names *names)

@@ -32,8 +32,8 @@ bool ninja_log_recognizes(str head)
 // These would make a run that built nothing look like the last build.
 static bool is_housekeeping(str output)
 {
-    return STR_IS_ANY(path_name(output), "build.ninja", "cmake.verify_globs", "clean",
-                      "clean.additional");
+    return str_ends(output, ".ninja") ||
+           STR_IS_ANY(path_name(output), "cmake.verify_globs", "clean", "clean.additional");
 }
 
 static bool read_time(str *line, int64_t *time_ns)

@@ -238,8 +238,14 @@ static bool read_edge(struct file *file)
     str rule = take_name(&file->rest, true);
     take_paths(&file->rest, &inputs);
     struct edge edge = {.explicit_inputs = inputs.count, .rule = arena_copy(reader->arena, rule)};
-    while (str_cut_prefix(&file->rest, "|"))
-        take_paths(&file->rest, str_cut_prefix(&file->rest, "@") ? &validations : &inputs);
+    if (!str_starts(file->rest, "||") && !str_starts(file->rest, "|@") &&
+        str_cut_prefix(&file->rest, "|"))
+        take_paths(&file->rest, &inputs);
+    edge.real_inputs = inputs.count;
+    if (str_cut_prefix(&file->rest, "||"))
+        take_paths(&file->rest, &inputs);
+    if (str_cut_prefix(&file->rest, "|@"))
+        take_paths(&file->rest, &validations);
 
     struct scope own = {.outer = file->scope};
     size_t value_count = reader->values.count;

@@ -49,10 +49,8 @@ void replay_spread(struct replay *replay)
 {
     const struct schedule *schedule = replay->schedule;
     VEC_EACH (index, &schedule->sorted)
-        VEC_EACH (need, &schedule->steps.items[*index].needs)
-            // A compile that waits for a library does so only to keep the order.
-            replay->tasks[*index].runs |=
-                replay->tasks[*need].runs && schedule->steps.items[*index].kind != STEP_COMPILE;
+        VEC_EACH (trigger, &schedule->steps.items[*index].triggers)
+            replay->tasks[*index].runs |= replay->tasks[*trigger].runs;
 }
 
 static bool takes_a_job(const struct simulation *simulation, uint32_t index)

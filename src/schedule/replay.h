@@ -31,7 +31,7 @@ struct replay replay_begin(const struct schedule *schedule, bool clean);
 // May be called again after more changes. Returns the wall time.
 int64_t replay_run(struct replay *replay);
 
-// Leaves only the tasks that now run, and those that need them.
+// Also runs all that the tasks which now run would make out of date.
 void replay_spread(struct replay *replay);
 
 void replay_free(struct replay *replay);

@@ -37,6 +37,9 @@ void schedule_guess_needs(struct schedule *schedule)
         if (step.kind != STEP_LINK || str_ends(str_from(step.output), ".a"))
             heap_push(&running, step.ran ? step.start_ns + step.duration_ns : 0, i);
     }
+    VEC_EACH (step, &schedule->steps)
+        VEC_EACH (need, &step->needs)
+            VEC_PUSH(&step->triggers, *need);
     VEC_FREE(&running);
 }
 
@@ -240,6 +243,7 @@ void schedule_free(struct schedule *schedule)
 {
     VEC_EACH (step, &schedule->steps) {
         VEC_FREE(&step->needs);
+        VEC_FREE(&step->triggers);
         VEC_FREE(&step->users);
         VEC_FREE(&step->headers);
     }

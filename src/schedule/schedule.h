@@ -25,6 +25,7 @@ struct step {
     int64_t cpu_ns, peak_memory_bytes; // 0 if unknown
     uint32_t pool;                     // NO_INDEX for none
     index_list needs;
+    index_list triggers;  // those of them that make it run again when they do
     VEC(name_id) headers; // that it read, as far as the build tool knows
 
     // From schedule_finish

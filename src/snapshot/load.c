@@ -204,8 +204,10 @@ static void load_steps(struct sheet_reader *reader)
     }
     for (sheet_select(reader, SHEET_STEP_NEEDS, NULL); steps.count && sheet_next(reader, &row);) {
         struct seat seat = steps.items[row.need.step];
-        VEC_PUSH(&schedules[seat.schedule].steps.items[seat.index].needs,
-                 take_seat(reader, &steps, row.need.need, seat.schedule));
+        struct step *step = &schedules[seat.schedule].steps.items[seat.index];
+        VEC_PUSH(&step->needs, take_seat(reader, &steps, row.need.need, seat.schedule));
+        if (!row.need.is_order_only)
+            VEC_PUSH(&step->triggers, *VEC_LAST(&step->needs));
     }
     for (sheet_select(reader, SHEET_STEP_HEADERS, NULL); steps.count && sheet_next(reader, &row);) {
         struct seat seat = steps.items[row.step_header.step];

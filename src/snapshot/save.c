@@ -64,9 +64,14 @@ static void write_schedule(struct sheet_writer *writer, const struct schedule *s
         struct stored_step stored = {id, schedule->steps.items[i]};
         stored.step.pool += stored.step.pool == NO_INDEX ? 0 : first_pool;
         sheet_write(writer, SHEET_STEPS, &stored);
+        struct map triggers = {0};
+        VEC_EACH (trigger, &stored.step.triggers)
+            map_put(&triggers, *trigger, 0);
         VEC_EACH (need, &stored.step.needs)
             sheet_write(writer, SHEET_STEP_NEEDS,
-                        &(struct stored_need){first_step + i, first_step + *need});
+                        &(struct stored_need){first_step + i, first_step + *need,
+                                              map_get(&triggers, *need) == MAP_ABSENT});
+        map_free(&triggers);
         VEC_EACH (header, &stored.step.headers)
             sheet_write(writer, SHEET_STEP_HEADERS,
                         &(struct stored_step_header){first_step + i, *header});

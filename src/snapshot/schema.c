@@ -98,7 +98,7 @@ const struct sheet sheets[SHEET_COUNT] = {
         PHASE("host_compiler", HOST_COMPILER), PHASE("other", OTHER),
         NAMED("unseen_instantiation_ns", AMOUNT, times.unseen_instantiation_ns),
         NAMED("unseen_header_ns", AMOUNT, times.unseen_header_ns),
-        PLAIN(function_template_ns, AMOUNT), PLAIN(shortest_span_ns, AMOUNT),
+        PLAIN(shortest_span_ns, AMOUNT),
         PLAIN(template_work, AMOUNT), PLAIN(other_work, AMOUNT), PLAIN(offloads, FLAG),
         WORD("nvcc_step", step, phase_keys), OPTIONAL("nvcc_invocation", NAME, invocation),
         OPTIONAL("nvcc_object", NAME, object), NAMED("nvcc_table_ns", AMOUNT, table_ns))},
@@ -165,7 +165,7 @@ const struct sheet sheets[SHEET_COUNT] = {
 #undef ROW
 #define ROW stored_need
     [SHEET_STEP_NEEDS] = {"step_needs", false, FIELDS(
-        REFERS("step", step, STEPS), REFERS("need", need, STEPS))},
+        REFERS("step", step, STEPS), REFERS("need", need, STEPS), PLAIN(is_order_only, FLAG))},
 #undef ROW
 #define ROW stored_step_header
     [SHEET_STEP_HEADERS] = {"step_headers", false, FIELDS(

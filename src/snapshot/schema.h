@@ -122,6 +122,7 @@ struct stored_step {
 
 struct stored_need {
     uint32_t step, need;
+    bool is_order_only;
 };
 
 struct stored_step_header {

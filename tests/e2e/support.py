@@ -13,9 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KERNKIT_BUILD", ROOT / "build"))
 KERNKIT = str(BUILD / "kernkit")
 SHIM = str(BUILD / "kernkit-shim")
-SCHEMA = jsonschema.Draft202012Validator(
-    json.loads((ROOT / "docs/schemas/analyze.json").read_text())
-)
+SCHEMAS = {
+    path.stem: jsonschema.Draft202012Validator(json.loads(path.read_text()))
+    for path in (ROOT / "docs/schemas").glob("*.json")
+}
 
 
 def run(*command, status=0, env=None, **options):
@@ -40,7 +41,7 @@ def kernkit(*arguments, **options):
 def checked(text):
     """A JSON report, held to the schema and to the sums that every report promises."""
     report = json.loads(text)
-    SCHEMA.validate(
+    SCHEMAS["analyze"].validate(
         {key: value[:8] if isinstance(value, list) else value for key, value in report.items()}
     )
     totals = report["totals"]
@@ -60,6 +61,13 @@ def profile(*arguments, **options):
     return checked(
         kernkit("profile", "--format", "json", "--top", "0", *arguments, **options).stdout
     )
+
+
+def answer(command, *arguments, **options):
+    """The JSON of why, whatif or diff, held to its schema."""
+    result = json.loads(kernkit(command, "--format", "json", *arguments, **options).stdout)
+    SCHEMAS[command].validate(result)
+    return result
 
 
 def by_name(rows):

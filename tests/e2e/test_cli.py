@@ -40,7 +40,13 @@ def test_help_leads_with_examples(words):
 
 @pytest.mark.parametrize(
     "name, start",
-    [("r.md", "# Build time"), ("r.json", "{"), ("r.txt", "Summary"), ("r", "Summary")],
+    [
+        ("r.md", "# Build time"),
+        ("r.json", "{"),
+        ("r.html", "<!"),
+        ("r.txt", "Summary"),
+        ("r", "Summary"),
+    ],
 )
 def test_the_extension_picks_the_format(name, start):
     assert kernkit("analyze", write_trace("t/a.json"), "-o", name).stdout == ""

@@ -89,6 +89,7 @@ def test_markdown_has_every_section(build):
     assert re.findall(r"^## ([^(\n]*[a-z])", text, re.MULTILINE) == [
         "Summary",
         "Phases",
+        "Advice: recommendations, best first",
         "Units: time per file",
         "Template families by self time",
         "Template families by total time",
@@ -96,23 +97,16 @@ def test_markdown_has_every_section(build):
         "Costliest instantiations",
         "Headers by total time",
         "Headers by self time",
+        "Headers by rebuild cost",
         "Functions and kernels by family",
         "Costliest functions and kernels",
         "LLVM passes by self time",
         "Statistics",
         "Key insights",
-        "Recommendations",
     ]
     assert "## Costliest instantiations (top 30 of 40)" in text
     assert "**Median count per family:** 360" in text
-    assert (
-        "build for one of the 2 device architectures: the others cost up to 300 ms (33.3%)" in text
-    )
-
-
-def test_nothing_is_recommended_when_nothing_stands_out():
-    write_trace("a.json", span("InstantiateClass", 10, 5, "A<1>"))
-    assert "None: no single cause" in kernkit("analyze", ".").stdout
+    assert "of the 2 architectures: saves about 300 ms of compile time (33.3%)" in text
 
 
 def test_names_cannot_break_markdown_or_the_terminal():

@@ -1,0 +1,47 @@
+"""Applies each kind of advice to an example, and sets the saving beside its estimate."""
+
+import shutil
+from statistics import median
+
+import builds
+from builds import Project
+
+RULES = [
+    "precompile-header",
+    "cut-header",
+    "extern-template",
+    "repeated-instantiation",
+    "deep-recursion",
+    "device-code-in-host-pass",
+    "split-unit",
+    "start-earlier",
+    "fewer-architectures",
+    "nvcc-threads",
+    "nvcc-split-compile",
+]
+
+
+def estimate(project: Project, rule: str) -> float:
+    advice = builds.profile(project)["advice"]
+    return float(next((item["saving_us"] for item in advice if item["rule"] == rule), 0)) / 1e6
+
+
+def compare(compiler: str, runs: int, only: str) -> None:
+    """The estimate comes from a profile; the saving is that of plain builds, with no tracing."""
+    print("| Advice | Build | Estimated saving | Measured | Ratio |\n|---|--:|--:|--:|--:|")
+    for rule in RULES:
+        if only not in rule or (rule.startswith("nvcc") and not shutil.which("nvcc")):
+            continue
+        settings = [f"CMAKE_CXX_COMPILER={compiler}", f"EXAMPLE={rule}"]
+        project = Project(rule, builds.ROOT / "bench" / "examples", settings)
+        applied = project.given("applied", "APPLIED=ON")
+        turns = [
+            (estimate(project, rule), builds.build(project), builds.build(applied))
+            for _ in range(runs)
+        ]
+        estimated, before, after = (median(column) for column in zip(*turns))
+        print(
+            f"| `{rule}` | {before:.1f} s | {estimated:.2f} s | {before - after:.2f} s "
+            f"| {estimated / (before - after):.2f} |",
+            flush=True,
+        )

@@ -1,0 +1,71 @@
+"""Configures and builds a CMake project, plainly or under `kernkit profile`."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, NamedTuple, Sequence
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+SCRATCH = BUILD / "bench" / "builds"
+CORES = len(os.sched_getaffinity(0))
+
+
+class Project(NamedTuple):
+    name: str
+    source: Path
+    settings: Sequence[str] = ()
+
+    def given(self, name: str, *settings: str) -> "Project":
+        return Project(f"{self.name}-{name}", self.source, [*self.settings, *settings])
+
+    def definitions(self) -> list[str]:
+        return [f"-D{setting}" for setting in self.settings]
+
+
+def run(*command: object) -> str:
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(f"{command} failed:\n{result.stdout[-3000:]}{result.stderr[-3000:]}")
+    return result.stdout
+
+
+def ask(*arguments: object) -> Any:
+    return json.loads(run(BUILD / "kernkit", *arguments, "--format=json"))
+
+
+def start_afresh() -> None:
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    SCRATCH.mkdir(parents=True)
+
+
+def folder_of(project: Project) -> Path:
+    return SCRATCH / project.name
+
+
+def rebuild(folder: Path, jobs: int) -> float:
+    """The seconds that a clean build takes, with nothing of kernkit's in it."""
+    run("ninja", "-C", folder, "-t", "clean")
+    start = time.perf_counter()
+    run("ninja", "-C", folder, "-j", jobs)
+    return time.perf_counter() - start
+
+
+def build(project: Project, jobs: int = CORES) -> float:
+    folder = folder_of(project)
+    if not folder.exists():
+        run("cmake", "-S", project.source, "-B", folder, "-G", "Ninja", *project.definitions())
+    return rebuild(folder, jobs)
+
+
+def profile_folder_of(project: Project) -> Path:
+    return SCRATCH / f"{project.name}-profile"
+
+
+def profile(project: Project, *options: object) -> Any:
+    folder = profile_folder_of(project)
+    setup = ["--no-reconfigure"] if folder.exists() else project.definitions()
+    return ask("profile", "-S", project.source, "--dir", folder, *setup, *options)

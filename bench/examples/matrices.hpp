@@ -1,0 +1,3 @@
+#pragma once
+
+#include <eigen3/Eigen/Dense>

@@ -1,0 +1,17 @@
+# A library of rocPRIM's or CUB's algorithms, one to a unit, for two architectures.
+cmake_minimum_required(VERSION 3.20)
+project(libraries CXX)
+include(../hip.cmake)
+set(CMAKE_CXX_STANDARD 17)
+add_compile_options(-O2 -w)
+
+if(LIBRARY STREQUAL cub)
+  set(CMAKE_CUDA_ARCHITECTURES "80-real;90-real" CACHE STRING "")
+  enable_language(CUDA)
+  number_copies(sources cub.cu 3)
+  add_library(algorithms STATIC ${sources})
+else()
+  number_copies(sources rocprim.cpp 4)
+  add_library(algorithms STATIC ${sources})
+  compile_as_hip(algorithms ${GPU_TARGETS})
+endif()

@@ -1,0 +1,226 @@
+import gzip
+import os
+import random
+import re
+import resource
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from builds import S, code, function, header, write_pass, write_small_build
+from compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, nvcc
+from support import ROOT, analyze, answer, kernkit, need, profile, write
+
+FORMAT_1 = ROOT / "tests/data/snapshot-1.sql"
+
+
+def save(*paths, to="s.db"):
+    kernkit("analyze", *paths, "--save", to)
+    return to
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def test_a_snapshot_gives_the_same_reports_after_the_traces_are_gone():
+    write(f"{write_small_build()}/torn.json", '{"traceEvents":[{"ph":"X"')
+    write("b/untraced.o", "")
+    formats = ["text", "markdown", "json", "html"]
+    before = [kernkit("analyze", "b", "--format", name).stdout for name in formats]
+    asked = answer("whatif", "b", "--drop-arch", "gfx908")
+    save("b")
+    shutil.rmtree("b")
+    assert [kernkit("analyze", "s.db", "--format", name).stdout for name in formats] == before
+    assert answer("whatif", "s.db", "--drop-arch", "gfx908") == asked
+
+
+@pytest.mark.parametrize("tool", ["clang", "gcc", "nvcc"])
+def test_a_profile_of_real_compilers_comes_back_whole(tool):
+    command = {
+        "clang": lambda: [clang(19), *BARE_FLAGS, *TWO_ARCHS, "-c", write("k.hip", BARE_HIP)],
+        "gcc": lambda: [need("g++"), "-shared", "-fPIC", write("a.cpp", PLAIN), "-o", "a.so"],
+        "nvcc": lambda: [nvcc(), "-c", write("k.cu", KERNEL)],
+    }[tool]()
+    report = profile("--save", "s.db", "--", *command)
+    shutil.rmtree(".kernkit")
+    assert analyze("s.db") == report
+    assert analyze(save("s.db", to="again.db")) == report
+
+
+def write_shards(seed):
+    chance = random.Random(seed)
+    for unit in range(6):
+        for suffix in ["", "-gfx90a"]:
+            events = [header(0, 1, "/p/a.h"), header(0, 0.5, f"/p/{chance.randrange(3)}.h")]
+            for at in range(1, 5):
+                events.append(function(at, 1, f"f<{chance.randrange(4)}>"))
+                events.append(
+                    function(at, chance.choice([0.5, 0.001]), f"g<{chance.randrange(3)}>")
+                )
+            events.append(code(6, 1, f"_Z1fILi{chance.randrange(3)}EEvv"))
+            write_pass(
+                f"shard{chance.randrange(3)}/u{unit}{suffix}.json",
+                10,
+                *events,
+                source=f"u{unit}.cpp",
+            )
+    return sorted(str(path) for path in Path().glob("shard?"))
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("seed", range(4))
+def test_merging_equals_analysing_at_once(seed):
+    """Even the passes of one unit may be in different shards."""
+    shards = write_shards(seed)
+    snapshots = [save(shard, to=f"{shard}.db") for shard in shards]
+    kernkit("merge", *reversed(snapshots), "-o", "all.db")
+    assert analyze("all.db") == analyze(*shards) == analyze(shards[0], *snapshots[1:])
+    assert (
+        answer("why", "g<1>", "all.db")
+        == answer("why", "g<1>", *shards)
+        == answer("why", "g<1>", *snapshots)
+    )
+
+
+@pytest.mark.threaded
+def test_the_bytes_do_not_depend_on_the_threads():
+    shards = write_shards(0)
+    assert (
+        Path(save(*shards, "--threads=1", to="a.db")).read_bytes()
+        == Path(save(*shards, "--threads=4")).read_bytes()
+    )
+
+
+def test_shards_from_the_same_paths_on_different_machines_stay_apart():
+    write("k.hip", BARE_HIP)
+    reports = [
+        profile("--save", name, "--", clang(19), *BARE_FLAGS, *TWO_ARCHS, "-c", "k.hip")
+        for name in "ab"
+    ]
+    kernkit("merge", "a", "b", "-o", "a")
+    merged = analyze("a")
+    assert sorted(unit["total_us"] for unit in merged["units"]) == sorted(
+        report["totals"]["compile_us"] for report in reports
+    )
+    assert merged["schedule"]["wall_us"] == max(report["build"]["wall_us"] for report in reports)
+
+
+def test_a_trace_is_never_counted_twice():
+    shutil.copy(save(write_small_build()), "copy.db")
+    assert "count twice" in kernkit("merge", "s.db", "copy.db", "-o", "m.db", status=2).stderr
+    assert not os.path.exists("m.db")
+
+
+def test_the_documented_queries_run_and_every_column_is_documented():
+    save(write_small_build())
+    manual = (ROOT / "docs/snapshots.md").read_text()
+    queries = re.findall(r"```sql\n(.*?)```", manual, re.S)
+    assert [sql("s.db", query)[0] for query in queries] == [("c.cpp", "gfx908", 2.0), ("c.o", 12.0)]
+    for (table,) in sql("s.db", "SELECT name FROM sqlite_schema"):
+        columns = [row[1] for row in sql("s.db", f"PRAGMA table_info({table})")]
+        assert [name for name in [table, *columns] if f"`{name}`" not in manual] == []
+    assert sql("s.db", "PRAGMA foreign_key_check") == []
+
+
+def test_format_1_opens():
+    """A dump of the small build's snapshot, as format 1 was first written."""
+    with closing(sqlite3.connect("old.db")) as database:
+        database.executescript(FORMAT_1.read_text())
+    report = analyze("old.db")
+    assert (report["totals"]["compile_us"], report["schedule"]["critical_path_us"]) == (
+        20 * S,
+        13 * S,
+    )
+    assert [unit["name"] for unit in answer("why", "f<char>", "old.db")["units"]] == ["c.cpp"]
+
+
+@pytest.mark.parametrize(
+    "statement, message",
+    [
+        ("PRAGMA user_version = 2", "s.db is a snapshot in format 2, which is newer"),
+        ("PRAGMA application_id = 0", "s.db is a SQLite database, but not a snapshot"),
+        ("DROP TABLE headers", "no such table: headers"),
+        ("DELETE FROM families WHERE id = 0", "a row is missing, in the table families"),
+        ("UPDATE templates SET family = 99", "an impossible value of family"),
+        ("UPDATE include_tree SET parent = id", "an impossible value of parent"),
+        ("UPDATE passes SET total_ns = 'long'", "an impossible value of total_ns"),
+    ],
+)
+def test_a_snapshot_that_cannot_be_read_is_refused_by_name(statement, message):
+    sql(save(write_small_build()), statement)
+    assert message in kernkit("analyze", "s.db", status=2).stderr
+
+
+def test_no_value_in_any_column_does_worse_than_a_refusal():
+    save(write_small_build(), to="good.db")
+    for (table,) in sql("good.db", "SELECT name FROM sqlite_schema"):
+        if not sql("good.db", f"SELECT 1 FROM {table}"):
+            continue
+        columns = [
+            row[1] for row in sql("good.db", f"PRAGMA table_info({table})") if row[1] != "id"
+        ]
+        for column in columns:
+            for value in [0, 1, 2**55]:
+                sql(shutil.copy("good.db", "s.db"), f"UPDATE {table} SET {column} = {value}")
+                result = kernkit(
+                    "analyze", "s.db", "-o", "r.html", "--timeline", "t.json", status=None
+                )
+                assert result.returncode in (0, 2), (table, column, value)
+
+
+def test_a_snapshot_that_is_packed_or_in_a_folder_is_pointed_out():
+    content = Path(save(write_small_build())).read_bytes()
+    assert (
+        "unpack it" in kernkit("analyze", write("s.db.gz", gzip.compress(content)), status=2).stderr
+    )
+    assert "in/s.db is one" in kernkit("analyze", write("in/s.db", content).parent, status=2).stderr
+
+
+def test_a_cut_file_is_refused():
+    content = Path(save(write_small_build())).read_bytes()
+    assert (
+        "cut.db"
+        in kernkit("analyze", write("cut.db", content[: len(content) // 2]), status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_full_disk_or_a_crash_leaves_the_old_file(crashes):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if crashes else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    old = Path(save(write_pass("a.json", 1))).read_bytes()
+    status = -signal.SIGXFSZ if crashes else 2
+    result = kernkit(
+        "analyze", write_small_build(), "--save", "s.db", status=status, preexec_fn=limit
+    )
+    assert Path("s.db").read_bytes() == old
+    assert crashes or (
+        "cannot write" in result.stderr and sorted(os.listdir()) == ["a.json", "b", "s.db"]
+    )
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["merge", "s.db"], "-o FILE"),
+        (["merge", "s.db", "b", "-o", "m.db"], "b is not a snapshot"),
+        (["analyze", "b/a.json", "--save", "b/a.json"], "is an input"),
+        (["analyze", "s.db", "-o", "s.db"], "is an input"),
+        (["analyze", "b", "-o", "s.db"], "`--save FILE` writes a snapshot"),
+        (["analyze", "b", "--save", "x", "--timeline", "./x"], "two outputs"),
+        (["analyze", "b", "--save", "/dev/null"], "must be a regular file"),
+    ],
+)
+def test_wrong_usage_loses_nothing(words, message):
+    before = analyze(save(write_small_build()))
+    assert message in kernkit(*words, status=2).stderr
+    assert analyze("s.db") == analyze("b") == before
