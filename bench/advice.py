@@ -36,7 +36,7 @@ def compare(compiler: str, runs: int, only: str) -> None:
         project = Project(rule, builds.ROOT / "bench" / "examples", settings)
         applied = project.given("applied", "APPLIED=ON")
         turns = [
-            (estimate(project, rule), builds.build(project), builds.build(applied))
+            (estimate(project, rule), builds.build(project).seconds, builds.build(applied).seconds)
             for _ in range(runs)
         ]
         estimated, before, after = (median(column) for column in zip(*turns))

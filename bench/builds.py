@@ -46,15 +46,24 @@ def folder_of(project: Project) -> Path:
     return SCRATCH / project.name
 
 
-def rebuild(folder: Path, jobs: int) -> float:
-    """The seconds that a clean build takes, with nothing of kernkit's in it."""
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+
+
+def rebuild(folder: Path, jobs: int) -> Timing:
+    """A clean build, with nothing of kernkit's in it."""
     run("ninja", "-C", folder, "-t", "clean")
-    start = time.perf_counter()
+    start, before = time.perf_counter(), os.times()
     run("ninja", "-C", folder, "-j", jobs)
-    return time.perf_counter() - start
+    seconds, after = time.perf_counter() - start, os.times()
+    return Timing(
+        seconds,
+        after.children_user + after.children_system - before.children_user - before.children_system,
+    )
 
 
-def build(project: Project, jobs: int = CORES) -> float:
+def build(project: Project, jobs: int = CORES) -> Timing:
     folder = folder_of(project)
     if not folder.exists():
         run("cmake", "-S", project.source, "-B", folder, "-G", "Ninja", *project.definitions())

@@ -16,7 +16,7 @@ PAIRS = 20
 PLANTS = {
     "more instantiations in one unit": ("PLANT=instantiations", "unit", "tiles_1.cpp"),
     "a family that recurses deeper": ("PLANT=recursion", "family", "Countdown"),
-    "a new include in a shared header": ("PLANT=header", "header", "/regex"),
+    "a new include in one unit": ("PLANT=header", "header", "/regex"),
 }
 
 

@@ -3,7 +3,6 @@
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -25,7 +24,6 @@ def cases(compiler: str) -> list[Case]:
     found = [
         Case(Project("tiled-kernels", builds.ROOT / "examples/tiled-kernels"), "gfx908", hip),
         Case(Project("rocPRIM", LIBRARIES, [clang, "LIBRARY=rocprim"]), "gfx908", hip),
-        Case(Project("GoogleTest", Path("/usr/src/googletest"), [clang])),
         Case(Project("kernkit", builds.ROOT, ["CMAKE_BUILD_TYPE=Debug"])),
     ]
     cub = Case(
@@ -34,11 +32,19 @@ def cases(compiler: str) -> list[Case]:
     return found + ([cub] if shutil.which("nvcc") else [])
 
 
-def show(project: Project, question: str, predicted: list[float], real: list[float]) -> None:
-    worst = max((guess / truth - 1 for guess, truth in zip(predicted, real)), key=abs)
+class Outcome(NamedTuple):
+    predicted: float
+    real: float
+    drift: float  # how much longer the same work took in the rebuild
+
+
+def show(project: Project, question: str, outcomes: list[Outcome]) -> None:
+    predicted, real, _ = (median(column) for column in zip(*outcomes))
+    errors = sorted(one.predicted / one.real - 1 for one in outcomes)
+    steady = median(one.predicted * one.drift / one.real - 1 for one in outcomes)
     print(
-        f"| {project.name} | {question} | {median(predicted):.1f} s | {median(real):.1f} s "
-        f"| {median(predicted) / median(real) - 1:+.1%} | {worst:+.1%} |",
+        f"| {project.name} | {question} | {predicted:.1f} s | {real:.1f} s | {median(errors):+.1%} "
+        f"| {errors[0]:+.0%} to {errors[-1]:+.0%} | {steady:+.1%} |",
         flush=True,
     )
 
@@ -49,29 +55,35 @@ def predict(*arguments: object) -> float:
 
 def compare_jobs(project: Project, runs: int) -> None:
     """Each number of jobs is predicted from the log of the build just before it."""
-    questions = [(1, CORES), (CORES, 2 * CORES), (2 * CORES, 1)]
-    predicted: list[list[float]] = [[] for _ in questions]
-    real: list[list[float]] = [[] for _ in questions]
-    builds.build(project, 1)
+    outcomes: dict[tuple[int, int], list[Outcome]] = {
+        (1, CORES): [],
+        (CORES, 2 * CORES): [],
+        (2 * CORES, 1): [],
+    }
+    log, last = builds.folder_of(project) / ".ninja_log", builds.build(project, 1)
     for _ in range(runs):
-        for index, (_, jobs) in enumerate(questions):
-            log = builds.folder_of(project) / ".ninja_log"
-            predicted[index].append(predict(log, "--jobs", jobs, "--cores", CORES))
-            real[index].append(builds.build(project, jobs))
-    for index, (known, jobs) in enumerate(questions):
-        show(project, f"`--jobs {jobs}`, from {known}", predicted[index], real[index])
+        for (_, jobs), found in outcomes.items():
+            predicted = predict(log, "--jobs", jobs, "--logged-cores", CORES)
+            known, last = last, builds.build(project, jobs)
+            found.append(Outcome(predicted, last.seconds, last.cpu_seconds / known.cpu_seconds))
+    for (known_jobs, jobs), found in outcomes.items():
+        show(project, f"`--jobs {jobs}`, from {known_jobs}", found)
 
 
 def compare_archs(case: Case, runs: int) -> None:
     """Only a profile knows the architectures, so the real rebuild is profiled too."""
-    predicted, real = [], []
+    outcomes = []
     for _ in range(runs):
-        builds.profile(case.project)
-        predicted.append(predict(builds.profile_folder_of(case.project), "--drop-arch", case.arch))
-        real.append(
-            builds.profile(case.project.given("less", case.without_it))["build"]["wall_us"] / 1e6
+        archs = builds.profile(case.project)["archs"]
+        predicted = predict(builds.profile_folder_of(case.project), "--drop-arch", case.arch)
+        less = builds.profile(case.project.given("less", case.without_it))
+        kept_us = sum(arch["total_us"] for arch in archs if arch["name"] != case.arch)
+        outcomes.append(
+            Outcome(
+                predicted, less["build"]["wall_us"] / 1e6, less["totals"]["compile_us"] / kept_us
+            )
         )
-    show(case.project, f"`--drop-arch {case.arch}`", predicted, real)
+    show(case.project, f"`--drop-arch {case.arch}`", outcomes)
 
 
 def compare_order(seed: int) -> float:
@@ -87,7 +99,7 @@ def compare_order(seed: int) -> float:
     (folder / "build.ninja").write_text("".join(lines))
     builds.run("ninja", "-C", folder, "-j8")
     predicted = predict(folder, "--jobs=3")
-    return predicted / builds.rebuild(folder, 3) - 1
+    return predicted / builds.rebuild(folder, 3).seconds - 1
 
 
 def compare(compiler: str, runs: int, only: str) -> None:
@@ -98,9 +110,8 @@ def compare(compiler: str, runs: int, only: str) -> None:
         print(
             f"{GRAPHS} random graphs, ninja {version}: median error {median(errors):.1%}, worst {errors[-1]:.1%}\n"
         )
-    print(
-        "| Project | Question | Predicted | Real | Error | Worst run |\n|---|---|--:|--:|--:|--:|"
-    )
+    print("| Project | Question | Predicted | Real | Error | Its range | Without drift |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for case in cases(compiler):
         if only in case.project.name:
             compare_jobs(case.project, runs)

@@ -1,13 +1,13 @@
 #include "tiles.hpp"
 
 #if defined(PLANT_instantiations) && UNIT == 1
-constexpr int tiles = TILES + 3;
+constexpr int tiles = TILES + 4;
 #else
 constexpr int tiles = TILES;
 #endif
 
 #ifdef PLANT_recursion
-constexpr int depth = 900;
+constexpr int depth = 520;
 #else
 constexpr int depth = 20;
 #endif

@@ -3,7 +3,7 @@
 
 #include <hip/hip_runtime.h>
 #include <utility>
-#ifdef PLANT_header
+#if defined(PLANT_header) && UNIT == 1
 #include <regex>
 #endif
 

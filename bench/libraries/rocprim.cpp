@@ -7,10 +7,8 @@ template <int Unit> hipError_t run(void *scratch, size_t &bytes, float *in, floa
         return rocprim::reduce(scratch, bytes, in, out, n);
     else if constexpr (Unit == 1)
         return rocprim::inclusive_scan(scratch, bytes, in, out, n);
-    else if constexpr (Unit == 2)
-        return rocprim::transform(in, out, n, rocprim::identity<float>());
     else
-        return rocprim::merge_sort(scratch, bytes, in, out, n);
+        return rocprim::transform(in, out, n, rocprim::identity<float>());
 }
 
 template hipError_t run<UNIT>(void *, size_t &, float *, float *, size_t);

@@ -159,6 +159,8 @@ struct profile *analyze_paths(const string_list *paths, const struct analyze_opt
         return NULL;
     }
     tally_function_families(profile, options->reading.threads);
+    VEC_EACH (schedule, &profile->schedules)
+        schedule->cores = schedule->cores ? schedule->cores : options->cores;
     wall_share_out(profile);
     gaps_find(profile);
     return profile;

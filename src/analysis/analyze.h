@@ -9,6 +9,7 @@ struct analyze_options {
     struct trace_options reading;
     struct snapshot_options snapshots;
     bool is_for_saving;
+    int64_t cores; // that ran a build whose schedule does not say; 0 if unknown
 };
 
 // Reads the files and folders in `paths`; a snapshot counts only if it is named there. Null if a

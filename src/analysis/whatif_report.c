@@ -16,7 +16,8 @@ static string_list list_omissions(const struct whatif *whatif)
     if (!schedule->cores)
         WORDS_ADD(&omissions,
                   "The log does not say how many cores there were. If the build had more jobs than "
-                  "cores, its times are too long.");
+                  "cores, as it "
+                  "does by ninja's default, its times are too long: give `--logged-cores N`.");
     if (!schedule->has_graph)
         WORDS_ADD(&omissions,
                   "There is no build graph. A link is taken to wait for all that ended before it "

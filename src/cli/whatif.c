@@ -9,7 +9,8 @@ enum {
 
 static const struct option options[] = {
     {"jobs", 'j', "N", "run N commands at once"},
-    {"cores", 0, "N", "on N cores (default: those of the profile, or else one for each job)"},
+    {"cores", 0, "N", "on N cores (default: those that ran the build, or else one for each job)"},
+    {"logged-cores", 0, "N", "the cores that ran the build, which ninja's log does not record"},
     {"memory", 0, "SIZE", "with no more jobs than are safe in SIZE, such as 64G"},
     {"drop-arch", 0, "ARCH", "without that device architecture; may be repeated"},
     {"clean", 0, NULL, "build everything in ninja's log, and not only what its last run did"},
@@ -53,6 +54,8 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     struct whatif whatif = {0};
     bool ok = choose(&question, arguments, arena, error) &&
               analysis_choose(&analysis, arguments, arena, error);
+    struct setting logged = {arguments_value(arguments, "logged-cores"), "--logged-cores"};
+    ok = ok && setting_number(logged, 1, MOST_JOBS, &analysis.reading.cores, error);
     analysis.reading.snapshots.skips_templates = true;
     struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, arena, error) : NULL;
     ok = profile && whatif_run(&whatif, profile, &question, error) &&

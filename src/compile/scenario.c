@@ -36,8 +36,8 @@ static struct replay *replay_of(const struct scenario *scenario, const struct un
                              : &scenario->replays.items[scenario->stand_in ? 0 : unit->schedule];
 }
 
-// A trace that is longer than its step is from another build, and one that is far shorter lacks
-// passes. Either way the step loses no more than twice what the unit does.
+// The rest of the step, which starts the compiler and links what it makes, stays. A trace that is
+// longer than its step's work was slowed by others, and so is what it loses.
 static void shorten_step(const struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
 {
     uint32_t step = NO_INDEX;
@@ -47,7 +47,7 @@ static void shorten_step(const struct scenario *scenario, const struct unit *uni
     int64_t lost_ns = quantity_scale(replay->schedule->steps.items[step].work_ns, saved_ns,
                                      scenario->stand_in ? unit->times.total_ns : unit->step_ns);
     struct task *task = &replay->tasks[step];
-    task->work_ns -= MIN(MIN(lost_ns, 2 * saved_ns), task->work_ns);
+    task->work_ns -= MIN(MIN(lost_ns, saved_ns), task->work_ns);
 }
 
 void scenario_save(struct scenario *scenario, const struct unit *unit, int64_t saved_ns)

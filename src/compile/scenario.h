@@ -15,8 +15,7 @@ struct scenario {
 // With `clean`, the steps that the measured build left alone run too.
 struct scenario scenario_begin(const struct profile *profile, bool clean);
 
-// Takes compile time off a unit. Its step, which also starts the compiler and links and writes
-// what it makes, shortens in proportion.
+// Takes compile time off a unit, and off its step.
 void scenario_save(struct scenario *scenario, const struct unit *unit, int64_t saved_ns);
 
 // Does the same work in that much less time, on more cores.

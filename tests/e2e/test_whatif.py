@@ -111,6 +111,11 @@ def test_times_from_a_crowded_machine_are_corrected():
     assert wall(write_profile(1), "-j4", "--cores", 4) == 6
 
 
+def test_the_cores_behind_a_log_can_be_given():
+    write_log("b", [(0, 10, f"{number}.o") for number in range(4)])
+    assert (wall("b", "-j1"), wall("b", "-j1", "--logged-cores", 2)) == (40, 20)
+
+
 def test_the_report_says_what_the_model_leaves_out():
     text = kernkit("whatif", write_small_build(), "-j3").stdout
     assert "13.0 s (-23.5%) with 3 jobs" in text and "What the model leaves out" in text
