@@ -3,6 +3,7 @@ project(kernkit VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNKIT_TESTS "Build the unit tests, which need cmocka" OFF)
 option(KERNKIT_FUZZ "Build the fuzzers, which need clang" OFF)
+option(KERNKIT_CK_NAMES "Also install the links ck-docker, ck-exec and ck-build-analysis" OFF)
 option(KERNKIT_WERROR "Treat warnings as errors" OFF)
 set(KERNKIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -37,9 +38,11 @@ if(KERNKIT_FUZZ)
 endif()
 include_directories(src)
 
-# The part of base/ that needs only libc, and so can go into the shim.
+# What needs only libc, and so can go into the shim.
 set(libc_only arena buffer error file memory path process str utf8 words)
 list(TRANSFORM libc_only REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/base/\\0.c")
+file(GLOB relay CONFIGURE_DEPENDS src/relay/*.c)
+list(APPEND libc_only ${relay} ${PROJECT_SOURCE_DIR}/src/capture/interpose.c)
 add_library(kernkit_libc_only STATIC ${libc_only})
 
 file(GLOB features CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
@@ -94,6 +97,13 @@ endif()
 
 install(TARGETS kernkit)
 install(TARGETS kernkit-shim DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)
+
+foreach(name ck-docker ck-exec ck-build-analysis)
+  file(CREATE_LINK kernkit ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
+  if(KERNKIT_CK_NAMES)
+    install(FILES ${PROJECT_BINARY_DIR}/${name} TYPE BIN)
+  endif()
+endforeach()
 
 add_executable(bare_read EXCLUDE_FROM_ALL bench/bare_read.c)
 target_link_libraries(bare_read PRIVATE kernkit_features)

@@ -12,6 +12,7 @@ import advice
 import builds
 import corpus
 import granularity
+import latency
 import noise
 import whatif
 
@@ -19,7 +20,12 @@ BUILD = builds.BUILD
 SCRATCH = BUILD / "bench" / "scratch"
 SMALL_FILES = 2000
 # The benchmarks that build small projects, and hold what kernkit says against what happens.
-TRIALS = {"whatif": whatif.compare, "advice": advice.compare, "diff": noise.compare}
+TRIALS = {
+    "whatif": whatif.compare,
+    "advice": advice.compare,
+    "diff": noise.compare,
+    "exec": latency.compare,
+}
 
 Command = Sequence[object]
 

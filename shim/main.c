@@ -5,13 +5,17 @@
 // or through a link that has the compiler's name. It adds what makes the compiler trace each pass,
 // runs it, and leaves the traces and a record of the command in a folder of their own. Whatever
 // goes wrong with that, the compile still runs, and its output and status are the compiler's.
+//
+// It is also all of kernkit that goes into a container: see the options in shim_protocol.h.
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shim_protocol.h"
+#include "capture/interpose.h"
 #include "shim/compiler.h"
 #include "shim/record.h"
+#include "shim/server.h"
 #include "shim/tracer.h"
 
 static void complain(const struct error *error)
@@ -89,6 +93,31 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
     return status;
 }
 
+static int serve(const char *user, const char *setup)
+{
+    struct error error;
+    if (server_run(user, setup, &error))
+        return 0;
+    complain(&error);
+    return 2;
+}
+
+// Only in the container can it be seen which compilers there are.
+static int interpose(const char *shim, const char *folder, string_list *command,
+                     struct arena *arena)
+{
+    string_list environment = {0};
+    struct error error;
+    bool ok = interpose_everywhere(shim, folder, &environment, arena, &error);
+    VEC_EACH (setting, &environment)
+        putenv((char *)*setting);
+    VEC_FREE(&environment);
+    if (ok)
+        return pass_through(command);
+    complain(&error);
+    return 2;
+}
+
 int main(int count, char **arguments)
 {
     struct arena arena = {0};
@@ -96,7 +125,14 @@ int main(int count, char **arguments)
     struct error error;
     const char *traces = getenv(SHIM_TRACES_VARIABLE);
     int status = 0;
-    if (!compiler_find(&command, count, arguments, &arena, &error)) {
+    bool has_own_name = count > 3 && str_is(path_name(str_from(arguments[0])), SHIM_PROGRAM);
+    if (has_own_name && strcmp(arguments[1], SHIM_SERVE_OPTION) == 0) {
+        status = serve(arguments[2], arguments[3]);
+    } else if (has_own_name && strcmp(arguments[1], SHIM_INTERPOSE_OPTION) == 0) {
+        for (int i = 3; i < count; i++)
+            VEC_PUSH(&command, arguments[i]);
+        status = interpose(arguments[0], arguments[2], &command, &arena);
+    } else if (!compiler_find(&command, count, arguments, &arena, &error)) {
         complain(&error);
         status = command.count ? 127 : 2;
     } else if (traces && *traces) {

@@ -20,23 +20,14 @@ static bool is_plain(char c)
     return char_is_word(c) || c == '.' || c == '-';
 }
 
-// FNV-1a, since the shim links nothing but libc.
-static uint64_t hash_more(uint64_t hash, const char *text)
-{
-    do
-        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
-    return hash;
-}
-
 // "gemm.hip-5f0c2a9e41d7": readable, and different for each command line.
 static const char *name_folder(const struct run *run)
 {
     const struct invocation *invocation = run->invocation;
-    uint64_t hash = hash_more(hash_more(UINT64_C(0xcbf29ce484222325), invocation->directory),
-                              run->command->items[0]);
+    uint64_t hash =
+        str_checksum(str_checksum(STR_CHECKSUM, invocation->directory), run->command->items[0]);
     VEC_EACH (word, &invocation->words)
-        hash = hash_more(hash, *word);
+        hash = str_checksum(hash, *word);
     const char *subject =
         invocation->sources.count ? invocation->sources.items[0] : invocation->output;
     char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), LONGEST_LABEL));

@@ -85,7 +85,7 @@ static int64_t choose_jobs(struct whatif *whatif)
     if (!whatif->safe_jobs)
         VEC_PUSH(&whatif->findings,
                  (struct finding){"out-of-memory", SEVERITY_WARNING,
-                                  "One command alone needs more memory than that."});
+                                  .message = "One command alone needs more memory than that."});
     int64_t wanted = options->jobs ? options->jobs : profile_schedule(whatif->profile)->jobs;
     return MAX(MIN(wanted, whatif->safe_jobs), 1);
 }
@@ -105,13 +105,13 @@ static void add_findings(struct whatif *whatif)
     VEC_EACH (unit, &profile->units)
         loose += unit->step == NO_INDEX;
     if (loose && whatif->options->dropped_archs.count)
-        VEC_PUSH(
-            &whatif->findings,
-            (struct finding){"unit-without-step", SEVERITY_WARNING,
-                             arena_printf(&whatif->arena,
-                                          "No step of the schedule was found for %s, so what they "
-                                          "save is not in the wall time.",
-                                          quantity_of(&whatif->arena, loose, "unit"))});
+        VEC_PUSH(&whatif->findings,
+                 (struct finding){"unit-without-step", SEVERITY_WARNING,
+                                  .message = arena_printf(
+                                      &whatif->arena,
+                                      "No step of the schedule was found for %s, so what they "
+                                      "save is not in the wall time.",
+                                      quantity_of(&whatif->arena, loose, "unit"))});
 }
 
 bool whatif_run(struct whatif *whatif, const struct profile *profile,

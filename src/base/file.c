@@ -129,6 +129,31 @@ bool file_write(const char *path, str content, struct error *error)
            atomic_file_close(&file, atomic_file_write(&file, content, error), error);
 }
 
+bool file_is_direct(const char *folder, const char *name)
+{
+    struct arena arena = {0};
+    struct stat status;
+    bool is_direct = true;
+    for (str rest = str_from(name); is_direct && rest.length;) {
+        folder = path_join(&arena, folder, arena_copy(&arena, str_next(&rest, '/')));
+        is_direct = lstat(folder, &status) != 0 || !S_ISLNK(status.st_mode);
+    }
+    arena_free(&arena);
+    return is_direct;
+}
+
+bool file_write_below(const char *folder, const char *name, str content, struct error *error)
+{
+    struct arena arena = {0};
+    const char *path = path_join(&arena, folder, name);
+    bool ok = (file_is_direct(folder, name) ||
+               error_set(error, "cannot write %s: there is a link on the way", path)) &&
+              folder_create(arena_copy(&arena, path_folder(str_from(path))), error) &&
+              file_write(path, content, error);
+    arena_free(&arena);
+    return ok;
+}
+
 bool file_copy(const char *from, const char *to, struct error *error)
 {
     int fd = open(from, O_RDONLY | O_CLOEXEC);

@@ -34,6 +34,13 @@ bool atomic_file_close(struct atomic_file *file, bool keep, struct error *error)
 // The three steps at once.
 bool file_write(const char *path, str content, struct error *error);
 
+// Whether nothing on the way from `folder` to `name` is a link. A project or its container may have
+// put one there, to lead elsewhere.
+bool file_is_direct(const char *folder, const char *name);
+
+// As file_write, but only if so. It creates the folders on the way.
+bool file_write_below(const char *folder, const char *name, str content, struct error *error);
+
 bool file_copy(const char *from, const char *to, struct error *error);
 
 // The names in a folder, sorted, without "." and "..".

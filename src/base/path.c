@@ -78,12 +78,30 @@ const char *path_absolute(struct arena *arena, const char *path)
     return path_normalize(arena, str_from(joined));
 }
 
+const char *path_resolve(struct arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    str whole = str_from(path);
+    if (realpath(path, real))
+        return arena_copy(arena, str_from(real));
+    if (path[0] != '/' || !path[1])
+        return path;
+    const char *folder = path_resolve(arena, arena_copy(arena, path_folder(whole)));
+    return path_normalize(arena, str_from(path_join(arena, folder, path_name(whole).data)));
+}
+
 str path_below(str path, str folder)
 {
     bool inside = folder.length > 1 && path.length > folder.length + 1 &&
                   path.data[folder.length] == '/' &&
                   str_equal(str_take(path, folder.length), folder);
     return inside ? str_drop(path, folder.length + 1) : path;
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    str rest = str_from(path);
+    return str_cut_prefix(&rest, folder) && (!rest.length || rest.data[0] == '/' || !folder[1]);
 }
 
 const char *path_find_program(struct arena *arena, const char *name,

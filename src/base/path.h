@@ -1,4 +1,4 @@
-// Paths as text. Only path_absolute and path_find_program look at the machine.
+// Paths as text. Only path_absolute, path_resolve and path_find_program look at the machine.
 #pragma once
 
 #include "base/arena.h"
@@ -19,8 +19,14 @@ const char *path_normalize(struct arena *arena, str path);
 // Normalized, and joined to the working folder if it was relative.
 const char *path_absolute(struct arena *arena, const char *path);
 
+// An absolute path with the links resolved, in as much of it as exists.
+const char *path_resolve(struct arena *arena, const char *path);
+
 // What is left of `path` below `folder`, or all of it if it lies elsewhere.
 str path_below(str path, str folder);
+
+// Whether `path` is `folder` or lies below it.
+bool path_is_within(const char *path, const char *folder);
 
 // The first program called `name` on PATH that `accept` (which may be null) agrees to, or null.
 const char *path_find_program(struct arena *arena, const char *name,

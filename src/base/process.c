@@ -75,7 +75,7 @@ static pid_t parent_of(const char *pid, struct arena *arena)
 }
 
 // The child shares our process group, so that it keeps the terminal. That rules out killpg().
-static void signal_tree(pid_t root, int number)
+void process_signal_descendants(pid_t root, int number)
 {
     struct kin {
         pid_t pid, parent;
@@ -93,7 +93,8 @@ static void signal_tree(pid_t root, int number)
             VEC_PUSH(&processes, (struct kin){(pid_t)pid, parent_of(*name, &arena)});
     VEC_PUSH(&tree, root);
     for (size_t i = 0; i < tree.count; i++) {
-        kill(tree.items[i], number);
+        if (i)
+            kill(tree.items[i], number);
         VEC_EACH (process, &processes)
             if (process->parent == tree.items[i] && process->pid != root)
                 VEC_PUSH(&tree, process->pid);
@@ -109,6 +110,11 @@ static int64_t clock_ns(clockid_t clock)
     struct timespec now;
     clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t process_clock_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 static int64_t timeval_ns(struct timeval time)
@@ -157,18 +163,21 @@ static _Noreturn void become_child(const struct process_options *options, int ca
     _exit(status);
 }
 
-// Returns false once nothing more can come.
-static bool drain(const struct process_options *options, int fd)
+bool process_drain(const struct process_options *options, int fd)
 {
+    // Four times what a pipe holds, so that a process that never pauses cannot keep us here.
+    enum {
+        MOST_BLOCKS = 16
+    };
     char bytes[16 << 10];
     ssize_t got = 0;
-    while ((got = read(fd, bytes, sizeof bytes)) > 0) {
+    for (int i = 0; i < MOST_BLOCKS && (got = read(fd, bytes, sizeof bytes)) > 0; i++) {
         if (options->output)
             buffer_append(options->output, (str){bytes, (size_t)got});
         else if (options->on_errors)
             options->on_errors(options->context, (str){bytes, (size_t)got});
     }
-    return got < 0 && (errno == EAGAIN || errno == EINTR);
+    return got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
 static void supervise(const struct process_options *options, pid_t child, int capture_fd,
@@ -183,10 +192,10 @@ static void supervise(const struct process_options *options, pid_t child, int ca
     for (bool running = true; running;) {
         int ready = ppoll(&watched, 1, &tick, &mask);
         running = wait4(child, &status, WNOHANG, &usage) == 0;
-        if (watched.fd >= 0 && !drain(options, watched.fd))
+        if (watched.fd >= 0 && !process_drain(options, watched.fd))
             watched.fd = -1;
         if (running && stop_needs_passing_on)
-            signal_tree(child, stop_signal);
+            process_signal_descendants(getpid(), stop_signal);
         stop_needs_passing_on = 0;
         if (running && ready == 0 && options->on_tick)
             options->on_tick(options->context);

@@ -2,6 +2,8 @@
 // One process runs at a time, and only from the main thread: signals belong to the whole program.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
@@ -34,6 +36,21 @@ struct process_result {
 // not end us meanwhile: they are passed to the process and all its descendants.
 bool process_run(const struct process_options *options, struct process_result *result,
                  struct error *error);
+
+// Something that runs a process as process_run does, but maybe elsewhere.
+struct runner {
+    bool (*run)(void *context, const struct process_options *options, struct process_result *result,
+                struct error *error);
+    void *context;
+};
+
+// Hands what a pipe has now to `output` or `on_errors`. False once nothing more can come.
+bool process_drain(const struct process_options *options, int fd);
+
+void process_signal_descendants(pid_t root, int number);
+
+// A clock that only goes forwards.
+int64_t process_clock_ns(void);
 
 // Becomes `command`. Returns the shell's status for it only if that failed.
 int process_replace(const string_list *command, struct error *error);

@@ -5,6 +5,11 @@
 
 #define SHIM_PROGRAM "kernkit-shim"
 
+// As a container's first process: USER SETUP follow. See shim/server.h.
+#define SHIM_SERVE_OPTION "--serve"
+// Runs a build with the shim in front of the compilers that it finds: FOLDER COMMAND... follow.
+#define SHIM_INTERPOSE_OPTION "--interpose"
+
 // The shim records only while this names a folder.
 #define SHIM_TRACES_VARIABLE "KERNKIT_TRACE_DIR"
 #define SHIM_GRANULARITY_VARIABLE "KERNKIT_GRANULARITY"

@@ -143,3 +143,11 @@ int string_pointer_compare(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
+
+uint64_t str_checksum(uint64_t sum, const char *text)
+{
+    do
+        sum = (sum ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+    while (*text++);
+    return sum;
+}

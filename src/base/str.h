@@ -94,5 +94,9 @@ bool str_to_count(str text, int64_t *value);
 // Reads a whole text as a JSON-style number times 10^`decimals`, rounded, with no floating point.
 bool str_to_scaled(str text, int decimals, int64_t *value);
 
+// FNV-1a, for code that may link nothing but libc. `sum` is STR_CHECKSUM, or that of earlier texts.
+#define STR_CHECKSUM UINT64_C(0xcbf29ce484222325)
+uint64_t str_checksum(uint64_t sum, const char *text);
+
 // For sorting a string_list.
 int string_pointer_compare(const void *a, const void *b);

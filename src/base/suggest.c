@@ -1,9 +1,11 @@
 #include "base/suggest.h"
 
-#include "base/memory.h"
+#include "base/buffer.h"
+#include "base/heap.h"
 
 enum {
-    LONGEST_WORD = 63
+    LONGEST_WORD = 63,
+    MOST_NEAREST = 5,
 };
 
 // Insertions, deletions, replacements and swaps of neighbours.
@@ -37,4 +39,20 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
         suggestion->best = candidate;
         suggestion->distance = distance;
     }
+}
+
+const char *suggest_nearest(const char *typed, const string_list *names, struct arena *arena)
+{
+    heap nearest = {0};
+    struct buffer text = {0};
+    for (uint32_t i = 0; i < names->count; i++) {
+        str name = str_take(str_from(names->items[i]), LONGEST_WORD);
+        size_t distance = edit_distance(str_take(str_from(typed), LONGEST_WORD), name);
+        if (distance <= MAX(name.length / 2, 1) || strstr(names->items[i], typed))
+            heap_push(&nearest, (int64_t)distance, i);
+    }
+    for (size_t i = 0; i < MOST_NEAREST && nearest.count; i++)
+        buffer_printf(&text, "%s%s", i ? ", " : "", names->items[heap_pop(&nearest).value]);
+    VEC_FREE(&nearest);
+    return buffer_finish(&text, arena);
 }

@@ -1,7 +1,8 @@
 // "Did you mean": offer each candidate to a suggestion, then read `best`.
 #pragma once
 
-#include "base/str.h"
+#include "base/arena.h"
+#include "base/vec.h"
 
 struct suggestion {
     str typed;
@@ -10,3 +11,6 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+// Up to five of the names that are near `typed` or have it in them, nearest first, with commas.
+const char *suggest_nearest(const char *typed, const string_list *names, struct arena *arena);

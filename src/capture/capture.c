@@ -1,34 +1,16 @@
 #include "capture/capture.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/shim_path.h"
 #include "base/shim_protocol.h"
 #include "base/words.h"
 #include "capture/cmake.h"
 #include "capture/interpose.h"
 #include "capture/store.h"
-
-// Beside the program in a build tree, or where `cmake --install` puts it.
-static const char *find_shim(struct arena *arena, struct error *error)
-{
-    static const char *const places[] = {SHIM_PROGRAM, KERNKIT_LIBEXEC_FROM_BIN "/" SHIM_PROGRAM};
-    const char *own = process_own_path(arena);
-    const char *folder = arena_copy(arena, path_folder(str_from(own ? own : "")));
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *path = path_absolute(arena, path_join(arena, folder, places[i]));
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    error_set(error,
-              "cannot find " SHIM_PROGRAM " in %s or in " KERNKIT_LIBEXEC_FROM_BIN
-              " from there; reinstall kernkit",
-              folder);
-    return NULL;
-}
 
 static void tend_store(void *store)
 {
@@ -53,7 +35,7 @@ static bool run_build(const struct capture_options *options, const string_list *
     struct process_result result;
     if (!store_begin(store, error))
         return false;
-    bool ran = process_run(&process, &result, error);
+    bool ran = options->runner.run(options->runner.context, &process, &result, error);
     store_finish(store);
     if (!ran)
         return false;
@@ -70,7 +52,7 @@ bool capture_build(const struct capture_options *options, struct capture *captur
                    struct arena *arena, struct error *error)
 {
     *capture = (struct capture){0};
-    const char *shim = find_shim(arena, error);
+    const char *shim = options->far_shim ? options->far_shim : shim_path_find(arena, error);
     struct store store;
     if (!shim || !store_open(&store, options->folder, &options->progress, arena, error))
         return false;
@@ -79,10 +61,13 @@ bool capture_build(const struct capture_options *options, struct capture *captur
     string_list command = {0}, environment = {0};
     bool ok = true;
     if (options->command.count) {
+        if (options->far_shim)
+            WORDS_ADD(&command, shim, SHIM_INTERPOSE_OPTION, store.folder);
         words_add_all(&command, &options->command);
         capture->results = store.traces;
-        capture->command = words_join(&command, arena);
-        ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
+        capture->command = words_join(&options->command, arena);
+        ok = options->far_shim ||
+             interpose_everywhere(shim, store.folder, &environment, arena, error);
     } else {
         capture->results = store.folder;
         capture->command = cmake_describe(options, arena);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/progress.h"
 #include "base/vec.h"
 
@@ -11,6 +12,8 @@ struct capture_options {
     const char *folder; // where the traces, and CMake's build, are kept
     int64_t granularity_us;
     struct progress progress;
+    struct runner runner;
+    const char *far_shim; // its path where the runner runs things, if that is not this machine
 
     // A build of any kind. If it is empty, the rest applies.
     string_list command;
@@ -18,6 +21,7 @@ struct capture_options {
     const char *source;        // the folder of the CMakeLists.txt
     const char *preset, *from; // may be null
     string_list targets, definitions;
+    string_list defaults; // definitions that the others override, for a new configuration
     int jobs;
     bool keep_configuration;
 };

@@ -15,12 +15,13 @@ extern const char capture_launcher_script[];
 #define CONFIGURED_MARKER ".kernkit-configured"
 
 // CMake's output is shown only if it fails. Until then it would bury the build's.
-static bool run_quietly(const string_list *command, const char *action, int *status,
-                        struct error *error)
+static bool run_quietly(const struct runner *runner, const string_list *command, const char *action,
+                        int *status, struct error *error)
 {
     struct buffer output = {0};
     struct process_result result;
-    bool ok = process_run(
+    bool ok = runner->run(
+        runner->context,
         &(struct process_options){.command = command, .no_input = true, .output = &output}, &result,
         error);
     if (!ok) {
@@ -51,6 +52,16 @@ static const char *make_way_for_hook(const char *word, struct arena *arena)
     return is_hook ? arena_printf(arena, "-DKERNKIT_USER_INCLUDE%s", rest.data) : word;
 }
 
+static bool has_ninja(const struct capture_options *options)
+{
+    const char *words[] = {"ninja", "--version"};
+    struct error ignored;
+    int status = 0;
+    return (options->far_shim || !getenv("CMAKE_GENERATOR")) &&
+           run_quietly(&options->runner, &(string_list){words, COUNT_OF(words), 0}, "", &status,
+                       &ignored);
+}
+
 static bool configure(const struct capture_options *options, const char *folder, const char *build,
                       const char *shim, int *status, struct arena *arena, struct error *error)
 {
@@ -62,8 +73,10 @@ static bool configure(const struct capture_options *options, const char *folder,
         ok = cmake_cache_inherit(options->from, build, &source, &command, arena, error);
     else if (options->preset)
         WORDS_ADD(&command, "--preset", options->preset);
-    else if (!getenv("CMAKE_GENERATOR") && path_find_program(arena, "ninja", NULL))
+    else if (has_ninja(options))
         WORDS_ADD(&command, "-G", "Ninja");
+    VEC_EACH (definition, &options->defaults)
+        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_EACH (definition, &options->definitions)
         WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_EACH (word, &command)
@@ -76,18 +89,18 @@ static bool configure(const struct capture_options *options, const char *folder,
                          arena_printf(arena, "Configuring %s in %s", source, build));
     ok = ok && folder_remove(build, error) &&
          file_write(script, str_from(capture_launcher_script), error) &&
-         run_quietly(&command, "configure", status, error) &&
+         run_quietly(&options->runner, &command, "configure", status, error) &&
          file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
     VEC_FREE(&command);
     return ok;
 }
 
 // An object that is up to date would not be compiled, and so not be measured.
-static bool clean(const char *build, int *status, struct error *error)
+static bool clean(const struct runner *runner, const char *build, int *status, struct error *error)
 {
     string_list command = {0};
     WORDS_ADD(&command, "cmake", "--build", build, "--target", "clean");
-    bool ok = run_quietly(&command, "clean", status, error);
+    bool ok = run_quietly(runner, &command, "clean", status, error);
     VEC_FREE(&command);
     return ok;
 }
@@ -110,7 +123,7 @@ bool cmake_prepare(const struct capture_options *options, const char *folder, co
               arena_printf(arena, "%d", options->jobs));
     add_targets(options, command);
     if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
-        return clean(build, status, error);
+        return clean(&options->runner, build, status, error);
     return configure(options, folder, build, shim, status, arena, error);
 }
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/path.h"
 #include "base/shim_protocol.h"
 #include "base/words.h"
@@ -64,7 +63,7 @@ static bool make_link(const struct links *links, const char *target, const char 
 // Null on failure.
 static const char *make_folder(const struct links *links, const char *content)
 {
-    uint64_t key = hash_key(str_from(arena_printf(links->arena, "%s\n%s", links->shim, content)));
+    uint64_t key = str_checksum(str_checksum(STR_CHECKSUM, links->shim), content);
     const char *folder = arena_printf(links->arena, "%s/%016" PRIx64, links->home, key);
     return folder_create(folder, links->error) ? folder : NULL;
 }

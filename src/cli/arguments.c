@@ -30,7 +30,7 @@ static const struct option *find_option(const struct command *command, str word,
 
 // Reads the option at `*index`, and moves past its value if that is a word of its own.
 static bool take_option(struct arguments *arguments, const struct command *command, int count,
-                        char **words, int *index, struct error *error)
+                        const char *const *words, int *index, struct error *error)
 {
     const char *word = words[*index];
     const struct option *option = find_option(command, str_from(word), error);
@@ -50,11 +50,15 @@ static bool take_option(struct arguments *arguments, const struct command *comma
 }
 
 bool arguments_parse(struct arguments *arguments, const struct command *command, int count,
-                     char **words, struct error *error)
+                     const char *const *words, struct error *error)
 {
-    *arguments = (struct arguments){0};
+    *arguments = (struct arguments){.command_name = command->name};
     int i = 0;
     for (; i < count && strcmp(words[i], "--") != 0; i++) {
+        if (command->takes_bare_command && words[i][0] != '-') {
+            i--;
+            break;
+        }
         if (STR_IS_ANY(str_from(words[i]), "--help", "-h"))
             arguments->wants_help = true;
         else if (words[i][0] != '-' || !words[i][1])
@@ -92,6 +96,23 @@ void arguments_values(const struct arguments *arguments, const char *name, strin
             VEC_PUSH(values, given->value);
 }
 
+bool arguments_definitions(const struct arguments *arguments, string_list *definitions,
+                           struct error *error)
+{
+    arguments_values(arguments, "define", definitions);
+    VEC_EACH (definition, definitions)
+        if (!strchr(*definition, '='))
+            return error_set(error, "-D takes NAME=VALUE, not '%s'", *definition);
+    return true;
+}
+
+bool arguments_expect_none(const struct arguments *arguments, struct error *error)
+{
+    return !arguments->operands.count ||
+           error_set(error, "this command takes only options, not '%s'",
+                     arguments->operands.items[0]);
+}
+
 struct setting arguments_setting(const struct arguments *arguments, const char *name,
                                  struct arena *arena)
 {
@@ -100,7 +121,7 @@ struct setting arguments_setting(const struct arguments *arguments, const char *
         return (struct setting){value, arena_printf(arena, "--%s", name)};
     char *variable = arena_printf(arena, "KERNKIT_%s", name);
     for (char *c = variable; *c; c++)
-        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
+        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c == '-' ? '_' : *c);
     value = getenv(variable);
     return (struct setting){value && *value ? value : NULL, variable};
 }

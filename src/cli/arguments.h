@@ -9,15 +9,17 @@ struct given_option {
 };
 
 struct arguments {
+    const char *command_name;
     VEC(struct given_option) options;
     string_list operands;
     string_list command; // what follows "--", if the command takes one
     bool wants_help;
+    bool is_ck; // kernkit was called by the name of one of Composable Kernel's scripts
 };
 
 // Call arguments_free whether or not it succeeds.
 bool arguments_parse(struct arguments *arguments, const struct command *command, int count,
-                     char **words, struct error *error);
+                     const char *const *words, struct error *error);
 void arguments_free(struct arguments *arguments);
 
 // The last value given for an option, or null.
@@ -25,6 +27,13 @@ const char *arguments_value(const struct arguments *arguments, const char *name)
 
 // Appends every value given for it.
 void arguments_values(const struct arguments *arguments, const char *name, string_list *values);
+
+// Appends those of -D, which must be NAME=VALUE.
+bool arguments_definitions(const struct arguments *arguments, string_list *definitions,
+                           struct error *error);
+
+// For a command that takes no operands.
+bool arguments_expect_none(const struct arguments *arguments, struct error *error);
 
 // A value from the user, and the flag, variable or setting that it came from.
 struct setting {

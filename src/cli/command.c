@@ -2,9 +2,25 @@
 
 #include "base/suggest.h"
 
-const struct command *const commands[] = {
-    &command_profile, &command_analyze, &command_why,  &command_whatif,
-    &command_diff,    &command_merge,   &command_help, NULL};
+const struct command *const commands[] = {&command_profile,
+                                          &command_analyze,
+                                          &command_why,
+                                          &command_whatif,
+                                          &command_diff,
+                                          &command_merge,
+                                          &command_configure,
+                                          &command_build,
+                                          &command_test,
+                                          &command_exec,
+                                          &command_shell,
+                                          &command_logs,
+                                          &command_clean,
+                                          &command_start,
+                                          &command_stop,
+                                          &command_status,
+                                          &command_doctor,
+                                          &command_help,
+                                          NULL};
 
 const struct command *command_find(const char *name, struct error *error)
 {

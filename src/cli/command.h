@@ -29,14 +29,17 @@ struct command {
     const char *description;
     const struct example *examples;      // ends with a zeroed one
     const struct option *const *options; // groups, each ending with a zeroed one; ends with null
-    bool takes_command;                  // what follows "--" is a command to run
+    bool takes_command;                  // what follows "--" is a command to run, or its arguments
+    bool takes_bare_command;             // and so is all from the first word that is no option
 
     // Returns the exit status, and sets `error` if there is something to say about it.
     int (*run)(const struct arguments *arguments, struct arena *arena, struct error *error);
 };
 
 extern const struct command command_analyze, command_profile, command_why, command_whatif,
-    command_diff, command_merge, command_help;
+    command_diff, command_merge, command_start, command_stop, command_status, command_shell,
+    command_exec, command_configure, command_build, command_test, command_clean, command_logs,
+    command_doctor, command_help;
 
 // Ends with null.
 extern const struct command *const commands[];

@@ -21,7 +21,7 @@ void help_overview(void)
         print_example(&(*command)->examples[0]);
     puts("\nUsage: kernkit COMMAND [OPTIONS]\n       kernkit --version\n\nCommands:");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-10s%s\n", (*command)->name, (*command)->summary);
+        printf("  %-11s%s\n", (*command)->name, (*command)->summary);
 }
 
 static void print_option(const struct option *option)

@@ -1,41 +1,63 @@
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "cli/arguments.h"
+#include "cli/ck.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
-static int run_command(int count, char **words, struct error *error)
+static int run_command(const string_list *words, bool is_ck, struct arena *arena,
+                       struct error *error)
 {
-    const struct command *command = command_find(words[0], error);
+    const struct command *command = command_find(words->items[0], error);
     if (!command)
         return EXIT_USAGE;
-    struct arena arena = {0};
     struct arguments arguments;
-    int status = arguments_parse(&arguments, command, count - 1, words + 1, error) ? EXIT_SUCCESS
-                                                                                   : EXIT_USAGE;
+    int status =
+        arguments_parse(&arguments, command, (int)words->count - 1, words->items + 1, error)
+            ? EXIT_SUCCESS
+            : EXIT_USAGE;
+    arguments.is_ck = is_ck;
     if (status == EXIT_SUCCESS && arguments.wants_help)
         help_command(command);
     else if (status == EXIT_SUCCESS)
-        status = command->run(&arguments, &arena, error);
+        status = command->run(&arguments, arena, error);
     arguments_free(&arguments);
-    arena_free(&arena);
     return status;
 }
 
-int main(int count, char **words)
+// Otherwise the next file to be opened would take a closed one's place, and be handed to commands.
+// Each is opened the wrong way round, so that using it still fails.
+static void fill_standard_files(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int main(int count, char **given)
 {
     struct error error = {""};
+    struct arena arena = {0};
+    string_list words = {0};
     int status = EXIT_SUCCESS;
+    fill_standard_files();
     json_setup();
-    if (count < 2 || STR_IS_ANY(str_from(words[1]), "--help", "-h"))
+    for (int i = 1; i < count; i++)
+        VEC_PUSH(&words, given[i]);
+    bool is_ck = count && ck_translate(given[0], &words, &arena);
+    if (!words.count || STR_IS_ANY(str_from(words.items[0]), "--help", "-h"))
         help_overview();
-    else if (STR_IS_ANY(str_from(words[1]), "--version", "-V"))
+    else if (STR_IS_ANY(str_from(words.items[0]), "--version", "-V"))
         puts("kernkit " KERNKIT_VERSION);
     else
-        status = run_command(count - 1, words + 1, &error);
+        status = run_command(&words, is_ck, &arena, &error);
 
     if (status != EXIT_SUCCESS && *error.message)
         terminal_say("error: %s", error.message);
+    VEC_FREE(&words);
+    arena_free(&arena);
     return status;
 }

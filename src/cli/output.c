@@ -70,7 +70,7 @@ bool output_try(const char *path, struct error *error)
     return true;
 }
 
-static bool deliver(const struct output *output, struct buffer *content, struct error *error)
+bool output_text(const struct output *output, struct buffer *content, struct error *error)
 {
     terminal_clear_progress();
     bool ok = output->path ? file_write(output->path, buffer_str(content), error)
@@ -93,7 +93,7 @@ bool output_document(const struct output *output, struct document *document, str
     else
         render_text(document, &style, &content);
     document_free(document);
-    return deliver(output, &content, error);
+    return output_text(output, &content, error);
 }
 
 bool output_json(const struct output *output, json_t *value, struct error *error)
@@ -102,5 +102,5 @@ bool output_json(const struct output *output, json_t *value, struct error *error
     json_append(&content, value, JSON_INDENT(2));
     json_decref(value);
     buffer_putc(&content, '\n');
-    return deliver(output, &content, error);
+    return output_text(output, &content, error);
 }

@@ -24,5 +24,6 @@ bool output_choose(struct output *output, const struct arguments *arguments, str
 bool output_try(const char *path, struct error *error);
 
 // Each frees what it writes.
+bool output_text(const struct output *output, struct buffer *content, struct error *error);
 bool output_document(const struct output *output, struct document *document, struct error *error);
 bool output_json(const struct output *output, json_t *value, struct error *error);

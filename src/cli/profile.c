@@ -3,11 +3,13 @@
 #include "base/path.h"
 #include "base/quantity.h"
 #include "base/shim_protocol.h"
+#include "builder/builder.h"
 #include "capture/capture.h"
 #include "cli/analysis.h"
 #include "cli/terminal.h"
+#include "cli/workspace.h"
 #include "compile/record.h"
-#include "workspace/project.h"
+#include "relay/message.h"
 
 enum {
     COARSEST_GRANULARITY_US = 1000000000,
@@ -31,16 +33,6 @@ static const struct option cmake_options[] = {
     {"no-reconfigure", 0, NULL, "keep the configuration of the last profile"},
     {0},
 };
-
-static struct setting setting_of(const struct arguments *arguments, const struct project *project,
-                                 const char *name, struct arena *arena)
-{
-    struct setting setting = arguments_setting(arguments, name, arena);
-    if (setting.value)
-        return setting;
-    return (struct setting){project_setting(project, "profile", name, arena),
-                            arena_printf(arena, "profile.%s in " PROJECT_SETTINGS_FILE, name)};
-}
 
 static bool check_combination(const struct arguments *arguments, struct error *error)
 {
@@ -75,10 +67,8 @@ static bool choose_cmake(struct capture_options *options, const struct arguments
     options->preset = arguments_value(arguments, "preset");
     options->keep_configuration = arguments_value(arguments, "no-reconfigure");
     options->targets = arguments->operands;
-    arguments_values(arguments, "define", &options->definitions);
-    VEC_EACH (definition, &options->definitions)
-        if (!strchr(*definition, '='))
-            return error_set(error, "-D takes NAME=VALUE, not '%s'", *definition);
+    if (!arguments_definitions(arguments, &options->definitions, error))
+        return false;
     if (options->from ||
         (options->source && file_exists(path_join(arena, options->source, "CMakeLists.txt"))))
         return true;
@@ -88,8 +78,34 @@ static bool choose_cmake(struct capture_options *options, const struct arguments
                      source ? source : options->root);
 }
 
-static bool choose(struct capture_options *options, const struct arguments *arguments,
-                   struct arena *arena, struct error *error)
+static bool run_in_workspace(void *context, const struct process_options *options,
+                             struct process_result *result, struct error *error)
+{
+    struct workspace *workspace = context;
+    const char *here = path_absolute(workspace->arena, ".");
+    struct error ignored;
+    return workspace_run(
+        workspace, workspace_check_path(workspace, here, &ignored) ? here : workspace->project.root,
+        options, result, error);
+}
+
+// A build that is copied keeps its own architectures, unless the user names others.
+static bool enter_workspace(struct capture_options *options, struct workspace *workspace,
+                            struct error *error)
+{
+    options->runner = (struct runner){run_in_workspace, workspace};
+    options->far_shim = workspace_is_native(workspace) ? NULL : RELAY_FOLDER "/" SHIM_PROGRAM;
+    if (!workspace_check_path(workspace, path_absolute(workspace->arena, options->folder), error) ||
+        !workspace_prepare(workspace, error))
+        return false;
+    if (workspace->settings.is_ck && !options->from && !options->preset)
+        builder_add_ck_defaults(workspace, &options->defaults);
+    return options->command.count ||
+           builder_defaults(workspace, !options->from, &options->defaults, error);
+}
+
+static bool choose(struct capture_options *options, struct workspace *workspace,
+                   const struct arguments *arguments, struct arena *arena, struct error *error)
 {
     const char *source = arguments_value(arguments, "source");
     options->root = source ? path_absolute(arena, source) : project_find_root(".", arena);
@@ -97,18 +113,20 @@ static bool choose(struct capture_options *options, const struct arguments *argu
     options->progress = terminal_progress();
     options->granularity_us = SHIM_DEFAULT_GRANULARITY_US;
 
-    struct project project = {0};
+    const struct project *project = &workspace->project;
     int64_t jobs = cpu_count();
     bool ok =
         check_combination(arguments, error) &&
-        project_open(&project, options->root, arena, error) &&
-        setting_number(setting_of(arguments, &project, "granularity", arena), 0,
-                       COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
-        setting_number(setting_of(arguments, &project, "jobs", arena), 1, MOST_JOBS, &jobs, error);
+        workspace_begin(workspace, options->root, arguments, arena, error) &&
+        setting_number(
+            workspace_setting(arguments, project, "granularity", "profile", "granularity", arena),
+            0, COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
+        setting_number(workspace_setting(arguments, project, "jobs", "profile", "jobs", arena), 1,
+                       MOST_JOBS, &jobs, error);
     options->jobs = (int)jobs;
-    project_close(&project);
     ok = ok && (options->folder = analysis_profile_folder(arguments, options->root, arena, error));
-    return ok && (options->command.count || choose_cmake(options, arguments, arena, error));
+    return ok && (options->command.count || choose_cmake(options, arguments, arena, error)) &&
+           enter_workspace(options, workspace, error);
 }
 
 static void explain_no_compile(const struct capture_options *options, const struct capture *capture,
@@ -180,10 +198,13 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     struct analysis analysis;
     struct capture_options options = {0};
     struct capture capture = {0};
+    struct workspace workspace = {0};
     bool built = analysis_choose(&analysis, arguments, arena, error) &&
-                 choose(&options, arguments, arena, error) &&
+                 choose(&options, &workspace, arguments, arena, error) &&
                  capture_build(&options, &capture, arena, error);
     VEC_FREE(&options.definitions);
+    VEC_FREE(&options.defaults);
+    workspace_close(&workspace);
     if (built && capture.saw_compile)
         return report(&options, &capture, &analysis, arena, error);
     if (built)
@@ -206,8 +227,9 @@ const struct command command_profile = {
             {"kernkit profile -o report.md -- make -j8", "any other build"},
             {0},
         },
-    .options = (const struct option *const[]){build_options, cmake_options, output_options,
-                                              list_options, report_options, reading_options, NULL},
+    .options =
+        (const struct option *const[]){build_options, cmake_options, output_options, list_options,
+                                       report_options, reading_options, workspace_options, NULL},
     .takes_command = true,
     .run = run,
 };

@@ -23,7 +23,7 @@ static void report(struct profile *profile, const char *rule, enum severity seve
     va_start(arguments, format);
     const char *message = arena_vprintf(&profile->arena, format, arguments);
     va_end(arguments);
-    VEC_PUSH(&profile->findings, (struct finding){rule, severity, message});
+    VEC_PUSH(&profile->findings, (struct finding){rule, severity, .message = message});
 }
 
 // "2 units (a.cpp, b.cpp)", or "9 units (a.cpp, b.cpp, c.cpp, …)".

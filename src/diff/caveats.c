@@ -4,7 +4,7 @@
 
 static void add(struct diff *diff, const char *rule, enum severity severity, const char *message)
 {
-    VEC_PUSH(&diff->findings, (struct finding){rule, severity, message});
+    VEC_PUSH(&diff->findings, (struct finding){rule, severity, .message = message});
 }
 
 // What a build lacks looks like a change.

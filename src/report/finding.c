@@ -14,7 +14,18 @@ json_t *findings_json(const finding_list *findings)
         json_t *object = json_pack("{ss ss so}", "rule", finding->rule, "severity",
                                    severity_name(finding->severity), "message",
                                    json_text_or_null(finding->message));
+        if (finding->file)
+            json_object_update_new(object,
+                                   json_pack("{so sI}", "file", json_text_or_null(finding->file),
+                                             "line", (json_int_t)finding->line));
         json_array_append_new(array, object);
     }
     return array;
+}
+
+const char *finding_place_and_message(const struct finding *finding, struct arena *arena)
+{
+    return finding->file ? arena_printf(arena, "%s:%lld: %s", finding->file,
+                                        (long long)finding->line, finding->message)
+                         : finding->message;
 }

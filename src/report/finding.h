@@ -13,6 +13,8 @@ struct finding {
     const char *rule;
     enum severity severity;
     const char *message; // prose, as prose.h defines it
+    const char *file;    // null if unknown
+    int64_t line;
 };
 
 typedef VEC(struct finding) finding_list;
@@ -21,3 +23,6 @@ extern const char *const severity_names[]; // ends with null
 
 const char *severity_name(enum severity severity);
 json_t *findings_json(const finding_list *findings);
+
+// "FILE:LINE: MESSAGE", or just the message.
+const char *finding_place_and_message(const struct finding *finding, struct arena *arena);

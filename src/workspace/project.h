@@ -26,4 +26,10 @@ bool project_open(struct project *project, const char *root, struct arena *arena
 const char *project_setting(const struct project *project, const char *table, const char *key,
                             struct arena *arena);
 
+// Appends the members of a list. Those of a table come as NAME=VALUE.
+void project_list(const struct project *project, const char *table, const char *key,
+                  struct arena *arena, string_list *texts);
+
+bool project_flag(const struct project *project, const char *table, const char *key);
+
 void project_close(struct project *project);

@@ -1,5 +1,10 @@
+import contextlib
+import os
+
 import hypothesis
 import pytest
+
+import engines
 
 hypothesis.settings.register_profile(
     "quick",
@@ -20,18 +25,34 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "ccache"))
-    for name in [
-        "CC",
-        "CXX",
-        "COLUMNS",
-        "NO_COLOR",
-        "CMAKE_GENERATOR",
-        "MAKEFLAGS",
-        "KERNKIT_DIR",
-        "KERNKIT_GRANULARITY",
-        "KERNKIT_TRACE_DIR",
-        "KERNKIT_THREADS",
-        "KERNKIT_JOBS",
-    ]:
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("KERNKIT_SYSROOT", str(tmp_path / "no-gpu"))
+    ours = [name for name in os.environ if name.startswith("KERNKIT_")]
+    for name in ["CC", "CXX", "COLUMNS", "NO_COLOR", "CMAKE_GENERATOR", "MAKEFLAGS", *ours]:
+        if name not in ["KERNKIT_SYSROOT", "KERNKIT_CORPUS"]:
+            monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.fixture(scope="session")
+def engine_named():
+    """Each engine is started when a test first needs it, and stopped after the last."""
+    running = {}
+    with contextlib.ExitStack() as stack:
+
+        def get(name):
+            if name not in running:
+                running[name] = stack.enter_context(engines.started(name))
+            return running[name]
+
+        yield get
+
+
+@pytest.fixture(params=["native", "docker", "podman"])
+def engine(request, engine_named):
+    return engine_named(request.param)
+
+
+@pytest.fixture
+def checkout(engine):
+    yield engines.Checkout(engine)
+    engine.remove_containers()

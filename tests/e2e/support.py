@@ -19,14 +19,14 @@ SCHEMAS = {
 }
 
 
-def run(*command, status=0, env=None, **options):
+def run(*command, status=0, env=None, inherit=True, **options):
     result = subprocess.run(
         [str(word) for word in command],
         capture_output=True,
         text=True,
         errors="replace",
         timeout=300,
-        env=os.environ | (env or {}),
+        env=(os.environ if inherit else {}) | (env or {}),
         **options,
     )
     assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, result.stderr

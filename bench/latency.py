@@ -1,0 +1,36 @@
+"""Times `kernkit exec true` beside the engine's own `exec`, in the same running container."""
+
+import os
+import time
+from statistics import median
+
+import builds
+
+TURNS = 40
+
+
+def seconds(*command: object) -> float:
+    start = time.perf_counter()
+    builds.run(*command)
+    return time.perf_counter() - start
+
+
+def compare(_compiler: str, _runs: int, _only: str) -> None:
+    """The engine and the image are those that KERNKIT_ENGINE and KERNKIT_IMAGE name."""
+    (builds.SCRATCH / "kernkit.toml").write_text("")
+    os.chdir(builds.SCRATCH)
+    status = builds.ask("start")
+    if not status["container"]:
+        raise SystemExit("Set KERNKIT_IMAGE to an image that your engine has.")
+    kernkit, engine = builds.BUILD / "kernkit", status["engine"]
+    try:
+        turns = [
+            (seconds(kernkit, "exec", "true"), seconds(engine, "exec", status["container"], "true"))
+            for _ in range(TURNS)
+        ]
+    finally:
+        builds.run(kernkit, "clean", "--all")
+    ours, theirs = (median(column) for column in zip(*turns))
+    print(
+        f"kernkit exec {ours * 1000:.0f} ms, {engine} exec {theirs * 1000:.0f} ms: {ours / theirs:.2f} times"
+    )

@@ -1,0 +1,120 @@
+//     FILE:LINE[:COLUMN]: [fatal ]error: TEXT             clang and gcc
+//     FILE(LINE): [catastrophic ]error[ #N]: TEXT         nvcc
+//     CMake Error at FILE:LINE (COMMAND):                 with the text on the next lines
+//     [FILE:LINE: ]undefined reference to ...             linkers, and any other "TOOL: error:
+//     TEXT"
+#include "builder/diagnostics.h"
+
+#include "base/path.h"
+
+enum {
+    MOST_ERRORS = 10,
+    LONGEST_MESSAGE = 2000,
+};
+
+str diagnostics_plain_line(str line, struct arena *arena)
+{
+    str_cut_suffix(&line, "\r");
+    size_t restart = str_find_last(line, "\r");
+    line = restart == STR_NOT_FOUND ? line : str_drop(line, restart + 1);
+    if (!str_contains(line, "\x1b["))
+        return line;
+    struct buffer text = {0};
+    for (size_t at = 0; at < line.length; at++) {
+        if (str_starts(str_drop(line, at), "\x1b["))
+            for (at += 2; at < line.length && line.data[at] < '@';)
+                at++;
+        else
+            buffer_putc(&text, line.data[at]);
+    }
+    return str_from(buffer_finish(&text, arena));
+}
+
+static bool cut_number(str *place, const char *opener, int64_t *number)
+{
+    size_t at = str_find_last(*place, opener);
+    int64_t value = 0;
+    if (at == STR_NOT_FOUND || !str_to_count(str_drop(*place, at + 1), &value))
+        return false;
+    *place = str_take(*place, at);
+    *number = value;
+    return true;
+}
+
+static void read_place(str place, const char *folder, struct finding *error, struct arena *arena)
+{
+    if (str_cut_suffix(&place, ")") ? cut_number(&place, "(", &error->line)
+                                    : cut_number(&place, ":", &error->line)) {
+        cut_number(&place, ":", &error->line);
+        size_t tool = str_find_last(place, "ld: ");
+        place = tool == STR_NOT_FOUND ? place : str_drop(place, tool + strlen("ld: "));
+        error->file =
+            path_normalize(arena, str_from(path_join(arena, folder, arena_copy(arena, place))));
+    }
+}
+
+static const char *read_cmake_text(str rest, struct arena *arena)
+{
+    struct buffer text = {0};
+    for (str line; str_starts(line = diagnostics_plain_line(str_next(&rest, '\n'), arena), " ") &&
+                   text.length < LONGEST_MESSAGE;)
+        buffer_printf(&text, "%s%.*s", text.length ? " " : "", STR_ARG(str_trim(line)));
+    return buffer_finish(&text, arena);
+}
+
+static bool read_error(str line, str rest, const char *folder, struct finding *error,
+                       struct arena *arena)
+{
+    static const char *const marks[] = {": error: ", ": fatal error: ", ": catastrophic error: ",
+                                        ": error #", " error   : ",     " fatal   : "};
+    if (str_cut_prefix(&line, "CMake Error")) {
+        error->rule = "configure-error";
+        error->message =
+            str_cut_prefix(&line, ": ") ? arena_copy(arena, line) : read_cmake_text(rest, arena);
+        if (str_cut_prefix(&line, " at ") && str_cut_suffix(&line, ":"))
+            read_place(str_take(line, str_find_last(line, " (")), folder, error, arena);
+        return true;
+    }
+    size_t at = MIN(str_find(line, ": undefined reference to "),
+                    str_find(line, ": multiple definition of ")),
+           length = strlen(": ");
+    bool is_link = at != STR_NOT_FOUND;
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (str_find(line, marks[i]) < at) {
+            at = str_find(line, marks[i]);
+            length = strlen(marks[i]);
+        }
+    }
+    // A driver's last word only repeats that something failed. Indented lines quote the source.
+    if (at == STR_NOT_FOUND || str_starts(line, " ") || str_contains(line, "ld returned") ||
+        str_contains(line, "command failed with exit code"))
+        return false;
+    read_place(str_take(line, at), folder, error, arena);
+    error->rule = is_link || str_contains(line, "undefined symbol") ? "link-error"
+                  : error->file                                     ? "compile-error"
+                                                                    : "build-error";
+    error->message =
+        arena_copy(arena, str_take(error->file || is_link ? str_drop(line, at + length) : line,
+                                   LONGEST_MESSAGE));
+    return true;
+}
+
+// Each pass of a HIP compile reports the same error.
+static bool is_known(const finding_list *errors, const struct finding *error)
+{
+    VEC_EACH (known, errors)
+        if (known->line == error->line && strcmp(known->message, error->message) == 0 &&
+            (!known->file || !error->file || strcmp(known->file, error->file) == 0))
+            return true;
+    return false;
+}
+
+void diagnostics_find(str output, const char *folder, finding_list *errors, struct arena *arena)
+{
+    while (output.length && errors->count < MOST_ERRORS) {
+        str line = diagnostics_plain_line(str_next(&output, '\n'), arena);
+        struct finding error = {.severity = SEVERITY_ERROR};
+        if (read_error(line, output, folder, &error, arena) && !is_known(errors, &error))
+            VEC_PUSH(errors, error);
+    }
+}

@@ -1,0 +1,53 @@
+#include "builder/targets.h"
+#include "cli/building.h"
+
+static const struct option options[] = {
+    {"jobs", 'j', "N", "commands at once (default: one for each core)"},
+    {"verbose", 'v', NULL, "show the commands"},
+    {"clean", 0, NULL, "rebuild everything"},
+    {"configure", 0, NULL, "configure first, even if there seems no need"},
+    {"list", 0, NULL, "list the targets instead"},
+    {0},
+};
+
+static bool list_targets(struct building *building, struct error *error)
+{
+    target_list targets = targets_read(&building->builder);
+    string_list names = {0};
+    VEC_EACH (target, &targets)
+        VEC_PUSH(&names, target->name);
+    VEC_FREE(&targets);
+    return building_list(building, "targets", &names, error);
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct building building;
+    struct builder *builder = &building.builder;
+    bool lists = arguments_value(arguments, "list"),
+         ok = building_begin(&building, arguments, arena, error);
+    building.output_fd = lists ? STDERR_FILENO : building.output_fd;
+    ok = ok &&
+         (arguments_value(arguments, "configure") ? builder_configure(builder, false, error)
+                                                  : builder_configure_if_needed(builder, error));
+    if (ok && !builder->status && lists)
+        return building_end(&building, list_targets(&building, error));
+    if (ok && !builder->status)
+        ok = builder_build(builder, &arguments->operands, arguments_value(arguments, "clean"),
+                           error);
+    return building_end(&building, ok && building_report(&building, error));
+}
+
+const struct command command_build = {
+    .name = "build",
+    .summary = "Build the project in its toolchain",
+    .usage = "[OPTIONS] [TARGET...]",
+    .description = "Configures first if that is needed. The exit status is the build's.",
+    .examples = (const struct example[]){{"kernkit build gemm_test", "one target"},
+                                         {"kernkit build --format json",
+                                          "the first errors, with file and line"},
+                                         {0}},
+    .options = (const struct option *const[]){options, configuration_options, folder_options,
+                                              workspace_options, dry_options, output_options, NULL},
+    .run = run,
+};

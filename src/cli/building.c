@@ -1,0 +1,145 @@
+#include "cli/building.h"
+
+#include "base/cpu.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/quantity.h"
+#include "base/utf8.h"
+#include "builder/diagnostics.h"
+#include "cli/terminal.h"
+
+enum {
+    MOST_JOBS = 100000
+};
+
+const struct option folder_options[] = {
+    {"build-dir", 'B', "DIR", "the build folder, from the project's root (default: build)"},
+    {0},
+};
+
+const struct option configuration_options[] = {
+    {"define", 'D', "NAME=VALUE", "set a CMake variable; may be repeated"},
+    {"preset", 0, "NAME", "configure with a CMake preset"},
+    {"build-type", 0, "TYPE", "such as Release or Debug"},
+    {"launcher", 0, "PROGRAM", "run the compilers through ccache, sccache or the like; or none"},
+    {0},
+};
+
+static void show(void *context, str output)
+{
+    const struct building *building = context;
+    file_write_fd(building->output_fd, output);
+}
+
+bool building_begin(struct building *building, const struct arguments *arguments,
+                    struct arena *arena, struct error *error)
+{
+    *building = (struct building){0};
+    struct workspace *workspace = &building->workspace;
+    struct builder *builder = &building->builder;
+    *builder = (struct builder){
+        .workspace = workspace, .jobs = cpu_count(), .show = show, .context = building};
+    if (!workspace_begin(workspace, NULL, arguments, arena, error) ||
+        !output_choose(&building->output, arguments, error) ||
+        (building->output.path && !output_try(building->output.path, error)))
+        return false;
+    const struct project *project = &workspace->project;
+    const char *folder =
+        workspace_setting(arguments, project, "build-dir", "build", "dir", arena).value;
+    building->output_fd = building->output.format == FORMAT_TEXT || building->output.path
+                              ? STDOUT_FILENO
+                              : STDERR_FILENO;
+    builder->has_color = terminal_style(building->output_fd).color;
+    builder->source = project_find_cmake(".", project->root, arena);
+    builder->folder =
+        path_absolute(arena, path_join(arena, project->root, folder ? folder : "build"));
+    builder->type =
+        workspace_setting(arguments, project, "build-type", "build", "type", arena).value;
+    builder->preset =
+        workspace_setting(arguments, project, "preset", "build", "preset", arena).value;
+    builder->is_verbose = arguments_value(arguments, "verbose");
+    return arguments_definitions(arguments, &builder->definitions, error) &&
+           setting_number(workspace_setting(arguments, project, "jobs", "build", "jobs", arena), 1,
+                          MOST_JOBS, &builder->jobs, error);
+}
+
+finding_list building_errors(const struct building *building)
+{
+    const struct builder *builder = &building->builder;
+    finding_list errors = {0};
+    if (builder->status && strcmp(builder->step, "test") != 0)
+        diagnostics_find(builder_output(builder),
+                         strcmp(builder->step, "build") == 0 ? builder->folder : builder->source,
+                         &errors, building->workspace.arena);
+    return errors;
+}
+
+json_t *building_json(const struct building *building)
+{
+    const struct builder *builder = &building->builder;
+    finding_list errors = building_errors(building);
+    json_t *result = json_pack("{si sb si so so so so}", "schema", 1, "ok", !builder->status,
+                               "status", builder->status, "step", json_text_or_null(builder->step),
+                               "build_dir", json_text_or_null(builder->folder), "wall_us",
+                               json_us(builder->wall_ns), "errors", findings_json(&errors));
+    VEC_FREE(&errors);
+    return result;
+}
+
+bool building_list(const struct building *building, const char *key, string_list *names,
+                   struct error *error)
+{
+    struct buffer text = {0};
+    VEC_EACH (name, names)
+        buffer_printf(&text, "%s\n", utf8_printable(building->workspace.arena, str_from(*name)));
+    bool ok = building->output.format == FORMAT_JSON
+                  ? output_json(&building->output,
+                                json_pack("{si so}", "schema", 1, key, json_texts(names)), error)
+                  : output_text(&building->output, &text, error);
+    buffer_free(&text);
+    VEC_FREE(names);
+    return ok;
+}
+
+static bool write_document(const struct building *building, const finding_list *errors,
+                           struct error *error)
+{
+    const struct builder *builder = &building->builder;
+    struct document document = {.title = "Build"};
+    table_fact(document_facts(&document), "Result", "%s after %s",
+               builder->status ? "failed" : "succeeded",
+               quantity_duration(&document.arena, builder->wall_ns));
+    VEC_EACH (finding, errors)
+        document_item(&document, "%s", finding_place_and_message(finding, &document.arena));
+    return output_document(&building->output, &document, error);
+}
+
+// The first error has long scrolled away by the end of a parallel build.
+bool building_report(const struct building *building, struct error *error)
+{
+    const struct builder *builder = &building->builder;
+    if (building->workspace.is_dry)
+        return true;
+    finding_list errors = building_errors(building);
+    bool ok = true;
+    if (building->output.format == FORMAT_JSON)
+        ok = output_json(&building->output, building_json(building), error);
+    else if (building->output.format != FORMAT_TEXT || building->output.path)
+        ok = write_document(building, &errors, error);
+    if (ok && builder->status)
+        error_set(error, "the %s failed with status %d%s%.500s",
+                  strcmp(builder->step, "build") == 0 ? "build" : "configuration", builder->status,
+                  errors.count ? ". The first error:\n" : "",
+                  errors.count ? finding_place_and_message(errors.items, building->workspace.arena)
+                               : "");
+    VEC_FREE(&errors);
+    return ok;
+}
+
+int building_end(struct building *building, bool ok)
+{
+    int status = building->builder.status;
+    builder_finish(&building->builder);
+    // A tool that is not there, and a container that stopped, have a status of their own.
+    return workspace_end(&building->workspace, ok || status >= 126 ? status : EXIT_USAGE);
+}

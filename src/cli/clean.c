@@ -1,0 +1,65 @@
+#include "cli/analysis.h"
+#include "cli/building.h"
+#include "cli/terminal.h"
+#include "workspace/container.h"
+
+static const struct option options[] = {
+    {"all", 0, NULL, "also remove the container, and its HOME"},
+    {0},
+};
+
+static bool remove_container(struct workspace *workspace, string_list *removed, struct error *error)
+{
+    return (workspace_is_native(workspace) && !container_adopt_engine(workspace)) ||
+           (container_remove(workspace, removed, error) &&
+            container_forget(workspace, removed, error));
+}
+
+static bool report(const struct building *building, const string_list *removed,
+                   const string_list *kept, struct error *error)
+{
+    if (building->output.format == FORMAT_JSON)
+        return output_json(&building->output,
+                           json_pack("{si so so}", "schema", 1, "removed", json_texts(removed),
+                                     "kept", json_texts(kept)),
+                           error);
+    struct buffer text = {0};
+    VEC_EACH (path, removed)
+        buffer_printf(&text, "%s %s\n", building->workspace.is_dry ? "Would remove" : "Removed",
+                      *path);
+    VEC_EACH (path, kept)
+        buffer_printf(&text, "Kept %s, which kernkit did not make\n", *path);
+    buffer_puts(&text, text.length ? "" : "There is nothing to remove\n");
+    return output_text(&building->output, &text, error);
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct building building;
+    string_list removed = {0}, kept = {0};
+    const char *profile = NULL;
+    bool ok = building_begin(&building, arguments, arena, error) &&
+              arguments_expect_none(arguments, error) &&
+              (profile = analysis_profile_folder(arguments, building.workspace.project.root, arena,
+                                                 error)) &&
+              (!arguments_value(arguments, "all") ||
+               remove_container(&building.workspace, &removed, error)) &&
+              builder_clean(&building.builder, profile, &removed, &kept, error) &&
+              report(&building, &removed, &kept, error);
+    VEC_FREE(&removed);
+    VEC_FREE(&kept);
+    return building_end(&building, ok);
+}
+
+const struct command command_clean = {
+    .name = "clean",
+    .summary = "Remove what kernkit has made",
+    .usage = "[OPTIONS]",
+    .description = "That is the build folder if kernkit created it, the last profile and the log. "
+                   "A folder that you\n"
+                   "made yourself is kept.",
+    .examples = (const struct example[]){{"kernkit clean --all", "the container too"}, {0}},
+    .options = (const struct option *const[]){options, folder_options, workspace_options,
+                                              dry_options, output_options, NULL},
+    .run = run,
+};

@@ -1,0 +1,51 @@
+#include "base/words.h"
+#include "cli/building.h"
+
+static const struct option options[] = {
+    {"clean", 0, NULL, "throw CMake's cache away first"},
+    {"list-presets", 0, NULL, "list the project's presets instead"},
+    {0},
+};
+
+static bool list_presets(struct building *building, struct error *error)
+{
+    struct builder *builder = &building->builder;
+    string_list command = {0};
+    WORDS_ADD(&command, "cmake", "--list-presets");
+    bool ok = builder_run(builder, "configure",
+                          builder->source ? builder->source : building->workspace.project.root,
+                          &command, error);
+    builder->did_work = false;
+    return ok;
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct building building;
+    bool ok = building_begin(&building, arguments, arena, error) &&
+              arguments_expect_none(arguments, error);
+    if (ok && arguments_value(arguments, "list-presets"))
+        ok = list_presets(&building, error);
+    else if (ok)
+        ok = builder_configure(&building.builder, arguments_value(arguments, "clean"), error) &&
+             building_report(&building, error);
+    return building_end(&building, ok);
+}
+
+const struct command command_configure = {
+    .name = "configure",
+    .summary = "Run CMake in the project's toolchain",
+    .usage = "[OPTIONS]",
+    .description =
+        "The architectures of this machine's GPUs, or those that you name, go to CMake. With "
+        "neither,\n"
+        "the project chooses. `build` and `test` configure by themselves when they need to.",
+    .examples =
+        (const struct example[]){
+            {"kernkit configure --preset dev --gpu gfx942", "a preset, for one GPU"},
+            {"kernkit configure -D BUILD_TESTING=OFF", "change one variable"},
+            {0}},
+    .options = (const struct option *const[]){options, configuration_options, folder_options,
+                                              workspace_options, dry_options, output_options, NULL},
+    .run = run,
+};

@@ -1,0 +1,149 @@
+#include "workspace/doctor.h"
+
+#include <grp.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "workspace/recipe.h"
+
+enum {
+    MOST_CHOICES = 4
+};
+
+static const struct tool {
+    const char *name, *programs[MOST_CHOICES], *status, *fix;
+} tools[] = {
+    {"CMake", {"cmake"}, "error", "Install the package `cmake`"},
+    {"Build tool", {"ninja", "make"}, "error", "Install the package `ninja-build`"},
+    {"C++ compiler",
+     {"c++", "clang++", "g++", "hipcc"},
+     "error",
+     "Install the package `g++` or `clang`"},
+    {"HIP compiler",
+     {"hipcc", "/opt/rocm/bin/hipcc", "amdclang++"},
+     "note",
+     "For AMD's GPUs, install ROCm or the package `hipcc`"},
+    {"CUDA compiler",
+     {"nvcc", "/usr/local/cuda/bin/nvcc"},
+     "note",
+     "For NVIDIA's GPUs, install the CUDA toolkit"},
+};
+
+// nvcc, hipcc and some others say more before they come to it.
+static const char *version_in(const char *answer, struct arena *arena)
+{
+    str rest = str_from(answer), first = str_next(&rest, '\n');
+    for (rest = str_from(answer); rest.length;) {
+        str line = str_next(&rest, '\n');
+        if (str_contains(line, ", release ") || str_contains(line, "version: ") ||
+            str_contains(line, " version "))
+            return arena_copy(arena, str_trim(line));
+    }
+    return arena_copy(arena, str_trim(first));
+}
+
+static void check_tool(struct workspace *workspace, const struct tool *tool, check_list *checks)
+{
+    struct arena *arena = workspace->arena;
+    for (size_t i = 0; i < MOST_CHOICES && tool->programs[i]; i++) {
+        const char *answer = WORKSPACE_ASK(workspace, tool->programs[i], "--version");
+        if (answer) {
+            VEC_PUSH(checks, (struct check){tool->name, "ok",
+                                            arena_printf(arena, "%s: %s", tool->programs[i],
+                                                         version_in(answer, arena)),
+                                            NULL});
+            return;
+        }
+    }
+    VEC_PUSH(
+        checks,
+        (struct check){tool->name, tool->status,
+                       arena_printf(arena, "%s was not found, or does not run", tool->programs[0]),
+                       arena_printf(arena, "%s%s.", tool->fix,
+                                    workspace_is_native(workspace) ? "" : " in the image")});
+}
+
+static bool check_engine(struct workspace *workspace, check_list *checks)
+{
+    struct arena *arena = workspace->arena;
+    const struct settings *settings = &workspace->settings;
+    struct error error;
+    bool ok = workspace_prepare(workspace, &error);
+    const char *detail = workspace_is_native(workspace)
+                             ? "native: commands run on this machine"
+                             : arena_printf(arena, "%s, with the image %s",
+                                            engine_names[settings->engine], settings->image);
+    VEC_PUSH(checks, (struct check){"Engine", ok ? "ok" : "error", detail,
+                                    ok ? NULL : arena_copy(arena, str_from(error.message))});
+    return ok;
+}
+
+// docker adds the node's group inside the container, whether or not the user is in it.
+static void check_nodes(const struct workspace *workspace, check_list *checks)
+{
+    struct arena *arena = workspace->arena;
+    VEC_EACH (node, &workspace->gpus.amd_nodes) {
+        if (node->is_usable || workspace->settings.engine == ENGINE_DOCKER)
+            continue;
+        const struct group *group = getgrgid(node->group);
+        const char *name = group ? group->gr_name : arena_printf(arena, "%u", node->group);
+        VEC_PUSH(
+            checks,
+            (struct check){
+                "GPU access", "error", arena_printf(arena, "you may not open %s", node->target),
+                arena_printf(arena, "Run `sudo usermod -aG %s $USER`, and log in again.", name)});
+        return;
+    }
+    if (workspace->gpus.amd_nodes.count == 1)
+        VEC_PUSH(checks,
+                 (struct check){
+                     "GPU access", "warning", "there is /dev/kfd, but no /dev/dri/renderD*",
+                     "Load the `amdgpu` driver or, in a container, pass `/dev/dri` through."});
+}
+
+static void check_gpus(struct workspace *workspace, bool can_run, check_list *checks)
+{
+    string_list archs = {0};
+    struct error ignored;
+    workspace_archs(workspace, &archs, &ignored);
+    if (archs.count)
+        VEC_PUSH(checks, (struct check){"GPU", "ok", words_join(&archs, workspace->arena), NULL});
+    else
+        VEC_PUSH(checks,
+                 (struct check){
+                     "GPU", "note", "none was found, so the project chooses its architectures",
+                     "To choose them yourself, give `--gpu gfx942` or set `workspace.gpu`."});
+    VEC_FREE(&archs);
+    check_nodes(workspace, checks);
+    if (workspace->gpus.has_nvidia && (!can_run || !WORKSPACE_ASK(workspace, "nvidia-smi", "-L")))
+        VEC_PUSH(checks, (struct check){"GPU access", "warning",
+                                        "there is an NVIDIA GPU, but nvidia-smi does not see it",
+                                        workspace_is_native(workspace)
+                                            ? "Reinstall the driver, or restart after its upgrade."
+                                            : "Install the NVIDIA Container Toolkit; for podman, "
+                                              "also run `nvidia-ctk cdi generate`. "
+                                              "`--gpu none` does without."});
+}
+
+void doctor_examine(struct workspace *workspace, check_list *checks)
+{
+    const char *root = workspace->project.root;
+    bool has_cmake = project_find_cmake(".", root, workspace->arena);
+    VEC_PUSH(checks, (struct check){"Project", has_cmake ? "ok" : "warning", root,
+                                    has_cmake ? NULL
+                                              : "It has no CMakeLists.txt, so `configure`, `build` "
+                                                "and `test` will not work here."});
+    bool can_run = check_engine(workspace, checks);
+    for (size_t i = 0; can_run && i < COUNT_OF(tools); i++)
+        check_tool(workspace, &tools[i], checks);
+    str launcher = str_from(workspace->settings.launcher ? workspace->settings.launcher : "");
+    if (can_run && launcher.length)
+        check_tool(workspace,
+                   &(struct tool){"Launcher",
+                                  {arena_copy(workspace->arena, str_next(&launcher, ';'))},
+                                  "error",
+                                  "Unset `launcher`, or install it"},
+                   checks);
+    check_gpus(workspace, can_run, checks);
+}
