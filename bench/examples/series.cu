@@ -17,5 +17,5 @@ template <int... Seeds> void launch(float *values, std::integer_sequence<int, Se
 
 void launch_all(float *values)
 {
-    launch(values, std::make_integer_sequence<int, 12>{});
+    launch(values, std::make_integer_sequence<int, KERNELS>{});
 }
