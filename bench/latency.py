@@ -32,5 +32,6 @@ def compare(_compiler: str, _runs: int, _only: str) -> None:
         builds.run(kernkit, "clean", "--all")
     ours, theirs = (median(column) for column in zip(*turns))
     print(
-        f"kernkit exec {ours * 1000:.0f} ms, {engine} exec {theirs * 1000:.0f} ms: {ours / theirs:.2f} times"
+        f"kernkit exec {ours * 1000:.0f} ms, {engine} exec {theirs * 1000:.0f} ms:"
+        f" {ours / theirs:.2f} times"
     )

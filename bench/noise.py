@@ -65,8 +65,11 @@ def compare_identical(project: Project) -> list[Path]:
     raw = [percent(item) for item in differences]
     real = max(abs(item["change_percent"]) for item in differences)
     print(
-        f"Identical builds: {alarms} of {PAIRS} pairs list any change. As measured they differ by "
-        f"{min(raw):+.0f}% to {max(raw):+.0f}%; the largest real change reported is {real:.1f}%.",
+        (
+            f"Identical builds: {alarms} of {PAIRS} pairs list any change. As measured they differ"
+            f" by {min(raw):+.0f}% to {max(raw):+.0f}%; the largest real change reported is"
+            f" {real:.1f}%."
+        ),
         flush=True,
     )
     return series[PAIRS // 2 + 2 :]
@@ -80,8 +83,9 @@ def compare_edited(project: Project, bases: list[Path], runs: int) -> None:
         for i in range(runs)
     ]
     print(
-        f"A harmless edit: {sum(bool(item['regressions']) for item in differences)} of {runs} pairs list a "
-        f"regression; the largest real change reported is {max(abs(item['change_percent']) for item in differences):.1f}%.\n"
+        f"A harmless edit: {sum(bool(item['regressions']) for item in differences)} of {runs} pairs"
+        " list a regression; the largest real change reported is"
+        f" {max(abs(item['change_percent']) for item in differences):.1f}%.\n"
     )
 
 
@@ -101,9 +105,11 @@ def compare_planted(project: Project, bases: list[Path], runs: int) -> None:
             for item in differences
         ]
         print(
-            f"| {title} | {sum(change > 5 for change in real)} of {runs} "
-            f"| {sum(found.endswith(name) for found in first)} of {runs} "
-            f"| {median(real):+.0f}% ({min(real):+.0f} to {max(real):+.0f}) | {min(raw):+.0f}% to {max(raw):+.0f}% |",
+            (
+                f"| {title} | {sum(change > 5 for change in real)} of {runs} |"
+                f" {sum(found.endswith(name) for found in first)} of {runs} | {median(real):+.0f}%"
+                f" ({min(real):+.0f} to {max(real):+.0f}) | {min(raw):+.0f}% to {max(raw):+.0f}% |"
+            ),
             flush=True,
         )
 

@@ -43,8 +43,10 @@ def show(project: Project, question: str, outcomes: list[Outcome]) -> None:
     errors = sorted(one.predicted / one.real - 1 for one in outcomes)
     steady = median(one.predicted * one.drift / one.real - 1 for one in outcomes)
     print(
-        f"| {project.name} | {question} | {predicted:.1f} s | {real:.1f} s | {median(errors):+.1%} "
-        f"| {errors[0]:+.0%} to {errors[-1]:+.0%} | {steady:+.1%} |",
+        (
+            f"| {project.name} | {question} | {predicted:.1f} s | {real:.1f} s |"
+            f" {median(errors):+.1%} | {errors[0]:+.0%} to {errors[-1]:+.0%} | {steady:+.1%} |"
+        ),
         flush=True,
     )
 
@@ -105,10 +107,11 @@ def compare_order(seed: int) -> float:
 def compare(compiler: str, runs: int, only: str) -> None:
     if only in "sleeps":
         with ThreadPoolExecutor(GRAPHS) as pool:
-            errors = sorted(map(abs, pool.map(compare_order, range(GRAPHS))))
+            errors = sorted(abs(error) for error in pool.map(compare_order, range(GRAPHS)))
         version = builds.run("ninja", "--version").strip()
         print(
-            f"{GRAPHS} random graphs, ninja {version}: median error {median(errors):.1%}, worst {errors[-1]:.1%}\n"
+            f"{GRAPHS} random graphs, ninja {version}: median error {median(errors):.1%}, worst"
+            f" {errors[-1]:.1%}\n"
         )
     print("| Project | Question | Predicted | Real | Error | Its range | Without drift |")
     print("|---|---|--:|--:|--:|--:|--:|")

@@ -11,7 +11,8 @@ constexpr int depth = 520;
 #else
 constexpr int depth = 20;
 #endif
-static_assert(sizeof(Countdown<0, depth>) + sizeof(Countdown<1, depth>) + sizeof(Countdown<2, depth>));
+static_assert(sizeof(Countdown<0, depth>) + sizeof(Countdown<1, depth>) +
+              sizeof(Countdown<2, depth>));
 
 template <int... Tiles> static void launch(float *data, std::integer_sequence<int, Tiles...>)
 {

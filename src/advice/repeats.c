@@ -98,7 +98,7 @@ static void add_pass(const struct pass *pass, repeat_list *repeats, struct map *
         if (!cost_is_major(pass, cost))
             continue;
         uint32_t place = map_get_or_put(index, cost->row, repeats->count);
-        if (place == repeats->count)
+        if (place >= repeats->count)
             VEC_PUSH(repeats, (struct repeat){.row = cost->row, .last_unit = NO_INDEX});
         struct repeat *repeat = &repeats->items[place];
         if (repeat->last_unit != pass->unit) {

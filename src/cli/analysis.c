@@ -140,7 +140,8 @@ bool analysis_write(const struct analysis *analysis, const struct profile *profi
                     struct error *error)
 {
     bool ok = !analysis->snapshot || analysis_save(profile, analysis->snapshot, error);
-    if (ok && analysis->timeline && (ok = perfetto_save(profile, analysis->timeline, error)))
+    ok = ok && (!analysis->timeline || perfetto_save(profile, analysis->timeline, error));
+    if (ok && analysis->timeline)
         terminal_say("Wrote %s", analysis->timeline);
     return write_report(analysis, profile, error) && ok;
 }

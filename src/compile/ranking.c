@@ -172,8 +172,8 @@ uint32_t *rank_branches(const struct profile *profile, const struct branches *tr
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, tree->count);
     for (size_t count = 0; open.count; count++) {
         uint32_t index = order[count] = open.items[--open.count];
-        for (size_t i = ends[index]; i-- > 0 && tree->items[siblings.items[i]].parent == index;)
-            VEC_PUSH(&open, siblings.items[i]);
+        for (size_t i = ends[index]; i && tree->items[siblings.items[i - 1]].parent == index; i--)
+            VEC_PUSH(&open, siblings.items[i - 1]);
     }
     free(ends);
     VEC_FREE(&siblings);

@@ -44,7 +44,7 @@ static void match_names(struct comparison *comparison, enum row_kind rows, enum 
             str name = profile_text(profile, row->name);
             uint64_t key = matching_name_key(name, &scratch);
             *subjects = map_get_or_put(&by_key, key, comparison->subjects.count);
-            if (*subjects == comparison->subjects.count)
+            if (*subjects >= comparison->subjects.count)
                 add_subject(comparison, kind, key);
             measure(&comparison->subjects.items[*subjects++], side, name.data, row->self_ns,
                     row->count);
@@ -58,6 +58,9 @@ static void match_names(struct comparison *comparison, enum row_kind rows, enum 
 static void match_paths(struct comparison *comparison, enum subject_kind kind, string_list *paths,
                         uint32_t **subjects)
 {
+    VEC_RESERVE(&comparison->subjects,
+                comparison->subjects.count + paths[BEFORE].count + paths[AFTER].count);
+    VEC_RESERVE(&comparison->bearings, comparison->subjects.capacity);
     uint32_t *partners = matching_pair_paths(&paths[BEFORE], &paths[AFTER]);
     for (enum side side = BEFORE; side <= AFTER; side++) {
         subjects[side] = ARENA_ARRAY(&comparison->diff->arena, uint32_t, paths[side].count);
@@ -120,7 +123,7 @@ static void add_pass(const struct comparison *comparison, struct trial *trial, s
         VEC_EACH (cost, &pass->costs[kinds[i].rows]) {
             uint32_t subject = comparison->of_rows[side][kinds[i].rows][cost->row];
             uint32_t index = map_get_or_put(items, subject, trial->items.count);
-            if (index == trial->items.count)
+            if (index >= trial->items.count)
                 VEC_PUSH(&trial->items,
                          (struct item){.subject = subject,
                                        .order = comparison->bearings.items[subject].order,
@@ -185,7 +188,7 @@ static void compare_units(struct comparison *comparison, uint32_t subject,
             if (units[!side]) {
                 lone.arch =
                     map_get_or_put(&comparison->archs, hash_key(name), comparison->subjects.count);
-                if (lone.arch == comparison->subjects.count)
+                if (lone.arch >= comparison->subjects.count)
                     add_subject(comparison, SUBJECT_ARCH, 0);
                 measure(&comparison->subjects.items[lone.arch], side, name.data, lone.total_ns, 1);
             }

@@ -104,7 +104,8 @@ static bool start_command(struct attendant *attendant)
 {
     int terminal = wants(&attendant->request, RUN_TERMINAL) ? open_terminal(attendant) : -1,
         report[2];
-    if (pipe2(report, O_CLOEXEC) != 0 || (attendant->command = fork()) < 0)
+    attendant->command = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    if (attendant->command < 0)
         return false;
     if (attendant->command == 0)
         become_command(attendant, terminal, report[1]);

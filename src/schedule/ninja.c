@@ -110,9 +110,11 @@ static void drop_unused_edges(struct schedule *schedule)
 {
     uint32_t *places = memory_zeroed(schedule->steps.count, sizeof *places), kept = 0;
     index_list reached = {0};
-    for (uint32_t i = 0; i < schedule->steps.count; i++)
-        if ((places[i] = schedule->steps.items[i].kind != STEP_PHONY))
+    for (uint32_t i = 0; i < schedule->steps.count; i++) {
+        places[i] = schedule->steps.items[i].kind != STEP_PHONY;
+        if (places[i])
             VEC_PUSH(&reached, i);
+    }
     for (size_t i = 0; i < reached.count; i++)
         VEC_EACH (need, &schedule->steps.items[reached.items[i]].needs)
             if (!places[*need]++)

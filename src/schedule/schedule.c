@@ -137,7 +137,7 @@ static void pass_time(struct sweep *sweep, int64_t until_ns)
     schedule->most_running = MAX(schedule->most_running, running);
     schedule->peak_memory_bytes = MAX(schedule->peak_memory_bytes, sweep->memory_bytes);
     schedule->idle_ns += running ? 0 : duration_ns;
-    bool is_crowded = schedule->cores && running > schedule->cores;
+    bool is_crowded = schedule->cores > 0 && running > schedule->cores;
     sweep->work_ns += is_crowded ? duration_ns / running * schedule->cores : duration_ns;
     sweep->share_ns += duration_ns / MAX(running, 1);
     sweep->alone_ns += running == 1 ? duration_ns : 0;

@@ -62,7 +62,7 @@ static struct row *add_row(struct sheet_reader *reader, enum row_kind kind, cons
 static void load_plain_rows(struct sheet_reader *reader, enum row_kind kind)
 {
     union stored row;
-    for (sheet_select(reader, SHEET_FAMILIES + kind, NULL); sheet_next(reader, &row);)
+    for (sheet_select(reader, sheet_of_rows(kind), NULL); sheet_next(reader, &row);)
         add_row(reader, kind, &row.row.row);
 }
 
@@ -161,7 +161,7 @@ void load_rows(struct sheet_reader *reader, const struct snapshot_options *optio
         if (kind != ROW_TEMPLATE)
             load_plain_rows(reader, kind);
     for (size_t i = 0; i < COUNT_OF(with_costs); i++) {
-        sheet_select(reader, SHEET_FAMILY_COSTS + with_costs[i], NULL);
+        sheet_select(reader, sheet_of_costs(with_costs[i]), NULL);
         load_costs(reader, with_costs[i]);
     }
     load_tree(reader, SHEET_FAMILY_TREE, &reader->profile->family_tree);

@@ -104,7 +104,7 @@ static void write_rows(struct sheet_writer *writer, const struct profile *profil
     const struct rows *rows = &profile->rows[kind];
     struct arena arena = {0};
     struct ranking ranking = rank_rows(profile, rows, MEASURE_TOTAL, 0, &arena);
-    uint32_t *ids = new_ids(writer, SHEET_FAMILIES + kind, rows->count);
+    uint32_t *ids = new_ids(writer, sheet_of_rows(kind), rows->count);
     for (uint32_t i = 0; i < ranking.count; i++)
         ids[ranking.rows[i] - rows->items] = i;
     for (size_t i = 0; i < ranking.count; i++) {
@@ -112,7 +112,7 @@ static void write_rows(struct sheet_writer *writer, const struct profile *profil
         if (kind == ROW_TEMPLATE)
             stored.worst_pass =
                 (uint32_t)(profile_pass(profile, stored.row.worst_pass) - profile->passes.items);
-        sheet_write(writer, SHEET_FAMILIES + kind, &stored);
+        sheet_write(writer, sheet_of_rows(kind), &stored);
     }
     arena_free(&arena);
 }
@@ -131,9 +131,9 @@ static void write_costs(struct sheet_writer *writer, const struct profile *profi
         struct arena arena = {0};
         struct costs costs = pass->costs[kind];
         costs.items = ARENA_COPY(&arena, costs.items, costs.count);
-        VEC_SORT_WITH(&costs, compare_costs, writer->ids[SHEET_FAMILIES + kind]);
+        VEC_SORT_WITH(&costs, compare_costs, writer->ids[sheet_of_rows(kind)]);
         VEC_EACH (cost, &costs)
-            sheet_write(writer, SHEET_FAMILY_COSTS + kind,
+            sheet_write(writer, sheet_of_costs(kind),
                         &(struct stored_cost){i, *cost, cost_is_major(pass, cost)});
         arena_free(&arena);
     }

@@ -45,6 +45,16 @@ enum sheet_id {
     SHEET_COUNT,
 };
 
+static inline enum sheet_id sheet_of_rows(enum row_kind kind)
+{
+    return (enum sheet_id)(SHEET_FAMILIES + (int)kind);
+}
+
+static inline enum sheet_id sheet_of_costs(enum row_kind kind)
+{
+    return (enum sheet_id)(SHEET_FAMILY_COSTS + (int)kind);
+}
+
 enum field_type {
     FIELD_END,
     FIELD_AMOUNT, // an int64_t that may be added to many others

@@ -126,9 +126,11 @@ static bool read_field(struct sheet_reader *reader, const struct field *field, i
 
 static void free_lists(const struct sheet *sheet, union stored *row)
 {
-    for (const struct field *field = sheet->fields; field->type; field++)
+    for (const struct field *field = sheet->fields; field->type; field++) {
+        void *value = (char *)row + field->offset;
         if (field->type == FIELD_LIST)
-            VEC_FREE((string_list *)(void *)((char *)row + field->offset));
+            VEC_FREE((string_list *)value);
+    }
 }
 
 bool sheet_next(struct sheet_reader *reader, union stored *row)

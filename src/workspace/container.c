@@ -270,14 +270,15 @@ bool container_connect(struct workspace *workspace, int *socket, struct error *e
     bool ok = find_place(workspace, &place, error) &&
               consent_check(&workspace->settings, workspace->project.root, workspace->allows,
                             !workspace->is_dry, workspace->arena, error);
-    if (ok && workspace->is_dry)
-        ok = workspace->is_ready || create(workspace, &place, &greeting, error);
-    else if (ok && (ok = workspace->image_id || engine_find_image(workspace, error)))
+    ok = ok &&
+         (workspace->is_dry ? workspace->is_ready || create(workspace, &place, &greeting, error)
+                            : workspace->image_id || engine_find_image(workspace, error));
+    if (ok && !workspace->is_dry) {
         greeting = greet(&place, workspace->arena);
-    if (ok && !workspace->is_dry &&
-        (greeting.socket < 0 || *describe_changes(workspace, &place, greeting.setup))) {
-        hang_up(&greeting);
-        ok = bring_up_alone(workspace, &place, &greeting, error);
+        if (greeting.socket < 0 || *describe_changes(workspace, &place, greeting.setup)) {
+            hang_up(&greeting);
+            ok = bring_up_alone(workspace, &place, &greeting, error);
+        }
     }
     *socket = greeting.socket;
     return workspace->is_ready = ok;

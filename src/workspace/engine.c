@@ -112,7 +112,7 @@ bool engine_find_image(struct workspace *workspace, struct error *error)
     const char *image = workspace->settings.image;
     str said, id;
     for (bool may_pull = workspace->pulls;; may_pull = false) {
-        if (ASK(workspace, &said, error, "image", "inspect", "--format=" ANSWER "{{.Id}}", image))
+        if (ASK(workspace, &said, error, "image", "inspect", ("--format=" ANSWER "{{.Id}}"), image))
             break;
         if (!says_no_such(said))
             return false;
@@ -152,7 +152,7 @@ bool engine_find_containers(struct workspace *workspace, container_list *contain
                                       recipe_checkout(workspace));
     str ids, line, said;
     if (!ASK(workspace, &ids, error, "ps", "--all", "--no-trunc", filter,
-             "--format=" ANSWER "{{.ID}}"))
+             ("--format=" ANSWER "{{.ID}}")))
         return false;
     while (next_answer(&ids, &line)) {
         const char *id = arena_copy(arena, line);

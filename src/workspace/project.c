@@ -79,13 +79,16 @@ static const char *text_of(const json_t *value, struct arena *arena)
 static bool read_list(json_t *value, struct arena *arena, string_list *texts)
 {
     bool ok = json_is_array(value) || json_is_object(value);
-    for (size_t i = 0; ok && i < json_array_size(value); i++)
-        if ((ok = json_is_string(json_array_get(value, i))))
+    for (size_t i = 0; ok && i < json_array_size(value); i++) {
+        ok = json_is_string(json_array_get(value, i));
+        if (ok)
             VEC_PUSH(texts, text_of(json_array_get(value, i), arena));
+    }
     for (void *member = json_object_iter(value); ok && member;
          member = json_object_iter_next(value, member)) {
         const char *text = text_of(json_object_iter_value(member), arena);
-        if ((ok = text))
+        ok = text;
+        if (ok)
             VEC_PUSH(texts, arena_printf(arena, "%s=%s", json_object_iter_key(member), text));
     }
     return ok;

@@ -259,7 +259,7 @@ bool recipe_command(const struct workspace *workspace, const char *shared_folder
         arena_printf(arena, "--label=" RECIPE_CHECKOUT_LABEL "=%s", recipe_checkout(workspace)),
         arena_printf(arena, "--label=" RECIPE_KEY_LABEL "=%s", recipe_key(workspace)),
         arena_printf(arena, "--label=" RECIPE_SETUP_LABEL "=%s", setup),
-        "--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM, settings->image, SHIM_SERVE_OPTION,
+        ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,
         user_name(arena), setup);
     return true;
 }

@@ -101,7 +101,7 @@ static void plan_command(struct workspace *workspace, const char *directory,
         WORDS_ADD(&words, "env", "-C", directory);
     else
         WORDS_ADD(&words, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory,
-                  "-e", "HOME=" RELAY_FOLDER "/" RELAY_HOME);
+                  "-e", ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
     if (workspace->settings.engine == ENGINE_DOCKER)
         WORDS_ADD(&words, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
     for (size_t i = 0; i <= options->environment->count; i++) {

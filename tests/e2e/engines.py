@@ -1,7 +1,7 @@
 """Real container engines of the tests' own, and an ordinary user to run kernkit as.
 
-The image is little more than links into /usr, which is mounted from this machine. That gives a whole
-toolchain with no registry and no large tarball.
+The image is little more than links into /usr, which is mounted from this machine. That gives a
+whole toolchain with no registry and no large tarball.
 """
 
 import contextlib
@@ -151,7 +151,10 @@ def rootless_podman(engine):
     need("podman"), need("runc")
     folder = engine.folder
     own = '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\n'
-    storage = f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/home/storage"\nrunroot = "{folder}/run/storage"\n'
+    storage = (
+        f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/home/storage"\nrunroot ='
+        f' "{folder}/run/storage"\n'
+    )
     engine.env |= {
         "XDG_RUNTIME_DIR": str(folder / "run"),
         "CONTAINERS_CONF": str(write(folder / "containers.conf", own)),

@@ -189,12 +189,14 @@ def test_listing_a_step_first_is_not_advised_where_ninja_would_not_heed_it():
 
 def write_nvcc_table(units):
     rows = [
-        "source file name , phase name , phase input files , phase output file , arch , tool, metric , unit"
+        "source file name , phase name , phase input files , phase output file , arch , tool,"
+        " metric , unit"
     ]
     for name in units:
         for arch, milliseconds in [("compute_80", 4000), ("compute_90", 5000)]:
             rows.append(
-                f"{name}.cu , cicc , {name}.ii  , {name}.{arch}.ptx , {arch} , nvcc , {milliseconds} , ms"
+                f"{name}.cu , cicc , {name}.ii  , {name}.{arch}.ptx , {arch} , nvcc ,"
+                f" {milliseconds} , ms"
             )
         rows.append(
             f"{name}.cu , gcc (compiling) , {name}.cpp  , {name}.o , compute_90 , nvcc , 1000 , ms"

@@ -26,7 +26,8 @@ set_tests_properties(unsupported PROPERTIES SKIP_RETURN_CODE 77)
 """
 MAIN = """#include <stdio.h>
 #include <stdlib.h>
-int main(int count, char **words) { printf("said \\x01<it>\\n"); return count > 1 ? atoi(words[1]) : 0; }
+int main(int count, char **words)
+{ printf("said \\x01<it>\\n"); return count > 1 ? atoi(words[1]) : 0; }
 """
 
 

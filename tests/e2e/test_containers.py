@@ -224,7 +224,10 @@ def test_an_image_with_only_busybox_will_do(checkout):
     content = tarball({"usr/bin/sh": Path(shutil.which(need("busybox"))).read_bytes()})
     checkout.engine.import_image("localhost/kernkit-test:busybox", content)
     env = {"KERNKIT_IMAGE": None, "KERNKIT_MOUNTS": None}
-    settings = '\ufeff{ // a comment\r\n "url": "a//b", /* "image": "x" */ "image": "localhost/kernkit-test:busybox",\r\n}'
+    settings = (
+        '\ufeff{ // a comment\r\n "url": "a//b", /* "image": "x" */ "image":'
+        ' "localhost/kernkit-test:busybox",\r\n}'
+    )
     checkout.write(".devcontainer/devcontainer.json", settings)
     assert checkout.kernkit("shell", input="echo $HOME", env=env).stdout == "/.kernkit/home\n"
     checks = {
@@ -271,7 +274,10 @@ foreach(name test_mma test_slow)
 endforeach()
 set_tests_properties(test_mma PROPERTIES LABELS SMOKE_TEST)
 """
-CK_MAIN = 'extern "C" int puts(const char *);\nint main(int n, char **words) { while (--n) puts(words[n]); }\n'
+CK_MAIN = (
+    'extern "C" int puts(const char *);\nint main(int n, char **words) { while (--n)'
+    " puts(words[n]); }\n"
+)
 
 
 def test_the_old_names_work_as_people_type_them(checkout):

@@ -55,7 +55,10 @@ def test_the_status_is_what_a_shell_gives(checkout, command, status):
 
 
 def test_home_and_the_passwd_entry_work(checkout):
-    script = "import os, pwd; open(os.path.expanduser('~/x'), 'w'); print(pwd.getpwuid(os.getuid()).pw_name)"
+    script = (
+        "import os, pwd; open(os.path.expanduser('~/x'), 'w');"
+        " print(pwd.getpwuid(os.getuid()).pw_name)"
+    )
     expected = "root" if checkout.engine.name == "podman" else USER.pw_name
     assert checkout.output("python3", "-c", script) == f"{expected}\n"
 

@@ -119,7 +119,8 @@ def test_steps_that_restat_do_not_split_a_build(seed):
     chance = random.Random(seed)
     times = sorted((start + chance.randrange(50, 3000), start) for start in [0, 0, 0, 60, 300, 900])
     lines = [
-        f"{start}\t{end}\t{EPOCH_NS + chance.choice([start, end]) * 10**6}\t{number}.o\t{number + 1}\n"
+        f"{start}\t{end}\t{EPOCH_NS + chance.choice([start, end]) * 10**6}"
+        f"\t{number}.o\t{number + 1}\n"
         for number, (end, start) in enumerate(times)
     ]
     write("b/.ninja_log", "# ninja log v7\n" + "".join(lines))
@@ -177,7 +178,10 @@ def test_real_ninja_is_followed_through_rebuilds_and_recompaction():
 
 
 def test_ninjas_dependency_list_gives_the_rebuild_cost_without_traces():
-    rule = "rule cc\n  command = gcc -MMD -MF $out.d -c $in -o $out\n  depfile = $out.d\n  deps = gcc\n"
+    rule = (
+        "rule cc\n  command = gcc -MMD -MF $out.d -c $in -o $out\n  depfile = $out.d\n  deps ="
+        " gcc\n"
+    )
     write("b/build.ninja", rule + "build a.o: cc ../a.c\nbuild b.o: cc ../b.c\n")
     write("both.h", ""), write("one.h", "")
     write("a.c", '#include "both.h"\n#include "one.h"\n'), write("b.c", '#include "both.h"\n')

@@ -49,8 +49,14 @@ def test_an_old_ninja_under_a_new_header_is_known_by_its_stamps():
 @pytest.mark.parametrize(
     "manifest",
     [
-        "pool one\n  depth = 1\nrule r\n  pool = one\nbuild a: r\nbuild b: r\nbuild c: r\n  pool =\n",
-        "rule r\n  command = x\nbuild a: r\n  pool = console\nbuild b: r\n  pool = console\nbuild c: r\n",
+        (
+            "pool one\n  depth = 1\nrule r\n  pool = one\nbuild a: r\nbuild b: r\nbuild c: r\n "
+            " pool =\n"
+        ),
+        (
+            "rule r\n  command = x\nbuild a: r\n  pool = console\nbuild b: r\n  pool ="
+            " console\nbuild c: r\n"
+        ),
     ],
 )
 def test_pools_hold_their_steps_back(manifest):
