@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "cli/terminal.h"
+#include "workspace/recipe.h"
 
 const struct option workspace_options[] = {
     {"engine", 0, "ENGINE", "native, docker or podman (default: native if there is no image)"},
@@ -89,8 +90,7 @@ static const char *choose_directory(const struct workspace *workspace,
                                     const struct arguments *arguments)
 {
     const char *wanted = arguments_value(arguments, "workdir"), *root = workspace->project.root;
-    bool has_alias = arguments->is_ck && !workspace_is_native(workspace) &&
-                     !path_is_within(root, WORKSPACE_ALIAS);
+    bool has_alias = !workspace_is_native(workspace) && recipe_has_alias(workspace);
     const char *base = has_alias ? WORKSPACE_ALIAS : arguments->is_ck ? root : ".";
     return path_absolute(workspace->arena,
                          path_join(workspace->arena, base, wanted ? wanted : "."));

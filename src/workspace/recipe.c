@@ -68,7 +68,7 @@ const char *recipe_name(const struct workspace *workspace)
     return arena_printf(arena, "kernkit-%s-%s", plain(path_name(str_from(root)), arena), tail);
 }
 
-static bool wants_alias(const struct workspace *workspace)
+bool recipe_has_alias(const struct workspace *workspace)
 {
     return workspace->settings.is_ck && !path_is_within(workspace->project.root, WORKSPACE_ALIAS);
 }
@@ -124,7 +124,7 @@ const char *recipe_setup(const struct workspace *workspace, const char *shared_f
     buffer_printf(&setup, "the project's folder=%s|kernkit's folder=%s|",
                   identify(workspace->project.root, arena), identify(shared_folder, arena));
     buffer_printf(&setup, ALIAS_FIELD "=%s|the relay's version=%d|",
-                  wants_alias(workspace) ? WORKSPACE_ALIAS : "none", RELAY_VERSION);
+                  recipe_has_alias(workspace) ? WORKSPACE_ALIAS : "none", RELAY_VERSION);
     return buffer_finish(&setup, arena);
 }
 
@@ -179,7 +179,7 @@ static void add_mounts(const struct workspace *workspace, const char *shared_fol
     struct arena *arena = workspace->arena;
     const char *root = workspace->project.root, *git = git_outside_folder(root, arena);
     add_mount(words, (struct mount){root, root, false}, arena);
-    if (wants_alias(workspace))
+    if (recipe_has_alias(workspace))
         add_mount(words, (struct mount){root, WORKSPACE_ALIAS, false}, arena);
     add_mount(words, (struct mount){shared_folder, RELAY_FOLDER, false}, arena);
     VEC_EACH (mount, &workspace->settings.mounts) {
