@@ -1,7 +1,8 @@
 # Each fuzzer is one function. With KERNKIT_FUZZ libFuzzer drives it; otherwise replay.c does, on the
 # seeds and on seeded mutations of them, as a test.
 enable_testing()
-foreach(name reader analyze ninja names)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/seeds seeds/*)
+foreach(name IN LISTS names)
   add_executable(fuzz_${name} ${name}.c memory_file.c)
   target_link_libraries(fuzz_${name} PRIVATE kernkit_features m)
   if(KERNKIT_FUZZ)

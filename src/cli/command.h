@@ -40,9 +40,17 @@ extern const struct command command_analyze, command_profile, command_why, comma
     command_diff, command_merge, command_start, command_stop, command_status, command_shell,
     command_exec, command_configure, command_build, command_test, command_clean, command_logs,
     command_doctor, command_help;
+extern const struct command command_docs, command_graph_advise, command_graph_compare,
+    command_graph_run, command_graph_cc;
 
 // Ends with null.
 extern const struct command *const commands[];
 
+// A name of two words, such as "graph run", puts a command in the group of its first.
+bool command_is_in_group(const struct command *command, const char *group);
+bool command_is_group(const char *word);
+
+// The command that `words`, which is not empty, begins with, and the `length` of its name in words.
 // Null, with a suggestion in the error, if there is none.
-const struct command *command_find(const char *name, struct error *error);
+const struct command *command_find(const string_list *words, size_t *length, struct arena *arena,
+                                   struct error *error);

@@ -14,14 +14,16 @@ static void print_example(const struct example *example)
     printf("  %-*s  # %s\n", EXAMPLE_WIDTH, example->line, example->meaning);
 }
 
-void help_overview(void)
+void help_overview(const char *group)
 {
     puts("kernkit: the workbench for people who write HIP and CUDA kernels\n\nExamples:");
     for (const struct command *const *command = commands; *command; command++)
-        print_example(&(*command)->examples[0]);
+        if (!group || command_is_in_group(*command, group))
+            print_example(&(*command)->examples[0]);
     puts("\nUsage: kernkit COMMAND [OPTIONS]\n       kernkit --version\n\nCommands:");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-11s%s\n", (*command)->name, (*command)->summary);
+        if (!group || command_is_in_group(*command, group))
+            printf("  %-15s%s\n", (*command)->name, (*command)->summary);
 }
 
 static void print_option(const struct option *option)
@@ -50,12 +52,13 @@ void help_command(const struct command *command)
 
 static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
 {
-    (void)arena;
-    if (!arguments->operands.count) {
-        help_overview();
+    const string_list *words = &arguments->operands;
+    if (!words->count || (words->count == 1 && command_is_group(words->items[0]))) {
+        help_overview(words->count ? words->items[0] : NULL);
         return EXIT_SUCCESS;
     }
-    const struct command *command = command_find(arguments->operands.items[0], error);
+    size_t length = 0;
+    const struct command *command = command_find(words, &length, arena, error);
     if (command)
         help_command(command);
     return command ? EXIT_SUCCESS : EXIT_USAGE;

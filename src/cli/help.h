@@ -3,5 +3,6 @@
 
 #include "cli/command.h"
 
-void help_overview(void);
+// Of all commands, or with a `group` of those in it.
+void help_overview(const char *group);
 void help_command(const struct command *command);

@@ -11,14 +11,15 @@
 static int run_command(const string_list *words, bool is_ck, struct arena *arena,
                        struct error *error)
 {
-    const struct command *command = command_find(words->items[0], error);
+    size_t skipped = 0;
+    const struct command *command = command_find(words, &skipped, arena, error);
     if (!command)
         return EXIT_USAGE;
     struct arguments arguments;
-    int status =
-        arguments_parse(&arguments, command, (int)words->count - 1, words->items + 1, error)
-            ? EXIT_SUCCESS
-            : EXIT_USAGE;
+    int status = arguments_parse(&arguments, command, (int)(words->count - skipped),
+                                 words->items + skipped, error)
+                     ? EXIT_SUCCESS
+                     : EXIT_USAGE;
     arguments.is_ck = is_ck;
     if (status == EXIT_SUCCESS && arguments.wants_help)
         help_command(command);
@@ -26,6 +27,11 @@ static int run_command(const string_list *words, bool is_ck, struct arena *arena
         status = command->run(&arguments, arena, error);
     arguments_free(&arguments);
     return status;
+}
+
+static bool wants_list(const string_list *words, size_t place)
+{
+    return words->count == place || STR_IS_ANY(str_from(words->items[place]), "--help", "-h");
 }
 
 // Otherwise the next file to be opened would take a closed one's place, and be handed to commands.
@@ -48,8 +54,10 @@ int main(int count, char **given)
     for (int i = 1; i < count; i++)
         VEC_PUSH(&words, given[i]);
     bool is_ck = count && ck_translate(given[0], &words, &arena);
-    if (!words.count || STR_IS_ANY(str_from(words.items[0]), "--help", "-h"))
-        help_overview();
+    if (wants_list(&words, 0))
+        help_overview(NULL);
+    else if (command_is_group(words.items[0]) && wants_list(&words, 1))
+        help_overview(words.items[0]);
     else if (STR_IS_ANY(str_from(words.items[0]), "--version", "-V"))
         puts("kernkit " KERNKIT_VERSION);
     else

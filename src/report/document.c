@@ -32,6 +32,11 @@ void document_finding(struct document *document, const struct finding *finding)
                                                .severity = finding->severity});
 }
 
+void document_figure(struct document *document, const char *svg)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FIGURE, .text = svg});
+}
+
 void document_gantt(struct document *document, struct gantt gantt)
 {
     VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_GANTT, .gantt = gantt});

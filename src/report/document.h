@@ -18,6 +18,7 @@ enum block_kind {
     BLOCK_FACTS, // a table of labels and prose, with no titles
     BLOCK_CARD,  // facts under a title of prose, and a badge
     BLOCK_TABLE,
+    BLOCK_FIGURE, // SVG
     BLOCK_GANTT,
     BLOCK_FLAME,
 };
@@ -43,6 +44,8 @@ void document_remark(struct document *document, const char *prose); // null adds
 PRINTF_LIKE(2, 3) void document_item(struct document *document, const char *format, ...);
 void document_finding(struct document *document, const struct finding *finding);
 
+// `svg` goes into the page as it is, so any text in it must have passed through html_put_text.
+void document_figure(struct document *document, const char *svg);
 void document_gantt(struct document *document, struct gantt gantt);
 void document_flame(struct document *document, struct flame flame);
 
@@ -57,7 +60,8 @@ struct table *document_table(struct document *document, const struct column *col
 // Whether text and Markdown pass over a block.
 static inline bool block_is_html_only(const struct block *block)
 {
-    return block->kind == BLOCK_PART || block->kind == BLOCK_GANTT || block->kind == BLOCK_FLAME;
+    return block->kind == BLOCK_PART || block->kind == BLOCK_FIGURE || block->kind == BLOCK_GANTT ||
+           block->kind == BLOCK_FLAME;
 }
 
 void document_free(struct document *document);

@@ -168,6 +168,9 @@ static void put_block(struct html_page *page, struct buffer *out, const struct b
     case BLOCK_TABLE:
         html_put_table(page, out, block->table);
         break;
+    case BLOCK_FIGURE:
+        buffer_printf(out, "<figure tabindex=0>%s</figure>\n", block->text);
+        break;
     case BLOCK_GANTT:
         html_put_gantt(page, out, &block->gantt);
         break;

@@ -120,6 +120,7 @@ static void put_block(struct buffer *out, const struct block *block, struct aren
         put_facts(out, block->table, arena);
         return;
     case BLOCK_PART:
+    case BLOCK_FIGURE:
     case BLOCK_GANTT:
     case BLOCK_FLAME:
         return;

@@ -225,6 +225,7 @@ static void put_block(struct page *page, const struct block *block)
         put_table(page, block->table);
         break;
     case BLOCK_PART:
+    case BLOCK_FIGURE:
     case BLOCK_GANTT:
     case BLOCK_FLAME:
         break;
