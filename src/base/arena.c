@@ -57,6 +57,16 @@ void *arena_copy_bytes(struct arena *arena, const void *bytes, size_t size)
     return size && bytes ? memcpy(copy, bytes, size) : copy;
 }
 
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                      size_t item_size)
+{
+    if (items && count < *capacity)
+        return items;
+    *capacity = MAX(count * 2, 4);
+    void *larger = take(arena, *capacity * item_size);
+    return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
 char *arena_copy(struct arena *arena, str text)
 {
     char *copy = take(arena, text.length + 1);

@@ -24,6 +24,18 @@ __attribute__((returns_nonnull)) void *arena_copy_bytes(struct arena *arena, con
 #define ARENA_COPY(arena, items, count)                                                            \
     ((__typeof__(items))arena_copy_bytes(arena, (const void *)(items), sizeof *(items) * (count)))
 
+// VEC_PUSH for a vector that lives in an arena, and so is never given to another VEC_ macro that
+// grows or frees.
+#define ARENA_PUSH(arena, vec, ...)                                                                \
+    do {                                                                                           \
+        (vec)->items = (__typeof__((vec)->items))arena_make_room(                                  \
+            arena, (void *)(vec)->items, (vec)->count, &(vec)->capacity, sizeof *(vec)->items);    \
+        (vec)->items[(vec)->count] = (__VA_ARGS__);                                                \
+        (vec)->count++;                                                                            \
+    } while (0)
+__attribute__((returns_nonnull)) void *
+arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
+
 // Copies that end with a NUL.
 __attribute__((returns_nonnull)) char *arena_copy(struct arena *arena, str text);
 PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);

@@ -98,6 +98,15 @@ str path_below(str path, str folder)
     return inside ? str_drop(path, folder.length + 1) : path;
 }
 
+const char *path_relative(struct arena *arena, const char *path, const char *folder)
+{
+    struct buffer way = {0};
+    for (; !path_is_within(path, folder); buffer_puts(&way, "../"))
+        folder = arena_copy(arena, path_folder(str_from(folder)));
+    buffer_printf(&way, "./%s", path + strlen(folder));
+    return path_normalize(arena, str_from(buffer_finish(&way, arena)));
+}
+
 bool path_is_within(const char *path, const char *folder)
 {
     str rest = str_from(path);

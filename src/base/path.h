@@ -25,6 +25,9 @@ const char *path_resolve(struct arena *arena, const char *path);
 // What is left of `path` below `folder`, or all of it if it lies elsewhere.
 str path_below(str path, str folder);
 
+// The way from `folder` to `path`, both absolute and normalized. It is "." if they are the same.
+const char *path_relative(struct arena *arena, const char *path, const char *folder);
+
 // Whether `path` is `folder` or lies below it.
 bool path_is_within(const char *path, const char *folder);
 

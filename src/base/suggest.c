@@ -56,3 +56,8 @@ const char *suggest_nearest(const char *typed, const string_list *names, struct 
     VEC_FREE(&nearest);
     return buffer_finish(&text, arena);
 }
+
+const char *suggestion_hint(const struct suggestion *suggestion, struct arena *arena)
+{
+    return suggestion->best ? arena_printf(arena, "; did you mean `%s`?", suggestion->best) : "";
+}

@@ -12,5 +12,8 @@ struct suggestion {
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
+// "; did you mean `BEST`?" for the end of a message, or "".
+const char *suggestion_hint(const struct suggestion *suggestion, struct arena *arena);
+
 // Up to five of the names that are near `typed` or have it in them, nearest first, with commas.
 const char *suggest_nearest(const char *typed, const string_list *names, struct arena *arena);

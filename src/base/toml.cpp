@@ -36,12 +36,30 @@ json_t *convert(const toml::node &node)
     return json_string(spelling.str().c_str());
 }
 
+json_t *place(const toml::node &node)
+{
+    json_t *inside = nullptr;
+    if (const auto *table = node.as_table()) {
+        inside = json_object();
+        for (const auto &[key, value] : *table)
+            json_object_setn_new(inside, key.data(), key.length(), place(value));
+    } else if (const auto *items = node.as_array()) {
+        inside = json_array();
+        for (const auto &item : *items)
+            json_array_append_new(inside, place(item));
+    }
+    return json_pack("[Io*]", json_int_t(node.source().begin.line), inside);
+}
+
 } // namespace
 
-json_t *toml_parse(const char *text, size_t length, char *fault, size_t fault_size)
+json_t *toml_parse(const char *text, size_t length, json_t **places, char *fault, size_t fault_size)
 {
     try {
-        return convert(toml::parse(std::string_view(text, length)));
+        const toml::table document = toml::parse(std::string_view(text, length));
+        if (places)
+            *places = place(document);
+        return convert(document);
     } catch (const toml::parse_error &error) {
         std::snprintf(fault, fault_size, "%u:%u: %s", unsigned(error.source().begin.line),
                       unsigned(error.source().begin.column), error.what());

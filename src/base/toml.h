@@ -10,7 +10,10 @@ extern "C" {
 
 // The document as an object, which the caller owns. Dates and times become strings.
 // On failure it is null, and `fault` gets "LINE:COLUMN: cause".
-json_t *toml_parse(const char *text, size_t length, char *fault, size_t fault_size);
+// `places`, unless it is null, gets a tree of the same shape in which each value is an array: its
+// line, and then what it holds if it is a table or an array.
+json_t *toml_parse(const char *text, size_t length, json_t **places, char *fault,
+                   size_t fault_size);
 
 #ifdef __cplusplus
 }

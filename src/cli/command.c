@@ -21,6 +21,7 @@ const struct command *const commands[] = {
     &command_stop,
     &command_status,
     &command_doctor,
+    &command_docs,
     &command_help,
     NULL,
 };

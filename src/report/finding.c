@@ -2,6 +2,16 @@
 
 const char *const severity_names[] = {"error", "warning", "note", NULL};
 
+void finding_add(finding_list *findings, struct arena *arena, struct finding finding,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    finding.message = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    ARENA_PUSH(arena, findings, finding);
+}
+
 const char *severity_name(enum severity severity)
 {
     return severity_names[severity];

@@ -21,6 +21,11 @@ typedef VEC(struct finding) finding_list;
 
 extern const char *const severity_names[]; // ends with null
 
+// Gives `finding` its message, and appends it to a list that lives in `arena`.
+PRINTF_LIKE(4, 5)
+void finding_add(finding_list *findings, struct arena *arena, struct finding finding,
+                 const char *format, ...);
+
 const char *severity_name(enum severity severity);
 json_t *findings_json(const finding_list *findings);
 

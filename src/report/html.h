@@ -16,6 +16,9 @@ struct html_page {
     struct map piece_ids, name_ids;
 };
 
+// All before the body.
+void html_put_head(struct buffer *out, const char *title, bool has_script);
+
 // The number by which the script finds a text. Any bytes may be given.
 uint32_t html_name_id(struct html_page *page, str text);
 

@@ -1,5 +1,7 @@
 #include "report/prose.h"
 
+#include "base/buffer.h"
+
 const char *prose_code(struct arena *arena, str text)
 {
     char *code = arena_printf(arena, "`%.*s`", STR_ARG(text));
@@ -7,6 +9,29 @@ const char *prose_code(struct arena *arena, str text)
         if (*c == '`')
             *c = '\'';
     return code;
+}
+
+static const char *join(struct arena *arena, const string_list *items, const char *separator,
+                        const char *last)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < items->count; i++)
+        buffer_printf(&text, "%s%s",
+                      !i                      ? ""
+                      : i + 1 == items->count ? last
+                                              : separator,
+                      items->items[i]);
+    return buffer_finish(&text, arena);
+}
+
+const char *prose_join(struct arena *arena, const string_list *items, const char *separator)
+{
+    return join(arena, items, separator, separator);
+}
+
+const char *prose_list(struct arena *arena, const string_list *items, const char *last)
+{
+    return join(arena, items, ", ", last);
 }
 
 bool prose_next(str *prose, str *piece)

@@ -13,14 +13,18 @@ enum {
 };
 
 // Nothing may be loaded, and no script but ours may run.
-static void put_head(struct buffer *out, const char *title)
+void html_put_head(struct buffer *out, const char *title, bool has_script)
 {
     buffer_puts(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
                      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
                      "base-uri 'none'; form-action 'none'; img-src data:; "
-                     "style-src 'unsafe-inline'; script-src 'sha256-");
-    html_put_base64(out, html_script_sha256, sizeof html_script_sha256);
-    buffer_puts(out, "'\">\n<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+                     "style-src 'unsafe-inline'");
+    if (has_script) {
+        buffer_puts(out, "; script-src 'sha256-");
+        html_put_base64(out, html_script_sha256, sizeof html_script_sha256);
+        buffer_putc(out, '\'');
+    }
+    buffer_puts(out, "\">\n<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
                      "<link rel=icon href=\"data:,\">\n<title>");
     html_put_text(out, str_from(title));
     buffer_printf(out, "</title>\n<style>\n%s</style>\n", html_style);
@@ -212,7 +216,7 @@ static void put_main(struct html_page *page, struct buffer *out, const struct do
 void render_html(const struct document *document, struct buffer *out)
 {
     struct html_page page = {.pieces = json_array(), .widgets = json_array()};
-    put_head(out, document->title);
+    html_put_head(out, document->title, true);
     put_main(&page, out, document, put_header(&page, out, document));
     html_put_data(&page, out);
     buffer_printf(out, "<script type=module>%s</script>\n</html>\n", html_script);

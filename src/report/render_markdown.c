@@ -1,6 +1,7 @@
 // A document as GitHub-flavoured Markdown.
 #include "base/utf8.h"
 #include "report/document.h"
+#include "report/markdown.h"
 
 enum {
     NAME_WIDTH = 110
@@ -15,32 +16,11 @@ static void put_escaped(struct buffer *out, str text)
     }
 }
 
-// The fence is longer than any run of backticks inside. In a table, even code must escape a bar.
-static void put_code(struct buffer *out, str text, bool in_table)
-{
-    size_t longest = 0;
-    for (size_t i = 0, run = 0; i < text.length; i++) {
-        run = text.data[i] == '`' ? run + 1 : 0;
-        longest = MAX(longest, run);
-    }
-    if (!text.length)
-        return;
-    buffer_repeat(out, "`", longest + 1);
-    buffer_puts(out, longest ? " " : "");
-    for (size_t i = 0; i < text.length; i++) {
-        if (in_table && text.data[i] == '|')
-            buffer_putc(out, '\\');
-        buffer_putc(out, text.data[i]);
-    }
-    buffer_puts(out, longest ? " " : "");
-    buffer_repeat(out, "`", longest + 1);
-}
-
 static void put_prose(struct buffer *out, const char *text, struct arena *arena)
 {
     for (str rest = str_from(utf8_printable(arena, str_from(text))), piece; rest.length;) {
         if (prose_next(&rest, &piece))
-            put_code(out, piece, false);
+            markdown_put_code(out, piece, false);
         else
             put_escaped(out, piece);
     }
@@ -78,7 +58,7 @@ static void put_table(struct buffer *out, const struct table *table, struct aren
             if (!cell_is_name(&table->cells.items[row * count + i]))
                 put_escaped(out, str_from(texts[i][row]));
             else
-                put_code(out, str_from(texts[i][row]), true);
+                markdown_put_code(out, str_from(texts[i][row]), true);
         }
         for (; note < table->notes.count && table->notes.items[note].row == row; note++) {
             buffer_puts(out, "<br>");

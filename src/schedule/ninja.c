@@ -17,7 +17,7 @@ struct reading {
     struct schedule *schedule;
     struct arena *arena;
     struct ninja_log log;
-    struct manifest manifest;
+    struct ninja_manifest manifest;
     struct map by_output; // into the steps
 };
 
@@ -194,10 +194,10 @@ static bool try_manifest(struct reading *reading, const char *folder, const char
                          struct error *error)
 {
     bool ok =
-        manifest_read(&reading->manifest, folder, name, reading->arena, error) &&
+        ninja_manifest_read(&reading->manifest, folder, name, reading->arena, error) &&
         (covers_last_run(reading) || error_set(error, "%s does not have the log's outputs", name));
     if (!ok)
-        manifest_free(&reading->manifest);
+        ninja_manifest_free(&reading->manifest);
     return ok;
 }
 
@@ -255,7 +255,7 @@ bool ninja_read(struct schedule *schedule, const char *log_path, struct names *n
     if (ok && reading.log.entries.count)
         read_beside_log(&reading, log_path, names);
     VEC_FREE(&reading.log.entries);
-    manifest_free(&reading.manifest);
+    ninja_manifest_free(&reading.manifest);
     map_free(&reading.by_output);
     return ok;
 }

@@ -27,7 +27,7 @@ struct scope {
 };
 
 struct reader {
-    struct manifest *manifest;
+    struct ninja_manifest *manifest;
     const char *folder;
     struct arena *arena, scratch;
     struct error *error;
@@ -312,10 +312,10 @@ static bool read_file(struct reader *reader, struct scope *scope, const char *na
     return ok;
 }
 
-bool manifest_read(struct manifest *manifest, const char *folder, const char *name,
-                   struct arena *arena, struct error *error)
+bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, const char *name,
+                         struct arena *arena, struct error *error)
 {
-    *manifest = (struct manifest){0};
+    *manifest = (struct ninja_manifest){0};
     VEC_PUSH(&manifest->pools, (struct pool){"console", 1});
     struct reader reader = {manifest,
                             folder,
@@ -332,7 +332,7 @@ bool manifest_read(struct manifest *manifest, const char *folder, const char *na
     return ok;
 }
 
-void manifest_free(struct manifest *manifest)
+void ninja_manifest_free(struct ninja_manifest *manifest)
 {
     VEC_EACH (edge, &manifest->edges) {
         VEC_FREE(&edge->outputs);

@@ -12,14 +12,14 @@ struct edge {
     uint32_t pool; // NO_INDEX for none
 };
 
-struct manifest {
+struct ninja_manifest {
     VEC(struct edge) edges;
     VEC(struct pool) pools;
 };
 
 // Reads `name` and what it includes, which are all relative to `folder`. Texts live in the arena.
-// Call manifest_free whether or not it succeeds.
-bool manifest_read(struct manifest *manifest, const char *folder, const char *name,
-                   struct arena *arena, struct error *error);
+// Call ninja_manifest_free whether or not it succeeds.
+bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, const char *name,
+                         struct arena *arena, struct error *error);
 
-void manifest_free(struct manifest *manifest);
+void ninja_manifest_free(struct ninja_manifest *manifest);

@@ -1,11 +1,10 @@
 #include "workspace/project.h"
 
 #include "base/file.h"
-#include "base/input.h"
 #include "base/path.h"
+#include "base/source_text.h"
 #include "base/suggest.h"
 #include "base/toml.h"
-#include "base/utf8.h"
 
 enum {
     SETTINGS_SIZE_LIMIT = 1 << 20
@@ -147,20 +146,15 @@ bool project_open(struct project *project, const char *root, struct arena *arena
     if (!file_exists(path))
         return true;
 
-    struct buffer saved = {0}, text = {0};
-    bool ok = input_read_file(path, SETTINGS_SIZE_LIMIT, &saved, error) ||
-              error_set(error, "%s %s", path, error->message);
-    // A comment in another encoding is no reason to stop.
-    utf8_append_repaired(&text, buffer_str(&saved));
-    if (ok) {
-        project->settings =
-            toml_parse(text.data, text.length, error->message, sizeof error->message);
-        ok = project->settings || error_set(error, "%s:%s", path, error->message);
-    }
-    buffer_free(&saved);
-    buffer_free(&text);
-    return ok && (check_table(project->settings, "", arena, error) ||
-                  error_set(error, "%s: %s", path, error->message));
+    str text;
+    if (!source_text_read(path, SETTINGS_SIZE_LIMIT, arena, &text, error))
+        return error_set(error, "%s %s", path, error->message);
+    project->settings =
+        toml_parse(text.data, text.length, NULL, error->message, sizeof error->message);
+    if (!project->settings)
+        return error_set(error, "%s:%s", path, error->message);
+    return check_table(project->settings, "", arena, error) ||
+           error_set(error, "%s: %s", path, error->message);
 }
 
 static json_t *value_of(const struct project *project, const char *table, const char *key)

@@ -1,0 +1,141 @@
+#include <stdio.h>
+
+#include "base/cpu.h"
+#include "base/utf8.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "docgen/docgen.h"
+
+enum {
+    MOST_THREADS = 1024
+};
+
+static const struct option options[] = {
+    {"format", 0, "FORMAT", "markdown (the default), html, or json, which goes to standard output"},
+    {"output", 'o', "FILE",
+     "write there instead, or with - to standard output; for many, a folder"},
+    {"check", 0, NULL, "write nothing; exit with 1 if a page is stale or there is an error"},
+    {"force", 0, NULL, "replace a file that kernkit did not write"},
+    {"threads", 0, "N", "projects to do at once (default: one for each core)"},
+    {0},
+};
+
+static bool choose(struct docgen_options *chosen, const struct arguments *arguments,
+                   struct arena *arena, struct error *error)
+{
+    struct output output;
+    int64_t threads = cpu_count();
+    bool checks = arguments_value(arguments, "check"), forces = arguments_value(arguments, "force");
+    if (arguments->operands.count > 1)
+        return error_set(error, "name one folder: a project, or one that holds many");
+    if (!output_choose(&output, arguments, error) ||
+        !setting_number(arguments_setting(arguments, "threads", arena), 1, MOST_THREADS, &threads,
+                        error))
+        return false;
+    chosen->threads = (int)threads;
+    chosen->format = output.format == FORMAT_JSON   ? DOCGEN_JSON
+                     : output.format == FORMAT_HTML ? DOCGEN_HTML
+                                                    : DOCGEN_MARKDOWN;
+    chosen->output = output.path;
+    chosen->keeps_text =
+        !output.path && (arguments_value(arguments, "output") || output.format == FORMAT_JSON);
+    chosen->mode = checks ? PUBLISH_CHECK : forces ? PUBLISH_FORCE : PUBLISH_WRITE;
+    if (checks && chosen->keeps_text && output.format != FORMAT_JSON)
+        return error_set(error, "--check compares a file, so it cannot go with -o -");
+    return !(checks && forces) ||
+           error_set(error, "--check writes nothing, so it cannot go with --force");
+}
+
+// As a compiler does, so that editors and CI can take the reader to the line.
+static void print_finding(const struct finding *finding, struct arena *arena)
+{
+    const char *line =
+        arena_printf(arena, "%s:%lld: %s: %s [%s]", finding->file, (long long)finding->line,
+                     severity_name(finding->severity), finding->message, finding->rule);
+    fprintf(stderr, "%s\n", utf8_printable(arena, str_from(line)));
+}
+
+struct tally {
+    size_t results[PUBLISH_STALE + 1], findings[SEVERITY_NOTE + 1];
+};
+
+static void print_summary(const struct docgen_run *run, const struct tally *tally,
+                          struct arena *arena)
+{
+    const struct docgen_job *last = VEC_LAST(&run->jobs);
+    size_t errors = tally->findings[SEVERITY_ERROR], warnings = tally->findings[SEVERITY_WARNING];
+    const char *counts = errors || warnings ? arena_printf(arena, "; %zu error%s, %zu warning%s",
+                                                           errors, errors == 1 ? "" : "s", warnings,
+                                                           warnings == 1 ? "" : "s")
+                                            : "";
+    if (run->has_index)
+        terminal_say("%zu projects, and the index %s: %zu written, %zu up to date%s%s",
+                     run->project_count, last->page, tally->results[PUBLISH_WRITTEN],
+                     tally->results[PUBLISH_CURRENT],
+                     tally->results[PUBLISH_STALE]
+                         ? arena_printf(arena, ", %zu stale", tally->results[PUBLISH_STALE])
+                         : "",
+                     counts);
+    else if (last->result == PUBLISH_WRITTEN)
+        terminal_say("Wrote %s%s", last->page, counts);
+    else if (last->result != PUBLISH_FAILED)
+        terminal_say("%s is %s%s", last->page,
+                     last->result == PUBLISH_CURRENT ? "up to date" : "stale", counts);
+}
+
+static int report(struct docgen_run *run, const struct docgen_options *chosen, struct arena *arena,
+                  struct error *error)
+{
+    struct tally tally = {0};
+    VEC_EACH (job, &run->jobs) {
+        tally.results[job->result]++;
+        VEC_EACH (finding, &job->findings) {
+            tally.findings[finding->severity]++;
+            print_finding(finding, arena);
+        }
+        if (job->failure)
+            terminal_say("error: %s", job->failure);
+    }
+    if (!chosen->keeps_text)
+        print_summary(run, &tally, arena);
+    if (!output_text(&(struct output){0}, &run->text, error) || tally.results[PUBLISH_FAILED])
+        return EXIT_USAGE;
+    return chosen->mode == PUBLISH_CHECK && tally.findings[SEVERITY_ERROR] ? EXIT_GATE
+                                                                           : EXIT_SUCCESS;
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct docgen_options chosen = {0};
+    if (!choose(&chosen, arguments, arena, error))
+        return EXIT_USAGE;
+    struct docgen_run result;
+    bool ok = docgen_run(&result, arguments->operands.count ? arguments->operands.items[0] : NULL,
+                         &chosen, error);
+    int status = ok ? report(&result, &chosen, arena, error) : EXIT_USAGE;
+    docgen_free(&result);
+    return status;
+}
+
+const struct command command_docs = {
+    .name = "docs",
+    .summary = "Write the reference of a kernel-builder project, and check it",
+    .usage = "[OPTIONS] [DIR]",
+    .description =
+        "Reads build.toml, the sources that it lists and the Python package, and writes "
+        "docs/NAME.md.\n"
+        "It builds nothing and runs none of the project's code. Mistakes that it finds are "
+        "printed\n"
+        "as a compiler would. A folder of many projects gets a page for each, and an index.",
+    .examples =
+        (const struct example[]){
+            {"kernkit docs", "write docs/NAME.md for the project here"},
+            {"kernkit docs --check", "a gate for CI: is it current, and free of errors?"},
+            {"kernkit docs -o README.md", "fill the part between kernkit's markers"},
+            {"kernkit docs kernels/ --format html -o site",
+             "a page for each project, and an index"},
+            {0},
+        },
+    .options = (const struct option *const[]){options, NULL},
+    .run = run,
+};

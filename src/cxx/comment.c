@@ -1,0 +1,73 @@
+#include "cxx/comment.h"
+
+#include "base/buffer.h"
+
+// Takes the last line out of a text that is empty or ends with a line end.
+static str take_last_line(str *text)
+{
+    size_t end = text->length - (text->length > 0), start = end;
+    while (start && text->data[start - 1] != '\n')
+        start--;
+    text->length = start;
+    return (str){text->data + start, end - start};
+}
+
+static bool is_code(str line)
+{
+    return str_contains(line, ".def(") || str_contains(line, ".impl(") || str_ends(line, ");") ||
+           str_ends(line, ") {") || str_is(line, "}");
+}
+
+// Where the comment at the end of `before` starts: its very end, if there is none.
+static size_t comment_start(str before)
+{
+    str rest = before, line = str_trim(take_last_line(&rest));
+    if (str_ends(line, "*/") && !str_starts(line, "//")) {
+        while (!str_contains(line, "/*") && rest.length)
+            line = str_trim(take_last_line(&rest));
+        return str_starts(line, "/*") ? rest.length : before.length;
+    }
+    for (; str_starts(line, "//") && !is_code(line); line = str_trim(take_last_line(&rest)))
+        before = rest;
+    return before.length;
+}
+
+static str without_markers(str line)
+{
+    line = str_trim(line);
+    str_cut_suffix(&line, "*/");
+    bool has_marker =
+        str_cut_prefix(&line, "//") || str_cut_prefix(&line, "/*") || str_cut_prefix(&line, "*");
+    while (has_marker && line.length && strchr("/*!", line.data[0]))
+        line = str_drop(line, 1);
+    return line;
+}
+
+// A rule, or a title between two.
+static bool is_banner(str line)
+{
+    line = str_trim(line);
+    return STR_IS_ANY(str_take(line, 3), "===", "---", "***", "###", "~~~") ||
+           str_starts(line, "clang-format o") || str_starts(line, "NOLINT");
+}
+
+const char *cxx_comment_above(str text, uint32_t line, struct arena *arena)
+{
+    str rest = text;
+    for (uint32_t i = 1; i < line && rest.length; i++)
+        str_next(&rest, '\n');
+    str before = str_take(text, text.length - rest.length);
+    str comment = str_drop(before, comment_start(before));
+    if (str_contains(comment, "Copyright") || str_contains(comment, "SPDX-") ||
+        str_contains(comment, ".def("))
+        return NULL;
+
+    struct buffer words = {0};
+    while (comment.length) {
+        str content = without_markers(str_next(&comment, '\n'));
+        if (!is_banner(content))
+            buffer_printf(&words, "%.*s\n", STR_ARG(content));
+    }
+    const char *result = buffer_finish(&words, arena);
+    return str_trim(str_from(result)).length ? result : NULL;
+}

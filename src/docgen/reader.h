@@ -1,0 +1,108 @@
+// What the steps that fill a reference share. reference.c runs them in the order of this file.
+#pragma once
+
+#include "cxx/preprocessor.h"
+#include "cxx/survey.h"
+#include "docgen/reference.h"
+#include "python/resolve.h"
+#include "report/prose.h"
+
+// A native file that build.toml lists.
+struct source {
+    struct cxx_file file; // first, so that a pointer to it is one to the source
+    struct cxx_survey survey;
+    const struct kernel *kernel; // the first that lists it
+    backend_set listed_for, compiled_for;
+    struct source **included; // for each of the survey's includes; null if it is no listed file
+    bool leads_to_registration, is_reached;
+};
+
+enum registration_kind {
+    REGISTRATION_DEF,
+    REGISTRATION_IMPL,
+    REGISTRATION_EXPORT, // tvm-ffi's, which is both
+};
+
+struct registration {
+    enum registration_kind kind;
+    struct place place;
+    const struct source *source; // null for Python's
+    const char *namespace;       // null for the project's own
+    const char *text;            // a schema or a name, or the start of one
+    const char *key;             // "" if there is none
+    const char *function;        // null if there is none; "" if it has no name
+    const char *condition;
+    backend_set compiled_for;
+    bool is_certain;  // no unknown macro decides whether those builds have it
+    bool is_whole;    // `text` is
+    bool is_inferred; // `text` has the schema that PyTorch gives `python_function`
+    struct function python_function;
+};
+
+// A dotted name in Python that leads to PyTorch, to the compiled ops, or to something of the
+// project's that it calls.
+struct mention {
+    const struct py_statement *statement;
+    struct py_span name;
+    const struct py_token *bracket; // of the call, or null
+    struct py_target target;
+};
+
+struct reader {
+    struct reference *reference;
+    const struct manifest *manifest;
+    struct arena *arena;
+    struct project_files files;
+
+    VEC(struct source *) sources;
+    struct map source_ids;
+    VEC(struct registration) registrations;
+    // Something could not be read, and might have been a def or an impl of any name.
+    bool may_lack_defs, may_lack_impls;
+
+    struct py_program program;
+    VEC(struct mention) mentions;
+};
+
+#define REPORT(reader, rule, severity, place, ...)                                                 \
+    finding_add(&(reader)->reference->findings, (reader)->arena,                                   \
+                (struct finding){rule, severity, NULL, (place).file, (place).line}, __VA_ARGS__)
+
+// Marks the last finding as one that the page must tell of.
+void reader_note_gap(struct reader *reader);
+
+// False, after a finding at `mention`, if it cannot be read.
+bool reader_read_file(struct reader *reader, const char *path, struct place mention, str *text);
+
+void sources_read(struct reader *reader);
+void includes_resolve(struct reader *reader);
+void registrations_find(struct reader *reader);
+void package_read(struct reader *reader);
+void python_ops_find(struct reader *reader);
+void ops_assemble(struct reader *reader);
+void api_read(struct reader *reader);
+void op_uses_check(struct reader *reader);
+
+struct source *source_at(const struct reader *reader, const char *path);
+bool source_is_unit(const struct source *source); // rather than a header
+
+// Whether a word can begin a registration.
+bool registration_is_hinted_by(str word);
+
+// Adds the functions that an implementation's name surely means.
+void functions_find(struct reader *reader, const struct registration *registration,
+                    struct implementation *implementation);
+
+// What follows the generated module's name in a dotted name from outside, such as "ops.relu", or
+// null.
+const char *package_generated_member(const char *name);
+
+// Whether the dotted name is of the generated function that puts the namespace before an op's name.
+bool package_is_prefixer(const char *name);
+
+// With its decorators left out, and a parameter to a line if it is long.
+const char *api_signature(const struct py_definition *definition, str name, struct arena *arena);
+
+// The schema that PyTorch infers from a function's annotations, or null if that cannot be told.
+const char *python_infer_schema(struct py_program *program, const struct py_definition *function,
+                                const string_list *mutated);

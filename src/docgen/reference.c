@@ -1,0 +1,87 @@
+#include "docgen/reader.h"
+
+void reader_note_gap(struct reader *reader)
+{
+    ARENA_PUSH(reader->arena, &reader->reference->gaps, *VEC_LAST(&reader->reference->findings));
+}
+
+bool reader_read_file(struct reader *reader, const char *path, struct place mention, str *text)
+{
+    struct error error;
+    enum file_kind kind = project_file_kind(&reader->files, str_from(path));
+    if (kind == FILE_REGULAR &&
+        project_file_read(&reader->files, path, reader->arena, text, &error))
+        return true;
+    if (kind == FILE_OUTSIDE)
+        REPORT(reader, "outside-project", SEVERITY_ERROR, mention,
+               "`%s` leads outside the project, and is not read", path);
+    else if (kind == FILE_ABSENT)
+        REPORT(reader, "missing-source", SEVERITY_ERROR, mention, "`%s` does not exist%s", path,
+               strpbrk(path, "*?") ? "; the builder takes paths, not patterns" : "");
+    else
+        REPORT(reader, "unreadable", SEVERITY_ERROR, mention, "`%s` %s", path,
+               kind == FILE_REGULAR ? error.message : "is not a regular file");
+    reader_note_gap(reader);
+    *text = STR("");
+    return false;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = a, *right = b;
+    int order = strcmp(left->file, right->file);
+    order = order ? order : COMPARE(left->line, right->line);
+    return order ? order : strcmp(left->message, right->message);
+}
+
+// Each backend's pass finds the same things.
+static void put_in_order(finding_list *findings)
+{
+    size_t kept = 0;
+    VEC_SORT(findings, compare_findings);
+    VEC_EACH (finding, findings)
+        if (!kept || compare_findings(finding, &findings->items[kept - 1]) != 0)
+            findings->items[kept++] = *finding;
+    findings->count = kept;
+}
+
+bool reference_read(struct reference *reference, const char *root, struct error *error)
+{
+    *reference = (struct reference){.root = root};
+    struct arena *arena = &reference->arena;
+    struct reader reader = {.reference = reference,
+                            .manifest = &reference->manifest,
+                            .arena = arena,
+                            .files = project_files_open(root, arena),
+                            .program.arena = arena};
+    bool ok = manifest_read(&reference->manifest, &reader.files, &reference->findings, error);
+    if (ok) {
+        sources_read(&reader);
+        includes_resolve(&reader);
+        registrations_find(&reader);
+        package_read(&reader);
+        python_ops_find(&reader);
+        ops_assemble(&reader);
+        api_read(&reader);
+        op_uses_check(&reader);
+        put_in_order(&reference->findings);
+        put_in_order(&reference->gaps);
+    }
+    py_program_free(&reader.program);
+    map_free(&reader.source_ids);
+    project_files_close(&reader.files);
+    return ok;
+}
+
+void reference_free(struct reference *reference)
+{
+    arena_free(&reference->arena);
+}
+
+size_t reference_count(const struct reference *reference, enum severity severity)
+{
+    size_t count = 0;
+    VEC_EACH (finding, &reference->findings)
+        count += finding->severity == severity;
+    return count;
+}

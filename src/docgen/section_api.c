@@ -1,0 +1,149 @@
+// The package's public names, and its layers.
+#include "docgen/sections.h"
+
+static const char *summary_of(const struct page *page, const struct api_item *item)
+{
+    const char *code = item->signature ? article_code(page->article, item->signature) : "";
+    switch (item->kind) {
+    case API_VARIABLE:
+        return strcmp(item->signature, item->name) == 0 ? "A variable." : code;
+    case API_OP:
+        return strcmp(item->signature, "ops") == 0
+                   ? "The compiled operators."
+                   : arena_printf(page->arena, "The operator %s.",
+                                  article_code(page->article, item->signature + strlen("ops.")));
+    case API_EXTERNAL:
+        return arena_printf(page->arena, "%s, from outside the project.", code);
+    case API_UNBOUND:
+        return "Listed in `__all__`, but never defined.";
+    case API_UNKNOWN:
+        return "What this is cannot be told without running the code.";
+    default:
+        return item->same_as ? arena_printf(page->arena, "The same as %s.",
+                                            article_code(page->article, item->same_as))
+                             : NULL;
+    }
+}
+
+static bool is_layers(const struct page *page, const struct api_item *item)
+{
+    return item->kind == API_MODULE && page->reference->layers.name == item->name;
+}
+
+static bool has_heading(const struct page *page, const struct api_item *item)
+{
+    return item->kind <= API_MODULE && !item->same_as && !is_layers(page, item);
+}
+
+// Attributes stand in the class's own code, and each method has its own.
+static void write_class(const struct page *page, const struct api_item *class)
+{
+    struct buffer code = {0};
+    buffer_puts(&code, class->signature);
+    VEC_EACH (member, &class->members)
+        if (member->kind == API_VARIABLE)
+            buffer_printf(&code, "%s\n    %s", code.length == strlen(class->signature) ? ":" : "",
+                          member->signature);
+    article_code_block(page->article, "python", buffer_finish(&code, page->arena));
+    docstring_write(page->article, class->docstring);
+    VEC_EACH (member, &class->members) {
+        if (member->kind != API_VARIABLE) {
+            article_code_block(page->article, "python", member->signature);
+            docstring_write(page->article, member->docstring);
+        }
+    }
+}
+
+static void write_items(const struct page *page, const api_list *items, const char *prefix,
+                        int level);
+
+static void write_item(const struct page *page, const struct api_item *item, const char *path,
+                       int level)
+{
+    article_heading(page->article, level, item, article_code(page->article, path));
+    if (item->kind == API_CLASS) {
+        write_class(page, item);
+    } else {
+        if (item->kind == API_FUNCTION)
+            article_code_block(page->article, "python", item->signature);
+        docstring_write(page->article, item->docstring);
+    }
+    const char *proviso = item->is_conditional ? " It is exported only under a condition." : "";
+    if (item->place.file)
+        article_paragraph(page->article, "%s %s.%s",
+                          item->kind == API_MODULE ? "A module, in" : "Defined at",
+                          page_link(page, item->place, NULL), proviso);
+    if (item->kind == API_MODULE)
+        write_items(page, &item->members, arena_printf(page->arena, "%s.", path), level + 1);
+}
+
+// What a line can say comes first, in a list.
+static void write_items(const struct page *page, const api_list *items, const char *prefix,
+                        int level)
+{
+    VEC_EACH (item, items) {
+        const char *summary = summary_of(page, item),
+                   *name = article_code(page->article,
+                                        arena_printf(page->arena, "%s%s", prefix, item->name));
+        if (is_layers(page, item))
+            summary =
+                arena_printf(page->arena, "See %s.",
+                             article_link_to_heading(page->article, "Layers", &section_layers));
+        if (item->kind == API_VARIABLE && strcmp(item->signature, item->name) != 0)
+            article_item(
+                page->article, "%s",
+                page_link(page, item->place,
+                          article_code(page->article, arena_printf(page->arena, "%s%s", prefix,
+                                                                   item->signature))));
+        else if (summary)
+            article_item(page->article, "%s: %s",
+                         item->place.file ? page_link(page, item->place, name) : name, summary);
+    }
+    VEC_EACH (item, items)
+        if (has_heading(page, item))
+            write_item(page, item, arena_printf(page->arena, "%s%s", prefix, item->name), level);
+}
+
+static void list_items(const struct page *page, const api_list *items, string_list *links)
+{
+    VEC_EACH (item, items)
+        if (has_heading(page, item))
+            ARENA_PUSH(page->arena, links, page_link_to_name(page, item->name, item));
+}
+
+static bool has_api(const struct reference *reference)
+{
+    return reference->public.count;
+}
+
+static void write_api(const struct page *page)
+{
+    write_items(page, &page->reference->public, "", 3);
+}
+
+static void list_api(const struct page *page, string_list *links)
+{
+    list_items(page, &page->reference->public, links);
+}
+
+static bool has_layers(const struct reference *reference)
+{
+    return reference->layers.name;
+}
+
+static void write_layers(const struct page *page)
+{
+    const struct api_item *layers = &page->reference->layers;
+    docstring_write(page->article, layers->docstring);
+    if (!layers->members.count)
+        article_paragraph(page->article, "`layers` has no public names.");
+    write_items(page, &layers->members, "layers.", 3);
+}
+
+static void list_layers(const struct page *page, string_list *links)
+{
+    list_items(page, &page->reference->layers.members, links);
+}
+
+const struct section section_api = {"Python API", has_api, write_api, list_api};
+const struct section section_layers = {"Layers", has_layers, write_layers, list_layers};
