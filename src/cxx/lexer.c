@@ -173,6 +173,15 @@ void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens)
         VEC_PUSH(tokens, token);
 }
 
+cxx_token_list cxx_tokens_of(str text, struct arena *arena)
+{
+    cxx_token_list tokens = {0};
+    struct cxx_lexer lexer = cxx_lexer_begin((str){arena_copy(arena, text), text.length});
+    for (struct cxx_token token; (token = cxx_lexer_next(&lexer)).kind != CXX_END;)
+        ARENA_PUSH(arena, &tokens, token);
+    return tokens;
+}
+
 static bool is_one_of(const struct cxx_token *token, const char *marks)
 {
     return token->kind == CXX_MARK && strchr(marks, token->text.data[0]);

@@ -50,6 +50,9 @@ struct cxx_token cxx_lexer_next(struct cxx_lexer *lexer);
 // After CXX_DIRECTIVE, replaces `tokens` with the rest of the directive.
 void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens);
 
+// All tokens of any short text. The list lives in `arena`.
+cxx_token_list cxx_tokens_of(str text, struct arena *arena);
+
 static inline bool cxx_is_mark(const struct cxx_token *token, char mark)
 {
     return token->kind == CXX_MARK && token->text.length == 1 && token->text.data[0] == mark;

@@ -294,10 +294,13 @@ void api_read(struct reader *reader)
     VEC_EACH (item, &reader->reference->public)
         if (item->kind == API_MODULE && strcmp(item->name, "layers") == 0)
             reader->reference->layers = *item;
-    if (!reader->reference->layers.name && layers.kind == PY_MODULE &&
-        py_last_binding(&package->scope, STR("layers"))) {
+    if (!reader->reference->layers.name && layers.kind == PY_MODULE) {
         reader->reference->layers = describe(&lister, layers, "layers", "layers");
         reader->reference->layers.members = list_module(&lister, layers.module, "layers.", 1);
     }
+    VEC_EACH (binding, &package->scope.bindings)
+        reader->reference->imports_layers |=
+            str_is((*binding)->name, "layers") ||
+            ((*binding)->from && strstr((*binding)->from, ".layers"));
     map_free(&lister.first_ids);
 }

@@ -34,6 +34,10 @@ json_t *backend_json(backend_set backends);
 // Whether the builder defines a macro for a backend. Unknown if it is none of the builder's.
 struct cxx_value backend_defines(int backend, str macro);
 
+// Drops each term of "a && b && c" that the later ones imply, as they do after an #elif: a build
+// has only one backend.
+const char *backend_simplify(const char *condition, struct arena *arena);
+
 // Those whose tensors dispatch keys or device types, with commas between them, serve. None for
 // "Meta" or "Autograd".
 backend_set backend_of_key(str key);

@@ -115,6 +115,9 @@ static const char *prose_of(struct article *article, str text)
 static void write_code(struct article *article, const char *language, struct lines lines)
 {
     size_t least = SIZE_MAX;
+    skip_blanks(&lines);
+    while (lines.end != lines.first && is_blank(lines.end - 1))
+        lines.end--;
     for (const struct line *line = lines.first; line != lines.end; line++)
         least = is_blank(line) ? least : MIN(least, line->indent);
     struct buffer code = {0};
@@ -185,9 +188,9 @@ static bool is_title(struct lines rest)
         return true;
     return str_cut_suffix(&text, ":") &&
            STR_IS_ANY(text, "Args", "Arguments", "Parameters", "Params", "Inputs", "Input",
-                      "Keyword Args", "Attributes", "Return", "Returns", "Outputs", "Output",
-                      "Yields", "Raises", "Note", "Notes", "Example", "Examples",
-                      "Example:", "Examples:", "Usage", "Shape", "Shapes");
+                      "Keyword Args", "Other Parameters", "Attributes", "Return", "Returns",
+                      "Outputs", "Output", "Yields", "Raises", "Note", "Notes", "Example",
+                      "Examples", "Example:", "Examples:", "Usage", "Shape", "Shapes");
 }
 
 static bool is_listed(str line)
@@ -195,25 +198,51 @@ static bool is_listed(str line)
     return is_numbered(line) || is_field(line) || cut_bullet(&line);
 }
 
+// Takes the lines up to the next that begins something else.
+static struct lines take_run(struct lines *rest, bool has_entries)
+{
+    struct lines run = {rest->first, NULL};
+    str name, after;
+    do
+        run.end = ++rest->first;
+    while (run.end != rest->end && !is_blank(run.end) && !is_listed(run.end->text) &&
+           !(has_entries && run.end->indent <= run.first->indent &&
+             split_entry(run.end->text, &name, &after)));
+    return run;
+}
+
+static const char *item_prose(struct article *article, struct lines item, bool has_entries)
+{
+    str start = item.first->text, name, after;
+    bool is_tagged = !cut_bullet(&start) && is_field(start);
+    if (!(has_entries || is_tagged) || !split_entry(start, &name, &after)) {
+        // MkDocs' "!!! note".
+        if (str_cut_prefix(&start, "!!! "))
+            start = str_from(arena_printf(&article->arena, "%.*s:", STR_ARG(start)));
+        return prose_of(article, joined(article, str_drop(start, is_tagged), item));
+    }
+    // NumPy's first line has the type alone.
+    if (str_starts(str_drop(start, name.length), " : ") && item.end - item.first > 1)
+        after = str_from(
+            arena_printf(&article->arena, "(%.*s):", STR_ARG(str_trim(str_drop(after, 1)))));
+    return arena_printf(
+        &article->arena, "%s%s%s", article_code(article, arena_copy(&article->arena, name)),
+        str_starts(after, ":") ? "" : " ", prose_of(article, joined(article, after, item)));
+}
+
 static void write_item(struct article *article, struct lines *rest, bool has_entries)
 {
-    struct lines item = take_indented(rest, rest->first->indent);
-    str start = item.first->text, name, after;
-    bool has_bullet = cut_bullet(&start);
-    if ((has_entries || (!has_bullet && is_field(start))) && split_entry(start, &name, &after)) {
-        // NumPy's first line has the type alone.
-        bool is_numpy =
-            str_starts(str_drop(start, name.length), " : ") && item.end - item.first > 1;
-        after = is_numpy ? str_from(arena_printf(&article->arena,
-                                                 "(%.*s):", STR_ARG(str_trim(str_drop(after, 1)))))
-                         : after;
-        article_item(article, "%s%s%s", article_code(article, arena_copy(&article->arena, name)),
-                     str_starts(after, ":") ? "" : " ",
-                     prose_of(article, joined(article, after, item)));
-    } else {
-        start = str_drop(start, !has_bullet && is_field(start));
-        article_item(article, "%s", prose_of(article, joined(article, start, item)));
-    }
+    struct lines item = take_indented(rest, rest->first->indent), first = take_run(&item, false);
+    str name, after;
+    // An item that is no entry may have entries below it.
+    for (const struct line *line = first.end - 1;
+         line > first.first && has_entries && !split_entry(first.first->text, &name, &after);
+         line--)
+        if (split_entry(line->text, &name, &after))
+            item.first = first.end = line;
+    article_item(article, "%s", item_prose(article, first, has_entries));
+    for (skip_blanks(&item); item.first != item.end; skip_blanks(&item))
+        article_inner_item(article, item_prose(article, take_run(&item, has_entries), has_entries));
 }
 
 // Lines that are padded, or have no words, are a table or a drawing.
@@ -221,6 +250,21 @@ static bool is_laid_out(const struct line *line)
 {
     return str_contains(line->text, "   ") || str_starts(line->text, "|") ||
            str_starts(line->text, "+-") || is_rule(line);
+}
+
+// A line with no full stop that was ended early, and is followed by a capital, stands alone.
+static bool is_cut_short(const struct line *line, const struct line *end)
+{
+    enum {
+        LEEWAY = 8
+    };
+    size_t widest = 0;
+    for (const struct line *later = line + 1;
+         later != end && later - line < LEEWAY && !is_blank(later); later++)
+        widest = MAX(widest, later->text.length);
+    str next = line[1].text, word = str_next(&next, ' ');
+    return char_is_word(line->text.data[line->text.length - 1]) && word.data[0] >= 'A' &&
+           word.data[0] <= 'Z' && line->text.length + word.length + LEEWAY < widest;
 }
 
 static void write_paragraph(struct article *article, struct lines *rest, bool has_entries)
@@ -233,8 +277,8 @@ static void write_paragraph(struct article *article, struct lines *rest, bool ha
         rest->first = paragraph.end;
     } while (rest->first != rest->end && !is_blank(rest->first) &&
              rest->first->indent == paragraph.first->indent && !is_listed(rest->first->text) &&
-             !is_title(*rest) && !str_starts(rest->first->text, "```") &&
-             !str_starts(rest->first->text, ">>>") &&
+             !is_title(*rest) && !is_cut_short(rest->first - 1, rest->end) &&
+             !str_starts(rest->first->text, "```") && !str_starts(rest->first->text, ">>>") &&
              !(has_entries && split_entry(rest->first->text, &name, &after)));
     str text = joined(article, paragraph.first->text, paragraph);
     str_cut_prefix(&text, "@brief ");
@@ -267,6 +311,13 @@ static void write_session(struct article *article, struct lines *rest)
 
 static void write_blocks(struct article *article, struct lines rest, bool has_entries, int depth);
 
+static bool is_one_sentence(struct lines body)
+{
+    str name, after;
+    return body.end - body.first == 1 && !is_listed(body.first->text) &&
+           !split_entry(body.first->text, &name, &after);
+}
+
 // Returns whether the lines that follow at the same indentation are the section's entries.
 static bool write_section(struct article *article, struct lines *rest, int depth)
 {
@@ -274,13 +325,20 @@ static bool write_section(struct article *article, struct lines *rest, int depth
     size_t indent = rest->first->indent;
     while (str_cut_suffix(&title, ":"))
         continue;
-    article_paragraph(article, "%s", article_strong(article, prose_of(article, title)));
+
     rest->first += rest->first + 1 != rest->end && is_rule(rest->first + 1);
     struct lines body = take_indented(rest, indent);
     bool is_example = str_starts(title, "Example") || str_is(title, "Usage");
     bool has_entries = !is_example && !str_starts(title, "Note");
     body.first++;
     skip_blanks(&body);
+    const char *label = article_strong(article, prose_of(article, title));
+    if (has_entries && is_one_sentence(body)) {
+        article_paragraph(article, "%s: %s", label,
+                          prose_of(article, joined(article, body.first->text, body)));
+        return false;
+    }
+    article_paragraph(article, "%s", label);
     if (body.first == body.end)
         return has_entries;
     if (is_example && !str_starts(body.first->text, "```"))

@@ -10,15 +10,6 @@ struct candidate {
 
 typedef VEC(struct candidate) candidate_list;
 
-static cxx_token_list tokens_of(str text, struct arena *arena)
-{
-    cxx_token_list tokens = {0};
-    struct cxx_lexer lexer = cxx_lexer_begin((str){arena_copy(arena, text), text.length});
-    for (struct cxx_token token; (token = cxx_lexer_next(&lexer)).kind != CXX_END;)
-        ARENA_PUSH(arena, &tokens, token);
-    return tokens;
-}
-
 // "const Tensor &x = {}" has the type "const Tensor &", the name x and the default "{}".
 static struct schema_argument read_parameter(struct cxx_span tokens, struct arena *arena)
 {
@@ -39,8 +30,8 @@ static struct schema_argument read_parameter(struct cxx_span tokens, struct aren
 static struct function describe(struct candidate candidate, struct arena *arena)
 {
     const struct cxx_function *found = candidate.function;
-    cxx_token_list declaration = tokens_of(found->declaration, arena),
-                   parameters = tokens_of(found->parameters, arena);
+    cxx_token_list declaration = cxx_tokens_of(found->declaration, arena),
+                   parameters = cxx_tokens_of(found->parameters, arena);
     struct function function = {
         .place = {candidate.source->file.path, found->line},
         .declaration = cxx_span_spell(cxx_span_of(&declaration), arena),
@@ -55,13 +46,15 @@ static struct function describe(struct candidate candidate, struct arena *arena)
 static int rank(struct candidate candidate, const struct registration *registration, str scope)
 {
     str own = str_from(candidate.function->scope);
-    bool is_here = candidate.source == registration->source;
-    bool is_private =
-        str_starts(candidate.function->declaration, "static") && source_is_unit(candidate.source);
+    bool is_here = candidate.source == registration->source,
+         is_unit = source_is_unit(candidate.source);
+    for (size_t i = 0; i < registration->source->survey.includes.count; i++)
+        is_here |= candidate.source == registration->source->included[i];
+    bool is_private = str_starts(candidate.function->declaration, "static") && is_unit;
     if (candidate.function->is_entry_point || (is_private && !is_here) ||
         own.length < scope.length || !str_equal(str_drop(own, own.length - scope.length), scope))
         return 0;
-    return 1 + is_here + 2 * (own.length == scope.length);
+    return 1 + (is_unit && !is_here) + 2 * is_here + 4 * (own.length == scope.length);
 }
 
 static const struct candidate *only_best(const candidate_list *candidates,

@@ -41,14 +41,17 @@ bool registration_is_hinted_by(str word)
 static struct registration registration_at(const struct block *block, enum registration_kind kind,
                                            const struct cxx_token *token)
 {
-    return (struct registration){.kind = kind,
-                                 .place = {token->file->path, token->line},
-                                 .source = (const struct source *)token->file,
-                                 .namespace = block->namespace,
-                                 .key = block->key,
-                                 .condition =
-                                     cxx_region_condition(token->region, block->reader->arena),
-                                 .is_certain = !token->region->doubt};
+    struct arena *arena = block->reader->arena;
+    const char *condition = cxx_region_condition(token->region, arena);
+    return (struct registration){
+        .kind = kind,
+        .place = {token->file->path, token->line},
+        .source = (const struct source *)token->file,
+        .namespace = block->namespace,
+        .key = block->key,
+        .condition =
+            condition ? backend_simplify(arena_copy(arena, str_from(condition)), arena) : NULL,
+        .is_certain = !token->region->doubt};
 }
 
 // The last word of a name that may be qualified, and how many tokens the whole name has.

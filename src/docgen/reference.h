@@ -84,6 +84,7 @@ struct reference {
     const char *docstring;   // of the package
     api_list public;
     struct api_item layers; // that module, which has no name if there is none
+    bool imports_layers;
     VEC(struct entry_point) entry_points;
     finding_list findings; // in the order of their places
     finding_list gaps;     // those of them that tell of something which the page may lack

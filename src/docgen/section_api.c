@@ -35,20 +35,34 @@ static bool has_heading(const struct page *page, const struct api_item *item)
     return item->kind <= API_MODULE && !item->same_as && !is_layers(page, item);
 }
 
-// Attributes stand in the class's own code, and each method has its own.
-static void write_class(const struct page *page, const struct api_item *class)
+// As a stub file would have it.
+static const char *outline_of(const struct page *page, const struct api_item *class)
 {
     struct buffer code = {0};
-    buffer_puts(&code, class->signature);
-    VEC_EACH (member, &class->members)
-        if (member->kind == API_VARIABLE)
-            buffer_printf(&code, "%s\n    %s", code.length == strlen(class->signature) ? ":" : "",
-                          member->signature);
-    article_code_block(page->article, "python", buffer_finish(&code, page->arena));
-    docstring_write(page->article, class->docstring);
+    buffer_printf(&code, "%s%s", class->signature, class->members.count ? ":" : "");
     VEC_EACH (member, &class->members) {
-        if (member->kind != API_VARIABLE) {
-            article_code_block(page->article, "python", member->signature);
+        bool is_method = member->kind != API_VARIABLE;
+        buffer_puts(&code,
+                    member != class->members.items && (is_method || member[-1].kind != API_VARIABLE)
+                        ? "\n"
+                        : "");
+        for (str rest = str_from(member->signature); rest.length;) {
+            str line = str_next(&rest, '\n');
+            buffer_printf(&code, "\n    %.*s", STR_ARG(line));
+        }
+        buffer_puts(&code, is_method ? ": ..." : "");
+    }
+    return buffer_finish(&code, page->arena);
+}
+
+static void write_methods(const struct page *page, const struct api_item *class, const char *path,
+                          int level)
+{
+    VEC_EACH (member, &class->members) {
+        if (member->docstring) {
+            article_heading(page->article, level, member,
+                            article_code(page->article,
+                                         arena_printf(page->arena, "%s.%s", path, member->name)));
             docstring_write(page->article, member->docstring);
         }
     }
@@ -60,21 +74,21 @@ static void write_items(const struct page *page, const api_list *items, const ch
 static void write_item(const struct page *page, const struct api_item *item, const char *path,
                        int level)
 {
+    static const char *const kinds[] = {
+        [API_FUNCTION] = "Function", [API_CLASS] = "Class", [API_MODULE] = "Module"};
     article_heading(page->article, level, item, article_code(page->article, path));
-    if (item->kind == API_CLASS) {
-        write_class(page, item);
-    } else {
-        if (item->kind == API_FUNCTION)
-            article_code_block(page->article, "python", item->signature);
-        docstring_write(page->article, item->docstring);
-    }
-    const char *proviso = item->is_conditional ? " It is exported only under a condition." : "";
-    if (item->place.file)
-        article_paragraph(page->article, "%s %s.%s",
-                          item->kind == API_MODULE ? "A module, in" : "Defined at",
-                          page_link(page, item->place, NULL), proviso);
+    article_paragraph(page->article, "%s%s%s.%s", kinds[item->kind],
+                      item->place.file ? ", in " : "",
+                      item->place.file ? page_link(page, item->place, NULL) : "",
+                      item->is_conditional ? " It is in `__all__` only under a condition." : "");
+    if (item->kind != API_MODULE)
+        article_code_block(page->article, "python",
+                           item->kind == API_CLASS ? outline_of(page, item) : item->signature);
+    docstring_write(page->article, item->docstring);
     if (item->kind == API_MODULE)
         write_items(page, &item->members, arena_printf(page->arena, "%s.", path), level + 1);
+    else
+        write_methods(page, item, path, level + 1);
 }
 
 // What a line can say comes first, in a list.
@@ -86,9 +100,7 @@ static void write_items(const struct page *page, const api_list *items, const ch
                    *name = article_code(page->article,
                                         arena_printf(page->arena, "%s%s", prefix, item->name));
         if (is_layers(page, item))
-            summary =
-                arena_printf(page->arena, "See %s.",
-                             article_link_to_heading(page->article, "Layers", &section_layers));
+            continue;
         if (item->kind == API_VARIABLE && strcmp(item->signature, item->name) != 0)
             article_item(
                 page->article, "%s",
@@ -113,7 +125,8 @@ static void list_items(const struct page *page, const api_list *items, string_li
 
 static bool has_api(const struct reference *reference)
 {
-    return reference->public.count;
+    return reference->public.count >
+           (reference->public.count && reference->public.items[0].name == reference->layers.name);
 }
 
 static void write_api(const struct page *page)
@@ -135,6 +148,9 @@ static void write_layers(const struct page *page)
 {
     const struct api_item *layers = &page->reference->layers;
     docstring_write(page->article, layers->docstring);
+    if (!page->reference->imports_layers)
+        article_paragraph(page->article, "The package does not import `layers` itself, so the "
+                                         "`kernels` library will not find these.");
     if (!layers->members.count)
         article_paragraph(page->article, "`layers` has no public names.");
     write_items(page, &layers->members, "layers.", 3);

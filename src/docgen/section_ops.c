@@ -159,6 +159,18 @@ static void write_implementation(const struct page *page, const struct op *op,
                            has_own_condition ? under(page, implementation->condition) : ""));
 }
 
+// The function of a def is often given again, for the same backends, with a key.
+static bool is_repeated(const struct op *op, const struct implementation *implementation)
+{
+    VEC_EACH (other, &op->implementations)
+        if (other > implementation && !implementation->key &&
+            other->backends == implementation->backends && other->function_name &&
+            implementation->function_name &&
+            strcmp(other->function_name, implementation->function_name) == 0)
+            return true;
+    return false;
+}
+
 static void write_places(const struct page *page, const struct op *op)
 {
     page_fact(
@@ -167,7 +179,8 @@ static void write_places(const struct page *page, const struct op *op)
                      under(page, op->condition),
                      op->compiled_for ? "" : ". No build of this project compiles that line."));
     VEC_EACH (implementation, &op->implementations)
-        write_implementation(page, op, implementation);
+        if (!is_repeated(op, implementation))
+            write_implementation(page, op, implementation);
 }
 
 static backend_set backends_of(const op_group *ops, bool implemented)

@@ -81,6 +81,13 @@ void article_item(struct article *article, const char *format, ...)
     va_end(arguments);
 }
 
+void article_inner_item(struct article *article, const char *prose)
+{
+    put_either(article, "  - ", "<li class=inner>");
+    put_prose(article, prose);
+    put_either(article, "\n", "</li>\n");
+}
+
 void article_code_block(struct article *article, const char *language, const char *text)
 {
     struct buffer fence = {0};

@@ -53,6 +53,7 @@ void article_restart(struct article *article);
 void article_heading(struct article *article, int level, const void *key, const char *prose);
 PRINTF_LIKE(2, 3) void article_paragraph(struct article *article, const char *format, ...);
 PRINTF_LIKE(2, 3) void article_item(struct article *article, const char *format, ...);
+void article_inner_item(struct article *article, const char *prose); // below the last item
 void article_code_block(struct article *article, const char *language, const char *text);
 
 // The first row of a table holds its titles.

@@ -72,8 +72,8 @@ static bool is_letter_at(str text, size_t index)
 // Escapes no more than it must, for people read the file too.
 static void put_markdown_text(struct buffer *out, str text)
 {
-    bool begins_block =
-        !out->length || str_ends(buffer_str(out), "\n") || str_ends(buffer_str(out), "\n- ");
+    bool begins_block = !out->length || str_ends(buffer_str(out), "\n") ||
+                        str_ends(buffer_str(out), "\n- ") || str_ends(buffer_str(out), "\n  - ");
     size_t digits = begins_block ? strspn(text.data, "0123456789") : 0;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.data[i];
