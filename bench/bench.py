@@ -12,6 +12,7 @@ import advice
 import builds
 import corpus
 import granularity
+import kernel_docs
 import latency
 import noise
 import whatif
@@ -25,6 +26,7 @@ TRIALS = {
     "advice": advice.compare,
     "diff": noise.compare,
     "exec": latency.compare,
+    "docs": kernel_docs.compare,
 }
 
 Command = Sequence[object]
@@ -173,7 +175,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--compiler", default="clang++", help=argparse.SUPPRESS)
     parser.add_argument("--trial", choices=TRIALS, help="test instead how right one command is")
     parser.add_argument(
-        "--only", default="", help="with --trial, the projects or rules with this in their names"
+        "--only",
+        default="",
+        help="with --trial, the projects or rules with this in their names; for docs, their folder",
     )
     return parser.parse_args()
 

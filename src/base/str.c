@@ -39,7 +39,7 @@ str str_trim(str text)
 bool str_is_any(str text, const char *const *words)
 {
     for (; *words; words++)
-        if (str_is(text, *words))
+        if ((!text.length || text.data[0] == **words) && str_is(text, *words))
             return true;
     return false;
 }

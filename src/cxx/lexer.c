@@ -166,6 +166,18 @@ struct cxx_token cxx_lexer_next(struct cxx_lexer *lexer)
     return token;
 }
 
+void cxx_lexer_hurry(struct cxx_lexer *lexer)
+{
+    const char *end = lexer->at + strcspn(lexer->at, "{}\"'/#\\");
+    // A word may be the prefix of a literal, and a line end may lead to a directive.
+    while (end > lexer->at && is_word_byte(end[-1]))
+        end--;
+    while (end > lexer->at && (unsigned char)end[-1] <= ' ')
+        end--;
+    for (; lexer->at < end; lexer->at++)
+        lexer->line += *lexer->at == '\n';
+}
+
 void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens)
 {
     tokens->count = 0;

@@ -47,6 +47,9 @@ struct cxx_lexer {
 struct cxx_lexer cxx_lexer_begin(str text);
 struct cxx_token cxx_lexer_next(struct cxx_lexer *lexer);
 
+// Passes quickly over tokens that are surely no brace, literal or directive.
+void cxx_lexer_hurry(struct cxx_lexer *lexer);
+
 // After CXX_DIRECTIVE, replaces `tokens` with the rest of the directive.
 void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens);
 

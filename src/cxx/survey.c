@@ -257,6 +257,13 @@ static void read_declaration(struct surveyor *surveyor, const struct cxx_token *
         declaration->last = *token;
 }
 
+static bool has_any(str text, const char *const *parts)
+{
+    while (*parts && !str_contains(text, *parts))
+        parts++;
+    return *parts;
+}
+
 struct cxx_survey cxx_survey(str text, const struct cxx_survey_options *options,
                              struct arena *arena)
 {
@@ -266,6 +273,7 @@ struct cxx_survey cxx_survey(str text, const struct cxx_survey_options *options,
                                 .lexer = cxx_lexer_begin(text),
                                 .state.scope = &global,
                                 .chance = {options->configurations, options->configurations}};
+    bool needs_every_word = has_any(text, options->wanted_parts);
     for (struct cxx_token token; (token = cxx_lexer_next(&surveyor.lexer)).kind != CXX_END;) {
         if (token.kind == CXX_DIRECTIVE) {
             read_directive(&surveyor, token.line);
@@ -275,9 +283,11 @@ struct cxx_survey cxx_survey(str text, const struct cxx_survey_options *options,
         } else if (surveyor.chance.possible) {
             read_declaration(&surveyor, &token);
         }
-        if (token.kind == CXX_WORD && surveyor.chance.possible &&
-            options->is_wanted_word(token.text))
-            surveyor.survey.has_wanted_word = true;
+        if (needs_every_word)
+            surveyor.survey.has_wanted_word |=
+                surveyor.chance.possible && options->is_wanted_word(token.text);
+        else if (surveyor.state.body_depth || !surveyor.chance.possible)
+            cxx_lexer_hurry(&surveyor.lexer);
     }
     set_fault(&surveyor, surveyor.lexer.fault, surveyor.lexer.fault_line);
     if (surveyor.groups.count)

@@ -36,6 +36,7 @@ struct cxx_survey_options {
     // What is known of a name in the configuration with that bit number.
     struct cxx_value (*ask)(int configuration, str name);
     bool (*is_wanted_word)(str word);
+    const char *const *wanted_parts; // each such word has one of these in it; ends with null
 };
 
 // The result lives in `arena`.

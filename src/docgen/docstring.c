@@ -91,24 +91,24 @@ static str joined(struct article *article, str start, struct lines lines)
     return str_trim(str_from(buffer_finish(&text, &article->arena)));
 }
 
-static const char *prose_of(struct article *article, str text)
+// Two stars around words make them bold. Those of "**kwargs" or "a ** b" have no such partner.
+static const char *prose_of(struct article *article, str source)
 {
     struct buffer prose = {0};
-    for (size_t bold; (bold = str_find(text, "**")) != STR_NOT_FOUND;) {
-        str inside = str_drop(text, bold + 2);
-        inside = str_take(inside, str_find(inside, "**"));
-        bool is_bold = (!bold || text.data[bold - 1] == ' ') && inside.length &&
-                       bold + 2 + inside.length < text.length && char_is_word(inside.data[0]) &&
-                       inside.data[inside.length - 1] != ' ' &&
-                       !memchr(text.data, '`', bold + 2 + inside.length) &&
-                       !str_contains(inside, "  ");
-        if (!is_bold)
-            break;
-        buffer_printf(&prose, "%.*s%s", (int)bold, text.data,
-                      article_strong(article, arena_copy(&article->arena, inside)));
-        text = str_drop(text, bold + inside.length + 4);
+    put_inline(article, &prose, source);
+    str text = str_from(buffer_finish(&prose, &article->arena));
+    prose = (struct buffer){0};
+    for (size_t start; (start = str_find(text, "**")) != STR_NOT_FOUND;) {
+        str rest = str_drop(text, start + 2), inside = str_take(rest, str_find(rest, "**"));
+        bool is_bold = (!start || text.data[start - 1] == ' ') && inside.length &&
+                       inside.length < rest.length && char_is_word(inside.data[0]) &&
+                       !strchr(" (,", inside.data[inside.length - 1]);
+        buffer_append(&prose, str_take(text, is_bold ? start : start + 2));
+        buffer_puts(&prose,
+                    is_bold ? article_strong(article, arena_copy(&article->arena, inside)) : "");
+        text = is_bold ? str_drop(rest, inside.length + 2) : rest;
     }
-    put_inline(article, &prose, text);
+    buffer_append(&prose, text);
     return buffer_finish(&prose, &article->arena);
 }
 

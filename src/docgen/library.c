@@ -29,6 +29,9 @@ static bool is_export(str word)
     return str_is(word, "TVM_FFI_DLL_EXPORT_TYPED_FUNC");
 }
 
+const char *const registration_hint_parts[] = {"TORCH_LIBRARY", "TVM_FFI_DLL_EXPORT", "Library",
+                                               NULL};
+
 bool registration_is_hinted_by(str word)
 {
     if (word.length < strlen("Library") ||

@@ -88,6 +88,7 @@ bool source_is_unit(const struct source *source); // rather than a header
 
 // Whether a word can begin a registration.
 bool registration_is_hinted_by(str word);
+extern const char *const registration_hint_parts[];
 
 // Adds the functions that an implementation's name surely means.
 void functions_find(struct reader *reader, const struct registration *registration,

@@ -125,8 +125,11 @@ static bool parse_inner_types(struct parser *parser, int depth)
 
 static bool parse_base_type(struct parser *parser, int depth, enum shape *shape)
 {
-    if (keep(parser, "("))
-        return parse_inner_types(parser, depth);
+    if (keep(parser, "(")) {
+        bool was_mutated = parser->is_mutated, ok = parse_inner_types(parser, depth);
+        parser->is_mutated = was_mutated;
+        return ok;
+    }
     str before = parser->rest, name = take_run(parser, ".");
     buffer_append(&parser->type, name);
     if (STR_IS_ANY(name, "Dict", "Union", "Future", "Await", "RRef"))
@@ -186,9 +189,9 @@ static bool parse_constant(struct parser *parser)
         return parse_string(parser, parser->rest.data[-1]);
     str before = parser->rest;
     take(parser, "-");
-    str word = take_run(parser, ".+-");
+    str word = take_run(parser, ".+-"), digits = str_drop(word, str_starts(word, "."));
     // Numbers, and the few constants that have names.
-    if ((word.length && (char_is_digit(word.data[0]) || word.data[0] == '.')) ||
+    if ((digits.length && char_is_digit(digits.data[0])) ||
         STR_IS_ANY(word, "None", "True", "False", "Mean", "contiguous_format", "strided", "float",
                    "complex", "long", "int", "double", "half", "bfloat16", "bool", "short",
                    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"))

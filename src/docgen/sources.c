@@ -45,8 +45,8 @@ static void add_entry_points(struct reader *reader, const struct source *source)
 
 static void survey(struct reader *reader, struct source *source)
 {
-    static const struct cxx_survey_options options = {NATIVE_BACKENDS, backend_defines,
-                                                      registration_is_hinted_by};
+    static const struct cxx_survey_options options = {
+        NATIVE_BACKENDS, backend_defines, registration_is_hinted_by, registration_hint_parts};
     source->survey = cxx_survey(source->file.text, &options, reader->arena);
     if (source->survey.fault) {
         struct place place = {source->file.path, source->survey.fault_line};

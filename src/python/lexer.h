@@ -38,7 +38,7 @@ static inline str py_text(const struct py_token *token)
 
 static inline bool py_is(const struct py_token *token, const char *text)
 {
-    return str_is(py_text(token), text);
+    return token->data[0] == text[0] && str_is(py_text(token), text);
 }
 
 // The text between a string's quotes, and its prefix.

@@ -1,0 +1,6 @@
+"""The rectified linear unit, plain or leaky."""
+
+from . import layers
+from .functional import relu
+
+__all__ = ["relu", "layers"]

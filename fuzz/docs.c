@@ -1,0 +1,61 @@
+// Whatever a project's files hold, it gets a page in each format, in which only code blocks can
+// have markup that we did not write. The input is a C++ file, a header, two Python files and, if it
+// goes on, more of build.toml, with a form feed after each.
+#include "base/file.h"
+#include "base/path.h"
+#include "docgen/page.h"
+#include "docgen/publish.h"
+#include "docgen/reference_json.h"
+#include "fuzz.h"
+
+#define MANIFEST                                                                                   \
+    "[general]\nname = 'p'\nbackends = ['cuda', 'cpu']\n[torch]\nsrc = ['a.cu', 'a.h']\n"
+
+static void check_tags(str html)
+{
+    for (str_next(&html, '<'); html.length; str_next(&html, '<')) {
+        str tag = str_drop(html, str_starts(html, "/"));
+        tag = str_take(tag, strcspn(tag.data, " >"));
+        CHECK(STR_IS_ANY(tag, "h1", "h2", "h3", "h4", "h5", "h6", "p", "ul", "li", "a", "code",
+                         "pre", "strong", "div", "table", "tr", "th", "td", "details", "summary"));
+    }
+}
+
+static void check_pages(const struct reference *reference)
+{
+    struct article html = {.is_html = true}, markdown = {0};
+    page_write(&html, reference, "..");
+    check_tags(str_from(arena_copy(&html.arena, article_finish(&html))));
+    page_write(&markdown, reference, "..");
+    str part = publish_wrap(&markdown, "p").part;
+    CHECK(str_find(part, "<!-- kernkit:end -->") == str_find_last(part, "<!-- kernkit:end -->"));
+    json_t *json = reference_json(reference);
+    CHECK(json_is_array(json_object_get(json, "findings")) &&
+          json_is_string(json_object_get(json, "name")));
+    json_decref(json);
+    article_free(&html);
+    article_free(&markdown);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const files[] = {"a.cu", "a.h", "torch-ext/p/__init__.py",
+                                        "torch-ext/p/layers.py"};
+    char folder[] = "/tmp/kernkit-fuzz-XXXXXX";
+    struct arena arena = {0};
+    struct error error;
+    str rest = {size ? (const char *)data : "", size};
+    CHECK(mkdtemp(folder) != NULL);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        CHECK(file_write_below(folder, files[i], str_next(&rest, '\f'), &error));
+    CHECK(file_write_below(folder, MANIFEST_NAME,
+                           str_from(arena_printf(&arena, MANIFEST "%.*s", STR_ARG(rest))), &error));
+
+    struct reference reference;
+    if (reference_read(&reference, folder, &error))
+        check_pages(&reference);
+    reference_free(&reference);
+    CHECK(folder_remove(folder, &error));
+    arena_free(&arena);
+    return 0;
+}
