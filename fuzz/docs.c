@@ -16,8 +16,9 @@ static void check_tags(str html)
     for (str_next(&html, '<'); html.length; str_next(&html, '<')) {
         str tag = str_drop(html, str_starts(html, "/"));
         tag = str_take(tag, strcspn(tag.data, " >"));
-        CHECK(STR_IS_ANY(tag, "h1", "h2", "h3", "h4", "h5", "h6", "p", "ul", "li", "a", "code",
-                         "pre", "strong", "div", "table", "tr", "th", "td", "details", "summary"));
+        CHECK(STR_IS_ANY(tag, "h1", "h2", "h3", "h4", "h5", "h6", "p", "ul", "ol", "li", "a",
+                         "code", "pre", "strong", "div", "table", "tr", "th", "td", "details",
+                         "summary"));
     }
 }
 

@@ -12,10 +12,14 @@ static str take_last_line(str *text)
     return (str){text->data + start, end - start};
 }
 
+// A sentence may end with a call, but has more words before it.
 static bool is_code(str line)
 {
-    return str_contains(line, ".def(") || str_contains(line, ".impl(") || str_ends(line, ");") ||
-           str_ends(line, ") {") || str_is(line, "}");
+    str rest = str_trim(str_drop(line, strlen("//"))), head = str_trim(str_next(&rest, '('));
+    bool is_sentence = head.length && head.data[0] >= 'A' && head.data[0] <= 'Z' &&
+                       str_find(head, " ") != str_find_last(head, " ");
+    return str_contains(line, ".def(") || str_contains(line, ".impl(") || str_is(head, "}") ||
+           (!is_sentence && (str_ends(line, ");") || str_ends(line, ") {")));
 }
 
 // Where the comment at the end of `before` starts: its very end, if there is none.
@@ -51,13 +55,12 @@ static bool is_banner(str line)
            str_starts(line, "clang-format o") || str_starts(line, "NOLINT");
 }
 
-const char *cxx_comment_above(str text, uint32_t line, struct arena *arena)
+const char *cxx_comment_at_end(str lines, struct arena *arena)
 {
-    str rest = text;
-    for (uint32_t i = 1; i < line && rest.length; i++)
-        str_next(&rest, '\n');
-    str before = str_take(text, text.length - rest.length);
-    str comment = str_drop(before, comment_start(before));
+    str rest = lines;
+    if (str_starts(str_trim(take_last_line(&rest)), "#if"))
+        lines = rest;
+    str comment = str_drop(lines, comment_start(lines));
     if (str_contains(comment, "Copyright") || str_contains(comment, "SPDX-") ||
         str_contains(comment, ".def("))
         return NULL;

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 
-// The comment that ends on the line before `line` and shares no line with code, without its
-// markers. Null if there is none, or if it is a licence, a banner, or code that was commented out.
-const char *cxx_comment_above(str text, uint32_t line, struct arena *arena);
+// The comment that some whole lines end with, or that precedes the #if that they end with, without
+// its markers. Null if it shares a line with code, or is a licence, a banner, or code that was
+// commented out.
+const char *cxx_comment_at_end(str lines, struct arena *arena);

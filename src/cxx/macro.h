@@ -14,7 +14,7 @@ bool cxx_spend(struct cxx_preprocessor *preprocessor, size_t work, const struct 
 void cxx_macro_define(struct cxx_preprocessor *preprocessor, struct cxx_span directive);
 
 // For a cxx_oracle whose context is the preprocessor.
-struct cxx_value cxx_macro_ask(void *preprocessor, str name, bool asks_if_defined);
+struct cxx_value cxx_macro_ask(void *context, str name, bool asks_if_defined);
 
 // Expands all that has one sure meaning, but not what follows "defined".
 struct cxx_span cxx_macro_expand_condition(struct cxx_preprocessor *preprocessor,

@@ -162,7 +162,8 @@ static void read_word(struct declaration *declaration, const struct cxx_token *t
     str word = token->text, last = declaration->last.text;
     bool is_metal = (str_is(word, "kernel") && str_is(last, "[")) ||
                     (str_is(word, "void") && str_is(last, "kernel"));
-    declaration->function.is_entry_point |= is_metal || str_is(word, "__global__");
+    declaration->function.is_entry_point |=
+        is_metal || STR_IS_ANY(word, "__global__", "CUTLASS_GLOBAL");
     if (declaration->brackets || declaration->angles)
         return;
     declaration->is_namespace |= str_is(word, "namespace");
@@ -253,8 +254,13 @@ static void read_declaration(struct surveyor *surveyor, const struct cxx_token *
     }
     if (token->kind == CXX_WORD)
         read_word(declaration, token);
+    surveyor->survey.has_using |= str_is(token->text, "using");
+    const struct scope *scope = surveyor->state.scope;
     if (token->kind != CXX_MARK || read_mark(surveyor, token))
         declaration->last = *token;
+    if (scope != surveyor->state.scope)
+        ARENA_PUSH(surveyor->arena, &surveyor->survey.scopes,
+                   (struct cxx_scope_change){token->line, surveyor->state.scope->name});
 }
 
 static bool has_any(str text, const char *const *parts)

@@ -23,10 +23,17 @@ struct cxx_function {
     bool is_entry_point; // __global__, or Metal's "kernel"
 };
 
+// From that line on, the file is in these namespaces.
+struct cxx_scope_change {
+    uint32_t line;
+    const char *scope;
+};
+
 struct cxx_survey {
     VEC(struct cxx_include) includes;
     VEC(struct cxx_function) functions;
-    bool has_wanted_word;
+    VEC(struct cxx_scope_change) scopes;
+    bool has_wanted_word, has_using;
     const char *fault; // why the file cannot be C++, or null
     uint32_t fault_line;
 };

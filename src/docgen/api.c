@@ -6,7 +6,8 @@
 enum {
     LINE_WIDTH = 88,
     DEEPEST_MODULE = 2, // the package is 0
-    MOST_BASES = 8,
+    MOST_BASES = 16,    // of one class, and of those
+    MOST_STARS = 200,   // "import *", one through another
 };
 
 struct lister {
@@ -20,11 +21,11 @@ const char *api_signature(const struct py_definition *definition, str name, stru
     string_list parameters = {0};
     for (struct py_span rest = definition->parameters; !py_is_empty(rest);)
         ARENA_PUSH(arena, &parameters, py_spell(py_next(&rest, ","), arena));
-    const char *head = arena_printf(arena, "%s %.*s",
+    const char *head = arena_printf(arena, "%s %.*s%s",
                                     definition->is_class   ? "class"
                                     : definition->is_async ? "async def"
                                                            : "def",
-                                    STR_ARG(name));
+                                    STR_ARG(name), py_spell(definition->type_parameters, arena));
     const char *tail = py_is_empty(definition->returns)
                            ? ""
                            : arena_printf(arena, " -> %s", py_spell(definition->returns, arena));
@@ -91,9 +92,10 @@ static bool has_item(const api_list *items, str name)
 
 // Its own attributes and methods, and the constructor and `forward` that it inherits from the
 // project.
-static void add_class_members(struct reader *reader, const struct py_definition *class, int depth,
-                              api_list *members)
+static void add_class_members(struct reader *reader, const struct py_definition *class,
+                              int *visited, api_list *members)
 {
+    bool is_base = (*visited)++;
     VEC_EACH (each, &class->scope.bindings) {
         const struct py_binding *binding = py_last_binding(&class->scope, (*each)->name);
         while (binding->earlier && binding->definition &&
@@ -102,20 +104,18 @@ static void add_class_members(struct reader *reader, const struct py_definition 
             binding = binding->earlier;
         bool is_key = STR_IS_ANY(binding->name, "__init__", "__call__", "forward");
         if (binding == *each && (binding->definition || binding->kind == PY_BINDS_VALUE) &&
-            (is_key || (!depth && !str_starts(binding->name, "_"))) &&
-            !(depth && has_item(members, binding->name)))
+            (is_key || (!is_base && !str_starts(binding->name, "_"))) &&
+            !(is_base && has_item(members, binding->name)))
             ARENA_PUSH(
                 reader->arena, members,
                 describe_binding(binding, arena_copy(reader->arena, binding->name), reader->arena));
     }
-    for (struct py_span bases = class->parameters; !py_is_empty(bases) && depth < MOST_BASES;) {
+    for (struct py_span bases = class->parameters; !py_is_empty(bases) && *visited < MOST_BASES;) {
         struct py_span name = py_next(&bases, ",");
         const struct py_definition *base =
             py_definition_of(py_resolve(&reader->program, class->head, py_take_dotted(&name)));
-        if (base && base->is_class) {
-            add_class_members(reader, base, depth + 1, members);
-            return;
-        }
+        if (base && base->is_class)
+            add_class_members(reader, base, visited, members);
     }
 }
 
@@ -129,13 +129,38 @@ static const char *earlier_path(struct lister *lister, const void *object, const
     return NULL;
 }
 
+// Whether it comes from a module of the package that is not there.
+static bool is_lost(const struct reader *reader, struct py_target target)
+{
+    str name = str_from(target.kind == PY_OUTSIDE ? target.name : "");
+    return name.length && !package_generated_member(name.data) &&
+           str_is(str_next(&name, '.'), reader->manifest->package);
+}
+
+// "f = wrap(f)" is a decorator spelt out.
+static struct py_target undecorated(struct py_program *program, struct py_target target)
+{
+    struct py_span rest = target.kind == PY_BOUND ? target.binding->value : (struct py_span){0};
+    if (py_is_empty(py_take_dotted(&rest)) || !py_starts(rest, "("))
+        return target;
+    rest = py_inside(py_is(rest.first + rest.first->size, "(") ? rest.first + rest.first->size
+                                                               : rest.first);
+    struct py_span wrapped = py_next(&rest, ",");
+    if (wrapped.end - wrapped.first != 1 ||
+        !str_equal(py_text(wrapped.first), target.binding->name))
+        return target;
+    struct py_target inner = py_resolve(program, target.binding->statement, wrapped);
+    return py_definition_of(inner) ? inner : target;
+}
+
 static struct api_item describe(struct lister *lister, struct py_target target, const char *name,
                                 const char *path)
 {
     struct arena *arena = lister->reader->arena;
     struct api_item item = {.name = name,
                             .kind = target.kind == PY_UNBOUND ? API_UNBOUND : API_UNKNOWN};
-    if (target.kind == PY_OUTSIDE) {
+    target = undecorated(&lister->reader->program, target);
+    if (target.kind == PY_OUTSIDE && !is_lost(lister->reader, target)) {
         const char *member = package_generated_member(target.name);
         item.kind = member && (strcmp(member, "ops") == 0 || str_starts(str_from(member), "ops."))
                         ? API_OP
@@ -152,8 +177,10 @@ static struct api_item describe(struct lister *lister, struct py_target target, 
         item.same_as =
             target.binding->definition ? earlier_path(lister, target.binding, path) : NULL;
         if (item.kind == API_CLASS)
-            add_class_members(lister->reader, target.binding->definition, 0, &item.members);
+            add_class_members(lister->reader, target.binding->definition, &(int){0}, &item.members);
     }
+    item.object = target.binding ? (const void *)target.binding : target.module;
+    item.is_one_of_several = target.is_one_of_several;
     return item;
 }
 
@@ -192,12 +219,12 @@ static void add_unlisted(struct reader *reader, const struct py_module *module,
             str_is(binding->name, "*") ? py_program_find(&reader->program, str_from(binding->from))
                                        : NULL;
         bool is_layer = str_ends(str_from(module->name), ".layers") && py_definition_of(target) &&
-                        target.binding->definition->is_class;
+                        py_last_binding(&target.binding->definition->scope, STR("forward"));
         if (starred && map_get_or_put(seen, (uintptr_t)starred, (size_t)stars) == (uint32_t)stars &&
-            stars < MOST_BASES)
+            stars < MOST_STARS)
             add_unlisted(reader, module, starred, stars + 1, seen, names);
         else if (!str_starts(binding->name, "_") && target.kind >= PY_MODULE &&
-                 binding->kind != PY_BINDS_OTHER &&
+                 !binding->statement->is_dormant && binding->kind != PY_BINDS_OTHER &&
                  (binding->kind != PY_BINDS_IMPORT || from->is_package || is_layer) &&
                  (binding->kind != PY_BINDS_VALUE || !binding->is_conditional))
             add_name(reader, module,
@@ -259,7 +286,13 @@ static void check_exports(struct reader *reader, const struct py_module *module)
                 reader, "bad-export", SEVERITY_WARNING, place,
                 "`__all__` holds `%s` itself rather than its name in quotes, so `import *` fails",
                 export->name);
-        if (py_resolve_member(&reader->program, module, str_from(export->name)).kind != PY_UNBOUND)
+        struct py_target target =
+            py_resolve_member(&reader->program, module, str_from(export->name));
+        if (is_lost(reader, target))
+            REPORT(reader, "unresolved", SEVERITY_WARNING, place,
+                   "`%s` is `%s`, whose module is no Python file of the project", export->name,
+                   target.name);
+        if (target.kind != PY_UNBOUND)
             continue;
         struct suggestion suggestion = {.typed = str_from(export->name)};
         VEC_EACH (binding, &module->scope.bindings)

@@ -65,45 +65,10 @@ backend_set backend_of_key(str key)
     return set;
 }
 
-static struct cxx_value ask_backend(void *backend, str name, bool asks_if_defined)
+bool backend_knows_key(str key)
 {
-    (void)asks_if_defined;
-    return backend_defines(*(int *)backend, name);
-}
-
-// The backends for which a condition may hold, and surely does.
-static struct cxx_chance chance_of(struct cxx_span condition)
-{
-    struct cxx_chance all = {0};
-    for (int backend = 0; backend < BACKEND_COUNT; backend++) {
-        struct cxx_chance one = cxx_chance_of(
-            cxx_evaluate(condition, (struct cxx_oracle){ask_backend, &backend}), 1U << backend);
-        all.possible |= one.possible;
-        all.certain |= one.certain;
-    }
-    return all;
-}
-
-const char *backend_simplify(const char *condition, struct arena *arena)
-{
-    cxx_token_list tokens = cxx_tokens_of(str_from(condition), arena);
-    struct cxx_span rest = cxx_span_of(&tokens);
-    string_list kept = {0};
-    while (rest.count) {
-        struct cxx_span term = {rest.items, 0};
-        while (term.count < rest.count && !cxx_span_has(rest, term.count, "&&")) {
-            if (STR_IS_ANY(rest.items[term.count].text, "||", "?"))
-                return condition;
-            term.count = 1 + (cxx_span_has(rest, term.count, "(")
-                                  ? MIN(cxx_span_closer(rest, term.count), rest.count - 1)
-                                  : term.count);
-        }
-        rest = cxx_span_drop(rest, term.count + 1);
-        if (chance_of(rest).possible & ~chance_of(term).certain || !rest.count)
-            ARENA_PUSH(arena, &kept, cxx_span_spell(term, arena));
-    }
-    const char *text = prose_join(arena, &kept, " && ");
-    cxx_token_list left = cxx_tokens_of(str_from(text), arena);
-    bool has_brackets = text[0] == '(' && cxx_span_closer(cxx_span_of(&left), 0) == left.count - 1;
-    return has_brackets ? arena_copy(arena, (str){text + 1, strlen(text) - 2}) : text;
+    return backend_of_key(key) || str_starts(key, "Autograd") || str_starts(key, "Autocast") ||
+           str_starts(key, "Func") || str_ends(key, "Meta") ||
+           STR_IS_ANY(key, "ADInplaceOrView", "Batched", "Python", "Tracer", "Conjugate",
+                      "Negative", "XLA", "HPU", "MTIA", "IPU", "Lazy", "Vulkan");
 }

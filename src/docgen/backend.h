@@ -28,16 +28,15 @@ typedef uint32_t backend_set;
 const char *backend_name(enum backend backend);
 
 // "CPU, CUDA and ROCm".
-const char *backend_titles(backend_set backends, struct arena *arena);
-json_t *backend_json(backend_set backends);
+const char *backend_titles(backend_set set, struct arena *arena);
+json_t *backend_json(backend_set set);
 
 // Whether the builder defines a macro for a backend. Unknown if it is none of the builder's.
 struct cxx_value backend_defines(int backend, str macro);
 
-// Drops each term of "a && b && c" that the later ones imply, as they do after an #elif: a build
-// has only one backend.
-const char *backend_simplify(const char *condition, struct arena *arena);
-
 // Those whose tensors dispatch keys or device types, with commas between them, serve. None for
 // "Meta" or "Autograd".
 backend_set backend_of_key(str key);
+
+// Whether it is a dispatch key at all, rather than a variable that holds one.
+bool backend_knows_key(str key);

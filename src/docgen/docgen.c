@@ -157,10 +157,11 @@ static void document_index(const struct batch *batch, struct docgen_job *index)
     index->page = page_path(batch, index, "index");
     index->json = batch->options->format == DOCGEN_JSON ? index_json(run) : NULL;
     for (const struct docgen_job *job = run->jobs.items; job < index; job++) {
-        if (job->entry.name) {
-            ARENA_PUSH(&index->arena, &entries, job->entry);
+        ARENA_PUSH(&index->arena, &entries, job->entry);
+        if (job->entry.name)
             VEC_LAST(&entries)->way_to_page = way_from(index->page, job->page, &index->arena);
-        }
+        else
+            VEC_LAST(&entries)->name = path_name(str_from(job->root)).data;
     }
     index_write(&article, entries.items, entries.count);
     index->result = PUBLISH_CURRENT;

@@ -1,255 +1,119 @@
 #include "docgen/docstring.h"
 
+#include "docgen/docstring_lines.h"
+
 enum {
-    TAB_WIDTH = 4,
     LONGEST_SUMMARY = 160, // bytes
-    LONGEST_TITLE = 30,
     DEEPEST = 3,
 };
 
-struct line {
-    str text; // trimmed
-    size_t indent;
-};
-
-struct lines {
-    const struct line *first, *end;
-};
-
-static struct line line_of(str raw, struct arena *arena)
+static const char *prose_of(struct article *article, struct lines lines, str start)
 {
-    struct buffer text = {0};
-    for (size_t i = 0; i < raw.length; i++) {
-        if (raw.data[i] == '\t')
-            buffer_repeat(&text, " ", TAB_WIDTH - text.length % TAB_WIDTH);
-        else
-            buffer_putc(&text, raw.data[i]);
-    }
-    const char *spaced = buffer_finish(&text, arena);
-    return (struct line){str_trim(str_from(spaced)), strspn(spaced, " ")};
+    return docstring_prose(article, lines_join(lines, start, &article->arena));
 }
 
-// A docstring's first line follows its quotes, so its indentation says nothing.
-static struct lines lines_of(const char *text, struct arena *arena)
+static bool is_entry(const struct line *line)
 {
-    VEC(struct line) lines = {0};
-    size_t least = SIZE_MAX;
-    for (str rest = str_from(text); rest.length;) {
-        ARENA_PUSH(arena, &lines, line_of(str_next(&rest, '\n'), arena));
-        least = lines.count > 1 && VEC_LAST(&lines)->text.length
-                    ? MIN(least, VEC_LAST(&lines)->indent)
-                    : least;
-    }
-    if (!lines.count)
-        return (struct lines){0};
-    if (!lines.items[0].indent && least != SIZE_MAX)
-        lines.items[0].indent = least;
-    return (struct lines){lines.items, lines.items + lines.count};
-}
-
-static bool is_blank(const struct line *line)
-{
-    return !line->text.length;
-}
-
-static void skip_blanks(struct lines *rest)
-{
-    while (rest->first != rest->end && is_blank(rest->first))
-        rest->first++;
-}
-
-// `x`, ``x`` and :role:`x` are all code.
-static void put_inline(struct article *article, struct buffer *out, str text)
-{
-    while (text.length) {
-        str plain = str_take(text, str_find(text, "`")), rest = str_drop(text, plain.length);
-        const char *fence = str_starts(rest, "``") ? "``" : "`";
-        size_t length = str_find(str_drop(rest, strlen(fence)), fence);
-        if (length == STR_NOT_FOUND) {
-            buffer_append(out, text);
-            return;
-        }
-        size_t colon = str_ends(plain, ":") ? str_find_last(str_take(plain, plain.length - 1), ":")
-                                            : STR_NOT_FOUND;
-        bool is_role = colon != STR_NOT_FOUND && !str_contains(str_drop(plain, colon), " ") &&
-                       (!colon || !char_is_word(plain.data[colon - 1]));
-        buffer_append(out, is_role ? str_take(plain, colon) : plain);
-        buffer_puts(out, article_code(article,
-                                      arena_copy(&article->arena,
-                                                 str_take(str_drop(rest, strlen(fence)), length))));
-        text = str_drop(rest, length + 2 * strlen(fence));
-    }
-}
-
-// `start` takes the place of the first line.
-static str joined(struct article *article, str start, struct lines lines)
-{
-    struct buffer text = {0};
-    buffer_append(&text, start);
-    for (const struct line *line = lines.first + 1; line < lines.end; line++)
-        buffer_printf(&text, "%s%.*s", is_blank(line) ? "" : " ", STR_ARG(line->text));
-    return str_trim(str_from(buffer_finish(&text, &article->arena)));
-}
-
-// Two stars around words make them bold. Those of "**kwargs" or "a ** b" have no such partner.
-static const char *prose_of(struct article *article, str source)
-{
-    struct buffer prose = {0};
-    put_inline(article, &prose, source);
-    str text = str_from(buffer_finish(&prose, &article->arena));
-    prose = (struct buffer){0};
-    for (size_t start; (start = str_find(text, "**")) != STR_NOT_FOUND;) {
-        str rest = str_drop(text, start + 2), inside = str_take(rest, str_find(rest, "**"));
-        bool is_bold = (!start || text.data[start - 1] == ' ') && inside.length &&
-                       inside.length < rest.length && char_is_word(inside.data[0]) &&
-                       !strchr(" (,", inside.data[inside.length - 1]);
-        buffer_append(&prose, str_take(text, is_bold ? start : start + 2));
-        buffer_puts(&prose,
-                    is_bold ? article_strong(article, arena_copy(&article->arena, inside)) : "");
-        text = is_bold ? str_drop(rest, inside.length + 2) : rest;
-    }
-    buffer_append(&prose, text);
-    return buffer_finish(&prose, &article->arena);
+    str name, rest;
+    return line_split_entry(line->text, &name, &rest);
 }
 
 static void write_code(struct article *article, const char *language, struct lines lines)
 {
-    size_t least = SIZE_MAX;
-    skip_blanks(&lines);
-    while (lines.end != lines.first && is_blank(lines.end - 1))
+    size_t least = lines_least_indent(lines);
+    if (least == SIZE_MAX)
+        return;
+    lines_skip_blanks(&lines);
+    while (line_is_blank(lines.end - 1))
         lines.end--;
-    for (const struct line *line = lines.first; line != lines.end; line++)
-        least = is_blank(line) ? least : MIN(least, line->indent);
     struct buffer code = {0};
     for (const struct line *line = lines.first; line != lines.end; line++)
-        buffer_printf(&code, "%*s%.*s\n", is_blank(line) ? 0 : (int)(line->indent - least), "",
+        buffer_printf(&code, "%*s%.*s\n", line_is_blank(line) ? 0 : (int)(line->indent - least), "",
                       STR_ARG(line->text));
-    if (least != SIZE_MAX)
-        article_code_block(article, language, arena_copy(&article->arena, buffer_str(&code)));
-    buffer_free(&code);
-}
-
-// Takes the first line, and those after it that are indented more than `indent`.
-static struct lines take_indented(struct lines *rest, size_t indent)
-{
-    struct lines block = {rest->first, rest->first + 1};
-    for (const struct line *line = block.end;
-         line != rest->end && (is_blank(line) || line->indent > indent); line++)
-        block.end = is_blank(line) ? block.end : line + 1;
-    rest->first = block.end;
-    return block;
-}
-
-static bool is_rule(const struct line *line)
-{
-    return line->text.length >= 3 && strspn(line->text.data, "-=~") >= line->text.length;
-}
-
-static bool cut_bullet(str *text)
-{
-    return str_cut_prefix(text, "- ") || str_cut_prefix(text, "* ") || str_cut_prefix(text, "• ");
-}
-
-static bool is_numbered(str text)
-{
-    size_t digits = strspn(text.data, "0123456789");
-    return digits && digits <= 2 && STR_IS_ANY(str_take(str_drop(text, digits), 2), ". ", ") ");
-}
-
-// "name: text", "name (type): text", "name : type", ":param name: text" or "@param name text".
-static bool split_entry(str line, str *name, str *rest)
-{
-    bool is_tag = str_cut_prefix(&line, "@param ") || str_cut_prefix(&line, "\\param ");
-    str_cut_prefix(&line, ":param ");
-    size_t length = 0;
-    while (length < line.length &&
-           (char_is_word(line.data[length]) || strchr("*.,", line.data[length]) ||
-            (line.data[length] == ' ' && length && line.data[length - 1] == ',')))
-        length++;
-    *name = str_take(line, length);
-    *rest = str_trim(str_drop(line, length));
-    return length && (is_tag || str_starts(*rest, ":") ||
-                      (str_starts(*rest, "(") && str_contains(*rest, "):")) ||
-                      (str_starts(*rest, "[") && str_contains(*rest, "]:")));
-}
-
-static bool is_field(str line)
-{
-    return str_starts(line, ":param ") || str_starts(line, ":return") ||
-           str_starts(line, ":raises") || str_starts(line, ":rtype") ||
-           str_starts(line, ":type ") || str_starts(line, "@param ") ||
-           str_starts(line, "\\param ") || str_starts(line, "@return");
-}
-
-static bool is_title(struct lines rest)
-{
-    str text = rest.first->text;
-    if (rest.first + 1 != rest.end && is_rule(rest.first + 1) && text.length <= LONGEST_TITLE)
-        return true;
-    return str_cut_suffix(&text, ":") &&
-           STR_IS_ANY(text, "Args", "Arguments", "Parameters", "Params", "Inputs", "Input",
-                      "Keyword Args", "Other Parameters", "Attributes", "Return", "Returns",
-                      "Outputs", "Output", "Yields", "Raises", "Note", "Notes", "Example",
-                      "Examples", "Example:", "Examples:", "Usage", "Shape", "Shapes");
-}
-
-static bool is_listed(str line)
-{
-    return is_numbered(line) || is_field(line) || cut_bullet(&line);
+    article_code_block(article, language, buffer_finish(&code, &article->arena));
 }
 
 // Takes the lines up to the next that begins something else.
 static struct lines take_run(struct lines *rest, bool has_entries)
 {
     struct lines run = {rest->first, NULL};
-    str name, after;
     do
         run.end = ++rest->first;
-    while (run.end != rest->end && !is_blank(run.end) && !is_listed(run.end->text) &&
-           !(has_entries && run.end->indent <= run.first->indent &&
-             split_entry(run.end->text, &name, &after)));
+    while (run.end != rest->end && !line_is_blank(run.end) && !line_is_listed(run.end->text) &&
+           !(has_entries && run.end->indent <= run.first->indent && is_entry(run.end)));
     return run;
+}
+
+static const char *entry_prose(struct article *article, struct lines item, str name, str after)
+{
+    return arena_printf(&article->arena, "%s%s%s",
+                        article_code(article, arena_copy(&article->arena, name)),
+                        str_starts(after, ":") ? "" : " ", prose_of(article, item, after));
+}
+
+// "@param name text", ":param type name: text", or "@return text".
+static const char *tagged_prose(struct article *article, struct lines item, str tag, str text)
+{
+    if (!STR_IS_ANY(tag, "param", "tparam", "type"))
+        return arena_printf(&article->arena, "%c%.*s: %s", tag.data[0] - 'a' + 'A',
+                            STR_ARG(str_drop(tag, 1)), prose_of(article, item, text));
+    str name = str_next(&text, item.first->text.data[0] == ':' ? ':' : ' ');
+    size_t space = str_find_last(name, " ");
+    const char *type = space == STR_NOT_FOUND
+                           ? ""
+                           : arena_printf(&article->arena, "(%.*s)", (int)space, name.data);
+    return entry_prose(
+        article, item, str_drop(name, space + 1),
+        str_from(arena_printf(&article->arena, "%s: %.*s", type, STR_ARG(str_trim(text)))));
 }
 
 static const char *item_prose(struct article *article, struct lines item, bool has_entries)
 {
     str start = item.first->text, name, after;
-    bool is_tagged = !cut_bullet(&start) && is_field(start);
-    if (!(has_entries || is_tagged) || !split_entry(start, &name, &after)) {
-        // MkDocs' "!!! note".
-        if (str_cut_prefix(&start, "!!! "))
-            start = str_from(arena_printf(&article->arena, "%.*s:", STR_ARG(start)));
-        return prose_of(article, joined(article, str_drop(start, is_tagged), item));
-    }
+    if (line_cut_tag(&start, &name))
+        return tagged_prose(article, item, name, start);
+    (void)(line_cut_bullet(&start) || line_cut_number(&start));
+    // MkDocs' "!!! note".
+    if (str_cut_prefix(&start, "!!! "))
+        return prose_of(article, item,
+                        str_from(arena_printf(&article->arena, "%.*s:", STR_ARG(start))));
+    if (!has_entries || !line_split_entry(start, &name, &after))
+        return prose_of(article, item, start);
     // NumPy's first line has the type alone.
     if (str_starts(str_drop(start, name.length), " : ") && item.end - item.first > 1)
         after = str_from(
             arena_printf(&article->arena, "(%.*s):", STR_ARG(str_trim(str_drop(after, 1)))));
-    return arena_printf(
-        &article->arena, "%s%s%s", article_code(article, arena_copy(&article->arena, name)),
-        str_starts(after, ":") ? "" : " ", prose_of(article, joined(article, after, item)));
+    return entry_prose(article, item, name, after);
 }
 
 static void write_item(struct article *article, struct lines *rest, bool has_entries)
 {
-    struct lines item = take_indented(rest, rest->first->indent), first = take_run(&item, false);
-    str name, after;
+    struct lines item = lines_take_indented(rest, rest->first->indent),
+                 first = take_run(&item, false);
     // An item that is no entry may have entries below it.
     for (const struct line *line = first.end - 1;
-         line > first.first && has_entries && !split_entry(first.first->text, &name, &after);
-         line--)
-        if (split_entry(line->text, &name, &after))
+         line > first.first && has_entries && !is_entry(first.first); line--)
+        if (is_entry(line))
             item.first = first.end = line;
-    article_item(article, "%s", item_prose(article, first, has_entries));
-    for (skip_blanks(&item); item.first != item.end; skip_blanks(&item))
+    str start = first.first->text;
+    if (line_cut_number(&start))
+        article_numbered_item(article, (int)strtol(first.first->text.data, NULL, 10),
+                              item_prose(article, first, has_entries));
+    else
+        article_item(article, "%s", item_prose(article, first, has_entries));
+    for (lines_skip_blanks(&item); item.first != item.end; lines_skip_blanks(&item))
         article_inner_item(article, item_prose(article, take_run(&item, has_entries), has_entries));
 }
 
-// Lines that are padded, or have no words, are a table or a drawing.
-static bool is_laid_out(const struct line *line)
+// Entries with no title above them are known by coming in twos, with names in lower case.
+static bool begins_entries(struct lines rest)
 {
-    return str_contains(line->text, "   ") || str_starts(line->text, "|") ||
-           str_starts(line->text, "+-") || is_rule(line);
+    const struct line *first = rest.first;
+    if (!is_entry(first) ||
+        (first->text.data[0] >= 'A' && first->text.data[0] <= 'Z' && first->text.data[1] >= 'a'))
+        return false;
+    lines_take_indented(&rest, first->indent);
+    return rest.first != rest.end && rest.first->indent == first->indent && is_entry(rest.first);
 }
 
 // A line with no full stop that was ended early, and is followed by a capital, stands alone.
@@ -260,62 +124,83 @@ static bool is_cut_short(const struct line *line, const struct line *end)
     };
     size_t widest = 0;
     for (const struct line *later = line + 1;
-         later != end && later - line < LEEWAY && !is_blank(later); later++)
+         later != end && later - line < LEEWAY && !line_is_blank(later); later++)
         widest = MAX(widest, later->text.length);
     str next = line[1].text, word = str_next(&next, ' ');
     return char_is_word(line->text.data[line->text.length - 1]) && word.data[0] >= 'A' &&
            word.data[0] <= 'Z' && line->text.length + word.length + LEEWAY < widest;
 }
 
+static bool is_fence(const struct line *line)
+{
+    return str_starts(line->text, "```");
+}
+
+static bool goes_on(struct lines paragraph, struct lines rest, bool has_entries)
+{
+    const struct line *line = rest.first;
+    if (line == rest.end || line_is_blank(line) || line->indent < paragraph.first->indent)
+        return false;
+    // A hanging indent, unless a colon announced a display.
+    if (line->indent > line[-1].indent &&
+        (str_ends(line[-1].text, ":") || str_ends(line[-1].text, ".") || line_is_laid_out(line)))
+        return false;
+    return line->indent >= line[-1].indent && !line_is_listed(line->text) &&
+           !lines_begin_section(rest) && !is_cut_short(line - 1, rest.end) && !is_fence(line) &&
+           !str_starts(line->text, ">>>") && !str_starts(line->text, ".. ") &&
+           !(has_entries ? is_entry(line) : begins_entries(rest));
+}
+
 static void write_paragraph(struct article *article, struct lines *rest, bool has_entries)
 {
     struct lines paragraph = {rest->first, rest->first};
     bool keeps_layout = false;
-    str name, after;
     do {
-        keeps_layout |= is_laid_out(paragraph.end++);
+        keeps_layout |= line_is_laid_out(paragraph.end++);
         rest->first = paragraph.end;
-    } while (rest->first != rest->end && !is_blank(rest->first) &&
-             rest->first->indent == paragraph.first->indent && !is_listed(rest->first->text) &&
-             !is_title(*rest) && !is_cut_short(rest->first - 1, rest->end) &&
-             !str_starts(rest->first->text, "```") && !str_starts(rest->first->text, ">>>") &&
-             !(has_entries && split_entry(rest->first->text, &name, &after)));
-    str text = joined(article, paragraph.first->text, paragraph);
-    str_cut_prefix(&text, "@brief ");
+    } while (goes_on(paragraph, *rest, has_entries));
+    str start = paragraph.first->text, tag;
+    line_cut_tag(&start, &tag);
+    str text = lines_join(paragraph, start, &article->arena);
     if (keeps_layout)
         write_code(article, "text", paragraph);
-    else
-        article_paragraph(article, "%s",
-                          prose_of(article, str_take(text, text.length - str_ends(text, "::"))));
+    else if (text.length)
+        article_paragraph(
+            article, "%s",
+            docstring_prose(article, str_take(text, text.length - str_ends(text, "::"))));
 }
 
-static void write_fenced(struct article *article, struct lines *rest)
+// A fenced block, or a session of ">>>" lines.
+static void write_marked_code(struct article *article, struct lines *rest)
 {
-    bool is_python = str_starts(rest->first->text, "```py");
-    struct lines code = {++rest->first, NULL};
-    while (rest->first != rest->end && !str_starts(rest->first->text, "```"))
+    bool is_fenced = is_fence(rest->first),
+         is_python = !is_fenced || str_starts(rest->first->text, "```py");
+    struct lines code = {rest->first += is_fenced, NULL};
+    while (rest->first != rest->end && !(is_fenced ? is_fence : line_is_blank)(rest->first))
         rest->first++;
     code.end = rest->first;
     rest->first += rest->first != rest->end;
     write_code(article, is_python ? "python" : "text", code);
 }
 
-static void write_session(struct article *article, struct lines *rest)
-{
-    struct lines session = {rest->first, NULL};
-    while (rest->first != rest->end && !is_blank(rest->first))
-        rest->first++;
-    session.end = rest->first;
-    write_code(article, "python", session);
-}
-
 static void write_blocks(struct article *article, struct lines rest, bool has_entries, int depth);
 
-static bool is_one_sentence(struct lines body)
+// reStructuredText's ".. note:: text", with more indented below it.
+static void write_directive(struct article *article, struct lines *rest, int depth)
 {
-    str name, after;
-    return body.end - body.first == 1 && !is_listed(body.first->text) &&
-           !split_entry(body.first->text, &name, &after);
+    struct lines body = lines_take_indented(rest, rest->first->indent);
+    str text = str_drop(body.first->text, strlen(".. ")), name = str_next(&text, ':');
+    text = str_trim(str_drop(text, 1));
+    if (STR_IS_ANY(name, "math", "code", "code-block")) {
+        if (str_is(name, "math") && text.length)
+            article_code_block(article, "text", arena_copy(&article->arena, text));
+        write_code(article, str_is(text, "python") ? "python" : "text",
+                   (struct lines){body.first + 1, body.end});
+        return;
+    }
+    article_paragraph(article, "%s: %s", article_strong(article, docstring_prose(article, name)),
+                      prose_of(article, take_run(&body, false), text));
+    write_blocks(article, body, false, depth + 1);
 }
 
 // Returns whether the lines that follow at the same indentation are the section's entries.
@@ -325,46 +210,54 @@ static bool write_section(struct article *article, struct lines *rest, int depth
     size_t indent = rest->first->indent;
     while (str_cut_suffix(&title, ":"))
         continue;
-
-    rest->first += rest->first + 1 != rest->end && is_rule(rest->first + 1);
-    struct lines body = take_indented(rest, indent);
+    rest->first += rest->first + 1 != rest->end && line_is_rule(rest->first + 1);
+    struct lines body = lines_take_indented(rest, indent);
     bool is_example = str_starts(title, "Example") || str_is(title, "Usage");
-    bool has_entries = !is_example && !str_starts(title, "Note");
+    bool has_entries = !is_example && !str_starts(title, "Note") && !str_starts(title, "Warning");
     body.first++;
-    skip_blanks(&body);
-    const char *label = article_strong(article, prose_of(article, title));
-    if (has_entries && is_one_sentence(body)) {
-        article_paragraph(article, "%s: %s", label,
-                          prose_of(article, joined(article, body.first->text, body)));
+    lines_skip_blanks(&body);
+    const char *label = article_strong(article, docstring_prose(article, title));
+    if (!is_example && body.end - body.first == 1 && !line_is_listed(body.first->text) &&
+        !is_entry(body.first)) {
+        article_paragraph(article, "%s: %s", label, docstring_prose(article, body.first->text));
         return false;
     }
     article_paragraph(article, "%s", label);
     if (body.first == body.end)
         return has_entries;
-    if (is_example && !str_starts(body.first->text, "```"))
+    if (is_example && !is_fence(body.first))
         write_code(article, "python", body);
     else
         write_blocks(article, body, has_entries, depth + 1);
     return false;
 }
 
+static void write_indented(struct article *article, struct lines block, int depth)
+{
+    if (depth < DEEPEST &&
+        (lines_are_prose(block) || (begins_entries(block) && !line_is_laid_out(block.first))))
+        write_blocks(article, block, false, depth + 1);
+    else
+        write_code(article, "text", block);
+}
+
 static void write_blocks(struct article *article, struct lines rest, bool has_entries, int depth)
 {
-    size_t base = SIZE_MAX;
-    for (const struct line *line = rest.first; line != rest.end; line++)
-        base = is_blank(line) ? base : MIN(base, line->indent);
-    for (skip_blanks(&rest); rest.first != rest.end; skip_blanks(&rest)) {
-        str text = rest.first->text, name, after;
-        if (str_starts(text, "```"))
-            write_fenced(article, &rest);
-        else if (str_starts(text, ">>>"))
-            write_session(article, &rest);
-        else if (is_title(rest) && depth < DEEPEST)
+    size_t base = lines_least_indent(rest);
+    for (lines_skip_blanks(&rest); rest.first != rest.end; lines_skip_blanks(&rest)) {
+        str text = rest.first->text, after = text, tag;
+        bool is_plain_tag = line_cut_tag(&after, &tag) && STR_IS_ANY(tag, "brief", "details");
+        has_entries |= rest.first->indent == base && begins_entries(rest);
+        if (is_fence(rest.first) || str_starts(text, ">>>"))
+            write_marked_code(article, &rest);
+        else if (str_starts(text, ".. ") && str_contains(text, "::") && depth < DEEPEST)
+            write_directive(article, &rest, depth);
+        else if (lines_begin_section(rest) && depth < DEEPEST)
             has_entries = write_section(article, &rest, depth);
-        else if (is_listed(text) || (has_entries && split_entry(text, &name, &after)))
+        else if (!is_plain_tag && (line_is_listed(text) || (has_entries && is_entry(rest.first))))
             write_item(article, &rest, has_entries);
         else if (rest.first->indent > base)
-            write_code(article, "text", take_indented(&rest, base));
+            write_indented(article, lines_take_indented(&rest, base), depth);
         else
             write_paragraph(article, &rest, has_entries);
     }
@@ -379,21 +272,17 @@ void docstring_write(struct article *article, const char *text)
 const char *docstring_summary(struct article *article, const char *text)
 {
     struct lines lines = lines_of(text ? text : "", &article->arena);
-    skip_blanks(&lines);
-    if (lines.first == lines.end || is_title(lines))
+    lines_skip_blanks(&lines);
+    if (lines.first == lines.end || lines_begin_section(lines))
         return "";
-    struct lines paragraph = {lines.first, lines.first};
-    do
-        lines.first = ++paragraph.end;
-    while (lines.first != lines.end && !is_blank(lines.first) && !is_title(lines) &&
-           !is_listed(lines.first->text));
-    str whole = joined(article, paragraph.first->text, paragraph);
+    struct lines paragraph = take_run(&lines, false);
+    str whole = lines_join(paragraph, paragraph.first->text, &article->arena);
     size_t stop = str_find(whole, ". ");
     bool is_abbreviation = stop != STR_NOT_FOUND && stop >= 2 && whole.data[stop - 2] == '.';
     whole = stop == STR_NOT_FOUND || is_abbreviation ? whole : str_take(whole, stop + 1);
     if (whole.length <= LONGEST_SUMMARY)
-        return prose_of(article, whole);
+        return docstring_prose(article, whole);
     whole = str_take(whole, LONGEST_SUMMARY);
     return arena_printf(&article->arena, "%s …",
-                        prose_of(article, str_take(whole, str_find_last(whole, " "))));
+                        docstring_prose(article, str_take(whole, str_find_last(whole, " "))));
 }

@@ -39,6 +39,8 @@ static struct found look_for(struct search *search, const struct source *from,
     VEC_EACH (folder, &from->kernel->includes)
         if (try_folder(search->reader, str_from(*folder), include->name, &found))
             return found;
+    if (found.unlisted && source_is_unit(from))
+        return found;
     // A header is compiled with the folders of whoever includes it.
     struct found elsewhere = {.unlisted = ""};
     VEC_EACH (folder, &search->all_folders)
@@ -51,7 +53,9 @@ static struct found resolve(struct search *search, const struct source *from,
                             const struct cxx_include *include)
 {
     uint64_t folder = include->is_quoted ? hash_key(path_folder(str_from(from->file.path))) : 0;
-    uint64_t key = (hash_key(include->name) + 3 * folder + (uintptr_t)from->kernel) >> 1;
+    uint64_t key = (hash_key(include->name) + 3 * folder + (uintptr_t)from->kernel +
+                    2 * (uint64_t)source_is_unit(from)) >>
+                   1;
     uint32_t id = map_get_or_put(&search->answer_ids, key, search->answers.count);
     if (id == search->answers.count)
         VEC_PUSH(&search->answers, look_for(search, from, include));

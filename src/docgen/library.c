@@ -2,13 +2,14 @@
 // in a function that is given one. Only calls on that name count, which leaves out pybind's.
 #include "docgen/library.h"
 
-#define OWN_NAMESPACE "TORCH_EXTENSION_NAME"
+#include "docgen/conditions.h"
 
 struct block {
     struct reader *reader;
     registration_list *found;
-    const char *namespace, *key;
+    const char *namespace, *key, *helper;
     str variable;
+    bool has_branched; // an `if` came, so no call is certain
 };
 
 struct opener {
@@ -30,15 +31,14 @@ static bool is_export(str word)
 }
 
 const char *const registration_hint_parts[] = {"TORCH_LIBRARY", "TVM_FFI_DLL_EXPORT", "Library",
-                                               NULL};
+                                               "RegisterOperators", NULL};
 
 bool registration_is_hinted_by(str word)
 {
-    if (word.length < strlen("Library") ||
-        (word.data[0] != 'L' && word.data[0] != 'S' && word.data[0] != 'T'))
+    if (word.length < strlen("Library") || word.data[0] < 'L' || word.data[0] > 'T')
         return false;
     return opener_of(word).is_one || is_export(word) ||
-           STR_IS_ANY(word, "Library", "StableLibrary");
+           STR_IS_ANY(word, "Library", "StableLibrary", "RegisterOperators");
 }
 
 static struct registration registration_at(const struct block *block, enum registration_kind kind,
@@ -46,15 +46,15 @@ static struct registration registration_at(const struct block *block, enum regis
 {
     struct arena *arena = block->reader->arena;
     const char *condition = cxx_region_condition(token->region, arena);
-    return (struct registration){
-        .kind = kind,
-        .place = {token->file->path, token->line},
-        .source = (const struct source *)token->file,
-        .namespace = block->namespace,
-        .key = block->key,
-        .condition =
-            condition ? backend_simplify(arena_copy(arena, str_from(condition)), arena) : NULL,
-        .is_certain = !token->region->doubt};
+    return (struct registration){.kind = kind,
+                                 .place = {token->file->path, token->line},
+                                 .source = (struct source *)token->file,
+                                 .helper = block->helper,
+                                 .namespace = block->namespace,
+                                 .key = block->key,
+                                 .condition =
+                                     condition ? condition_simplify(condition, arena) : NULL,
+                                 .is_certain = !token->region->doubt && !block->has_branched};
 }
 
 // The last word of a name that may be qualified, and how many tokens the whole name has.
@@ -110,6 +110,12 @@ static const char *key_of(struct cxx_span span, struct arena *arena)
     return arena_copy(arena, str_drop(key, has_k));
 }
 
+static void read_key(struct registration *registration, struct cxx_span span, struct arena *arena)
+{
+    registration->key = key_of(span, arena);
+    registration->has_unknown_key = !backend_knows_key(str_from(registration->key));
+}
+
 static void read_function(struct registration *registration, struct cxx_span span,
                           struct arena *arena)
 {
@@ -118,7 +124,7 @@ static void read_function(struct registration *registration, struct cxx_span spa
     while (is_call(span, &name, &arguments) &&
            STR_IS_ANY(name, "dispatch", "TORCH_FN", "TORCH_BOX", "make_pytorch_shim")) {
         if (str_is(name, "dispatch"))
-            registration->key = key_of(cxx_span_next(&arguments), arena);
+            read_key(registration, cxx_span_next(&arguments), arena);
         span = arguments;
     }
     span = cxx_span_drop(span, cxx_span_has(span, 0, "&"));
@@ -131,11 +137,13 @@ static void read_function(struct registration *registration, struct cxx_span spa
 
 static bool is_tags(struct cxx_span span)
 {
-    for (size_t i = 0; i < span.count; i++)
-        if (span.items[i].kind == CXX_WORD &&
-            (str_is(span.items[i].text, "Tag") || str_ends(span.items[i].text, "_tag") ||
-             str_ends(span.items[i].text, "tags")))
-            return true;
+    for (size_t i = 0; i < span.count && !cxx_span_has(span, 0, "&") && !cxx_span_has(span, 0, "[");
+         i++) {
+        str word = span.items[i].text;
+        if (str_ends(word, "Tag") || str_ends(word, "Tags") || str_ends(word, "_tag") ||
+            str_ends(word, "tags"))
+            return !cxx_span_has(span, i - 2, "TORCH_FN");
+    }
     return !span.count || cxx_span_has(span, 0, "{");
 }
 
@@ -149,7 +157,7 @@ static void read_call(const struct block *block, const struct cxx_token *call,
     read_text(&registration, cxx_span_next(&arguments), call, arena);
     struct cxx_span second = cxx_span_next(&arguments), third = cxx_span_next(&arguments);
     if (!is_def && third.count)
-        registration.key = key_of(second, arena);
+        read_key(&registration, second, arena);
     if (!is_def || !is_tags(second))
         read_function(&registration, !is_def && third.count ? third : second, arena);
     VEC_PUSH(block->found, registration);
@@ -171,31 +179,63 @@ static size_t read_chain(const struct block *block, struct cxx_span body, size_t
     return index;
 }
 
+static void add_mark(const struct block *block, enum registration_kind kind,
+                     const struct cxx_token *token, const char *text)
+{
+    struct registration mark = registration_at(block, kind, token);
+    mark.text = text;
+    VEC_PUSH(block->found, mark);
+}
+
+// The library is used with no call on it: it goes to a helper, or we lose sight of it.
+static void read_handover(const struct block *block, struct cxx_span body, size_t index)
+{
+    struct arena *arena = block->reader->arena;
+    size_t start = index;
+    while (start && !STR_IS_ANY(body.items[start].text, "(", ";", "{", "}"))
+        start--;
+    const struct cxx_token *callee =
+        start && cxx_span_has(body, start, "(") ? &body.items[start - 1] : NULL;
+    if (callee && callee->kind == CXX_WORD && !cxx_looks_like_macro(callee->text))
+        add_mark(block, REGISTRATION_CALL, callee, arena_copy(arena, callee->text));
+    else if (!cxx_span_has(body, index - 2, "void") &&
+             !(callee && cxx_looks_like_macro(callee->text)))
+        add_mark(block, REGISTRATION_UNKNOWN, &body.items[index],
+                 arena_printf(arena, "`%.*s` is used in a way that cannot be followed",
+                              STR_ARG(block->variable)));
+}
+
 // A macro from a file that we do not have may register anything.
 static void check_for_unknown_macro(const struct block *block, struct cxx_span body, size_t index)
 {
+    static const char *const harmless[] = {"TORCH_CHECK", "TORCH_WARN", "TORCH_INTERNAL_",
+                                           "STD_TORCH_",  "C10_",       "AT_",
+                                           "LOG",         "CHECK"};
     const struct cxx_token *token = &body.items[index];
     bool begins_statement = !index || STR_IS_ANY(token[-1].text, ";", "{", "}", ")");
-    if (token->kind != CXX_WORD || !begins_statement || !cxx_span_has(body, index + 1, "(") ||
-        !cxx_looks_like_macro(token->text) ||
-        STR_IS_ANY(token->text, "TORCH_CHECK", "TORCH_WARN", "TORCH_INTERNAL_ASSERT",
-                   "STD_TORCH_CHECK"))
+    if (token->kind != CXX_WORD || !begins_statement || !cxx_looks_like_macro(token->text) ||
+        !(cxx_span_has(body, index + 1, "(") || cxx_span_has(body, index + 1, ";") ||
+          index + 1 == body.count))
         return;
-    struct place place = {token->file->path, token->line};
-    REPORT(block->reader, "unresolved", SEVERITY_WARNING, place,
-           "no listed file defines the macro `%.*s`, so what it registers is unknown",
-           STR_ARG(token->text));
-    reader_note_gap(block->reader);
-    block->reader->may_lack_defs = block->reader->may_lack_impls = true;
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (str_starts(token->text, harmless[i]))
+            return;
+    add_mark(block, REGISTRATION_UNKNOWN, token,
+             arena_printf(block->reader->arena, "no listed file defines the macro `%.*s`",
+                          STR_ARG(token->text)));
 }
 
-static void read_body(const struct block *block, struct cxx_span body)
+static void read_body(struct block block, struct cxx_span body)
 {
     for (size_t i = 0; i < body.count; i++) {
-        if (str_equal(body.items[i].text, block->variable) && !cxx_span_has(body, i - 1, "."))
-            i = read_chain(block, body, i + 1) - 1;
+        block.has_branched |= STR_IS_ANY(body.items[i].text, "if", "switch");
+        if (!str_equal(body.items[i].text, block.variable) || cxx_span_has(body, i - 1, ".") ||
+            cxx_span_has(body, i - 1, "::") || cxx_span_has(body, i + 1, "::"))
+            check_for_unknown_macro(&block, body, i);
+        else if (cxx_span_has(body, i + 1, ".") || cxx_span_has(body, i + 1, "->"))
+            i = read_chain(&block, body, i + 1) - 1;
         else
-            check_for_unknown_macro(block, body, i);
+            read_handover(&block, body, i);
     }
 }
 
@@ -221,7 +261,7 @@ static struct cxx_token scan_body(const struct block *block, struct cxx_preproce
     cxx_token_list body = {0};
     if (cxx_is_mark(&token, '{')) {
         token = collect(preprocessor, '{', '}', &body);
-        read_body(block, cxx_span_of(&body));
+        read_body(*block, cxx_span_of(&body));
     }
     VEC_FREE(&body);
     return token;
@@ -253,6 +293,10 @@ static struct cxx_token scan_macro(struct block block, struct cxx_preprocessor *
     } else if (cxx_is_mark(&token, ')')) {
         const char *namespace = cxx_span_spell(cxx_span_next(&arguments), arena);
         block.namespace = strcmp(namespace, OWN_NAMESPACE) == 0 ? NULL : namespace;
+        if (block.namespace && cxx_looks_like_macro(str_from(namespace)) && namespace[0] != '_' &&
+            !strstr(namespace, OWN_NAMESPACE))
+            add_mark(&block, REGISTRATION_UNKNOWN, &word,
+                     arena_printf(arena, "no listed file defines the namespace `%s`", namespace));
         block.key = opener_of(word.text).has_key ? key_of(cxx_span_next(&arguments), arena) : "";
         block.variable = arguments.count ? arguments.items[0].text : STR("");
         token = scan_body(&block, preprocessor, cxx_preprocessor_next(preprocessor));
@@ -262,15 +306,21 @@ static struct cxx_token scan_macro(struct block block, struct cxx_preprocessor *
 }
 
 // After "Library": "& m, ...) {".
-static struct cxx_token scan_function(struct block block, struct cxx_preprocessor *preprocessor)
+static struct cxx_token scan_function(struct block block, struct cxx_preprocessor *preprocessor,
+                                      struct cxx_token word)
 {
     struct cxx_token token = cxx_preprocessor_next(preprocessor);
+    if (token.kind == CXX_WORD)
+        add_mark(&(struct block){.reader = block.reader, .found = block.found, .key = ""},
+                 REGISTRATION_UNKNOWN, &word, "a library is made by hand");
     if (!cxx_is_mark(&token, '&') && !cxx_is_mark(&token, '*'))
         return token;
     token = cxx_preprocessor_next(preprocessor);
     block.variable = token.text;
     while (token.kind != CXX_END && !cxx_is_mark(&token, '{') && !cxx_is_mark(&token, ';'))
         token = cxx_preprocessor_next(preprocessor);
+    if (cxx_is_mark(&token, '{'))
+        add_mark(&block, REGISTRATION_HELPER, &word, "");
     return scan_body(&block, preprocessor, token);
 }
 
@@ -278,14 +328,26 @@ void library_scan(struct reader *reader, struct cxx_preprocessor *preprocessor,
                   registration_list *found)
 {
     struct block block = {.reader = reader, .found = found, .key = ""};
-    struct cxx_token token = cxx_preprocessor_next(preprocessor);
-    while (token.kind != CXX_END) {
-        preprocessor->expands_all = token.kind == CXX_WORD && registration_is_hinted_by(token.text);
-        if (!preprocessor->expands_all)
-            token = cxx_preprocessor_next(preprocessor);
-        else if (str_ends(token.text, "Library"))
-            token = scan_function(block, preprocessor);
-        else
+    str last = STR(""), qualifier = last, function = last;
+    for (struct cxx_token token = cxx_preprocessor_next(preprocessor); token.kind != CXX_END;) {
+        bool is_torchs = STR_IS_ANY(qualifier, "", "torch", "c10", "detail");
+        preprocessor->expands_all = token.kind == CXX_WORD && is_torchs &&
+                                    registration_is_hinted_by(token.text) &&
+                                    !STR_IS_ANY(last, "class", "struct");
+        qualifier = str_is(token.text, "::") ? last : STR("");
+        function = cxx_is_mark(&token, '(') ? last : function;
+        last = token.text;
+        if (preprocessor->expands_all && str_ends(token.text, "Library")) {
+            struct block helper = block;
+            helper.helper = arena_copy(reader->arena, function);
+            token = scan_function(helper, preprocessor, token);
+        } else if (preprocessor->expands_all && !str_is(token.text, "RegisterOperators")) {
             token = scan_macro(block, preprocessor, token);
+        } else {
+            if (preprocessor->expands_all)
+                add_mark(&block, REGISTRATION_UNKNOWN, &token,
+                         "kernkit does not read `RegisterOperators`");
+            token = cxx_preprocessor_next(preprocessor);
+        }
     }
 }

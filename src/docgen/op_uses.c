@@ -9,6 +9,12 @@ struct use {
     bool is_call;
 };
 
+enum guard {
+    GUARD_NONE,
+    GUARD_POSSIBLE,
+    GUARD_SURE,
+};
+
 static bool is_meant(const struct op *op, const struct use *use)
 {
     str overload = str_from(op->name), name = str_next(&overload, '.');
@@ -58,36 +64,45 @@ static const char *misfit(const struct schema *schema, struct py_span given, str
                    : NULL;
 }
 
-static bool asks_for(const struct py_token *token, str name, struct arena *arena)
+static enum guard guard_at(const struct py_token *token, const struct use *use, struct arena *arena)
 {
-    if (!(py_is(token, "hasattr") || py_is(token, "getattr")) || !py_is(token + 1, "("))
-        return false;
-    const char *asked = py_literal(py_find_argument(py_inside(token + 1), 1, STR("")), arena);
-    return asked && str_is(name, asked);
+    if (!STR_IS_ANY(py_text(token), "hasattr", "getattr", "dir") || !py_is(token + 1, "("))
+        return GUARD_NONE;
+    struct py_span arguments = py_inside(token + 1), object = py_next(&arguments, ",");
+    const char *asked = py_literal(py_next(&arguments, ","), arena);
+    if (asked)
+        return str_is(use->name, asked) ? GUARD_SURE : GUARD_NONE;
+    return !py_is(token, "getattr") && !py_is_empty(object) &&
+                   str_equal(py_text(object.first), py_text(use->mention->name.first))
+               ? GUARD_POSSIBLE
+               : GUARD_NONE;
 }
 
 // Whether the file asks if the op exists.
-static bool is_guarded(const struct use *use, struct arena *arena)
+static enum guard guard_of(const struct use *use, struct arena *arena)
 {
-    VEC_EACH (statement, &use->mention->statement->scope->module->statements)
+    enum guard best = use->mention->statement->is_in_try ? GUARD_POSSIBLE : GUARD_NONE;
+    VEC_EACH (statement, &use->mention->statement->scope->module->statements) {
         for (const struct py_token *token = (*statement)->span.first;
-             token != (*statement)->span.end; token++)
-            if (asks_for(token, use->name, arena))
-                return true;
-    return false;
+             token != (*statement)->span.end; token++) {
+            enum guard guard = guard_at(token, use, arena);
+            best = MAX(best, guard);
+        }
+    }
+    return best;
 }
 
 static void report_undefined(struct reader *reader, const struct use *use, struct place place)
 {
-    if (reader->may_lack_defs || is_guarded(use, reader->arena))
+    enum guard guard = reader->may_lack_defs ? GUARD_SURE : guard_of(use, reader->arena);
+    if (guard == GUARD_SURE)
         return;
     struct suggestion suggestion = {.typed = use->name};
     VEC_EACH (op, &reader->reference->ops)
         if (!str_is(use->name, op->name))
             suggestion_offer(&suggestion, op->name);
-    REPORT(reader, "undefined-op",
-           use->mention->statement->is_in_try ? SEVERITY_WARNING : SEVERITY_ERROR, place,
-           "no build defines the op `%.*s%s%.*s`%s", STR_ARG(use->name),
+    REPORT(reader, "undefined-op", guard == GUARD_POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR,
+           place, "no build defines the op `%.*s%s%.*s`%s", STR_ARG(use->name),
            use->overload.length ? "." : "", STR_ARG(use->overload),
            suggestion_hint(&suggestion, reader->arena));
 }
@@ -115,8 +130,10 @@ static void check_use(struct reader *reader, const struct use *use)
         }
     }
     if (refusing)
-        REPORT(reader, "call-arity", SEVERITY_ERROR, place, "`%s` %s; its schema is at %s:%u",
-               refusing->name, cause, refusing->place.file, refusing->place.line);
+        REPORT(reader, "call-arity",
+               use->mention->statement->is_in_try ? SEVERITY_WARNING : SEVERITY_ERROR, place,
+               "`%s` %s; its schema is at %s:%u", refusing->name, cause, refusing->place.file,
+               refusing->place.line);
     else
         report_undefined(reader, use, place);
 }

@@ -1,7 +1,7 @@
 // Joins defs and impls into ops, and reports those that lack the other.
 #include "base/hash.h"
 #include "base/suggest.h"
-#include "cxx/comment.h"
+#include "docgen/conditions.h"
 #include "docgen/reader.h"
 
 // Registrations by their op's namespace and name.
@@ -16,6 +16,8 @@ static struct op_name name_of(const struct registration *registration)
     struct op_name name = schema_name(str_from(registration->text));
     if (!name.namespace.length && registration->namespace)
         name.namespace = str_from(registration->namespace);
+    if (str_is(name.namespace, OWN_NAMESPACE))
+        name.namespace = STR("");
     return name;
 }
 
@@ -75,6 +77,11 @@ static void add_implementation(struct reader *reader, struct op *op,
         .condition = impl->condition,
         .function_name = impl->function && *impl->function ? impl->function : NULL,
         .backends = served_by(impl, impl->compiled_for & op->compiled_for)};
+    if (impl->has_unknown_key) {
+        op->has_unknown_backends = true;
+        REPORT(reader, "unresolved", SEVERITY_WARNING, impl->place,
+               "which dispatch key `%s` is cannot be told without compiling the code", impl->key);
+    }
     if (impl->source && implementation.function_name)
         functions_find(reader, impl, &implementation);
     else if (impl->python_function.declaration)
@@ -108,7 +115,8 @@ static void read_schema(struct reader *reader, struct op *op, const struct regis
 
 static bool share_a_build(const struct registration *a, const struct registration *b)
 {
-    return a->compiled_for & b->compiled_for || !(a->compiled_for | b->compiled_for);
+    return (a->compiled_for & b->compiled_for || !(a->compiled_for | b->compiled_for)) &&
+           (a->is_certain || b->is_certain || !conditions_exclude(a->condition, b->condition));
 }
 
 static void join_namesakes(struct reader *reader, const struct op_index *index, struct op *op,
@@ -125,6 +133,13 @@ static void join_namesakes(struct reader *reader, const struct op_index *index, 
             REPORT(reader, "duplicate-op", SEVERITY_ERROR, def->place,
                    "`%s` is defined already at %s:%u, and a second definition fails on import",
                    op->name, other->place.file, other->place.line);
+    }
+    // A function for autograd is called first, and may do all the work.
+    bool has_no_other = !op->backends;
+    VEC_EACH (implementation, &op->implementations) {
+        str key = str_from(implementation->key ? implementation->key : "");
+        if (has_no_other && str_cut_prefix(&key, "Autograd"))
+            op->backends |= implementation->backends = backend_of_key(key) & op->compiled_for;
     }
     if (!op->implementations.count && op->compiled_for && !reader->may_lack_impls)
         REPORT(reader, "missing-impl", def->is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -144,9 +159,8 @@ static struct op make_op(struct reader *reader, const struct op_index *index,
         .place = def->place,
         .condition = def->condition,
         .compiled_for = def->compiled_for,
-        .comment = def->source
-                       ? cxx_comment_above(def->source->file.text, def->place.line, reader->arena)
-                       : NULL};
+        .comment =
+            def->source ? source_comment_above(def->source, def->place.line, reader->arena) : NULL};
     read_schema(reader, &op, def);
     join_namesakes(reader, index, &op, def);
     return op;
@@ -158,7 +172,7 @@ static bool is_own_namespace(const struct reader *reader, str namespace)
     VEC_EACH (op, &reader->reference->ops)
         if (op->namespace && str_is(namespace, op->namespace))
             return true;
-    return !namespace.length || str_starts(namespace, "TORCH_EXTENSION_NAME");
+    return !namespace.length || str_starts(namespace, OWN_NAMESPACE);
 }
 
 static void check_impl(struct reader *reader, const struct op_index *index,

@@ -1,6 +1,7 @@
 // Reads the project's Python, and finds in it the names that the later steps care about.
 #include "base/path.h"
 #include "docgen/reader.h"
+#include "python/exports.h"
 
 const char *package_generated_member(const char *name)
 {
@@ -46,6 +47,8 @@ static void add_module(struct reader *reader, const char *path)
         REPORT(reader, "syntax", SEVERITY_ERROR, place, "%s, so the rest of the file is not read",
                module->fault.cause);
         reader_note_gap(reader);
+        if (str_contains(text, "library") || str_contains(text, "namespace_prefix"))
+            reader->may_lack_defs = reader->may_lack_impls = true;
     }
     if (!is_read)
         module->fault = (struct py_fault){"it cannot be read", 1};
@@ -71,7 +74,8 @@ static void add_folder(struct reader *reader, const char *folder)
 static bool is_of_interest(struct py_target target, bool is_call)
 {
     if (target.kind == PY_OUTSIDE)
-        return str_starts(str_from(target.name), "torch.library.") ||
+        return str_starts(str_from(target.name), "torch.library") ||
+               str_starts(str_from(target.name), "torch._library.") ||
                package_generated_member(target.name);
     return is_call && py_definition_of(target) && !target.binding->definition->is_class;
 }
@@ -87,14 +91,18 @@ static void add_mentions(struct reader *reader, const struct py_statement *state
         struct mention mention = {.statement = statement, .name = py_take_dotted(&rest)};
         rest.first += py_is_empty(mention.name);
         mention.bracket = !py_is_empty(mention.name) && py_starts(rest, "(") ? rest.first : NULL;
-        if (!is_use || (!mention.bracket && mention.name.end - mention.name.first < 3))
+        bool is_registrar =
+            py_is_only(mention.name, "custom_op") || py_is_only(mention.name, "triton_op");
+        if (!is_use ||
+            (!mention.bracket && !is_registrar && mention.name.end - mention.name.first < 3))
             continue;
         // Most are calls into triton and the like, which their first word tells at less cost.
         struct py_target head =
             py_resolve(&reader->program, statement,
                        (struct py_span){mention.name.first, mention.name.first + 1});
         bool is_method = mention.bracket && head.kind == PY_BOUND &&
-                         (py_is(rest.first - 1, "define") || py_is(rest.first - 1, "impl"));
+                         mention.name.end - mention.name.first == 3 &&
+                         STR_IS_ANY(py_text(rest.first - 1), "define", "impl", "register_kernel");
         if (head.kind <= PY_UNKNOWN ||
             (head.kind == PY_OUTSIDE && !str_starts(str_from(head.name), "torch") &&
              !strstr(head.name, "._ops")))
@@ -139,6 +147,7 @@ void package_read(struct reader *reader)
     if (project_file_kind(&reader->files, str_from(folder)) == FILE_OUTSIDE)
         reader_read_file(reader, folder, (struct place){MANIFEST_NAME, 1}, &unused);
     add_folder(reader, folder);
+    py_read_exports(&reader->program);
     VEC_EACH (module, &reader->program.modules) {
         VEC_EACH (statement, &(*module)->statements) {
             add_mentions(reader, *statement);

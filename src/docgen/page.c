@@ -102,8 +102,12 @@ void index_write(struct article *article, const struct index_entry *entries, siz
     article_heading(article, 1, NULL, "Kernels");
     ARTICLE_ROW(article, "Project", "Backends", "Ops", "Public names", "About");
     for (const struct index_entry *entry = entries; entry < entries + count; entry++)
-        ARTICLE_ROW(article, article_link(article, entry->name, entry->way_to_page, 0),
-                    backend_titles(entry->backends, arena), arena_printf(arena, "%zu", entry->ops),
-                    arena_printf(arena, "%zu", entry->public_names),
-                    docstring_summary(article, entry->docstring));
+        if (!entry->way_to_page)
+            ARTICLE_ROW(article, entry->name, "", "", "", "Its `build.toml` could not be read.");
+        else
+            ARTICLE_ROW(article, article_link(article, entry->name, entry->way_to_page, 0),
+                        backend_titles(entry->backends, arena),
+                        arena_printf(arena, "%zu", entry->ops),
+                        arena_printf(arena, "%zu", entry->public_names),
+                        docstring_summary(article, entry->docstring));
 }

@@ -10,7 +10,8 @@ void page_write(struct article *article, const struct reference *reference,
 
 // What an index says of a project.
 struct index_entry {
-    const char *name, *way_to_page, *docstring;
+    const char *name, *docstring;
+    const char *way_to_page; // null if the project could not be read
     backend_set backends;
     size_t ops, public_names;
 };

@@ -40,21 +40,38 @@ struct markers {
 static void count_marker(str text, str line, const char *marker, int *count, size_t *offset)
 {
     size_t found = str_find(line, marker);
-    if (found != STR_NOT_FOUND && !str_contains(str_take(line, found), "`") && !(*count)++)
+    bool in_code = false;
+    for (size_t i = 0; found != STR_NOT_FOUND && i < found; i++)
+        in_code ^= line.data[i] == '`' && line.data[i + 1] != '`';
+    if (found != STR_NOT_FOUND && !in_code && !(*count)++)
         *offset = (size_t)(line.data - text.data) + found;
 }
 
-// Those in code are only examples.
-static struct markers find_markers(str text)
+// The length of the run of backticks or tildes with which a line opens or closes a code block, or
+// 0.
+static size_t fence_length(str line)
+{
+    size_t length = 0;
+    while (length < line.length && line.data[length] == line.data[0] &&
+           (line.data[0] == '`' || line.data[0] == '~'))
+        length++;
+    return length >= 3 && !str_contains(str_drop(line, length), "`") ? length : 0;
+}
+
+// Those in Markdown's code are only examples.
+static struct markers find_markers(str text, bool is_markdown)
 {
     struct markers markers = {0};
-    bool in_fence = false;
+    str fence = STR("");
     for (str rest = text; rest.length;) {
-        str line = str_next(&rest, '\n');
-        bool is_inside = markers.starts > markers.ends;
-        in_fence ^=
-            !is_inside && (str_starts(str_trim(line), "```") || str_starts(str_trim(line), "~~~"));
-        if (!in_fence) {
+        str line = str_next(&rest, '\n'),
+            run = str_take(str_trim(line), fence_length(str_trim(line)));
+        bool is_outside = is_markdown && markers.starts <= markers.ends;
+        if (is_outside && run.length &&
+            (!fence.length || str_equal(str_take(run, fence.length), fence)))
+            fence = fence.length ? STR("") : run;
+        if (!fence.length &&
+            !(is_outside && (str_starts(line, "    ") || str_starts(line, "\t")))) {
             count_marker(text, line, START_MARKER, &markers.starts, &markers.start);
             count_marker(text, line, END_MARKER, &markers.ends, &markers.end);
         }
@@ -77,7 +94,9 @@ static void put_lines(struct buffer *out, str text, str model)
 static bool merge(struct buffer *out, const char *path, str old, struct edition edition,
                   enum publish_mode mode, struct error *error)
 {
-    struct markers markers = edition.part.length ? find_markers(old) : (struct markers){0};
+    struct markers markers = edition.part.length
+                                 ? find_markers(old, !str_starts(edition.file, "<!doctype"))
+                                 : (struct markers){0};
     bool is_ours = !str_trim(old).length ||
                    (!edition.part.length &&
                     str_contains(str_take(old, 100), "\"generator\": \"" PUBLISH_GENERATOR "\""));

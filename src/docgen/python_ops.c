@@ -23,7 +23,8 @@ struct site {
     const struct mention *calls[MOST_WRAPPERS + 1]; // from the inside out
     size_t count;
     const struct py_call *wrappers;
-    const char *namespace; // of the Library
+    const char *namespace, *key; // of the Library
+    int skipped;                 // arguments before the name; -1 if the op's own method is called
     size_t *tries;
 };
 
@@ -55,7 +56,8 @@ static struct py_expression find_argument(const struct site *site, int position,
     for (size_t i = 0; i < site->count; i++) {
         struct py_evaluation evaluation = evaluation_for(site);
         struct py_expression argument = arguments_of(site->calls[i]);
-        argument.span = py_find_argument(argument.span, i ? -1 : position, str_from(keyword));
+        argument.span = py_find_argument(
+            argument.span, i || position < 0 ? -1 : position + site->skipped, str_from(keyword));
         argument = py_follow(&evaluation, argument);
         if (!py_is_empty(argument.span) && !py_is_only(argument.span, "None"))
             return argument;
@@ -103,16 +105,29 @@ static struct function describe(const struct py_definition *definition, struct a
                              .comment = py_docstring(&definition->scope, arena)};
 }
 
+static bool mutated_of(const struct site *site, string_list *mutated)
+{
+    struct py_expression given = find_argument(site, -1, "mutates_args");
+    const char *word = py_literal(given.span, site->reader->arena);
+    if (!word || strcmp(word, "unknown") != 0)
+        return texts_of(site, given, mutated);
+    ARENA_PUSH(site->reader->arena, mutated, ALL_ARE_MUTATED);
+    return true;
+}
+
 static void add_schema(const struct site *site, struct registration *def,
                        const struct py_definition *function)
 {
     struct py_expression given = find_argument(site, site->form == FORM_DEFINE ? 1 : -1, "schema");
     const char *schema = NULL;
     string_list mutated = {0};
-    if (!py_is_empty(given.span))
+    if (!py_is_empty(given.span)) {
         schema = text_of(site, given);
-    else if (function && texts_of(site, find_argument(site, -1, "mutates_args"), &mutated))
+    } else if (function && mutated_of(site, &mutated)) {
         schema = python_infer_schema(&site->reader->program, function, &mutated);
+        def->python_function.parameters =
+            python_parameters(function, &mutated, site->reader->arena);
+    }
     def->is_inferred = py_is_empty(given.span);
     def->is_whole = schema || def->is_inferred;
     def->text = arena_printf(site->reader->arena, "%s%s", def->text,
@@ -133,7 +148,7 @@ static const char *key_of(const struct site *site)
             keys.count)
             return prose_list(site->reader->arena, &keys, ", ");
     }
-    return "";
+    return site->key ? site->key : "";
 }
 
 static bool mentions_word(struct py_span span, const char *word)
@@ -179,6 +194,39 @@ static void add_registration(const struct site *site, const char *text, bool is_
     ARENA_PUSH(reader->arena, &reader->registrations, registration);
 }
 
+// An op is named by a text, or is given itself: `ops.name`, or the function that custom_op made
+// one.
+static bool evaluate_name(const struct site *site, struct py_evaluation *evaluation)
+{
+    static const char *const keywords[] = {"name", "qualname", "op_name", "op", "schema"};
+    const struct mention *call = site->calls[0];
+    struct py_expression name = arguments_of(call);
+    name.span = py_find_argument(py_inside(call->bracket), site->skipped, STR("name"));
+    for (size_t i = 0; i < COUNT_OF(keywords) && py_is_empty(name.span); i++)
+        name.span = py_find_argument(py_inside(call->bracket), -1, str_from(keywords[i]));
+    struct py_span rest = name.span;
+    struct py_target op =
+        site->skipped < 0 ? call->target
+                          : py_resolve(evaluation->program, name.statement, py_take_dotted(&rest));
+    const char *member = op.kind == PY_OUTSIDE ? package_generated_member(op.name) : NULL;
+    str text = str_from(member ? member : "");
+    if (str_cut_prefix(&text, "ops.")) {
+        str_cut_suffix(&text, ".default");
+        buffer_append(&evaluation->text, text);
+        return true;
+    }
+    const struct py_definition *function = site->form == FORM_IMPL ? py_definition_of(op) : NULL;
+    VEC_EACH (def, &site->reader->registrations) {
+        if (function && def->python_function.place.line == function->line &&
+            def->python_function.place.file == function->scope.module->path) {
+            buffer_append(&evaluation->text,
+                          str_take(str_from(def->text), str_find(str_from(def->text), "(")));
+            return true;
+        }
+    }
+    return site->skipped >= 0 && py_evaluate(evaluation, name);
+}
+
 static void try_site(const struct site *site);
 
 static void try_callers(const struct site *site, const struct py_definition *wrapper)
@@ -197,9 +245,7 @@ static void try_callers(const struct site *site, const struct py_definition *wra
 static void try_site(const struct site *site)
 {
     struct py_evaluation evaluation = evaluation_for(site);
-    struct py_expression name = arguments_of(site->calls[0]);
-    name.span = py_next_argument(&name.span).value;
-    bool is_whole = py_evaluate(&evaluation, name);
+    bool is_whole = evaluate_name(site, &evaluation);
     bool is_inferred =
         !is_whole && !evaluation.needs_call && ends_with_inference(site, &evaluation);
     const char *text = buffer_finish(&evaluation.text, site->reader->arena);
@@ -223,6 +269,10 @@ static bool is_library(struct site *site, struct py_target target, int depth)
             site->namespace = text_of(
                 site, (struct py_expression){py_find_argument(py_inside(rest.first), 0, STR("ns")),
                                              statement});
+            site->key =
+                text_of(site, (struct py_expression){
+                                  py_find_argument(py_inside(rest.first), 2, STR("dispatch_key")),
+                                  statement});
             return true;
         }
         if (is_library(site, part, depth - 1))
@@ -232,30 +282,70 @@ static bool is_library(struct site *site, struct py_target target, int depth)
     return false;
 }
 
-static enum form form_of(struct site *site, const struct mention *mention)
+// The name of a function of torch.library, or nothing.
+static str library_function(const struct mention *mention)
 {
     str name = str_from(mention->target.kind == PY_OUTSIDE ? mention->target.name : "");
-    if (!mention->bracket)
+    if (!str_starts(name, "torch.library.") && !str_starts(name, "torch._library."))
+        return STR("");
+    return str_drop(name, str_find_last(name, ".") + 1);
+}
+
+static enum form form_of(struct site *site, const struct mention *mention)
+{
+    str name = library_function(mention);
+    if (STR_IS_ANY(name, "custom_op", "triton_op"))
+        return FORM_CUSTOM_OP;
+    if (STR_IS_ANY(name, "define", "impl", "register_kernel")) {
+        struct py_span first = py_inside(mention->bracket);
+        site->skipped = is_library(
+            site, py_resolve(&site->reader->program, mention->statement, py_take_dotted(&first)),
+            0);
+        return !str_is(name, "define") ? FORM_IMPL : site->skipped ? FORM_SCHEMA : FORM_DEFINE;
+    }
+    if (mention->name.end - mention->name.first != 3 || mention->target.kind != PY_BOUND)
         return FORM_NONE;
-    if (str_cut_prefix(&name, "torch.library."))
-        return STR_IS_ANY(name, "custom_op", "triton_op")    ? FORM_CUSTOM_OP
-               : str_is(name, "define")                      ? FORM_DEFINE
-               : STR_IS_ANY(name, "impl", "register_kernel") ? FORM_IMPL
-                                                             : FORM_NONE;
-    if (mention->name.end - mention->name.first != 3 || !is_library(site, mention->target, 2))
+    if (py_is(mention->bracket - 1, "register_kernel") && py_definition_of(mention->target)) {
+        site->skipped = -1;
+        return FORM_IMPL;
+    }
+    if (!is_library(site, mention->target, 2))
         return FORM_NONE;
     return py_is(mention->bracket - 1, "define") ? FORM_SCHEMA
            : py_is(mention->bracket - 1, "impl") ? FORM_IMPL
                                                  : FORM_NONE;
 }
 
+// Whether a function that registers ops is handed on, as to functools.partial, rather than called
+// or given another name.
+static bool is_handed_on(const struct mention *mention, struct arena *arena)
+{
+    const struct py_token *first = mention->name.first, *start = mention->statement->span.first;
+    if (py_is_outside(mention->target, "torch.library") && first - start >= 2 &&
+        py_is(first - 2, "getattr") && py_is(first - 1, "(")) {
+        const char *name = py_literal(py_find_argument(py_inside(first - 1), 1, STR("")), arena);
+        return name && STR_IS_ANY(str_from(name), "custom_op", "triton_op", "define");
+    }
+    bool is_alias = first != start && py_is(first - 1, "=") &&
+                    mention->name.end == mention->statement->span.end;
+    return !is_alias && STR_IS_ANY(library_function(mention), "custom_op", "triton_op", "define");
+}
+
 void python_ops_find(struct reader *reader)
 {
     size_t tries = 0;
-    VEC_EACH (mention, &reader->mentions) {
-        struct site site = {.reader = reader, .calls = {mention}, .count = 1, .tries = &tries};
-        site.form = form_of(&site, mention);
-        if (site.form != FORM_NONE)
-            try_site(&site);
+    // Implementations may refer to the functions of the definitions.
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_EACH (mention, &reader->mentions) {
+            struct site site = {.reader = reader, .calls = {mention}, .count = 1, .tries = &tries};
+            site.form = mention->bracket ? form_of(&site, mention) : FORM_NONE;
+            if (site.form != FORM_NONE && (site.form == FORM_IMPL) == pass)
+                try_site(&site);
+            else if (!pass && !mention->bracket && is_handed_on(mention, reader->arena))
+                reader_lose_track(reader,
+                                  (struct place){mention->statement->scope->module->path,
+                                                 mention->name.first->line},
+                                  "a function of `torch.library` is handed on rather than called");
+        }
     }
 }

@@ -5,6 +5,14 @@ void reader_note_gap(struct reader *reader)
     ARENA_PUSH(reader->arena, &reader->reference->gaps, *VEC_LAST(&reader->reference->findings));
 }
 
+void reader_lose_track(struct reader *reader, struct place place, const char *cause)
+{
+    REPORT(reader, "unresolved", SEVERITY_WARNING, place,
+           "%s, so what is registered here is unknown", cause);
+    reader_note_gap(reader);
+    reader->may_lack_defs = reader->may_lack_impls = true;
+}
+
 bool reader_read_file(struct reader *reader, const char *path, struct place mention, str *text)
 {
     struct error error;
@@ -69,6 +77,7 @@ bool reference_read(struct reference *reference, const char *root, struct error 
     }
     py_program_free(&reader.program);
     map_free(&reader.source_ids);
+    map_free(&reader.candidate_ids);
     project_files_close(&reader.files);
     return ok;
 }

@@ -42,6 +42,7 @@ struct op {
     const char *doubt;           // prose: why it is unknown, unless that is because it is inferred
     const char *condition, *comment;
     backend_set compiled_for, backends; // the builds that have it; those that implement it
+    bool has_unknown_backends;          // it may have more
     VEC(struct implementation) implementations;
 };
 
@@ -66,8 +67,10 @@ struct api_item {
     struct place place;
     const char *signature; // as code; or the dotted name of what is outside
     const char *docstring;
-    const char *same_as; // the earlier item that is the same object
-    bool is_conditional;
+    const char *same_as;    // the earlier item that is the same object
+    const void *object;     // for telling which items are the same
+    bool is_conditional;    // it is in __all__ only under a condition
+    bool is_one_of_several; // other conditions make it something else
     api_list members;
 };
 

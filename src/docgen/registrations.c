@@ -14,6 +14,8 @@ static const char builders_macros[] = "#define TORCH_EXTENSION_NAME TORCH_EXTENS
                                       "#define C10_STRINGIZE(tokens) _STRINGIFY(tokens)\n";
 
 struct pass {
+    struct reader *reader;
+    const struct cxx_preprocessor *preprocessor;
     int backend;
     bool asked_for_backend;
 };
@@ -21,14 +23,18 @@ struct pass {
 static const struct cxx_file *include(void *context, const struct cxx_file *from, uint32_t line)
 {
     const struct source *source = (const struct source *)from;
-    (void)context;
+    const struct pass *pass = context;
     for (size_t i = 0; i < source->survey.includes.count; i++) {
         struct source *header = source->included[i];
-        if (source->survey.includes.items[i].line == line && header) {
+        if (source->survey.includes.items[i].line != line)
+            continue;
+        if (header)
             header->is_reached = true;
-            return &header->file;
-        }
+        return header ? &header->file : NULL;
     }
+    if (pass->preprocessor->expands_all)
+        reader_lose_track(pass->reader, (struct place){from->path, line},
+                          "a macro names the file of this `#include`");
     return NULL;
 }
 
@@ -84,10 +90,10 @@ static bool run_pass(struct reader *reader, const struct source *source, int bac
                      registration_list *found)
 {
     struct arena arena = {0};
-    struct pass pass = {.backend = backend};
+    struct cxx_preprocessor preprocessor;
+    struct pass pass = {reader, &preprocessor, backend, false};
     struct source prelude = {
         .file = {MANIFEST_NAME, prelude_of(kernel_for(reader, source, backend), source, &arena)}};
-    struct cxx_preprocessor preprocessor;
     cxx_preprocessor_open(&preprocessor, &source->file, &prelude.file,
                           (struct cxx_client){&pass, include, ask, registration_is_hinted_by},
                           &arena);
@@ -106,7 +112,13 @@ static bool run_pass(struct reader *reader, const struct source *source, int bac
            (pass.asked_for_backend || source->listed_for != source->kernel->backend);
 }
 
-static void merge(struct reader *reader, struct map *ids, const struct registration *found,
+// What all passes have found, each thing once.
+struct harvest {
+    registration_list registrations;
+    struct map ids;
+};
+
+static void merge(struct harvest *harvest, const struct registration *found,
                   backend_set compiled_for)
 {
     struct buffer key = {0};
@@ -114,17 +126,18 @@ static void merge(struct reader *reader, struct map *ids, const struct registrat
                   found->place.line, found->namespace ? found->namespace : "", found->key,
                   found->function ? found->function : "", found->condition ? found->condition : "",
                   found->text);
-    uint32_t id = map_get_or_put(ids, hash_key(buffer_str(&key)), reader->registrations.count);
-    if (id == reader->registrations.count)
-        ARENA_PUSH(reader->arena, &reader->registrations, *found);
-    struct registration *merged = &reader->registrations.items[id];
+    uint32_t id =
+        map_get_or_put(&harvest->ids, hash_key(buffer_str(&key)), harvest->registrations.count);
+    if (id == harvest->registrations.count)
+        VEC_PUSH(&harvest->registrations, *found);
+    struct registration *merged = &harvest->registrations.items[id];
     merged->is_certain = (merged->is_certain || !merged->compiled_for) &&
                          (found->is_certain || (merged->compiled_for && !compiled_for));
     merged->compiled_for |= compiled_for;
     buffer_free(&key);
 }
 
-static void scan_source(struct reader *reader, struct map *ids, const struct source *source)
+static void scan_source(struct reader *reader, struct harvest *harvest, const struct source *source)
 {
     registration_list found = {0};
     backend_set built =
@@ -136,7 +149,7 @@ static void scan_source(struct reader *reader, struct map *ids, const struct sou
         if (differs)
             differs = run_pass(reader, source, backend, &found);
         VEC_EACH (registration, &found)
-            merge(reader, ids, registration, built & 1U << backend);
+            merge(harvest, registration, built & 1U << backend);
     }
     VEC_FREE(&found);
 }
@@ -158,14 +171,16 @@ static void mark_leads(struct reader *reader)
 
 void registrations_find(struct reader *reader)
 {
-    struct map ids = {0};
+    struct harvest harvest = {0};
     mark_leads(reader);
     VEC_EACH (source, &reader->sources)
         if ((*source)->leads_to_registration && source_is_unit(*source))
-            scan_source(reader, &ids, *source);
+            scan_source(reader, &harvest, *source);
     // What a header registers when nothing includes it is in no build.
     VEC_EACH (source, &reader->sources)
         if ((*source)->survey.has_wanted_word && !source_is_unit(*source) && !(*source)->is_reached)
-            scan_source(reader, &ids, *source);
-    map_free(&ids);
+            scan_source(reader, &harvest, *source);
+    helpers_inline(reader, &harvest.registrations);
+    VEC_FREE(&harvest.registrations);
+    map_free(&harvest.ids);
 }

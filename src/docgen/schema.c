@@ -140,10 +140,10 @@ static bool parse_base_type(struct parser *parser, int depth, enum shape *shape)
     bool is_variable =
         name.length && name.data[0] >= 'a' && name.data[0] <= 'z' && !str_contains(name, ".");
     if (is_variable || str_starts(name, "__torch__.torch.classes.") ||
-        STR_IS_ANY(name, "Tensor", "SymInt", "SymFloat", "SymBool", "Scalar", "ScalarType",
-                   "Layout", "Device", "DeviceIndex", "MemoryFormat", "Generator", "Dimname",
-                   "Storage", "Stream", "QScheme", "Quantizer", "ConstQuantizerPtr", "None",
-                   "NoneType", "Any", "AnyClassType", "AnyEnumType", "Capsule", "PyObject"))
+        STR_IS_ANY(name, "Tensor", "SymInt", "SymBool", "Scalar", "ScalarType", "Layout", "Device",
+                   "DeviceIndex", "MemoryFormat", "Generator", "Dimname", "Storage", "Stream",
+                   "QScheme", "Quantizer", "ConstQuantizerPtr", "None", "NoneType", "Any",
+                   "AnyClassType", "AnyEnumType", "Capsule", "PyObject"))
         return parse_alias(parser);
     parser->rest = before;
     return expected(parser, "a type");
@@ -192,9 +192,9 @@ static bool parse_constant(struct parser *parser)
     str word = take_run(parser, ".+-"), digits = str_drop(word, str_starts(word, "."));
     // Numbers, and the few constants that have names.
     if ((digits.length && char_is_digit(digits.data[0])) ||
-        STR_IS_ANY(word, "None", "True", "False", "Mean", "contiguous_format", "strided", "float",
-                   "complex", "long", "int", "double", "half", "bfloat16", "bool", "short",
-                   "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8"))
+        STR_IS_ANY(word, "None", "True", "False", "Mean", "contiguous_format", "strided") ||
+        (word.length && str_starts(buffer_str(&parser->type), "ScalarType")) ||
+        STR_IS_ANY(word, "float", "complex", "long"))
         return true;
     parser->rest = before;
     return expected(parser, "a number, a string, `True`, `False` or `None`");
@@ -251,7 +251,8 @@ static bool parse_list(struct parser *parser, bool are_results, schema_argument_
     do {
         struct schema_argument argument = {0};
         str before = parser->rest;
-        if ((*has_more = take(parser, "...")))
+        *has_more = take(parser, "...");
+        if (*has_more)
             break;
         if (!are_results && take(parser, "*")) {
             are_keyword_only = true;
@@ -283,7 +284,8 @@ static bool parse_signature(struct parser *parser, struct schema *schema)
         return false;
     if (take(parser, "("))
         return parse_list(parser, true, &schema->returns, &schema->returns_more);
-    if ((schema->returns_more = take(parser, "...")))
+    schema->returns_more = take(parser, "...");
+    if (schema->returns_more)
         return true;
     if (!parse_argument(parser, true, &result))
         return false;

@@ -3,15 +3,16 @@
 
 static const char *summary_of(const struct page *page, const struct api_item *item)
 {
-    const char *code = item->signature ? article_code(page->article, item->signature) : "";
+    const char *signature = item->signature ? item->signature : "",
+               *code = article_code(page->article, signature);
     switch (item->kind) {
     case API_VARIABLE:
-        return strcmp(item->signature, item->name) == 0 ? "A variable." : code;
+        return "A variable.";
     case API_OP:
-        return strcmp(item->signature, "ops") == 0
+        return strcmp(signature, "ops") == 0
                    ? "The compiled operators."
                    : arena_printf(page->arena, "The operator %s.",
-                                  article_code(page->article, item->signature + strlen("ops.")));
+                                  article_code(page->article, signature + strlen("ops.")));
     case API_EXTERNAL:
         return arena_printf(page->arena, "%s, from outside the project.", code);
     case API_UNBOUND:
@@ -20,7 +21,7 @@ static const char *summary_of(const struct page *page, const struct api_item *it
         return "What this is cannot be told without running the code.";
     default:
         return item->same_as ? arena_printf(page->arena, "The same as %s.",
-                                            article_code(page->article, item->same_as))
+                                            page_link_to_name(page, item->same_as, item->object))
                              : NULL;
     }
 }
@@ -76,11 +77,13 @@ static void write_item(const struct page *page, const struct api_item *item, con
 {
     static const char *const kinds[] = {
         [API_FUNCTION] = "Function", [API_CLASS] = "Class", [API_MODULE] = "Module"};
-    article_heading(page->article, level, item, article_code(page->article, path));
-    article_paragraph(page->article, "%s%s%s.%s", kinds[item->kind],
-                      item->place.file ? ", in " : "",
-                      item->place.file ? page_link(page, item->place, NULL) : "",
-                      item->is_conditional ? " It is in `__all__` only under a condition." : "");
+    article_heading(page->article, level, item->object, article_code(page->article, path));
+    article_paragraph(
+        page->article, "%s%s%s.%s%s", kinds[item->kind], item->place.file ? ", in " : "",
+        item->place.file ? page_link(page, item->place, NULL) : "",
+        item->is_conditional ? " It is in `__all__` only under a condition." : "",
+        item->is_one_of_several ? " Under other conditions the name is bound to something else."
+                                : "");
     if (item->kind != API_MODULE)
         article_code_block(page->article, "python",
                            item->kind == API_CLASS ? outline_of(page, item) : item->signature);
@@ -101,7 +104,8 @@ static void write_items(const struct page *page, const api_list *items, const ch
                                         arena_printf(page->arena, "%s%s", prefix, item->name));
         if (is_layers(page, item))
             continue;
-        if (item->kind == API_VARIABLE && strcmp(item->signature, item->name) != 0)
+        if (item->kind == API_VARIABLE && item->signature &&
+            strcmp(item->signature, item->name) != 0)
             article_item(
                 page->article, "%s",
                 page_link(page, item->place,
@@ -120,7 +124,7 @@ static void list_items(const struct page *page, const api_list *items, string_li
 {
     VEC_EACH (item, items)
         if (has_heading(page, item))
-            ARENA_PUSH(page->arena, links, page_link_to_name(page, item->name, item));
+            ARENA_PUSH(page->arena, links, page_link_to_name(page, item->name, item->object));
 }
 
 static bool has_api(const struct reference *reference)

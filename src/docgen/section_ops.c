@@ -31,7 +31,7 @@ static op_groups group_by(const op_group *ops,
     struct map ids = {0};
     VEC_EACH (op, ops) {
         uint32_t id = map_get_or_put(&ids, hash_key(str_from(key_of(*op, arena))), groups.count);
-        if (id == groups.count)
+        if (id >= groups.count)
             ARENA_PUSH(arena, &groups, (op_group){0});
         ARENA_PUSH(arena, &groups.items[id], *op);
     }
@@ -108,7 +108,7 @@ static void write_without_schema(const struct page *page, const struct op *op)
     if (function && !op->schema_text) {
         article_code_block(page->article, op->origin == OP_PYTHON ? "python" : "cpp",
                            function->declaration);
-        write_arguments(page, &function->parameters, false);
+        write_arguments(page, &function->parameters, op->origin == OP_PYTHON);
     }
 }
 
@@ -208,7 +208,9 @@ static void write_schema(const struct page *page, const op_group *ops)
     }
     backend_set backends = backends_of(ops, true);
     page_fact(page, "Backends",
-              backends ? backend_titles(backends, page->arena) : "none was found to implement it");
+              first->has_unknown_backends ? "not all can be told without compiling the code"
+              : backends                  ? backend_titles(backends, page->arena)
+                                          : "none was found to implement it");
     VEC_EACH (op, ops)
         write_places(page, *op);
 }
@@ -216,9 +218,13 @@ static void write_schema(const struct page *page, const op_group *ops)
 static void write_ops(const struct page *page)
 {
     op_groups names = by_name(page->reference, page->arena);
+    bool has_namespaces = false;
+    VEC_EACH (name, &names)
+        has_namespaces |= name->items[0]->namespace != NULL;
     article_paragraph(
         page->article,
-        "Inside the package these are the attributes of `ops`, from the generated module `_ops`.");
+        "Inside the package %s are the attributes of `ops`, from the generated module `_ops`.",
+        has_namespaces ? "those with no namespace" : "these");
     VEC_EACH (name, &names) {
         op_groups schemas = group_by(name, schema_of, page->arena);
         article_heading(page->article, 3, name->items[0],

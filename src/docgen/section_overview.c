@@ -36,9 +36,9 @@ static void write_facts(const struct page *page)
     page_fact(page, "Kernel dependencies",
               prose_join(page->arena, &manifest->kernel_depends, ", "));
     page_fact(page, "Upstream",
-              manifest->upstream ? article_web_link(article, manifest->upstream) : NULL);
+              manifest->upstream ? article_web_link(article, NULL, manifest->upstream) : NULL);
     page_fact(page, "Source",
-              manifest->source ? article_web_link(article, manifest->source) : NULL);
+              manifest->source ? article_web_link(article, NULL, manifest->source) : NULL);
 }
 
 static void write_loading(const struct page *page)

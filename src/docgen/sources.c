@@ -1,6 +1,7 @@
 // Reads and surveys the native files that build.toml lists.
 #include "base/hash.h"
 #include "base/path.h"
+#include "cxx/comment.h"
 #include "docgen/reader.h"
 
 struct source *source_at(const struct reader *reader, const char *path)
@@ -13,6 +14,17 @@ bool source_is_unit(const struct source *source)
 {
     return STR_IS_ANY(path_extension(str_from(source->file.path)), ".cpp", ".cu", ".hip", ".cc",
                       ".cxx", ".c", ".c++", ".mm", ".m", ".sycl", ".metal");
+}
+
+const char *source_comment_above(struct source *source, uint32_t line, struct arena *arena)
+{
+    str text = source->file.text;
+    if (!source->line_starts.count)
+        for (str rest = text; rest.length; str_next(&rest, '\n'))
+            ARENA_PUSH(arena, &source->line_starts, (uint32_t)(text.length - rest.length));
+    return line <= source->line_starts.count
+               ? cxx_comment_at_end(str_take(text, source->line_starts.items[line - 1]), arena)
+               : NULL;
 }
 
 // A kernel may also list the scripts that generated it, or its licence.
@@ -35,11 +47,14 @@ static void add_entry_points(struct reader *reader, const struct source *source)
         if (count > first &&
             str_is(function->name, reader->reference->entry_points.items[count - 1].name))
             continue;
-        ARENA_PUSH(reader->arena, &reader->reference->entry_points,
-                   (struct entry_point){
-                       arena_copy(reader->arena, function->name),
-                       str_contains(function->declaration, "__global__") ? "__global__" : "kernel",
-                       {source->file.path, function->line}});
+        ARENA_PUSH(
+            reader->arena, &reader->reference->entry_points,
+            (struct entry_point){arena_copy(reader->arena, function->name),
+                                 str_contains(function->declaration, "__global__") ||
+                                         str_contains(function->declaration, "CUTLASS_GLOBAL")
+                                     ? "__global__"
+                                     : "kernel",
+                                 {source->file.path, function->line}});
     }
 }
 

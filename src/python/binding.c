@@ -136,9 +136,23 @@ static void bind_assignment(const struct py_binder *binder, struct py_span state
     }
 }
 
+// "(name := value)", and what the pattern of a "case" captures.
+static void bind_within(const struct py_binder *binder, struct py_span span)
+{
+    bool is_pattern = py_starts(span, "case") && py_is(span.end, ":");
+    for (const struct py_token *token = span.first + is_pattern; token != span.end; token++) {
+        is_pattern &= !py_is(token, "if");
+        if (token->kind == PY_NAME &&
+            (py_is(token + 1, ":=") || (is_pattern && !py_is(token - 1, ".") &&
+                                        !STR_IS_ANY(py_text(token + 1), "(", ".", "="))))
+            py_bind(binder, PY_BINDS_OTHER, py_text(token))->is_conditional = true;
+    }
+}
+
 void py_bind_statement(const struct py_binder *binder)
 {
     struct py_span rest = binder->statement->span;
+    bind_within(binder, rest);
     py_take(&rest, "async");
     if (py_take(&rest, "import"))
         bind_import(binder, rest);

@@ -57,16 +57,9 @@ struct py_expression py_follow(struct py_evaluation *evaluation, struct py_expre
 static bool evaluate_field(struct py_evaluation *evaluation, str field,
                            const struct py_statement *statement)
 {
-    struct arena *arena = evaluation->program->arena;
-    py_token_list tokens = {0};
-    bool is_read = !py_tokenize((str){arena_copy(arena, field), field.length}, &tokens).cause &&
-                   tokens.count > 1;
-    for (size_t i = 0; i + 1 < tokens.count; i++)
-        is_read &= tokens.items[i].kind != PY_LINE_END;
-    bool ok = is_read && py_evaluate(evaluation, (struct py_expression){
-                                                     {tokens.items, VEC_LAST(&tokens)}, statement});
-    VEC_FREE(&tokens);
-    return ok;
+    return py_evaluate(
+        evaluation,
+        (struct py_expression){py_span_of_text(field, evaluation->program->arena), statement});
 }
 
 static bool evaluate_string(struct py_evaluation *evaluation, const struct py_token *token,

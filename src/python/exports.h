@@ -1,10 +1,10 @@
 // What a module offers: its __all__.
 #pragma once
 
-#include "python/module.h"
+#include "python/resolve.h"
 
-// Fills in the module's `exports`, for module.c.
-void py_read_exports(struct py_module *module, struct arena *arena);
+// Fills in the `exports` of each module. Call it once, when all are added.
+void py_read_exports(struct py_program *program);
 
 // Whether "from module import *" would bring `name`, if the module has it.
 bool py_star_gives(const struct py_module *module, str name);

@@ -1,7 +1,6 @@
 // Lines become statements, and indentation becomes blocks and scopes. It finds the faults of
 // structure, but does not check the grammar of expressions.
 #include "python/binding.h"
-#include "python/exports.h"
 
 enum {
     DEEPEST = 100 // blocks, as in Python
@@ -11,7 +10,7 @@ struct block {
     int indent; // -1 until its first line
     struct py_scope *scope;
     struct py_definition *definition; // the innermost
-    bool is_conditional, is_in_try;
+    bool is_conditional, is_in_try, is_dormant;
 };
 
 struct parser {
@@ -32,8 +31,8 @@ static struct py_binder add_statement(struct parser *parser, struct py_span span
 {
     struct block *block = &parser->blocks[parser->depth];
     struct py_statement *statement = ARENA_NEW(parser->arena, struct py_statement);
-    *statement =
-        (struct py_statement){span, block->scope, NULL, block->is_conditional, block->is_in_try};
+    *statement = (struct py_statement){
+        span, block->scope, NULL, block->is_conditional, block->is_in_try, block->is_dormant};
     VEC_PUSH(&parser->module->statements, statement);
     if (block->definition)
         ARENA_PUSH(parser->arena, &block->definition->body, statement);
@@ -54,7 +53,9 @@ static bool read_definition(struct parser *parser, struct py_binder binder, stru
         return fail(parser, "this definition has no name", rest.first);
     definition->line = rest.first->line;
     definition->name = py_text(rest.first++);
+    definition->type_parameters.first = rest.first;
     py_take(&rest, "[");
+    definition->type_parameters.end = rest.first;
     if (py_starts(rest, "("))
         definition->parameters = py_inside(rest.first);
     if (!py_take(&rest, "(") && !definition->is_class)
@@ -75,7 +76,8 @@ static bool read_definition(struct parser *parser, struct py_binder binder, stru
     binder.scope = &definition->scope;
     for (rest = definition->parameters; !py_is_empty(rest) && !definition->is_class;)
         py_bind(&binder, PY_BINDS_PARAMETER, py_next_parameter(&rest).name)->function = definition;
-    *block = (struct block){-1, &definition->scope, definition, false, block->is_in_try};
+    *block = (struct block){-1,    &definition->scope, definition,
+                            false, block->is_in_try,   block->is_dormant};
     return true;
 }
 
@@ -87,7 +89,12 @@ static bool open_block(struct parser *parser, struct py_span head)
     struct block block = parser->blocks[parser->depth];
     block.indent = -1;
     block.is_conditional = true;
-    block.is_in_try |= py_starts(head, "try");
+    block.is_in_try |= py_starts(head, "try") ||
+                       (py_starts(head, "with") && head.end - head.first > 3 &&
+                        (py_is(head.first + 1, "suppress") || py_is(head.first + 3, "suppress")));
+    block.is_dormant |= py_starts(head, "if") && !py_has(head, "not") &&
+                        (py_is(head.end - 1, "TYPE_CHECKING") ||
+                         (py_has(head, "==") && str_contains(py_text(head.end - 1), "__main__")));
     py_take(&head, "async");
     if (!py_take(&head, "def") && !py_take(&head, "class"))
         py_bind_statement(&binder);
@@ -159,7 +166,8 @@ void py_module_parse(struct py_module *module, str text, struct arena *arena)
     if (!module->fault.cause && parser.blocks[parser.depth].indent < 0)
         fail(&parser, "an indented block should follow this line", end - 1);
     VEC_FREE(&parser.decorators);
-    py_read_exports(module, arena);
+    module->uses_globals = str_contains(text, "globals()") || str_contains(text, "vars()") ||
+                           str_contains(text, "modules[__name__]");
 }
 
 void py_module_free(struct py_module *module)
@@ -168,6 +176,7 @@ void py_module_free(struct py_module *module)
     VEC_FREE(&module->statements);
     VEC_FREE(&module->bindings);
     map_free(&module->binding_ids);
+    map_free(&module->exports.name_ids);
 }
 
 const char *py_docstring(const struct py_scope *scope, struct arena *arena)

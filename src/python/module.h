@@ -18,6 +18,7 @@ struct py_statement {
     const struct py_definition *decorated; // if it is a decorator
     bool is_conditional;                   // within its scope
     bool is_in_try;
+    bool is_dormant; // under TYPE_CHECKING or __name__ == "__main__", so an import does not run it
 };
 
 // A function or a class.
@@ -25,8 +26,8 @@ struct py_definition {
     str name;
     uint32_t line;
     bool is_class, is_async;
-    struct py_span parameters; // or a class's bases
-    struct py_span returns;
+    struct py_span parameters;               // or a class's bases
+    struct py_span type_parameters, returns; // the first with its brackets
     const struct py_statement *head;
     VEC(struct py_span) decorators; // without the "@"
     struct py_scope scope;
@@ -68,7 +69,8 @@ struct py_export {
 // What __all__ lists.
 struct py_exports {
     VEC(struct py_export) names;
-    bool is_given;
+    struct map name_ids;
+    bool is_given, is_read;
     uint32_t unreadable_line; // where more is added that only running the code would tell, or 0
 };
 
@@ -79,8 +81,8 @@ struct py_module {
     struct py_scope scope;
     VEC(const struct py_statement *) statements; // all, in order
     VEC(const struct py_definition *) definitions;
-    struct py_exports exports;
-    bool uses_globals; // to bind names
+    struct py_exports exports; // exports.h fills it
+    bool uses_globals;         // to bind names
 
     struct py_token *tokens;
     struct map binding_ids;

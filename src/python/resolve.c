@@ -9,7 +9,7 @@ enum {
     MOST_CANDIDATES = 16,
 };
 
-const struct py_module *py_program_find(const struct py_program *program, str name)
+struct py_module *py_program_find(const struct py_program *program, str name)
 {
     uint32_t id = map_get(&program->module_ids, hash_key(name));
     return id == MAP_ABSENT ? NULL : program->modules.items[id];
@@ -83,7 +83,9 @@ static struct py_target member_of(struct py_program *program, struct py_target o
         if (member.kind <= PY_UNKNOWN &&
             (file.kind == PY_MODULE || (file.kind == PY_OUTSIDE && str_is(name, "_ops"))))
             member = file;
-        else if (member.kind == PY_UNBOUND && (module->fault.cause || py_makes_names(module)))
+        else if (member.kind == PY_UNBOUND &&
+                 (module->fault.cause || py_makes_names(module) ||
+                  STR_IS_ANY(name, "__doc__", "__name__", "__file__", "__path__", "__package__")))
             member.kind = PY_UNKNOWN;
     }
     member.is_one_of_several |= owner.is_one_of_several;

@@ -14,7 +14,7 @@ struct py_program {
 // Adds a module, and an empty one for each package above it that is not there yet.
 struct py_module *py_program_add(struct py_program *program, const char *name, const char *path,
                                  bool is_package, str text);
-const struct py_module *py_program_find(const struct py_program *program, str name);
+struct py_module *py_program_find(const struct py_program *program, str name);
 void py_program_free(struct py_program *program);
 
 enum py_target_kind {

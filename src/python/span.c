@@ -2,6 +2,19 @@
 
 #include "base/escape.h"
 
+struct py_span py_span_of_text(str text, struct arena *arena)
+{
+    py_token_list tokens = {0};
+    bool is_one_line =
+        !py_tokenize((str){arena_copy(arena, text), text.length}, &tokens).cause && tokens.count;
+    for (size_t i = 0; i + 1 < tokens.count; i++)
+        is_one_line &= tokens.items[i].kind != PY_LINE_END;
+    const struct py_token *first = ARENA_COPY(arena, tokens.items, tokens.count);
+    struct py_span span = {first, is_one_line ? first + tokens.count - 1 : first};
+    VEC_FREE(&tokens);
+    return span;
+}
+
 bool py_take(struct py_span *rest, const char *text)
 {
     bool found = py_starts(*rest, text);

@@ -35,6 +35,9 @@ static inline struct py_span py_inside(const struct py_token *bracket)
     return (struct py_span){bracket + 1, bracket + bracket->size - 1};
 }
 
+// The tokens of one expression that was kept in a string, in `arena`. Empty if it is anything else.
+struct py_span py_span_of_text(str text, struct arena *arena);
+
 // Takes the first token, or the whole bracket that it opens, if it is spelt so.
 bool py_take(struct py_span *rest, const char *text);
 

@@ -19,7 +19,7 @@ static void put_either(struct article *article, const char *markdown, const char
 // Ends the open block, unless it is of this kind and may go on.
 static bool begin_block(struct article *article, enum article_block block)
 {
-    static const char *const closings[] = {"", "</ul>\n", "</table></div>\n"};
+    static const char *const closings[] = {"", "</ul>\n", "</ol>\n", "</table></div>\n"};
     if (block != ARTICLE_NOTHING && article->open == block)
         return false;
     put_either(article, article->text.length ? "\n" : "", closings[article->open]);
@@ -81,9 +81,17 @@ void article_item(struct article *article, const char *format, ...)
     va_end(arguments);
 }
 
+void article_numbered_item(struct article *article, int number, const char *prose)
+{
+    put_either(article, "", begin_block(article, ARTICLE_NUMBERED_LIST) ? "<ol>\n" : "");
+    buffer_printf(&article->text, article->is_html ? "<li value=%d>" : "%d. ", number);
+    put_prose(article, prose);
+    put_either(article, "\n", "</li>\n");
+}
+
 void article_inner_item(struct article *article, const char *prose)
 {
-    put_either(article, "  - ", "<li class=inner>");
+    put_either(article, article->open == ARTICLE_LIST ? "  - " : "    - ", "<li class=inner>");
     put_prose(article, prose);
     put_either(article, "\n", "</li>\n");
 }

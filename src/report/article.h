@@ -13,6 +13,7 @@
 enum article_block {
     ARTICLE_NOTHING,
     ARTICLE_LIST,
+    ARTICLE_NUMBERED_LIST,
     ARTICLE_TABLE,
 };
 
@@ -41,8 +42,8 @@ const char *article_code(struct article *article, const char *text);
 const char *article_strong(struct article *article, const char *prose);
 const char *article_link(struct article *article, const char *prose, const char *path,
                          uint32_t line);
-const char *article_web_link(struct article *article,
-                             const char *url); // code, unless it is http(s)
+// With null it reads as its address. One that is not http or https is shown as code.
+const char *article_web_link(struct article *article, const char *prose, const char *url);
 
 // A link to the heading that has `key`. It is only prose until the article has that heading, so
 // write all of it twice, with article_restart between.
@@ -53,6 +54,7 @@ void article_restart(struct article *article);
 void article_heading(struct article *article, int level, const void *key, const char *prose);
 PRINTF_LIKE(2, 3) void article_paragraph(struct article *article, const char *format, ...);
 PRINTF_LIKE(2, 3) void article_item(struct article *article, const char *format, ...);
+void article_numbered_item(struct article *article, int number, const char *prose);
 void article_inner_item(struct article *article, const char *prose); // below the last item
 void article_code_block(struct article *article, const char *language, const char *text);
 

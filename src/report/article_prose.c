@@ -43,14 +43,14 @@ const char *article_link(struct article *article, const char *prose, const char 
         article, (struct article_span){SPAN_LINK, prose, buffer_finish(&target, &article->arena)});
 }
 
-const char *article_web_link(struct article *article, const char *url)
+const char *article_web_link(struct article *article, const char *prose, const char *url)
 {
     str label = str_from(url);
     if (!str_cut_prefix(&label, "https://") && !str_cut_prefix(&label, "http://"))
         return article_code(article, url);
     struct buffer target = {0};
     put_percent_encoded(&target, url, "-./:?=#%~@+");
-    return add_span(article, (struct article_span){SPAN_LINK, label.data,
+    return add_span(article, (struct article_span){SPAN_LINK, prose ? prose : label.data,
                                                    buffer_finish(&target, &article->arena)});
 }
 
@@ -69,11 +69,18 @@ static bool is_letter_at(str text, size_t index)
     return index < text.length && char_is_word(text.data[index]) && text.data[index] != '_';
 }
 
+// Whether the line so far has no more than a list's marker.
+static bool is_at_block_start(str text)
+{
+    while (text.length && strchr(" -.0123456789", text.data[text.length - 1]))
+        text.length--;
+    return !text.length || str_ends(text, "\n");
+}
+
 // Escapes no more than it must, for people read the file too.
 static void put_markdown_text(struct buffer *out, str text)
 {
-    bool begins_block = !out->length || str_ends(buffer_str(out), "\n") ||
-                        str_ends(buffer_str(out), "\n- ") || str_ends(buffer_str(out), "\n  - ");
+    bool begins_block = is_at_block_start(buffer_str(out));
     size_t digits = begins_block ? strspn(text.data, "0123456789") : 0;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.data[i];

@@ -129,6 +129,13 @@ def test_includes_of_unlisted_files():
     ]
 
 
+def test_another_kernels_header_does_not_stand_in_for_an_unlisted_one():
+    files = {"a/a.cu": '#include "util.h"', "a/util.h": "", "b/util.h": ""}
+    kernels = '[kernel.b]\nbackend = "cpu"\ninclude = ["b"]\nsrc = ["b/util.h"]'
+    result = reference(files, sources=[BINDING, "a/a.cu"], more=kernels)
+    assert findings(result) == [("unlisted-include", "error", "a/a.cu", 1)]
+
+
 @pytest.mark.parametrize("broken", ["/* open", "#if 1", "#endif", 'auto s = R"(open'])
 def test_a_native_file_that_cannot_be_parsed_is_a_finding(broken):
     files = {"k.cu": f"int x;\n{broken}\nint y;"}
@@ -212,7 +219,8 @@ def test_files_as_people_save_them_give_the_same_page(save):
         "build.toml": "# café\n" + manifest(more='include = [\n    ".",\n]\n'),
         BINDING: "#define D(s) \\\n    ops.def(s, &f)\n"
         + library('#if 1\n    // Größe.\n    D("f() -> ()");\n#endif'),
-        INIT: 'def f(a,\n        b):\n    """Café.\n\n    Args:\n        a: one\n    """\n    x = \\\n    1\n',
+        INIT: "def f(a,\n        b):\n"
+        '    """Café.\n\n    Args:\n        a: one\n    """\n    x = \\\n    1\n',
     }
     project({path: text.encode() for path, text in files.items()})
     clean = page()

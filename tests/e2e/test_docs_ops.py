@@ -28,7 +28,8 @@ F = "f(Tensor x) -> ()"
         'TORCH_LIBRARY(a, m) { m.def("f(Tensor" /* , int y */\n " x) " // no\n "-> ()"); }',
         'TORCH_LIBRARY(a, m) { m.def("f(Ten\\\nsor\\x20x) -> \\050)"); }',
         f'TORCH_LIBRARY(a, m) {{ m.set_python_module("p").def("{F}"); }}',
-        f'void add(torch::Library &lib, int n) {{ lib.def("{F}"); }}',
+        f'void add(torch::Library &lib, int n) {{ lib.def("{F}"); }}\n'
+        "TORCH_LIBRARY(a, m) { add(m, 1); }",
         '#define S(n, ...) #n "(" #__VA_ARGS__ ") -> ()"\n'
         "TORCH_LIBRARY(a, m) { m.def(S(f, Tensor x)); }",
         f'#define OPEN(m) TORCH_LIBRARY(a, m)\n#define GO OPEN(z)\nGO {{ z.def("{F}"); }}',
@@ -117,6 +118,7 @@ def test_names_keep_their_overload_and_lose_their_namespace():
         ('ops.impl("f", c10::DispatchKey::CompositeExplicitAutograd, g);', ["cpu", "cuda", "rocm"]),
         ('ops.impl("f", &g<int, 2>);', ["cpu", "cuda", "rocm"]),
         ('ops.impl("f", torch::kMeta, &g);', []),
+        ('ops.impl("f", c10::DispatchKey::AutogradCUDA, &g);', ["cuda", "rocm"]),
         ('#ifndef USE_ROCM\nops.impl("f", torch::kCUDA, &g);\n#endif', ["cuda"]),
         ('}\nTORCH_LIBRARY_IMPL_EXPAND(TORCH_EXTENSION_NAME, CPU, m) { m.impl("f", &g);', ["cpu"]),
     ],
@@ -186,6 +188,11 @@ def test_a_macro_with_two_possible_meanings_gives_both():
         ('ops.def("f(Tensor x" MORE ") -> ()", &g);', ["f"]),
         ('ops.def("f(Tensor x"\n#ifdef X\n", int y"\n#endif\n") -> ()", &g);', ["f"]),
         ('REGISTER_ALL(ops); ops.impl("f", &g);', []),
+        ('REGISTER_ALL; ops.impl("f", &g);', []),
+        ('register_all(ops, "f() -> ()");', []),
+        ('auto &m = ops; m.def("f() -> ()");', []),
+        ("#include HEADER", []),
+        ('} static auto r = torch::RegisterOperators("f", &g); void h() {', []),
     ],
 )
 def test_what_cannot_be_resolved_is_said_and_raises_no_error(body, expected):
@@ -236,6 +243,67 @@ def test_the_function_and_the_comment_are_found():
     }
     assert [(p["name"], p["line"]) for p in result["entry_points"]] == [("scale_kernel", 2)]
     assert "| `by` | `std::optional<double>` | | yes |" in page()
+
+
+def test_a_helper_registers_into_the_block_that_calls_it():
+    files = {
+        "helpers.cpp": """
+            void define(torch::Library &lib) { lib.def("f() -> ()"); }
+            void inner(int n, torch::Library &lib) { lib.impl("f", &g); }
+            void implement(torch::Library &lib) { ns::inner(1, lib); }
+            void unused(torch::Library &lib) { lib.def("unused() -> ()"); UNKNOWN(lib); }
+            void encode(MTL::Library *lib) { ASSERT(lib); }
+        """
+    }
+    binding = """
+        TORCH_LIBRARY(mine, m) { TORCH_WARN_ONCE("text"); define(m); }
+        TORCH_LIBRARY_IMPL(mine, CPU, m) { implement(m); }
+    """
+    result = reference(files, binding, sources=[BINDING, *files])
+    (op,) = result["ops"]
+    assert (op["namespace"], op["file"], op["backends"]) == ("mine", "helpers.cpp", ["cpu"])
+    assert not result["findings"]
+
+
+def test_branches_that_exclude_each_other_keep_their_own_impls():
+    body = """
+        #if NEW
+        ops.def("f(int a) -> ()"); ops.impl("f", torch::kCUDA, &g);
+        #else
+        ops.def("f(int b) -> ()"); ops.impl("f", torch::kCPU, &g);
+        #endif
+        ops.def(STRINGIFY(TORCH_EXTENSION_NAME) "::own() -> ()", kTags);
+        ops.impl("own", torch::kCPU, &g);
+        if (fast()) ops.def("h(int a) -> ()", &get_tags); else ops.def("h(int b) -> ()", &g);
+    """
+    result = reference(binding=library(body), backends=["cpu", "cuda"])
+    assert [op["backends"] for op in result["ops"]] == [["cuda"], ["cpu"], ["cpu"]] + [
+        ["cpu", "cuda"]
+    ] * 2
+    assert not result["findings"]
+
+
+def test_a_key_in_a_variable_is_not_guessed():
+    result = reference(binding=library(f'ops.def("{F}");\nops.impl("f", device, &g);'))
+    assert findings(result) == [("unresolved", "warning", BINDING, 3)]
+    assert "not all can be told" in page()
+
+
+def test_functions_are_looked_up_as_in_cxx():
+    source = """
+        void f() {}
+        namespace detail { void g() {} }
+        namespace b {
+        // Computes y = f(x);
+        #ifndef OLD
+        void f() {}
+        #endif
+        TORCH_LIBRARY(a, m) { m.def("f", &f); m.def("g", &g); m.def("h", &::f); }
+        }
+    """
+    ops = reference(binding=source)["ops"]
+    lines = [[f["line"] for f in op["implementations"][0]["definitions"]] for op in ops]
+    assert lines == [[6], [], [1]] and ops[0]["comment"].strip() == "Computes y = f(x);"
 
 
 def test_of_overloads_none_is_linked():
@@ -330,6 +398,7 @@ PARSED = {
     "f(Tensor(a -> *) x) -> Tensor(a)[]": "",
     "f(*, int[2] x=1, float e=-1e-5, int y) -> ()": "dk",
     "f(str x='a,b)', int[] y=[1, -2], ScalarType? t=long) -> ()": "d",
+    "f(ScalarType x=float8_e4m3fn) -> ()": "d",
     "f(Dict(str, Tensor) x, (int, int) y, ...) -> ...": "",
     "f(Tensor x)": None,
     "f(Tensor x,) -> ()": None,

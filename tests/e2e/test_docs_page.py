@@ -97,14 +97,27 @@ def rendered_docstring(docstring):
         ),
         (
             "Args:\n  x (int): one\n    more\n  *y: two\n    - inner\nReturns:\n  a * b",
-            "<p><strong>Args</strong></p><ul><li><code>x</code> (int): one more</li><li><code>*y</code>: two"
-            "<ul><li>inner</li></ul></li></ul><p><strong>Returns</strong>: a * b</p>",
+            "<p><strong>Args</strong></p><ul><li><code>x</code> (int): one more</li>"
+            "<li><code>*y</code>: two<ul><li>inner</li></ul></li></ul><p><strong>Returns</strong>: a * b</p>",
         ),
         (
             "\nParameters\n----------\nx : int\n    one",
             "<p><strong>Parameters</strong></p><ul><li><code>x</code> (int): one</li></ul>",
         ),
-        (":param x: one", "<ul><li><code>x</code>: one</li></ul>"),
+        (":param int x: one", "<ul><li><code>x</code> (int): one</li></ul>"),
+        ("\\brief One.\n@param[in] x two", "<p>One.</p><ul><li><code>x</code>: two</li></ul>"),
+        (
+            "One\nx: (n,)\ny: int",
+            "<p>One</p><ul><li><code>x</code>: (n,)</li><li><code>y</code>: int</li></ul>",
+        ),
+        ("1. one\n2. two", "<ol><li>one</li><li>two</li></ol>"),
+        (
+            "See [it](https://example.org/a_b).",
+            '<p>See <a href="https://example.org/a_b">it</a>.</p>',
+        ),
+        ("\nOne (with\n    two).", "<p>One (with two).</p>"),
+        ("\nMind:\n    these are only words.", "<p>Mind:</p><p>these are only words.</p>"),
+        ("\n.. note:: Slow\n   here.", "<p><strong>note</strong>: Slow here.</p>"),
         (
             "Mask:\n    1 0\n    1 1\nDone.",
             '<p>Mask:</p><pre><code class="language-text">1 01 1</code></pre><p>Done.</p>',
@@ -117,7 +130,8 @@ def test_docstrings_keep_their_shape(docstring, expected):
 
 
 HOSTILE = [
-    *"<script> </details> <img/src=x> ``` ` `` ~~~ | # ## > - 1. --- === [a](javascript:b) ![a](b) [a]: &lt; \\".split(),
+    *"<script> </details> <img/src=x> ``` ` `` ~~~ | # ## > - 1. ---".split(),
+    *"=== [a](javascript:b) ![a](b) [a]: &lt; \\".split(),
     *[
         "\n",
         "\n\n",
@@ -192,7 +206,8 @@ def test_only_check_fails_on_errors_and_nothing_fails_on_warnings():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_only_the_part_between_the_markers_is_replaced(line_end):
     project(binding=BINDING)
-    before = f"\ufeffMine, with `{START}`.\n```\n{END}\n```\n".replace("\n", line_end).encode()
+    before = f"\ufeffMine, with `{START}`.\n````\n```\n{END}\n````\n    {END}\n```x```\n`x` "
+    before = before.replace("\n", line_end).encode()
     after = f"{line_end}caf".encode() + b"\xe9"
     readme = write("README.md", before + f"{START}{line_end}old{END}".encode() + after)
     kernkit("docs", "-o", readme)
@@ -248,6 +263,7 @@ def test_one_broken_project_does_not_stop_the_others(many):
     write("all/group/three/build.toml", "[general")
     assert "all/group/three/build.toml:1:" in kernkit("docs", "all", status=2).stderr
     assert Path("all/group/two/docs/two.md").exists()
+    assert "| three | | | | Its `build.toml` could not" in Path("all/docs/index.md").read_text()
     result = read("all", status=2)
     assert names(result["projects"]) == ["one", "two"]
     assert result["skipped"][0]["path"] == "all/group/three"

@@ -51,6 +51,7 @@ def test_names_are_followed_through_reexports():
     """
     result = reference(files, library('ops.def("f() -> ()", &f);'), init)
     public = by_name(result["public"])
+    signature = 'async def far(x: int, /, *rest, y: "T" = (1,), **more) -> list[int]'
     assert kinds(result["public"]) == {
         "far": "function",
         "Thing": "class",
@@ -60,10 +61,7 @@ def test_names_are_followed_through_reexports():
         "op": "op",
         "__version__": "variable",
     }
-    assert (
-        public["far"]["signature"]
-        == 'async def far(x: int, /, *rest, y: "T" = (1,), **more) -> list[int]'
-    )
+    assert public["far"]["signature"] == signature
     assert (public["far"]["file"], public["far"]["line"]) == (f"{PACKAGE}/c.py", 1)
     assert public["far"]["docstring"] == "Is real." and public["alias"]["same_as"] == "far"
     assert names(public["Thing"]["members"]) == ["size", "__init__"]
@@ -82,6 +80,8 @@ def test_without_all_the_names_are_those_that_python_sees_as_the_projects():
         del gone
         for index in range(2): pass
         LIMIT = 3
+        if __name__ == "__main__":
+            def main(): pass
     """
     assert names(reference(files, init=init)["public"]) == ["f", "C", "impl", "own", "LIMIT"]
 
@@ -134,10 +134,11 @@ def test_unbound_exports_are_those_on_which_python_fails():
             late = local = 1
         setter()
         annotated: int
+        if (walrus := 1): pass
         deleted = 1
         del deleted
         __all__ = ["shown", "kept_back", "os", "path", "handle", "a", "b", "c", "late", "local",
-                   "annotated", "deleted", "file"]
+                   "annotated", "deleted", "file", "walrus", "__doc__"]
     """
     result = reference(files, init=init)
     code = "import demo; print(*[name for name in demo.__all__ if not hasattr(demo, name)])"
@@ -306,6 +307,92 @@ def test_python_ops_in_each_form():
         ("call-arity", "error", INIT, 19),
     ]
     assert "takes at most 1 argument by position, and this call gives 2" in messages(result)
+
+
+@pytest.mark.parametrize(
+    "code, backends",
+    [
+        (
+            '@custom_op(mutates_args=(), name=prefix("f"), device_types="cuda")\n'
+            'def f(): ...\n@f.register_kernel("cpu")\ndef _(): ...',
+            ["cpu", "cuda", "rocm"],
+        ),
+        ('define(prefix("f"), "() -> ()")\nregister_kernel(ops.f.default, "cpu", g)', ["cpu"]),
+        ('lib = Library("n", "DEF")\nlib.define("f() -> ()")\nimpl(lib, "f", "CPU")(g)', ["cpu"]),
+        (
+            'define("n::f", "() -> ()")\nlib = Library("n", "IMPL", "CPU")\nlib.impl("f", g)',
+            ["cpu"],
+        ),
+    ],
+)
+def test_python_implementations_give_the_backends(code, backends):
+    imports = "from torch.library import Library, custom_op, define, impl, register_kernel\n"
+    imports += "from ._ops import ops, add_op_namespace_prefix as prefix\n"
+    result = reference(init=imports + code)
+    assert [(op["name"], op["backends"]) for op in result["python_ops"]] == [("f", backends)]
+    assert not result["findings"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "op = functools.partial(torch.library.custom_op, mutates_args=()); ops.f()",
+        'op = getattr(torch.library, "custom_op", None); ops.f()',
+        "if 'f' in dir(ops): ops.f()",
+        "with contextlib.suppress(AttributeError): ops.f()",
+    ],
+)
+def test_an_op_that_may_exist_or_may_be_spared_is_no_error(code):
+    result = reference(init=f"import torch\nfrom ._ops import ops\n{code}")
+    assert [finding[1:] for finding in findings(result)] == [("warning", INIT, 3)]
+
+
+# As torch.library.infer_schema of PyTorch 2.13 gives them. None is a refusal.
+@pytest.mark.parametrize(
+    "signature, types",
+    [
+        (
+            '(a: "Tensor", b: Union[int, float, bool]) -> Tuple[Tensor]',
+            ["Tensor", "Scalar", "(Tensor)"],
+        ),
+        ("(a: list[Optional[Tensor]]) -> List[Tensor]", ["Tensor?[]", "Tensor[]"]),
+        ("(a: Tensor) -> Optional[Tensor]", None),
+        ("(a: Optional[List[Tensor]]) -> None", None),
+        ("(a: List[str]) -> None", None),
+        ("(a: Tensor, /) -> None", None),
+    ],
+)
+def test_inferred_types(signature, types):
+    init = "import torch\nfrom torch import Tensor\nfrom typing import *\n"
+    init += f'@torch.library.custom_op("n::f", mutates_args=())\ndef f{signature}: ...'
+    (op,) = reference(init=init)["python_ops"]
+    assert (op["arguments"] and [each["type"] for each in op["arguments"] + op["returns"]]) == types
+    assert "| `a` |" in page()
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "__all__ = a.__all__ + ['f']",
+        "__all__ = [*a.__all__, 'f']",
+        "from .a import __all__\n__all__ += ['f']",
+    ],
+)
+def test_all_may_take_in_that_of_another_module(listing):
+    files = {f"{PACKAGE}/a.py": "def g(): pass\n__all__ = ['g']"}
+    init = f"from . import a\nfrom .a import *\ndef f(x): 'Doc.'\nf = torch.compile(f)\n{listing}"
+    result = reference(files, init=init)
+    assert kinds(result["public"]) == {"g": "function", "f": "function"}
+    assert result["public"][1]["docstring"] == "Doc." and not result["findings"]
+
+
+def test_a_name_that_may_be_several_things_or_nothing_says_so():
+    files = {f"{PACKAGE}/{name}.py": "def f(): pass" for name in "ab"}
+    init = (
+        "if x: from .a import f\nelse: from .b import f\nfrom .gone import g\n__all__ = ['f', 'g']"
+    )
+    assert findings(reference(files, init=init)) == [("unresolved", "warning", INIT, 4)]
+    assert "Under other conditions the name is bound to something else" in page()
 
 
 def test_triton_kernels_are_entry_points():
