@@ -1,6 +1,9 @@
 #include "docgen/docstring_lines.h"
 
+#include "base/utf8.h"
+
 enum {
+    NO_BREAK_SPACE = 0xA0,
     TAB_WIDTH = 4,
     LONGEST_TITLE = 30,
 };
@@ -8,11 +11,12 @@ enum {
 static struct line line_of(str raw, struct arena *arena)
 {
     struct buffer text = {0};
-    for (size_t i = 0; i < raw.length; i++) {
-        if (raw.data[i] == '\t')
+    while (raw.length) {
+        uint32_t character = utf8_next(&raw);
+        if (character == '\t')
             buffer_repeat(&text, " ", TAB_WIDTH - text.length % TAB_WIDTH);
         else
-            buffer_putc(&text, raw.data[i]);
+            utf8_append(&text, character == NO_BREAK_SPACE ? ' ' : character);
     }
     const char *spaced = buffer_finish(&text, arena);
     return (struct line){str_trim(str_from(spaced)), strspn(spaced, " ")};

@@ -98,7 +98,8 @@ def rendered_docstring(docstring):
         (
             "Args:\n  x (int): one\n    more\n  *y: two\n    - inner\nReturns:\n  a * b",
             "<p><strong>Args</strong></p><ul><li><code>x</code> (int): one more</li>"
-            "<li><code>*y</code>: two<ul><li>inner</li></ul></li></ul><p><strong>Returns</strong>: a * b</p>",
+            "<li><code>*y</code>: two<ul><li>inner</li></ul></li></ul>"
+            "<p><strong>Returns</strong>: a * b</p>",
         ),
         (
             "\nParameters\n----------\nx : int\n    one",
@@ -110,7 +111,7 @@ def rendered_docstring(docstring):
             "One\nx: (n,)\ny: int",
             "<p>One</p><ul><li><code>x</code>: (n,)</li><li><code>y</code>: int</li></ul>",
         ),
-        ("1. one\n2. two", "<ol><li>one</li><li>two</li></ol>"),
+        ("1.\xa0one\n2. two", "<ol><li>one</li><li>two</li></ol>"),
         (
             "See [it](https://example.org/a_b).",
             '<p>See <a href="https://example.org/a_b">it</a>.</p>',

@@ -91,7 +91,8 @@ def test_layers_show_what_they_inherit(path):
     up = "." * (1 + path.count("/"))
     files = {
         f"{PACKAGE}/base.py": "class Base:\n def forward(self, x): 'Runs.'\n def other(self): ...",
-        f"{PACKAGE}/{path}": f"from {up}base import Base as _Base\nclass Norm(_Base):\n has_backward = False",
+        f"{PACKAGE}/{path}": f"from {up}base import Base as _Base\n"
+        "class Norm(_Base):\n has_backward = False",
     }
     (layer,) = reference(files, init="from . import layers\n__all__ = []")["layers"]
     assert names(layer["members"]) == ["has_backward", "forward"]
