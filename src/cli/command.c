@@ -10,6 +10,8 @@ const struct command *const commands[] = {
     &command_whatif,
     &command_diff,
     &command_merge,
+    &command_graph_advise,
+    &command_graph_compare,
     &command_configure,
     &command_build,
     &command_test,
