@@ -33,8 +33,11 @@ char csv_separator(str line)
 // `rest` starts after the opening quote.
 static str take_quoted(str *rest, struct arena *arena)
 {
+    str start = str_next(rest, '"');
+    if (!str_starts(*rest, "\""))
+        return start;
     struct buffer field = {0};
-    for (buffer_append(&field, str_next(rest, '"')); str_cut_prefix(rest, "\"");
+    for (buffer_append(&field, start); str_cut_prefix(rest, "\"");
          buffer_append(&field, str_next(rest, '"')))
         buffer_putc(&field, '"');
     size_t length = field.length;

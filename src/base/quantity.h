@@ -31,6 +31,9 @@ const char *quantity_bytes(struct arena *arena, int64_t bytes);               //
 const char *quantity_count(struct arena *arena, int64_t count);               // "39,587"
 const char *quantity_share(struct arena *arena, int64_t part, int64_t whole); // "59.0%"
 
+// As quantity_duration, with a decimal below 10 µs.
+const char *quantity_fine_duration(struct arena *arena, int64_t duration_ns);
+
 // "1 unit", "2 units", "3 passes", "4 families".
 const char *quantity_of(struct arena *arena, int64_t count, const char *noun);
 

@@ -197,8 +197,7 @@ static void put_block(struct page *page, const struct block *block)
 {
     switch (block->kind) {
     case BLOCK_HEADING:
-        put_styled(page, BOLD, str_from(block->text));
-        end_line(page);
+        put_prose(page, block->text, 0, BOLD);
         break;
     case BLOCK_REMARK:
         buffer_repeat(page->out, " ", INDENT);

@@ -82,11 +82,42 @@ static const char *read_any_number(struct lexer *lexer, const char *at, int deci
     return end;
 }
 
+// Profilers write microseconds since the epoch, or with up to three decimals.
+static const char *read_fine_time(struct lexer *lexer, const char *start, int64_t *time_ns)
+{
+    const char *at = start;
+    uint64_t value = 0;
+    for (; at < start + 16 && char_is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    bool is_plain = at == start + 1 || (at > start && *start != '0');
+    bool has_fraction = *at == '.' && char_is_digit(at[1]);
+    at += has_fraction;
+    for (int place = 0; place < 3; place++)
+        value = value * 10 + (has_fraction && char_is_digit(*at) ? (uint64_t)(*at++ - '0') : 0);
+    if (!is_plain || (*at != ',' && *at != '}') || value > INT64_MAX)
+        return read_any_number(lexer, start, 3, time_ns);
+    *time_ns = (int64_t)value;
+    return at;
+}
+
+ALWAYS_INLINE const char *read_whole_number(struct lexer *lexer, const char *at, int64_t *number)
+{
+    const char *end = try_small_number(at, number);
+    return end ? end : read_any_number(lexer, at, 0, number);
+}
+
+static const char *read_verbatim(struct lexer *lexer, const char *at, str *text)
+{
+    const char *end = lexer_skip_value(lexer, at);
+    *text = (str){at, end ? (size_t)(end - at) : 0};
+    return end;
+}
+
 ALWAYS_INLINE const char *read_time(struct lexer *lexer, const char *at, int64_t *time_ns)
 {
     const char *end = try_small_number(at, time_ns);
     if (!end)
-        return read_any_number(lexer, at, 3, time_ns);
+        return read_fine_time(lexer, at, time_ns);
     *time_ns *= NS_PER_US;
     return end;
 }
@@ -136,8 +167,8 @@ ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
 
 ALWAYS_INLINE void clear_arguments(struct trace_event *event)
 {
-    event->detail = event->label = event->file = STR("");
-    event->line = event->count = TRACE_NO_TIME;
+    event->detail = event->label = event->file = event->extent = STR("");
+    event->line = event->count = event->correlation = event->graph = TRACE_NO_TIME;
 }
 
 ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
@@ -154,8 +185,16 @@ ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
         return read_text(lexer, at, &event->detail);
     if (str_is(key, "file"))
         return read_text(lexer, at, &event->file);
-    if (STR_IS_ANY(key, "line", "count"))
-        return read_any_number(lexer, at, 0, str_is(key, "line") ? &event->line : &event->count);
+    if (str_is(key, "line"))
+        return read_whole_number(lexer, at, &event->line);
+    if (str_is(key, "count"))
+        return read_whole_number(lexer, at, &event->count);
+    if (str_is(key, "correlation"))
+        return read_whole_number(lexer, at, &event->correlation);
+    if (str_is(key, "graph id"))
+        return read_whole_number(lexer, at, &event->graph);
+    if (str_is(key, "grid") || str_is(key, "bytes"))
+        return read_verbatim(lexer, at, &event->extent);
     return str_is(key, "name") ? read_text(lexer, at, &event->label) : lexer_skip_value(lexer, at);
 }
 

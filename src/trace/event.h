@@ -16,6 +16,9 @@ struct trace_event {
     str name, category;
     str detail, label, file; // args.detail, args.name and args.file
     int64_t line, count;     // args.line and args.count, or TRACE_NO_TIME
+    int64_t correlation;     // args.correlation, likewise
+    int64_t graph;           // args["graph id"], likewise
+    str extent;              // args.grid or args.bytes, as JSON text
     int64_t pid, tid;        // a name in their place is hashed
     int64_t start_ns, duration_ns;
     char phase;      // "ph", or 0

@@ -14,6 +14,7 @@
 #include <stdatomic.h>
 
 #include "base/input.h"
+#include "trace/position.h"
 
 enum {
     // Most files in a build tree are not traces, and their first bytes show it.
@@ -223,31 +224,6 @@ bool trace_stream_step(struct trace_stream *stream, struct trace_worker *worker,
     return true;
 }
 
-// Lines are counted only now, in a second reading, so that good files do not pay for it.
-static const char *describe_position(const struct walk_file *file, uint64_t offset,
-                                     struct arena *arena)
-{
-    struct error ignored;
-    struct input *input = file->stream ? NULL : input_open(file->path, &ignored);
-    struct buffer chunk = {0};
-    uint64_t line = 1, line_start = 0, done = 0;
-    for (bool more = input; more && done < offset; done += chunk.length) {
-        chunk.length = 0;
-        more = input_read(input, &chunk, MIN(offset - done, 1U << 20), &ignored) && chunk.length;
-        for (const char *at = chunk.data, *end = at + chunk.length;
-             (at = memchr(at, '\n', (size_t)(end - at)));) {
-            line++;
-            line_start = done + (uint64_t)(++at - chunk.data);
-        }
-    }
-    input_close(input);
-    buffer_free(&chunk);
-    if (line == 1)
-        return arena_printf(arena, "byte %" PRIu64, offset);
-    return arena_printf(arena, "byte %" PRIu64 " (line %" PRIu64 ", column %" PRIu64 ")", offset,
-                        line, offset - line_start + 1);
-}
-
 // Whether a file that broke off this early began as clang's and nvcc's traces do.
 static bool begins_like_a_trace(str head)
 {
@@ -278,7 +254,7 @@ static struct trace_outcome judge(const struct trace_stream *stream, struct aren
         outcome.status = is_trace ? TRACE_DAMAGED : TRACE_UNRELATED;
         outcome.reason =
             is_trace ? arena_printf(arena, "%s, at %s", fault,
-                                    describe_position(stream->file, offset, arena))
+                                    trace_position(stream->file, offset, arena))
                      : arena_printf(arena, "not a trace: %s, at byte %" PRIu64, fault, offset);
     } else if (parser->is_trace) {
         outcome.status = TRACE_READ;

@@ -1,0 +1,61 @@
+#include "cli/analysis.h"
+#include "timeline/compare.h"
+
+static bool compare(const struct analysis *analysis, const struct graph_advice *advice,
+                    struct error *error)
+{
+    const struct output *output = &analysis->output;
+    struct graph_comparison comparison;
+    bool ok = graph_compare(&comparison, advice, error);
+    if (ok && output->format == FORMAT_JSON) {
+        ok = output_json(output, graph_comparison_json(&comparison, analysis->report.top), error);
+    } else if (ok) {
+        struct document document = {0};
+        graph_comparison_document(&comparison, analysis->report.top, output->format == FORMAT_HTML,
+                                  &document);
+        ok = output_document(output, &document, error);
+    }
+    graph_comparison_free(&comparison);
+    return ok;
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct analysis analysis;
+    if (arguments->operands.count != TRACE_SIDES) {
+        error_set(error, "name two profiles, or two folders: kernkit graph compare BEFORE AFTER");
+        return EXIT_USAGE;
+    }
+    struct recording *recordings[TRACE_SIDES] = {0};
+    struct graph_advice advice[TRACE_SIDES] = {0};
+    bool ok = analysis_choose(&analysis, arguments, arena, error);
+    for (int side = 0; ok && side < TRACE_SIDES; side++) {
+        recordings[side] = recording_read(&(string_list){&arguments->operands.items[side], 1, 0},
+                                          &analysis.reading.reading, error);
+        ok = recordings[side] != NULL;
+        if (ok)
+            graph_advise(&advice[side], recordings[side]);
+    }
+    ok = ok && compare(&analysis, advice, error);
+    for (int side = 0; side < TRACE_SIDES; side++) {
+        graph_advice_free(&advice[side]);
+        recording_free(recordings[side]);
+    }
+    return ok ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+const struct command command_graph_compare = {
+    .name = "graph compare",
+    .summary = "Measure what a launch graph gained, from two GPU profiles",
+    .usage = "[OPTIONS] BEFORE AFTER",
+    .description =
+        "Gives the speed-up of a step as the GPU saw it: with a graph the host runs ahead, and its\n"
+        "own timers flatter. It warns when the two profiles do materially different work.",
+    .examples =
+        (const struct example[]){
+            {"kernkit graph compare eager.json graphed.json", "the real speed-up of a step"},
+            {0},
+        },
+    .options = (const struct option *const[]){output_options, list_options, reading_options, NULL},
+    .run = run,
+};

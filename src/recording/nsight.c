@@ -1,0 +1,306 @@
+// Nsight Systems' SQLite export. A table is there only if it has rows, and its columns vary with
+// the version, so all but the times are optional. A global id holds the process in bits 24 to 47,
+// and the thread below that. Correlation ids repeat across processes.
+#include <sqlite3.h>
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "recording/readers.h"
+
+enum {
+    MOST_COLUMNS = 12,
+    THREAD_BITS = 24,
+    ID_MASK = (1 << THREAD_BITS) - 1,
+    MEMORY_PAGEABLE = 0,
+};
+
+// Every table's first three columns, those that follow for the GPU's, and those for the host's.
+enum {
+    START,
+    END,
+    OWNER,
+};
+enum {
+    OP_DEVICE = OWNER + 1,
+    OP_STREAM,
+    OP_CORRELATION,
+    OP_GRAPH,
+    OP_OWN,
+};
+enum {
+    HOST_NAME = OWNER + 1,
+    HOST_OWN,
+};
+
+struct nsight
+{
+    struct recording *recording;
+    const char *path;
+    sqlite3 *database;
+    sqlite3_stmt *string_query, *row;
+    struct map strings, processes;
+    size_t first_process;
+};
+
+static int64_t number(const struct nsight *nsight, int column)
+{
+    return sqlite3_column_int64(nsight->row, column);
+}
+
+static bool is_null(const struct nsight *nsight, int column)
+{
+    return sqlite3_column_type(nsight->row, column) == SQLITE_NULL;
+}
+
+static str text_of(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return str_from(text ? text : "");
+}
+
+// "cudaLaunchKernel_v7000" is cudaLaunchKernel.
+static str without_version(str name)
+{
+    size_t at = str_find_last(name, "_v");
+    int64_t version = 0;
+    return at != STR_NOT_FOUND && str_to_count(str_drop(name, at + 2), &version)
+               ? str_take(name, at)
+               : name;
+}
+
+// PyTorch's emit_nvtx numbers every range: "aten::item, op_id = 317127".
+static str without_numbering(str name)
+{
+    return str_take(name, MIN(str_find(name, ", op_id = "), str_find(name, ", seq = ")));
+}
+
+static str unchanged(str name)
+{
+    return name;
+}
+
+static name_id string_at(struct nsight *nsight, int column, str (*clean)(str name))
+{
+    uint64_t key = (uint64_t)number(nsight, column) & INT64_MAX;
+    name_id name = map_get(&nsight->strings, key);
+    if (name != MAP_ABSENT)
+        return name;
+    sqlite3_bind_int64(nsight->string_query, 1, number(nsight, column));
+    bool is_found = sqlite3_step(nsight->string_query) == SQLITE_ROW;
+    name = names_intern(nsight->recording->names,
+                        is_found ? clean(text_of(nsight->string_query, 0)) : STR("(unnamed)"));
+    sqlite3_reset(nsight->string_query);
+    return map_get_or_put(&nsight->strings, key, name);
+}
+
+static struct gpu_process *owner(struct nsight *nsight)
+{
+    struct recording *recording = nsight->recording;
+    uint64_t key = (uint64_t)number(nsight, OWNER) >> THREAD_BITS;
+    uint32_t index = map_get_or_put(&nsight->processes, key, recording->processes.count);
+    if (index == recording->processes.count) {
+        VEC_PUSH(&recording->processes, process_create(nsight->path, PROFILER_NSIGHT));
+        recording->processes.items[index]->pid = key ? (int64_t)(key & ID_MASK) : -1;
+    }
+    return recording->processes.items[index];
+}
+
+static struct gpu_op op_of(const struct nsight *nsight, enum op_kind kind)
+{
+    return (struct gpu_op){
+        .start_ns = number(nsight, START),
+        .end_ns = number(nsight, END),
+        .device = (uint16_t)number(nsight, OP_DEVICE),
+        .stream = (uint32_t)number(nsight, OP_STREAM),
+        .correlation = (uint32_t)number(nsight, OP_CORRELATION),
+        .kind = (uint8_t)kind,
+        .is_in_graph = kind == OP_REPLAY || number(nsight, OP_GRAPH),
+    };
+}
+
+static void take_kernel(struct nsight *nsight)
+{
+    struct gpu_op op = op_of(nsight, OP_KERNEL);
+    op.name = string_at(nsight, is_null(nsight, OP_OWN) ? OP_OWN + 1 : OP_OWN, unchanged);
+    op.shape = shape_of(number(nsight, OP_OWN + 2), number(nsight, OP_OWN + 3),
+                        number(nsight, OP_OWN + 4));
+    process_add_op(owner(nsight), op);
+}
+
+static void take_copy(struct nsight *nsight)
+{
+    static const char *const directions[] = {
+        [1] = "Memcpy HtoD", [2] = "Memcpy DtoH", [8] = "Memcpy DtoD", [10] = "Memcpy PtoP"};
+    uint64_t direction = (uint64_t)number(nsight, OP_OWN + 1);
+    const char *name = direction < COUNT_OF(directions) ? directions[direction] : NULL;
+    struct gpu_op op = op_of(nsight, OP_COPY);
+    op.name = names_intern(nsight->recording->names, str_from(name ? name : "Memcpy"));
+    op.shape = shape_of(number(nsight, OP_OWN), 0, 0);
+    op.is_to_host = direction == 2;
+    for (int side = OP_OWN + 2; side <= OP_OWN + 3; side++)
+        op.is_pageable |= !is_null(nsight, side) && number(nsight, side) == MEMORY_PAGEABLE;
+    process_add_op(owner(nsight), op);
+}
+
+static void take_fill(struct nsight *nsight)
+{
+    struct gpu_op op = op_of(nsight, OP_FILL);
+    op.name = names_intern(nsight->recording->names, STR("Memset"));
+    op.shape = shape_of(number(nsight, OP_OWN), 0, 0);
+    process_add_op(owner(nsight), op);
+}
+
+static void take_replay(struct nsight *nsight)
+{
+    char name[40];
+    snprintf(name, sizeof name, "Graph %lld", (long long)number(nsight, OP_GRAPH));
+    struct gpu_op op = op_of(nsight, OP_REPLAY);
+    op.name = names_intern(nsight->recording->names, str_from(name));
+    process_add_op(owner(nsight), op);
+}
+
+static void take_call(struct nsight *nsight)
+{
+    process_add_call(owner(nsight), (struct host_call){
+                                        .start_ns = number(nsight, START),
+                                        .end_ns = number(nsight, END),
+                                        .thread = (uint32_t)(number(nsight, OWNER) & ID_MASK),
+                                        .name = string_at(nsight, HOST_NAME, without_version),
+                                        .correlation = (uint32_t)number(nsight, HOST_OWN),
+                                    });
+}
+
+// A mark has no end.
+static void take_range(struct nsight *nsight)
+{
+    if (is_null(nsight, END))
+        return;
+    struct names *names = nsight->recording->names;
+    name_id name = is_null(nsight, HOST_OWN)
+                       ? string_at(nsight, HOST_NAME, without_numbering)
+                       : names_intern(names, without_numbering(text_of(nsight->row, HOST_OWN)));
+    bool is_operator = str_starts(names_text(names, name), "aten::");
+    process_add_range(owner(nsight),
+                      (struct host_range){number(nsight, START), number(nsight, END),
+                                          (uint32_t)(number(nsight, OWNER) & ID_MASK),
+                                          NAME_BITS(name),
+                                          is_operator ? RANGE_OPERATOR : RANGE_ANNOTATION});
+}
+
+static void take_model(struct nsight *nsight)
+{
+    const struct recording *recording = nsight->recording;
+    struct gpu_model model = {(uint16_t)number(nsight, 0),
+                              names_intern(recording->names, text_of(nsight->row, 1))};
+    for (size_t i = nsight->first_process; i < recording->processes.count; i++)
+        VEC_PUSH(&recording->processes.items[i]->models, model);
+}
+
+#define OP_COLUMNS "start", "end", "globalPid", "deviceId", "streamId", "correlationId"
+
+static const struct source {
+    const char *table;
+    void (*take)(struct nsight *nsight);
+    const char *columns[MOST_COLUMNS + 1];
+} sources[] = {
+    {"CUPTI_ACTIVITY_KIND_KERNEL",
+     take_kernel,
+     {OP_COLUMNS, "graphNodeId", "demangledName", "shortName", "gridX", "gridY", "gridZ"}},
+    {"CUPTI_ACTIVITY_KIND_MEMCPY",
+     take_copy,
+     {OP_COLUMNS, "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind"}},
+    {"CUPTI_ACTIVITY_KIND_MEMSET", take_fill, {OP_COLUMNS, "graphNodeId", "bytes"}},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", take_replay, {OP_COLUMNS, "graphId"}},
+    {"CUPTI_ACTIVITY_KIND_RUNTIME",
+     take_call,
+     {"start", "end", "globalTid", "nameId", "correlationId"}},
+    {"NVTX_EVENTS", take_range, {"start", "end", "globalTid", "textId", "text"}},
+    {"TARGET_INFO_GPU", take_model, {"id", "name"}},
+};
+
+// With no column, whether the table is there.
+static bool has(const struct nsight *nsight, const char *table, const char *column)
+{
+    return sqlite3_table_column_metadata(nsight->database, NULL, table, column, NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
+}
+
+static bool fail(const struct nsight *nsight, struct error *error)
+{
+    if (sqlite3_errcode(nsight->database) == SQLITE_NOTADB)
+        return error_set(error, "SQLite cannot open it; if it is compressed, unpack it first");
+    return error_set(error, "%s; export it again with `nsys export --type sqlite`",
+                     sqlite3_errmsg(nsight->database));
+}
+
+static bool read_source(struct nsight *nsight, const struct source *source, struct error *error)
+{
+    if (!has(nsight, source->table, NULL))
+        return true;
+    struct buffer query = {0};
+    for (size_t i = 0; source->columns[i]; i++) {
+        bool is_wanted = has(nsight, source->table, source->columns[i]) ||
+                         STR_IS_ANY(str_from(source->columns[i]), "start", "end");
+        buffer_puts(&query, i ? ", " : "SELECT ");
+        buffer_printf(&query, is_wanted ? "[%s]" : "NULL AS [%s]", source->columns[i]);
+    }
+    buffer_printf(&query, " FROM %s", source->table);
+    int status =
+        sqlite3_prepare_v2(nsight->database, query.data, (int)query.length, &nsight->row, NULL);
+    if (status == SQLITE_OK)
+        while ((status = sqlite3_step(nsight->row)) == SQLITE_ROW)
+            source->take(nsight);
+    bool ok = status == SQLITE_DONE || fail(nsight, error);
+    sqlite3_finalize(nsight->row);
+    buffer_free(&query);
+    return ok;
+}
+
+static bool explain_schema(const struct nsight *nsight, struct error *error)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(nsight->database, "SELECT 1 FROM sqlite_master WHERE name LIKE 'rocpd%'", -1,
+                       &query, NULL);
+    bool is_rocpd = sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_finalize(query);
+    if (is_rocpd)
+        return error_set(error,
+                         "this is a rocpd database; run `rocpd convert -i %s --output-format csv` "
+                         "and name the folder, or give rocprofv3 `--output-format json`",
+                         nsight->path);
+    return error_set(error, "this SQLite database has no table StringIds, and so is no export of "
+                            "Nsight Systems; " PROFILES_READ);
+}
+
+// A view in the place of a table could run for ever, and SQLite would take "file:a" for a URI.
+static bool open_export(struct nsight *nsight, struct error *error)
+{
+    const char *name = arena_printf(&nsight->recording->arena, "%s%s",
+                                    nsight->path[0] == '/' ? "" : "./", nsight->path);
+    if (sqlite3_open_v2(name, &nsight->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+                        NULL) ||
+        sqlite3_db_config(nsight->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) ||
+        sqlite3_exec(nsight->database, "SELECT count(*) FROM sqlite_master", NULL, NULL, NULL))
+        return fail(nsight, error);
+    if (!has(nsight, "StringIds", NULL))
+        return explain_schema(nsight, error);
+    return !sqlite3_prepare_v2(nsight->database, "SELECT value FROM StringIds WHERE id = ?", -1,
+                               &nsight->string_query, NULL) ||
+           fail(nsight, error);
+}
+
+bool nsight_read(struct recording *recording, const struct walk_file *file, struct error *error)
+{
+    struct nsight nsight = {
+        .recording = recording, .path = file->path, .first_process = recording->processes.count};
+    bool ok = open_export(&nsight, error);
+    for (size_t i = 0; ok && i < COUNT_OF(sources); i++)
+        ok = read_source(&nsight, &sources[i], error);
+    if (recording->processes.count == nsight.first_process)
+        VEC_PUSH(&recording->processes, process_create(file->path, PROFILER_NSIGHT));
+    sqlite3_finalize(nsight.string_query);
+    sqlite3_close(nsight.database);
+    map_free(&nsight.strings);
+    map_free(&nsight.processes);
+    return ok;
+}

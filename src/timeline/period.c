@@ -1,0 +1,338 @@
+// Something that happens once in each step marks the steps out. So each symbol proposes the usual
+// distance between its occurrences as the period, and proposals that agree are tested together, by
+// how much of the sequence looks like their typical repeat. Where every symbol occurs several times
+// in a step, runs of 2, 4, 8 ... symbols take their place.
+//
+// A model's layers repeat too. The step wins over them because it has kernels of its own, and it
+// wins over several steps together because those have none.
+#include "timeline/period.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "base/median.h"
+
+enum {
+    LONGEST_RUN = 256
+};
+
+// The symbols, or the runs of them that begin at each token.
+struct alphabet {
+    const struct sequence *sequence;
+    uint32_t *letters;
+    size_t count, letter_count, run;
+    uint32_t *wanted, *used; // by letter: how many the typical repeat has, and scratch
+    uint32_t *firsts, *places; // a letter's tokens are places[firsts[letter] ... firsts[letter + 1]]
+};
+
+struct proposal {
+    uint32_t letter;
+    int64_t distance, exact; // in weight; how much lies between occurrences at just that distance
+    struct slice typical;
+    int64_t explained, repeats, own_kernels;
+};
+
+static int64_t weight(const struct alphabet *alphabet, struct slice slice)
+{
+    const uint32_t *starts = alphabet->sequence->starts.items;
+    return starts[slice.end] - starts[slice.first];
+}
+
+static bool is_most_of(int64_t part, int64_t a, int64_t b)
+{
+    return 3 * part >= 2 * MAX(a, b);
+}
+
+static void want(struct alphabet *alphabet, struct slice slice, bool is_wanted)
+{
+    for (uint32_t i = slice.first; i < slice.end; i++) {
+        uint32_t *wanted = &alphabet->wanted[alphabet->letters[i]];
+        *wanted = is_wanted ? *wanted + 1 : 0;
+    }
+}
+
+// The weight that a slice has in common with what is wanted.
+static int64_t overlap(struct alphabet *alphabet, struct slice slice)
+{
+    int64_t sum = 0;
+    for (uint32_t i = slice.first; i < slice.end; i++)
+        if (alphabet->used[alphabet->letters[i]]++ < alphabet->wanted[alphabet->letters[i]])
+            sum += weight(alphabet, (struct slice){i, i + 1});
+    for (uint32_t i = slice.first; i < slice.end; i++)
+        alphabet->used[alphabet->letters[i]] = 0;
+    return sum;
+}
+
+static void index_letters(struct alphabet *alphabet)
+{
+    size_t letters = alphabet->letter_count;
+    alphabet->wanted = memory_zeroed(letters + 1, sizeof(uint32_t));
+    alphabet->used = memory_zeroed(letters + 1, sizeof(uint32_t));
+    alphabet->firsts = memory_zeroed(letters + 2, sizeof(uint32_t));
+    alphabet->places = memory_zeroed(alphabet->count + 1, sizeof(uint32_t));
+    for (size_t i = 0; i < alphabet->count; i++)
+        alphabet->firsts[alphabet->letters[i] + 2]++;
+    for (size_t i = 0; i < letters; i++)
+        alphabet->firsts[i + 2] += alphabet->firsts[i + 1];
+    for (uint32_t i = 0; i < alphabet->count; i++)
+        alphabet->places[alphabet->firsts[alphabet->letters[i] + 1]++] = i;
+}
+
+static void drop_index(struct alphabet *alphabet)
+{
+    free(alphabet->wanted);
+    free(alphabet->used);
+    free(alphabet->firsts);
+    free(alphabet->places);
+}
+
+// False once no run occurs twice.
+static bool double_runs(struct alphabet *alphabet)
+{
+    struct map pairs = {0};
+    uint32_t *letters = alphabet->letters;
+    alphabet->count -= MIN(alphabet->run, alphabet->count);
+    for (size_t i = 0; i < alphabet->count; i++)
+        letters[i] =
+            map_get_or_put(&pairs, map_pair(letters[i], letters[i + alphabet->run]), pairs.count);
+    alphabet->run *= 2;
+    alphabet->letter_count = pairs.count;
+    map_free(&pairs);
+    // A period that takes a third of the sequence needs a sixth of it to have been seen before.
+    return alphabet->count > alphabet->letter_count + alphabet->count / 8;
+}
+
+#define EACH_INTERVAL(at, alphabet, letter)                                                        \
+    for (const uint32_t *at = (alphabet)->places + (alphabet)->firsts[letter];                     \
+         at + 1 < (alphabet)->places + (alphabet)->firsts[(letter) + 1]; at++)
+
+static struct slice interval(const uint32_t *at)
+{
+    return (struct slice){at[0], at[1]};
+}
+
+static int64_t total_weight(const struct alphabet *alphabet)
+{
+    return *VEC_LAST(&alphabet->sequence->starts);
+}
+
+static bool propose(const struct alphabet *alphabet, uint32_t letter, sample_list *samples,
+                    struct proposal *proposal)
+{
+    EACH_INTERVAL(at, alphabet, letter)
+        VEC_PUSH(samples, weight(alphabet, interval(at)));
+    *proposal = (struct proposal){.letter = letter, .distance = median_take(samples)};
+    int64_t covered = proposal->distance;
+    EACH_INTERVAL(at, alphabet, letter) {
+        int64_t distance = weight(alphabet, interval(at));
+        covered += is_most_of(MIN(distance, proposal->distance), distance, proposal->distance)
+                       ? distance
+                       : 0;
+        proposal->exact += distance == proposal->distance ? distance : 0;
+    }
+    return covered && 3 * covered >= total_weight(alphabet);
+}
+
+// The commonest content among the intervals of the usual length.
+static struct slice find_typical(const struct alphabet *alphabet, const struct proposal *proposal)
+{
+    struct map counts = {0};
+    struct slice best = {0};
+    uint32_t best_count = 0;
+    EACH_INTERVAL(at, alphabet, proposal->letter) {
+        if (weight(alphabet, interval(at)) != proposal->distance)
+            continue;
+        uint64_t content = 0;
+        for (uint32_t i = at[0]; i < at[1]; i++) {
+            uint64_t mixed = (alphabet->letters[i] + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
+            content += (mixed ^ mixed >> 29) * mixed;
+        }
+        uint32_t count = map_get_or_put(&counts, content >> 1, 0) + 1;
+        map_put(&counts, content >> 1, count);
+        best = count >= best_count ? interval(at) : best;
+        best_count = MAX(best_count, count);
+    }
+    map_free(&counts);
+    return best;
+}
+
+static bool has_kernel(const struct sequence *sequence, struct slice slice)
+{
+    for (uint32_t i = slice.first; i < slice.end; i++)
+        if (sequence->is_kernel.items[sequence->symbols.items[i]])
+            return true;
+    return false;
+}
+
+// What lies before the first anchor and after the last makes one more repeat between them.
+static bool test(struct alphabet *alphabet, struct proposal *proposal)
+{
+    proposal->typical = find_typical(alphabet, proposal);
+    want(alphabet, proposal->typical, true);
+    EACH_INTERVAL(at, alphabet, proposal->letter) {
+        int64_t common = overlap(alphabet, interval(at));
+        bool is_alike = is_most_of(common, weight(alphabet, interval(at)), proposal->distance);
+        proposal->explained += is_alike ? common : 0;
+        proposal->repeats += is_alike;
+    }
+    uint32_t length = slice_length(proposal->typical),
+             first = alphabet->places[alphabet->firsts[proposal->letter]],
+             last = alphabet->places[alphabet->firsts[proposal->letter + 1] - 1];
+    int64_t ends =
+        overlap(alphabet, (struct slice){first - MIN(first, length), first}) +
+        overlap(alphabet, (struct slice){last, (uint32_t)MIN(alphabet->count, last + length)});
+    want(alphabet, proposal->typical, false);
+    proposal->explained += ends + (int64_t)alphabet->run - 1;
+    proposal->repeats += is_most_of(ends + (int64_t)alphabet->run - 1, 0, proposal->distance);
+    return proposal->repeats >= 2 && 3 * proposal->explained >= total_weight(alphabet) &&
+           has_kernel(alphabet->sequence, proposal->typical);
+}
+
+// Two stray occurrences of one kernel can make any two halves look like repeats.
+static bool is_better(const struct alphabet *alphabet, const struct proposal *longer,
+                      const struct proposal *best)
+{
+    int64_t gain_percent = 100 * (longer->explained - best->explained) / total_weight(alphabet);
+    if (!best->explained || gain_percent >= 25)
+        return true;
+    if (alphabet->run > 1 && longer->repeats >= 3)
+        return gain_percent >= 3;
+    if (longer->own_kernels >= 3 || (longer->own_kernels == 2 && longer->repeats >= 3))
+        return gain_percent > -10;
+    return (longer->own_kernels == 2 || longer->repeats >= 3) && gain_percent >= 10;
+}
+
+static int shortest_first(const void *a, const void *b)
+{
+    const struct proposal *first = a, *second = b;
+    int order = COMPARE(first->distance, second->distance);
+    return order ? order : COMPARE(first->letter, second->letter);
+}
+
+// Takes the proposals within a tenth of the first, and returns the most regular.
+static struct proposal take_group(const struct alphabet *alphabet, const struct proposal **next,
+                                  const struct proposal *end)
+{
+    struct proposal leader = **next;
+    int64_t kernels = 0, limit = leader.distance + leader.distance / 10;
+    for (; *next < end && (*next)->distance <= limit; (*next)++) {
+        kernels += alphabet->run == 1 && alphabet->sequence->is_kernel.items[(*next)->letter];
+        leader = (*next)->exact > leader.exact ? **next : leader;
+    }
+    leader.own_kernels = kernels;
+    return leader;
+}
+
+static void adopt(const struct alphabet *alphabet, const struct proposal *proposal,
+                  struct period *period)
+{
+    period->typical = proposal->typical;
+    period->anchors.count = 0;
+    for (uint32_t i = alphabet->firsts[proposal->letter];
+         i < alphabet->firsts[proposal->letter + 1]; i++)
+        VEC_PUSH(&period->anchors, alphabet->places[i]);
+}
+
+static void search(struct alphabet *alphabet, struct proposal *best, struct period *period)
+{
+    VEC(struct proposal) proposals = {0};
+    sample_list samples = {0};
+    index_letters(alphabet);
+    for (uint32_t letter = 0; letter < alphabet->letter_count; letter++) {
+        struct proposal proposal;
+        if (propose(alphabet, letter, &samples, &proposal))
+            VEC_PUSH(&proposals, proposal);
+    }
+    VEC_SORT(&proposals, shortest_first);
+    for (const struct proposal *next = proposals.items;
+         next && next < proposals.items + proposals.count;) {
+        struct proposal leader = take_group(alphabet, &next, proposals.items + proposals.count);
+        if (test(alphabet, &leader) && is_better(alphabet, &leader, best)) {
+            *best = leader;
+            adopt(alphabet, best, period);
+        }
+    }
+    drop_index(alphabet);
+    VEC_FREE(&samples);
+    VEC_FREE(&proposals);
+}
+
+static struct alphabet alphabet_of(const struct sequence *sequence)
+{
+    return (struct alphabet){.sequence = sequence,
+                             .letters = sequence->symbols.items,
+                             .count = sequence->symbols.count,
+                             .letter_count = sequence->is_kernel.count,
+                             .run = 1};
+}
+
+bool period_find(const struct sequence *sequence, struct period *period)
+{
+    *period = (struct period){0};
+    struct alphabet alphabet = alphabet_of(sequence);
+    if (alphabet.count < 2)
+        return false;
+    alphabet.letters = memory_zeroed(alphabet.count, sizeof *alphabet.letters);
+    memcpy(alphabet.letters, sequence->symbols.items, alphabet.count * sizeof *alphabet.letters);
+    struct proposal best = {0};
+    do
+        search(&alphabet, &best, period);
+    while (100 * best.explained < 97 * total_weight(&alphabet) && alphabet.run < LONGEST_RUN &&
+           double_runs(&alphabet));
+    free(alphabet.letters);
+    return best.explained;
+}
+
+// Noise between a repeat's start and its anchor moves the start a little. -1 if there is none.
+static int64_t find_start(const struct sequence *sequence, const struct period *period,
+                          uint32_t offset, int64_t anchor, int64_t least)
+{
+    const uint32_t *symbols = sequence->symbols.items;
+    uint32_t opening = symbols[offset ? period->typical.end - offset : period->typical.first];
+    int64_t expected = anchor - offset, reach = (slice_length(period->typical) + 3) / 4;
+    for (int64_t i = 0; i <= 2 * reach; i++) {
+        int64_t at = expected + (i % 2 ? -(i + 1) / 2 : i / 2);
+        if (at >= least && at <= anchor && symbols[at] == opening)
+            return at;
+        if (i / 2 > anchor - least && expected + i / 2 > anchor)
+            break;
+    }
+    return expected >= least ? expected : -1;
+}
+
+static void add_repeat(struct alphabet *alphabet, int64_t typical_weight, struct slice slice,
+                       repeat_list *repeats)
+{
+    int64_t common = overlap(alphabet, slice), own = weight(alphabet, slice);
+    enum likeness likeness = common == own && own == typical_weight    ? LIKENESS_SAME
+                             : is_most_of(common, own, typical_weight) ? LIKENESS_SIMILAR
+                                                                       : LIKENESS_OTHER;
+    if (repeats->count || likeness != LIKENESS_OTHER)
+        VEC_PUSH(repeats, (struct repeat){slice, likeness});
+}
+
+void period_cut(const struct sequence *sequence, const struct period *period, uint32_t offset,
+                repeat_list *repeats)
+{
+    struct alphabet alphabet = alphabet_of(sequence);
+    alphabet.wanted = memory_zeroed(alphabet.letter_count, sizeof(uint32_t));
+    alphabet.used = memory_zeroed(alphabet.letter_count, sizeof(uint32_t));
+    want(&alphabet, period->typical, true);
+    int64_t typical_weight = weight(&alphabet, period->typical), first = -1, least = 0;
+    VEC_EACH (anchor, &period->anchors) {
+        int64_t start = find_start(sequence, period, offset, *anchor, least);
+        if (start >= 0 && first >= 0)
+            add_repeat(&alphabet, typical_weight, (struct slice){(uint32_t)first, (uint32_t)start},
+                       repeats);
+        first = start >= 0 ? start : first;
+        least = *anchor + 1;
+    }
+    // The last has no successor to end it, and counts only if the trace does not cut it short.
+    size_t length = slice_length(period->typical), end = MIN((size_t)first + length, alphabet.count);
+    if (first >= 0 && end - (size_t)first >= length - length / 16)
+        add_repeat(&alphabet, typical_weight, (struct slice){(uint32_t)first, (uint32_t)end},
+                   repeats);
+    while (repeats->count && VEC_LAST(repeats)->likeness == LIKENESS_OTHER)
+        repeats->count--;
+    drop_index(&alphabet);
+}

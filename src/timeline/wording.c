@@ -1,0 +1,173 @@
+#include "timeline/wording.h"
+
+#include "base/path.h"
+#include "base/quantity.h"
+#include "compile/symbol.h"
+#include "report/prose.h"
+#include "report/shorten.h"
+
+enum {
+    NAME_WIDTH = 72
+};
+
+const char *wording_plain(const char *prose, struct arena *arena)
+{
+    struct buffer text = {0};
+    for (str rest = str_from(prose), piece; rest.length; buffer_append(&text, piece))
+        prose_next(&rest, &piece);
+    return buffer_finish(&text, arena);
+}
+
+const char *wording_whole_op(const struct assessment *device, name_id name, struct arena *arena)
+{
+    str whole = names_text(device->names, name);
+    str_cut_suffix(&whole, ".kd");
+    str text = str_from(symbol_readable(str_from(arena_copy(arena, whole)), arena));
+    str_cut_prefix(&text, "void ");
+    return text.data;
+}
+
+const char *wording_op(const struct assessment *device, name_id name, struct arena *arena)
+{
+    const char *shown = wording_whole_op(device, name, arena);
+    shorten_code(&shown, 1, NAME_WIDTH, arena);
+    return prose_code(arena, str_from(shown));
+}
+
+const char *wording_name(const struct assessment *device, name_id name, struct arena *arena)
+{
+    const char *shown = assessment_text(device, name);
+    shorten_paths(&shown, 1, NAME_WIDTH, arena);
+    return prose_code(arena, str_from(shown));
+}
+
+const char *wording_site(const struct assessment *device, const struct site *site,
+                         struct arena *arena)
+{
+    static const enum range_kind order[] = {RANGE_OPERATOR, RANGE_FRAME, RANGE_ANNOTATION};
+    const char *text = NULL;
+    for (size_t i = 0, shown = 0; i < COUNT_OF(order) && shown < 2; i++) {
+        if (!site->ranges[order[i]])
+            continue;
+        const char *name = wording_name(device, site->ranges[order[i]], arena);
+        text = shown++ ? arena_printf(arena, "%s%s%s", text, i == 1 ? " in " : ", under ", name)
+                       : name;
+    }
+    return text;
+}
+
+const char *wording_pause(const struct assessment *device, const struct pause *pause,
+                          struct arena *arena)
+{
+    const char *site = wording_site(device, &pause->site, arena);
+    if (!pause->call)
+        return site;
+    const char *call = wording_name(device, pause->call, arena);
+    return pause->is_overhead ? arena_printf(arena, "the profiler's own %s", call)
+           : site             ? arena_printf(arena, "%s, from %s", call, site)
+                              : call;
+}
+
+const char *wording_device(const struct assessment *device, struct arena *arena)
+{
+    const struct gpu_process *process = device->process;
+    struct buffer text = {0};
+    buffer_append(&text, path_name(str_from(process->path)));
+    if (process->rank >= 0)
+        buffer_printf(&text, ", rank %lld", (long long)process->rank);
+    else if (process->pid >= 0 && process->profiler != PROFILER_PYTORCH)
+        buffer_printf(&text, ", process %lld", (long long)process->pid);
+    if (device->device >= 0)
+        buffer_printf(&text, ", GPU %d", device->device);
+    if (*device->model)
+        buffer_printf(&text, " (%s)", device->model);
+    return buffer_finish(&text, arena);
+}
+
+const char *wording_estimate(struct estimate estimate, struct arena *arena)
+{
+    const char *low = quantity_fine_duration(arena, estimate.low_ns),
+               *high = quantity_fine_duration(arena, estimate.high_ns);
+    return strcmp(low, high) == 0 ? low : arena_printf(arena, "%s to %s", low, high);
+}
+
+static const struct blocker_wording kinds[] = {
+    [BLOCKER_SYNCHRONIZATION] =
+        {.rule = "synchronization",
+         .title = "Synchronisation",
+         .fix = "Order the work with events (`wait_stream`), or wait after the replay."},
+    [BLOCKER_BLOCKING_COPY] =
+        {.rule = "blocking-copy",
+         .title = "Blocking copy",
+         .fix = "Keep the value on the GPU: no `.item()`, `.cpu()` or `if tensor`. Or copy through "
+                "pinned memory with `non_blocking=True`, and read it after the replay."},
+    [BLOCKER_PAGEABLE_COPY] =
+        {.rule = "pageable-copy",
+         .title = "Copy from pageable memory",
+         .fix = "Create the tensor on the GPU once, or copy from a pinned buffer that stays at one "
+                "address."},
+    [BLOCKER_ALLOCATION] =
+        {.rule = "allocation",
+         .title = "Allocation",
+         .fix = "Allocate before the capture and reuse the buffer, or allocate in stream order "
+                "(`cudaMallocAsync`, `hipMallocAsync`). In PyTorch, warm up first and do not call "
+                "`empty_cache`."},
+    [BLOCKER_SHAPES] = {.rule = "changing-shapes",
+                        .title = "Changing shapes",
+                        .fix = "Pad to a few fixed sizes and capture a graph for each, or leave "
+                               "these operations eager."},
+    [BLOCKER_SEQUENCE] = {.rule = "changing-sequence",
+                          .title = "Changing sequence",
+                          .fix = "Move the occasional work out of the captured part, or capture a "
+                                 "graph for each variant."},
+};
+
+static const char *which_steps(const struct assessment *device, const struct blocker *blocker,
+                               struct arena *arena)
+{
+    return arena_printf(arena, "%s of %s", quantity_count(arena, blocker->steps),
+                        quantity_of(arena, (int64_t)device->steps.count, "measured step"));
+}
+
+static void word_change(const struct assessment *device, const struct blocker *blocker,
+                        struct arena *arena, struct blocker_wording *wording)
+{
+    bool is_shapes = blocker->kind == BLOCKER_SHAPES;
+    const char *name = wording_op(device, blocker->name, arena);
+    wording->subject = blocker->count > 1 ? arena_printf(arena, "%s and others", name) : name;
+    wording->count = arena_printf(
+        arena, "%s %s, in %s", quantity_of(arena, blocker->count, "operation"),
+        is_shapes ? "with another grid or size" : "added or missing",
+        which_steps(device, blocker, arena));
+    wording->cost = arena_printf(
+        arena, "%s of GPU time in each such step",
+        quantity_fine_duration(arena, blocker->gpu_ns / (is_shapes ? 1 : blocker->steps)));
+}
+
+struct blocker_wording wording_blocker(const struct assessment *device,
+                                       const struct blocker *blocker, struct arena *arena)
+{
+    struct blocker_wording wording = kinds[blocker->kind];
+    if (blocker->kind >= BLOCKER_SHAPES) {
+        word_change(device, blocker, arena, &wording);
+        return wording;
+    }
+    bool is_always = blocker->steps == (int64_t)device->steps.count;
+    const char *calls =
+        quantity_of(arena, (blocker->count + blocker->steps / 2) / blocker->steps, "call");
+    const char *place = !blocker->is_inside ? ", between steps" : "";
+    wording.subject = wording_name(device, blocker->name, arena);
+    wording.count = !device->is_repeating ? calls
+                    : is_always           ? arena_printf(arena, "%s a step%s", calls, place)
+                                          : arena_printf(arena, "%s in each of %s%s", calls,
+                                                         which_steps(device, blocker, arena), place);
+    wording.cost = arena_printf(
+        arena, "%s of the host's time and %s%s",
+        quantity_fine_duration(arena, blocker->host_ns / blocker->steps),
+        blocker->idle_ns / blocker->steps
+            ? arena_printf(arena, "%s of idle GPU",
+                           quantity_fine_duration(arena, blocker->idle_ns / blocker->steps))
+            : "no idle GPU",
+        !device->is_repeating ? "" : is_always ? " a step" : " in each such step");
+    return wording;
+}
