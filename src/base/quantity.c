@@ -62,7 +62,7 @@ const char *quantity_of(struct arena *arena, int64_t count, const char *noun)
 {
     str stem = str_from(noun);
     const char *ending = "";
-    if (count != 1 && str_cut_suffix(&stem, "y"))
+    if (count != 1 && !str_ends(stem, "ay") && str_cut_suffix(&stem, "y"))
         ending = "ies";
     else if (count != 1)
         ending = str_ends(stem, "s") ? "es" : "s";

@@ -119,9 +119,8 @@ struct assessment {
 
     // For a step: medians, but the parts of the idle time are scaled to add up.
     int64_t period_ns, gpu_ns, idle_ns[IDLE_COUNT];
-    int64_t kernel_ns, launch_interval_ns, lead_ns, queued_gap_ns, long_pause_ns;
-    int64_t pauses_ns, blocked_ns, between_ns, between_idle_ns, waits, splits;
-    double communication; // its share of the operations' time
+    int64_t kernel_ns, launch_interval_ns, lead_ns, queued_gap_ns, long_pause_ns, issue_ns;
+    double communication, copying; // their shares of the operations' time
 
     // Steps, or with few of them one gap, that take far longer than the rest.
     int64_t stalls, stall_ns, measured_ns;
@@ -135,6 +134,7 @@ struct assessment {
     enum verdict verdict;
     const char *evidence; // prose
     bool is_judged; // there is a step whose figures mean something
+    bool has_blocking_calls;
     struct estimate predicted, unblocked;
     int64_t set_up_ns, break_even; // 0 launches if it may never pay
     finding_list findings[TOPIC_COUNT];

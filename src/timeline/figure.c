@@ -210,7 +210,7 @@ static void put_streams(struct drawing *drawing)
     for (uint32_t lane = 0; lane < MIN(lanes.count, MOST_STREAMS); lane++) {
         bool is_rest = lane == MOST_STREAMS - 1 && lanes.count > MOST_STREAMS;
         open_lane(drawing, "gpu",
-                  is_rest ? "GPU, other streams"
+                  is_rest ? "Other streams"
                           : arena_printf(&drawing->scratch, "GPU, stream %u", streams[lane]));
         for (uint32_t i = device->step.first; i < device->step.end; i++) {
             const struct gpu_op *op = &device->ops[i];
@@ -245,18 +245,21 @@ static void put_gaps(struct drawing *drawing)
 static void put_replay(struct drawing *drawing)
 {
     const struct assessment *device = drawing->device;
-    int64_t start_ns = drawing->gpu_start_ns, at_ns = start_ns;
-    bool is_serial = device->waits || !device->launched;
+    int64_t start_ns = drawing->gpu_start_ns, origin_ns = 0;
+    struct replay replay = {0};
     open_lane(drawing, "replay", "Predicted replay");
-    for (uint32_t i = device->step.first; i < device->step.end; i++) {
-        struct gap gap = gap_before(device, i);
-        at_ns += gap.idle_ns[IDLE_DEVICE] +
-                 (is_serial ? gap.idle_ns[IDLE_BLOCKER] + gap.idle_ns[IDLE_HOST] : 0);
-        if (device->costs[i].busy_ns)
-            add_bar(drawing, at_ns, device->costs[i].busy_ns,
-                    device->costs[i].is_blocking ? "copy" : "graphed",
-                    name_of(drawing, &device->ops[i]));
-        at_ns += device->costs[i].busy_ns;
+    // The first round lets the host get as far ahead as it will.
+    for (int round = 0; round < 2; round++) {
+        origin_ns = replay.gpu_ns - start_ns;
+        for (uint32_t i = device->step.first; i < device->step.end; i++) {
+            struct gap gap = gap_before(device, i);
+            int64_t busy_ns = device->costs[i].busy_ns;
+            replay_op(&replay, device, i, &gap, i == device->step.first);
+            if (round && busy_ns)
+                add_bar(drawing, replay.gpu_ns - busy_ns - origin_ns, busy_ns,
+                        device->costs[i].is_blocking ? "copy" : "graphed",
+                        name_of(drawing, &device->ops[i]));
+        }
     }
     flush(drawing);
     struct box range = {x_of(drawing, start_ns + device->predicted.low_ns),
@@ -295,13 +298,25 @@ static void put_legend(struct drawing *drawing)
         put_key(drawing, cause, idle_styles[cause], idle_titles[cause]);
     put_key(drawing, IDLE_COUNT, "range", "Range of the estimate");
     drawing->y += 24;
-    if (!drawing->host_shift_ns)
-        return;
-    buffer_printf(&drawing->out,
-                  "<text class=faint x=%d y=%d>The host runs ahead: it made these calls %s before "
-                  "the time at which they are drawn.</text>",
-                  LEFT, drawing->y + 14, quantity_duration(&drawing->scratch, drawing->host_shift_ns));
+}
+
+static void put_caption(struct drawing *drawing, const char *text)
+{
+    buffer_printf(&drawing->out, "<text class=faint x=%d y=%d>%s</text>", LEFT, drawing->y + 14, text);
     drawing->y += 20;
+}
+
+static void put_captions(struct drawing *drawing)
+{
+    const struct assessment *device = drawing->device;
+    struct arena *arena = &drawing->scratch;
+    int64_t period_ns = MAX(slice_period_ns(device, device->step), device->period_ns);
+    if (drawing->host_shift_ns)
+        put_caption(drawing, arena_printf(arena, "The host runs ahead: it made these calls %s earlier than they are drawn.", quantity_duration(arena, drawing->host_shift_ns)));
+    if (drawing->span_ns - drawing->gpu_start_ns > period_ns + period_ns / 10)
+        put_caption(drawing, "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
+    if (skipped_before(drawing, device->ops[device->step.end - 1].end_ns))
+        put_caption(drawing, arena_printf(arena, "A stall of %s is cut out.", quantity_duration(arena, device->stall.idle_ns)));
 }
 
 const char *figure_of_step(const struct assessment *device, struct arena *arena)
@@ -316,6 +331,7 @@ const char *figure_of_step(const struct assessment *device, struct arena *arena)
     put_gaps(&drawing);
     put_replay(&drawing);
     put_legend(&drawing);
+    put_captions(&drawing);
     const char *svg = arena_printf(
         arena,
         "<svg class=step viewBox=\"0 0 %d %d\" role=img aria-label=\"One step on the host and the "

@@ -115,14 +115,13 @@ static void note_stalls(struct notes *notes, const struct assessment *device)
     if (!device->is_judged || !device->stalls)
         return;
     const char *cause = wording_pause(device, &device->stall, notes->arena);
-    cause = cause ? arena_printf(notes->arena, ", in %s", cause) : "";
+    cause = cause ? arena_printf(notes->arena, " The host was in %s.", cause) : "";
     const char *longest = quantity_duration(notes->arena, device->stall.idle_ns);
     if (device->stalls == 1)
-        add(notes, "stall", SEVERITY_NOTE, "One stall of %s%s, is left out of the figures.", longest,
-            *cause ? cause : ", of unknown cause");
+        add(notes, "stall", SEVERITY_NOTE, "One stall of %s is left out of the figures.%s", longest, cause);
     else
         add(notes, "recurring-stalls", SEVERITY_WARNING,
-            "%s take %s of the time, and the median step does not show them. The longest is %s%s.",
+            "%s take %s of the time, and the median step does not show them. The longest is %s.%s",
             quantity_of(notes->arena, device->stalls, "stall"),
             quantity_share(notes->arena, device->stall_ns, device->measured_ns), longest, cause);
 }
@@ -134,6 +133,9 @@ static void note_gpu_side(struct notes *notes, const struct assessment *device)
             "Communication takes %.0f%% of the operations' time. Some of that is waiting for other "
             "ranks, so judge their traces too.",
             100 * device->communication);
+    if (device->is_judged && device->copying >= 0.5)
+        add(notes, "copying", SEVERITY_NOTE, "Copies take %.0f%% of the operations' time.",
+            100 * device->copying);
     if (device->is_judged && device->idle_ns[IDLE_DEVICE] > device->period_ns / 5)
         add(notes, "device-waits", SEVERITY_WARNING,
             "For %s of the step, issued work does not start. It waits for another GPU or process, "

@@ -3,7 +3,7 @@
 #include "timeline/stages.h"
 
 enum {
-    // Once launched, an operation starts within tens of microseconds unless something holds it.
+    // Work that is ready on the GPU starts within tens of microseconds.
     LONGEST_LATENCY_NS = 100 * NS_PER_US
 };
 
@@ -50,10 +50,8 @@ bool op_begins_launch(const struct assessment *device, uint32_t op)
 uint64_t slice_content(const struct assessment *device, struct slice slice)
 {
     uint64_t sum = 0;
-    for (uint32_t i = slice.first; i < slice.end; i++) {
-        uint64_t mixed = (device->ops[i].name + UINT64_C(1)) * UINT64_C(0xd6e8feb86659fd93);
-        sum += (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    }
+    for (uint32_t i = slice.first; i < slice.end; i++)
+        sum += period_mix(device->ops[i].name);
     return sum >> 1;
 }
 
@@ -125,6 +123,8 @@ struct gap gap_before(const struct assessment *device, uint32_t op)
     gap.idle_ns[IDLE_BLOCKER] = blocked_ns;
     gap.idle_ns[cause] += late_ns - blocked_ns;
     cause = late_ns ? cause : IDLE_LAUNCH;
-    gap.idle_ns[latency_ns > LONGEST_LATENCY_NS ? IDLE_DEVICE : cause] += latency_ns;
+    // A driver may hand launches over in batches. That is part of issuing, and has the same bound.
+    bool is_held = latency_ns > LONGEST_LATENCY_NS && start_ns - call->end_ns > LONGEST_ISSUE_NS;
+    gap.idle_ns[is_held ? IDLE_DEVICE : cause] += latency_ns;
     return gap;
 }

@@ -2,24 +2,11 @@
 #include "timeline/stages.h"
 
 enum {
-    // Issuing an operation takes a framework up to a few hundred microseconds. A pause is long if
-    // it is many times this trace's usual one, within these bounds.
+    // A pause is long if it is many times this trace's usual one.
     LONG_PAUSE_FACTOR = 20,
     LEAST_LONG_PAUSE_NS = 200 * NS_PER_US,
-    MOST_LONG_PAUSE_NS = NS_PER_MS,
     STALL_FACTOR = 3,
     LEAST_SETTLED_STEPS = 3,
-    MOST_STEPS_IN_DETAIL = 20000,
-};
-
-enum figure {
-    FIGURE_PAUSES = IDLE_COUNT,
-    FIGURE_BLOCKED,
-    FIGURE_BETWEEN,
-    FIGURE_BETWEEN_IDLE,
-    FIGURE_WAITS,
-    FIGURE_SPLITS,
-    FIGURE_COUNT,
 };
 
 static int64_t median_period_ns(const struct assessment *device, size_t first)
@@ -119,12 +106,28 @@ static bool is_communication(str name)
     return false;
 }
 
+static void measure_shares(struct assessment *device)
+{
+    struct map communicates = {0};
+    double all_ns = 0;
+    for (uint32_t i = device->step.first; i < device->step.end; i++) {
+        const struct gpu_op *op = &device->ops[i];
+        double duration_ns = (double)(op->end_ns - op->start_ns);
+        if (map_get(&communicates, op->name) == MAP_ABSENT)
+            map_put(&communicates, op->name, is_communication(names_text(device->names, op->name)));
+        all_ns += duration_ns;
+        device->communication += map_get(&communicates, op->name) ? duration_ns : 0;
+        device->copying += op->kind == OP_COPY ? duration_ns : 0;
+    }
+    device->communication /= MAX(all_ns, 1);
+    device->copying /= MAX(all_ns, 1);
+    map_free(&communicates);
+}
+
 // The pace of the shown step, which sets the scale for the gaps of all.
 static void measure_pace(struct assessment *device)
 {
     sample_list durations = {0}, intervals = {0}, leads = {0}, queued = {0};
-    struct map communicates = {0};
-    double all_ns = 0, communication_ns = 0;
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         const struct gpu_op *op = &device->ops[i];
         const struct host_call *call = assessment_call(device, i),
@@ -139,21 +142,15 @@ static void measure_pace(struct assessment *device)
             VEC_PUSH(&leads, op->start_ns - call->start_ns);
         if (call && call->end_ns < op->start_ns - idle_ns)
             VEC_PUSH(&queued, idle_ns);
-        if (map_get(&communicates, op->name) == MAP_ABSENT)
-            map_put(&communicates, op->name, is_communication(names_text(device->names, op->name)));
-        all_ns += (double)duration_ns;
-        communication_ns += map_get(&communicates, op->name) ? (double)duration_ns : 0;
     }
     device->kernel_ns = median_take(&durations);
     device->launch_interval_ns = median_take(&intervals);
     device->lead_ns = median_take(&leads);
     device->queued_gap_ns = median_take(&queued);
-    device->communication = all_ns > 0 ? communication_ns / all_ns : 0;
     int64_t long_ns = slice_length(device->step) < LEAST_USEFUL_NODES
                           ? 0
                           : LONG_PAUSE_FACTOR * device->launch_interval_ns;
-    device->long_pause_ns = MIN(MAX(long_ns, LEAST_LONG_PAUSE_NS), MOST_LONG_PAUSE_NS);
-    map_free(&communicates);
+    device->long_pause_ns = MIN(MAX(long_ns, LEAST_LONG_PAUSE_NS), LONGEST_ISSUE_NS);
     VEC_FREE(&durations);
     VEC_FREE(&intervals);
     VEC_FREE(&leads);
@@ -162,22 +159,14 @@ static void measure_pace(struct assessment *device)
 
 static void sample_step(const struct assessment *device, struct slice step, sample_list *samples)
 {
-    int64_t figures[FIGURE_COUNT] = {0};
+    int64_t sums_ns[IDLE_COUNT] = {0};
     for (uint32_t i = step.first; i < step.end; i++) {
         struct gap gap = gap_before(device, i);
         for (enum idle cause = 0; cause < IDLE_COUNT; cause++)
-            figures[cause] += gap.idle_ns[cause];
-        figures[FIGURE_PAUSES] += gap.is_long ? gap.host_ns : 0;
-        figures[FIGURE_BLOCKED] += gap.blocked_ns;
-        figures[FIGURE_WAITS] += gap.has_wait;
-        figures[FIGURE_SPLITS] += gap.has_blocker && i > step.first;
-        if (i == step.first && !gap.is_long) {
-            figures[FIGURE_BETWEEN] = gap.host_ns;
-            figures[FIGURE_BETWEEN_IDLE] = gap.idle_ns[IDLE_LAUNCH];
-        }
+            sums_ns[cause] += gap.idle_ns[cause];
     }
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        VEC_PUSH(&samples[i], figures[i]);
+    for (enum idle cause = 0; cause < IDLE_COUNT; cause++)
+        VEC_PUSH(&samples[cause], sums_ns[cause]);
 }
 
 // Medians do not add up by themselves. The largest part takes what rounding leaves.
@@ -198,29 +187,21 @@ static void share_idle_time(struct assessment *device, const int64_t *medians)
 
 static void measure_parts(struct assessment *device)
 {
-    sample_list samples[FIGURE_COUNT] = {0}, busy = {0};
-    size_t skipped = (device->steps.count - MIN(device->steps.count, MOST_STEPS_IN_DETAIL)) / 2;
+    sample_list samples[IDLE_COUNT] = {0}, busy = {0};
     EACH_MEASURED_STEP(step, device) {
         VEC_PUSH(&busy, 0);
         for (uint32_t i = step->slice.first; i < step->slice.end; i++)
             *VEC_LAST(&busy) += device->costs[i].busy_ns;
-        if (step >= device->steps.items + skipped && samples[0].count < MOST_STEPS_IN_DETAIL)
-            sample_step(device, step->slice, samples);
+        sample_step(device, step->slice, samples);
     }
-    int64_t medians[FIGURE_COUNT];
-    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+    int64_t medians[IDLE_COUNT];
+    for (size_t i = 0; i < IDLE_COUNT; i++) {
         medians[i] = median_take(&samples[i]);
         VEC_FREE(&samples[i]);
     }
     device->gpu_ns = median_take(&busy);
     VEC_FREE(&busy);
     share_idle_time(device, medians);
-    device->pauses_ns = medians[FIGURE_PAUSES];
-    device->blocked_ns = medians[FIGURE_BLOCKED];
-    device->between_ns = medians[FIGURE_BETWEEN];
-    device->between_idle_ns = medians[FIGURE_BETWEEN_IDLE];
-    device->waits = medians[FIGURE_WAITS];
-    device->splits = medians[FIGURE_SPLITS];
 }
 
 void steps_measure(struct assessment *device)
@@ -234,6 +215,7 @@ void steps_measure(struct assessment *device)
     if (device->steps.count > 1)
         count_stalls(device);
     choose_shown_step(device);
+    measure_shares(device);
     measure_pace(device);
     measure_parts(device);
 }

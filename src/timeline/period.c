@@ -27,7 +27,9 @@ struct alphabet {
 
 struct proposal {
     uint32_t letter;
-    int64_t distance, exact; // in weight; how much lies between occurrences at just that distance
+    int64_t distance; // in weight
+    int64_t occurrences;
+    int64_t regularity; // intervals of just that distance, less those that are far from it
     struct slice typical;
     int64_t explained, repeats, own_kernels;
 };
@@ -121,36 +123,36 @@ static bool propose(const struct alphabet *alphabet, uint32_t letter, sample_lis
 {
     EACH_INTERVAL(at, alphabet, letter)
         VEC_PUSH(samples, weight(alphabet, interval(at)));
-    *proposal = (struct proposal){.letter = letter, .distance = median_take(samples)};
+    *proposal = (struct proposal){.letter = letter, .occurrences = 1, .distance = median_take(samples)};
     int64_t covered = proposal->distance;
     EACH_INTERVAL(at, alphabet, letter) {
         int64_t distance = weight(alphabet, interval(at));
-        covered += is_most_of(MIN(distance, proposal->distance), distance, proposal->distance)
-                       ? distance
-                       : 0;
-        proposal->exact += distance == proposal->distance ? distance : 0;
+        bool is_near = is_most_of(MIN(distance, proposal->distance), distance, proposal->distance);
+        covered += is_near ? distance : 0;
+        proposal->regularity += (distance == proposal->distance) - !is_near;
+        proposal->occurrences++;
     }
     return covered && 3 * covered >= total_weight(alphabet);
 }
 
-// The commonest content among the intervals of the usual length.
+// The commonest content among the intervals of about the usual length.
 static struct slice find_typical(const struct alphabet *alphabet, const struct proposal *proposal)
 {
     struct map counts = {0};
     struct slice best = {0};
-    uint32_t best_count = 0;
+    uint32_t best_score = 0;
     EACH_INTERVAL(at, alphabet, proposal->letter) {
-        if (weight(alphabet, interval(at)) != proposal->distance)
+        int64_t distance = weight(alphabet, interval(at));
+        if (!is_most_of(MIN(distance, proposal->distance), distance, proposal->distance))
             continue;
         uint64_t content = 0;
-        for (uint32_t i = at[0]; i < at[1]; i++) {
-            uint64_t mixed = (alphabet->letters[i] + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
-            content += (mixed ^ mixed >> 29) * mixed;
-        }
+        for (uint32_t i = at[0]; i < at[1]; i++)
+            content += period_mix(alphabet->letters[i]);
         uint32_t count = map_get_or_put(&counts, content >> 1, 0) + 1;
         map_put(&counts, content >> 1, count);
-        best = count >= best_count ? interval(at) : best;
-        best_count = MAX(best_count, count);
+        uint32_t score = 2 * count + (distance == proposal->distance);
+        best = score >= best_score ? interval(at) : best;
+        best_score = MAX(best_score, score);
     }
     map_free(&counts);
     return best;
@@ -168,6 +170,7 @@ static bool has_kernel(const struct sequence *sequence, struct slice slice)
 static bool test(struct alphabet *alphabet, struct proposal *proposal)
 {
     proposal->typical = find_typical(alphabet, proposal);
+    proposal->distance = weight(alphabet, proposal->typical);
     want(alphabet, proposal->typical, true);
     EACH_INTERVAL(at, alphabet, proposal->letter) {
         int64_t common = overlap(alphabet, interval(at));
@@ -188,6 +191,37 @@ static bool test(struct alphabet *alphabet, struct proposal *proposal)
            has_kernel(alphabet->sequence, proposal->typical);
 }
 
+// A hash of the last `window` symbols, which must divide 64. Earlier ones are shifted out.
+static uint64_t roll(uint64_t recent, uint32_t symbol, uint32_t window)
+{
+    return (recent << 64 / window) + period_mix(symbol);
+}
+
+// Long stretches of chance have much the same symbols too, but not in the same order.
+static bool keeps_order(const struct alphabet *alphabet, const struct proposal *proposal)
+{
+    const index_list *symbols = &alphabet->sequence->symbols;
+    uint32_t length = slice_length(proposal->typical);
+    uint32_t window = length < 256 ? 4 : length < 65536 ? 8 : 16;
+    struct map known = {0};
+    uint64_t recent = 0;
+    for (uint32_t i = 0; i + 1 < length + window; i++) {
+        recent = roll(recent, symbols->items[proposal->typical.first + i % length], window);
+        if (i + 1 >= window)
+            map_put(&known, recent >> 1, 0);
+    }
+    int64_t kept = weight(alphabet, (struct slice){0, (uint32_t)MIN(symbols->count, window - 1)});
+    recent = 0;
+    for (uint32_t i = 0; i < symbols->count; i++) {
+        recent = roll(recent, symbols->items[i], window);
+        bool is_typical = i >= proposal->typical.first && i < proposal->typical.end;
+        if (!is_typical && map_get(&known, recent >> 1) != MAP_ABSENT)
+            kept += weight(alphabet, (struct slice){i, i + 1});
+    }
+    map_free(&known);
+    return 3 * kept >= proposal->explained - proposal->distance;
+}
+
 // Two stray occurrences of one kernel can make any two halves look like repeats.
 static bool is_better(const struct alphabet *alphabet, const struct proposal *longer,
                       const struct proposal *best)
@@ -197,7 +231,7 @@ static bool is_better(const struct alphabet *alphabet, const struct proposal *lo
         return true;
     if (alphabet->run > 1 && longer->repeats >= 3)
         return gain_percent >= 3;
-    if (longer->own_kernels >= 3 || (longer->own_kernels == 2 && longer->repeats >= 3))
+    if (longer->own_kernels >= 3 || (longer->own_kernels == 2 && longer->occurrences >= 3))
         return gain_percent > -10;
     return (longer->own_kernels == 2 || longer->repeats >= 3) && gain_percent >= 10;
 }
@@ -213,13 +247,15 @@ static int shortest_first(const void *a, const void *b)
 static struct proposal take_group(const struct alphabet *alphabet, const struct proposal **next,
                                   const struct proposal *end)
 {
-    struct proposal leader = **next;
-    int64_t kernels = 0, limit = leader.distance + leader.distance / 10;
-    for (; *next < end && (*next)->distance <= limit; (*next)++) {
-        kernels += alphabet->run == 1 && alphabet->sequence->is_kernel.items[(*next)->letter];
-        leader = (*next)->exact > leader.exact ? **next : leader;
-    }
-    leader.own_kernels = kernels;
+    const struct proposal *first = *next;
+    while (*next < end && (*next)->distance <= first->distance + first->distance / 10)
+        (*next)++;
+    struct proposal leader = first[(*next - first) / 2];
+    for (const struct proposal *other = first; other < *next; other++)
+        leader = other->regularity > leader.regularity ? *other : leader;
+    for (const struct proposal *other = first; alphabet->run == 1 && other < *next; other++)
+        leader.own_kernels += alphabet->sequence->is_kernel.items[other->letter] &&
+                              llabs(other->distance - leader.distance) <= leader.distance / 50;
     return leader;
 }
 
@@ -247,7 +283,7 @@ static void search(struct alphabet *alphabet, struct proposal *best, struct peri
     for (const struct proposal *next = proposals.items;
          next && next < proposals.items + proposals.count;) {
         struct proposal leader = take_group(alphabet, &next, proposals.items + proposals.count);
-        if (test(alphabet, &leader) && is_better(alphabet, &leader, best)) {
+        if (test(alphabet, &leader) && is_better(alphabet, &leader, best) && keeps_order(alphabet, &leader)) {
             *best = leader;
             adopt(alphabet, best, period);
         }

@@ -15,6 +15,14 @@ static inline uint32_t slice_length(struct slice slice)
     return slice.end - slice.first;
 }
 
+// Spreads a small number over all bits, so that a sum of such tells its terms.
+static inline uint64_t period_mix(uint32_t number)
+{
+    uint64_t mixed = (number + UINT64_C(1)) * UINT64_C(0xd6e8feb86659fd93);
+    mixed = (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return mixed ^ mixed >> 32;
+}
+
 // A token is one launch. It weighs as many operations as it ran, which for a graph is many.
 struct sequence {
     index_list symbols;  // for each token; numbered from 0 with no holes

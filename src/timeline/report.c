@@ -27,13 +27,20 @@ static void add_findings(struct document *document, const finding_list *findings
         document_finding(document, finding);
 }
 
+// A page sets a fact's opening figure large, which one end of a range must not be.
+static const char *describe_range(const struct page *page, struct estimate estimate)
+{
+    const char *range = wording_estimate(estimate, page->arena);
+    return str_contains(str_from(range), " to ") ? arena_printf(page->arena, "from %s", range) : range;
+}
+
 static const char *describe_gain(const struct page *page, struct estimate estimate)
 {
     double period = (double)page->device->period_ns;
     double least = period / (double)MAX(estimate.high_ns, 1),
            most = period / (double)MAX(estimate.low_ns, 1);
-    const char *range = wording_estimate(estimate, page->arena);
-    if (most < 1.005)
+    const char *range = describe_range(page, estimate);
+    if (most < 1.01)
         return arena_printf(page->arena, "%s: no gain", range);
     if (least < 1.005)
         return arena_printf(page->arena, "%s: at most %.2f times as fast", range, most);
@@ -54,7 +61,7 @@ static void add_summary(const struct page *page)
     struct table *facts = document_facts(page->document);
     table_fact(facts, "Period", "%s%s", quantity_fine_duration(arena, device->period_ns),
                device->is_repeating ? ", the median on the GPU's side" : " on the GPU's side");
-    table_fact(facts, "GPU busy", "%s (%s); the median operation takes %s",
+    table_fact(facts, "GPU busy", "%s, or %s; the median operation takes %s",
                quantity_fine_duration(arena, device->gpu_ns),
                quantity_share(arena, device->gpu_ns, device->period_ns),
                quantity_fine_duration(arena, device->kernel_ns));
@@ -73,16 +80,15 @@ static void add_time(const struct page *page)
     if (page->has_figures)
         document_figure(page->document, figure_of_step(device, page->arena));
     struct table *table =
-        DOCUMENT_TABLE(page->document, column_number("Time"), column_number("Share"),
-                       column_optional(column_text(""), 1), column_name("The GPU is"));
+        DOCUMENT_TABLE(page->document, column_text("The GPU is"), column_number("Time"), column_number("Share"),
+                       column_optional(column_text(""), 1));
     for (int part = -1; part < IDLE_COUNT; part++) {
         int64_t time_ns = part < 0 ? device->gpu_ns : device->idle_ns[part];
         if (part < 0 || time_ns)
-            TABLE_ROW(table,
+            TABLE_ROW(table, cell_text(part < 0 ? "Busy" : idle_titles[part]),
                       cell_number(quantity_fine_duration(page->arena, time_ns), (double)time_ns),
                       cell_share(table, time_ns, device->period_ns),
-                      cell_bar(table, time_ns, device->period_ns),
-                      cell_text(part < 0 ? "Busy" : idle_titles[part]));
+                      cell_bar(table, time_ns, device->period_ns));
     }
     for (size_t i = 0; i < report_shown(device->pauses.count, page->limit); i++) {
         const struct pause *pause = &device->pauses.items[i];
@@ -130,7 +136,7 @@ static void add_blockers(const struct page *page)
                      report_heading(page->arena, "What blocks capture", shown, count));
     if (!count)
         document_remark(page->document,
-                        !device->launched ? "Unknown, without launch records."
+                        !device->launched ? "Without launch records, waits and allocation cannot be seen."
                         : device->is_repeating
                             ? "Nothing that the trace shows: no waits, blocking copies or "
                               "allocation, and the steps are alike."
@@ -167,7 +173,8 @@ static void add_stretches(const struct page *page)
         column_number("Idle"), column_name("First operation"));
     for (size_t i = 0; i < shown; i++) {
         const struct op_stretch *stretch = &device->stretches.items[i];
-        const char *site = wording_site(device, &stretch->site, page->arena);
+        const name_id *ranges = stretch->site.ranges;
+        name_id site = ranges[ranges[RANGE_FRAME] ? RANGE_FRAME : RANGE_ANNOTATION];
         TABLE_ROW(table, cell_count(table, slice_length(stretch->slice)),
                   cell_count(table, stretch->times),
                   cell_count(table, stretch->slice.first - device->step.first + 1),
@@ -175,7 +182,7 @@ static void add_stretches(const struct page *page)
                   cell_code(wording_whole_op(device, device->ops[stretch->slice.first].name,
                                              page->arena)));
         if (site)
-            table_add_note(table, wording_plain(site, page->arena));
+            table_add_note(table, wording_plain(wording_name(device, site, page->arena), page->arena));
     }
 }
 
@@ -188,10 +195,10 @@ static void add_saving(const struct page *page)
     document_heading(page->document, device->graphs.ops ? "What capturing the rest would save"
                                                         : "What a graph would save");
     struct table *facts = document_facts(page->document);
-    table_fact(facts, "Saving", "%s a step%s", wording_estimate(saved, arena),
-               device->blocked_ns || device->waits ? ", with the blocking calls left in place" : "");
+    table_fact(facts, "Saving", "%s a step%s", describe_range(page, saved),
+               device->has_blocking_calls ? ", with the blocking calls left in place" : "");
     if (device->unblocked.low_ns < device->predicted.low_ns - device->predicted.low_ns / 100)
-        table_fact(facts, "Without blockers", "a period of %s",
+        table_fact(facts, "Period without blockers", "%s",
                    describe_gain(page, device->unblocked));
     const char *cost = quantity_duration(arena, device->set_up_ns);
     if (device->break_even)
@@ -218,16 +225,16 @@ static void add_audit(const struct page *page)
                    quantity_share(arena, audit->gpu_ns, audit->gpu_ns + audit->eager_gpu_ns));
         table_fact(facts, "Launches", "%.4g a step, of %s",
                    (double)audit->launches / (double)page->device->steps.count,
-                   quantity_of(arena, audit->distinct, "different graph"));
+                   quantity_of(arena, audit->distinct, audit->distinct > 1 ? "different graph" : "graph"));
         table_fact(facts, "Median graph", "%s%s%s",
                    quantity_of(arena, audit->median_nodes, "operation"),
                    audit->median_launch_ns ? ", launched in " : "",
                    audit->median_launch_ns ? quantity_duration(arena, audit->median_launch_ns) : "");
     }
     if (audit->instantiations)
-        table_fact(facts, "Instantiated", "%s in the trace, taking %s each",
+        table_fact(facts, "Instantiated", "%s in the trace, taking %s%s",
                    quantity_of(arena, audit->instantiations, "time"),
-                   quantity_duration(arena, audit->instantiate_ns));
+                   quantity_duration(arena, audit->instantiate_ns), audit->instantiations > 1 ? " each" : "");
     add_findings(page->document, &page->device->findings[TOPIC_GRAPHS]);
 }
 
@@ -268,11 +275,11 @@ static bool is_like_an_earlier(const struct graph_advice *advice, const struct a
 
 static void add_details(const struct page *page)
 {
-    static void (*const sections[])(const struct page *page) = {add_time, add_step, add_blockers,
-                                                                add_stretches, add_saving};
-    for (size_t i = 0; page->device->is_judged && i < COUNT_OF(sections); i++)
-        sections[i](page);
-    add_audit(page);
+    static void (*const sections[])(const struct page *page) = {
+        add_time, add_step, add_audit, add_blockers, add_stretches, add_saving};
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (page->device->is_judged || sections[i] == add_audit)
+            sections[i](page);
 }
 
 void graph_advice_document(const struct graph_advice *advice, size_t top, bool is_page,

@@ -8,18 +8,6 @@ enum {
 
 typedef VEC(struct host_range) range_list;
 
-size_t first_call_from(const struct gpu_process *process, int64_t time_ns)
-{
-    size_t low = 0;
-    for (size_t size = process->calls.count; size;) {
-        size_t half = size / 2;
-        bool is_before = process->calls.items[low + half].start_ns < time_ns;
-        low += is_before ? half + 1 : 0;
-        size = is_before ? size - half - 1 : half;
-    }
-    return low;
-}
-
 // Autograd launches from a thread of its own, while the first one waits inside the step.
 void sites_ask(site_queries *queries, const struct assessment *device, struct slice slice,
                struct site *site)

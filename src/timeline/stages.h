@@ -6,6 +6,8 @@
 #include "timeline/assessment.h"
 
 enum {
+    // Issuing an operation takes a framework and a driver up to some hundred microseconds.
+    LONGEST_ISSUE_NS = NS_PER_MS,
     // A graph of fewer operations saves about what its own launch costs.
     LEAST_USEFUL_NODES = 4,
 };
@@ -34,6 +36,17 @@ struct gap {
 
 struct gap gap_before(const struct assessment *device, uint32_t op);
 
+// The host's and the GPU's clocks, as the steps are played again with graphs.
+struct replay {
+    bool is_cautious; // for the high end of the estimate
+    bool is_unblocked;
+    int64_t host_ns, gpu_ns;
+};
+
+// Plays one operation, which then ends at `gpu_ns`.
+void replay_op(struct replay *replay, const struct assessment *device, uint32_t op,
+               const struct gap *gap, bool begins_step);
+
 // Whether an operation is not of the same launch as the one before.
 bool op_begins_launch(const struct assessment *device, uint32_t op);
 
@@ -42,9 +55,6 @@ uint64_t slice_content(const struct assessment *device, struct slice slice);
 
 // The period of a step.
 int64_t slice_period_ns(const struct assessment *device, struct slice slice);
-
-// The first call that starts at or after a time.
-size_t first_call_from(const struct gpu_process *process, int64_t time_ns);
 
 struct site_query {
     int64_t start_ns, end_ns;

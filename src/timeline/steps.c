@@ -5,6 +5,7 @@
 enum {
     STEPS_THAT_VOTE = 9,
     MOST_LAYERS = 200,
+    LONGEST_INNER_LOOP = 8,
 };
 
 static void tokenize(const struct assessment *device, struct sequence *sequence)
@@ -24,6 +25,43 @@ static void tokenize(const struct assessment *device, struct sequence *sequence)
     }
     VEC_PUSH(&sequence->starts, device->op_count);
     map_free(&symbols);
+}
+
+static bool follows_wait(const struct assessment *device, uint32_t op)
+{
+    for (uint32_t i = device->costs[op].first_blocking_call;
+         i < device->costs[op + 1].first_blocking_call; i++)
+        if (device->blocking_calls.items[i].kind <= BLOCKER_BLOCKING_COPY)
+            return true;
+    return false;
+}
+
+// A solver launches the same few kernels many times between two waits. All of that is its step.
+static bool widen_to_waits(const struct assessment *device, const struct sequence *sequence,
+                           struct period *period)
+{
+    index_list waits = {0};
+    uint32_t length = slice_length(period->typical);
+    for (uint32_t i = 0; length <= LONGEST_INNER_LOOP && i < sequence->symbols.count; i++)
+        if (follows_wait(device, sequence->starts.items[i]))
+            VEC_PUSH(&waits, i);
+    struct slice middle = waits.count < 3 ? (struct slice){0} : (struct slice){waits.items[waits.count / 2], waits.items[waits.count / 2 + 1]};
+    uint32_t distance = slice_length(middle);
+    size_t covered = distance;
+    for (size_t i = 1; i < waits.count; i++)
+        covered += waits.items[i] - waits.items[i - 1] == distance ? distance : 0;
+    bool widens = distance > length && distance % length == 0 &&
+                  3 * covered >= 2 * sequence->symbols.count;
+    if (widens) {
+        period->typical = middle;
+        period->anchors.count = 0;
+        if (waits.items[0] >= distance)
+            VEC_PUSH(&period->anchors, waits.items[0] - distance);
+        VEC_EACH (wait, &waits)
+            VEC_PUSH(&period->anchors, *wait);
+    }
+    VEC_FREE(&waits);
+    return widens;
 }
 
 // The GPU is often still at work on earlier launches when the profiler starts.
@@ -77,10 +115,6 @@ static uint32_t choose_offset(const struct assessment *device, const struct sequ
     uint32_t origin = first_launched_token(device, sequence), last = *VEC_LAST(&period->anchors);
     while (*anchor < origin && *anchor < last)
         anchor++;
-    if (*anchor >= origin && *anchor - origin < length &&
-        llabs((int64_t)(*anchor - origin) + (count - last) - length) <= length / 32)
-        return *anchor - origin;
-
     uint32_t before = 0, after = 0;
     while (before < MIN(*anchor, length) &&
            symbols[*anchor - before - 1] == symbols[period->typical.end - before - 1])
@@ -88,9 +122,11 @@ static uint32_t choose_offset(const struct assessment *device, const struct sequ
     while (after < MIN(count - last, length) &&
            symbols[last + after] == symbols[period->typical.first + after])
         after++;
-    return before + after == length && before < length
-               ? before
-               : offset_of_longest_pause(device, sequence, period);
+    if (before + after == length && before < length)
+        return before;
+    bool is_whole = *anchor >= origin && *anchor - origin < length &&
+                    llabs((int64_t)(*anchor - origin) + (count - last) - length) <= length / 32;
+    return is_whole ? *anchor - origin : offset_of_longest_pause(device, sequence, period);
 }
 
 // How many kernels that the repeats do not have, counted up to two, are among some tokens.
@@ -113,8 +149,12 @@ static int count_foreign(const struct sequence *sequence, const bool *is_repeate
 static bool is_framed(const struct sequence *sequence, const struct period *period,
                       struct slice tokens)
 {
+    uint32_t length = slice_length(period->typical);
     bool *is_repeated = memory_zeroed(sequence->is_kernel.count, sizeof *is_repeated);
     for (uint32_t i = period->typical.first; i < period->typical.end; i++)
+        is_repeated[sequence->symbols.items[i]] = true;
+    // The first and the last repeat may have taken in some of the head and the tail.
+    for (uint32_t i = tokens.first + length; i + length < tokens.end; i++)
         is_repeated[sequence->symbols.items[i]] = true;
     int head = count_foreign(sequence, is_repeated, (struct slice){0, tokens.first});
     int tail = count_foreign(sequence, is_repeated,
@@ -126,14 +166,13 @@ static bool is_framed(const struct sequence *sequence, const struct period *peri
 // Set-up is apart from the loop that follows it, and a loop's steps often end with a wait.
 static bool flows_through(const struct assessment *device, struct slice ops, int64_t repeats)
 {
-    int64_t limit_ns = MAX(slice_period_ns(device, ops) / repeats * 5, NS_PER_MS);
+    int64_t limit_ns = MAX(slice_period_ns(device, (struct slice){ops.first + 1, ops.end}) / repeats * 5, NS_PER_MS);
     for (uint32_t i = 0; i <= ops.first; i++)
         if (device->costs[i].idle_ns > limit_ns)
             return false;
     int64_t waits = 0;
-    for (uint32_t i = device->costs[ops.first].first_blocking_call;
-         i < device->costs[ops.end].first_blocking_call; i++)
-        waits += device->blocking_calls.items[i].kind <= BLOCKER_BLOCKING_COPY;
+    for (uint32_t i = ops.first; i < ops.end; i++)
+        waits += follows_wait(device, i);
     return 2 * waits < repeats;
 }
 
@@ -169,6 +208,21 @@ static bool are_layers(const struct assessment *device, const struct sequence *s
            flows_through(device, ops, device->repeats);
 }
 
+// They are worth a mention only if most are the same.
+static void count_layers(struct assessment *device, struct slice step)
+{
+    int64_t same = 0;
+    EACH_MEASURED_STEP(repeat, device) {
+        if (repeat->slice.first < step.first)
+            continue;
+        device->layers++;
+        same += repeat->likeness == LIKENESS_SAME;
+        if (repeat->likeness == LIKENESS_SAME)
+            device->layer_ops = slice_length(repeat->slice);
+    }
+    device->layers = same > 1 && 2 * same > device->layers ? device->layers : 0;
+}
+
 static void make_single_step(struct assessment *device, const struct sequence *sequence)
 {
     struct slice all = {sequence->starts.items[first_launched_token(device, sequence)],
@@ -177,6 +231,7 @@ static void make_single_step(struct assessment *device, const struct sequence *s
     device->costs[all.first].idle_ns = 0;
     device->costs[all.first].is_left_out = true;
     device->repeats = 1;
+    count_layers(device, all);
     device->steps.count = 0;
     VEC_PUSH(&device->steps, (struct repeat){all, LIKENESS_SAME});
 }
@@ -186,15 +241,18 @@ void steps_find(struct assessment *device)
     struct sequence sequence = {0};
     struct period period;
     tokenize(device, &sequence);
-    if (period_find(&sequence, &period))
-        period_cut(&sequence, &period, choose_offset(device, &sequence, &period), &device->steps);
+    if (period_find(&sequence, &period)) {
+        bool is_widened = widen_to_waits(device, &sequence, &period);
+        uint32_t offset = is_widened ? 0 : choose_offset(device, &sequence, &period);
+        period_cut(&sequence, &period, offset, &device->steps);
+    }
     EACH_MEASURED_STEP(step, device)
         device->repeats++;
-    if (device->repeats >= 2 && are_layers(device, &sequence, &period)) {
-        device->layers = device->repeats;
-        device->layer_ops = slice_length(ops_of(&sequence, period.typical));
-    }
-    device->is_repeating = device->repeats >= 2 && !device->layers;
+    // Two repeats of a few operations are as likely chance.
+    bool repeats = device->repeats > 2 || (device->repeats == 2 &&
+                   slice_length(ops_of(&sequence, period.typical)) >= LEAST_USEFUL_NODES);
+    device->is_repeating = repeats && !are_layers(device, &sequence, &period);
+    device->steps.count = repeats ? device->steps.count : 0;
     VEC_EACH (step, &device->steps)
         step->slice = ops_of(&sequence, step->slice);
     if (!device->is_repeating)

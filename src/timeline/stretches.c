@@ -60,29 +60,27 @@ void stretches_gather(struct assessment *device)
     sites_answer(&queries, device->process);
 }
 
-// Asks what encloses the middle half of the host's time since the last launch.
+// Asks what the host is in for the middle half of the GPU's gap.
 static void blame(const struct assessment *device, struct pause *pause, site_queries *queries)
 {
     const struct host_call *call = assessment_call(device, pause->op),
                            *last = pause->op ? assessment_call(device, pause->op - 1) : NULL;
-    if (!call || !last || last == call)
+    if (!call)
         return;
     const struct gpu_process *process = device->process;
-    int64_t end_ns = MIN(call->end_ns, device->ops[pause->op].start_ns);
-    int64_t start_ns = MAX(last->end_ns, end_ns - MAX(pause->host_ns, pause->idle_ns));
-    if (end_ns - start_ns < pause->idle_ns / 2)
-        return;
-    int64_t quarter_ns = (end_ns - start_ns) / 4;
+    int64_t end_ns = device->ops[pause->op].start_ns, start_ns = end_ns - pause->idle_ns;
+    int64_t quarter_ns = pause->idle_ns / 4;
     VEC_PUSH(queries, (struct site_query){start_ns + quarter_ns, end_ns - quarter_ns, call->thread,
                                           &pause->site});
-    for (const struct host_call *other = &process->calls.items[first_call_from(process, last->start_ns)];
-         other < process->calls.items + process->calls.count && other->start_ns < end_ns; other++)
-        if ((other->thread == call->thread || other->role == CALL_OVERHEAD) &&
-            MIN(other->end_ns, end_ns) - MAX(other->start_ns, start_ns) > 2 * quarter_ns &&
-            (!pause->call || other->role == CALL_OVERHEAD)) {
+    for (const struct host_call *other = last ? MIN(last, call) : call;
+         other < process->calls.items + process->calls.count && other->start_ns < end_ns; other++) {
+        bool is_overhead = other->role == CALL_OVERHEAD;
+        if ((is_overhead || (other->thread == call->thread && !pause->call)) &&
+            MIN(other->end_ns, end_ns) - MAX(other->start_ns, start_ns) > 2 * quarter_ns) {
             pause->call = other->name;
-            pause->is_overhead = other->role == CALL_OVERHEAD;
+            pause->is_overhead = is_overhead;
         }
+    }
 }
 
 static int most_idle_first(const void *a, const void *b)

@@ -133,10 +133,11 @@ static bool judge_host(struct assessment *device, struct arena *arena)
     enum idle largest = IDLE_BLOCKER;
     for (enum idle cause = IDLE_HOST; cause < IDLE_COUNT; cause++)
         largest = device->idle_ns[cause] > device->idle_ns[largest] ? cause : largest;
+    bool gains = percent(device->predicted.high_ns, device->period_ns) <= 100 - LEAST_IDLE_PERCENT;
     return decide(device, arena, VERDICT_HOST_BOUND,
-                  "the GPU waits %d%% of %s %s, which a graph does not remove",
+                  "the GPU waits %d%% of %s %s, which a graph does not remove%s",
                   percent(device->idle_ns[largest], device->period_ns), which_step(device),
-                  causes[largest]);
+                  causes[largest], gains ? ", though it would shorten the rest" : "");
 }
 
 // The first that applies decides. The first three leave no step to judge.

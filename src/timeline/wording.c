@@ -7,7 +7,7 @@
 #include "report/shorten.h"
 
 enum {
-    NAME_WIDTH = 72
+    NAME_WIDTH = 64
 };
 
 const char *wording_plain(const char *prose, struct arena *arena)
@@ -95,16 +95,17 @@ static const struct blocker_wording kinds[] = {
     [BLOCKER_SYNCHRONIZATION] =
         {.rule = "synchronization",
          .title = "Synchronisation",
-         .fix = "Order the work with events (`wait_stream`), or wait after the replay."},
+         .fix = "Order the work with events between streams, or wait only after the replay."},
     [BLOCKER_BLOCKING_COPY] =
         {.rule = "blocking-copy",
          .title = "Blocking copy",
-         .fix = "Keep the value on the GPU: no `.item()`, `.cpu()` or `if tensor`. Or copy through "
-                "pinned memory with `non_blocking=True`, and read it after the replay."},
+         .fix = "Copy asynchronously through pinned memory, or outside the capture. Keep the "
+                "values that steer the step on the GPU: in PyTorch, `.item()` waits, and so does "
+                "branching on a tensor."},
     [BLOCKER_PAGEABLE_COPY] =
         {.rule = "pageable-copy",
          .title = "Copy from pageable memory",
-         .fix = "Create the tensor on the GPU once, or copy from a pinned buffer that stays at one "
+         .fix = "Put the data on the GPU once, or copy from a pinned buffer that stays at one "
                 "address."},
     [BLOCKER_ALLOCATION] =
         {.rule = "allocation",

@@ -75,8 +75,8 @@ export const SAMPLE_BUILD = {
   "tiny.json": trace("tiny.cpp", 3000),
 };
 
-/** Gives `use` the path of the report on a folder of `files`. */
-async function withReport(files, options, use) {
+/** Gives `use` the path of a command's report on a folder of `files`. */
+async function withReport(files, options, use, command = ["analyze", "build"]) {
   const folder = mkdtempSync(join(tmpdir(), "kernkit-"));
   try {
     for (const [name, content] of Object.entries(files)) {
@@ -84,7 +84,7 @@ async function withReport(files, options, use) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
     }
-    const words = ["analyze", "build", "-o", "report.html", ...options];
+    const words = [...command, "-o", "report.html", ...options];
     execFileSync(join(BUILD, "kernkit"), words, { cwd: folder, stdio: "pipe" });
     return await use(join(folder, "report.html"));
   } finally {
@@ -100,7 +100,7 @@ export function reportBytes(files, ...options) {
  * A test of one report. It also fails if the page logs anything, throws, opens an alert, or asks
  * for anything but itself. `body` gets the page and the list of those complaints.
  */
-export function pageTest(name, { files = SAMPLE_BUILD, options = [], ...context }, body) {
+export function pageTest(name, { files = SAMPLE_BUILD, options = [], command, ...context }, body) {
   const visit = async (browser, url) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...context });
     const complaints = [];
@@ -117,7 +117,7 @@ export function pageTest(name, { files = SAMPLE_BUILD, options = [], ...context 
     withReport(files, options, async (path) => {
       const browser = await launchChromium();
       await visit(browser, pathToFileURL(path).href).finally(() => browser.close());
-    }),
+    }, command),
   );
 }
 
