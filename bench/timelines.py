@@ -144,7 +144,10 @@ def measure(path: Path, step_ops: int, runs: int) -> tuple[int, float, float, fl
     if abs((report["step"] or {"ops": 0})["ops"] - step_ops) > step_ops / 50:
         raise SystemExit(f"The step should have {step_ops} operations: {report['step']}")
     turns = [
-        (cost(builds.BUILD / "kernkit", "graph", "advise", path), cost(builds.BUILD / "bare_read", path))
+        (
+            cost(builds.BUILD / "kernkit", "graph", "advise", path),
+            cost(builds.BUILD / "bare_read", path),
+        )
         for _ in range(runs)
     ]
     ours, bare = (sorted(column)[runs // 2] for column in zip(*turns))
@@ -175,4 +178,6 @@ def compare(_compiler: str, runs: int, only: str) -> None:
                 measure(generate(table("k%d"), kernels(), size), step_ops, runs)[1] / size
                 for size in sizes
             ]
-            print(f"| {name} | " + " | ".join(f"{t * 1e9:.0f} ns" for t in times) + " |", flush=True)
+            print(
+                f"| {name} | " + " | ".join(f"{t * 1e9:.0f} ns" for t in times) + " |", flush=True
+            )

@@ -2,15 +2,23 @@
 
 #include "base/buffer.h"
 
+enum {
+    LINE_PIECE = 1024
+};
+
 str csv_next_line(str *text)
 {
+    // In pieces, so that a text with only one kind of line end is not searched whole for the other.
     size_t length = 0;
-    while (length < text->length && text->data[length] != '\n' && text->data[length] != '\r')
-        length++;
-    str line = str_take(*text, length);
-    *text = str_drop(*text, length);
-    if (!str_cut_prefix(text, "\r\n"))
-        *text = str_drop(*text, 1);
+    for (bool is_found = false; !is_found && length < text->length;) {
+        str piece = str_take(str_drop(*text, length), LINE_PIECE), rest = piece;
+        str line = str_next(&rest, '\n');
+        line = str_next(&line, '\r');
+        is_found = line.length < piece.length;
+        length += line.length;
+    }
+    str line = str_take(*text, length), end = str_drop(*text, length);
+    *text = str_drop(end, str_starts(end, "\r\n") ? 2 : 1);
     return line;
 }
 
@@ -34,7 +42,7 @@ char csv_separator(str line)
 static str take_quoted(str *rest, struct arena *arena)
 {
     str start = str_next(rest, '"');
-    if (!str_starts(*rest, "\""))
+    if (!rest->length || rest->data[0] != '"')
         return start;
     struct buffer field = {0};
     for (buffer_append(&field, start); str_cut_prefix(rest, "\"");
@@ -48,9 +56,10 @@ void csv_split(str line, char separator, struct arena *arena, csv_row *row)
 {
     row->count = 0;
     while (line.length) {
-        while (str_cut_prefix(&line, " "))
-            continue;
-        bool is_quoted = str_cut_prefix(&line, "\"");
+        while (line.length && line.data[0] == ' ')
+            line = str_drop(line, 1);
+        bool is_quoted = line.length && line.data[0] == '"';
+        line = str_drop(line, is_quoted);
         str quoted = is_quoted ? take_quoted(&line, arena) : STR("");
         str plain = str_next(&line, separator);
         VEC_PUSH(row, str_trim(is_quoted ? quoted : plain));

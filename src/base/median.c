@@ -5,7 +5,8 @@ struct span {
     ptrdiff_t first, last;
 };
 
-// Returns the ends of the two sides, crossed: the lower ends at `last`, the upper begins at `first`.
+// Returns the ends of the two sides, crossed: the lower ends at `last`, the upper begins at
+// `first`.
 static struct span partition(int64_t *items, struct span span, int64_t pivot)
 {
     while (span.first <= span.last) {

@@ -30,7 +30,7 @@ const char *quantity_duration(struct arena *arena, int64_t duration_ns)
 const char *quantity_fine_duration(struct arena *arena, int64_t duration_ns)
 {
     return duration_ns > 0 && duration_ns < 9950
-               ? arena_printf(arena, "%.1f µs", (double)duration_ns / NS_PER_US)
+               ? arena_printf(arena, "%.1f µs", (double)duration_ns / (double)NS_PER_US)
                : quantity_duration(arena, duration_ns);
 }
 

@@ -38,8 +38,10 @@ const struct command command_graph_advise = {
     .summary = "Say whether a launch graph would help, from a GPU profile",
     .usage = "[OPTIONS] TRACE...",
     .description =
-        "Reads traces of PyTorch's profiler, SQLite exports of Nsight Systems, and rocprofv3's JSON\n"
-        "and CSV. For each process and device it gives a verdict, the step to capture, what blocks\n"
+        "Reads traces of PyTorch's profiler, SQLite exports of Nsight Systems, and rocprofv3's "
+        "JSON\n"
+        "and CSV. For each process and device it gives a verdict, the step to capture, what "
+        "blocks\n"
         "the capture, what it would save, and an audit of the graphs that are already in use.",
     .examples =
         (const struct example[]){

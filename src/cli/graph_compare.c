@@ -49,7 +49,8 @@ const struct command command_graph_compare = {
     .summary = "Measure what a launch graph gained, from two GPU profiles",
     .usage = "[OPTIONS] BEFORE AFTER",
     .description =
-        "Gives the speed-up of a step as the GPU saw it: with a graph the host runs ahead, and its\n"
+        "Gives the speed-up of a step as the GPU saw it: with a graph the host runs ahead, and "
+        "its\n"
         "own timers flatter. It warns when the two profiles do materially different work.",
     .examples =
         (const struct example[]){

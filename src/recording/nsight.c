@@ -32,8 +32,7 @@ enum {
     HOST_OWN,
 };
 
-struct nsight
-{
+struct nsight {
     struct recording *recording;
     const char *path;
     sqlite3 *database;

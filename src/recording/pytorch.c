@@ -90,8 +90,8 @@ static void fill_record(struct record *record, const struct trace_event *event, 
     if (record->kind == RECORD_RANGE)
         record->range = (struct host_range){start_ns, end_ns, tid, NAME_BITS(name), detail & 3U};
     else if (record->kind == RECORD_CALL)
-        record->call = (struct host_call){start_ns, end_ns, correlation, shape,
-                                          tid,      name,   detail,      false};
+        record->call =
+            (struct host_call){start_ns, end_ns, correlation, shape, tid, name, detail, false};
     else
         record->op = (struct gpu_op){
             .start_ns = start_ns,

@@ -31,9 +31,10 @@ enum column {
 };
 
 static const char *const titles[COLUMN_COUNT] = {
-    "Start_Timestamp", "End_Timestamp",        "Correlation_Id", "Process_Id",  "Thread_Id",
-    "Agent_Id",        "Source_Agent_Id", "Destination_Agent_Id", "Queue_Id",       "Grid_Size_X", "Grid_Size_Y",
-    "Grid_Size_Z",     "Kernel_Name",          "Direction",      "Function",    "Domain",
+    "Start_Timestamp", "End_Timestamp", "Correlation_Id",  "Process_Id",
+    "Thread_Id",       "Agent_Id",      "Source_Agent_Id", "Destination_Agent_Id",
+    "Queue_Id",        "Grid_Size_X",   "Grid_Size_Y",     "Grid_Size_Z",
+    "Kernel_Name",     "Direction",     "Function",        "Domain",
 };
 
 struct sheet {
@@ -70,6 +71,7 @@ static str field(const struct sheet *sheet, enum column column)
 static bool read_titles(struct sheet *sheet, struct error *error)
 {
     sheet->width = 0;
+    memset(sheet->numbers, 0, sizeof sheet->numbers);
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
         str wanted = csv_title(str_from(titles[column]), &sheet->scratch);
         sheet->places[column] = SIZE_MAX;
@@ -90,6 +92,19 @@ static bool read_titles(struct sheet *sheet, struct error *error)
                             "writes those with `--kernel-trace --memory-copy-trace --hip-trace`");
 }
 
+// The usual case, at twice the speed of str_to_count. No digits are 0.
+static bool read_digits(str text, int64_t *value)
+{
+    uint64_t sum = 0;
+    bool is_number = text.length <= 18;
+    for (size_t i = 0; i < text.length; i++) {
+        is_number &= char_is_digit(text.data[i]);
+        sum = sum * 10 + (uint8_t)(text.data[i] - '0');
+    }
+    *value = (int64_t)sum;
+    return is_number;
+}
+
 // A spreadsheet may save 1234567 as "1,234,567" or "1234567.0", which is harmless, or as 1.23E+06.
 static bool read_whole(str text, int64_t *value)
 {
@@ -108,16 +123,18 @@ static bool read_number(struct sheet *sheet, enum column column, struct error *e
 {
     str text = field(sheet, column);
     int64_t *value = &sheet->numbers[column];
+    if (read_digits(text, value) && (text.length || column > COLUMN_END))
+        return true;
     // Newer versions write "Agent 2".
     if (column >= COLUMN_AGENT && column <= COLUMN_DESTINATION && str_contains(text, " "))
         text = str_drop(text, str_find_last(text, " ") + 1);
-    if (str_to_count(text, value) || read_whole(text, value) ||
-        (!text.length && column > COLUMN_END))
+    if (str_to_count(text, value) || read_whole(text, value))
         return true;
     bool is_rounded = str_contains(text, "E+") || str_contains(text, "e+");
     return error_set(error, "%s is '%.*s', %s", titles[column], STR_ARG(str_take(text, 40)),
-                     is_rounded ? "which a spreadsheet has rounded; use the file that rocprofv3 wrote"
-                                : "not a whole number");
+                     is_rounded
+                         ? "which a spreadsheet has rounded; use the file that rocprofv3 wrote"
+                         : "not a whole number");
 }
 
 static void add_op(struct sheet *sheet)
@@ -167,7 +184,7 @@ static bool read_row(struct sheet *sheet, struct error *error)
         return error_set(error, "the row breaks off after %zu of %zu fields", sheet->row.count,
                          sheet->width);
     for (enum column column = 0; column < FIRST_TEXT_COLUMN; column++)
-        if (!read_number(sheet, column, error))
+        if (has(sheet, column) && !read_number(sheet, column, error))
             return false;
     if (sheet->numbers[COLUMN_END] < sheet->numbers[COLUMN_START])
         return error_set(error, "End_Timestamp is before Start_Timestamp; was the file cut short?");

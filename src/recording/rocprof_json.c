@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "recording/readers.h"
-#include "trace/cursor.h"
+#include "trace/pattern.h"
 
 enum slot {
     SLOT_START,
@@ -35,7 +35,13 @@ struct field {
 };
 
 #define VALUE(key, slot) {{key, sizeof(key) - 1}, slot, NULL}
-#define OBJECT(key, ...) {{key, sizeof(key) - 1}, 0, (const struct field[]){__VA_ARGS__, {{0}, 0, 0}}}
+#define OBJECT(key, ...)                                                                           \
+    {                                                                                              \
+        {key, sizeof(key) - 1}, 0, (const struct field[])                                          \
+        {                                                                                          \
+            __VA_ARGS__, {{0}, 0, 0}                                                               \
+        }                                                                                          \
+    }
 #define FIELDS(name, ...) static const struct field name[] = {__VA_ARGS__, {{0}, 0, 0}}
 #define HANDLE(key, slot) OBJECT(key, VALUE("handle", slot))
 
@@ -65,6 +71,8 @@ struct tool {
     struct names *names;
     struct gpu_process *process;
     int64_t values[SLOT_COUNT];
+    uint64_t offsets[SLOT_COUNT]; // of the values, for the pattern
+    struct pattern pattern;
     struct map kernels, operations, markers; // to names
     struct map agents, devices;              // a handle to its place, and that to the GPU's number
 };
@@ -78,6 +86,8 @@ static void read_fields(struct tool *tool, const struct field *fields)
         const struct field *field = fields;
         while (field->key.length && !str_equal(field->key, key))
             field++;
+        if (field->key.length && !field->members)
+            tool->offsets[field->slot] = cursor_offset(cursor);
         if (!field->key.length)
             cursor_skip(cursor);
         else if (field->members)
@@ -89,11 +99,24 @@ static void read_fields(struct tool *tool, const struct field *fields)
     }
 }
 
-static void read_record(struct tool *tool, const struct field *fields)
+static void clear_values(struct tool *tool)
 {
     memset(tool->values, 0, sizeof tool->values);
     tool->values[SLOT_END] = -1;
+}
+
+// Only the records that come in millions, which hold no text, are worth a pattern.
+static void read_record(struct tool *tool, const struct field *fields)
+{
+    uint64_t start = cursor_offset(tool->cursor);
+    clear_values(tool);
+    if (fields == record_fields && pattern_match(&tool->pattern, tool->cursor, tool->values))
+        return;
+    clear_values(tool);
+    memset(tool->offsets, 0, sizeof tool->offsets);
     read_fields(tool, fields);
+    if (fields == record_fields)
+        pattern_learn(&tool->pattern, tool->cursor, start, tool->offsets, SLOT_COUNT);
 }
 
 static uint16_t place_of_agent(struct tool *tool, enum slot slot)
@@ -153,10 +176,10 @@ static void take_call(struct tool *tool)
 static void take_range(struct tool *tool)
 {
     const int64_t *values = tool->values;
-    process_add_range(tool->process,
-                      (struct host_range){
-                          values[SLOT_START], values[SLOT_END], (uint32_t)values[SLOT_THREAD],
-                          NAME_BITS((uint32_t)values[SLOT_CORRELATION]), RANGE_ANNOTATION});
+    process_add_range(
+        tool->process,
+        (struct host_range){values[SLOT_START], values[SLOT_END], (uint32_t)values[SLOT_THREAD],
+                            NAME_BITS((uint32_t)values[SLOT_CORRELATION]), RANGE_ANNOTATION});
 }
 
 static void take_symbol(struct tool *tool)
@@ -272,6 +295,7 @@ static void finish(struct tool *tool)
     map_free(&tool->markers);
     map_free(&tool->agents);
     map_free(&tool->devices);
+    pattern_free(&tool->pattern);
 }
 
 static void read_processes(struct recording *recording, struct cursor *cursor)

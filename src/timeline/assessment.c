@@ -51,12 +51,12 @@ static void note_files(struct graph_advice *advice)
 {
     struct arena *arena = &advice->arena;
     VEC_EACH (problem, &advice->recording->skipped)
-        VEC_PUSH(&advice->findings,
-                 (struct finding){.rule = "skipped-file",
-                                  .severity = SEVERITY_WARNING,
-                                  .message = arena_printf(arena, "%s was left out: %s",
-                                                          prose_code(arena, str_from(problem->path)),
-                                                          problem->reason)});
+        VEC_PUSH(&advice->findings, (struct finding){.rule = "skipped-file",
+                                                     .severity = SEVERITY_WARNING,
+                                                     .message = arena_printf(
+                                                         arena, "%s was left out: %s",
+                                                         prose_code(arena, str_from(problem->path)),
+                                                         problem->reason)});
     VEC_EACH (path, &advice->recording->strays)
         VEC_PUSH(&advice->findings,
                  (struct finding){

@@ -65,7 +65,7 @@ struct op_stretch {
 struct pause {
     uint32_t op; // that follows it
     int64_t host_ns, idle_ns;
-    name_id call; // that takes most of it, if one does
+    name_id call;     // that takes most of it, if one does
     bool is_overhead; // and that is the profiler's own
     struct site site;
 };
@@ -102,7 +102,7 @@ struct assessment {
     const struct names *names;
     const struct gpu_op *ops;
     uint32_t op_count;
-    int device; // -1 if the process used none
+    int device;   // -1 if the process used none
     size_t place; // among the devices, as they were read
     const char *model;
     int64_t kernels, launched, busy_ns;
@@ -133,7 +133,7 @@ struct assessment {
 
     enum verdict verdict;
     const char *evidence; // prose
-    bool is_judged; // there is a step whose figures mean something
+    bool is_judged;       // there is a step whose figures mean something
     bool has_blocking_calls;
     struct estimate predicted, unblocked;
     int64_t set_up_ns, break_even; // 0 launches if it may never pay

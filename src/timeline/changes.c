@@ -39,7 +39,7 @@ static void gather_shapes(struct assessment *device)
 {
     struct blocker blocker = {.kind = BLOCKER_SHAPES};
     EACH_MEASURED_STEP(step, device)
-        blocker.steps += has_same_order(device, step->slice) && compare_shapes(device, step->slice);
+    blocker.steps += has_same_order(device, step->slice) && compare_shapes(device, step->slice);
     uint32_t first = NO_INDEX;
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         if (!device->costs[i].changes_shape)

@@ -141,9 +141,10 @@ static void note_side(struct graph_comparison *comparison, const struct graph_ad
              "The trace from %s holds one step only, so the time between steps is missing.",
              side_names[side]);
     if (comparison->steps_in_repeat[side] > 1)
-        note(comparison, "steps-in-graph", SEVERITY_NOTE,
-             "Each repeat of the trace from %s does the work of %lld steps, and is divided by that.",
-             side_names[side], (long long)comparison->steps_in_repeat[side]);
+        note(
+            comparison, "steps-in-graph", SEVERITY_NOTE,
+            "Each repeat of the trace from %s does the work of %lld steps, and is divided by that.",
+            side_names[side], (long long)comparison->steps_in_repeat[side]);
     if (advice->devices.count > 1)
         note(comparison, "several-devices", SEVERITY_NOTE,
              "Of the %zu devices from %s, the busiest is compared.", advice->devices.count,
@@ -177,10 +178,11 @@ bool graph_compare(struct graph_comparison *comparison, const struct graph_advic
     for (int side = 0; side < TRACE_SIDES; side++) {
         const struct assessment *device = advice[side].devices.items;
         if (!device->is_judged || !device->period_ns)
-            return error_set(error,
-                             "%s has no step to compare: %s. `kernkit graph advise` on it says what "
-                             "to record",
-                             device->process->path, device->evidence);
+            return error_set(
+                error,
+                "%s has no step to compare: %s. `kernkit graph advise` on it says what "
+                "to record",
+                device->process->path, device->evidence);
         comparison->devices[side] = device;
     }
     struct map places = {0};

@@ -44,7 +44,8 @@ static int64_t skipped_before(const struct drawing *drawing, int64_t time_ns)
     const struct pause *stall = &device->stall;
     if (!device->stalls || !device->costs[stall->op].is_left_out)
         return 0;
-    return MIN(MAX(time_ns - (device->ops[stall->op].start_ns - stall->idle_ns), 0), stall->idle_ns);
+    return MIN(MAX(time_ns - (device->ops[stall->op].start_ns - stall->idle_ns), 0),
+               stall->idle_ns);
 }
 
 static int64_t offset_of(const struct drawing *drawing, int64_t time_ns)
@@ -55,7 +56,7 @@ static int64_t offset_of(const struct drawing *drawing, int64_t time_ns)
 static double x_of(const struct drawing *drawing, int64_t offset_ns)
 {
     double share = (double)offset_ns / (double)drawing->span_ns;
-    return LEFT + PLOT_WIDTH * fmin(fmax(share, 0), 1);
+    return (double)LEFT + (double)PLOT_WIDTH * fmin(fmax(share, 0), 1);
 }
 
 static void put_bar(struct drawing *drawing, struct box bar, const char *title)
@@ -144,8 +145,8 @@ static void choose_scale(struct drawing *drawing)
     drawing->host_shift_ns = is_far_ahead ? first_ns - launch_ns : 0;
     drawing->origin_ns = is_far_ahead ? first_ns : MIN(first_ns, launch_ns);
     drawing->gpu_start_ns = first_ns - drawing->origin_ns;
-    drawing->span_ns =
-        MAX(MAX(last_ns - drawing->origin_ns, drawing->gpu_start_ns + device->predicted.high_ns), 1);
+    drawing->span_ns = MAX(
+        MAX(last_ns - drawing->origin_ns, drawing->gpu_start_ns + device->predicted.high_ns), 1);
 }
 
 static void put_axis(struct drawing *drawing)
@@ -156,7 +157,8 @@ static void put_axis(struct drawing *drawing)
         buffer_printf(&drawing->out,
                       "<path class=tick d=\"M%.1f 8v14\"></path><text class=faint x=%.1f y=17 "
                       "text-anchor=%s>%s</text>",
-                      x_of(drawing, time_ns), x_of(drawing, time_ns) + (x_of(drawing, time_ns) > WIDTH - 80 ? -4 : 4),
+                      x_of(drawing, time_ns),
+                      x_of(drawing, time_ns) + (x_of(drawing, time_ns) > WIDTH - 80 ? -4 : 4),
                       x_of(drawing, time_ns) > WIDTH - 80 ? "end" : "start",
                       quantity_fine_duration(&drawing->scratch, time_ns));
     drawing->y = AXIS_HEIGHT;
@@ -302,7 +304,8 @@ static void put_legend(struct drawing *drawing)
 
 static void put_caption(struct drawing *drawing, const char *text)
 {
-    buffer_printf(&drawing->out, "<text class=faint x=%d y=%d>%s</text>", LEFT, drawing->y + 14, text);
+    buffer_printf(&drawing->out, "<text class=faint x=%d y=%d>%s</text>", LEFT, drawing->y + 14,
+                  text);
     drawing->y += 20;
 }
 
@@ -312,11 +315,17 @@ static void put_captions(struct drawing *drawing)
     struct arena *arena = &drawing->scratch;
     int64_t period_ns = MAX(slice_period_ns(device, device->step), device->period_ns);
     if (drawing->host_shift_ns)
-        put_caption(drawing, arena_printf(arena, "The host runs ahead: it made these calls %s earlier than they are drawn.", quantity_duration(arena, drawing->host_shift_ns)));
+        put_caption(
+            drawing,
+            arena_printf(arena,
+                         "The host runs ahead: it made these calls %s earlier than they are drawn.",
+                         quantity_duration(arena, drawing->host_shift_ns)));
     if (drawing->span_ns - drawing->gpu_start_ns > period_ns + period_ns / 10)
-        put_caption(drawing, "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
+        put_caption(drawing,
+                    "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
     if (skipped_before(drawing, device->ops[device->step.end - 1].end_ns))
-        put_caption(drawing, arena_printf(arena, "A stall of %s is cut out.", quantity_duration(arena, device->stall.idle_ns)));
+        put_caption(drawing, arena_printf(arena, "A stall of %s is cut out.",
+                                          quantity_duration(arena, device->stall.idle_ns)));
 }
 
 const char *figure_of_step(const struct assessment *device, struct arena *arena)

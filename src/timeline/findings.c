@@ -50,9 +50,10 @@ static void note_missing_kernels(struct notes *notes, const struct assessment *d
     VEC_EACH (call, &device->process->calls)
         launches += call->role == CALL_LAUNCH && !call->has_ops;
     const char *cause =
-        launches ? arena_printf(notes->arena, "The host launched %s, but the GPU's side is missing.",
-                                quantity_of(notes->arena, launches, "kernel"))
-                 : "If the program runs kernels here, the profiler did not record them.";
+        launches
+            ? arena_printf(notes->arena, "The host launched %s, but the GPU's side is missing.",
+                           quantity_of(notes->arena, launches, "kernel"))
+            : "If the program runs kernels here, the profiler did not record them.";
     add(notes, "no-kernels", SEVERITY_WARNING, "%s Record with %s%s.", cause,
         options[device->process->profiler].kernels, and_all_files(device));
 }
@@ -118,7 +119,8 @@ static void note_stalls(struct notes *notes, const struct assessment *device)
     cause = cause ? arena_printf(notes->arena, " The host was in %s.", cause) : "";
     const char *longest = quantity_duration(notes->arena, device->stall.idle_ns);
     if (device->stalls == 1)
-        add(notes, "stall", SEVERITY_NOTE, "One stall of %s is left out of the figures.%s", longest, cause);
+        add(notes, "stall", SEVERITY_NOTE, "One stall of %s is left out of the figures.%s", longest,
+            cause);
     else
         add(notes, "recurring-stalls", SEVERITY_WARNING,
             "%s take %s of the time, and the median step does not show them. The longest is %s.%s",
@@ -165,7 +167,8 @@ static void note_estimate(struct notes *notes, const struct assessment *device)
         device->process->has_stacks ? ", most of all with Python stacks on, as here" : "");
     if (device->process->is_rocm)
         add(notes, "unvalidated-on-rocm", SEVERITY_NOTE,
-            "The estimate is unvalidated on ROCm, where graphs have gained less than on CUDA. Check "
+            "The estimate is unvalidated on ROCm, where graphs have gained less than on CUDA. "
+            "Check "
             "it with `kernkit graph compare`.");
     if (device->verdict == VERDICT_LAUNCH_BOUND && slice_length(device->step) < LEAST_USEFUL_NODES)
         add(notes, "short-step", SEVERITY_NOTE,

@@ -22,7 +22,8 @@ struct alphabet {
     uint32_t *letters;
     size_t count, letter_count, run;
     uint32_t *wanted, *used; // by letter: how many the typical repeat has, and scratch
-    uint32_t *firsts, *places; // a letter's tokens are places[firsts[letter] ... firsts[letter + 1]]
+    uint32_t *firsts,
+        *places; // a letter's tokens are places[firsts[letter] ... firsts[letter + 1]]
 };
 
 struct proposal {
@@ -122,10 +123,12 @@ static bool propose(const struct alphabet *alphabet, uint32_t letter, sample_lis
                     struct proposal *proposal)
 {
     EACH_INTERVAL(at, alphabet, letter)
-        VEC_PUSH(samples, weight(alphabet, interval(at)));
-    *proposal = (struct proposal){.letter = letter, .occurrences = 1, .distance = median_take(samples)};
+    VEC_PUSH(samples, weight(alphabet, interval(at)));
+    *proposal =
+        (struct proposal){.letter = letter, .occurrences = 1, .distance = median_take(samples)};
     int64_t covered = proposal->distance;
-    EACH_INTERVAL(at, alphabet, letter) {
+    EACH_INTERVAL(at, alphabet, letter)
+    {
         int64_t distance = weight(alphabet, interval(at));
         bool is_near = is_most_of(MIN(distance, proposal->distance), distance, proposal->distance);
         covered += is_near ? distance : 0;
@@ -141,7 +144,8 @@ static struct slice find_typical(const struct alphabet *alphabet, const struct p
     struct map counts = {0};
     struct slice best = {0};
     uint32_t best_score = 0;
-    EACH_INTERVAL(at, alphabet, proposal->letter) {
+    EACH_INTERVAL(at, alphabet, proposal->letter)
+    {
         int64_t distance = weight(alphabet, interval(at));
         if (!is_most_of(MIN(distance, proposal->distance), distance, proposal->distance))
             continue;
@@ -172,7 +176,8 @@ static bool test(struct alphabet *alphabet, struct proposal *proposal)
     proposal->typical = find_typical(alphabet, proposal);
     proposal->distance = weight(alphabet, proposal->typical);
     want(alphabet, proposal->typical, true);
-    EACH_INTERVAL(at, alphabet, proposal->letter) {
+    EACH_INTERVAL(at, alphabet, proposal->letter)
+    {
         int64_t common = overlap(alphabet, interval(at));
         bool is_alike = is_most_of(common, weight(alphabet, interval(at)), proposal->distance);
         proposal->explained += is_alike ? common : 0;
@@ -283,7 +288,8 @@ static void search(struct alphabet *alphabet, struct proposal *best, struct peri
     for (const struct proposal *next = proposals.items;
          next && next < proposals.items + proposals.count;) {
         struct proposal leader = take_group(alphabet, &next, proposals.items + proposals.count);
-        if (test(alphabet, &leader) && is_better(alphabet, &leader, best) && keeps_order(alphabet, &leader)) {
+        if (test(alphabet, &leader) && is_better(alphabet, &leader, best) &&
+            keeps_order(alphabet, &leader)) {
             *best = leader;
             adopt(alphabet, best, period);
         }
@@ -364,7 +370,8 @@ void period_cut(const struct sequence *sequence, const struct period *period, ui
         least = *anchor + 1;
     }
     // The last has no successor to end it, and counts only if the trace does not cut it short.
-    size_t length = slice_length(period->typical), end = MIN((size_t)first + length, alphabet.count);
+    size_t length = slice_length(period->typical),
+           end = MIN((size_t)first + length, alphabet.count);
     if (first >= 0 && end - (size_t)first >= length - length / 16)
         add_repeat(&alphabet, typical_weight, (struct slice){(uint32_t)first, (uint32_t)end},
                    repeats);

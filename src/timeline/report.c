@@ -31,7 +31,8 @@ static void add_findings(struct document *document, const finding_list *findings
 static const char *describe_range(const struct page *page, struct estimate estimate)
 {
     const char *range = wording_estimate(estimate, page->arena);
-    return str_contains(str_from(range), " to ") ? arena_printf(page->arena, "from %s", range) : range;
+    return str_contains(str_from(range), " to ") ? arena_printf(page->arena, "from %s", range)
+                                                 : range;
 }
 
 static const char *describe_gain(const struct page *page, struct estimate estimate)
@@ -80,8 +81,8 @@ static void add_time(const struct page *page)
     if (page->has_figures)
         document_figure(page->document, figure_of_step(device, page->arena));
     struct table *table =
-        DOCUMENT_TABLE(page->document, column_text("The GPU is"), column_number("Time"), column_number("Share"),
-                       column_optional(column_text(""), 1));
+        DOCUMENT_TABLE(page->document, column_text("The GPU is"), column_number("Time"),
+                       column_number("Share"), column_optional(column_text(""), 1));
     for (int part = -1; part < IDLE_COUNT; part++) {
         int64_t time_ns = part < 0 ? device->gpu_ns : device->idle_ns[part];
         if (part < 0 || time_ns)
@@ -123,7 +124,8 @@ static void add_step(const struct page *page)
     const char *site = wording_site(device, &device->step_site, arena);
     if (site)
         table_fact(facts, "Inside", "%s", site);
-    table_fact(facts, "First", "%s", wording_op(device, device->ops[device->step.first].name, arena));
+    table_fact(facts, "First", "%s",
+               wording_op(device, device->ops[device->step.first].name, arena));
     table_fact(facts, "Last", "%s",
                wording_op(device, device->ops[device->step.end - 1].name, arena));
 }
@@ -135,19 +137,20 @@ static void add_blockers(const struct page *page)
     document_heading(page->document,
                      report_heading(page->arena, "What blocks capture", shown, count));
     if (!count)
-        document_remark(page->document,
-                        !device->launched ? "Without launch records, waits and allocation cannot be seen."
-                        : device->is_repeating
-                            ? "Nothing that the trace shows: no waits, blocking copies or "
-                              "allocation, and the steps are alike."
-                            : "Nothing that the trace shows: no waits, blocking copies or "
-                              "allocation.");
+        document_remark(
+            page->document,
+            !device->launched      ? "Without launch records, waits and allocation cannot be seen."
+            : device->is_repeating ? "Nothing that the trace shows: no waits, blocking copies or "
+                                     "allocation, and the steps are alike."
+                                   : "Nothing that the trace shows: no waits, blocking copies or "
+                                     "allocation.");
     for (size_t i = 0; i < shown; i++) {
         const struct blocker *blocker = &device->blockers.items[i];
         struct blocker_wording words = wording_blocker(device, blocker, page->arena);
         struct table *card = document_card(
             page->document,
-            arena_printf(page->arena, "%zu. %s: %s", i + 1, words.title, words.subject), words.count);
+            arena_printf(page->arena, "%zu. %s: %s", i + 1, words.title, words.subject),
+            words.count);
         const char *site = wording_site(device, &blocker->site, page->arena);
         table_fact(card, "Cost", "%s", words.cost);
         if (site)
@@ -162,11 +165,11 @@ static void add_stretches(const struct page *page)
     size_t count = device->stretches.count, shown = report_shown(count, page->limit);
     if (!count || slice_length(device->stretches.items[0].slice) == slice_length(device->step))
         return;
-    document_heading(page->document, report_heading(page->arena,
-                                                    device->graphs.ops
-                                                        ? "Eager stretches between the graphs"
-                                                        : "Stretches to capture as they are",
-                                                    shown, count));
+    document_heading(page->document,
+                     report_heading(page->arena,
+                                    device->graphs.ops ? "Eager stretches between the graphs"
+                                                       : "Stretches to capture as they are",
+                                    shown, count));
     struct table *table = DOCUMENT_TABLE(
         page->document, column_number("Ops"), column_number("Times"),
         column_optional(column_number("At"), 1), column_optional(column_number("Busy"), 2),
@@ -182,7 +185,8 @@ static void add_stretches(const struct page *page)
                   cell_code(wording_whole_op(device, device->ops[stretch->slice.first].name,
                                              page->arena)));
         if (site)
-            table_add_note(table, wording_plain(wording_name(device, site, page->arena), page->arena));
+            table_add_note(table,
+                           wording_plain(wording_name(device, site, page->arena), page->arena));
     }
 }
 
@@ -198,8 +202,7 @@ static void add_saving(const struct page *page)
     table_fact(facts, "Saving", "%s a step%s", describe_range(page, saved),
                device->has_blocking_calls ? ", with the blocking calls left in place" : "");
     if (device->unblocked.low_ns < device->predicted.low_ns - device->predicted.low_ns / 100)
-        table_fact(facts, "Period without blockers", "%s",
-                   describe_gain(page, device->unblocked));
+        table_fact(facts, "Period without blockers", "%s", describe_gain(page, device->unblocked));
     const char *cost = quantity_duration(arena, device->set_up_ns);
     if (device->break_even)
         table_fact(facts, "Repaid after", "%s, if capture and instantiation take %s",
@@ -223,18 +226,20 @@ static void add_audit(const struct page *page)
         table_fact(facts, "In graphs", "%s of the operations, and %s of the GPU's time",
                    quantity_share(arena, audit->ops, audit->ops + audit->eager_ops),
                    quantity_share(arena, audit->gpu_ns, audit->gpu_ns + audit->eager_gpu_ns));
-        table_fact(facts, "Launches", "%.4g a step, of %s",
-                   (double)audit->launches / (double)page->device->steps.count,
-                   quantity_of(arena, audit->distinct, audit->distinct > 1 ? "different graph" : "graph"));
-        table_fact(facts, "Median graph", "%s%s%s",
-                   quantity_of(arena, audit->median_nodes, "operation"),
-                   audit->median_launch_ns ? ", launched in " : "",
-                   audit->median_launch_ns ? quantity_duration(arena, audit->median_launch_ns) : "");
+        table_fact(
+            facts, "Launches", "%.4g a step, of %s",
+            (double)audit->launches / (double)page->device->steps.count,
+            quantity_of(arena, audit->distinct, audit->distinct > 1 ? "different graph" : "graph"));
+        table_fact(
+            facts, "Median graph", "%s%s%s", quantity_of(arena, audit->median_nodes, "operation"),
+            audit->median_launch_ns ? ", launched in " : "",
+            audit->median_launch_ns ? quantity_duration(arena, audit->median_launch_ns) : "");
     }
     if (audit->instantiations)
         table_fact(facts, "Instantiated", "%s in the trace, taking %s%s",
                    quantity_of(arena, audit->instantiations, "time"),
-                   quantity_duration(arena, audit->instantiate_ns), audit->instantiations > 1 ? " each" : "");
+                   quantity_duration(arena, audit->instantiate_ns),
+                   audit->instantiations > 1 ? " each" : "");
     add_findings(page->document, &page->device->findings[TOPIC_GRAPHS]);
 }
 
@@ -242,10 +247,10 @@ static void add_overview(const struct graph_advice *advice, struct document *doc
 {
     struct arena *arena = &document->arena;
     document_heading(document, "All devices");
-    struct table *table = DOCUMENT_TABLE(
-        document, column_text("Verdict"), column_optional(column_number("Ops"), 1),
-        column_number("Period"), column_optional(column_number("Busy"), 3),
-        column_optional(column_number("With a graph"), 2), column_name("Device"));
+    struct table *table =
+        DOCUMENT_TABLE(document, column_text("Verdict"), column_optional(column_number("Ops"), 1),
+                       column_number("Period"), column_optional(column_number("Busy"), 3),
+                       column_optional(column_number("With a graph"), 2), column_name("Device"));
     VEC_EACH (device, &advice->devices) {
         const struct cell none = cell_number("-", 0);
         bool has = device->is_judged;

@@ -5,7 +5,7 @@
 json_t *graph_json_us(int64_t duration_ns)
 {
     return duration_ns % NS_PER_US && duration_ns < 100 * NS_PER_US
-               ? json_decimal((double)duration_ns / NS_PER_US)
+               ? json_decimal((double)duration_ns / (double)NS_PER_US)
                : json_us(duration_ns);
 }
 
@@ -54,13 +54,13 @@ static json_t *blockers_json(const struct assessment *device, size_t limit, stru
         const struct blocker *blocker = &device->blockers.items[i];
         struct blocker_wording words = wording_blocker(device, blocker, arena);
         json_array_append_new(
-            array, json_pack("{ss so sI sI sb so so so so ss}", "kind", words.rule, "name",
-                             name_json(device, blocker->name), "count", (json_int_t)blocker->count,
-                             "steps", (json_int_t)blocker->steps, "inside_step", blocker->is_inside,
-                             "host_us", graph_json_us(blocker->host_ns), "idle_us",
-                             graph_json_us(blocker->idle_ns), "gpu_us",
-                             graph_json_us(blocker->gpu_ns), "site",
-                             site_json(device, &blocker->site), "fix", words.fix));
+            array,
+            json_pack("{ss so sI sI sb so so so so ss}", "kind", words.rule, "name",
+                      name_json(device, blocker->name), "count", (json_int_t)blocker->count,
+                      "steps", (json_int_t)blocker->steps, "inside_step", blocker->is_inside,
+                      "host_us", graph_json_us(blocker->host_ns), "idle_us",
+                      graph_json_us(blocker->idle_ns), "gpu_us", graph_json_us(blocker->gpu_ns),
+                      "site", site_json(device, &blocker->site), "fix", words.fix));
     }
     return array;
 }
@@ -71,14 +71,13 @@ static json_t *stretches_json(const struct assessment *device, size_t limit)
     for (size_t i = 0; i < report_shown(device->stretches.count, limit); i++) {
         const struct op_stretch *stretch = &device->stretches.items[i];
         json_array_append_new(
-            array,
-            json_pack("{sI sI sI so so so so}", "first",
-                      (json_int_t)(stretch->slice.first - device->step.first), "ops",
-                      (json_int_t)slice_length(stretch->slice), "times", (json_int_t)stretch->times,
-                      "gpu_us", graph_json_us(stretch->gpu_ns), "idle_us",
-                      graph_json_us(stretch->idle_ns), "first_op",
-                      name_json(device, device->ops[stretch->slice.first].name), "site",
-                      site_json(device, &stretch->site)));
+            array, json_pack("{sI sI sI so so so so}", "first",
+                             (json_int_t)(stretch->slice.first - device->step.first), "ops",
+                             (json_int_t)slice_length(stretch->slice), "times",
+                             (json_int_t)stretch->times, "gpu_us", graph_json_us(stretch->gpu_ns),
+                             "idle_us", graph_json_us(stretch->idle_ns), "first_op",
+                             name_json(device, device->ops[stretch->slice.first].name), "site",
+                             site_json(device, &stretch->site)));
     }
     return array;
 }
@@ -127,12 +126,12 @@ static json_t *all_findings_json(const struct assessment *device, struct arena *
         struct blocker_wording words = wording_blocker(device, blocker, arena);
         const char *site = wording_site(device, &blocker->site, arena);
         VEC_PUSH(&findings,
-                 (struct finding){
-                     .rule = words.rule,
-                     .severity = blocker->is_inside ? SEVERITY_WARNING : SEVERITY_NOTE,
-                     .message = arena_printf(arena, "%s: %s%s%s; %s, costing %s. %s", words.title,
-                                             words.subject, site ? ", from " : "", site ? site : "",
-                                             words.count, words.cost, words.fix)});
+                 (struct finding){.rule = words.rule,
+                                  .severity = blocker->is_inside ? SEVERITY_WARNING : SEVERITY_NOTE,
+                                  .message = arena_printf(arena, "%s: %s%s%s; %s, costing %s. %s",
+                                                          words.title, words.subject,
+                                                          site ? ", from " : "", site ? site : "",
+                                                          words.count, words.cost, words.fix)});
         locate(VEC_LAST(&findings), names_text(device->names, blocker->site.ranges[RANGE_FRAME]),
                arena);
     }
@@ -161,21 +160,23 @@ static json_t *device_json(const struct assessment *device, size_t limit)
     const struct gpu_process *process = device->process;
     struct arena arena = {0};
     bool is_single = device->is_judged && !device->is_repeating;
-    json_t *object = json_pack(
-        "{ss so so ss so so so so sI sI so so so so so so so so so so so}", "verdict",
-        verdict_name(device->verdict), "evidence", json_text_or_null(device->evidence), "trace",
-        json_text_or_null(process->path), "profiler", profilers[process->profiler], "pid",
-        known_json(process->pid), "rank", known_json(process->rank), "device",
-        known_json(device->device), "model", json_text_or_null(*device->model ? device->model : NULL),
-        "kernels", (json_int_t)device->kernels, "ops", (json_int_t)device->op_count, "gpu_us",
-        graph_json_us(device->busy_ns), "step", device->is_repeating ? step_json(device) : json_null(),
-        "single_step", is_single ? step_json(device) : json_null(), "predicted_period_us",
-        estimate_json(device, device->predicted), "unblocked_period_us",
-        estimate_json(device, device->unblocked), "break_even_launches",
-        json_count_or_null(device->is_judged ? device->break_even : 0), "blockers",
-        blockers_json(device, limit, &arena), "stretches", stretches_json(device, limit), "pauses",
-        pauses_json(device, limit), "graphs", audit_json(&device->graphs), "findings",
-        all_findings_json(device, &arena));
+    json_t *object =
+        json_pack("{ss so so ss so so so so sI sI so so so so so so so so so so so}", "verdict",
+                  verdict_name(device->verdict), "evidence", json_text_or_null(device->evidence),
+                  "trace", json_text_or_null(process->path), "profiler",
+                  profilers[process->profiler], "pid", known_json(process->pid), "rank",
+                  known_json(process->rank), "device", known_json(device->device), "model",
+                  json_text_or_null(*device->model ? device->model : NULL), "kernels",
+                  (json_int_t)device->kernels, "ops", (json_int_t)device->op_count, "gpu_us",
+                  graph_json_us(device->busy_ns), "step",
+                  device->is_repeating ? step_json(device) : json_null(), "single_step",
+                  is_single ? step_json(device) : json_null(), "predicted_period_us",
+                  estimate_json(device, device->predicted), "unblocked_period_us",
+                  estimate_json(device, device->unblocked), "break_even_launches",
+                  json_count_or_null(device->is_judged ? device->break_even : 0), "blockers",
+                  blockers_json(device, limit, &arena), "stretches", stretches_json(device, limit),
+                  "pauses", pauses_json(device, limit), "graphs", audit_json(&device->graphs),
+                  "findings", all_findings_json(device, &arena));
     arena_free(&arena);
     return object;
 }
@@ -188,8 +189,9 @@ json_t *graph_advice_json(const struct graph_advice *advice, size_t top)
     VEC_EACH (device, &advice->devices)
         json_array_append_new(devices, device_json(device, limit));
     VEC_EACH (problem, &advice->recording->skipped)
-        json_array_append_new(skipped, json_pack("{so so}", "path", json_text_or_null(problem->path),
-                                                 "reason", json_text_or_null(problem->reason)));
+        json_array_append_new(skipped,
+                              json_pack("{so so}", "path", json_text_or_null(problem->path),
+                                        "reason", json_text_or_null(problem->reason)));
     json_object_update_new(report, json_deep_copy(json_array_get(devices, 0)));
     graph_json_add_findings(json_object_get(report, "findings"), &advice->findings);
     json_object_update_new(report, json_pack("{so so}", "devices", devices, "skipped", skipped));

@@ -45,13 +45,15 @@ static bool widen_to_waits(const struct assessment *device, const struct sequenc
     for (uint32_t i = 0; length <= LONGEST_INNER_LOOP && i < sequence->symbols.count; i++)
         if (follows_wait(device, sequence->starts.items[i]))
             VEC_PUSH(&waits, i);
-    struct slice middle = waits.count < 3 ? (struct slice){0} : (struct slice){waits.items[waits.count / 2], waits.items[waits.count / 2 + 1]};
+    struct slice middle = waits.count < 3 ? (struct slice){0}
+                                          : (struct slice){waits.items[waits.count / 2],
+                                                           waits.items[waits.count / 2 + 1]};
     uint32_t distance = slice_length(middle);
     size_t covered = distance;
     for (size_t i = 1; i < waits.count; i++)
         covered += waits.items[i] - waits.items[i - 1] == distance ? distance : 0;
-    bool widens = distance > length && distance % length == 0 &&
-                  3 * covered >= 2 * sequence->symbols.count;
+    bool widens =
+        distance > length && distance % length == 0 && 3 * covered >= 2 * sequence->symbols.count;
     if (widens) {
         period->typical = middle;
         period->anchors.count = 0;
@@ -166,7 +168,8 @@ static bool is_framed(const struct sequence *sequence, const struct period *peri
 // Set-up is apart from the loop that follows it, and a loop's steps often end with a wait.
 static bool flows_through(const struct assessment *device, struct slice ops, int64_t repeats)
 {
-    int64_t limit_ns = MAX(slice_period_ns(device, (struct slice){ops.first + 1, ops.end}) / repeats * 5, NS_PER_MS);
+    int64_t limit_ns = MAX(
+        slice_period_ns(device, (struct slice){ops.first + 1, ops.end}) / repeats * 5, NS_PER_MS);
     for (uint32_t i = 0; i <= ops.first; i++)
         if (device->costs[i].idle_ns > limit_ns)
             return false;
@@ -212,7 +215,8 @@ static bool are_layers(const struct assessment *device, const struct sequence *s
 static void count_layers(struct assessment *device, struct slice step)
 {
     int64_t same = 0;
-    EACH_MEASURED_STEP(repeat, device) {
+    EACH_MEASURED_STEP(repeat, device)
+    {
         if (repeat->slice.first < step.first)
             continue;
         device->layers++;
@@ -247,10 +251,11 @@ void steps_find(struct assessment *device)
         period_cut(&sequence, &period, offset, &device->steps);
     }
     EACH_MEASURED_STEP(step, device)
-        device->repeats++;
+    device->repeats++;
     // Two repeats of a few operations are as likely chance.
-    bool repeats = device->repeats > 2 || (device->repeats == 2 &&
-                   slice_length(ops_of(&sequence, period.typical)) >= LEAST_USEFUL_NODES);
+    bool repeats = device->repeats > 2 ||
+                   (device->repeats == 2 &&
+                    slice_length(ops_of(&sequence, period.typical)) >= LEAST_USEFUL_NODES);
     device->is_repeating = repeats && !are_layers(device, &sequence, &period);
     device->steps.count = repeats ? device->steps.count : 0;
     VEC_EACH (step, &device->steps)

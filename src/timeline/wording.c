@@ -136,10 +136,10 @@ static void word_change(const struct assessment *device, const struct blocker *b
     bool is_shapes = blocker->kind == BLOCKER_SHAPES;
     const char *name = wording_op(device, blocker->name, arena);
     wording->subject = blocker->count > 1 ? arena_printf(arena, "%s and others", name) : name;
-    wording->count = arena_printf(
-        arena, "%s %s, in %s", quantity_of(arena, blocker->count, "operation"),
-        is_shapes ? "with another grid or size" : "added or missing",
-        which_steps(device, blocker, arena));
+    wording->count =
+        arena_printf(arena, "%s %s, in %s", quantity_of(arena, blocker->count, "operation"),
+                     is_shapes ? "with another grid or size" : "added or missing",
+                     which_steps(device, blocker, arena));
     wording->cost = arena_printf(
         arena, "%s of GPU time in each such step",
         quantity_fine_duration(arena, blocker->gpu_ns / (is_shapes ? 1 : blocker->steps)));
@@ -169,6 +169,8 @@ struct blocker_wording wording_blocker(const struct assessment *device,
             ? arena_printf(arena, "%s of idle GPU",
                            quantity_fine_duration(arena, blocker->idle_ns / blocker->steps))
             : "no idle GPU",
-        !device->is_repeating ? "" : is_always ? " a step" : " in each such step");
+        !device->is_repeating ? ""
+        : is_always           ? " a step"
+                              : " in each such step");
     return wording;
 }

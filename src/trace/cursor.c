@@ -99,6 +99,14 @@ bool cursor_close(struct cursor *cursor, struct error *error)
     return !cursor->has_failed || error_set(error, "%s", cursor->error.message);
 }
 
+uint64_t cursor_offset(struct cursor *cursor)
+{
+    peek(cursor);
+    return cursor->has_failed
+               ? 0
+               : cursor->window_offset + (uint64_t)(cursor->at - cursor->window.data);
+}
+
 bool cursor_enter(struct cursor *cursor, char bracket)
 {
     if (peek(cursor) != bracket) {

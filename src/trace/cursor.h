@@ -26,6 +26,9 @@ void cursor_open(struct cursor *cursor, const struct walk_file *file);
 // False, with the cause and its position, unless the file was one whole value.
 bool cursor_close(struct cursor *cursor, struct error *error);
 
+// Where in the content the next token begins.
+uint64_t cursor_offset(struct cursor *cursor);
+
 // Steps into an object or an array, by its opening bracket.
 bool cursor_enter(struct cursor *cursor, char bracket);
 

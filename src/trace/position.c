@@ -5,8 +5,7 @@
 #include "base/input.h"
 
 // Lines are counted only now, in a second reading, so that good files do not pay for it.
-const char *trace_position(const struct walk_file *file, uint64_t offset,
-                                     struct arena *arena)
+const char *trace_position(const struct walk_file *file, uint64_t offset, struct arena *arena)
 {
     struct error ignored;
     struct input *input = file->stream ? NULL : input_open(file->path, &ignored);

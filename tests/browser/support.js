@@ -114,10 +114,15 @@ export function pageTest(name, { files = SAMPLE_BUILD, options = [], command, ..
     assert.deepEqual(complaints, []);
   };
   test(name, () =>
-    withReport(files, options, async (path) => {
-      const browser = await launchChromium();
-      await visit(browser, pathToFileURL(path).href).finally(() => browser.close());
-    }, command),
+    withReport(
+      files,
+      options,
+      async (path) => {
+        const browser = await launchChromium();
+        await visit(browser, pathToFileURL(path).href).finally(() => browser.close());
+      },
+      command,
+    ),
   );
 }
 

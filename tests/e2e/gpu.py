@@ -107,7 +107,9 @@ def pytorch_events(run):
 
 
 def save_pytorch(run, path="trace.json", **members):
-    return write(path, json.dumps({"schemaVersion": 1, "traceEvents": pytorch_events(run), **members}))
+    return write(
+        path, json.dumps({"schemaVersion": 1, "traceEvents": pytorch_events(run), **members})
+    )
 
 
 def save_nsight(*runs, path="report.sqlite", whole_graphs=False):
@@ -123,7 +125,9 @@ def save_nsight(*runs, path="report.sqlite", whole_graphs=False):
     for index, run in enumerate(runs):
         process = 1 << 48 | (PID + index) << 24
         for op in run.ops:
-            row = dict(globalPid=process, deviceId=run.device, streamId=op.stream, correlationId=op.id)
+            row = dict(
+                globalPid=process, deviceId=run.device, streamId=op.stream, correlationId=op.id
+            )
             if op.graph and whole_graphs:
                 replays = tables.get("CUPTI_ACTIVITY_KIND_GRAPH_TRACE")
                 if replays and replays[-1]["correlationId"] == op.id:
@@ -131,7 +135,9 @@ def save_nsight(*runs, path="report.sqlite", whole_graphs=False):
                 else:
                     add("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", op, **row, graphId=2)
             elif op.kind == "kernel":
-                row |= dict(demangledName=string(op.name), gridX=op.size, graphNodeId=op.graph or None)
+                row |= dict(
+                    demangledName=string(op.name), gridX=op.size, graphNodeId=op.graph or None
+                )
                 add("CUPTI_ACTIVITY_KIND_KERNEL", op, **row)
             else:
                 host = int("Pinned" in op.name)
@@ -159,7 +165,11 @@ def rocprof_document(run):
         return {"correlation_id": {"internal": identity, "external": 0}, **times, **members}
 
     def dispatch(op):
-        ids = {"agent_id": gpu, "queue_id": {"handle": op.stream}, "kernel_id": names.index(op.name)}
+        ids = {
+            "agent_id": gpu,
+            "queue_id": {"handle": op.stream},
+            "kernel_id": names.index(op.name),
+        }
         return record(op, op.id, dispatch_info=ids | {"grid_size": {"x": op.size, "y": 1, "z": 1}})
 
     def copy(op):

@@ -141,7 +141,12 @@ def test_a_blocker_is_named_and_splits_the_step(blocker, kind, name, copies):
     (found,) = report["blockers"]
     assert pick(found, "kind name count steps inside_step") == (kind, name, 9, 9, True)
     assert [pick(one, "first ops") for one in report["stretches"]] == [(10 + copies, 20), (0, 10)]
-    assert pick(report["findings"][0], "rule severity file line") == (kind, "warning", "model.py", 12)
+    assert pick(report["findings"][0], "rule severity file line") == (
+        kind,
+        "warning",
+        "model.py",
+        12,
+    )
 
 
 def test_a_blocker_has_its_cost():
@@ -167,7 +172,9 @@ def test_another_threads_calls_are_no_blockers():
 
 def test_a_wait_between_steps_does_not_split_the_capture():
     report = advise(loop(lambda run, _: (small(run, 0), run.sync())))
-    assert [pick(one, "kind inside_step") for one in report["blockers"]] == [("synchronization", False)]
+    assert [pick(one, "kind inside_step") for one in report["blockers"]] == [
+        ("synchronization", False)
+    ]
     assert [one["ops"] for one in report["stretches"]] == [30]
 
 
@@ -295,7 +302,9 @@ def test_each_device_is_judged_and_the_busiest_leads():
 
 
 def test_text_fits_the_terminal_and_shows_no_control_characters():
-    run = loop(lambda run, _: (run.launches(["a\x1b[2J" + "x" * 300, *STEP]), run.item(), run.launch("z")))
+    run = loop(
+        lambda run, _: (run.launches(["a\x1b[2J" + "x" * 300, *STEP]), run.item(), run.launch("z"))
+    )
     text = kernkit("graph", "advise", save_pytorch(run), env={"COLUMNS": "80"}).stdout
     assert "\x1b" not in text and max(map(len, text.splitlines())) <= 80
 

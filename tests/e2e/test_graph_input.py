@@ -57,7 +57,9 @@ def test_every_profiler_shows_graphs(save):
     assert (report["verdict"], report["graphs"]["median_ops"]) == ("already-graphed", 20)
 
 
-@pytest.mark.parametrize("save, option", zip(gpu.SAVERS, ["Activity.CPU", "cuda", *["--hip-r"] * 2]))
+@pytest.mark.parametrize(
+    "save, option", zip(gpu.SAVERS, ["Activity.CPU", "cuda", *["--hip-r"] * 2])
+)
 def test_a_trace_without_launches_is_still_judged(save, option):
     run = loop(step)
     run.calls = []
@@ -66,13 +68,17 @@ def test_a_trace_without_launches_is_still_judged(save, option):
     assert option in message(report, "no-launch-records")
 
 
-@pytest.mark.parametrize("save, option", zip(gpu.SAVERS, ["Activity.CUDA", "cuda", *["--kern"] * 2]))
+@pytest.mark.parametrize(
+    "save, option", zip(gpu.SAVERS, ["Activity.CUDA", "cuda", *["--kern"] * 2])
+)
 def test_a_trace_without_kernels_names_the_option(save, option):
     run = loop(step)
     run.ops = []
     report = advise(save(run))
     assert pick(report, "verdict step predicted_period_us") == ("no-gpu-work", None, None)
-    assert "200 kernels" in message(report, "no-kernels") and option in message(report, "no-kernels")
+    assert "200 kernels" in message(report, "no-kernels") and option in message(
+        report, "no-kernels"
+    )
 
 
 @pytest.mark.threaded
@@ -155,7 +161,10 @@ def test_wrong_operands_are_explained():
     [
         ("CREATE TABLE rocpd_string_1 (a)", "rocpd convert -i a.db"),
         ("CREATE TABLE other (a)", "nsys export"),
-        ("CREATE TABLE StringIds (id, value); CREATE TABLE NVTX_EVENTS (a)", "no such column: start"),
+        (
+            "CREATE TABLE StringIds (id, value); CREATE TABLE NVTX_EVENTS (a)",
+            "no such column: start",
+        ),
     ],
 )
 def test_an_unknown_database_says_what_to_do(schema, advice):
@@ -188,7 +197,10 @@ def test_nsight_may_show_a_replay_as_one_record():
     report = advise(path)
     assert (report["verdict"], report["step"]["period_us"]) == ("already-graphed", 100)
     assert "--cuda-graph-trace=node" in message(report, "graph-nodes-hidden")
-    assert pick(compare(loop(lambda run, _: run.launches(NAMES)), path), "speedup same_work") == (4, True)
+    assert pick(compare(loop(lambda run, _: run.launches(NAMES)), path), "speedup same_work") == (
+        4,
+        True,
+    )
 
 
 def test_rocprof_json_is_read_across_its_blocks_however_it_is_saved():
@@ -197,6 +209,17 @@ def test_rocprof_json_is_read_across_its_blocks_however_it_is_saved():
     text = json.dumps(document, indent=2).replace("\n", "\r\n")
     assert len(text) > 4_000_000
     assert figures(advise(write("r.json", text.encode("utf-8-sig")))) == figures(advise(run))
+
+
+def test_rocprof_records_need_not_be_alike():
+    run, chance = loop(step, 30), random.Random(1)
+    document = gpu.rocprof_document(run)
+    for records in document["rocprofiler-sdk-tool"][0]["buffer_records"].values():
+        for record in chance.choices(records, k=len(records)):
+            key = chance.choice(["start_timestamp", "end_timestamp"])
+            record[key] = chance.choice([float, int])(record.pop(key))
+            record["args"] = chance.choice(['"end_timestamp": 5,', 7, -1, [{"bytes": 3}]])
+    assert figures(advise(write("r.json", json.dumps(document)))) == figures(advise(run))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,85 @@
+// The drawing of one step, in the report of `graph advise`.
+import assert from "node:assert/strict";
+import { pageTest } from "./support.js";
+
+const HOSTILE = '</title></svg><img src=x onerror="alert(1)">';
+
+/** Five steps. Each launches a kernel of 10 µs every 50 µs, and allocates once in the middle. */
+function profile(length) {
+  const traceEvents = [];
+  const add = (cat, name, ts, dur, correlation) =>
+    traceEvents.push({ ph: "X", cat, name, pid: 0, tid: 7, ts, dur, args: { correlation } });
+  for (let i = 0; i < 5 * length; i++) {
+    if (i % length === length / 2) add("cuda_runtime", "cudaMalloc", 50 * i - 22, 20, 0);
+    add("cuda_runtime", "cudaLaunchKernel", 50 * i, 4, i + 1);
+    add("kernel", i % length ? `k${i % length}` : HOSTILE, 50 * i + 6, 10, i + 1);
+  }
+  return JSON.stringify({ traceEvents });
+}
+
+const advice = (length, more) => ({
+  files: { "a.json": profile(length) },
+  command: ["graph", "advise", "build"],
+  ...more,
+});
+
+const bars = (page, lane, style) => page.locator(`[data-lane=${lane}] rect.${style}`);
+
+function boxes(locator) {
+  return locator.evaluateAll((nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON()));
+}
+
+async function share(page, lane, style) {
+  const width = (await boxes(bars(page, lane, style))).reduce((sum, box) => sum + box.width, 0);
+  return width / (await boxes(bars(page, lane, "lane")))[0].width;
+}
+
+function assertNear(value, expected) {
+  assert.ok(Math.abs(value - expected) < 0.01, `${value} is not ${expected}`);
+}
+
+pageTest("a step's lanes are drawn to scale", advice(20), async (page) => {
+  assert.match(await page.locator("h2").first().textContent(), /^launch-bound: /);
+  assert.equal(await bars(page, "host", "launch").count(), 20);
+  assertNear(await share(page, "gpu", "kernel"), 0.2);
+  assertNear(await share(page, "idle", "idle-launch"), 0.78);
+  assertNear(await share(page, "idle", "idle-blocker"), 0.02);
+  assertNear(await share(page, "replay", "graphed"), 0.2);
+});
+
+pageTest("a blocker is marked where it falls", advice(20), async (page) => {
+  const [blocker] = await boxes(bars(page, "host", "blocker"));
+  const kernels = await boxes(bars(page, "gpu", "kernel"));
+  assert.ok(kernels[9].right < blocker.left && blocker.right < kernels[10].left);
+  assert.equal(await bars(page, "host", "blocker").textContent(), "cudaMalloc: 20 µs");
+});
+
+pageTest("a kernel's name stays text", advice(20), async (page) => {
+  assert.equal(await bars(page, "gpu", "kernel").first().textContent(), `${HOSTILE}: 10 µs`);
+  assert.equal(await page.locator("img").count(), 0);
+});
+
+pageTest("a long step has no more bars than there is room for", advice(20000), async (page) => {
+  assert.ok((await page.locator("svg.step rect").count()) < 5000);
+  assert.ok((await share(page, "gpu", "kernel")) > 0.2);
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  const options = advice(20, { colorScheme, viewport: { width: 420, height: 800 } });
+  pageTest(`the drawing is legible on a phone, in ${colorScheme}`, options, async (page) => {
+    const fills = await page
+      .locator("svg.step > rect, rect.lane")
+      .evaluateAll((nodes) => nodes.map((node) => getComputedStyle(node).fill));
+    assert.equal(new Set(fills).size, 11);
+    const [figure] = await boxes(page.locator("svg.step"));
+    for (const text of await boxes(page.locator("svg.step text")))
+      assert.ok(text.left >= figure.left && text.right <= figure.right && text.height >= 8);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+  });
+}
+
+pageTest(
+  "a comparison draws both steps",
+  advice(20, { command: ["graph", "compare", "build", "build"] }),
+  async (page) => assert.equal(await page.locator("svg.step:visible").count(), 2),
+);
