@@ -1,6 +1,9 @@
 """Times `kernkit graph advise` on generated profiles: large ones, and ever more operations."""
 
+import contextlib
+import functools
 import random
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -130,6 +133,29 @@ def generate(layout: Layout, kernels: Iterator[int], ops: int = 10**9) -> Path:
     return path
 
 
+def generate_export() -> Path:
+    """Nsight's tables, with as many columns as it writes, and a launch and a range for each kernel."""
+    path = builds.SCRATCH / "profile"
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 4600000)"
+    start, process = "155360295935 + 20000 * i", 1 << 48 | 111 << 24
+    others = ", ".join(f"{column * 100} AS c{column}" for column in range(30))
+    tables = {
+        "StringIds": "i AS id, 'name' || i AS value FROM n LIMIT 29",
+        "CUPTI_ACTIVITY_KIND_KERNEL": f"{start} + 8000 AS start, {start} + 13000 AS end, "
+        f"{process} AS globalPid, i + 1 AS correlationId, 1280 AS gridX, {others}, "
+        f"iif(i % {STEP_OPS} < 16, 12 + i % {STEP_OPS}, (i % {STEP_OPS} - 16) % 12) "
+        "AS demangledName FROM n",
+        "CUPTI_ACTIVITY_KIND_RUNTIME": f"{start} + 2000 AS start, {start} + 6000 AS end, "
+        f"{process + 111} AS globalTid, i + 1 AS correlationId, 28 AS nameId FROM n",
+        "NVTX_EVENTS": f"{start} AS start, {start} + 7000 AS end, {process + 111} AS globalTid, "
+        "'aten::add, op_id = ' || i AS text FROM n",
+    }
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        for name, columns in tables.items():
+            database.execute(f"CREATE TABLE {name} AS {numbers} SELECT {columns}")
+    return path
+
+
 def cost(*command: object) -> tuple[float, float]:
     """Seconds and megabytes."""
     usage, start = builds.SCRATCH / "usage", time.perf_counter()
@@ -155,29 +181,42 @@ def measure(path: Path, step_ops: int, runs: int) -> tuple[int, float, float, fl
     return report["ops"], ours[0], ours[1], bare[0]
 
 
-def compare(_compiler: str, runs: int, only: str) -> None:
-    print("| 1 GB of | Operations | Time | Bare read | Ratio | Peak memory |\n|---|" + "--:|" * 5)
-    for name, layout in LAYOUTS.items():
+def measure_formats(runs: int, only: str) -> None:
+    print("| Profile | Size | Operations | Time | Bare read | Ratio | Peak memory |")
+    print("|---|" + "--:|" * 6)
+    makers: dict[str, Callable[[], Path]] = {
+        name: functools.partial(generate, layout, model()) for name, layout in LAYOUTS.items()
+    }
+    for name, make in (makers | {"Nsight Systems": generate_export}).items():
         if only in name:
-            ops, seconds, megabytes, bare = measure(generate(layout, model()), STEP_OPS, runs)
+            path = make()
+            size = path.stat().st_size / GIGABYTE
+            ops, seconds, megabytes, bare = measure(path, STEP_OPS, runs)
             print(
-                f"| {name} | {ops:,} | {seconds:.2f} s | {bare:.2f} s | {seconds / bare:.1f} "
-                f"| {megabytes:.0f} MB |",
+                f"| {name} | {size:.2f} GB | {ops:,} | {seconds:.2f} s | {bare:.2f} s "
+                f"| {seconds / bare:.1f} | {megabytes:.0f} MB |",
                 flush=True,
             )
+
+
+def measure_scaling(runs: int) -> None:
     sizes = [40_000, 400_000, 4_000_000]
-    print("\n| Time for each of | " + " | ".join(f"{size:,}" for size in sizes) + " operations |")
+    print("\n| Time an operation, of | " + " | ".join(f"{size:,}" for size in sizes) + " |")
     print("|---|" + "--:|" * len(sizes))
     for name, kernels, step_ops in [
         ("Steps", model, STEP_OPS),
         ("Steps with 1% of strays", noisy, STEP_OPS),
         ("No repeat", shuffled, 0),
     ]:
-        if only in name:
-            times = [
-                measure(generate(table("k%d"), kernels(), size), step_ops, runs)[1] / size
-                for size in sizes
-            ]
-            print(
-                f"| {name} | " + " | ".join(f"{t * 1e9:.0f} ns" for t in times) + " |", flush=True
-            )
+        times = [
+            measure(generate(table("k%d"), kernels(), size), step_ops, runs)[1] / size
+            for size in sizes
+        ]
+        print(f"| {name} | " + " | ".join(f"{t * 1e9:.0f} ns" for t in times) + " |", flush=True)
+
+
+def compare(_compiler: str, runs: int, only: str) -> None:
+    if only != "scaling":
+        measure_formats(runs, only)
+    if only in "scaling":
+        measure_scaling(runs)

@@ -147,7 +147,10 @@ static void take_records(void *state, const void *records, size_t count)
             process_add_op(process, record->op);
         } else if (record->kind == RECORD_CALL) {
             process_add_call(process, record->call);
-            process->pid = record->call.role == CALL_OVERHEAD ? process->pid : record->pid;
+            if (record->call.role != CALL_OVERHEAD) {
+                process->is_merged |= process->pid >= 0 && process->pid != record->pid;
+                process->pid = record->pid;
+            }
         } else if (record->kind == RECORD_RANGE) {
             process->has_stacks |= record->range.kind == RANGE_FRAME;
             if (record->range.name)

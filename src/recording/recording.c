@@ -3,7 +3,8 @@
 #include "recording/readers.h"
 
 enum {
-    HEAD_SIZE = 4096
+    HEAD_SIZE = 4096,
+    MOST_DEVICES = 1024,
 };
 
 static bool is_database(str head)
@@ -119,6 +120,20 @@ static bool explain_nothing(const struct recording *recording, const string_list
     return false;
 }
 
+static bool link_all(struct recording *recording, struct error *error)
+{
+    VEC_EACH (process, &recording->processes) {
+        process_link(*process, recording->names);
+        size_t devices = 1;
+        for (size_t i = 1; i < (*process)->ops.count; i++)
+            devices += (*process)->ops.items[i].device != (*process)->ops.items[i - 1].device;
+        if (devices > MOST_DEVICES)
+            return error_set(error, "%s: one process has more than %d devices", (*process)->path,
+                             MOST_DEVICES);
+    }
+    return true;
+}
+
 static bool enters_any(str folder)
 {
     (void)folder;
@@ -138,12 +153,11 @@ struct recording *recording_read(const string_list *paths, const struct trace_op
         read_files(recording, &walk, options);
     }
     walk_free(&walk);
-    if (!ok || (!recording->processes.count && !explain_nothing(recording, paths, error))) {
+    if (!ok || !link_all(recording, error) ||
+        (!recording->processes.count && !explain_nothing(recording, paths, error))) {
         recording_free(recording);
         return NULL;
     }
-    VEC_EACH (process, &recording->processes)
-        process_link(*process, recording->names);
     return recording;
 }
 

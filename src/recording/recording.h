@@ -77,6 +77,7 @@ struct gpu_process {
     enum profiler profiler;
     int64_t pid, rank; // -1 if unknown
     bool is_rocm, has_stacks;
+    bool is_merged;              // its file has the calls of other processes too
     bool is_table;               // it came from CSV, where other files may hold the rest
     VEC(struct gpu_op) ops;      // by device, then in the order in which the host issued them
     VEC(struct host_call) calls; // by start

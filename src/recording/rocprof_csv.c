@@ -53,6 +53,7 @@ bool rocprof_csv_recognizes(str head)
     struct arena arena = {0};
     str lower = csv_title(head, &arena);
     bool has_titles = str_contains(lower, "start timestamp") &&
+                      !str_contains(lower, "timestamp\":") &&
                       (str_contains(lower, "correlation id") || str_contains(lower, "kernel name"));
     arena_free(&arena);
     return has_titles;
@@ -105,7 +106,16 @@ static bool read_digits(str text, int64_t *value)
     return is_number;
 }
 
-// A spreadsheet may save 1234567 as "1,234,567" or "1234567.0", which is harmless, or as 1.23E+06.
+// "1.25E+02" has all its digits, and "1.2E+02" may have lost one.
+static bool read_exponential(str text, int64_t *value)
+{
+    size_t mark = MIN(str_find(text, "E+"), str_find(text, "e+"));
+    int64_t exponent = 0;
+    return mark != STR_NOT_FOUND && str_to_count(str_drop(text, mark + 2), &exponent) &&
+           exponent <= MAX((int64_t)mark - 2, 0) && csv_number(text, ';', 0, value) && *value >= 0;
+}
+
+// A spreadsheet may save 1234567 as "1,234,567" or "1234567.0".
 static bool read_whole(str text, int64_t *value)
 {
     char digits[32];
@@ -128,7 +138,7 @@ static bool read_number(struct sheet *sheet, enum column column, struct error *e
     // Newer versions write "Agent 2".
     if (column >= COLUMN_AGENT && column <= COLUMN_DESTINATION && str_contains(text, " "))
         text = str_drop(text, str_find_last(text, " ") + 1);
-    if (str_to_count(text, value) || read_whole(text, value))
+    if (str_to_count(text, value) || read_whole(text, value) || read_exponential(text, value))
         return true;
     bool is_rounded = str_contains(text, "E+") || str_contains(text, "e+");
     return error_set(error, "%s is '%.*s', %s", titles[column], STR_ARG(str_take(text, 40)),
@@ -188,6 +198,8 @@ static bool read_row(struct sheet *sheet, struct error *error)
             return false;
     if (sheet->numbers[COLUMN_END] < sheet->numbers[COLUMN_START])
         return error_set(error, "End_Timestamp is before Start_Timestamp; was the file cut short?");
+    if (has(sheet, COLUMN_KERNEL) && !field(sheet, COLUMN_KERNEL).length)
+        return error_set(error, "Kernel_Name is empty; remove any row that is no record");
     if (has(sheet, COLUMN_KERNEL) || has(sheet, COLUMN_DIRECTION))
         add_op(sheet);
     else

@@ -94,15 +94,15 @@ static void read_fields(struct tool *tool, const struct field *fields)
             read_fields(tool, field->members);
         else if (field->slot >= FIRST_TEXT_SLOT)
             tool->values[field->slot] = names_intern(tool->names, cursor_text(cursor));
-        else if (!cursor_integer(cursor, &tool->values[field->slot]))
-            tool->values[field->slot] = 0;
+        else
+            cursor_integer(cursor, &tool->values[field->slot]);
     }
 }
 
 static void clear_values(struct tool *tool)
 {
     memset(tool->values, 0, sizeof tool->values);
-    tool->values[SLOT_END] = -1;
+    tool->values[SLOT_START] = tool->values[SLOT_END] = TRACE_NO_TIME;
 }
 
 // Only the records that come in millions, which hold no text, are worth a pattern.

@@ -1,41 +1,9 @@
 // One step, drawn to one scale: what the host calls, what each stream runs, why the GPU idles, and
 // the same work as a replay. web/step.css has the colours.
-#include <math.h>
-
-#include "report/html.h"
+#include "timeline/drawing.h"
 #include "timeline/report.h"
 #include "timeline/stages.h"
 #include "timeline/wording.h"
-
-enum {
-    WIDTH = 1200,
-    LEFT = 124,
-    PLOT_WIDTH = WIDTH - LEFT - 16,
-    AXIS_HEIGHT = 26,
-    LANE_HEIGHT = 24,
-    LANE_PITCH = 32,
-    MOST_STREAMS = 4,
-    // With more operations than this, bars that touch are drawn as one, and have no tooltips.
-    MOST_SEPARATE_OPS = 1000,
-};
-
-struct box {
-    double left, right;
-    const char *style;
-};
-
-struct drawing {
-    const struct assessment *device;
-    struct buffer out;
-    struct arena scratch;
-    struct map names;
-    string_list name_texts;
-    int64_t origin_ns, span_ns, gpu_start_ns, host_shift_ns;
-    double last_mark;
-    int y;
-    bool is_dense;
-    struct box pending;
-};
 
 // A stall that the figures leave out is cut from the picture too.
 static int64_t skipped_before(const struct drawing *drawing, int64_t time_ns)
@@ -51,66 +19,6 @@ static int64_t skipped_before(const struct drawing *drawing, int64_t time_ns)
 static int64_t offset_of(const struct drawing *drawing, int64_t time_ns)
 {
     return time_ns - skipped_before(drawing, time_ns) - drawing->origin_ns;
-}
-
-static double x_of(const struct drawing *drawing, int64_t offset_ns)
-{
-    double share = (double)offset_ns / (double)drawing->span_ns;
-    return (double)LEFT + (double)PLOT_WIDTH * fmin(fmax(share, 0), 1);
-}
-
-static void put_bar(struct drawing *drawing, struct box bar, const char *title)
-{
-    buffer_printf(&drawing->out, "<rect class=%s x=%.2f y=%d width=%.2f height=%d>", bar.style,
-                  bar.left, drawing->y, fmax(bar.right - bar.left, 0.7), LANE_HEIGHT);
-    if (title) {
-        buffer_puts(&drawing->out, "<title>");
-        html_put_text(&drawing->out, str_from(title));
-        buffer_puts(&drawing->out, "</title>");
-    }
-    buffer_puts(&drawing->out, "</rect>");
-}
-
-static void flush(struct drawing *drawing)
-{
-    if (drawing->pending.style)
-        put_bar(drawing, drawing->pending, NULL);
-    drawing->pending.style = NULL;
-}
-
-// In a dense drawing a bar that ends inside the last pixel drawn adds nothing.
-static void add_bar(struct drawing *drawing, int64_t start_ns, int64_t length_ns, const char *style,
-                    const char *name)
-{
-    struct box bar = {x_of(drawing, start_ns), x_of(drawing, start_ns + length_ns), style};
-    struct box *pending = &drawing->pending;
-    if (!drawing->is_dense || bar.right - bar.left > 4) {
-        put_bar(drawing, bar,
-                arena_printf(&drawing->scratch, "%s: %s", name,
-                             quantity_fine_duration(&drawing->scratch, length_ns)));
-    } else if (pending->style && bar.left >= pending->left - 1 &&
-               (pending->style == style ? bar.left : bar.right) <= pending->right + 0.7) {
-        pending->right = pending->style == style ? fmax(pending->right, bar.right) : pending->right;
-    } else {
-        flush(drawing);
-        *pending = bar;
-    }
-}
-
-static void open_lane(struct drawing *drawing, const char *kind, const char *label)
-{
-    buffer_printf(&drawing->out,
-                  "<g data-lane=%s><text x=%d y=%d text-anchor=end>%s</text>"
-                  "<rect class=lane x=%d y=%d width=%d height=%d></rect>",
-                  kind, LEFT - 10, drawing->y + 16, label, LEFT, drawing->y, PLOT_WIDTH,
-                  LANE_HEIGHT);
-}
-
-static void close_lane(struct drawing *drawing)
-{
-    flush(drawing);
-    buffer_puts(&drawing->out, "</g>");
-    drawing->y += LANE_PITCH;
 }
 
 static const char *name_of(struct drawing *drawing, const struct gpu_op *op)
@@ -149,40 +57,25 @@ static void choose_scale(struct drawing *drawing)
         MAX(last_ns - drawing->origin_ns, drawing->gpu_start_ns + device->predicted.high_ns), 1);
 }
 
-static void put_axis(struct drawing *drawing)
-{
-    double rough = (double)drawing->span_ns / 8, power = pow(10, floor(log10(fmax(rough, 100))));
-    int64_t tick_ns = (int64_t)(power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2));
-    for (int64_t time_ns = 0; time_ns <= drawing->span_ns; time_ns += tick_ns)
-        buffer_printf(&drawing->out,
-                      "<path class=tick d=\"M%.1f 8v14\"></path><text class=faint x=%.1f y=17 "
-                      "text-anchor=%s>%s</text>",
-                      x_of(drawing, time_ns),
-                      x_of(drawing, time_ns) + (x_of(drawing, time_ns) > WIDTH - 80 ? -4 : 4),
-                      x_of(drawing, time_ns) > WIDTH - 80 ? "end" : "start",
-                      quantity_fine_duration(&drawing->scratch, time_ns));
-    drawing->y = AXIS_HEIGHT;
-}
-
 static void add_call(struct drawing *drawing, const struct host_call *call, int64_t length_ns,
                      const char *style)
 {
     int64_t start_ns = offset_of(drawing, call->start_ns);
     length_ns = offset_of(drawing, call->start_ns + length_ns) - start_ns;
-    add_bar(drawing, start_ns + drawing->host_shift_ns, length_ns, style,
-            assessment_text(drawing->device, call->name));
+    drawing_add_bar(drawing, start_ns + drawing->host_shift_ns, length_ns, style,
+                    assessment_text(drawing->device, call->name));
 }
 
 static void put_host(struct drawing *drawing)
 {
     const struct assessment *device = drawing->device;
-    open_lane(drawing, "host", drawing->host_shift_ns ? "Host, earlier" : "Host");
+    drawing_open_lane(drawing, "host", drawing->host_shift_ns ? "Host, earlier" : "Host");
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         const struct host_call *call = assessment_call(device, i);
         if (call && op_begins_launch(device, i) && !device->costs[i].is_blocking)
             add_call(drawing, call, call->end_ns - call->start_ns, "launch");
     }
-    flush(drawing);
+    drawing_flush(drawing);
     // A wait between steps is for the end of the step before, so the one after this is drawn.
     uint32_t end = MIN(device->step.end + 1, device->op_count);
     for (uint32_t i = device->costs[device->step.first + 1].first_blocking_call;
@@ -190,13 +83,13 @@ static void put_host(struct drawing *drawing)
         const struct blocking_call *blocking = &device->blocking_calls.items[i];
         const struct host_call *call = &device->process->calls.items[blocking->call];
         add_call(drawing, call, blocking->host_ns, "blocker");
-        double x = x_of(drawing, offset_of(drawing, call->start_ns) + drawing->host_shift_ns);
+        double x = drawing_x(drawing, offset_of(drawing, call->start_ns) + drawing->host_shift_ns);
         if (x > drawing->last_mark + 3)
             buffer_printf(&drawing->out, "<path class=blocker d=\"M%.1f %dl-4 -6h8z\"></path>", x,
                           drawing->y);
         drawing->last_mark = x > drawing->last_mark + 3 ? x : drawing->last_mark;
     }
-    close_lane(drawing);
+    drawing_close_lane(drawing);
 }
 
 // The last lane takes all the streams that are left.
@@ -211,17 +104,19 @@ static void put_streams(struct drawing *drawing)
     }
     for (uint32_t lane = 0; lane < MIN(lanes.count, MOST_STREAMS); lane++) {
         bool is_rest = lane == MOST_STREAMS - 1 && lanes.count > MOST_STREAMS;
-        open_lane(drawing, "gpu",
-                  is_rest ? "Other streams"
-                          : arena_printf(&drawing->scratch, "GPU, stream %u", streams[lane]));
+        drawing_open_lane(drawing, "gpu",
+                          is_rest
+                              ? "Other streams"
+                              : arena_printf(&drawing->scratch, "GPU, stream %u", streams[lane]));
         for (uint32_t i = device->step.first; i < device->step.end; i++) {
             const struct gpu_op *op = &device->ops[i];
             if (MIN(map_get(&lanes, op->stream), MOST_STREAMS - 1) == lane)
-                add_bar(drawing, offset_of(drawing, op->start_ns), op->end_ns - op->start_ns,
-                        device->costs[i].changes_shape ? "blocker" : style_of(op),
-                        name_of(drawing, op));
+                drawing_add_bar(drawing, offset_of(drawing, op->start_ns),
+                                op->end_ns - op->start_ns,
+                                device->costs[i].changes_shape ? "blocker" : style_of(op),
+                                name_of(drawing, op));
         }
-        close_lane(drawing);
+        drawing_close_lane(drawing);
     }
     map_free(&lanes);
 }
@@ -233,15 +128,16 @@ static const char *const idle_styles[IDLE_COUNT] = {"idle-launch", "idle-blocker
 static void put_gaps(struct drawing *drawing)
 {
     const struct assessment *device = drawing->device;
-    open_lane(drawing, "idle", "GPU idle");
+    drawing_open_lane(drawing, "idle", "GPU idle");
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         struct gap gap = gap_before(device, i);
         int64_t at_ns = offset_of(drawing, device->ops[i].start_ns) - device->costs[i].idle_ns;
         for (enum idle cause = 0; cause < IDLE_COUNT; at_ns += gap.idle_ns[cause++])
             if (gap.idle_ns[cause] > drawing->span_ns / (PLOT_WIDTH * 10))
-                add_bar(drawing, at_ns, gap.idle_ns[cause], idle_styles[cause], idle_titles[cause]);
+                drawing_add_bar(drawing, at_ns, gap.idle_ns[cause], idle_styles[cause],
+                                idle_titles[cause]);
     }
-    close_lane(drawing);
+    drawing_close_lane(drawing);
 }
 
 static void put_replay(struct drawing *drawing)
@@ -249,7 +145,7 @@ static void put_replay(struct drawing *drawing)
     const struct assessment *device = drawing->device;
     int64_t start_ns = drawing->gpu_start_ns, origin_ns = 0;
     struct replay replay = {0};
-    open_lane(drawing, "replay", "Predicted replay");
+    drawing_open_lane(drawing, "replay", "Predicted replay");
     // The first round lets the host get as far ahead as it will.
     for (int round = 0; round < 2; round++) {
         origin_ns = replay.gpu_ns - start_ns;
@@ -258,32 +154,23 @@ static void put_replay(struct drawing *drawing)
             int64_t busy_ns = device->costs[i].busy_ns;
             replay_op(&replay, device, i, &gap, i == device->step.first);
             if (round && busy_ns)
-                add_bar(drawing, replay.gpu_ns - busy_ns - origin_ns, busy_ns,
-                        device->costs[i].is_blocking ? "copy" : "graphed",
-                        name_of(drawing, &device->ops[i]));
+                drawing_add_bar(drawing, replay.gpu_ns - busy_ns - origin_ns, busy_ns,
+                                device->costs[i].is_blocking ? "copy" : "graphed",
+                                name_of(drawing, &device->ops[i]));
         }
     }
-    flush(drawing);
-    struct box range = {x_of(drawing, start_ns + device->predicted.low_ns),
-                        x_of(drawing, start_ns + device->predicted.high_ns), "range"};
+    drawing_flush(drawing);
+    struct box range = {drawing_x(drawing, start_ns + device->predicted.low_ns),
+                        drawing_x(drawing, start_ns + device->predicted.high_ns), "range"};
     const char *label = arena_printf(&drawing->scratch, "ends after %s",
                                      wording_estimate(device->predicted, &drawing->scratch));
     bool fits = range.right < WIDTH - 220;
-    put_bar(drawing, range, label);
+    drawing_put_box(drawing, range, label);
     buffer_printf(&drawing->out, "<text x=%.1f y=%d text-anchor=%s>%s</text>",
                   range.right + (fits ? 8 : 0), drawing->y + (fits ? 16 : 38),
                   fits ? "start" : "end", label);
-    close_lane(drawing);
+    drawing_close_lane(drawing);
     drawing->y += fits ? 0 : 12;
-}
-
-static void put_key(struct drawing *drawing, int column, const char *style, const char *text)
-{
-    int x = LEFT + column * 212;
-    buffer_printf(&drawing->out,
-                  "<rect class=%s x=%d y=%d width=12 height=12></rect>"
-                  "<text class=faint x=%d y=%d>%s</text>",
-                  style, x, drawing->y + 6, x + 18, drawing->y + 16, text);
 }
 
 static void put_legend(struct drawing *drawing)
@@ -294,19 +181,12 @@ static void put_legend(struct drawing *drawing)
                                           {"graphed", "In a graph"},
                                           {"blocker", "Blocks capture"}};
     for (int i = 0; i < (int)COUNT_OF(keys); i++)
-        put_key(drawing, i, keys[i][0], keys[i][1]);
+        drawing_put_key(drawing, i, keys[i][0], keys[i][1]);
     drawing->y += 20;
     for (int cause = 0; cause < IDLE_COUNT; cause++)
-        put_key(drawing, cause, idle_styles[cause], idle_titles[cause]);
-    put_key(drawing, IDLE_COUNT, "range", "Range of the estimate");
+        drawing_put_key(drawing, cause, idle_styles[cause], idle_titles[cause]);
+    drawing_put_key(drawing, IDLE_COUNT, "range", "Range of the estimate");
     drawing->y += 24;
-}
-
-static void put_caption(struct drawing *drawing, const char *text)
-{
-    buffer_printf(&drawing->out, "<text class=faint x=%d y=%d>%s</text>", LEFT, drawing->y + 14,
-                  text);
-    drawing->y += 20;
 }
 
 static void put_captions(struct drawing *drawing)
@@ -315,17 +195,17 @@ static void put_captions(struct drawing *drawing)
     struct arena *arena = &drawing->scratch;
     int64_t period_ns = MAX(slice_period_ns(device, device->step), device->period_ns);
     if (drawing->host_shift_ns)
-        put_caption(
+        drawing_put_caption(
             drawing,
             arena_printf(arena,
                          "The host runs ahead: it made these calls %s earlier than they are drawn.",
                          quantity_duration(arena, drawing->host_shift_ns)));
     if (drawing->span_ns - drawing->gpu_start_ns > period_ns + period_ns / 10)
-        put_caption(drawing,
-                    "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
+        drawing_put_caption(
+            drawing, "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
     if (skipped_before(drawing, device->ops[device->step.end - 1].end_ns))
-        put_caption(drawing, arena_printf(arena, "A stall of %s is cut out.",
-                                          quantity_duration(arena, device->stall.idle_ns)));
+        drawing_put_caption(drawing, arena_printf(arena, "A stall of %s is cut out.",
+                                                  quantity_duration(arena, device->stall.idle_ns)));
 }
 
 const char *figure_of_step(const struct assessment *device, struct arena *arena)
@@ -333,7 +213,7 @@ const char *figure_of_step(const struct assessment *device, struct arena *arena)
     struct drawing drawing = {.device = device,
                               .is_dense = slice_length(device->step) > MOST_SEPARATE_OPS};
     choose_scale(&drawing);
-    put_axis(&drawing);
+    drawing_put_axis(&drawing);
     if (device->launched)
         put_host(&drawing);
     put_streams(&drawing);

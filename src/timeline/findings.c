@@ -86,8 +86,12 @@ static void note_missing_launches(struct notes *notes, const struct assessment *
             quantity_of(notes->arena, early, "operation"));
 }
 
-static void note_untimed(struct notes *notes, const struct assessment *device)
+static void note_bad_records(struct notes *notes, const struct assessment *device)
 {
+    if (device->process->is_merged)
+        add(notes, "merged-trace", SEVERITY_WARNING,
+            "The trace has the calls of several processes, whose ids can clash. Name each "
+            "process's own trace instead.");
     if (device->process->untimed)
         add(notes, "untimed-records", SEVERITY_WARNING,
             "Left out for a missing or impossible time: %s.",
@@ -165,6 +169,9 @@ static void note_estimate(struct notes *notes, const struct assessment *device)
         "smaller. A trace has no kernel arguments, so it cannot show that a capture is safe, nor "
         "the memory that one takes.",
         device->process->has_stacks ? ", most of all with Python stacks on, as here" : "");
+    if (device->blockers.count && VEC_LAST(&device->blockers)->kind >= BLOCKER_SHAPES)
+        add(notes, "assumes-fixed-step", SEVERITY_NOTE,
+            "The estimate is for the usual step, and assumes that what changes is dealt with.");
     if (device->process->is_rocm)
         add(notes, "unvalidated-on-rocm", SEVERITY_NOTE,
             "The estimate is unvalidated on ROCm, where graphs have gained less than on CUDA. "
@@ -216,7 +223,7 @@ void findings_gather(struct assessment *device, struct arena *arena)
         void (*note)(struct notes *notes, const struct assessment *device);
     } checks[] = {
         {TOPIC_TRACE, note_missing_kernels}, {TOPIC_TRACE, note_missing_launches},
-        {TOPIC_TRACE, note_untimed},         {TOPIC_TRACE, note_steps},
+        {TOPIC_TRACE, note_bad_records},     {TOPIC_TRACE, note_steps},
         {TOPIC_TRACE, note_stalls},          {TOPIC_TRACE, note_gpu_side},
         {TOPIC_TRACE, note_missing_sites},   {TOPIC_ESTIMATE, note_estimate},
         {TOPIC_GRAPHS, note_graphs},

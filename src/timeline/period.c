@@ -11,19 +11,10 @@
 
 #include "base/map.h"
 #include "base/median.h"
+#include "timeline/alphabet.h"
 
 enum {
     LONGEST_RUN = 256
-};
-
-// The symbols, or the runs of them that begin at each token.
-struct alphabet {
-    const struct sequence *sequence;
-    uint32_t *letters;
-    size_t count, letter_count, run;
-    uint32_t *wanted, *used; // by letter: how many the typical repeat has, and scratch
-    uint32_t *firsts,
-        *places; // a letter's tokens are places[firsts[letter] ... firsts[letter + 1]]
 };
 
 struct proposal {
@@ -34,76 +25,6 @@ struct proposal {
     struct slice typical;
     int64_t explained, repeats, own_kernels;
 };
-
-static int64_t weight(const struct alphabet *alphabet, struct slice slice)
-{
-    const uint32_t *starts = alphabet->sequence->starts.items;
-    return starts[slice.end] - starts[slice.first];
-}
-
-static bool is_most_of(int64_t part, int64_t a, int64_t b)
-{
-    return 3 * part >= 2 * MAX(a, b);
-}
-
-static void want(struct alphabet *alphabet, struct slice slice, bool is_wanted)
-{
-    for (uint32_t i = slice.first; i < slice.end; i++) {
-        uint32_t *wanted = &alphabet->wanted[alphabet->letters[i]];
-        *wanted = is_wanted ? *wanted + 1 : 0;
-    }
-}
-
-// The weight that a slice has in common with what is wanted.
-static int64_t overlap(struct alphabet *alphabet, struct slice slice)
-{
-    int64_t sum = 0;
-    for (uint32_t i = slice.first; i < slice.end; i++)
-        if (alphabet->used[alphabet->letters[i]]++ < alphabet->wanted[alphabet->letters[i]])
-            sum += weight(alphabet, (struct slice){i, i + 1});
-    for (uint32_t i = slice.first; i < slice.end; i++)
-        alphabet->used[alphabet->letters[i]] = 0;
-    return sum;
-}
-
-static void index_letters(struct alphabet *alphabet)
-{
-    size_t letters = alphabet->letter_count;
-    alphabet->wanted = memory_zeroed(letters + 1, sizeof(uint32_t));
-    alphabet->used = memory_zeroed(letters + 1, sizeof(uint32_t));
-    alphabet->firsts = memory_zeroed(letters + 2, sizeof(uint32_t));
-    alphabet->places = memory_zeroed(alphabet->count + 1, sizeof(uint32_t));
-    for (size_t i = 0; i < alphabet->count; i++)
-        alphabet->firsts[alphabet->letters[i] + 2]++;
-    for (size_t i = 0; i < letters; i++)
-        alphabet->firsts[i + 2] += alphabet->firsts[i + 1];
-    for (uint32_t i = 0; i < alphabet->count; i++)
-        alphabet->places[alphabet->firsts[alphabet->letters[i] + 1]++] = i;
-}
-
-static void drop_index(struct alphabet *alphabet)
-{
-    free(alphabet->wanted);
-    free(alphabet->used);
-    free(alphabet->firsts);
-    free(alphabet->places);
-}
-
-// False once no run occurs twice.
-static bool double_runs(struct alphabet *alphabet)
-{
-    struct map pairs = {0};
-    uint32_t *letters = alphabet->letters;
-    alphabet->count -= MIN(alphabet->run, alphabet->count);
-    for (size_t i = 0; i < alphabet->count; i++)
-        letters[i] =
-            map_get_or_put(&pairs, map_pair(letters[i], letters[i + alphabet->run]), pairs.count);
-    alphabet->run *= 2;
-    alphabet->letter_count = pairs.count;
-    map_free(&pairs);
-    // A period that takes a third of the sequence needs a sixth of it to have been seen before.
-    return alphabet->count > alphabet->letter_count + alphabet->count / 8;
-}
 
 #define EACH_INTERVAL(at, alphabet, letter)                                                        \
     for (const uint32_t *at = (alphabet)->places + (alphabet)->firsts[letter];                     \
@@ -123,13 +44,13 @@ static bool propose(const struct alphabet *alphabet, uint32_t letter, sample_lis
                     struct proposal *proposal)
 {
     EACH_INTERVAL(at, alphabet, letter)
-    VEC_PUSH(samples, weight(alphabet, interval(at)));
+    VEC_PUSH(samples, alphabet_weight(alphabet, interval(at)));
     *proposal =
         (struct proposal){.letter = letter, .occurrences = 1, .distance = median_take(samples)};
     int64_t covered = proposal->distance;
     EACH_INTERVAL(at, alphabet, letter)
     {
-        int64_t distance = weight(alphabet, interval(at));
+        int64_t distance = alphabet_weight(alphabet, interval(at));
         bool is_near = is_most_of(MIN(distance, proposal->distance), distance, proposal->distance);
         covered += is_near ? distance : 0;
         proposal->regularity += (distance == proposal->distance) - !is_near;
@@ -146,7 +67,7 @@ static struct slice find_typical(const struct alphabet *alphabet, const struct p
     uint32_t best_score = 0;
     EACH_INTERVAL(at, alphabet, proposal->letter)
     {
-        int64_t distance = weight(alphabet, interval(at));
+        int64_t distance = alphabet_weight(alphabet, interval(at));
         if (!is_most_of(MIN(distance, proposal->distance), distance, proposal->distance))
             continue;
         uint64_t content = 0;
@@ -174,12 +95,13 @@ static bool has_kernel(const struct sequence *sequence, struct slice slice)
 static bool test(struct alphabet *alphabet, struct proposal *proposal)
 {
     proposal->typical = find_typical(alphabet, proposal);
-    proposal->distance = weight(alphabet, proposal->typical);
-    want(alphabet, proposal->typical, true);
+    proposal->distance = alphabet_weight(alphabet, proposal->typical);
+    alphabet_want(alphabet, proposal->typical, true);
     EACH_INTERVAL(at, alphabet, proposal->letter)
     {
-        int64_t common = overlap(alphabet, interval(at));
-        bool is_alike = is_most_of(common, weight(alphabet, interval(at)), proposal->distance);
+        int64_t common = alphabet_overlap(alphabet, interval(at));
+        bool is_alike =
+            is_most_of(common, alphabet_weight(alphabet, interval(at)), proposal->distance);
         proposal->explained += is_alike ? common : 0;
         proposal->repeats += is_alike;
     }
@@ -187,9 +109,10 @@ static bool test(struct alphabet *alphabet, struct proposal *proposal)
              first = alphabet->places[alphabet->firsts[proposal->letter]],
              last = alphabet->places[alphabet->firsts[proposal->letter + 1] - 1];
     int64_t ends =
-        overlap(alphabet, (struct slice){first - MIN(first, length), first}) +
-        overlap(alphabet, (struct slice){last, (uint32_t)MIN(alphabet->count, last + length)});
-    want(alphabet, proposal->typical, false);
+        alphabet_overlap(alphabet, (struct slice){first - MIN(first, length), first}) +
+        alphabet_overlap(alphabet,
+                         (struct slice){last, (uint32_t)MIN(alphabet->count, last + length)});
+    alphabet_want(alphabet, proposal->typical, false);
     proposal->explained += ends + (int64_t)alphabet->run - 1;
     proposal->repeats += is_most_of(ends + (int64_t)alphabet->run - 1, 0, proposal->distance);
     return proposal->repeats >= 2 && 3 * proposal->explained >= total_weight(alphabet) &&
@@ -215,13 +138,14 @@ static bool keeps_order(const struct alphabet *alphabet, const struct proposal *
         if (i + 1 >= window)
             map_put(&known, recent >> 1, 0);
     }
-    int64_t kept = weight(alphabet, (struct slice){0, (uint32_t)MIN(symbols->count, window - 1)});
+    int64_t kept =
+        alphabet_weight(alphabet, (struct slice){0, (uint32_t)MIN(symbols->count, window - 1)});
     recent = 0;
     for (uint32_t i = 0; i < symbols->count; i++) {
         recent = roll(recent, symbols->items[i], window);
         bool is_typical = i >= proposal->typical.first && i < proposal->typical.end;
         if (!is_typical && map_get(&known, recent >> 1) != MAP_ABSENT)
-            kept += weight(alphabet, (struct slice){i, i + 1});
+            kept += alphabet_weight(alphabet, (struct slice){i, i + 1});
     }
     map_free(&known);
     return 3 * kept >= proposal->explained - proposal->distance;
@@ -278,7 +202,7 @@ static void search(struct alphabet *alphabet, struct proposal *best, struct peri
 {
     VEC(struct proposal) proposals = {0};
     sample_list samples = {0};
-    index_letters(alphabet);
+    alphabet_index(alphabet);
     for (uint32_t letter = 0; letter < alphabet->letter_count; letter++) {
         struct proposal proposal;
         if (propose(alphabet, letter, &samples, &proposal))
@@ -294,18 +218,9 @@ static void search(struct alphabet *alphabet, struct proposal *best, struct peri
             adopt(alphabet, best, period);
         }
     }
-    drop_index(alphabet);
+    alphabet_drop_index(alphabet);
     VEC_FREE(&samples);
     VEC_FREE(&proposals);
-}
-
-static struct alphabet alphabet_of(const struct sequence *sequence)
-{
-    return (struct alphabet){.sequence = sequence,
-                             .letters = sequence->symbols.items,
-                             .count = sequence->symbols.count,
-                             .letter_count = sequence->is_kernel.count,
-                             .run = 1};
 }
 
 bool period_find(const struct sequence *sequence, struct period *period)
@@ -320,62 +235,7 @@ bool period_find(const struct sequence *sequence, struct period *period)
     do
         search(&alphabet, &best, period);
     while (100 * best.explained < 97 * total_weight(&alphabet) && alphabet.run < LONGEST_RUN &&
-           double_runs(&alphabet));
+           alphabet_double_runs(&alphabet));
     free(alphabet.letters);
     return best.explained;
-}
-
-// Noise between a repeat's start and its anchor moves the start a little. -1 if there is none.
-static int64_t find_start(const struct sequence *sequence, const struct period *period,
-                          uint32_t offset, int64_t anchor, int64_t least)
-{
-    const uint32_t *symbols = sequence->symbols.items;
-    uint32_t opening = symbols[offset ? period->typical.end - offset : period->typical.first];
-    int64_t expected = anchor - offset, reach = (slice_length(period->typical) + 3) / 4;
-    for (int64_t i = 0; i <= 2 * reach; i++) {
-        int64_t at = expected + (i % 2 ? -(i + 1) / 2 : i / 2);
-        if (at >= least && at <= anchor && symbols[at] == opening)
-            return at;
-        if (i / 2 > anchor - least && expected + i / 2 > anchor)
-            break;
-    }
-    return expected >= least ? expected : -1;
-}
-
-static void add_repeat(struct alphabet *alphabet, int64_t typical_weight, struct slice slice,
-                       repeat_list *repeats)
-{
-    int64_t common = overlap(alphabet, slice), own = weight(alphabet, slice);
-    enum likeness likeness = common == own && own == typical_weight    ? LIKENESS_SAME
-                             : is_most_of(common, own, typical_weight) ? LIKENESS_SIMILAR
-                                                                       : LIKENESS_OTHER;
-    if (repeats->count || likeness != LIKENESS_OTHER)
-        VEC_PUSH(repeats, (struct repeat){slice, likeness});
-}
-
-void period_cut(const struct sequence *sequence, const struct period *period, uint32_t offset,
-                repeat_list *repeats)
-{
-    struct alphabet alphabet = alphabet_of(sequence);
-    alphabet.wanted = memory_zeroed(alphabet.letter_count, sizeof(uint32_t));
-    alphabet.used = memory_zeroed(alphabet.letter_count, sizeof(uint32_t));
-    want(&alphabet, period->typical, true);
-    int64_t typical_weight = weight(&alphabet, period->typical), first = -1, least = 0;
-    VEC_EACH (anchor, &period->anchors) {
-        int64_t start = find_start(sequence, period, offset, *anchor, least);
-        if (start >= 0 && first >= 0)
-            add_repeat(&alphabet, typical_weight, (struct slice){(uint32_t)first, (uint32_t)start},
-                       repeats);
-        first = start >= 0 ? start : first;
-        least = *anchor + 1;
-    }
-    // The last has no successor to end it, and counts only if the trace does not cut it short.
-    size_t length = slice_length(period->typical),
-           end = MIN((size_t)first + length, alphabet.count);
-    if (first >= 0 && end - (size_t)first >= length - length / 16)
-        add_repeat(&alphabet, typical_weight, (struct slice){(uint32_t)first, (uint32_t)end},
-                   repeats);
-    while (repeats->count && VEC_LAST(repeats)->likeness == LIKENESS_OTHER)
-        repeats->count--;
-    drop_index(&alphabet);
 }

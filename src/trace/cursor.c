@@ -171,14 +171,12 @@ static str take_scalar(struct cursor *cursor)
     return cursor->has_failed ? STR("") : (str){start, (size_t)(cursor->at - start)};
 }
 
-bool cursor_integer(struct cursor *cursor, int64_t *value)
+void cursor_integer(struct cursor *cursor, int64_t *value)
 {
-    if (!char_is_digit(peek(cursor))) {
-        cursor_skip(cursor);
-        return false;
-    }
-    str number = take_scalar(cursor);
-    return str_to_count(number, value) || str_to_scaled(number, 0, value);
+    str number = char_is_digit(peek(cursor)) ? take_scalar(cursor) : cursor_text(cursor);
+    int64_t found = 0;
+    if (str_to_scaled(number, 0, &found) && found >= 0)
+        *value = found;
 }
 
 void cursor_skip(struct cursor *cursor)

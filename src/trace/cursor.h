@@ -38,5 +38,8 @@ bool cursor_next_element(struct cursor *cursor);
 
 // A text, like a key, is valid until the cursor next moves.
 str cursor_text(struct cursor *cursor);
-bool cursor_integer(struct cursor *cursor, int64_t *value);
+
+// A number that is not negative, or one in quotes. Anything else leaves `value` as it is.
+void cursor_integer(struct cursor *cursor, int64_t *value);
+
 void cursor_skip(struct cursor *cursor);

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 import sqlite3
 from pathlib import Path
 
@@ -123,6 +124,17 @@ def test_a_torn_or_damaged_file_names_the_position(save):
     assert "gzip data is cut short" in refusal(write(path, gzip.compress(text)[:-500]))
 
 
+def test_a_trace_merged_from_several_processes_is_warned_of():
+    events = gpu.pytorch_events(loop(step))
+    events[-1]["pid"] += 1
+    assert "merged-trace" in rules(advise(write("t.json", json.dumps(events))))
+
+
+def test_too_many_devices_are_refused():
+    events = [dict(ph="X", cat="kernel", name="k", pid=i, ts=1, dur=1) for i in range(1025)]
+    assert "more than 1024 devices" in refusal(write("t.json", json.dumps(events)))
+
+
 def test_a_bad_file_among_good_ones_is_listed():
     good = gpu.save_pytorch(loop(step), "all/good.json")
     write("all/torn.json", good.read_text()[:5000])
@@ -217,7 +229,7 @@ def test_rocprof_records_need_not_be_alike():
     for records in document["rocprofiler-sdk-tool"][0]["buffer_records"].values():
         for record in chance.choices(records, k=len(records)):
             key = chance.choice(["start_timestamp", "end_timestamp"])
-            record[key] = chance.choice([float, int])(record.pop(key))
+            record[key] = chance.choice([float, int, str])(int(record.pop(key)))
             record["args"] = chance.choice(['"end_timestamp": 5,', 7, -1, [{"bytes": 3}]])
     assert figures(advise(write("r.json", json.dumps(document)))) == figures(advise(run))
 
@@ -243,6 +255,8 @@ def test_csv_dialects_give_the_same_answer(dialect):
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: gzip.compress(text.encode()),
+        lambda text: re.sub(r"\d{6,}", lambda number: f'"{int(number[0]):,}"', text),
+        lambda text: re.sub(r"\d{6,}", lambda number: f"{int(number[0]):.9E}", text),
         lambda text: "sep=,\nMy run\n\n" + text + ",,,\n\n",
         lambda text: text.replace("_Timestamp", " timestamp").rstrip(),
         lambda text: "".join([(lines := text.splitlines(True))[0], *lines[:0:-1], lines[0]]),
@@ -261,6 +275,7 @@ def test_csv_as_people_save_it_gives_the_same_answer(change):
         ('"Agent 0",7,"k', "the row breaks off after 3 of 7 fields"),
         ('"Agent 0",7,"k",1,9,500000,50', "End_Timestamp is before"),
         ('"Agent 0",7,"k",1,9,8.81933E+15,8.81933E+15', "a spreadsheet has rounded"),
+        ("0,1400,,200,9,500000,600000", "Kernel_Name is empty"),
         ('"Agent 0",7,"k",1,9,soon,9', "Start_Timestamp is 'soon'"),
     ],
 )
