@@ -134,7 +134,7 @@ def generate(layout: Layout, kernels: Iterator[int], ops: int = 10**9) -> Path:
 
 
 def generate_export() -> Path:
-    """Nsight's tables, with as many columns as it writes, and a launch and a range for each kernel."""
+    """Nsight's tables, as wide as it writes them, with a launch and a range for each kernel."""
     path = builds.SCRATCH / "profile"
     numbers = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 4600000)"
     start, process = "155360295935 + 20000 * i", 1 << 48 | 111 << 24

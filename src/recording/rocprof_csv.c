@@ -22,8 +22,7 @@ enum column {
     COLUMN_X,
     COLUMN_Y,
     COLUMN_Z,
-    FIRST_TEXT_COLUMN,
-    COLUMN_KERNEL = FIRST_TEXT_COLUMN,
+    COLUMN_KERNEL, // the first that is text
     COLUMN_DIRECTION,
     COLUMN_FUNCTION,
     COLUMN_DOMAIN,
@@ -45,7 +44,7 @@ struct sheet {
     char separator;
     size_t line, width; // `width` is 0 before the titles
     size_t places[COLUMN_COUNT];
-    int64_t numbers[FIRST_TEXT_COLUMN];
+    int64_t numbers[COLUMN_KERNEL];
 };
 
 bool rocprof_csv_recognizes(str head)
@@ -193,7 +192,7 @@ static bool read_row(struct sheet *sheet, struct error *error)
     if (sheet->row.count < sheet->width)
         return error_set(error, "the row breaks off after %zu of %zu fields", sheet->row.count,
                          sheet->width);
-    for (enum column column = 0; column < FIRST_TEXT_COLUMN; column++)
+    for (enum column column = 0; column < COLUMN_KERNEL; column++)
         if (has(sheet, column) && !read_number(sheet, column, error))
             return false;
     if (sheet->numbers[COLUMN_END] < sheet->numbers[COLUMN_START])

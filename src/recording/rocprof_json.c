@@ -21,8 +21,7 @@ enum slot {
     SLOT_X,
     SLOT_Y,
     SLOT_Z,
-    FIRST_TEXT_SLOT,
-    SLOT_NAME = FIRST_TEXT_SLOT,
+    SLOT_NAME, // the first that is text
     SLOT_SYMBOL,
     SLOT_COUNT,
 };
@@ -92,7 +91,7 @@ static void read_fields(struct tool *tool, const struct field *fields)
             cursor_skip(cursor);
         else if (field->members)
             read_fields(tool, field->members);
-        else if (field->slot >= FIRST_TEXT_SLOT)
+        else if (field->slot >= SLOT_NAME)
             tool->values[field->slot] = names_intern(tool->names, cursor_text(cursor));
         else
             cursor_integer(cursor, &tool->values[field->slot]);

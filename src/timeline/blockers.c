@@ -67,7 +67,7 @@ void blockers_locate(struct assessment *device)
         ops[device->ops[i].call] = i + 1;
         map_put(&threads, assessment_call(device, i)->thread, 0);
     }
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; calls && i < count; i++)
         if (calls[i].role != CALL_OTHER && map_get(&threads, calls[i].thread) != MAP_ABSENT)
             add_blocking_call(device, i, ops);
     uint32_t next = 0;

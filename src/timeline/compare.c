@@ -16,6 +16,7 @@ static void tally(struct graph_comparison *comparison, int side, struct map *pla
 {
     const struct assessment *device = comparison->devices[side];
     struct map known = {0};
+    VEC_RESERVE(&comparison->changes, 1);
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         const struct gpu_op *op = &device->ops[i];
         size_t place = map_get(&known, op->name);

@@ -69,6 +69,8 @@ static void add_call(struct drawing *drawing, const struct host_call *call, int6
 static void put_host(struct drawing *drawing)
 {
     const struct assessment *device = drawing->device;
+    if (!device->launched || !device->process->calls.items)
+        return;
     drawing_open_lane(drawing, "host", drawing->host_shift_ns ? "Host, earlier" : "Host");
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         const struct host_call *call = assessment_call(device, i);
@@ -214,8 +216,7 @@ const char *figure_of_step(const struct assessment *device, struct arena *arena)
                               .is_dense = slice_length(device->step) > MOST_SEPARATE_OPS};
     choose_scale(&drawing);
     drawing_put_axis(&drawing);
-    if (device->launched)
-        put_host(&drawing);
+    put_host(&drawing);
     put_streams(&drawing);
     put_gaps(&drawing);
     put_replay(&drawing);

@@ -110,13 +110,11 @@ static json_t *audit_json(const struct graph_audit *audit)
         (json_int_t)audit->captured_launches);
 }
 
-// A frame is "FILE(LINE): FUNCTION".
 static void locate(struct finding *finding, str frame, struct arena *arena)
 {
-    str place = str_take(frame, str_find(frame, "): "));
-    size_t bracket = str_find_last(place, "(");
-    if (bracket != STR_NOT_FOUND && str_to_count(str_drop(place, bracket + 1), &finding->line))
-        finding->file = arena_copy(arena, str_take(place, bracket));
+    str file, function;
+    if (wording_split_frame(frame, &file, &finding->line, &function))
+        finding->file = arena_copy(arena, file);
 }
 
 static json_t *all_findings_json(const struct assessment *device, struct arena *arena)

@@ -11,6 +11,8 @@ enum {
 static void tokenize(const struct assessment *device, struct sequence *sequence)
 {
     struct map symbols = {0};
+    VEC_RESERVE(&sequence->symbols, 1);
+    VEC_RESERVE(&sequence->is_kernel, 1);
     for (struct slice launch = {0}; launch.end < device->op_count; launch.first = launch.end) {
         bool is_kernel = false;
         do {

@@ -34,11 +34,32 @@ const char *wording_op(const struct assessment *device, name_id name, struct are
     return prose_code(arena, str_from(shown));
 }
 
-const char *wording_name(const struct assessment *device, name_id name, struct arena *arena)
+bool wording_split_frame(str frame, str *file, int64_t *line, str *function)
 {
-    const char *shown = assessment_text(device, name);
+    size_t end = str_find(frame, "): "), bracket = str_find_last(str_take(frame, end), "(");
+    if (end == STR_NOT_FOUND || bracket == STR_NOT_FOUND)
+        return false;
+    *file = str_take(frame, bracket);
+    *function = str_drop(frame, end + strlen("): "));
+    return str_to_count(str_drop(str_take(frame, end), bracket + 1), line);
+}
+
+static const char *short_code(str text, struct arena *arena)
+{
+    const char *shown = arena_copy(arena, text);
     shorten_paths(&shown, 1, NAME_WIDTH, arena);
     return prose_code(arena, str_from(shown));
+}
+
+const char *wording_name(const struct assessment *device, name_id name, struct arena *arena)
+{
+    str text = names_text(device->names, name), file, function;
+    int64_t line = 0;
+    if (!wording_split_frame(text, &file, &line, &function))
+        return short_code(text, arena);
+    const char *place = arena_printf(arena, "%.*s:%lld", STR_ARG(file), (long long)line);
+    return arena_printf(arena, "%s at %s", short_code(function, arena),
+                        short_code(str_from(place), arena));
 }
 
 const char *wording_site(const struct assessment *device, const struct site *site,

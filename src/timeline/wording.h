@@ -13,7 +13,10 @@ const char *wording_whole_op(const struct assessment *device, name_id name, stru
 const char *wording_op(const struct assessment *device, name_id name, struct arena *arena);
 const char *wording_name(const struct assessment *device, name_id name, struct arena *arena);
 
-// "`aten::item` in `train.py(12): step`", or null.
+// Takes "train.py(12): step" apart, or is false.
+bool wording_split_frame(str frame, str *file, int64_t *line, str *function);
+
+// "`aten::item` in `step` at `train.py:12`", or null.
 const char *wording_site(const struct assessment *device, const struct site *site,
                          struct arena *arena);
 

@@ -149,6 +149,13 @@ def test_a_blocker_is_named_and_splits_the_step(blocker, kind, name, copies):
     )
 
 
+def test_the_text_gives_a_blockers_site_and_fix():
+    text = kernkit("graph", "advise", save_pytorch(around(Run.item))).stdout
+    assert re.search(
+        r"1 call a step\n.*\n +Where +aten::item in forward at model.py:12\n +Fix", text
+    )
+
+
 def test_a_blocker_has_its_cost():
     (found,) = advise(around(lambda run: run.call("Malloc", 90)))["blockers"]
     assert pick(found, "host_us idle_us") == (9 * 90, 9 * 90)
