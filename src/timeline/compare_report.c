@@ -42,7 +42,7 @@ static void add_sides(const struct graph_comparison *comparison, struct document
     table_fact(facts, "Before", "%s", wording_device(before, arena));
     table_fact(facts, "After", "%s", wording_device(comparison->devices[TRACE_AFTER], arena));
     if (!before->graphs.ops && comparison->devices[TRACE_AFTER]->graphs.ops)
-        table_fact(facts, "Predicted", "%s, from the first trace alone",
+        table_fact(facts, "Predicted", "a period of %s, from the first trace alone",
                    wording_estimate(before->predicted, arena));
 }
 
@@ -77,9 +77,12 @@ void graph_comparison_document(const struct graph_comparison *comparison, size_t
     VEC_EACH (finding, &comparison->findings)
         document_finding(document, finding);
     add_changes(comparison, report_top(top, USUAL_ROWS), document);
+    int64_t longer_ns = MAX(comparison->devices[TRACE_BEFORE]->period_ns,
+                            comparison->devices[TRACE_AFTER]->period_ns);
     for (int side = 0; is_page && side < TRACE_SIDES; side++) {
         document_heading(document, side ? "A step after" : "A step before");
-        document_figure(document, figure_of_step(comparison->devices[side], &document->arena));
+        document_figure(document,
+                        figure_of_step(comparison->devices[side], longer_ns, &document->arena));
     }
 }
 

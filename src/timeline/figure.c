@@ -191,7 +191,7 @@ static void put_legend(struct drawing *drawing)
     drawing->y += 24;
 }
 
-static void put_captions(struct drawing *drawing)
+static void put_captions(struct drawing *drawing, int64_t step_ns)
 {
     const struct assessment *device = drawing->device;
     struct arena *arena = &drawing->scratch;
@@ -202,7 +202,7 @@ static void put_captions(struct drawing *drawing)
             arena_printf(arena,
                          "The host runs ahead: it made these calls %s earlier than they are drawn.",
                          quantity_duration(arena, drawing->host_shift_ns)));
-    if (drawing->span_ns - drawing->gpu_start_ns > period_ns + period_ns / 10)
+    if (step_ns > period_ns + period_ns / 10)
         drawing_put_caption(
             drawing, "Steps overlap. Where all lanes are empty, the GPU is at work on another.");
     if (skipped_before(drawing, device->ops[device->step.end - 1].end_ns))
@@ -210,18 +210,20 @@ static void put_captions(struct drawing *drawing)
                                                   quantity_duration(arena, device->stall.idle_ns)));
 }
 
-const char *figure_of_step(const struct assessment *device, struct arena *arena)
+const char *figure_of_step(const struct assessment *device, int64_t least_ns, struct arena *arena)
 {
     struct drawing drawing = {.device = device,
                               .is_dense = slice_length(device->step) > MOST_SEPARATE_OPS};
     choose_scale(&drawing);
+    int64_t step_ns = drawing.span_ns - drawing.gpu_start_ns;
+    drawing.span_ns = MAX(drawing.span_ns, least_ns);
     drawing_put_axis(&drawing);
     put_host(&drawing);
     put_streams(&drawing);
     put_gaps(&drawing);
     put_replay(&drawing);
     put_legend(&drawing);
-    put_captions(&drawing);
+    put_captions(&drawing, step_ns);
     const char *svg = arena_printf(
         arena,
         "<svg class=step viewBox=\"0 0 %d %d\" role=img aria-label=\"One step on the host and the "

@@ -79,7 +79,7 @@ static void add_time(const struct page *page)
     const struct assessment *device = page->device;
     document_heading(page->document, "Where the step's time goes");
     if (page->has_figures)
-        document_figure(page->document, figure_of_step(device, page->arena));
+        document_figure(page->document, figure_of_step(device, 0, page->arena));
     struct table *table =
         DOCUMENT_TABLE(page->document, column_text("The GPU is"), column_number("Time"),
                        column_number("Share"), column_optional(column_text(""), 1));

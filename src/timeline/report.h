@@ -10,7 +10,8 @@ void graph_advice_document(const struct graph_advice *advice, size_t top, bool i
 json_t *graph_advice_json(const struct graph_advice *advice, size_t top);
 
 // The shown step as SVG: the host, the GPU's streams, the gaps, and the predicted replay.
-const char *figure_of_step(const struct assessment *device, struct arena *arena);
+// The axis spans at least `least_ns`, so that two figures can share a scale.
+const char *figure_of_step(const struct assessment *device, int64_t least_ns, struct arena *arena);
 
 extern const char *const idle_titles[IDLE_COUNT];
 

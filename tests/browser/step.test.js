@@ -79,7 +79,14 @@ for (const colorScheme of ["light", "dark"]) {
 }
 
 pageTest(
-  "a comparison draws both steps",
-  advice(20, { command: ["graph", "compare", "build", "build"] }),
-  async (page) => assert.equal(await page.locator("svg.step:visible").count(), 2),
+  "a comparison draws both steps to one scale",
+  {
+    files: { "a.json": profile(20), "b.json": profile(10) },
+    command: ["graph", "compare", "build/a.json", "build/b.json"],
+  },
+  async (page) => {
+    const kernels = await boxes(bars(page, "gpu", "kernel"));
+    assert.equal(kernels.length, 30);
+    assertNear(kernels[29].width / kernels[0].width, 1);
+  },
 );
