@@ -15,6 +15,7 @@ import granularity
 import kernel_docs
 import latency
 import noise
+import timelines
 import whatif
 
 BUILD = builds.BUILD
@@ -27,6 +28,7 @@ TRIALS = {
     "diff": noise.compare,
     "exec": latency.compare,
     "docs": kernel_docs.compare,
+    "timelines": timelines.compare,
 }
 
 Command = Sequence[object]
