@@ -2,9 +2,11 @@
 // the version, so all but the times are optional. A global id holds the process in bits 24 to 47,
 // and the thread below that. Correlation ids repeat across processes.
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/threads.h"
 #include "recording/readers.h"
 
 enum {
@@ -32,13 +34,29 @@ enum {
     HOST_OWN,
 };
 
+// The tables that fill one list of a process. Each is read on a thread and a connection of its own.
+enum lane {
+    LANE_OPS,
+    LANE_CALLS,
+    LANE_RANGES,
+    LANE_COUNT,
+};
+
+struct owner {
+    uint64_t key;
+    struct gpu_process *process;
+};
+
 struct nsight {
-    struct recording *recording;
+    const struct recording *recording;
     const char *path;
     sqlite3 *database;
     sqlite3_stmt *string_query, *row;
-    struct map strings, processes;
-    size_t first_process;
+    struct map strings, owner_ids;
+    VEC(struct owner) owners;
+    VEC(struct gpu_model) models;
+    struct error error;
+    bool failed;
 };
 
 static int64_t number(const struct nsight *nsight, int column)
@@ -70,7 +88,12 @@ static str without_version(str name)
 // PyTorch's emit_nvtx numbers every range: "aten::item, op_id = 317127".
 static str without_numbering(str name)
 {
-    return str_take(name, MIN(str_find(name, ", op_id = "), str_find(name, ", seq = ")));
+    for (str rest = name; rest.length;) {
+        str part = str_next(&rest, ',');
+        if (str_starts(rest, " op_id = ") || str_starts(rest, " seq = "))
+            return str_take(name, (size_t)(part.data - name.data) + part.length);
+    }
+    return name;
 }
 
 static str unchanged(str name)
@@ -92,16 +115,20 @@ static name_id string_at(struct nsight *nsight, int column, str (*clean)(str nam
     return map_get_or_put(&nsight->strings, key, name);
 }
 
+static struct gpu_process *process_with(struct nsight *nsight, uint64_t key)
+{
+    uint32_t index = map_get_or_put(&nsight->owner_ids, key, nsight->owners.count);
+    if (index >= nsight->owners.count) {
+        VEC_PUSH(&nsight->owners,
+                 (struct owner){key, process_create(nsight->path, PROFILER_NSIGHT)});
+        nsight->owners.items[index].process->pid = key ? (int64_t)(key & ID_MASK) : -1;
+    }
+    return nsight->owners.items[index].process;
+}
+
 static struct gpu_process *owner(struct nsight *nsight)
 {
-    struct recording *recording = nsight->recording;
-    uint64_t key = (uint64_t)number(nsight, OWNER) >> THREAD_BITS;
-    uint32_t index = map_get_or_put(&nsight->processes, key, recording->processes.count);
-    if (index == recording->processes.count) {
-        VEC_PUSH(&recording->processes, process_create(nsight->path, PROFILER_NSIGHT));
-        recording->processes.items[index]->pid = key ? (int64_t)(key & ID_MASK) : -1;
-    }
-    return recording->processes.items[index];
+    return process_with(nsight, (uint64_t)number(nsight, OWNER) >> THREAD_BITS);
 }
 
 static struct gpu_op op_of(const struct nsight *nsight, enum op_kind kind)
@@ -188,33 +215,35 @@ static void take_range(struct nsight *nsight)
 
 static void take_model(struct nsight *nsight)
 {
-    const struct recording *recording = nsight->recording;
-    struct gpu_model model = {(uint16_t)number(nsight, 0),
-                              names_intern(recording->names, text_of(nsight->row, 1))};
-    for (size_t i = nsight->first_process; i < recording->processes.count; i++)
-        VEC_PUSH(&recording->processes.items[i]->models, model);
+    VEC_PUSH(&nsight->models,
+             (struct gpu_model){(uint16_t)number(nsight, 0),
+                                names_intern(nsight->recording->names, text_of(nsight->row, 1))});
 }
 
 #define OP_COLUMNS "start", "end", "globalPid", "deviceId", "streamId", "correlationId"
 
 static const struct source {
     const char *table;
+    enum lane lane;
     void (*take)(struct nsight *nsight);
     const char *columns[MOST_COLUMNS + 1];
 } sources[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL",
+     LANE_OPS,
      take_kernel,
      {OP_COLUMNS, "graphNodeId", "demangledName", "shortName", "gridX", "gridY", "gridZ"}},
     {"CUPTI_ACTIVITY_KIND_MEMCPY",
+     LANE_OPS,
      take_copy,
      {OP_COLUMNS, "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind"}},
-    {"CUPTI_ACTIVITY_KIND_MEMSET", take_fill, {OP_COLUMNS, "graphNodeId", "bytes"}},
-    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", take_replay, {OP_COLUMNS, "graphId"}},
+    {"CUPTI_ACTIVITY_KIND_MEMSET", LANE_OPS, take_fill, {OP_COLUMNS, "graphNodeId", "bytes"}},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", LANE_OPS, take_replay, {OP_COLUMNS, "graphId"}},
     {"CUPTI_ACTIVITY_KIND_RUNTIME",
+     LANE_CALLS,
      take_call,
      {"start", "end", "globalTid", "nameId", "correlationId"}},
-    {"NVTX_EVENTS", take_range, {"start", "end", "globalTid", "textId", "text"}},
-    {"TARGET_INFO_GPU", take_model, {"id", "name"}},
+    {"NVTX_EVENTS", LANE_RANGES, take_range, {"start", "end", "globalTid", "textId", "text"}},
+    {"TARGET_INFO_GPU", LANE_OPS, take_model, {"id", "name"}},
 };
 
 // With no column, whether the table is there.
@@ -272,10 +301,10 @@ static bool explain_schema(const struct nsight *nsight, struct error *error)
 }
 
 // A view in the place of a table could run for ever, and SQLite would take "file:a" for a URI.
-static bool open_export(struct nsight *nsight, struct error *error)
+static bool open_export(struct nsight *nsight, struct arena *arena, struct error *error)
 {
-    const char *name = arena_printf(&nsight->recording->arena, "%s%s",
-                                    nsight->path[0] == '/' ? "" : "./", nsight->path);
+    const char *name =
+        arena_printf(arena, "%s%s", nsight->path[0] == '/' ? "" : "./", nsight->path);
     if (sqlite3_open_v2(name, &nsight->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
                         NULL) ||
         sqlite3_db_config(nsight->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) ||
@@ -288,18 +317,65 @@ static bool open_export(struct nsight *nsight, struct error *error)
            fail(nsight, error);
 }
 
+struct lanes {
+    struct nsight each[LANE_COUNT];
+    atomic_int next;
+};
+
+static void read_lanes(void *context)
+{
+    struct lanes *lanes = context;
+    for (int lane; (lane = atomic_fetch_add(&lanes->next, 1)) < LANE_COUNT;) {
+        struct nsight *nsight = &lanes->each[lane];
+        struct arena arena = {0};
+        nsight->failed = !open_export(nsight, &arena, &nsight->error);
+        for (size_t i = 0; !nsight->failed && i < COUNT_OF(sources); i++)
+            nsight->failed =
+                (int)sources[i].lane == lane && !read_source(nsight, &sources[i], &nsight->error);
+        sqlite3_finalize(nsight->string_query);
+        sqlite3_close(nsight->database);
+        arena_free(&arena);
+    }
+}
+
+// Moves the list that a lane of the host has filled to the processes of the first.
+static void join_lane(struct lanes *lanes, enum lane lane)
+{
+    VEC_EACH (from, &lanes->each[lane].owners) {
+        struct gpu_process *to = process_with(&lanes->each[LANE_OPS], from->key);
+        to->untimed += from->process->untimed;
+        if (lane == LANE_CALLS)
+            to->calls = from->process->calls;
+        else
+            to->ranges = from->process->ranges;
+        free(from->process);
+    }
+}
+
 bool nsight_read(struct recording *recording, const struct walk_file *file, struct error *error)
 {
-    struct nsight nsight = {
-        .recording = recording, .path = file->path, .first_process = recording->processes.count};
-    bool ok = open_export(&nsight, error);
-    for (size_t i = 0; ok && i < COUNT_OF(sources); i++)
-        ok = read_source(&nsight, &sources[i], error);
-    if (recording->processes.count == nsight.first_process)
-        VEC_PUSH(&recording->processes, process_create(file->path, PROFILER_NSIGHT));
-    sqlite3_finalize(nsight.string_query);
-    sqlite3_close(nsight.database);
-    map_free(&nsight.strings);
-    map_free(&nsight.processes);
+    struct lanes lanes = {0};
+    struct nsight *first = &lanes.each[LANE_OPS];
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        lanes.each[lane] = (struct nsight){.recording = recording, .path = file->path};
+    threads_run(MIN(recording->threads, LANE_COUNT), read_lanes, &lanes);
+    join_lane(&lanes, LANE_CALLS);
+    join_lane(&lanes, LANE_RANGES);
+    if (!first->owners.count)
+        process_with(first, 0);
+    VEC_EACH (each, &first->owners) {
+        VEC_EACH (model, &first->models)
+            VEC_PUSH(&each->process->models, *model);
+        VEC_PUSH(&recording->processes, each->process);
+    }
+
+    bool ok = true;
+    for (struct nsight *nsight = first; nsight < first + LANE_COUNT; nsight++) {
+        ok = ok && (!nsight->failed || error_set(error, "%s", nsight->error.message));
+        map_free(&nsight->strings);
+        map_free(&nsight->owner_ids);
+        VEC_FREE(&nsight->owners);
+        VEC_FREE(&nsight->models);
+    }
     return ok;
 }

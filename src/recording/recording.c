@@ -146,6 +146,7 @@ struct recording *recording_read(const string_list *paths, const struct trace_op
     struct recording *recording = memory_zeroed(1, sizeof *recording);
     struct walk walk = {0};
     recording->names = names_create();
+    recording->threads = options->threads;
     bool ok = walk_paths(&walk, paths, enters_any, &recording->arena, error);
     if (ok) {
         VEC_EACH (problem, &walk.problems)

@@ -89,6 +89,7 @@ struct gpu_process {
 struct recording {
     struct arena arena;
     struct names *names;
+    int threads; // that a reader may use
     VEC(struct gpu_process *) processes;
     VEC(struct walk_problem) skipped;
     string_list strays; // CSV files that are named as one run's, but hours apart
