@@ -104,13 +104,15 @@ static str unchanged(str name)
 static name_id string_at(struct nsight *nsight, int column, str (*clean)(str name))
 {
     uint64_t key = (uint64_t)number(nsight, column) & INT64_MAX;
+    if (!key && is_null(nsight, column))
+        return names_intern(nsight->recording->names, STR(UNNAMED));
     name_id name = map_get(&nsight->strings, key);
     if (name != MAP_ABSENT)
         return name;
     sqlite3_bind_int64(nsight->string_query, 1, number(nsight, column));
     bool is_found = sqlite3_step(nsight->string_query) == SQLITE_ROW;
     name = names_intern(nsight->recording->names,
-                        is_found ? clean(text_of(nsight->string_query, 0)) : STR("(unnamed)"));
+                        is_found ? clean(text_of(nsight->string_query, 0)) : STR(UNNAMED));
     sqlite3_reset(nsight->string_query);
     return map_get_or_put(&nsight->strings, key, name);
 }

@@ -6,6 +6,9 @@
 #include "base/names.h"
 #include "trace/reader.h"
 
+// The name of what a profile gives none.
+#define UNNAMED "(unnamed)"
+
 enum profiler {
     PROFILER_PYTORCH,
     PROFILER_NSIGHT,

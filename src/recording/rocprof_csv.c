@@ -178,7 +178,9 @@ static void add_host_record(struct sheet *sheet)
         .name = names_intern(sheet->names, field(sheet, COLUMN_FUNCTION)),
     };
     str domain = field(sheet, COLUMN_DOMAIN);
-    sheet->process->pid = numbers[COLUMN_PROCESS] ? numbers[COLUMN_PROCESS] : -1;
+    int64_t pid = numbers[COLUMN_PROCESS] ? numbers[COLUMN_PROCESS] : -1;
+    sheet->process->is_merged |= sheet->process->pid >= 0 && sheet->process->pid != pid;
+    sheet->process->pid = pid;
     if (str_starts(domain, "MARKER"))
         process_add_range(sheet->process,
                           (struct host_range){call.start_ns, call.end_ns, call.thread,

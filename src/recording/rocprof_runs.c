@@ -68,6 +68,7 @@ static bool absorb(struct recording *recording, struct gpu_process *run, struct 
     run->path = more.contents & HAS_KERNELS ? file->path : run->path;
     run->pid = MAX(run->pid, file->pid);
     run->untimed += file->untimed;
+    run->is_merged |= file->is_merged;
     process_free(file);
     return true;
 }

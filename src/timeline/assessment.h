@@ -75,7 +75,7 @@ struct pause {
 struct op_cost {
     int64_t busy_ns, idle_ns;
     uint32_t first_blocking_call; // those up to the next operation's were made before its launch
-    bool is_left_out, is_blocking, changes_shape;
+    bool is_left_out, is_blocking, changes_shape, begins_step;
 };
 
 struct estimate {
@@ -113,17 +113,19 @@ struct assessment {
     repeat_list steps; // those after the warm-up
     bool is_repeating;
     int64_t repeats, warm_up_steps;
+    int64_t outside_ops; // before the first step and after the last
     int64_t layers, layer_ops;
     struct slice step; // the one that is shown: typical, and nearest the median
     struct site step_site;
 
     // For a step: medians, but the parts of the idle time are scaled to add up.
     int64_t period_ns, gpu_ns, idle_ns[IDLE_COUNT];
-    int64_t kernel_ns, launch_interval_ns, lead_ns, queued_gap_ns, long_pause_ns, issue_ns;
-    double communication, copying; // their shares of the operations' time
+    int64_t kernel_ns, launch_interval_ns, lead_ns, queued_gap_ns, issue_ns;
+    int64_t long_pause_ns, long_turn_ns; // within a step, and before one
+    double communication, copying;       // their shares of the operations' time
 
     // Steps, or with few of them one gap, that take far longer than the rest.
-    int64_t stalls, stall_ns, measured_ns;
+    int64_t stalls, stall_ns, measured_ns; // `stall_ns` is the time beyond a usual step's
     struct pause stall;
 
     VEC(struct blocker) blockers;

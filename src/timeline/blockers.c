@@ -96,6 +96,30 @@ struct gathering {
     struct map places;
 };
 
+// Counts a blocking call that comes before the launch of `op`, and returns its blocker's place.
+static size_t add_call(struct gathering *gathering, uint32_t index, uint32_t op,
+                       const struct repeat *step)
+{
+    struct assessment *device = gathering->device;
+    const struct blocking_call *blocking = &device->blocking_calls.items[index];
+    struct blocker fresh = {.kind = blocking->kind,
+                            .name = device->process->calls.items[blocking->call].name,
+                            .site = gathering->sites[index],
+                            .last_step = NO_INDEX};
+    size_t place = map_get_or_put(&gathering->places, key_of(&fresh), device->blockers.count);
+    if (place == device->blockers.count)
+        VEC_PUSH(&device->blockers, fresh);
+    struct blocker *blocker = &device->blockers.items[place];
+    blocker->count++;
+    blocker->steps += blocker->last_step != step->slice.first;
+    blocker->last_step = step->slice.first;
+    blocker->host_ns += blocking->host_ns;
+    blocker->is_inside |= op > step->slice.first;
+    if (op && device->ops[op - 1].call == blocking->call)
+        blocker->idle_ns += gap_before(device, op - 1).own_idle_ns;
+    return place;
+}
+
 // The idle time after several blockers goes to the longest. A copy also has that before it.
 static void add_gap(struct gathering *gathering, uint32_t op, const struct repeat *step)
 {
@@ -105,24 +129,10 @@ static void add_gap(struct gathering *gathering, uint32_t op, const struct repea
     int64_t longest_ns = -1;
     for (uint32_t i = device->costs[op].first_blocking_call;
          i < device->costs[op + 1].first_blocking_call; i++) {
-        const struct blocking_call *blocking = &device->blocking_calls.items[i];
-        struct blocker fresh = {.kind = blocking->kind,
-                                .name = device->process->calls.items[blocking->call].name,
-                                .site = gathering->sites[i],
-                                .last_step = NO_INDEX};
-        size_t place = map_get_or_put(&gathering->places, key_of(&fresh), device->blockers.count);
-        if (place == device->blockers.count)
-            VEC_PUSH(&device->blockers, fresh);
-        struct blocker *blocker = &device->blockers.items[place];
-        blocker->count++;
-        blocker->steps += blocker->last_step != step->slice.first;
-        blocker->last_step = step->slice.first;
-        blocker->host_ns += blocking->host_ns;
-        blocker->is_inside |= op > step->slice.first;
-        if (op && device->ops[op - 1].call == blocking->call)
-            blocker->idle_ns += gap_before(device, op - 1).own_idle_ns;
-        longest = blocking->host_ns > longest_ns ? place : longest;
-        longest_ns = MAX(longest_ns, blocking->host_ns);
+        size_t place = add_call(gathering, i, op, step);
+        int64_t host_ns = device->blocking_calls.items[i].host_ns;
+        longest = host_ns > longest_ns ? place : longest;
+        longest_ns = MAX(longest_ns, host_ns);
     }
     device->blockers.items[longest].idle_ns += gap.idle_ns[IDLE_BLOCKER] - gap.own_idle_ns;
 }
@@ -151,6 +161,11 @@ void blockers_gather(struct assessment *device)
         for (uint32_t op = step->slice.first + !device->is_repeating; op < step->slice.end; op++)
             if (device->costs[op].first_blocking_call < device->costs[op + 1].first_blocking_call)
                 add_gap(&gathering, op, step);
+    // No launch follows a copy that ends the only step.
+    uint32_t last = device->costs[device->op_count].first_blocking_call;
+    if (!device->is_repeating && last < count &&
+        device->blocking_calls.items[last].call == device->ops[device->op_count - 1].call)
+        add_call(&gathering, last, device->op_count, device->steps.items);
     VEC_SORT(&device->blockers, costliest_first);
     map_free(&gathering.places);
     free(gathering.sites);

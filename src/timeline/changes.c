@@ -1,24 +1,21 @@
 // What differs from step to step. A graph replays the same kernels on the same grids.
 #include "timeline/stages.h"
 
-static bool has_same_order(const struct assessment *device, struct slice step)
-{
-    if (slice_length(step) != slice_length(device->step))
-        return false;
-    for (uint32_t i = 0; i < slice_length(step); i++)
-        if (device->ops[step.first + i].name != device->ops[device->step.first + i].name)
-            return false;
-    return true;
-}
-
 // Marks the operations of the shown step that have another shape in this one.
 static bool compare_shapes(struct assessment *device, struct slice step)
 {
-    bool differs = false;
-    for (uint32_t i = 0; i < slice_length(step); i++) {
+    bool differs = false,
+         is_aligned = slice_length(step) == slice_length(device->step) &&
+                      slice_content(device, step) != slice_content(device, device->step);
+    // A library picks another kernel for another size, but in the same place. Steps of another
+    // length or order agree only up to their first difference.
+    for (uint32_t i = 0; i < MIN(slice_length(step), slice_length(device->step)); i++) {
         const struct gpu_op *own = &device->ops[step.first + i],
                             *shown = &device->ops[device->step.first + i];
-        if (own->shape && shown->shape && own->shape != shown->shape && !shown->is_in_graph)
+        if (own->name != shown->name && !is_aligned)
+            break;
+        if (own->name == shown->name && own->shape && shown->shape && own->shape != shown->shape &&
+            !shown->is_in_graph)
             differs = device->costs[device->step.first + i].changes_shape = true;
     }
     return differs;
@@ -39,7 +36,7 @@ static void gather_shapes(struct assessment *device)
 {
     struct blocker blocker = {.kind = BLOCKER_SHAPES};
     EACH_MEASURED_STEP(step, device)
-    blocker.steps += has_same_order(device, step->slice) && compare_shapes(device, step->slice);
+    blocker.steps += compare_shapes(device, step->slice);
     uint32_t first = NO_INDEX;
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         if (!device->costs[i].changes_shape)

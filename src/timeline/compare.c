@@ -29,6 +29,7 @@ static void tally(struct graph_comparison *comparison, int side, struct map *pla
                          (struct op_change){.name = name, .is_kernel = op->kind == OP_KERNEL});
         }
         comparison->changes.items[place].count[side]++;
+        comparison->changes.items[place].shapes[side] += op->shape;
         comparison->changes.items[place].time_ns[side] += (double)(op->end_ns - op->start_ns);
     }
     map_free(&known);
@@ -49,7 +50,9 @@ static int64_t count_steps_in_repeat(const struct graph_comparison *comparison, 
         if (change->count[side] == (double)factor * change->count[!side])
             multiplied_ns += change->time_ns[!side];
     }
-    return factor > 1 && comparison->devices[side]->graphs.ops &&
+    // A graph may hold several steps, and a loop may have been taken for one step's layers.
+    return factor > 1 &&
+                   (comparison->devices[side]->graphs.ops || comparison->devices[side]->layers) &&
                    multiplied_ns >= (1 - MOST_UNMATCHED) * all_ns
                ? factor
                : 1;
@@ -82,6 +85,19 @@ static void note(struct graph_comparison *comparison, const char *rule, enum sev
     va_end(arguments);
 }
 
+// The share of the first side's time in kernels that the other runs as often, but on other grids.
+static double share_reshaped(const struct graph_comparison *comparison)
+{
+    double all_ns = 0, reshaped_ns = 0;
+    VEC_EACH (change, &comparison->changes) {
+        all_ns += change->time_ns[0];
+        if (change->is_kernel && change->count[0] == change->count[1] && change->shapes[0] &&
+            change->shapes[1] && change->shapes[0] != change->shapes[1])
+            reshaped_ns += change->time_ns[0];
+    }
+    return reshaped_ns / fmax(all_ns, 1);
+}
+
 // Keeps the operations whose counts differ, and returns their share of the larger side's time.
 static double keep_changes(struct graph_comparison *comparison)
 {
@@ -106,7 +122,7 @@ static void judge_work(struct graph_comparison *comparison)
 {
     struct arena *arena = &comparison->arena;
     const int64_t *gpu_ns = comparison->gpu_ns;
-    double unmatched = keep_changes(comparison);
+    double reshaped = share_reshaped(comparison), unmatched = keep_changes(comparison);
     bool is_opaque = comparison->devices[TRACE_BEFORE]->graphs.hides_nodes ||
                      comparison->devices[TRACE_AFTER]->graphs.hides_nodes;
     if (is_opaque) {
@@ -121,6 +137,11 @@ static void judge_work(struct graph_comparison *comparison)
              "The traces do materially different work: operations that only one step has take "
              "%.0f%% of its GPU time. The speed-up is not that of a graph alone.",
              100 * unmatched);
+    else if (reshaped > MOST_UNMATCHED)
+        note(comparison, "different-work", SEVERITY_WARNING,
+             "Kernels that take %.0f%% of the GPU's time run on other grids after than before, so "
+             "the traces have other sizes of input, or of padding.",
+             100 * reshaped);
     else if ((double)MAX(gpu_ns[0], gpu_ns[1]) >
              (1 + MOST_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[0], gpu_ns[1]))
         note(comparison, "different-work", SEVERITY_WARNING,

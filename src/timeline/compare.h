@@ -15,6 +15,7 @@ struct op_change {
     const char *name;
     double count[TRACE_SIDES], time_ns[TRACE_SIDES];
     bool is_kernel;
+    uint64_t shapes[TRACE_SIDES]; // their sum
 };
 
 struct graph_comparison {

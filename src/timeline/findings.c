@@ -92,6 +92,11 @@ static void note_bad_records(struct notes *notes, const struct assessment *devic
         add(notes, "merged-trace", SEVERITY_WARNING,
             "The trace has the calls of several processes, whose ids can clash. Name each "
             "process's own trace instead.");
+    if (device->is_judged &&
+        strcmp(assessment_text(device, device->ops[device->step.first].name), UNNAMED) == 0)
+        add(notes, "unnamed-kernels", SEVERITY_WARNING,
+            "The trace does not name its kernels, so the step may be wrong. Export it again with a "
+            "newer profiler.");
     if (device->process->untimed)
         add(notes, "untimed-records", SEVERITY_WARNING,
             "Left out for a missing or impossible time: %s.",
@@ -110,6 +115,18 @@ static void note_steps(struct notes *notes, const struct assessment *device)
         add(notes, "few-steps", SEVERITY_NOTE,
             "The figures rest on %s. Record five steps or more, after a warm-up.",
             quantity_of(notes->arena, (int64_t)device->steps.count, "period"));
+    if (device->layers)
+        add(notes, "layers-or-steps", SEVERITY_NOTE,
+            "Its %s are taken for a model's layers, as other kernels come before and after them. "
+            "If they are a loop's steps, profile the loop alone.",
+            quantity_of(notes->arena, device->layers, "repeat"));
+    if (device->outside_ops > device->op_count / 10 &&
+        device->outside_ops > slice_length(device->step) / 4)
+        add(notes, "outside-steps", SEVERITY_NOTE,
+            "Of the %s, %s come before or after %s, and are left out.",
+            quantity_of(notes->arena, device->op_count, "operation"),
+            quantity_count(notes->arena, device->outside_ops),
+            device->is_repeating ? "the steps" : "the step");
     if (device->warm_up_steps)
         add(notes, "warm-up", SEVERITY_NOTE, "The first %s are left out as warm-up.",
             quantity_of(notes->arena, device->warm_up_steps, "step"));
@@ -186,7 +203,7 @@ static void note_graphs(struct notes *notes, const struct assessment *device)
 {
     const struct graph_audit *audit = &device->graphs;
     struct arena *arena = notes->arena;
-    if (audit->instantiating_steps > (int64_t)device->steps.count / 2)
+    if (audit->launches && audit->instantiating_steps > (int64_t)device->steps.count / 2)
         add(notes, "instantiation-every-step", SEVERITY_WARNING,
             "A graph is instantiated in %s of %s, at %s each time. Instantiate once, and change "
             "parameters with `cudaGraphExecUpdate` or `hipGraphExecUpdate`.",
@@ -211,7 +228,7 @@ static void note_graphs(struct notes *notes, const struct assessment *device)
         add(notes, "graph-nodes-hidden", SEVERITY_NOTE,
             "Each replay counts as one operation. To see inside, record with %s.",
             options[device->process->profiler].nodes);
-    if (audit->captured_launches > device->op_count)
+    if (audit->captured_launches > device->op_count && !audit->launches)
         add(notes, "capture-only", SEVERITY_NOTE,
             "Launches under capture do not run. Profile the steps that replay the graph.");
 }

@@ -63,6 +63,16 @@ int64_t slice_period_ns(const struct assessment *device, struct slice slice)
     return sum_ns;
 }
 
+// From one step's last graph to the next step's first, there is nothing left to capture.
+static bool is_long_pause(const struct assessment *device, uint32_t op, int64_t host_ns)
+{
+    if (!device->costs[op].begins_step)
+        return host_ns > device->long_pause_ns;
+    return host_ns > device->long_turn_ns ||
+           (op && device->ops[op].is_in_graph && device->ops[op - 1].is_in_graph &&
+            host_ns > LONGEST_LATENCY_NS);
+}
+
 // Without launch records only its length tells what a gap is.
 static struct gap guess_gap(const struct assessment *device, uint32_t op)
 {
@@ -73,9 +83,23 @@ static struct gap guess_gap(const struct assessment *device, uint32_t op)
         return gap;
     }
     gap.host_ns = idle_ns;
-    gap.is_long = idle_ns > device->long_pause_ns;
+    gap.is_long = is_long_pause(device, op, idle_ns);
     gap.idle_ns[gap.is_long ? IDLE_HOST : IDLE_LAUNCH] = idle_ns;
     return gap;
+}
+
+// A thread that serves several GPUs is issuing between two launches to one of them, not pausing.
+static int64_t longest_time_without_launch(const struct host_call *last,
+                                           const struct host_call *call)
+{
+    int64_t longest_ns = 0, since_ns = last->start_ns;
+    for (const struct host_call *other = last + 1; other <= call; other++) {
+        if (other->has_ops && other->thread == call->thread) {
+            longest_ns = MAX(longest_ns, other->start_ns - since_ns);
+            since_ns = other->end_ns;
+        }
+    }
+    return longest_ns;
 }
 
 static void follow_host(const struct assessment *device, uint32_t op, struct gap *gap)
@@ -95,6 +119,8 @@ static void follow_host(const struct assessment *device, uint32_t op, struct gap
         gap->blocked_ns += waits ? 0 : blocking->host_ns;
         host_ns -= blocking->host_ns;
     }
+    if (last && last + 1 < call)
+        host_ns = MIN(host_ns, longest_time_without_launch(last, call));
     gap->host_ns = MIN(MAX(host_ns, 0), LONGEST_DURATION_NS);
 }
 
@@ -116,7 +142,7 @@ struct gap gap_before(const struct assessment *device, uint32_t op)
     int64_t in_call_ns = MIN(MAX(MIN(call->end_ns, start_ns) - call->start_ns, 0), late_ns);
     gap.own_idle_ns = cost->is_blocking ? in_call_ns : 0;
     gap.host_ns += in_call_ns - gap.own_idle_ns;
-    gap.is_long = gap.host_ns > device->long_pause_ns;
+    gap.is_long = is_long_pause(device, op, gap.host_ns);
 
     int64_t blocked_ns = MIN(gap.own_idle_ns + gap.blocked_ns, late_ns);
     enum idle cause = gap.is_long ? IDLE_HOST : gap.has_wait ? IDLE_BLOCKER : IDLE_LAUNCH;

@@ -9,15 +9,23 @@ enum {
     LEAST_SETTLED_STEPS = 3,
 };
 
+// Of two periods it is the lower, which passes over one stall.
 static int64_t median_period_ns(const struct assessment *device, size_t first)
 {
-    sample_list samples = {0};
-    for (size_t i = first; i < device->steps.count; i++)
-        if (device->steps.items[i].likeness != LIKENESS_OTHER)
+    sample_list samples = {0}, negated = {0};
+    for (size_t i = first; i < device->steps.count; i++) {
+        if (device->steps.items[i].likeness != LIKENESS_OTHER) {
             VEC_PUSH(&samples, slice_period_ns(device, device->steps.items[i].slice));
-    int64_t median_ns = median_take(&samples);
+            VEC_PUSH(&negated, -*VEC_LAST(&samples));
+        }
+    }
+    bool has_few = samples.count <= 2;
+    int64_t lower_ns = median_take(&samples), upper_ns = -median_take(&negated);
     VEC_FREE(&samples);
-    return median_ns;
+    VEC_FREE(&negated);
+    // The middle of two kinds of step is like neither.
+    return has_few || upper_ns - lower_ns > lower_ns / 4 ? lower_ns
+                                                         : lower_ns + (upper_ns - lower_ns) / 2;
 }
 
 // The first step has no step before it, and so no period. Those after it are warm-up for as long
@@ -74,10 +82,11 @@ static void count_stalls(struct assessment *device)
                 longest = (struct pause){.op = i, .idle_ns = device->costs[i].idle_ns};
         }
         device->measured_ns += period_ns;
-        if (idle_ns / STALL_FACTOR <= device->period_ns || longest.idle_ns < LEAST_LONG_PAUSE_NS)
+        int64_t extra_ns = MIN(idle_ns, period_ns - device->period_ns);
+        if (MIN(extra_ns, longest.idle_ns) < MAX(device->period_ns / 2, LEAST_LONG_PAUSE_NS))
             continue;
         device->stalls++;
-        device->stall_ns += idle_ns;
+        device->stall_ns += extra_ns;
         device->stall = longest.idle_ns > device->stall.idle_ns ? longest : device->stall;
     }
 }
@@ -152,6 +161,8 @@ static void measure_pace(struct assessment *device)
                           ? 0
                           : LONG_PAUSE_FACTOR * device->launch_interval_ns;
     device->long_pause_ns = MIN(MAX(long_ns, LEAST_LONG_PAUSE_NS), LONGEST_ISSUE_NS);
+    // What runs between two steps is outside any capture, so less of it is taken for issuing.
+    device->long_turn_ns = MIN(MAX(long_ns / 2, LEAST_LONG_PAUSE_NS), LONGEST_ISSUE_NS);
     VEC_FREE(&durations);
     VEC_FREE(&intervals);
     VEC_FREE(&leads);

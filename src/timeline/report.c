@@ -72,6 +72,12 @@ static void add_summary(const struct page *page)
                    quantity_fine_duration(arena, MAX(device->lead_ns, 0)));
     table_fact(facts, device->graphs.ops ? "All in graphs" : "With a graph", "%s",
                describe_gain(page, device->predicted));
+    if (device->stalls > 1) {
+        double stall_ns = (double)device->stall_ns / (double)device->steps.count;
+        table_fact(facts, "With the stalls", "at most %.2f times as fast",
+                   ((double)device->period_ns + stall_ns) /
+                       ((double)device->predicted.low_ns + stall_ns));
+    }
 }
 
 static void add_time(const struct page *page)

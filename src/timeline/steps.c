@@ -1,11 +1,10 @@
 // Cuts a device's operations into steps: finds the period, chooses where a step begins, and tells a
 // loop of steps from the layers of a single one.
-#include "timeline/stages.h"
+#include "timeline/widen.h"
 
 enum {
     STEPS_THAT_VOTE = 9,
     MOST_LAYERS = 200,
-    LONGEST_INNER_LOOP = 8,
 };
 
 static void tokenize(const struct assessment *device, struct sequence *sequence)
@@ -27,45 +26,6 @@ static void tokenize(const struct assessment *device, struct sequence *sequence)
     }
     VEC_PUSH(&sequence->starts, device->op_count);
     map_free(&symbols);
-}
-
-static bool follows_wait(const struct assessment *device, uint32_t op)
-{
-    for (uint32_t i = device->costs[op].first_blocking_call;
-         i < device->costs[op + 1].first_blocking_call; i++)
-        if (device->blocking_calls.items[i].kind <= BLOCKER_BLOCKING_COPY)
-            return true;
-    return false;
-}
-
-// A solver launches the same few kernels many times between two waits. All of that is its step.
-static bool widen_to_waits(const struct assessment *device, const struct sequence *sequence,
-                           struct period *period)
-{
-    index_list waits = {0};
-    uint32_t length = slice_length(period->typical);
-    for (uint32_t i = 0; length <= LONGEST_INNER_LOOP && i < sequence->symbols.count; i++)
-        if (follows_wait(device, sequence->starts.items[i]))
-            VEC_PUSH(&waits, i);
-    struct slice middle = waits.count < 3 ? (struct slice){0}
-                                          : (struct slice){waits.items[waits.count / 2],
-                                                           waits.items[waits.count / 2 + 1]};
-    uint32_t distance = slice_length(middle);
-    size_t covered = distance;
-    for (size_t i = 1; i < waits.count; i++)
-        covered += waits.items[i] - waits.items[i - 1] == distance ? distance : 0;
-    bool widens =
-        distance > length && distance % length == 0 && 3 * covered >= 2 * sequence->symbols.count;
-    if (widens) {
-        period->typical = middle;
-        period->anchors.count = 0;
-        if (waits.items[0] >= distance)
-            VEC_PUSH(&period->anchors, waits.items[0] - distance);
-        VEC_EACH (wait, &waits)
-            VEC_PUSH(&period->anchors, *wait);
-    }
-    VEC_FREE(&waits);
-    return widens;
 }
 
 // The GPU is often still at work on earlier launches when the profiler starts.
@@ -177,7 +137,7 @@ static bool flows_through(const struct assessment *device, struct slice ops, int
             return false;
     int64_t waits = 0;
     for (uint32_t i = ops.first; i < ops.end; i++)
-        waits += follows_wait(device, i);
+        waits += op_follows_wait(device, i);
     return 2 * waits < repeats;
 }
 
@@ -209,7 +169,10 @@ static bool are_layers(const struct assessment *device, const struct sequence *s
     struct slice ops = ops_of(sequence, tokens);
     if (slice_length(ops) < device->op_count && is_one_profiler_step(device, ops))
         return true;
-    return device->repeats <= MOST_LAYERS && is_framed(sequence, period, tokens) &&
+    index_list marks = marked_tokens(device, sequence);
+    bool has_marks = marks.count > 1;
+    VEC_FREE(&marks);
+    return !has_marks && device->repeats <= MOST_LAYERS && is_framed(sequence, period, tokens) &&
            flows_through(device, ops, device->repeats);
 }
 
@@ -229,10 +192,9 @@ static void count_layers(struct assessment *device, struct slice step)
     device->layers = same > 1 && 2 * same > device->layers ? device->layers : 0;
 }
 
-static void make_single_step(struct assessment *device, const struct sequence *sequence)
+static void make_single_step(struct assessment *device, uint32_t first_launched)
 {
-    struct slice all = {sequence->starts.items[first_launched_token(device, sequence)],
-                        device->op_count};
+    struct slice all = {first_launched, device->op_count};
     all.first = 2 * slice_length(all) >= device->op_count ? all.first : 0;
     device->costs[all.first].idle_ns = 0;
     device->costs[all.first].is_left_out = true;
@@ -242,18 +204,26 @@ static void make_single_step(struct assessment *device, const struct sequence *s
     VEC_PUSH(&device->steps, (struct repeat){all, LIKENESS_SAME});
 }
 
-void steps_find(struct assessment *device)
+static int64_t count_repeats(const struct assessment *device)
+{
+    int64_t repeats = 0;
+    EACH_MEASURED_STEP(step, device)
+    repeats++;
+    return repeats;
+}
+
+// Returns the first operation whose launch was recorded.
+static uint32_t find_repeats(struct assessment *device)
 {
     struct sequence sequence = {0};
     struct period period;
     tokenize(device, &sequence);
     if (period_find(&sequence, &period)) {
-        bool is_widened = widen_to_waits(device, &sequence, &period);
+        bool is_widened = period_widen(device, &sequence, &period);
         uint32_t offset = is_widened ? 0 : choose_offset(device, &sequence, &period);
         period_cut(&sequence, &period, offset, &device->steps);
     }
-    EACH_MEASURED_STEP(step, device)
-    device->repeats++;
+    device->repeats = count_repeats(device);
     // Two repeats of a few operations are as likely chance.
     bool repeats = device->repeats > 2 ||
                    (device->repeats == 2 &&
@@ -262,10 +232,62 @@ void steps_find(struct assessment *device)
     device->steps.count = repeats ? device->steps.count : 0;
     VEC_EACH (step, &device->steps)
         step->slice = ops_of(&sequence, step->slice);
-    if (!device->is_repeating)
-        make_single_step(device, &sequence);
+    uint32_t first_launched = sequence.starts.items[first_launched_token(device, &sequence)];
     VEC_FREE(&period.anchors);
     VEC_FREE(&sequence.symbols);
     VEC_FREE(&sequence.starts);
     VEC_FREE(&sequence.is_kernel);
+    return first_launched;
+}
+
+static bool has_graphs(const struct assessment *device, struct slice ops)
+{
+    while (ops.first < ops.end && !device->ops[ops.first].is_in_graph)
+        ops.first++;
+    return ops.first < ops.end;
+}
+
+// Autotuning, or the eager steps before a capture, can be most of a trace. What repeats after them
+// is the program's real work if it replays graphs where they did not, or is a good part of the
+// whole.
+static void prefer_later_steps(struct assessment *device)
+{
+    struct slice rest = {VEC_LAST(&device->steps)->slice.end, device->op_count};
+    bool begins_graphs =
+        has_graphs(device, rest) && !has_graphs(device, VEC_LAST(&device->steps)->slice);
+    if (!begins_graphs && slice_length(rest) < MAX(device->op_count / 5, 1))
+        return;
+    struct assessment later = {.process = device->process,
+                               .names = device->names,
+                               .launched = device->launched,
+                               .blocking_calls = device->blocking_calls,
+                               .ops = device->ops + rest.first,
+                               .costs = device->costs + rest.first,
+                               .op_count = slice_length(rest)};
+    find_repeats(&later);
+    if (later.is_repeating && later.repeats > 2) {
+        device->steps.count = 0;
+        VEC_EACH (step, &later.steps)
+            VEC_PUSH(&device->steps,
+                     (struct repeat){{step->slice.first + rest.first, step->slice.end + rest.first},
+                                     step->likeness});
+    }
+    VEC_FREE(&later.steps);
+}
+
+void steps_find(struct assessment *device)
+{
+    uint32_t first_launched = find_repeats(device);
+    if (device->is_repeating) {
+        prefer_later_steps(device);
+        steps_join_by_shapes(device);
+        device->repeats = count_repeats(device);
+    } else {
+        make_single_step(device, first_launched);
+    }
+    device->outside_ops = device->op_count;
+    VEC_EACH (step, &device->steps) {
+        device->outside_ops -= slice_length(step->slice);
+        device->costs[step->slice.first].begins_step = true;
+    }
 }

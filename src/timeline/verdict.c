@@ -51,7 +51,7 @@ static bool is_launch_bound(const struct assessment *device)
 
 static bool judge_capture(struct assessment *device, struct arena *arena)
 {
-    return device->graphs.captured_launches > device->op_count &&
+    return device->graphs.captured_launches > device->op_count && !device->graphs.launches &&
            decide(device, arena, VERDICT_ALREADY_GRAPHED,
                   "the trace shows the capture of %s, but no replay to judge",
                   quantity_of(arena, device->graphs.captured_launches, "kernel"));
@@ -95,7 +95,10 @@ static bool judge_graphs(struct assessment *device, struct arena *arena)
 
 static bool judge_stalls(struct assessment *device, struct arena *arena)
 {
-    return device->stalls >= LEAST_RECURRING_STALLS && device->stall_ns > device->measured_ns / 2 &&
+    // Beside a busy GPU they are all that there is to gain.
+    int least = idle_percent(device) < LEAST_IDLE_PERCENT ? LEAST_IDLE_PERCENT : 50;
+    return device->stalls >= LEAST_RECURRING_STALLS &&
+           percent(device->stall_ns, device->measured_ns) > least &&
            decide(device, arena, VERDICT_HOST_BOUND,
                   "the GPU is idle %d%% of the time in %s, which a graph does not remove",
                   percent(device->stall_ns, device->measured_ns),

@@ -181,7 +181,8 @@ struct blocker_wording wording_blocker(const struct assessment *device,
     wording.subject = wording_name(device, blocker->name, arena);
     wording.count = !device->is_repeating ? calls
                     : is_always           ? arena_printf(arena, "%s a step%s", calls, place)
-                                          : arena_printf(arena, "%s in each of %s%s", calls,
+                                          : arena_printf(arena, "%s in %s%s%s", calls,
+                                               blocker->steps > 1 ? "each of " : "",
                                                          which_steps(device, blocker, arena), place);
     wording.cost = arena_printf(
         arena, "%s of the host's time and %s%s",

@@ -1,13 +1,14 @@
 """Finding the step from the operations alone."""
 
+import json
 import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpu import Run, advise, kernels, loop, pick
-from support import rules
+from gpu import Run, advise, compare, kernels, loop, pick, pytorch_events
+from support import rules, write
 
 LAYER = kernels(6, "layer")
 
@@ -151,3 +152,120 @@ def test_one_kernel_launched_many_times_between_waits_is_one_step():
     report = advise(loop(step))
     assert pick(report["step"], "ops repeats period_us") == (50, 10, 50 * 20 + 7 + 100)
     assert report["verdict"] == "launch-bound"
+
+
+def marked(step):
+    def within_mark(run, index):
+        with run.range(f"ProfilerStep#{index}"):
+            step(run)
+
+    return within_mark
+
+
+def test_the_profilers_marks_tell_a_step_that_is_only_layers():
+    report = advise(loop(marked(lambda run: run.launches(kernels(10) * 12)), 6))
+    assert pick(report["step"], "ops repeats") == (120, 6)
+
+
+def test_marked_steps_between_set_up_and_tear_down_are_not_layers():
+    run = Run()
+    run.launches(kernels(2, "before"))
+    for index in range(8):
+        marked(lambda run: run.launches(kernels(20)))(run, index)
+    run.launches(kernels(2, "after"))
+    assert pick(advise(run)["step"], "ops repeats") == (20, 8)
+
+
+@pytest.mark.parametrize("names", [["embed", *kernels(10) * 12], kernels(8) * 20])
+def test_a_step_with_at_most_one_kernel_of_its_own_ends_with_its_wait(names):
+    def step(run, _):
+        run.launches(names)
+        run.item()
+
+    assert pick(advise(loop(step, 6))["step"], "ops repeats") == (len(names) + 1, 6)
+
+
+def test_layers_on_grids_of_their_own_make_one_step_with_no_changing_shapes():
+    report = advise(loop(lambda run, index: run.launches(kernels(10), size=1 + index % 12), 72))
+    assert pick(report["step"], "ops repeats") == (120, 6)
+    assert "changing-shapes" not in rules(report)
+
+
+def test_autotuning_that_is_most_of_the_trace_does_not_decide():
+    run = loop(lambda run, _: run.launches(["fill", "candidate"], 100), 300)
+    run.sync()
+    for _ in range(10):
+        run.launches(kernels(20))
+    report = advise(run)
+    assert (report["verdict"], report["step"]["ops"]) == ("launch-bound", 20)
+    assert "outside-steps" in rules(report)
+
+
+def test_eager_steps_before_the_replays_are_warm_up():
+    run = loop(lambda run, _: run.launches(kernels(20)), 30)
+    for _ in range(5):
+        run.replay(kernels(20))
+    report = advise(run)
+    assert (report["verdict"], report["step"]["period_us"]) == ("already-graphed", 100)
+
+
+def test_pauses_that_the_median_hides_are_not_called_gpu_bound():
+    def step(run, index):
+        run.launches(kernels(20), 100)
+        run.sync()
+        run.work(5000 if index % 3 == 0 else 0)
+
+    report = advise(loop(step, 30))
+    assert report["verdict"] == "host-bound" and "recurring-stalls" in rules(report)
+
+
+@pytest.mark.parametrize("issue", [Run.launches, Run.replay])
+def test_no_graph_removes_the_code_between_steps(issue):
+    def step(run, _):
+        run.work(300)
+        issue(run, kernels(6))
+
+    assert advise(loop(step))["predicted_period_us"]["low"] >= 300
+
+
+def test_launching_to_another_gpu_is_no_pause():
+    run = loop(lambda run, _: run.launches(kernels(40, "a") + kernels(40, "b")))
+    events = pytorch_events(run)
+    for event in events:
+        if event["cat"] == "kernel":
+            event["pid"] = int(event["name"][0] == "b")
+    devices = advise(write("two.json", json.dumps({"traceEvents": events})))["devices"]
+    assert [device["step"]["idle_us"]["host"] for device in devices] == [0, 0]
+
+
+def test_shapes_that_change_are_seen_beside_a_kernel_that_changes():
+    def step(run, index):
+        run.launches([*kernels(10), f"gemm{index}", *kernels(10, "tail")], size=index + 1)
+
+    assert {"changing-shapes", "changing-sequence"} <= set(rules(advise(loop(step))))
+
+
+@pytest.mark.parametrize(
+    "end, rule",
+    [
+        (Run.item, "blocking-copy"),
+        (lambda run: [run.call("MemMap"), run.launch("last")], "allocation"),
+        (lambda run: [run.call("StreamQuery"), run.launch("last")], "synchronization"),
+    ],
+)
+def test_blockers_at_the_end_of_the_only_step(end, rule):
+    run = loop(lambda run, _: run.launches(kernels(30)), 1)
+    end(run)
+    assert rule in rules(advise(run))
+
+
+def test_other_grids_are_other_work():
+    before = loop(lambda run, _: run.launches(kernels(20), size=100))
+    assert "different-work" in rules(compare(before, loop(lambda run, _: run.replay(kernels(20)))))
+
+
+def test_compare_divides_a_loop_that_was_taken_for_layers():
+    names = [*kernels(2, "before"), *kernels(20) * 100, *kernels(2, "after")]
+    before = loop(lambda run, _: run.launches(names), 1)
+    report = compare(before, loop(lambda run, _: run.replay(kernels(20))))
+    assert report["speedup"] == pytest.approx(400 / 100, rel=0.01)
