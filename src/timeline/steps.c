@@ -228,7 +228,8 @@ static uint32_t find_repeats(struct assessment *device)
     bool repeats = device->repeats > 2 ||
                    (device->repeats == 2 &&
                     slice_length(ops_of(&sequence, period.typical)) >= LEAST_USEFUL_NODES);
-    device->is_repeating = repeats && !are_layers(device, &sequence, &period);
+    device->is_repeating =
+        repeats && device->steps.count && !are_layers(device, &sequence, &period);
     device->steps.count = repeats ? device->steps.count : 0;
     VEC_EACH (step, &device->steps)
         step->slice = ops_of(&sequence, step->slice);
