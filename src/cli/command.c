@@ -24,6 +24,8 @@ const struct command *const commands[] = {
     &command_status,
     &command_doctor,
     &command_docs,
+    &command_graph_run,
+    &command_graph_cc,
     &command_help,
     NULL,
 };
