@@ -83,6 +83,10 @@ target_link_libraries(kernkit_features
   PUBLIC kernkit_libc_only PkgConfig::LIBRARIES Threads::Threads m
   PRIVATE LLVMDemangle::LLVMDemangle)
 
+# A program can use a sanitized runtime only if the same compiler links it.
+set_property(SOURCE src/hipcc/toolchain.c PROPERTY COMPILE_DEFINITIONS
+  KERNKIT_SANITIZE="${KERNKIT_SANITIZE}" KERNKIT_SANITIZE_LINKER="${CMAKE_CXX_COMPILER}")
+
 add_executable(kernkit ${cli})
 target_link_libraries(kernkit PRIVATE kernkit_features)
 
@@ -97,6 +101,11 @@ endif()
 
 install(TARGETS kernkit)
 install(TARGETS kernkit-shim DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)
+
+# HIP's compilers exist for no other processor.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT KERNKIT_FUZZ)
+  add_subdirectory(hiprt)
+endif()
 
 foreach(name ck-docker ck-exec ck-build-analysis)
   file(CREATE_LINK kernkit ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)

@@ -28,6 +28,18 @@ static const struct option *find_option(const struct command *command, str word,
     return NULL;
 }
 
+// A near miss counts as the command's own, so that it gets a suggestion.
+static bool is_compiler_flag(const struct command *command, str word)
+{
+    if (!command->takes_compiler_flags || !str_cut_prefix(&word, "--"))
+        return command->takes_compiler_flags;
+    struct suggestion suggestion = {.typed = str_next(&word, '=')};
+    for (const struct option *const *group = command->options; *group; group++)
+        for (const struct option *option = *group; option->name; option++)
+            suggestion_offer(&suggestion, option->name);
+    return !suggestion.best;
+}
+
 // Reads the option at `*index`, and moves past its value if that is a word of its own.
 static bool take_option(struct arguments *arguments, const struct command *command, int count,
                         const char *const *words, int *index, struct error *error)
@@ -61,7 +73,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
         }
         if (STR_IS_ANY(str_from(words[i]), "--help", "-h"))
             arguments->wants_help = true;
-        else if (words[i][0] != '-' || !words[i][1])
+        else if (words[i][0] != '-' || !words[i][1] || is_compiler_flag(command, str_from(words[i])))
             VEC_PUSH(&arguments->operands, words[i]);
         else if (!take_option(arguments, command, count, words, &i, error))
             return false;

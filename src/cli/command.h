@@ -31,6 +31,7 @@ struct command {
     const struct option *const *options; // groups, each ending with a zeroed one; ends with null
     bool takes_command;                  // what follows "--" is a command to run, or its arguments
     bool takes_bare_command;             // and so is all from the first word that is no option
+    bool takes_compiler_flags;           // an option that is not its own is an operand
 
     // Returns the exit status, and sets `error` if there is something to say about it.
     int (*run)(const struct arguments *arguments, struct arena *arena, struct error *error);

@@ -1,0 +1,21 @@
+# The HIP runtime for the CPU. It needs no HIP to build: client/ is installed as source, and compiled
+# against the user's own headers.
+file(GLOB sources CONFIGURE_DEPENDS api/*.c check/*.c core/*.c graph/*.c kernel/*.c)
+set(base arena buffer cpu error file map memory path str utf8)
+list(TRANSFORM base REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/base/\\0.c")
+add_library(kernkit-hip SHARED ${sources} ${base})
+set_target_properties(kernkit-hip PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(kernkit-hip PRIVATE .)
+target_link_libraries(kernkit-hip PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+# HIP's headers declare what it exports, or kernels' IR does. Its threads outlive any dlclose.
+target_compile_options(kernkit-hip PRIVATE -Wno-missing-prototypes)
+target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED=$<BOOL:${KERNKIT_SANITIZE}>)
+target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+file(GLOB_RECURSE client CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} client/*)
+foreach(file IN LISTS client)
+  configure_file(${file} ${file} COPYONLY)
+endforeach()
+
+install(TARGETS kernkit-hip DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)
+install(DIRECTORY client DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)

@@ -1,0 +1,18 @@
+// A handle is a number, not an address, so one that was destroyed or made up is simply not found.
+#pragma once
+
+enum handle_kind {
+    HANDLE_STREAM = 1,
+    HANDLE_EVENT,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_EXEC,
+    HANDLE_USER_OBJECT,
+    HANDLE_CONTEXT,
+};
+
+void *handle_create(enum handle_kind kind, void *object);
+void handle_destroy(const void *handle);
+
+// Null unless the handle is alive and of that kind.
+void *handle_find(const void *handle, enum handle_kind kind);

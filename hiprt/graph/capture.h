@@ -1,0 +1,55 @@
+// Stream capture. While a stream has one, its work becomes nodes of a graph instead of running.
+#pragma once
+
+#include "graph/graph.h"
+
+// Work that ran on another stream meanwhile.
+struct strays {
+    size_t count;
+    enum hiprt_kind kind; // of the first
+    const char *kernel;
+    site_id site, stream_site;
+    bool is_on_null_stream;
+};
+
+struct capture {
+    uint64_t id;
+    int mode;
+    const struct caller *thread;
+    site_id began_at;
+    struct graph *graph;
+    struct stream *origin;
+    VEC(struct stream *) streams; // the origin too
+    node_handles open;            // its nodes, but for those that the program took out of a tail
+    bool is_invalid, has_own_graph;
+    struct strays strays;
+};
+
+bool capture_is_any(void);
+
+// Null if it has ended.
+struct capture *capture_find(uint64_t id);
+
+// `graph` is the program's own to add to, or null for a new one.
+hipError_t capture_begin(struct stream *stream, int mode, struct graph *graph);
+hipError_t capture_end(struct stream *stream, hipGraph_t *graph);
+
+// Adds a node after the stream's tail. Takes over the reference to `work`. `child` may be null.
+hipError_t capture_add(struct stream *stream, struct work *work, const struct graph *child);
+
+// The stream waits for an event that was recorded in `capture`, and so comes into it.
+hipError_t capture_join(struct capture *capture, struct stream *stream, const struct event *event);
+
+void capture_note_stray(const struct stream *stream, const struct work *work);
+void capture_forget_stream(struct stream *stream);
+
+// Blames the present call, which `deed`, and returns `error`.
+hipError_t capture_invalidate(struct capture *capture, hipError_t error, const char *deed);
+
+// For a call that is unsafe during a capture, if the capture's mode and the thread's say so.
+hipError_t capture_forbid_unsafe(const char *deed);
+
+// For a call that AMD's runtime allows during no capture at all.
+hipError_t capture_forbid_always(hipError_t error, const char *deed);
+
+void handles_add_new(node_handles *list, const hipGraphNode_t *handles, size_t count);

@@ -1,0 +1,25 @@
+// Stacks that one thread switches between.
+#pragma once
+
+#include <stddef.h>
+
+enum {
+    FIBER_STACK_BYTES = 256 << 10, // a GPU gives a thread at most 128 KiB
+};
+
+// A zeroed fiber stands for the thread's own stack.
+struct fiber {
+    void *stack_pointer;
+    const void *bottom;
+    size_t size;
+    void *sanitizer_state;
+};
+
+// Address space for `count` stacks, which take memory only as they are used.
+char *fiber_reserve_stacks(size_t count);
+
+// Readies the fiber on stack `number`. `start` calls fiber_started first, and never returns.
+void fiber_create(struct fiber *fiber, char *stacks, size_t number, void (*start)(void));
+void fiber_started(void);
+
+void fiber_switch(struct fiber *from, struct fiber *to);

@@ -1,0 +1,71 @@
+#include "cli/graph_cc.h"
+
+#include "base/hiprt_protocol.h"
+
+const struct option graph_compiler_options[] = {
+    {"gpu", 0, "NAME", "behave as this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
+    {"compiler", 0, "PATH", "the hipcc, or a clang, to compile with (default: hipcc)"},
+    {0},
+};
+
+bool graph_choose_gpu(const struct arguments *arguments, const char **gpu, struct error *error)
+{
+    const char *given = arguments_value(arguments, "gpu");
+    str rest = str_from(given ? given : "");
+    bool is_name = str_cut_prefix(&rest, "gfx") && rest.length;
+    for (size_t i = 0; i < rest.length; i++)
+        is_name &= char_is_word(rest.data[i]);
+    *gpu = given ? given : *gpu;
+    return !given || is_name ||
+           error_set(error, "--gpu takes one AMD GPU, such as gfx942 or gfx1030, not '%s'", given);
+}
+
+bool graph_compiler_open(struct graph_compiler *compiler, const struct arguments *arguments,
+                         struct arena *arena, struct error *error)
+{
+    *compiler = (struct graph_compiler){0};
+    return invocation_read(&compiler->invocation, &arguments->operands, arena, error) &&
+           graph_choose_gpu(arguments, &compiler->invocation.gpu, error) &&
+           toolchain_open(&compiler->toolchain,
+                          arguments_setting(arguments, "compiler", arena).value,
+                          &compiler->invocation.hip, arena, error);
+}
+
+void graph_compiler_close(struct graph_compiler *compiler)
+{
+    toolchain_close(&compiler->toolchain);
+    invocation_free(&compiler->invocation);
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    if (!arguments->operands.count) {
+        error_set(error, "give what you would give hipcc: kernkit graph cc -c kernels.hip");
+        return EXIT_USAGE;
+    }
+    struct graph_compiler compiler;
+    bool ok = graph_compiler_open(&compiler, arguments, arena, error) &&
+              hipcc_run(&compiler.toolchain, &compiler.invocation, error);
+    int failed_status = compiler.toolchain.failed_status;
+    graph_compiler_close(&compiler);
+    return ok ? EXIT_SUCCESS : failed_status ? failed_status : EXIT_USAGE;
+}
+
+const struct command command_graph_cc = {
+    .name = "graph cc",
+    .summary = "Compile and link HIP code for the CPU, in hipcc's place",
+    .usage = "[OPTIONS] HIPCC-ARGUMENTS...",
+    .description =
+        "Takes hipcc's arguments, and makes objects, libraries and programs whose kernels and graphs\n"
+        "run on the CPU. `kernkit graph run ./program` runs such a program with the checks on.",
+    .examples =
+        (const struct example[]){
+            {"CXX='kernkit graph cc' cmake -B build", "a project's tests, with no GPU"},
+            {"make HIPCC='kernkit graph cc'", "the same with make"},
+            {"kernkit graph cc main.hip -o main", "one program"},
+            {0},
+        },
+    .options = (const struct option *const[]){graph_compiler_options, NULL},
+    .takes_compiler_flags = true,
+    .run = run,
+};

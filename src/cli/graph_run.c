@@ -1,0 +1,187 @@
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hiprt_protocol.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "cli/graph_cc.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "graphcheck/drawing.h"
+#include "graphcheck/report.h"
+#include "graphcheck/run.h"
+
+static const struct option options[] = {
+    {"report", 0, "FILE", "write a report: .html, .json, .dot or .md; may be repeated"},
+    {"no-check", 0, NULL, "run without the checks, at full speed"},
+    {"devices", 0, "N", "have N devices, with peer access (default 1)"},
+    {"threads", 0, "N", "run work on N threads (default: one for each core, and at least 2)"},
+    {0},
+};
+
+struct job {
+    struct run_options run;
+    string_list reports;
+    struct graph_compiler compiler;
+    struct outcome outcome;
+};
+
+// --- Reports
+
+static bool check_report(const char *path, struct error *error)
+{
+    if (!STR_IS_ANY(path_extension(str_from(path)), ".html", ".htm", ".json", ".dot", ".gv", ".md",
+                    ".txt"))
+        return error_set(error, "a report's name must end with .html, .json, .dot, .md or .txt: %s",
+                         path);
+    return output_try(path, error);
+}
+
+static bool write_report(const struct outcome *outcome, const char *path, struct error *error)
+{
+    str extension = path_extension(str_from(path));
+    struct output output = {str_starts(extension, ".htm") ? FORMAT_HTML
+                            : str_is(extension, ".md")    ? FORMAT_MARKDOWN
+                                                          : FORMAT_TEXT,
+                            path};
+    if (str_is(extension, ".json"))
+        return output_json(&output, outcome_json(outcome), error);
+    if (STR_IS_ANY(extension, ".dot", ".gv")) {
+        struct buffer text = {0};
+        drawing_put_dot(outcome, &text);
+        return output_text(&output, &text, error);
+    }
+    struct document document = {0};
+    outcome_document(outcome, &document);
+    return output_document(&output, &document, error);
+}
+
+// Standard output is the program's.
+static void show_findings(const struct outcome *outcome, struct arena *arena)
+{
+    struct document document = {0};
+    struct buffer text = {0};
+    struct text_style style = terminal_style(STDERR_FILENO);
+    outcome_add_findings(outcome, &document);
+    render_text(&document, &style, &text);
+    file_write_fd(STDERR_FILENO, buffer_str(&text));
+    buffer_free(&text);
+    document_free(&document);
+    if (outcome->was_checked)
+        terminal_say("%s", outcome_summary(outcome, arena));
+}
+
+// --- Running
+
+static bool choose_options(struct job *job, const struct arguments *arguments, struct arena *arena,
+                           struct error *error)
+{
+    arguments_values(arguments, "report", &job->reports);
+    job->run.checks = !arguments_value(arguments, "no-check");
+    job->run.wants_nodes = job->reports.count;
+    VEC_EACH (path, &job->reports)
+        if (!check_report(*path, error))
+            return false;
+    return setting_number(arguments_setting(arguments, "devices", arena), 1, HIPRT_MOST_DEVICES,
+                          &job->run.device_count, error) &&
+           setting_number(arguments_setting(arguments, "threads", arena), 1, HIPRT_MOST_THREADS,
+                          &job->run.thread_count, error) &&
+           graph_choose_gpu(arguments, &job->run.gpu, error);
+}
+
+static bool compile(struct job *job, const struct arguments *arguments, struct arena *arena,
+                    struct error *error)
+{
+    struct invocation *invocation = &job->compiler.invocation;
+    struct progress progress = terminal_progress();
+    if (!graph_compiler_open(&job->compiler, arguments, arena, error))
+        return false;
+    if (invocation->goal != GOAL_PROGRAM || invocation->output)
+        return error_set(error, "name the sources of a program, without -c or -o; "
+                                "`kernkit graph cc` makes files that you can keep");
+    VEC_EACH (source, &invocation->sources)
+        if (!file_exists(source->path))
+            return error_system(error, "cannot read %s", source->path);
+    job->outcome.program = invocation->sources.count ? invocation->sources.items->path : "a.out";
+    const char *program = hipcc_cached_program(&job->compiler.toolchain, invocation, &progress, error);
+    VEC_PUSH(&job->run.command, program);
+    return program;
+}
+
+// The operands are a command unless they start with a flag or with a file for a compiler.
+static bool choose_program(struct job *job, const struct arguments *arguments, struct arena *arena,
+                           struct error *error)
+{
+    const string_list *words = arguments->operands.count ? &arguments->operands : &arguments->command;
+    if (!words->count)
+        return error_set(error, "name sources or a program: kernkit graph run main.hip");
+    const char *first = words->items[0];
+    if (arguments->operands.count && (first[0] == '-' || first[0] == '@' || invocation_takes_file(first)))
+        return compile(job, arguments, arena, error);
+    bool is_here = !strchr(first, '/') && file_is_regular(first);
+    const char *program = is_here ? arena_printf(arena, "./%s", first) : first;
+    if (hipcc_is_gpu_program(program))
+        return error_set(error, "%s holds code for a GPU only; build it with `kernkit graph cc`", first);
+    job->outcome.program = first;
+    if (arguments->operands.count) {
+        words_add_all(&job->run.command, words);
+        job->run.command.items[0] = program;
+    }
+    return true;
+}
+
+static int finish(const struct job *job, int signal, struct arena *arena, struct error *error)
+{
+    const struct outcome *outcome = &job->outcome;
+    if (!outcome->process_count) {
+        error_set(error, "%s ran nothing that was built with `kernkit graph cc`", outcome->program);
+        return outcome->status ? outcome->status : EXIT_USAGE;
+    }
+    show_findings(outcome, arena);
+    if (signal)
+        terminal_say("%s ended with signal %d (%s)", outcome->program, signal, strsignal(signal));
+    VEC_EACH (path, &job->reports)
+        if (!write_report(outcome, *path, error))
+            return EXIT_USAGE;
+    return outcome->status                           ? outcome->status
+           : outcome_count(outcome, SEVERITY_ERROR) ? EXIT_GATE
+                                                     : EXIT_SUCCESS;
+}
+
+static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+{
+    struct job job = {0};
+    int signal = 0, status = EXIT_USAGE;
+    if (choose_options(&job, arguments, arena, error) && choose_program(&job, arguments, arena, error)) {
+        words_add_all(&job.run.command, &arguments->command);
+        if (run_program(&job.run, &job.outcome, &signal, error))
+            status = finish(&job, signal, arena, error);
+    }
+    graph_compiler_close(&job.compiler);
+    outcome_free(&job.outcome);
+    VEC_FREE(&job.run.command);
+    VEC_FREE(&job.reports);
+    return status;
+}
+
+const struct command command_graph_run = {
+    .name = "graph run",
+    .summary = "Run a HIP program on the CPU, and check its graphs",
+    .usage = "[OPTIONS] SOURCES... [COMPILER FLAGS] [-- ARGUMENTS...]\n"
+             "[OPTIONS] PROGRAM [-- ARGUMENTS...]",
+    .description =
+        "Needs no GPU. It finds races, stale pointers, accesses out of bounds, broken captures and\n"
+        "needless instantiations, and then exits with 1 if it found an error. A PROGRAM is one that\n"
+        "`kernkit graph cc` built, or a command that runs such programs.",
+    .examples =
+        (const struct example[]){
+            {"kernkit graph run main.hip -Iinclude -- 1024", "compile, run and check"},
+            {"kernkit graph run --report graphs.html build/test", "draw a program's graphs"},
+            {"kernkit graph run -- ctest --test-dir build", "check all of a project's tests"},
+            {0},
+        },
+    .options = (const struct option *const[]){options, graph_compiler_options, NULL},
+    .takes_command = true,
+    .takes_compiler_flags = true,
+    .run = run,
+};

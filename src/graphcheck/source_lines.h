@@ -1,0 +1,25 @@
+// Finds the source lines of addresses in programs and libraries, with addr2line.
+#pragma once
+
+#include "base/map.h"
+#include "graphcheck/outcome.h"
+
+struct frame {
+    const char *object;
+    int64_t address;
+    struct location location; // the innermost of the program's own, through all inlining
+};
+
+// A zeroed one is empty.
+struct source_lines {
+    VEC(struct frame) frames;
+    struct map frame_ids;
+};
+
+// The place of the frame, which is added if it is new.
+uint32_t source_lines_want(struct source_lines *lines, const char *object, int64_t address);
+
+// A frame's location stays unknown if it has no line, or only lines of HIP's or C++'s headers.
+void source_lines_find(struct source_lines *lines, struct arena *arena);
+
+void source_lines_free(struct source_lines *lines);

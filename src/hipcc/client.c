@@ -1,0 +1,85 @@
+#include "hipcc/client.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "hipcc/elf_symbols.h"
+
+// Takes the next name that a bracket follows and that looks like one of HIP's calls.
+static bool next_call(str *text, str *name)
+{
+    while (text->length) {
+        size_t length = 0;
+        while (length < text->length && char_is_word(text->data[length]))
+            length++;
+        *name = str_take(*text, length);
+        *text = str_drop(*text, MAX(length, 1));
+        if (str_starts(*name, "hip") && str_starts(*text, "(") && !str_starts(*text, "(*"))
+            return true;
+    }
+    return false;
+}
+
+// They are weak, so that layouts.c or the program may define any of them.
+static bool write_refusals(struct toolchain *toolchain, const char *declarations, const char *path,
+                           struct error *error)
+{
+    struct buffer out = {0};
+    struct map seen = {0};
+    str text;
+    if (!file_read(declarations, toolchain->arena, &text, error))
+        return false;
+    buffer_puts(&out, "void hiprt_refuse_call(const char *name, void *return_address);\n");
+    for (str name; next_call(&text, &name);) {
+        size_t count = seen.count;
+        if (!elf_symbols_have(&toolchain->runtime_symbols, name) &&
+            map_get_or_put(&seen, hash_key(name), count) == count)
+            buffer_printf(&out,
+                          "__attribute__((weak, visibility(\"hidden\"))) void %.*s(void) "
+                          "{ hiprt_refuse_call(\"%.*s\", __builtin_return_address(0)); }\n",
+                          STR_ARG(name), STR_ARG(name));
+    }
+    bool ok = file_write(path, buffer_str(&out), error);
+    buffer_free(&out);
+    map_free(&seen);
+    return ok;
+}
+
+static bool compile(struct toolchain *toolchain, const char *mode, const char *source,
+                    const char *output, struct error *error)
+{
+    string_list command = {0};
+    toolchain_begin_compile(toolchain, &command);
+    WORDS_ADD(&command, "-x", "c", "-std=gnu17", "-O1", "-fPIC", "-w", "-ffunction-sections", mode,
+              source, "-o", output, "-MD", "-MF", arena_printf(toolchain->arena, "%s.d", output));
+    return toolchain_run(toolchain, &command,
+                         "kernkit cannot use these HIP headers; it knows those of ROCm 5.2 to 7, "
+                         "with clang 15 or later",
+                         error);
+}
+
+static const char *build(struct toolchain *toolchain, const char *key, struct error *error)
+{
+    const struct cache *cache = &toolchain->cache;
+    const char *source = path_join(toolchain->arena, toolchain->runtime_folder, "client/layouts.c");
+    const char *layouts = cache_scratch(cache, "layouts.o"), *text = cache_scratch(cache, "hip.i");
+    const char *list = cache_scratch(cache, "refusals.c"), *whole = cache_scratch(cache, "client.o");
+    const char *refusals = cache_scratch(cache, "refusals.o");
+    string_list inputs = {0};
+    bool ok = compile(toolchain, "-c", source, layouts, error) &&
+              compile(toolchain, "-E", source, text, error) &&
+              write_refusals(toolchain, text, list, error) &&
+              compile(toolchain, "-c", list, refusals, error) &&
+              toolchain_join(toolchain, layouts, refusals, whole, error) &&
+              cache_read_inputs(cache, cache_scratch(cache, "layouts.o.d"), &inputs, error);
+    const char *path = ok ? cache_store(cache, key, &inputs, whole, error) : NULL;
+    VEC_FREE(&inputs);
+    return path;
+}
+
+const char *client_object(struct toolchain *toolchain, struct error *error)
+{
+    const char *key = toolchain->identity, *path = cache_find(&toolchain->cache, key);
+    return path ? path : build(toolchain, key, error);
+}

@@ -1,0 +1,8 @@
+// The part of the runtime that depends on the user's HIP, and goes into each program: the calls of
+// hiprt/client/layouts.c, and a refusal for each call that the headers declare and nothing defines.
+#pragma once
+
+#include "hipcc/toolchain.h"
+
+// The path of that object in the cache. Null on failure, which is how an unknown HIP is refused.
+const char *client_object(struct toolchain *toolchain, struct error *error);
