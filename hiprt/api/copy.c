@@ -23,14 +23,13 @@ static hipError_t wait_for(hipStream_t handle)
 
 // --- Copies
 
-// As on a GPU, pageable memory has been read or written by the time that the call returns.
 int hiprt_hipMemcpy3DAsync(const struct hiprt_copy *copy, hipStream_t stream)
 {
     API_CALL;
     struct work *work;
     struct ticket ticket = {0};
     TRY(work_for_copy(copy, &work));
-    bool is_pageable = !work->copy.to.memory || !work->copy.from.memory;
+    bool is_pageable = work_has_pageable_side(work);
     TRY(stream_submit(stream, work, &ticket));
     if (is_pageable)
         ticket_wait(ticket);

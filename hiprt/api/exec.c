@@ -123,6 +123,8 @@ EXPORT hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handl
     struct item *launch = plan_launch(exec->plan);
     task_wait_for(&launch->task, exec->last_launch);
     exec->last_launch = stream_add(stream, launch);
+    if (exec->plan->pageable_count)
+        ticket_wait(exec->last_launch);
     return hipSuccess;
 }
 

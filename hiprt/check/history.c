@@ -6,14 +6,15 @@
 #include "check/journal.h"
 
 enum {
-    OFTEN = 4,            // replacements of one graph
+    OFTEN = 5, // instantiations of one graph
     ENOUGH_LAUNCHES = 50, // of each instantiation, to pay for it
 };
 
 struct record {
     site_id site;
     uint64_t instantiations, launches, updates;
-    uint64_t replaceable; // instantiations that were launched, and only until the next was made
+    uint64_t launched_instantiations;
+    bool is_kept; // an older one was launched after a newer was made, so they are all wanted
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -93,10 +94,9 @@ void history_count_launch(struct instance *instance)
     pthread_mutex_lock(&lock);
     struct record *record = &records.items[instance->graph - 1];
     record->launches++;
-    record->replaceable -= instance->was_launched && !instance->was_used_beside_newer;
+    record->launched_instantiations += !instance->was_launched;
+    record->is_kept |= instance->ordinal < record->instantiations;
     instance->was_launched = true;
-    instance->was_used_beside_newer |= instance->ordinal < record->instantiations;
-    record->replaceable += !instance->was_used_beside_newer;
     pthread_mutex_unlock(&lock);
 }
 
@@ -110,7 +110,7 @@ void history_count_update(const struct instance *instance)
 
 static void report_if_repeated(uint32_t number, const struct record *record)
 {
-    if (record->replaceable <= OFTEN ||
+    if (record->is_kept || record->launched_instantiations < OFTEN ||
         record->launches >= record->instantiations * ENOUGH_LAUNCHES ||
         !journal_wants("reinstantiated", number))
         return;

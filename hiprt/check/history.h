@@ -8,7 +8,7 @@
 struct instance {
     uint32_t graph;   // its number, from 1; 0 without a journal
     uint64_t ordinal; // among that graph's
-    bool was_launched, was_used_beside_newer;
+    bool was_launched;
 };
 
 struct instance history_add(const struct shape *shape, struct work *const *works);

@@ -10,7 +10,7 @@
 #include "check/journal.h"
 
 enum {
-    MOST_FRAMES = 5,
+    MOST_FRAMES = 12,
     MOST_OWN_FRAMES = 12,
 };
 

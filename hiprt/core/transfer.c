@@ -87,6 +87,8 @@ static bool is_on_device(const struct region *region)
 
 bool copy_has_same_direction(const struct copy_work *a, const struct copy_work *b)
 {
+    if (a->given.kind != b->given.kind && a->given.kind != hipMemcpyDefault && b->given.kind != hipMemcpyDefault)
+        return false;
     return is_on_device(&a->to) == is_on_device(&b->to) &&
            is_on_device(&a->from) == is_on_device(&b->from);
 }
@@ -110,6 +112,9 @@ static hipError_t locate(struct region *region, struct hiprt_extent extent, bool
 {
     struct allocation found = allocation_at(region->start);
     size_t span = region_span(region, extent);
+    // To AMD's runtime, an address near an allocation is the host's like any other.
+    if (!settings.checks && !allocation_holds(&found, region->start, 1))
+        found = (struct allocation){0};
     region->memory = found.memory;
     if (!span)
         return hipSuccess;

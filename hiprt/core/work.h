@@ -69,6 +69,13 @@ struct work *work_for_memory(enum hiprt_kind kind, struct allocation *allocation
 // Readies new work for life in a graph.
 void work_enter_graph(struct work *work);
 
+// AMD's runtime makes the caller wait for such a copy, and programs rely on that. Null has none.
+static inline bool work_has_pageable_side(const struct work *work)
+{
+    return work && work->kind == HIPRT_COPY &&
+           (work->copy.to.memory == HIPRT_MEMORY_PAGEABLE || work->copy.from.memory == HIPRT_MEMORY_PAGEABLE);
+}
+
 // Does any work but a kernel's.
 void work_run(const struct work *work);
 

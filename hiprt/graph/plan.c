@@ -90,6 +90,8 @@ void plan_set_work(struct plan *plan, uint32_t id, struct work *work)
     struct step *step = &plan->steps[id];
     struct work *old = step->work;
     step->work = work ? work_retain(work) : NULL;
+    plan->pageable_count += work_has_pageable_side(work);
+    plan->pageable_count -= work_has_pageable_side(old);
     work_release(old);
     plan_set_enabled(plan, id, !step->is_disabled);
 }

@@ -20,6 +20,7 @@ struct plan {
     struct shape *shape;
     struct item *launch; // the one that is running
     uint32_t number;     // of the graph in the report
+    uint32_t pageable_count; // of copies that have such memory on a side
     struct footprints footprints;
     struct step steps[];
 };

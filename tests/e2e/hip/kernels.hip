@@ -1,0 +1,432 @@
+// What kernels can do. Each case compares them with the same computation on the host.
+#include <hip/hip_runtime.h>
+
+#include <hip/hip_fp16.h>
+
+#include <cassert>
+#include <cmath>
+
+#include "cases.h"
+
+static int wave_size()
+{
+    hipDeviceProp_t device;
+    OK(hipGetDeviceProperties(&device, 0));
+    return device.warpSize;
+}
+
+__device__ __noinline__ int number_in_block()
+{
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+__global__ void number_threads(int *out)
+{
+    int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    int number = block * blockDim.x * blockDim.y * blockDim.z + number_in_block();
+    out[number] += number + 1;
+}
+
+CASE(each_thread_of_three_dimensions_runs_once)
+{
+    const int count = 3 * 4 * 5 * 7 * 3 * 2;
+    int *out = zeroed<int>(count);
+    number_threads<<<dim3(3, 4, 5), dim3(7, 3, 2)>>>(out);
+    auto got = fetched(out, count);
+    for (int i = 0; i < count; i++)
+        EXPECT(got[i] == i + 1);
+}
+
+struct Empty {};
+struct alignas(32) Mixed {
+    char tag;
+    double weight;
+    short steps[3];
+};
+
+template <typename T, int Scale>
+__global__ void mix(bool flag, Empty, Mixed mixed, char small, float4 vector, T *out)
+{
+    mixed.steps[threadIdx.x] *= Scale;
+    out[threadIdx.x] = flag + mixed.tag + mixed.weight + mixed.steps[threadIdx.x] + small + vector.w;
+}
+
+template <typename Function> __global__ void apply(Function function, double *out)
+{
+    *out = function(*out);
+}
+
+CASE(arguments_of_any_type_arrive)
+{
+    double *out = zeroed<double>(3), offset = 0.25;
+    mix<double, 10><<<1, 3>>>(true, Empty{}, Mixed{2, 0.5, {1, 2, 3}}, -8, make_float4(0, 0, 0, 100), out);
+    apply<<<1, 1>>>([=] __device__(double x) { return x + offset; }, out);
+    EXPECT(fetched(out, 3) == std::vector<double>{105.75, 115.5, 125.5});
+}
+
+__global__ void reverse_and_sum(int *items, int *sums)
+{
+    __shared__ int tile[200];
+    extern __shared__ int partial[];
+    int *own = items + blockIdx.x * 200, i = threadIdx.x;
+    if (i >= 200)
+        return;
+    tile[i] = partial[i] = own[i];
+    __syncthreads();
+    own[i] = tile[199 - i];
+    for (int step = 128; step; step /= 2) {
+        if (i < step && i + step < 200)
+            partial[i] += partial[i + step];
+        __syncthreads();
+    }
+    int odd = __syncthreads_count(i % 2);
+    int flags = __syncthreads_and(i < 200) + 2 * __syncthreads_or(i == 7) + 4 * __syncthreads_and(i);
+    if (!i)
+        sums[blockIdx.x] = partial[0] + odd + flags;
+}
+
+CASE(blocks_share_memory_and_wait_at_barriers)
+{
+    std::vector<int> numbers(200 * 9);
+    for (size_t i = 0; i < numbers.size(); i++)
+        numbers[i] = i;
+    int *items = zeroed<int>(numbers.size()), *sums = zeroed<int>(9);
+    OK(hipMemcpy(items, numbers.data(), numbers.size() * 4, hipMemcpyHostToDevice));
+    reverse_and_sum<<<9, 256, 200 * sizeof(int)>>>(items, sums);
+    auto got = fetched(items, numbers.size()), totals = fetched(sums, 9);
+    for (int i = 0; i < 200 * 9; i++)
+        EXPECT(got[i] == i / 200 * 200 + 199 - i % 200);
+    for (int block = 0; block < 9; block++)
+        EXPECT(totals[block] == block * 200 * 200 + 199 * 100 + 100 + 3);
+}
+
+struct Tally {
+    int count, most;
+    unsigned ring, bits;
+    unsigned long long wide;
+    float real;
+    double precise;
+};
+
+__global__ void tally(Tally *all)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    atomicAdd(&all->count, 1);
+    atomicMax(&all->most, i);
+    atomicInc(&all->ring, 99);
+    atomicOr(&all->bits, 1u << i % 20);
+    atomicAdd(&all->wide, 1ull << 33);
+    atomicAdd(&all->real, 0.5f);
+    atomicAdd(&all->precise, 0.25);
+}
+
+CASE(atomics_hold_across_blocks)
+{
+    Tally *all = zeroed<Tally>(1);
+    tally<<<64, 64>>>(all);
+    Tally got = fetched(all, 1)[0];
+    EXPECT(got.count == 4096 && got.most == 4095 && got.ring == 96 && got.bits == 0xFFFFF);
+    EXPECT(got.wide == 4096ull << 33 && got.real == 2048 && got.precise == 1024);
+}
+
+__global__ void shuffle(long long (*out)[6])
+{
+    int i = threadIdx.x, sum = i;
+    for (int step = warpSize / 2; step; step /= 2)
+        sum += __shfl_xor(sum, step);
+    out[i][0] = sum;
+    out[i][1] = __shfl_up(i, 3);
+    out[i][2] = __shfl_down(i * 0.5, 1, 8) * 2;
+    out[i][3] = __ballot(i % 3 == 0);
+    out[i][4] = __any(i == 5) + 2 * __all(i < 64);
+    out[i][5] = __lane_id();
+}
+
+CASE(wavefronts_shuffle_and_vote)
+{
+    int wave = wave_size();
+    auto out = (long long(*)[6])zeroed<long long>(128 * 6);
+    shuffle<<<1, 128>>>(out);
+    auto got = fetched(*out, 128 * 6);
+    for (int i = 0; i < 128; i++) {
+        int first = i / wave * wave;
+        unsigned long long thirds = 0;
+        for (int lane = 0; lane < wave; lane++)
+            thirds |= (unsigned long long)((first + lane) % 3 == 0) << lane;
+        const long long *row = &got[i * 6];
+        EXPECT(row[0] == first * wave + wave * (wave - 1) / 2);
+        EXPECT(row[1] == (i - first < 3 ? i : i - 3) && row[2] == (i % 8 == 7 ? i : i + 1));
+        EXPECT(row[3] == (long long)thirds && row[4] == !first + 2 * (i < 64) && row[5] == i - first);
+    }
+    printf("%d\n", wave);
+}
+
+__device__ __noinline__ int company()
+{
+    return __popcll(__ballot(1));
+}
+
+__global__ void diverge(int (*out)[5])
+{
+    int i = threadIdx.x;
+    out[i][0] = i < 10 ? company() : i % 2 ? company() : 0;
+    out[i][1] = company();
+    for (int turn = 0; turn < 4; turn++) {
+        out[i][2] += company();
+        if (i % 4 == turn)
+            continue;
+        out[i][3] += company();
+    }
+    for (int turn = 0; turn < i % 4; turn++)
+        out[i][4] += company();
+    out[i][4] += 1000 * company();
+}
+
+CASE(divergent_lanes_come_together_again)
+{
+    auto out = (int(*)[5])zeroed<int>(32 * 5);
+    diverge<<<1, 32>>>(out);
+    auto got = fetched(*out, 32 * 5);
+    const int in_uneven_loop[] = {0, 24, 24 + 16, 24 + 16 + 8};
+    for (int i = 0; i < 32; i++) {
+        const int *row = &got[i * 5];
+        EXPECT(row[0] == (i < 10 ? 10 : i % 2 ? 11 : 0) && row[1] == 32);
+        EXPECT(row[2] == 4 * 32 && row[3] == 3 * 24 && row[4] == 32000 + in_uneven_loop[i % 4]);
+    }
+}
+
+__global__ void sum_in_lockstep(int *out)
+{
+    __shared__ int cells[32];
+    volatile int *shared = cells;
+    int i = threadIdx.x;
+    shared[i] = i;
+    for (int step = 16; step && i < 16; step /= 2)
+        shared[i] += shared[i + step];
+    if (!i)
+        *out = shared[0];
+}
+
+CASE(volatile_shared_memory_moves_in_lockstep)
+{
+    int *out = zeroed<int>(1);
+    sum_in_lockstep<<<1, 32>>>(out);
+    EXPECT(fetched(out, 1)[0] == 31 * 16);
+}
+
+__global__ void move_between_lanes(int (*out)[4])
+{
+    int i = threadIdx.x;
+    out[i][0] = __builtin_amdgcn_update_dpp(-1, i, 0x111, 0xF, 0xF, false);
+    out[i][1] = __builtin_amdgcn_ds_swizzle(i, 0x041F);
+    out[i][2] = __builtin_amdgcn_ds_permute((i + 1) % 32 * 4, i);
+    if (i > 4)
+        out[i][3] = __builtin_amdgcn_readfirstlane(i);
+}
+
+CASE(the_gpus_own_lane_moves_work)
+{
+    auto out = (int(*)[4])zeroed<int>(32 * 4);
+    move_between_lanes<<<1, 32>>>(out);
+    auto got = fetched(*out, 32 * 4);
+    for (int i = 0; i < 32; i++) {
+        EXPECT(got[i * 4] == (i % 16 ? i - 1 : -1) && got[i * 4 + 1] == (i ^ 1));
+        EXPECT(got[i * 4 + 2] == (i + 31) % 32 && got[i * 4 + 3] == (i > 4 ? 5 : 0));
+    }
+}
+
+__device__ int table[4] = {1, 2, 3, 4};
+static __constant__ int factor;
+__managed__ int total = 5;
+
+__global__ void use_globals()
+{
+    table[threadIdx.x] *= factor;
+    atomicAdd(&total, table[threadIdx.x]);
+}
+
+CASE(globals_are_shared_with_the_host)
+{
+    int ten = 10, got[2];
+    size_t size;
+    OK(hipMemcpyToSymbol(HIP_SYMBOL(factor), &ten, sizeof ten));
+    use_globals<<<1, 4>>>();
+    OK(hipMemcpyFromSymbol(got, HIP_SYMBOL(table), sizeof got, 2 * sizeof(int)));
+    OK(hipGetSymbolSize(&size, HIP_SYMBOL(table)));
+    EXPECT(got[0] == 30 && got[1] == 40 && total == 105 && size == 16);
+    EXPECT(table[0] != 10); // the host's own copy is no way in
+}
+
+// Python computes what each should be.
+#define FUNCTIONS(X)                                                                               \
+    X(sin(x)) X(exp(x)) X(log1p(x)) X(sqrt(x)) X(rsqrt(x)) X(cbrt(x)) X(tanh(x)) X(erf(x))         \
+    X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))            \
+    X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))                   \
+    X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3)) X(floor(x * 10))
+
+template <typename T> __global__ void compute(T x, double *out)
+{
+#define STORE(value) *out++ = value;
+    FUNCTIONS(STORE)
+}
+
+CASE(mathematics)
+{
+    double *out = zeroed<double>(128);
+    compute<double><<<1, 1>>>(std::atof(argument), out);
+    compute<float><<<1, 1>>>(std::atof(argument), out + 64);
+    auto got = fetched(out, 128);
+    int i = 0;
+#define PRINT(value) printf("%s\t%.17g\t%.17g\n", #value, got[i], got[i + 64]), i++;
+    FUNCTIONS(PRINT)
+}
+
+__global__ void use_halves(__half a, float tiny, float *out)
+{
+    __half2 pair = __floats2half2_rn(4, 9);
+    out[0] = __half2float(__hfma(a, a, a));
+    out[1] = __half2float(__hadd(__float2half(2048), __float2half(1))); // a tie, which goes to even
+    out[2] = __high2float(h2sqrt(pair)) + __low2float(__hmul2(pair, pair));
+    out[3] = __half2float(hexp2(a + a));
+    out[4] = __hisnan(a) + 2 * __hisinf(__float2half(1e6f * __half2float(a)));
+    out[5] = __popc(0xF0F0) + __clz(1) + __ffs(8) + __mul24(-3, 5) + (__brev(1) >> 31);
+    float cosine;
+    sincosf(tiny, out + 6, &cosine);
+    out[7] = cosine;
+}
+
+CASE(halves_and_bits)
+{
+    float *out = zeroed<float>(8);
+    use_halves<<<1, 1>>>(__float2half(1.5f), 0, out);
+    EXPECT(fetched(out, 8) == std::vector<float>{3.75f, 2048, 19, 8, 2, 29, 0, 1});
+}
+
+__global__ void speak(const char *name)
+{
+    printf("%d|%5.2f|%s|%-4c|%llx|%hhd|%*d|%%|%u %u %u %u %u %u %u %u\n", -(int)threadIdx.x - 1,
+           3.14159, "text", *name, 1ull << 40, (signed char)-1, 4, 7, 1, 2, 3, 4, 5, 6, 7, 8);
+}
+
+CASE(printing)
+{
+    char *name = zeroed<char>(1);
+    OK(hipMemset(name, 'k', 1));
+    speak<<<1, 2>>>(name);
+    OK(hipDeviceSynchronize());
+}
+
+struct Shape {
+    __device__ virtual int sides() const = 0;
+};
+struct Square : Shape {
+    __device__ int sides() const override
+    {
+        return 4 + threadIdx.x;
+    }
+};
+
+__device__ int fibonacci(int n)
+{
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+
+__global__ void make_shape(Shape **shape)
+{
+    *shape = new (shape + 1) Square;
+}
+
+__global__ void ask_shape(Shape **shape, int *out)
+{
+    out[threadIdx.x] = fibonacci((*shape)->sides());
+}
+
+CASE(virtual_and_recursive_calls)
+{
+    Shape **shape = zeroed<Shape *>(2);
+    int *out = zeroed<int>(3);
+    make_shape<<<1, 1>>>(shape);
+    ask_shape<<<1, 3>>>(shape, out);
+    EXPECT(fetched(out, 3) == std::vector<int>{3, 5, 8});
+}
+
+__global__ void spin(long long ticks)
+{
+    for (long long start = clock64(); clock64() - start < ticks;) {
+    }
+}
+
+// Spent one after another, these would take a day.
+CASE(the_clock_is_the_devices_own)
+{
+    int khz;
+    float milliseconds;
+    hipEvent_t start = new_event(), stop = new_event();
+    OK(hipDeviceGetAttribute(&khz, hipDeviceAttributeClockRate, 0));
+    OK(hipEventRecord(start));
+    spin<<<4, 256>>>(100000ll * khz);
+    OK(hipEventRecord(stop));
+    OK(hipEventSynchronize(stop));
+    OK(hipEventElapsedTime(&milliseconds, start, stop));
+    EXPECT(milliseconds >= 100000 && milliseconds < 400000);
+}
+
+__global__ void __launch_bounds__(64) bounded()
+{
+}
+
+CASE(bad_launches_are_errors)
+{
+    bounded<<<0, 1>>>();
+    EXPECT(hipGetLastError() == hipErrorInvalidConfiguration);
+    spin<<<1, dim3(32, 33)>>>(0);
+    EXPECT(hipGetLastError() == hipErrorInvalidConfiguration);
+    bounded<<<1, 65>>>();
+    EXPECT(hipGetLastError() == hipErrorLaunchFailure);
+    bounded<<<1, 1, 1 << 20>>>();
+    EXPECT(hipGetLastError() == hipErrorInvalidValue);
+    EXPECT(hipLaunchKernel((void *)wave_size, 1, 1, nullptr) == hipErrorInvalidDeviceFunction);
+}
+
+// --- What is refused
+
+using Accumulator = __attribute__((vector_size(16))) float;
+
+__global__ void multiply_matrices(float *out)
+{
+#ifdef __gfx90a__
+    *out = __builtin_amdgcn_mfma_f32_4x4x1f32(out[0], out[1], Accumulator{}, 0, 0, 0)[0]; // @matrix
+#endif
+}
+
+__global__ void assemble(float *out)
+{
+    asm volatile("v_mov_b32 %0, 1.0" : "=v"(*out)); // @assembly
+}
+
+__global__ void sample(hipTextureObject_t texture, float *out)
+{
+    *out = tex2D<float>(texture, 0, 0); // @texture
+}
+
+__global__ void insist(float *out)
+{
+    assert(threadIdx.x != 2 && out); // @assertion
+}
+
+CASE(refused)
+{
+    float *out = zeroed<float>(4);
+    hipModule_t module;
+    if (!std::strcmp(argument, "matrix"))
+        multiply_matrices<<<1, 64>>>(out);
+    if (!std::strcmp(argument, "assembly"))
+        assemble<<<1, 1>>>(out);
+    if (!std::strcmp(argument, "texture"))
+        sample<<<1, 1>>>((hipTextureObject_t)zeroed<int>(64), out);
+    if (!std::strcmp(argument, "assertion"))
+        insist<<<1, 4>>>(out);
+    if (!std::strcmp(argument, "call"))
+        (void)hipModuleLoad(&module, "kernels.co"); // @call
+    OK(hipDeviceSynchronize());
+}
