@@ -26,7 +26,7 @@ static const Shape shapes[] = {
     {"fork-join",
      [](int i) {
          std::vector<int> after(i == NODES - 1 ? NODES - 2 : i > 0);
-         std::iota(after.begin(), after.end(), i == NODES - 1);
+         std::iota(after.begin(), after.end(), i == NODES - 1 ? 1 : 0);
          return after;
      },
      [](int i) { return i % STREAMS; }},

@@ -54,7 +54,11 @@ def print_saxpy(figures: Figures) -> None:
 
 def compare(compiler: str, runs: int, _only: str) -> None:
     """Times are for each node or element. `compiler` builds the peers."""
-    kernkit, ours, peers = builds.BUILD / "kernkit", builds.SCRATCH / "ours", builds.SCRATCH / "peers"
+    kernkit, ours, peers = (
+        builds.BUILD / "kernkit",
+        builds.SCRATCH / "ours",
+        builds.SCRATCH / "peers",
+    )
     builds.run(kernkit, "graph", "cc", "-std=c++17", HERE / "replay.hip", "-o", ours)
     flags = ["-std=c++17", "-O3", "-march=native", "-pthread"]
     builds.run(compiler, *flags, HERE / "replay_peers.cpp", "-ltbb", "-o", peers)

@@ -32,9 +32,9 @@ EXPORT hipError_t hipStreamEndCapture(hipStream_t handle, hipGraph_t *graph)
     return capture_end(stream, graph);
 }
 
-EXPORT hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, int *status, unsigned long long *id,
-                                             hipGraph_t *graph, const hipGraphNode_t **dependencies,
-                                             size_t *count)
+EXPORT hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, int *status,
+                                             unsigned long long *id, hipGraph_t *graph,
+                                             const hipGraphNode_t **dependencies, size_t *count)
 {
     API_CALL;
     struct stream *stream;

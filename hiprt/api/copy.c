@@ -1,4 +1,5 @@
-// Copies and fills outside graphs. Each call that waits is its asynchronous twin on the null stream.
+// Copies and fills outside graphs. Each call that waits is its asynchronous twin on the null
+// stream.
 #include "core/transfer.h"
 #include "graph/capture.h"
 
@@ -105,8 +106,8 @@ EXPORT hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *from, s
     return hiprt_hipMemcpy3DAsync(&copy, stream);
 }
 
-EXPORT hipError_t hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
-                                    hipMemcpyKind kind)
+EXPORT hipError_t hipMemcpyToSymbol(const void *symbol, const void *from, size_t size,
+                                    size_t offset, hipMemcpyKind kind)
 {
     WAITING(hipMemcpyToSymbolAsync(symbol, from, size, offset, kind, NULL));
 }

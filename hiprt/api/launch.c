@@ -52,8 +52,8 @@ EXPORT hipError_t hipLaunchKernel(const void *function, dim3 grid, dim3 block, v
     caller.return_address = chevrons ? chevrons : caller.return_address;
     chevrons = NULL;
     struct work *work;
-    TRY(work_for_kernel(&(struct hiprt_launch){function, grid, block, shared_bytes, arguments, NULL},
-                        &work));
+    TRY(work_for_kernel(
+        &(struct hiprt_launch){function, grid, block, shared_bytes, arguments, NULL}, &work));
     return stream_submit(stream, work, NULL);
 }
 

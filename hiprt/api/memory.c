@@ -14,14 +14,19 @@ static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory
     *pointer = NULL;
     if (!size)
         return hipSuccess;
-    struct allocation *allocation = allocation_create((struct allocation){
-        .size = size, .memory = memory, .device = device, .flags = flags, .made_at = site_of_call(true)});
+    struct allocation *allocation =
+        allocation_create((struct allocation){.size = size,
+                                              .memory = memory,
+                                              .device = device,
+                                              .flags = flags,
+                                              .made_at = site_of_call(true)});
     REQUIRE(allocation, hipErrorOutOfMemory);
     *pointer = allocation->start;
     return hipSuccess;
 }
 
-static hipError_t allocate_now(void **pointer, size_t size, enum hiprt_memory memory, unsigned flags)
+static hipError_t allocate_now(void **pointer, size_t size, enum hiprt_memory memory,
+                               unsigned flags)
 {
     TRY(capture_forbid_unsafe("allocates memory"));
     return allocate(pointer, size, memory, flags, caller.device);
@@ -211,7 +216,8 @@ EXPORT hipError_t hipHostUnregister(void *pointer)
 static struct allocation usable_at(const void *pointer)
 {
     struct allocation found = allocation_at(pointer);
-    return found.references && allocation_holds(&found, pointer, 1) ? found : (struct allocation){0};
+    return found.references && allocation_holds(&found, pointer, 1) ? found
+                                                                    : (struct allocation){0};
 }
 
 EXPORT hipError_t hipHostGetDevicePointer(void **on_device, void *on_host, unsigned flags)
@@ -235,7 +241,8 @@ int hiprt_hipPointerGetAttributes(struct hiprt_pointer *description, const void 
     API_CALL;
     EXPECT(description && pointer);
     struct allocation found = usable_at(pointer);
-    *description = (struct hiprt_pointer){found.memory, found.self ? found.device : -2, found.flags};
+    *description =
+        (struct hiprt_pointer){found.memory, found.self ? found.device : -2, found.flags};
     return hipSuccess;
 }
 

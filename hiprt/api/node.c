@@ -119,7 +119,8 @@ EXPORT hipError_t hipGraphDestroyNode(hipGraphNode_t handle)
 // --- Nodes whose parameter is one handle or pointer
 
 #define ADD_PARAMETERS                                                                             \
-    hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies, size_t dependency_count
+    hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *dependencies,                    \
+        size_t dependency_count
 #define ADD(kind, parameters)                                                                      \
     hiprt_add_node(__func__, (void *)node, graph, (const void *)dependencies, dependency_count,    \
                    kind, parameters)

@@ -70,33 +70,29 @@ EXPORT int hipGetStreamDeviceId(hipStream_t handle)
     return device;
 }
 
-static hipError_t find_ticket(hipStream_t handle, const char *deed, struct ticket *ticket)
+static hipError_t find_uncaptured(hipStream_t handle, const char *deed, struct stream **stream)
 {
-    struct stream *stream;
-    TRY(stream_find(handle, &stream));
-    if (stream->capture)
-        return capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported, deed);
-    if (!stream->is_null)
-        TRY(capture_forbid_unsafe(deed));
-    *ticket = stream_ticket(stream);
-    return hipSuccess;
+    TRY(stream_find(handle, stream));
+    if ((*stream)->capture)
+        return capture_invalidate((*stream)->capture, hipErrorStreamCaptureUnsupported, deed);
+    return (*stream)->is_null ? hipSuccess : capture_forbid_unsafe(deed);
 }
 
 EXPORT hipError_t hipStreamSynchronize(hipStream_t handle)
 {
     API_CALL;
-    struct ticket ticket = {0};
-    TRY(find_ticket(handle, "waits for a stream", &ticket));
-    ticket_wait(ticket);
+    struct stream *stream;
+    TRY(find_uncaptured(handle, "waits for a stream", &stream));
+    ticket_wait(stream_ticket(stream));
     return hipSuccess;
 }
 
 EXPORT hipError_t hipStreamQuery(hipStream_t handle)
 {
     API_CALL;
-    struct ticket ticket = {0};
-    TRY(find_ticket(handle, "asks whether a stream is done", &ticket));
-    return ticket_is_done(ticket) ? hipSuccess : hipErrorNotReady;
+    struct stream *stream;
+    TRY(find_uncaptured(handle, "asks whether a stream is done", &stream));
+    return stream_is_idle(stream) ? hipSuccess : hipErrorNotReady;
 }
 
 EXPORT hipError_t hipLaunchHostFunc(hipStream_t stream, void (*function)(void *), void *data)
@@ -120,8 +116,8 @@ static void call_back(void *context)
 }
 
 EXPORT hipError_t hipStreamAddCallback(hipStream_t handle,
-                                       void (*function)(hipStream_t, hipError_t, void *), void *data,
-                                       unsigned flags)
+                                       void (*function)(hipStream_t, hipError_t, void *),
+                                       void *data, unsigned flags)
 {
     API_CALL;
     struct stream *stream;

@@ -22,7 +22,7 @@ void report_illegal_capture(const struct capture *capture, const char *deed)
     if (!begin(&entry, "illegal-capture", capture))
         return;
     buffer_printf(&entry.text,
-                  "`%s` at " SITE " %s, which invalidated the capture that %s at " SITE
+                  "`%s` at " SITE_AND_CALLER " %s, which invalidated the capture that %s at " SITE
                   ". Make the call before or after the capture.",
                   call_name(), entry.site, deed,
                   capture->thread == &caller ? "began" : "another thread began", capture->began_at);
@@ -48,7 +48,8 @@ void report_unjoined_capture(const struct capture *capture, const struct node *l
     const struct work *work = last->work;
     put_work(work->kind, work->kind == HIPRT_KERNEL ? work->kernel.code->name : NULL, work->site,
              &entry.text);
-    buffer_puts(&entry.text, ". Record an event after it, and make the first stream wait for that.");
+    buffer_puts(&entry.text,
+                ". Record an event after it, and make the first stream wait for that.");
     journal_write_finding(&entry);
 }
 

@@ -19,7 +19,7 @@ void describe_allocation(const struct allocation *allocation, struct buffer *out
     else if (allocation->name)
         buffer_printf(out, "variable " NAME, allocation->name);
     else
-        buffer_printf(out, "%sbuffer %s at " SITE,
+        buffer_printf(out, "%sbuffer %s at " SITE_AND_CALLER,
                       allocation->memory == HIPRT_MEMORY_PINNED ? "host " : "",
                       allocation->origin == ORIGIN_REGISTERED ? "registered" : "allocated",
                       allocation->made_at);

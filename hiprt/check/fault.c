@@ -47,7 +47,7 @@ static void put_misuse(const struct allocation *allocation, uintptr_t address, s
     if (!allocation_holds(allocation, address_pointer(address), size))
         return;
     if (allocation->freed_at)
-        buffer_printf(out, ", which was freed at " SITE, allocation->freed_at);
+        buffer_printf(out, ", which was freed at " SITE_AND_CALLER, allocation->freed_at);
     else
         buffer_puts(out, allocation->origin == ORIGIN_GRAPH ? ", whose allocation node has not run"
                                                             : ", which was freed");
@@ -74,7 +74,8 @@ void fault_in_shared_memory(const struct fault *fault, bool is_dynamic, size_t o
     struct entry entry;
     if (!begin(&entry, "out-of-bounds", fault, is_dynamic))
         return;
-    buffer_printf(&entry.text, "%zu bytes at offset %zu of the block's %zu bytes of %s shared memory",
+    buffer_printf(&entry.text,
+                  "%zu bytes at offset %zu of the block's %zu bytes of %s shared memory",
                   fault->size, offset, size, is_dynamic ? "dynamic" : "static");
     end(&entry, fault, "");
 }
@@ -89,7 +90,8 @@ void fault_in_host_memory(const struct task *task, bool is_written, site_id free
         buffer_printf(&entry.text, "host memory that was freed at " SITE, freed_at);
     else
         buffer_puts(&entry.text, "a local variable of a function that has returned");
-    end(&entry, &fault, " A graph keeps the address and not the data, so the memory must outlive it.");
+    end(&entry, &fault,
+        " A graph keeps the address and not the data, so the memory must outlive it.");
 }
 
 void fault_in_call(const struct allocation *allocation, uintptr_t address, size_t size,

@@ -6,7 +6,7 @@
 #include "check/journal.h"
 
 enum {
-    OFTEN = 5, // instantiations of one graph
+    OFTEN = 5,            // instantiations of one graph
     ENOUGH_LAUNCHES = 50, // of each instantiation, to pay for it
 };
 
@@ -42,7 +42,8 @@ static void put_step(const struct shape *shape, uint32_t step, const struct work
     if (work)
         work_put_details(work, &details);
     buffer_printf(out, "{\"type\":\"%s\",\"site\":%u,\"details\":",
-                  work ? work_kind_name(work->kind) : "child-graph-end", work ? work->site : NO_SITE);
+                  work ? work_kind_name(work->kind) : "child-graph-end",
+                  work ? work->site : NO_SITE);
     journal_put_string(buffer_str(&details), out);
     buffer_free(&details);
     if (work && work->kind == HIPRT_KERNEL) {
@@ -82,7 +83,8 @@ struct instance history_add(const struct shape *shape, struct work *const *works
         VEC_PUSH(&records, (struct record){.site = site});
         write_graph(place + 1, site, shape, works);
     }
-    struct instance instance = {.graph = place + 1, .ordinal = ++records.items[place].instantiations};
+    struct instance instance = {.graph = place + 1,
+                                .ordinal = ++records.items[place].instantiations};
     pthread_mutex_unlock(&lock);
     return instance;
 }

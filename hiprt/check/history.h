@@ -1,5 +1,6 @@
 // The graphs of the report. Instantiations are of one graph if they come from the same place and
-// have the same edges, kinds of node and kernels: an update would then have done for the later ones.
+// have the same edges, kinds of node and kernels: an update would then have done for the later
+// ones.
 #pragma once
 
 #include "graph/shape.h"

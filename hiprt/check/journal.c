@@ -93,7 +93,9 @@ void journal_write_finding(struct entry *entry)
     for (str rest = buffer_str(&entry->text); rest.length;) {
         int64_t site = 0;
         str_next(&rest, HIPRT_SITE_MARK[0]);
-        if (str_to_count(str_next(&rest, HIPRT_SITE_MARK[0]), &site))
+        str number = str_next(&rest, HIPRT_SITE_MARK[0]);
+        str_cut_suffix(&number, HIPRT_CALLER_MARK);
+        if (str_to_count(number, &site))
             site_put_record((site_id)site, &out);
     }
     buffer_printf(&out,
@@ -114,7 +116,8 @@ void journal_put_readable_name(str name, struct buffer *out)
     char *(*demangle)(const char *, char *, size_t *, int *);
     *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
     char *mangled = strndup(name.data, name.length);
-    char *readable = demangle && str_starts(name, "_Z") ? demangle(mangled, NULL, NULL, NULL) : NULL;
+    char *readable =
+        demangle && str_starts(name, "_Z") ? demangle(mangled, NULL, NULL, NULL) : NULL;
     buffer_append(out, readable ? str_from(readable) : name);
     free(readable);
     free(mangled);

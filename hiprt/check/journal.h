@@ -10,6 +10,7 @@ enum {
 
 // For the formats of texts. They take a site_id and a mangled name.
 #define SITE HIPRT_SITE_MARK "%u" HIPRT_SITE_MARK
+#define SITE_AND_CALLER HIPRT_SITE_MARK "%u" HIPRT_CALLER_MARK HIPRT_SITE_MARK
 #define NAME HIPRT_NAME_MARK "%s" HIPRT_NAME_MARK
 
 struct entry {

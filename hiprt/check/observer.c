@@ -39,10 +39,13 @@ struct observer {
     touch_list touches;
     struct map touch_ids; // by page and probe
 
-    _Alignas(256) char spare[SPARE_BYTES]; // what an access gets in place of memory it must not have
+    _Alignas(
+        256) char spare[SPARE_BYTES]; // what an access gets in place of memory it must not have
 };
 
-static const struct hiprt_window closed = {.low = UINTPTR_MAX};
+// No memory has these addresses.
+#define NOWHERE ((uintptr_t)0x5A5A << 48)
+static const struct hiprt_window closed = {NOWHERE, NOWHERE + HIPRT_WIDEST_INLINE_ACCESS, 0};
 
 struct observer *observer_create(const struct block *block)
 {
@@ -83,7 +86,8 @@ static struct touch *touch_for_page(struct observer *observer, struct probe *pro
     if (probe->page != page) {
         uint64_t key = (page / TOUCH_PAGE * PROBE_COUNT + (uint64_t)(probe - observer->probes)) * 4;
         probe->page = page;
-        probe->touch = map_get_or_put(&observer->touch_ids, key + probe->kind, observer->touches.count);
+        probe->touch =
+            map_get_or_put(&observer->touch_ids, key + probe->kind, observer->touches.count);
     }
     if (probe->touch == observer->touches.count) {
         note_range(observer, UINTPTR_MAX, 0, probe->code, probe->kind);
@@ -112,7 +116,7 @@ static void note(struct observer *observer, struct probe *probe, uintptr_t low, 
 static void close_window(struct observer *observer, uint32_t id)
 {
     struct hiprt_window *window = &observer->windows[id];
-    if (observer->probes[id].is_noted && window->low < window->high)
+    if (observer->probes[id].is_noted && window->low != NOWHERE)
         note(observer, &observer->probes[id], window->low, window->high);
     *window = closed;
 }
@@ -171,7 +175,8 @@ static bool is_usable(const struct fault *access, const struct allocation *alloc
     return false;
 }
 
-static bool aim_within(struct probe *probe, const struct fault *access, uintptr_t floor, size_t size)
+static bool aim_within(struct probe *probe, const struct fault *access, uintptr_t floor,
+                       size_t size)
 {
     if (access->address - floor > size || access->size > size - (access->address - floor))
         return false;
@@ -232,8 +237,8 @@ static void *reopen(struct observer *observer, uint32_t id, void *pointer, size_
         *probe = (struct probe){.code = code, .kind = kind, .is_in_use = true};
     }
     if (address < probe->floor || address >= probe->ceiling || size > probe->ceiling - address) {
-        struct fault access = {observer->task, &observer->block->lane->shown, probe->code, address,
-                               size, kind};
+        struct fault access = {
+            observer->task, &observer->block->lane->shown, probe->code, address, size, kind};
         if (!aim(observer, probe, &access)) {
             if (size > SPARE_BYTES)
                 journal_abort(site_at(code), "a kernel cannot go on after so large an access");
@@ -241,8 +246,9 @@ static void *reopen(struct observer *observer, uint32_t id, void *pointer, size_
         }
     }
     uintptr_t last = probe->ceiling - size;
-    observer->windows[id] = probe->is_noted ? (struct hiprt_window){address, address + size, last}
-                                            : (struct hiprt_window){probe->floor, probe->ceiling, last};
+    observer->windows[id] = probe->is_noted
+                                ? (struct hiprt_window){address, address + size, last}
+                                : (struct hiprt_window){probe->floor, probe->ceiling, last};
     return pointer;
 }
 
@@ -258,7 +264,8 @@ EXPORT void *hiprt_access(void *pointer, size_t size, unsigned kind)
     if (!observer || !size)
         return pointer;
     void *code = __builtin_return_address(0);
-    uint32_t number = map_get_or_put(&observer->probe_ids, (uintptr_t)code, observer->probe_ids.count);
+    uint32_t number =
+        map_get_or_put(&observer->probe_ids, (uintptr_t)code, observer->probe_ids.count);
     uint32_t id = HIPRT_INLINE_WINDOWS + number % (PROBE_COUNT - HIPRT_INLINE_WINDOWS);
     struct hiprt_window *window = &observer->windows[id];
     const struct probe *probe = &observer->probes[id];

@@ -64,9 +64,9 @@ static void consider(struct search *search, const struct touch *a, const struct 
     if (!address || search->races.count == MOST_RACES)
         return;
     struct race race = {{a->step < b->step ? a : b, a->step < b->step ? b : a}, address};
-    uint32_t id = map_get_or_put(&search->race_ids,
-                                 map_pair(race.touches[0]->step, race.touches[1]->step),
-                                 search->races.count);
+    uint32_t id =
+        map_get_or_put(&search->race_ids, map_pair(race.touches[0]->step, race.touches[1]->step),
+                       search->races.count);
     if (id == search->races.count)
         VEC_PUSH(&search->races, race);
     else if (is_better(&race, &search->races.items[id]))

@@ -2,6 +2,7 @@
 // against the user's own headers and links it into each program, so the headers' renamings, such as
 // hipGetDevicePropertiesR0600, apply by themselves. It keeps no state.
 #include <hip/hip_runtime_api.h>
+#include <string.h>
 
 #include "neutral.h"
 

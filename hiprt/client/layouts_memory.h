@@ -20,8 +20,10 @@ static struct hiprt_copy copy_in(const hipMemcpy3DParms *copy)
 
 static hipPitchedPtr pitched_out(const struct hiprt_place *place)
 {
-    return (hipPitchedPtr){
-        .ptr = place->pointer, .pitch = place->pitch, .xsize = place->width, .ysize = place->height};
+    return (hipPitchedPtr){.ptr = place->pointer,
+                           .pitch = place->pitch,
+                           .xsize = place->width,
+                           .ysize = place->height};
 }
 
 static hipMemcpy3DParms copy_out(const struct hiprt_copy *copy)

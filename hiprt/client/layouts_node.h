@@ -3,12 +3,9 @@
 static struct hiprt_launch launch_in(const hipKernelNodeParams *launch)
 {
     dim3 grid = launch->gridDim, block = launch->blockDim;
-    return (struct hiprt_launch){launch->func,
-                                 {grid.x, grid.y, grid.z},
-                                 {block.x, block.y, block.z},
-                                 launch->sharedMemBytes,
-                                 launch->kernelParams,
-                                 launch->extra};
+    return (struct hiprt_launch){
+        launch->func,           {grid.x, grid.y, grid.z}, {block.x, block.y, block.z},
+        launch->sharedMemBytes, launch->kernelParams,     launch->extra};
 }
 
 static hipKernelNodeParams launch_out(const struct hiprt_launch *launch)

@@ -49,8 +49,9 @@ static bool is_mapped_here(const struct allocation *allocation)
 
 static size_t charge_of(const struct allocation *allocation)
 {
-    return is_mapped_here(allocation) && allocation->memory == HIPRT_MEMORY_DEVICE ? allocation->size
-                                                                                   : 0;
+    return is_mapped_here(allocation) && allocation->memory == HIPRT_MEMORY_DEVICE
+               ? allocation->size
+               : 0;
 }
 
 size_t allocation_capacity(void)

@@ -1,7 +1,8 @@
 // All memory that kernels may touch. Safe across threads.
 //
-// Under the checks, each allocation has a wide gap on both sides, and its addresses are not given out
-// again after it is freed. So an address alone says which allocation was meant, and in what state.
+// Under the checks, each allocation has a wide gap on both sides, and its addresses are not given
+// out again after it is freed. So an address alone says which allocation was meant, and in what
+// state.
 #pragma once
 
 #include "check/site.h"

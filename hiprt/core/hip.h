@@ -24,8 +24,8 @@ typedef struct hiprt_size dim3;
 struct caller {
     int device, capture_mode;
     hipError_t last_error;
-    int depth;                  // of calls within calls; the outermost holds the lock
-    const char *call;           // its name
+    int depth;        // of calls within calls; the outermost holds the lock
+    const char *call; // its name
     void *return_address;
     char *frame;
 };

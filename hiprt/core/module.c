@@ -134,8 +134,9 @@ EXPORT void __hipRegisterFunction(struct module *module, const void *function, c
     API_CALL;
     uint32_t place = map_get(&module->places, name_key(name));
     if (place != MAP_ABSENT)
-        add_symbol(module, function,
-                   (struct symbol){.module = module->code, .kernel = &module->code->kernels[place]});
+        add_symbol(
+            module, function,
+            (struct symbol){.module = module->code, .kernel = &module->code->kernels[place]});
     else if (!module->code)
         add_symbol(module, function, (struct symbol){.module = &foreign, .address = (char *)name});
 }

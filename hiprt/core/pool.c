@@ -1,6 +1,7 @@
 // A worker that finishes a task goes straight on to one that this made ready, and puts any others
 // in a queue that all workers share. An idle worker takes from the queue only when it sees it stand
-// still. So tasks that are shorter than a move between cores all stay on one, and longer ones spread.
+// still. So tasks that are shorter than a move between cores all stay on one, and longer ones
+// spread.
 #include "core/pool.h"
 
 #include <pthread.h>
@@ -17,7 +18,7 @@ enum {
     LOOK_EVERY_NS = 1000,
     SLOWEST_LOOK_NS = 16000,
     SLEEP_AFTER_NS = 100000,
-    BRISK_TASK_NS = 300,  // a queue that moves faster needs no help
+    BRISK_TASK_NS = 300,   // a queue that moves faster needs no help
     SHARES_PER_WORKER = 4, // of the blocks that are left
 };
 

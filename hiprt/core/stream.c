@@ -79,6 +79,21 @@ hipError_t stream_find(hipStream_t handle, struct stream **stream)
     return hipSuccess;
 }
 
+static bool blocks(const struct stream *stream, int device)
+{
+    return stream->device == device && !(stream->flags & hipStreamNonBlocking);
+}
+
+bool stream_is_idle(const struct stream *stream)
+{
+    if (!stream->is_null)
+        return ticket_is_done(stream->last);
+    VEC_EACH (other, &streams)
+        if (blocks(*other, stream->device) && !ticket_is_done((*other)->last))
+            return false;
+    return ticket_is_done(orphans[stream->device]);
+}
+
 // The null stream and the device's blocking streams wait for each other.
 struct ticket stream_add(struct stream *stream, struct item *item)
 {
@@ -86,7 +101,7 @@ struct ticket stream_add(struct stream *stream, struct item *item)
     if (stream->is_null) {
         task_wait_for(&item->task, orphans[stream->device]);
         VEC_EACH (other, &streams)
-            if ((*other)->device == stream->device && !((*other)->flags & hipStreamNonBlocking))
+            if (blocks(*other, stream->device))
                 task_wait_for(&item->task, (*other)->last);
     } else if (!(stream->flags & hipStreamNonBlocking) && null_streams[stream->device]) {
         task_wait_for(&item->task, null_streams[stream->device]->last);

@@ -37,7 +37,8 @@ hipError_t stream_find(hipStream_t handle, struct stream **stream);
 // Makes the item the stream's last, and releases it.
 struct ticket stream_add(struct stream *stream, struct item *item);
 
-// Runs the work on the stream, or captures it. Takes over the reference to it. `ticket` may be null.
+// Runs the work on the stream, or captures it. Takes over the reference to it. `ticket` may be
+// null.
 hipError_t stream_submit(hipStream_t handle, struct work *work, struct ticket *ticket);
 
 // All that the stream, or the device, has been given so far. -1 stands for every device.
@@ -46,6 +47,9 @@ struct ticket device_ticket(int device);
 
 // Releases an item that belongs to no stream. The device is not idle until it is done.
 void device_adopt(int device, struct item *item);
+
+// Whether stream_ticket would be done. A program may ask this any number of times.
+bool stream_is_idle(const struct stream *stream);
 
 void device_destroy_streams(int device);
 

@@ -87,7 +87,8 @@ static bool is_on_device(const struct region *region)
 
 bool copy_has_same_direction(const struct copy_work *a, const struct copy_work *b)
 {
-    if (a->given.kind != b->given.kind && a->given.kind != hipMemcpyDefault && b->given.kind != hipMemcpyDefault)
+    if (a->given.kind != b->given.kind && a->given.kind != hipMemcpyDefault &&
+        b->given.kind != hipMemcpyDefault)
         return false;
     return is_on_device(&a->to) == is_on_device(&b->to) &&
            is_on_device(&a->from) == is_on_device(&b->from);
@@ -175,7 +176,8 @@ hipError_t work_for_copy(const struct hiprt_copy *copy, struct work **work)
 {
     EXPECT(copy);
     int kind = copy->kind == COPY_DEVICE_TO_DEVICE_NO_CU ? hipMemcpyDeviceToDevice : copy->kind;
-    REQUIRE(kind >= hipMemcpyHostToHost && kind <= hipMemcpyDefault, hipErrorInvalidMemcpyDirection);
+    REQUIRE(kind >= hipMemcpyHostToHost && kind <= hipMemcpyDefault,
+            hipErrorInvalidMemcpyDirection);
     struct copy_work made = {.extent = copy->extent, .given = *copy};
     size_t element_bytes = 1;
     TRY(element_size(copy, &element_bytes));
@@ -198,9 +200,8 @@ hipError_t work_for_fill(const struct hiprt_fill *fill, size_t depth, size_t lay
 {
     EXPECT(fill && fill->to);
     EXPECT(fill->element_bytes == 1 || fill->element_bytes == 2 || fill->element_bytes == 4);
-    struct fill_work made = {{fill->to, fill->pitch, layer_pitch, 0, NULL},
-                             {0, fill->height, depth},
-                             *fill};
+    struct fill_work made = {
+        {fill->to, fill->pitch, layer_pitch, 0, NULL}, {0, fill->height, depth}, *fill};
     EXPECT(!__builtin_mul_overflow(fill->width, fill->element_bytes, &made.extent.width));
     EXPECT(fill->height <= 1 || made.extent.width <= fill->pitch);
     TRY(locate(&made.to, made.extent, true, true));

@@ -102,8 +102,10 @@ hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work
         EXPECT(launch->arguments[i]);
 
     char *values;
-    size_t value_bytes = (code->argument_bytes + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
-    *work = work_create(HIPRT_KERNEL, value_bytes + code->parameter_count * sizeof(void *), &values);
+    size_t value_bytes =
+        (code->argument_bytes + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    *work =
+        work_create(HIPRT_KERNEL, value_bytes + code->parameter_count * sizeof(void *), &values);
     void **arguments = (void **)(values + value_bytes);
     if (packed.data)
         memcpy(memset(values, 0, value_bytes), packed.data, MIN(packed.length, value_bytes));
@@ -203,7 +205,8 @@ void work_put_details(const struct work *work, struct buffer *out)
         buffer_puts(out, ", block ");
         put_size(work->kernel.launch.block, out);
     } else if (work->kind == HIPRT_COPY || work->kind == HIPRT_FILL) {
-        struct hiprt_extent extent = work->kind == HIPRT_COPY ? work->copy.extent : work->fill.extent;
+        struct hiprt_extent extent =
+            work->kind == HIPRT_COPY ? work->copy.extent : work->fill.extent;
         buffer_printf(out, "%zu bytes", extent.width * extent.height * extent.depth);
     } else if (work->kind == HIPRT_ALLOCATE || work->kind == HIPRT_FREE) {
         buffer_printf(out, "%zu bytes", work->allocation->size);

@@ -73,7 +73,8 @@ void work_enter_graph(struct work *work);
 static inline bool work_has_pageable_side(const struct work *work)
 {
     return work && work->kind == HIPRT_COPY &&
-           (work->copy.to.memory == HIPRT_MEMORY_PAGEABLE || work->copy.from.memory == HIPRT_MEMORY_PAGEABLE);
+           (work->copy.to.memory == HIPRT_MEMORY_PAGEABLE ||
+            work->copy.from.memory == HIPRT_MEMORY_PAGEABLE);
 }
 
 // Does any work but a kernel's.

@@ -115,7 +115,8 @@ hipError_t capture_add(struct stream *stream, struct work *work, const struct gr
         return fail(hipErrorStreamCaptureInvalidated);
     }
     work_enter_graph(work);
-    struct node *node = graph_add(capture->graph, work, child, stream->tail.items, stream->tail.count);
+    struct node *node =
+        graph_add(capture->graph, work, child, stream->tail.items, stream->tail.count);
     stream->tail.count = 0;
     VEC_PUSH(&stream->tail, node->handle);
     VEC_PUSH(&capture->open, node->handle);

@@ -11,8 +11,8 @@ struct exec *exec_find(hipGraphExec_t handle)
 
 uint32_t exec_step(const struct exec *exec, hipGraphNode_t node, enum hiprt_kind kind)
 {
-    uint32_t step = exec && node_find(node) ? map_get(&exec->plan->shape->step_ids, (uintptr_t)node)
-                                            : NO_INDEX;
+    uint32_t step =
+        exec && node_find(node) ? map_get(&exec->plan->shape->step_ids, (uintptr_t)node) : NO_INDEX;
     return step != NO_INDEX && exec->plan->steps[step].work->kind == kind ? step : NO_INDEX;
 }
 

@@ -18,8 +18,8 @@ struct step {
 struct plan {
     atomic_uint references; // the exec's, and one for each launch that is not done
     struct shape *shape;
-    struct item *launch; // the one that is running
-    uint32_t number;     // of the graph in the report
+    struct item *launch;     // the one that is running
+    uint32_t number;         // of the graph in the report
     uint32_t pageable_count; // of copies that have such memory on a side
     struct footprints footprints;
     struct step steps[];

@@ -18,8 +18,8 @@ struct shape {
     atomic_uint references;
     VEC(struct shape_step) steps;
     index_list successors;
-    index_list sorted;  // each step after all that it depends on
-    index_list special; // the event and memory steps, in that order: a launch must see to them
+    index_list sorted;   // each step after all that it depends on
+    index_list special;  // the event and memory steps, in that order: a launch must see to them
     struct map step_ids; // by node
     struct order *order; // under the checks
 };

@@ -55,7 +55,8 @@ EXPORT hipError_t hipUserObjectCreate(void **handle, void *data, void (*destroy)
     EXPECT(handle && destroy && count && count <= INT32_MAX && flags == NO_DESTRUCTOR_SYNC);
     struct user_object *object = memory_alloc(sizeof *object);
     *handle = handle_create(HANDLE_USER_OBJECT, object);
-    *object = (struct user_object){.handle = *handle, .references = count, .own_references = count, .call = {destroy, data}};
+    *object = (struct user_object){
+        .handle = *handle, .references = count, .own_references = count, .call = {destroy, data}};
     return hipSuccess;
 }
 

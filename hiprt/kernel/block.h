@@ -50,13 +50,13 @@ struct block {
     struct hiprt_window *windows;
     struct lane *lane; // the one that is running
 
-    uint64_t turn;                  // how many kernels it has begun
-    int64_t start_ns, latest_ns;    // of the clock, once a lane has read it
-    uint32_t wave, wave_count;      // the one that is running
-    uint64_t running;               // its lanes that have yet to go on
-    uint64_t met;                   // those that came to the last meeting together
-    uint32_t offers[WIDEST_WAVE];   // what they brought, and 0 for the others
-    int32_t votes, counted_votes;   // at the barrier that is filling, and at the last
+    uint64_t turn;                // how many kernels it has begun
+    int64_t start_ns, latest_ns;  // of the clock, once a lane has read it
+    uint32_t wave, wave_count;    // the one that is running
+    uint64_t running;             // its lanes that have yet to go on
+    uint64_t met;                 // those that came to the last meeting together
+    uint32_t offers[WIDEST_WAVE]; // what they brought, and 0 for the others
+    int32_t votes, counted_votes; // at the barrier that is filling, and at the last
     struct wave waves[MOST_WAVES];
 
     struct dispatch_packet packet;

@@ -101,8 +101,8 @@ EXPORT uint32_t hiprt_wave_amdgcn_ds_swizzle(uint32_t value, uint32_t pattern)
 {
     uint32_t lane = block_lane_id(this_block);
     uint32_t masked = (((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31;
-    return hiprt_wave_amdgcn_readlane(value,
-                                      pattern & 0x8000 ? in_quad(lane, pattern) : (lane & 32) | masked);
+    return hiprt_wave_amdgcn_readlane(value, pattern & 0x8000 ? in_quad(lane, pattern)
+                                                              : (lane & 32) | masked);
 }
 
 // The lane that a data-parallel move reads, or -1. Rows have 16 lanes.

@@ -58,9 +58,9 @@ EXPORT const void *hiprt_pure_amdgcn_dispatch_ptr(void)
 {
     const struct hiprt_launch *launch = &this_block->kernel->launch;
     struct hiprt_size block = launch->block, grid = launch->grid;
-    this_block->packet = (struct dispatch_packet){
-        .block = {(uint16_t)block.x, (uint16_t)block.y, (uint16_t)block.z},
-        .threads = {grid.x * block.x, grid.y * block.y, grid.z * block.z}};
+    this_block->packet =
+        (struct dispatch_packet){.block = {(uint16_t)block.x, (uint16_t)block.y, (uint16_t)block.z},
+                                 .threads = {grid.x * block.x, grid.y * block.y, grid.z * block.z}};
     return &this_block->packet;
 }
 
@@ -113,11 +113,11 @@ ALIAS(hiprt_lane_ockl_steadyctr_u64, hiprt_lane_readsteadycounter);
 
 EXPORT void *hiprt_lane_ockl_dm_alloc(size_t size)
 {
-    struct allocation *allocation =
-        size ? allocation_create((struct allocation){.size = size,
-                                                     .memory = HIPRT_MEMORY_DEVICE,
-                                                     .made_at = site_at(__builtin_return_address(0))})
-             : NULL;
+    struct allocation *allocation = size ? allocation_create((struct allocation){
+                                               .size = size,
+                                               .memory = HIPRT_MEMORY_DEVICE,
+                                               .made_at = site_at(__builtin_return_address(0))})
+                                         : NULL;
     return allocation ? allocation->start : NULL;
 }
 

@@ -1,4 +1,5 @@
-// What kernkit and hiprt, its HIP runtime for the CPU, agree on. docs/graph-internals.md explains it.
+// What kernkit and hiprt, its HIP runtime for the CPU, agree on. docs/graph-internals.md explains
+// it.
 #pragma once
 
 #include <stdint.h>
@@ -18,6 +19,8 @@
 // In a journal's text, these enclose the number of a site and a mangled name.
 #define HIPRT_SITE_MARK "\001"
 #define HIPRT_NAME_MARK "\002"
+// After the number, this asks for the line that called the site's function too.
+#define HIPRT_CALLER_MARK "+"
 
 enum {
     HIPRT_ABI = 1, // of all that follows
@@ -25,7 +28,8 @@ enum {
     HIPRT_MOST_THREADS = 256,
     HIPRT_SHARED_BYTES = 160 * 1024, // room for a block's static part, and again for its dynamic
     HIPRT_INLINE_WINDOWS = 1024,
-    HIPRT_VARIABLE_GAP = 256, // unused bytes after a device variable
+    HIPRT_WIDEST_INLINE_ACCESS = 256, // no window is narrower than its access
+    HIPRT_VARIABLE_GAP = 256,         // unused bytes after a device variable
 };
 
 // Places of the x coordinates in a lane's indexes. y and z follow each.
@@ -48,8 +52,9 @@ enum hiprt_access {
     HIPRT_ATOMIC = 2,
 };
 
-// What one load or store of a kernel may touch without asking the runtime: an address from `low`
-// to `high` that is not past `last`. It then moves `high` to its own end, if that is further.
+// What one load or store of a kernel may touch without asking the runtime: bytes from `low` up to
+// `high`, or those that start at `high` if that is not past `last`. It then moves `high` to their
+// end.
 struct hiprt_window {
     uintptr_t low, high, last;
 };

@@ -73,7 +73,8 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
         }
         if (STR_IS_ANY(str_from(words[i]), "--help", "-h"))
             arguments->wants_help = true;
-        else if (words[i][0] != '-' || !words[i][1] || is_compiler_flag(command, str_from(words[i])))
+        else if (words[i][0] != '-' || !words[i][1] ||
+                 is_compiler_flag(command, str_from(words[i])))
             VEC_PUSH(&arguments->operands, words[i]);
         else if (!take_option(arguments, command, count, words, &i, error))
             return false;

@@ -56,7 +56,8 @@ const struct command command_graph_cc = {
     .summary = "Compile and link HIP code for the CPU, in hipcc's place",
     .usage = "[OPTIONS] HIPCC-ARGUMENTS...",
     .description =
-        "Takes hipcc's arguments, and makes objects, libraries and programs whose kernels and graphs\n"
+        "Takes hipcc's arguments, and makes objects, libraries and programs whose kernels and "
+        "graphs\n"
         "run on the CPU. `kernkit graph run ./program` runs such a program with the checks on.",
     .examples =
         (const struct example[]){

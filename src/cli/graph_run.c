@@ -103,7 +103,8 @@ static bool compile(struct job *job, const struct arguments *arguments, struct a
         if (!file_exists(source->path))
             return error_system(error, "cannot read %s", source->path);
     job->outcome.program = invocation->sources.count ? invocation->sources.items->path : "a.out";
-    const char *program = hipcc_cached_program(&job->compiler.toolchain, invocation, &progress, error);
+    const char *program =
+        hipcc_cached_program(&job->compiler.toolchain, invocation, &progress, error);
     VEC_PUSH(&job->run.command, program);
     return program;
 }
@@ -112,16 +113,19 @@ static bool compile(struct job *job, const struct arguments *arguments, struct a
 static bool choose_program(struct job *job, const struct arguments *arguments, struct arena *arena,
                            struct error *error)
 {
-    const string_list *words = arguments->operands.count ? &arguments->operands : &arguments->command;
+    const string_list *words =
+        arguments->operands.count ? &arguments->operands : &arguments->command;
     if (!words->count)
         return error_set(error, "name sources or a program: kernkit graph run main.hip");
     const char *first = words->items[0];
-    if (arguments->operands.count && (first[0] == '-' || first[0] == '@' || invocation_takes_file(first)))
+    if (arguments->operands.count &&
+        (first[0] == '-' || first[0] == '@' || invocation_takes_file(first)))
         return compile(job, arguments, arena, error);
     bool is_here = !strchr(first, '/') && file_is_regular(first);
     const char *program = is_here ? arena_printf(arena, "./%s", first) : first;
     if (hipcc_is_gpu_program(program))
-        return error_set(error, "%s holds code for a GPU only; build it with `kernkit graph cc`", first);
+        return error_set(error, "%s holds code for a GPU only; build it with `kernkit graph cc`",
+                         first);
     job->outcome.program = first;
     if (arguments->operands.count) {
         words_add_all(&job->run.command, words);
@@ -143,16 +147,17 @@ static int finish(const struct job *job, int signal, struct arena *arena, struct
     VEC_EACH (path, &job->reports)
         if (!write_report(outcome, *path, error))
             return EXIT_USAGE;
-    return outcome->status                           ? outcome->status
+    return outcome->status                          ? outcome->status
            : outcome_count(outcome, SEVERITY_ERROR) ? EXIT_GATE
-                                                     : EXIT_SUCCESS;
+                                                    : EXIT_SUCCESS;
 }
 
 static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
 {
     struct job job = {0};
     int signal = 0, status = EXIT_USAGE;
-    if (choose_options(&job, arguments, arena, error) && choose_program(&job, arguments, arena, error)) {
+    if (choose_options(&job, arguments, arena, error) &&
+        choose_program(&job, arguments, arena, error)) {
         words_add_all(&job.run.command, &arguments->command);
         if (run_program(&job.run, &job.outcome, &signal, error))
             status = finish(&job, signal, arena, error);
@@ -169,10 +174,11 @@ const struct command command_graph_run = {
     .summary = "Run a HIP program on the CPU, and check its graphs",
     .usage = "[OPTIONS] SOURCES... [COMPILER FLAGS] [-- ARGUMENTS...]\n"
              "[OPTIONS] PROGRAM [-- ARGUMENTS...]",
-    .description =
-        "Needs no GPU. It finds races, stale pointers, accesses out of bounds, broken captures and\n"
-        "needless instantiations, and then exits with 1 if it found an error. A PROGRAM is one that\n"
-        "`kernkit graph cc` built, or a command that runs such programs.",
+    .description = "Needs no GPU. It finds races, stale pointers, accesses out of bounds, broken "
+                   "captures and\n"
+                   "needless instantiations, and then exits with 1 if it found an error. A PROGRAM "
+                   "is one that\n"
+                   "`kernkit graph cc` built, or a command that runs such programs.",
     .examples =
         (const struct example[]){
             {"kernkit graph run main.hip -Iinclude -- 1024", "compile, run and check"},

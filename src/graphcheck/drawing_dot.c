@@ -11,8 +11,8 @@ static void put_line(str text, struct arena *arena, struct buffer *out)
 {
     if (text.length)
         buffer_puts(out, "\\n");
-    for (const char *c = shorten_middle(str_from(utf8_printable(arena, text)), WIDEST_TEXT, arena); *c;
-         c++) {
+    for (const char *c = shorten_middle(str_from(utf8_printable(arena, text)), WIDEST_TEXT, arena);
+         *c; c++) {
         if (*c == '"' || *c == '\\')
             buffer_putc(out, '\\');
         if (*c == '&')
@@ -34,8 +34,8 @@ static const char *fill_of(const struct graph_node *node)
 static void put_graph(const struct graph *graph, size_t number, struct arena *arena,
                       struct buffer *out)
 {
-    buffer_printf(out, "  subgraph cluster_%zu {\n    label=\"Graph %zu: depth %u, width %u", number,
-                  number, graph->depth, graph->width);
+    buffer_printf(out, "  subgraph cluster_%zu {\n    label=\"Graph %zu: depth %u, width %u",
+                  number, number, graph->depth, graph->width);
     if (graph->instantiated_at.file)
         put_line(str_from(location_text(graph->instantiated_at, arena)), arena, out);
     buffer_puts(out, "\";\n");
@@ -44,7 +44,8 @@ static void put_graph(const struct graph *graph, size_t number, struct arena *ar
         buffer_printf(out, "    g%zu_%zu [label=\"%zu: %s", number, i, i, node->type);
         put_line(node->kernel ? graph_node_title(node) : STR(""), arena, out);
         put_line(str_from(node->details), arena, out);
-        put_line(str_from(node->made_at.file ? location_text(node->made_at, arena) : ""), arena, out);
+        put_line(str_from(node->made_at.file ? location_text(node->made_at, arena) : ""), arena,
+                 out);
         buffer_printf(out, "\", fillcolor=\"%s\"%s];\n", fill_of(node),
                       node->is_racing || node->is_faulty ? ", color=red, penwidth=2" : "");
         VEC_EACH (next, &node->next)

@@ -1,5 +1,5 @@
-// A small graph is drawn downwards, as boxes. A large one is drawn to the right, as dots. Either way
-// a node's level says how far along it is, and across it stays near those that it depends on.
+// A small graph is drawn downwards, as boxes. A large one is drawn to the right, as dots. Either
+// way a node's level says how far along it is, and across it stays near those that it depends on.
 #include "base/path.h"
 #include "graphcheck/drawing.h"
 #include "report/html.h"
@@ -14,7 +14,7 @@ enum {
 
 struct style {
     bool has_boxes;
-    int length, breadth;       // of a node, along and across
+    int length, breadth;         // of a node, along and across
     int step_along, step_across; // from one node to the next
 };
 
@@ -37,8 +37,8 @@ static int compare_levels(const void *a, const void *b, void *context)
 {
     const struct picture *picture = context;
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    int order =
-        COMPARE(picture->graph->nodes.items[first].level, picture->graph->nodes.items[second].level);
+    int order = COMPARE(picture->graph->nodes.items[first].level,
+                        picture->graph->nodes.items[second].level);
     order = order ? order : COMPARE(picture->pulls[first], picture->pulls[second]);
     return order ? order : COMPARE(first, second);
 }
@@ -67,8 +67,8 @@ static void place_nodes(struct picture *picture)
         VEC_PUSH(&ids, i);
     VEC_SORT_WITH(&ids, compare_levels, picture);
     for (size_t first = 0, end = 0; first < ids.count; first = end) {
-        while (end < ids.count &&
-               graph->nodes.items[ids.items[end]].level == graph->nodes.items[ids.items[first]].level)
+        while (end < ids.count && graph->nodes.items[ids.items[end]].level ==
+                                      graph->nodes.items[ids.items[first]].level)
             end++;
         place_level(picture, (index_list){ids.items + first, end - first, 0}, pull_counts);
     }
@@ -100,7 +100,8 @@ static void put_edge(struct picture *picture, struct point from, struct point to
     buffer_puts(&picture->out, "<path class=edge d='");
     put_point(picture, "M", from.along, from.across);
     if (to.along - from.along > gap) {
-        int lane = from.across + (to.across < from.across ? -1 : 1) * (style->breadth / 2 + MARGIN / 2);
+        int lane =
+            from.across + (to.across < from.across ? -1 : 1) * (style->breadth / 2 + MARGIN / 2);
         put_curve(picture, from, (struct point){from.along + gap, lane});
         from = (struct point){to.along - gap, lane};
         put_point(picture, "L", from.along, from.across);
@@ -117,7 +118,8 @@ static void put_text(struct picture *picture, struct point centre, int offset, c
 {
     buffer_printf(&picture->out, "<text class=%s x=%d y=%d>", class, centre.across,
                   centre.along + offset);
-    html_put_text(&picture->out, str_from(shorten_middle(str_from(text), BOX_COLUMNS, picture->arena)));
+    html_put_text(&picture->out,
+                  str_from(shorten_middle(str_from(text), BOX_COLUMNS, picture->arena)));
     buffer_puts(&picture->out, "</text>");
 }
 
@@ -128,14 +130,15 @@ static void put_node(struct picture *picture, size_t id)
     struct arena *arena = picture->arena;
     struct point centre = picture->centres[id];
     const char *place = node->made_at.file ? location_text(node->made_at, arena) : "";
-    buffer_printf(&picture->out, "<g class='node %s", node->is_racing   ? "racing "
-                                                      : node->is_faulty ? "faulty "
-                                                                        : "");
+    buffer_printf(&picture->out, "<g class='node %s",
+                  node->is_racing   ? "racing "
+                  : node->is_faulty ? "faulty "
+                                    : "");
     html_put_text(&picture->out, str_from(node->type));
     buffer_puts(&picture->out, "'><title>");
-    html_put_text(&picture->out,
-                  str_from(arena_printf(arena, "%zu: %s\n%s\n%s", id,
-                                        node->kernel ? node->kernel : node->type, node->details, place)));
+    html_put_text(&picture->out, str_from(arena_printf(arena, "%zu: %s\n%s\n%s", id,
+                                                       node->kernel ? node->kernel : node->type,
+                                                       node->details, place)));
     int along = centre.along - style->length / 2, across = centre.across - style->breadth / 2;
     buffer_printf(&picture->out, "</title><rect x=%d y=%d width=%d height=%d rx=7 />",
                   style->has_boxes ? across : along, style->has_boxes ? along : across,

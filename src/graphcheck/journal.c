@@ -46,19 +46,24 @@ static void add_records(struct reader *reader, str text)
     reader->outcome->process_count++;
 }
 
-// Before the lines are found, this only asks for them.
-static struct location locate(struct reader *reader, const struct record *user, int64_t site)
+// The site's line, or with a `depth` of 1 the line that called its function. Before the lines are
+// found, this only asks for them.
+static struct location locate(struct reader *reader, const struct record *user, int64_t site,
+                              int depth)
 {
     uint32_t place = map_get(&reader->site_ids, key_of(user, site));
-    json_t *frames =
-        place == MAP_ABSENT ? NULL : json_object_get(reader->records.items[place].content, "frames");
+    json_t *frames = place == MAP_ABSENT
+                         ? NULL
+                         : json_object_get(reader->records.items[place].content, "frames");
     for (size_t i = 0; i < json_array_size(frames); i++) {
         const json_t *frame = json_array_get(frames, i);
         const char *object = json_string_value(json_array_get(frame, 0));
         uint32_t id = source_lines_want(&reader->lines, object ? object : "",
                                         json_integer_value(json_array_get(frame, 1)));
-        if (reader->lines.frames.items[id].location.file)
-            return reader->lines.frames.items[id].location;
+        const struct frame *found = &reader->lines.frames.items[id];
+        for (size_t j = 0; j < COUNT_OF(found->locations); j++)
+            if (found->locations[j].file && !depth--)
+                return found->locations[j];
     }
     return (struct location){0};
 }
@@ -66,7 +71,7 @@ static struct location locate(struct reader *reader, const struct record *user, 
 static struct location locate_member(struct reader *reader, const struct record *record,
                                      const json_t *object)
 {
-    return locate(reader, record, json_member_count(object, "site"));
+    return locate(reader, record, json_member_count(object, "site"), 0);
 }
 
 // The runtime numbers the nodes from 1, and has a step of its own after the last.
@@ -133,15 +138,23 @@ static const char *read_message(struct reader *reader, const struct record *reco
                                 struct graph_finding *item)
 {
     struct buffer out = {0};
-    for (str rest = str_from(json_member_text(record->content, "text", reader->arena)); rest.length;) {
+    for (str rest = str_from(json_member_text(record->content, "text", reader->arena));
+         rest.length;) {
         int64_t site = 0;
         put_with_names(str_next(&rest, HIPRT_SITE_MARK[0]), reader->arena, &out);
-        if (!str_to_count(str_next(&rest, HIPRT_SITE_MARK[0]), &site))
+        str number = str_next(&rest, HIPRT_SITE_MARK[0]);
+        bool wants_caller = str_cut_suffix(&number, HIPRT_CALLER_MARK);
+        if (!str_to_count(number, &site))
             continue;
-        struct location location = locate(reader, record, site);
+        struct location location = locate(reader, record, site, 0),
+                        caller = locate(reader, record, site, 1);
         buffer_puts(&out, location_text(location, reader->arena));
         if (location.file)
             VEC_PUSH(&item->locations, location);
+        if (wants_caller && caller.file) {
+            buffer_printf(&out, " (called from %s)", location_text(caller, reader->arena));
+            VEC_PUSH(&item->locations, caller);
+        }
     }
     return buffer_finish(&out, reader->arena);
 }
@@ -171,7 +184,8 @@ static void read_finding(struct reader *reader, const struct record *record)
     item.finding = (struct finding){json_member_text(record->content, "rule", reader->arena),
                                     SEVERITY_ERROR, message, location.file, location.line};
     for (enum severity i = 0; severity_names[i]; i++)
-        item.finding.severity = strcmp(severity, severity_names[i]) == 0 ? i : item.finding.severity;
+        item.finding.severity =
+            strcmp(severity, severity_names[i]) == 0 ? i : item.finding.severity;
     if (item.graph != NO_INDEX)
         mark_nodes(&reader->outcome->graphs.items[item.graph],
                    json_object_get(record->content, "steps"), &item);
@@ -210,7 +224,7 @@ static void interpret(struct reader *reader, bool wants_nodes)
         wants_nodes |= is_a(record, "finding");
     VEC_EACH (record, &reader->records)
         if (wants_nodes && is_a(record, "site"))
-            locate(reader, record, json_member_count(record->content, "id"));
+            locate(reader, record, json_member_count(record->content, "id"), 0);
     source_lines_find(&reader->lines, reader->arena);
     VEC_EACH (record, &reader->records) {
         if (is_a(record, "graph"))
@@ -224,7 +238,8 @@ static void interpret(struct reader *reader, bool wants_nodes)
     drop_repeats(reader->outcome);
 }
 
-bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome, struct error *error)
+bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
+                  struct error *error)
 {
     struct reader reader = {.outcome = outcome, .arena = &outcome->arena};
     string_list names = {0};

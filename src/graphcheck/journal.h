@@ -4,5 +4,7 @@
 #include "base/error.h"
 #include "graphcheck/outcome.h"
 
-// A line that a crash cut short is passed over. Without `wants_nodes`, the nodes get no source lines.
-bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome, struct error *error);
+// A line that a crash cut short is passed over. Without `wants_nodes`, the nodes get no source
+// lines.
+bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
+                  struct error *error);

@@ -30,11 +30,9 @@ void graph_measure(struct graph *graph)
     uint32_t *waits = memory_zeroed(graph->nodes.count, sizeof *waits);
     uint32_t *sizes = memory_zeroed(graph->nodes.count, sizeof *sizes);
     index_list ready = {0};
-    VEC_EACH (node, &graph->nodes) {
-        graph->edge_count += node->next.count;
+    VEC_EACH (node, &graph->nodes)
         VEC_EACH (next, &node->next)
             waits[*next]++;
-    }
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         if (!waits[i])
             VEC_PUSH(&ready, i);

@@ -26,7 +26,6 @@ struct graph {
     struct location instantiated_at;
     VEC(struct graph_node) nodes;
     VEC(struct graph_race) races;
-    size_t edge_count;
     uint32_t depth, width; // how many levels, and the most nodes on one
     bool has_counts;       // not if the process crashed
     int64_t instantiations, launches, updates;

@@ -8,8 +8,9 @@
 static json_t *with_location(json_t *object, struct location location)
 {
     if (location.file)
-        json_object_update_new(object, json_pack("{so sI}", "file", json_text_or_null(location.file),
-                                                 "line", (json_int_t)location.line));
+        json_object_update_new(object,
+                               json_pack("{so sI}", "file", json_text_or_null(location.file),
+                                         "line", (json_int_t)location.line));
     return object;
 }
 
@@ -23,17 +24,17 @@ static json_t *graph_json(const struct graph *graph, size_t number)
     json_t *nodes = json_array(), *edges = json_array();
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
-        json_t *object = json_pack("{sI so so so sb}", "id", (json_int_t)i, "type",
-                                   json_text_or_null(node->type), "name",
-                                   json_text_or_null(node->kernel), "details",
-                                   json_text_or_null(node->details), "racing", node->is_racing);
+        json_t *object =
+            json_pack("{sI so so so sb}", "id", (json_int_t)i, "type",
+                      json_text_or_null(node->type), "name", json_text_or_null(node->kernel),
+                      "details", json_text_or_null(node->details), "racing", node->is_racing);
         json_array_append_new(nodes, with_location(object, node->made_at));
         VEC_EACH (next, &node->next)
             json_array_append_new(edges, json_pack("[II]", (json_int_t)i, (json_int_t)*next));
     }
     json_t *object =
-        json_pack("{sI sI sI so so so}", "id", (json_int_t)number, "depth", (json_int_t)graph->depth,
-                  "width", (json_int_t)graph->width, "instantiations",
+        json_pack("{sI sI sI so so so}", "id", (json_int_t)number, "depth",
+                  (json_int_t)graph->depth, "width", (json_int_t)graph->width, "instantiations",
                   count_json(graph, graph->instantiations), "launches",
                   count_json(graph, graph->launches), "updates", count_json(graph, graph->updates));
     json_object_update_new(with_location(object, graph->instantiated_at),
@@ -96,7 +97,8 @@ const char *outcome_summary(const struct outcome *outcome, struct arena *arena)
                                       severity_name(severity)));
     if (!verdict.length)
         buffer_puts(&verdict, outcome->was_checked ? "no findings" : "not checked");
-    return arena_printf(arena, "%s%s: %s", quantity_of(arena, (int64_t)outcome->graphs.count, "graph"),
+    return arena_printf(arena, "%s%s: %s",
+                        quantity_of(arena, (int64_t)outcome->graphs.count, "graph"),
                         launch_count(outcome, arena), buffer_finish(&verdict, arena));
 }
 
@@ -107,6 +109,7 @@ void outcome_add_findings(const struct outcome *outcome, struct document *docume
         if (item->node_count && outcome->graphs.count > 1)
             finding.message =
                 arena_printf(&document->arena, "Graph %u: %s", item->graph + 1, finding.message);
+        finding.message = arena_printf(&document->arena, "%s [%s]", finding.message, finding.rule);
         document_finding(document, &finding);
     }
 }
@@ -119,15 +122,21 @@ static void add_nodes(const struct graph *graph, struct document *document)
                        column_optional(column_text("From"), 2), column_name("Kernel"));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
-        TABLE_ROW(table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
-                  cell_text(node->type),
-                  cell_text(node->is_racing   ? "race"
-                            : node->is_faulty ? "bad access"
-                                              : ""),
-                  cell_text(node->details),
-                  cell_text(node->made_at.file ? location_text(node->made_at, &document->arena) : ""),
-                  node->kernel ? cell_code(node->kernel) : cell_text(""));
+        TABLE_ROW(
+            table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
+            cell_text(node->type),
+            cell_text(node->is_racing   ? "race"
+                      : node->is_faulty ? "bad access"
+                                        : ""),
+            cell_text(node->details),
+            cell_text(node->made_at.file ? location_text(node->made_at, &document->arena) : ""),
+            node->kernel ? cell_code(node->kernel) : cell_text(""));
     }
+}
+
+static void add_count(struct table *facts, const char *label, int64_t count)
+{
+    table_fact(facts, label, "%s", quantity_count(facts->arena, count));
 }
 
 static void add_graph(const struct graph *graph, size_t number, struct document *document)
@@ -136,16 +145,17 @@ static void add_graph(const struct graph *graph, size_t number, struct document 
     document_heading(document, arena_printf(arena, "Graph %zu", number));
     struct table *facts = document_facts(document);
     table_fact(facts, "Instantiated at", "%s", location_text(graph->instantiated_at, arena));
-    table_fact(facts, "Shape", "%s and %s; depth %u, width %u",
-               quantity_of(arena, (int64_t)graph->nodes.count, "node"),
-               quantity_of(arena, (int64_t)graph->edge_count, "edge"), graph->depth, graph->width);
-    if (graph->has_counts)
-        table_fact(facts, "Use", "%s, %s, %s launch%s",
-                   quantity_of(arena, graph->instantiations, "instantiation"),
-                   quantity_of(arena, graph->updates, "update"),
-                   quantity_count(arena, graph->launches), graph->launches == 1 ? "" : "es");
+    add_count(facts, "Nodes", (int64_t)graph->nodes.count);
+    add_count(facts, "Depth", graph->depth);
+    add_count(facts, "Width", graph->width);
+    if (graph->has_counts) {
+        add_count(facts, "Instantiations", graph->instantiations);
+        add_count(facts, "Updates", graph->updates);
+        add_count(facts, "Launches", graph->launches);
+    }
     if (graph->nodes.count > DRAWING_MOST_NODES)
-        document_remark(document, "It is too large to draw here. A report named `.dot` has it all.");
+        document_remark(document,
+                        "It is too large to draw here. A report named `.dot` has it all.");
     else if (graph->nodes.count)
         document_figure(document, drawing_svg(graph, number, arena));
     if (graph->nodes.count)
@@ -157,8 +167,14 @@ void outcome_document(const struct outcome *outcome, struct document *document)
     document->title = arena_printf(&document->arena, "Graphs of %s", outcome->program);
     document_heading(document, "Summary");
     struct table *facts = document_facts(document);
-    table_fact(facts, "Result", "%s", outcome_summary(outcome, &document->arena));
-    table_fact(facts, "Exit status", "%d", outcome->status);
+    add_count(facts, "Graphs", (int64_t)outcome->graphs.count);
+    if (outcome->was_checked) {
+        add_count(facts, "Errors", (int64_t)outcome_count(outcome, SEVERITY_ERROR));
+        add_count(facts, "Warnings", (int64_t)outcome_count(outcome, SEVERITY_WARNING));
+    } else {
+        table_fact(facts, "Checks", "off");
+    }
+    table_fact(facts, "The program's status", "%d", outcome->status);
     if (outcome->findings.count)
         document_heading(document, "Findings");
     outcome_add_findings(outcome, document);

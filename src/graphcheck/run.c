@@ -31,9 +31,9 @@ bool run_program(const struct run_options *options, struct outcome *outcome, int
     add_count(&environment, HIPRT_DEVICES_VARIABLE, options->device_count, arena);
     add_count(&environment, HIPRT_THREADS_VARIABLE, options->thread_count, arena);
     struct process_result result;
-    bool ok = process_run(
-                  &(struct process_options){.command = &options->command, .environment = &environment},
-                  &result, error) &&
+    bool ok = process_run(&(struct process_options){.command = &options->command,
+                                                    .environment = &environment},
+                          &result, error) &&
               journal_read(folder, options->wants_nodes, outcome, error);
     outcome->was_checked = options->checks;
     outcome->status = result.status;

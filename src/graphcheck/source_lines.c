@@ -71,7 +71,8 @@ static void ask(struct source_lines *lines, const index_list *ids, const char *t
         if (str_starts(line, "0x")) {
             answered++;
         } else if (answered && answered <= ids->count) {
-            struct location *location = &lines->frames.items[ids->items[answered - 1]].location;
+            struct location *location = lines->frames.items[ids->items[answered - 1]].locations;
+            location += location->file != NULL;
             *location = location->file ? *location : read_location(line, arena);
         }
     }
@@ -89,7 +90,8 @@ static int compare_objects(const void *a, const void *b, void *context)
 static bool is_worth_asking(const char *object)
 {
     str name = path_name(str_from(object));
-    return file_is_regular(object) && !str_starts(name, "libc.so") && !str_starts(name, "libstdc++");
+    return file_is_regular(object) && !str_starts(name, "libc.so") &&
+           !str_starts(name, "libstdc++");
 }
 
 void source_lines_find(struct source_lines *lines, struct arena *arena)

@@ -7,7 +7,7 @@
 struct frame {
     const char *object;
     int64_t address;
-    struct location location; // the innermost of the program's own, through all inlining
+    struct location locations[2]; // the innermost of the program's own, through all inlining
 };
 
 // A zeroed one is empty.
@@ -19,7 +19,7 @@ struct source_lines {
 // The place of the frame, which is added if it is new.
 uint32_t source_lines_want(struct source_lines *lines, const char *object, int64_t address);
 
-// A frame's location stays unknown if it has no line, or only lines of HIP's or C++'s headers.
+// A frame's locations stay unknown if it has no line, or only lines of HIP's or C++'s headers.
 void source_lines_find(struct source_lines *lines, struct arena *arena);
 
 void source_lines_free(struct source_lines *lines);

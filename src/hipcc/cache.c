@@ -31,8 +31,8 @@ bool cache_open(struct cache *cache, struct arena *arena, struct error *error)
         cache->scratch = mkdtemp(arena_printf(arena, "%s/scratch-XXXXXX", cache->folder));
     const char *spare = getenv("TMPDIR");
     if (!cache->scratch)
-        cache->folder = cache->scratch = mkdtemp(
-        arena_printf(arena, "%s/kernkit-graph-XXXXXX", spare && *spare == '/' ? spare : "/tmp"));
+        cache->folder = cache->scratch = mkdtemp(arena_printf(
+            arena, "%s/kernkit-graph-XXXXXX", spare && *spare == '/' ? spare : "/tmp"));
     return cache->scratch ? file_write(cache_scratch(cache, "started"), STR(""), error)
                           : error_system(error, "cannot create a folder; set XDG_CACHE_HOME");
 }
@@ -160,7 +160,8 @@ bool cache_read_inputs(const struct cache *cache, const char *path, string_list 
     struct buffer name = {0};
     for (size_t i = 0; i <= text.length; i++) {
         str rest = str_drop(text, i);
-        bool is_escape = str_starts(rest, "\\ ") || str_starts(rest, "\\#") || str_starts(rest, "$$");
+        bool is_escape =
+            str_starts(rest, "\\ ") || str_starts(rest, "\\#") || str_starts(rest, "$$");
         i += is_escape;
         if (is_escape || (rest.length && !char_is_space(rest.data[0]) && !str_starts(rest, "\\\n")))
             buffer_putc(&name, text.data[i]);

@@ -1,5 +1,6 @@
-// Files that took a compiler to make, kept in ~/.cache/kernkit/graph. An entry is found by a key and
-// by the content of the files that it was made from, so any number of processes may share the cache.
+// Files that took a compiler to make, kept in ~/.cache/kernkit/graph. An entry is found by a key
+// and by the content of the files that it was made from, so any number of processes may share the
+// cache.
 #pragma once
 
 #include "base/arena.h"

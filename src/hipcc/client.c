@@ -64,7 +64,8 @@ static const char *build(struct toolchain *toolchain, const char *key, struct er
     const struct cache *cache = &toolchain->cache;
     const char *source = path_join(toolchain->arena, toolchain->runtime_folder, "client/layouts.c");
     const char *layouts = cache_scratch(cache, "layouts.o"), *text = cache_scratch(cache, "hip.i");
-    const char *list = cache_scratch(cache, "refusals.c"), *whole = cache_scratch(cache, "client.o");
+    const char *list = cache_scratch(cache, "refusals.c"),
+               *whole = cache_scratch(cache, "client.o");
     const char *refusals = cache_scratch(cache, "refusals.o");
     string_list inputs = {0};
     bool ok = compile(toolchain, "-c", source, layouts, error) &&

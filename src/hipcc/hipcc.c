@@ -99,7 +99,8 @@ static const char *cached_object(struct toolchain *toolchain, const struct invoc
         return object;
     progress_message(progress, arena_printf(toolchain->arena, "Compiling %s", source->path));
     string_list inputs = {0};
-    struct unit_job job = {toolchain, invocation, source, scratch_object(toolchain, source), &inputs};
+    struct unit_job job = {toolchain, invocation, source, scratch_object(toolchain, source),
+                           &inputs};
     if (unit_compile(&job, error))
         object = cache_store(&toolchain->cache, key, &inputs, job.output, error);
     VEC_FREE(&inputs);
@@ -120,7 +121,8 @@ const char *hipcc_cached_program(struct toolchain *toolchain, struct invocation 
         invocation->link.items[source->place] = object;
     }
     // Only the linker knows which files a library's name stands for, so such a link is never kept.
-    const char *key = invocation->has_other_inputs ? NULL : cache_key(cache->arena, &invocation->link);
+    const char *key =
+        invocation->has_other_inputs ? NULL : cache_key(cache->arena, &invocation->link);
     const char *program = key ? cache_find(cache, key) : NULL;
     if (program)
         return program;

@@ -1,4 +1,5 @@
-// Does hipcc's work for the CPU. A failure of the compiler itself leaves its status in the toolchain.
+// Does hipcc's work for the CPU. A failure of the compiler itself leaves its status in the
+// toolchain.
 #pragma once
 
 #include "base/progress.h"
@@ -8,8 +9,8 @@
 // Makes what the command line asks for.
 bool hipcc_run(struct toolchain *toolchain, struct invocation *invocation, struct error *error);
 
-// Makes a program of the sources, or finds it in the cache. The path lasts as long as the toolchain,
-// and is null on failure.
+// Makes a program of the sources, or finds it in the cache. The path lasts as long as the
+// toolchain, and is null on failure.
 const char *hipcc_cached_program(struct toolchain *toolchain, struct invocation *invocation,
                                  const struct progress *progress, struct error *error);
 

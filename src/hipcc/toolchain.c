@@ -85,9 +85,9 @@ static bool ask(const char *hipcc, struct arena *arena, str *answer, struct erro
     WORDS_ADD(&command, hipcc, "--offload-arch=gfx90a", "-nogpulib", "-fsyntax-only",
               "-fdriver-only", "-c", "empty.hip");
     WORDS_ADD(&environment, "HIPCC_VERBOSE=1", "HIP_PLATFORM=amd", ASKING_VARIABLE "=1");
-    bool ok = process_run(&(struct process_options){&command, &environment, .no_input = true,
-                                                    .output = &output},
-                          &result, error);
+    bool ok = process_run(
+        &(struct process_options){&command, &environment, .no_input = true, .output = &output},
+        &result, error);
     VEC_FREE(&command);
     VEC_FREE(&environment);
     str said = str_from(buffer_finish(&output, arena)), rest = str_drop(said, str_find(said, mark));

@@ -1,8 +1,8 @@
 // Builtins that are written in IR: those that the optimiser should see through, those that touch
 // memory which the checks should see, and those whose types C cannot pass.
 //
-// Parameters are %a, %b and so on. $R is the type of the result, $S its size, and $A the type of %a. A semicolon
-// ends a line, and a line may be a declaration.
+// Parameters are %a, %b and so on. $R is the type of the result, $S its size, and $A the type of
+// %a. A semicolon ends a line, and a line may be a declaration.
 #include "lower/builtins.h"
 
 #define INDEX(first) "%i = add i32 %a, " #first "; %n = call i32 @hiprt_lane_index(i32 %i);"
@@ -28,11 +28,11 @@
         PICK(36, 4, 5) PICK(37, 5, 6) PICK(38, 6, 7) PICK(39, 7, 8)                                \
             PICK(40, 8, 9) "%vote = or i1 %v9, false;"
 #define PICK(code, this, next)                                                                     \
-    "%is" #this " = icmp eq i32 %c, " #code "; %v" #next " = select i1 %is" #this ", i1 %p" #this  \
-    ", i1 %v" #this ";"
+    "%is" #this " = icmp eq i32 %c, " #code "; %v" #next                                           \
+                " = select i1 %is" #this ", i1 %p" #this ", i1 %v" #this ";"
 
 #define ATOMIC_LOOP(new_value)                                                                     \
-    "br label %again; again:; %old = load atomic $R, ptr %a monotonic, align $S;" new_value         \
+    "br label %again; again:; %old = load atomic $R, ptr %a monotonic, align $S;" new_value        \
     "%pair = cmpxchg ptr %a, $R %old, $R %new seq_cst seq_cst;"                                    \
     "%done = extractvalue {$R, i1} %pair, 1; br i1 %done, label %end, label %again;"               \
     "end:; ret $R %old"
@@ -94,9 +94,8 @@ static const struct {
     {"llvm.amdgcn.s.setprio", NOTHING},
     {"llvm.amdgcn.s.nop", NOTHING},
 
-    {"llvm.amdgcn.atomic.inc.",
-     ATOMIC_LOOP("%wraps = icmp uge $R %old, %b; %next = add $R %old, 1;"
-                 "%new = select i1 %wraps, $R 0, $R %next;")},
+    {"llvm.amdgcn.atomic.inc.", ATOMIC_LOOP("%wraps = icmp uge $R %old, %b; %next = add $R %old, 1;"
+                                            "%new = select i1 %wraps, $R 0, $R %next;")},
     {"llvm.amdgcn.atomic.dec.",
      ATOMIC_LOOP("%next = sub $R %old, 1; %wraps = icmp uge $R %next, %b;"
                  "%new = select i1 %wraps, $R %b, $R %next;")},

@@ -53,7 +53,8 @@ const char *builtins_refusal(struct builtins *builtins, const char *what)
 
 // --- Finding a function to call
 
-// __ocml_sin_f32 is hiprt_pure_ocml_sin_f32, and llvm.amdgcn.s.barrier hiprt_block_amdgcn_s_barrier.
+// __ocml_sin_f32 is hiprt_pure_ocml_sin_f32, and llvm.amdgcn.s.barrier
+// hiprt_block_amdgcn_s_barrier.
 static const char *runtime_function(const struct builtins *builtins, str name)
 {
     static const char *const classes[] = {LOWER_PURE, LOWER_LANE, LOWER_WAVE, LOWER_BLOCK};

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hiprt_protocol.h"
+#include "lower/guard.h"
 
 struct parameter {
     str type;
@@ -21,7 +22,8 @@ static uint64_t lay_out(const struct ir_module *module, str text, parameter_list
         str rest = ir_take_operand(&text), type = ir_take_type(&rest);
         str referred = str_drop(rest, ir_find(rest, "byref("));
         bool is_reference = str_cut_prefix(&referred, "byref(");
-        struct ir_layout layout = ir_layout_of(module, is_reference ? ir_take_type(&referred) : type);
+        struct ir_layout layout =
+            ir_layout_of(module, is_reference ? ir_take_type(&referred) : type);
         end = ir_align(end, is_reference ? ir_alignment(rest, layout.alignment) : layout.alignment);
         VEC_PUSH(parameters, (struct parameter){type, end, layout.size, is_reference});
         end += layout.size;
@@ -29,11 +31,16 @@ static uint64_t lay_out(const struct ir_module *module, str text, parameter_list
     return end;
 }
 
+static void put_added(const char *x_tag, struct buffer *out)
+{
+    buffer_printf(out, "ptr %%hiprt.windows, i32 %%hiprt.i%s", x_tag);
+    for (int i = 1; i < HIPRT_INDEX_COUNT; i++)
+        buffer_printf(out, ", i32 %%hiprt.i%d", i);
+}
+
 void entry_put_added_parameters(struct buffer *out)
 {
-    buffer_puts(out, "ptr noalias %hiprt.windows");
-    for (int i = 0; i < HIPRT_INDEX_COUNT; i++)
-        buffer_printf(out, ", i32 %%hiprt.i%d", i);
+    put_added("0", out);
 }
 
 static void put_loads(const parameter_list *parameters, int first_index, struct buffer *out)
@@ -53,28 +60,76 @@ static void put_loads(const parameter_list *parameters, int first_index, struct 
     }
 }
 
-static void put_loop_starts(bool stores_indexes, struct buffer *out)
+// The blocks of a loop over one axis are named for `tag`. Its index is %hiprt.iTAG.
+static void put_loop_start(const char *tag, struct buffer *out)
 {
-    for (int axis = 2; axis >= 0; axis--) {
-        buffer_printf(out,
-                      "  br label %%loop%d\nloop%d:\n"
-                      "  %%hiprt.i%d = phi i32 [0, %%loop%d], [%%next%d, %%end%d]\n",
-                      axis, axis, axis, axis + 1, axis, axis);
-        if (stores_indexes)
-            buffer_printf(out, "  store i32 %%hiprt.i%d, ptr %%place%d\n", axis, axis);
-    }
+    buffer_printf(out,
+                  "  br label %%before%s\nbefore%s:\n  br label %%loop%s\nloop%s:\n"
+                  "  %%hiprt.i%s = phi i32 [0, %%before%s], [%%next%s, %%end%s]\n",
+                  tag, tag, tag, tag, tag, tag, tag, tag);
 }
 
-static void put_loop_ends(struct buffer *out)
+static void put_loop_end(const char *tag, int axis, struct buffer *out)
 {
-    buffer_puts(out, "  br label %end0\n");
+    buffer_printf(out,
+                  "  br label %%end%s\nend%s:\n  %%next%s = add nuw nsw i32 %%hiprt.i%s, 1\n"
+                  "  %%more%s = icmp ult i32 %%next%s, %%hiprt.i%d\n"
+                  "  br i1 %%more%s, label %%loop%s, label %%after%s\nafter%s:\n",
+                  tag, tag, tag, tag, tag, tag, HIPRT_BLOCK_SIZE + axis, tag, tag, tag, tag);
+}
+
+struct entry {
+    const struct entry_kernel *kernel;
+    const parameter_list *parameters;
+    size_t description; // the number of its metadata, or 0
+    const char *twin;   // what the name of its kernel starts with
+};
+
+// Calls the kernel's twin for the thread whose x is %hiprt.iTAG. `start` ends with the result's
+// type.
+static void put_call(const struct entry *entry, const char *start, const char *twin,
+                     const char *tag, struct buffer *out)
+{
+    buffer_printf(out, "  %s @\"%s%.*s\"(", start, twin,
+                  STR_ARG(ir_bare_name(entry->kernel->symbol->name)));
+    for (size_t i = 0; i < entry->parameters->count; i++)
+        buffer_printf(out, "%.*s %%a%zu, ", STR_ARG(entry->parameters->items[i].type), i);
+    put_added(tag, out);
+    buffer_putc(out, ')');
+    if (entry->description)
+        buffer_printf(out, ", !dbg !DILocation(line: 0, scope: !%zu)", entry->description);
+    buffer_putc(out, '\n');
+}
+
+static void put_guarded_row(const struct entry *entry, struct buffer *out)
+{
+    put_loop_start("test", out);
+    buffer_puts(out, "  %so.far = phi i32 [1, %beforetest], [%all, %endtest]\n");
+    put_call(entry, "%passes = call i1", ENTRY_FAST GUARD_TEST, "test", out);
+    buffer_puts(out, "  %vote = zext i1 %passes to i32\n  %all = and i32 %so.far, %vote\n");
+    put_loop_end("test", 0, out);
+    buffer_puts(out, "  %is.open = icmp ne i32 %all, 0\n"
+                     "  br i1 %is.open, label %open, label %mixed\nopen:\n");
+    put_loop_start("open", out);
+    put_call(entry, "call void", ENTRY_FAST GUARD_OPEN, "open", out);
+    put_loop_end("open", 0, out);
+    buffer_puts(out, "  br label %after0\nmixed:\n");
+}
+
+static void put_loops(const struct entry *entry, struct buffer *out)
+{
+    static const char *const tags[] = {"0", "1", "2"};
+    for (int axis = 2; axis >= 0; axis--) {
+        if (!axis && *entry->twin && entry->kernel->has_guard)
+            put_guarded_row(entry, out);
+        put_loop_start(tags[axis], out);
+        // A finding names the thread.
+        if (entry->kernel->uses_lane || !*entry->twin)
+            buffer_printf(out, "  store i32 %%hiprt.i%d, ptr %%place%d\n", axis, axis);
+    }
+    put_call(entry, "call void", entry->twin, "0", out);
     for (int axis = 0; axis < 3; axis++)
-        buffer_printf(out,
-                      "end%d:\n  %%next%d = add nuw nsw i32 %%hiprt.i%d, 1\n"
-                      "  %%more%d = icmp ult i32 %%next%d, %%hiprt.i%d\n"
-                      "  br i1 %%more%d, label %%loop%d, label %%end%d\n",
-                      axis, axis, axis, axis, axis, HIPRT_BLOCK_SIZE + axis, axis, axis, axis + 1);
-    buffer_puts(out, "end3:\n");
+        put_loop_end(tags[axis], axis, out);
 }
 
 // A kernel's source lines survive inlining only if its entry is described too. Returns the number
@@ -97,31 +152,21 @@ static size_t describe_entry(const struct ir_module *module, const struct ir_sym
     return 0;
 }
 
-static void put_entry(const struct entry_kernel *kernel, const parameter_list *parameters,
-                      size_t description, const char *twin, const char *attributes,
-                      struct buffer *out)
+static void put_entry(const struct entry *entry, const char *attributes, struct buffer *out)
 {
-    str name = ir_bare_name(kernel->symbol->name);
+    bool uses_fibers = entry->kernel->uses_fibers;
     buffer_printf(out,
                   "define internal void @\"entry.%s%.*s\"(ptr noalias %%arguments, ptr %%lane, "
                   "ptr %%hiprt.windows) nounwind %s",
-                  twin, STR_ARG(name), attributes);
-    if (description)
-        buffer_printf(out, " !dbg !%zu", description);
-    buffer_puts(out, " {\nloop3:\n");
-    put_loads(parameters, kernel->uses_fibers ? HIPRT_THREAD_INDEX : HIPRT_BLOCK_INDEX, out);
-    if (!kernel->uses_fibers)
-        put_loop_starts(kernel->uses_lane || !*twin, out);
-    buffer_printf(out, "  call void @\"%s%.*s\"(", twin, STR_ARG(name));
-    for (size_t i = 0; i < parameters->count; i++)
-        buffer_printf(out, "%.*s %%a%zu, ", STR_ARG(parameters->items[i].type), i);
-    entry_put_added_parameters(out);
-    buffer_putc(out, ')');
-    if (description)
-        buffer_printf(out, ", !dbg !DILocation(line: 0, scope: !%zu)", description);
-    buffer_putc(out, '\n');
-    if (!kernel->uses_fibers)
-        put_loop_ends(out);
+                  entry->twin, STR_ARG(ir_bare_name(entry->kernel->symbol->name)), attributes);
+    if (entry->description)
+        buffer_printf(out, " !dbg !%zu", entry->description);
+    buffer_puts(out, " {\n");
+    put_loads(entry->parameters, uses_fibers ? HIPRT_THREAD_INDEX : HIPRT_BLOCK_INDEX, out);
+    if (uses_fibers)
+        put_call(entry, "call void", entry->twin, "0", out);
+    else
+        put_loops(entry, out);
     buffer_puts(out, "  ret void\n}\n");
 }
 
@@ -153,10 +198,11 @@ static void put_kernel(const struct ir_module *module, const struct entry_kernel
     parameter_list parameters = {0};
     str name = ir_bare_name(kernel->symbol->name);
     uint64_t size = lay_out(module, kernel->symbol->inside, &parameters);
-    put_entry(kernel, &parameters, 0, ENTRY_FAST, attributes, out);
-    put_entry(kernel, &parameters, describe_entry(module, kernel->symbol, out), "", attributes, out);
-    buffer_printf(out, "@\"parameters.%.*s\" = private constant [%zu x {i32, i32}] [", STR_ARG(name),
-                  parameters.count);
+    put_entry(&(struct entry){kernel, &parameters, 0, ENTRY_FAST}, attributes, out);
+    put_entry(&(struct entry){kernel, &parameters, describe_entry(module, kernel->symbol, out), ""},
+              attributes, out);
+    buffer_printf(out, "@\"parameters.%.*s\" = private constant [%zu x {i32, i32}] [",
+                  STR_ARG(name), parameters.count);
     VEC_EACH (parameter, &parameters)
         buffer_printf(out, "%s{i32, i32} {i32 %" PRIu64 ", i32 %" PRIu64 "}",
                       parameter == parameters.items ? "" : ", ", parameter->offset,

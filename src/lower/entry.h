@@ -9,6 +9,7 @@ struct entry_kernel {
     const struct ir_symbol *symbol;
     uint64_t shared_bytes;
     bool uses_fibers;
+    bool has_guard; // see guard.h
     bool uses_lane; // something that it calls reads the thread's indexes from the lane
 };
 

@@ -4,12 +4,14 @@
 
 #include "base/hiprt_protocol.h"
 #include "lower/entry.h"
+#include "lower/guard.h"
 #include "lower/instrument.h"
 
 enum {
     MARK_FIBERS = 1,
     MARK_LANE = 2,
-    MARK_EXPORTED = 4, // another unit may reach it
+    MARK_KERNEL = 4,
+    MARK_EXPORTED = 8, // another unit may reach it
 };
 
 struct finisher {
@@ -17,13 +19,19 @@ struct finisher {
     struct arena arena;
     struct ir_module module;
     entry_kernel_list kernels;
-    uint64_t *offsets;      // of each symbol that is shared memory
+    uint64_t *offsets; // of each symbol that is shared memory
     struct buffer *out;
 };
 
 static bool is_kernel(const struct ir_symbol *symbol)
 {
-    return symbol->kind == IR_FUNCTION && ir_is_named(symbol, LOWER_KERNEL);
+    return symbol->marks & MARK_KERNEL;
+}
+
+static bool has_guard(const struct ir_symbol *symbol)
+{
+    return is_kernel(symbol) && !(symbol->marks & (MARK_FIBERS | MARK_LANE)) &&
+           guard_find(symbol).line;
 }
 
 // The indexes become parameters, so that the loop over a block's threads can be vectorised.
@@ -105,9 +113,10 @@ static void put_resolved(const struct finisher *pass, str text, bool is_fast)
         const struct ir_symbol *symbol = ir_module_find(&pass->module, name);
         ir_put_without_groups(pass->out, before);
         if (symbol && ir_is_named(symbol, LOWER_SHARED))
-            buffer_printf(pass->out, "getelementptr (i8, ptr @hiprt_static_shared, i64 %" PRIu64 ")",
+            buffer_printf(pass->out,
+                          "getelementptr (i8, ptr @hiprt_static_shared, i64 %" PRIu64 ")",
                           pass->offsets[symbol - pass->module.symbols.items]);
-        else if (symbol && is_fast && symbol->kind == IR_FUNCTION && str_starts(text, "("))
+        else if (is_fast && (!symbol || symbol->kind == IR_FUNCTION) && str_starts(text, "("))
             buffer_printf(pass->out, "@\"" ENTRY_FAST "%.*s\"", STR_ARG(ir_bare_name(name)));
         else
             buffer_append(pass->out, name);
@@ -127,7 +136,8 @@ static void put_without_location(str line, struct buffer *out)
 static void put_header(const struct finisher *pass, const struct ir_symbol *symbol, bool is_fast,
                        struct buffer *out)
 {
-    bool is_internal = is_fast || !(symbol->marks & MARK_EXPORTED) || !ir_has_keyword(symbol, "hidden");
+    bool is_internal =
+        is_fast || !(symbol->marks & MARK_EXPORTED) || !ir_has_keyword(symbol, "hidden");
     buffer_printf(out, "define %s %s%s%.*s %.*s(%.*s", is_internal ? "internal" : "hidden",
                   ir_has_keyword(symbol, "fastcc") ? "fastcc " : "",
                   ir_has_keyword(symbol, "zeroext")   ? "zeroext "
@@ -140,7 +150,8 @@ static void put_header(const struct finisher *pass, const struct ir_symbol *symb
     }
     str location = str_drop(symbol->tail, ir_find(symbol->tail, "!dbg"));
     buffer_printf(out, ") nounwind %s %s %.*s\n", is_kernel(symbol) ? "alwaysinline" : "",
-                  pass->options->attributes, STR_ARG(location.length && !is_fast ? location : STR("{")));
+                  pass->options->attributes,
+                  STR_ARG(location.length && !is_fast ? location : STR("{")));
 }
 
 static void put_function(const struct finisher *pass, const struct ir_symbol *symbol, bool is_fast)
@@ -165,6 +176,22 @@ static void put_function(const struct finisher *pass, const struct ir_symbol *sy
     map_free(&instrumenter.own_pointers);
 }
 
+static void put_guard_twins(struct finisher *pass, const struct ir_symbol *kernel)
+{
+    struct guard guard = guard_find(kernel);
+    for (int is_test = 0; is_test <= 1; is_test++) {
+        struct ir_symbol twin = *kernel;
+        twin.name =
+            str_from(arena_printf(&pass->arena, "@\"%s%.*s\"", is_test ? GUARD_TEST : GUARD_OPEN,
+                                  STR_ARG(ir_bare_name(kernel->name))));
+        twin.type = is_test ? STR("i1") : kernel->type;
+        twin.body = (ir_lines){0};
+        (is_test ? guard_test_body : guard_open_body)(kernel, guard, &pass->arena, &twin.body);
+        put_function(pass, &twin, true);
+        VEC_FREE(&twin.body);
+    }
+}
+
 // A gap follows each, so that an access just past its end is not taken for one to the next.
 static void put_variable(const struct finisher *pass, const struct ir_symbol *symbol)
 {
@@ -184,6 +211,8 @@ static void put_symbol(struct finisher *pass, const struct ir_symbol *symbol)
     if (symbol->kind == IR_FUNCTION) {
         put_function(pass, symbol, false);
         put_function(pass, symbol, true);
+        if (has_guard(symbol))
+            put_guard_twins(pass, symbol);
     } else if (ir_is_named(symbol, LOWER_SHARED) ||
                (symbol->kind == IR_VARIABLE && ir_is_named(symbol, "llvm."))) {
         return;
@@ -212,15 +241,19 @@ bool lower_finish(str text, const struct lower_options *options, struct buffer *
 {
     struct finisher pass = {.options = options, .out = out};
     ir_module_read(&pass.module, text);
-    VEC_EACH (symbol, &pass.module.symbols)
-        if (is_kernel(symbol))
+    VEC_EACH (symbol, &pass.module.symbols) {
+        if (symbol->kind == IR_FUNCTION && ir_is_named(symbol, LOWER_KERNEL)) {
+            symbol->marks = MARK_KERNEL;
             pass_indexes(&pass, symbol);
+        }
+    }
     ir_module_link(&pass.module);
     mark_needs(&pass);
     VEC_EACH (symbol, &pass.module.symbols)
         if (is_kernel(symbol))
-            VEC_PUSH(&pass.kernels, (struct entry_kernel){symbol, 0, symbol->marks & MARK_FIBERS,
-                                                          symbol->marks & MARK_LANE});
+            VEC_PUSH(&pass.kernels,
+                     (struct entry_kernel){symbol, 0, symbol->marks & MARK_FIBERS,
+                                           has_guard(symbol), symbol->marks & MARK_LANE});
     bool ok = lay_out_shared(&pass, error);
     if (ok)
         put_module(&pass);

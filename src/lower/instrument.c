@@ -5,6 +5,9 @@
 #include "base/hash.h"
 #include "base/hiprt_protocol.h"
 
+#define OFTEN ", !prof !{!\"branch_weights\", i32 2, i32 1}"
+#define RARELY ", !prof !{!\"branch_weights\", i32 1, i32 2000}"
+
 // The first function is the fast path that `struct hiprt_window` describes.
 const char instrument_prelude[] =
     "declare ptr @hiprt_access_slow(ptr, i64, i32, i32)\n"
@@ -13,23 +16,28 @@ const char instrument_prelude[] =
     "    alwaysinline nounwind {\n"
     "start:\n"
     "  %a = ptrtoint ptr %p to i64\n"
-    "  %low.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 0\n"
     "  %high.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 1\n"
-    "  %last.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 2\n"
-    "  %low = load i64, ptr %low.p\n"
     "  %high = load i64, ptr %high.p\n"
+    "  %follows = icmp eq i64 %a, %high\n"
+    "  br i1 %follows, label %next, label %other" OFTEN "\n"
+    "next:\n"
+    "  %last.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 2\n"
     "  %last = load i64, ptr %last.p\n"
-    "  %under = icmp ult i64 %a, %low\n"
-    "  %over = icmp ugt i64 %a, %high\n"
     "  %past = icmp ugt i64 %a, %last\n"
-    "  %apart = or i1 %under, %over\n"
-    "  %miss = or i1 %apart, %past\n"
-    "  br i1 %miss, label %slow, label %fast, !prof !{!\"branch_weights\", i32 1, i32 200}\n"
-    "fast:\n"
+    "  br i1 %past, label %slow, label %grow" RARELY "\n"
+    "grow:\n"
     "  %end = add i64 %a, %size\n"
-    "  %grows = icmp ugt i64 %end, %high\n"
-    "  %new = select i1 %grows, i64 %end, i64 %high\n"
-    "  store i64 %new, ptr %high.p\n"
+    "  store i64 %end, ptr %high.p\n"
+    "  ret ptr %p\n"
+    "other:\n"
+    "  %low.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 0\n"
+    "  %low = load i64, ptr %low.p\n"
+    "  %offset = sub i64 %a, %low\n"
+    "  %length = sub i64 %high, %low\n"
+    "  %room = sub i64 %length, %size\n"
+    "  %over = icmp ugt i64 %offset, %room\n"
+    "  br i1 %over, label %slow, label %inside" RARELY "\n"
+    "inside:\n"
     "  ret ptr %p\n"
     "slow:\n"
     "  %q = notail call ptr @hiprt_access_slow(ptr %p, i64 %size, i32 %kind, i32 %n) nomerge\n"
@@ -71,7 +79,8 @@ static void find_in_call(str line, struct accesses *found)
     struct ir_call call;
     if (!ir_read_call(line, &call))
         return;
-    bool copies = str_starts(call.callee, "@llvm.memcpy.") || str_starts(call.callee, "@llvm.memmove.");
+    bool copies =
+        str_starts(call.callee, "@llvm.memcpy.") || str_starts(call.callee, "@llvm.memmove.");
     if (!copies && !str_starts(call.callee, "@llvm.memset."))
         return;
     found->items[0] = (struct access){pointer_value(ir_take_operand(&call.arguments)), HIPRT_WRITE};
@@ -118,7 +127,8 @@ static void put_question(const struct instrumenter *instrumenter, const struct a
     }
     int64_t size = (int64_t)all->size;
     bool is_fixed = !all->length.length || str_to_count(ir_last_word(length), &size);
-    bool is_inline = is_fixed && size && instrumenter->has_windows && number < HIPRT_INLINE_WINDOWS;
+    bool is_inline = is_fixed && size && size <= HIPRT_WIDEST_INLINE_ACCESS &&
+                     instrumenter->has_windows && number < HIPRT_INLINE_WINDOWS;
     buffer_printf(out, "  %%hiprt.p%u = notail call ptr %s(ptr %.*s, ", number,
                   is_inline ? "@hiprt.access" : "@hiprt_access", STR_ARG(access.pointer));
     if (is_fixed)

@@ -54,7 +54,8 @@ static str new_name(const struct ir_symbol *symbol, struct arena *arena)
     const char *prefix = is_kernel(symbol)   ? LOWER_KERNEL
                          : is_shared(symbol) ? LOWER_SHARED
                                              : LOWER_DEVICE;
-    return str_from(arena_printf(arena, "@\"%s%.*s\"", prefix, STR_ARG(ir_bare_name(symbol->name))));
+    return str_from(
+        arena_printf(arena, "@\"%s%.*s\"", prefix, STR_ARG(ir_bare_name(symbol->name))));
 }
 
 static void put_renamed(const struct retargeter *pass, str text)
@@ -73,14 +74,16 @@ static void put_portable(const struct retargeter *pass, str text)
     static const struct {
         const char *from, *to; // what ends with a bracket is replaced up to the closing one
     } edits[] = {
-        {", addrspace(", ""},          {" addrspace(", ""}, {" syncscope(", ""},
+        {", addrspace(", ""},
+        {" addrspace(", ""},
+        {" syncscope(", ""},
         {"addrspacecast ", "bitcast "},
     };
     for (;;) {
         size_t first = STR_NOT_FOUND, which = 0;
         for (size_t i = 0; i < COUNT_OF(edits); i++) {
-            size_t at = ir_find(str_take(text, first == STR_NOT_FOUND ? first : first + 16),
-                                edits[i].from);
+            size_t at =
+                ir_find(str_take(text, first == STR_NOT_FOUND ? first : first + 16), edits[i].from);
             which = at < first ? i : which;
             first = MIN(first, at);
         }
@@ -117,12 +120,12 @@ static void put_variable(struct retargeter *pass, const struct ir_symbol *symbol
                                  !ir_has_keyword(symbol, "externally_initialized"));
     bool is_defined = constant || (symbol->inside.length && !is_shared(symbol));
     // A variable stays visible so that the optimiser keeps it, until the second pass.
-    const char *linkage = is_shared(symbol) ? "external thread_local"
-                          : !is_defined     ? "extern_weak"
+    const char *linkage = is_shared(symbol)                            ? "external thread_local"
+                          : !is_defined                                ? "extern_weak"
                           : constant || (is_fixed && is_local(symbol)) ? "internal"
-                          : is_local(symbol)     ? "protected"
-                          : is_mergeable(symbol) ? "weak_odr hidden"
-                                                 : "hidden";
+                          : is_local(symbol)                           ? "protected"
+                          : is_mergeable(symbol)                       ? "weak_odr hidden"
+                                                                       : "hidden";
     if (!is_defined && !is_shared(symbol) && !ir_has_keyword(symbol, "extern_weak"))
         linkage = "external";
     buffer_printf(pass->out, "%.*s = %s %s ", STR_ARG(name), linkage,
@@ -179,7 +182,8 @@ static void put_instruction(struct retargeter *pass, str line)
 static void put_function(struct retargeter *pass, struct ir_symbol *symbol, str name)
 {
     bool is_exported = pass->options->is_relocatable && !is_local(symbol) && !is_mergeable(symbol);
-    buffer_printf(pass->out, "define %s %s", is_kernel(symbol) || is_exported ? "hidden" : "internal",
+    buffer_printf(pass->out, "define %s %s",
+                  is_kernel(symbol) || is_exported ? "hidden" : "internal",
                   ir_has_keyword(symbol, "zeroext")   ? "zeroext "
                   : ir_has_keyword(symbol, "signext") ? "signext "
                                                       : "");
@@ -255,8 +259,8 @@ static void mark_collectives(struct retargeter *pass)
     ir_mark_used(module, CONVERGE_LOCKSTEP);
     VEC_EACH (symbol, &module->symbols)
         if (symbol->kind == IR_DECLARATION
-                ? builtin_is_collective(&pass->builtins, symbol) || is_in_other_unit(pass, symbol) ||
-                      ir_is_named(symbol, "llvm.read_register.")
+                ? builtin_is_collective(&pass->builtins, symbol) ||
+                      is_in_other_unit(pass, symbol) || ir_is_named(symbol, "llvm.read_register.")
                 : symbol->marks & CONVERGE_LOCKSTEP && converge_has_volatile_access(symbol))
             symbol->marks |= CONVERGE_COLLECTIVE;
     ir_mark_users(module, CONVERGE_COLLECTIVE);

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 from pathlib import Path
 
@@ -10,7 +11,12 @@ import pytest
 from support import BUILD, SCHEMAS, kernkit, need
 
 SOURCES = Path(__file__).parent / "hip"
-IS_SANITIZED = not re.search("^KERNKIT_SANITIZE:STRING=$", (BUILD / "CMakeCache.txt").read_text(), re.M)
+IS_SANITIZED = not re.search(
+    "^KERNKIT_SANITIZE:STRING=$", (BUILD / "CMakeCache.txt").read_text(), re.M
+)
+
+# Flags for `graph cc` that pick another HIP, such as "--compiler clang++-19 --rocm-path=/opt/rocm".
+OTHER_HIP = os.environ.get("KERNKIT_TEST_HIP", "").split()
 
 # The programs keep their handles until they end, as most do.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0"}
@@ -33,7 +39,18 @@ def compiled(tmp_path_factory, name, *flags):
         if not program.exists():
             source = SOURCES / f"{name}.hip"
             cache = {"XDG_CACHE_HOME": str(folder / "cache")}
-            kernkit("graph", "cc", "-std=c++17", "-O0", *flags, source, "-o", program, env=cache)
+            kernkit(
+                "graph",
+                "cc",
+                "-std=c++17",
+                "-O0",
+                *OTHER_HIP,
+                *flags,
+                source,
+                "-o",
+                program,
+                env=cache,
+            )
     return program
 
 
@@ -44,14 +61,25 @@ def cases(name):
 def marked_lines(name):
     """The number of each line that ends with a comment such as `// @store`."""
     lines = (SOURCES / f"{name}.hip").read_text().splitlines()
-    return {line.split("// @")[1]: number for number, line in enumerate(lines, 1) if "; // @" in re.sub(" +", " ", line)}
+    return {
+        line.split("// @")[1]: number
+        for number, line in enumerate(lines, 1)
+        if "; // @" in re.sub(" +", " ", line)
+    }
 
 
 def graph_run(*words, arguments=(), env=None, **options):
     """The process's result, and the report, which is held to its schema."""
     tail = ["--", *arguments] if arguments else []
     result = kernkit(
-        "graph", "run", "--report", "report.json", *words, *tail, env=ENVIRONMENT | (env or {}), **options
+        "graph",
+        "run",
+        "--report",
+        "report.json",
+        *words,
+        *tail,
+        env=ENVIRONMENT | (env or {}),
+        **options,
     )
     report = json.loads(Path("report.json").read_text())
     SCHEMAS["graph-run"].validate(report)

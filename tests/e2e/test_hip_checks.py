@@ -68,7 +68,9 @@ def test_the_mistake_is_found(program, case):
     assert (finding["rule"], finding["nodes"]) == (rule, nodes)
     assert finding["severity"] == ("error" if is_error else "warning")
     assert words in finding["message"] and "unknown line" not in finding["message"]
-    lines = [marked_lines("mistakes")[mark] for mark in f"{marks} {ALSO_NAMED.get(case, '')}".split()]
+    lines = [
+        marked_lines("mistakes")[mark] for mark in f"{marks} {ALSO_NAMED.get(case, '')}".split()
+    ]
     named = [place["line"] for place in finding["locations"] if "mistakes.hip" in place["file"]]
     assert set(lines) <= set(named)
     assert not marks or finding["line"] == lines[0]
@@ -90,7 +92,9 @@ def test_a_command_may_run_many_programs_and_keeps_its_own_status(program):
 
 def test_the_pictures_mark_the_racing_nodes(program):
     reports = ["--report", "r.dot", "--report", "r.html"]
-    _, report = graph_run(*reports, program, arguments=["free_node_does_not_wait", "wrong"], status=1)
+    _, report = graph_run(
+        *reports, program, arguments=["free_node_does_not_wait", "wrong"], status=1
+    )
     assert [node["racing"] for node in report["graphs"][0]["nodes"]] == [False, True, True]
 
     drawing = json.loads(run(need("dot"), "-Tdot_json", "r.dot").stdout)
@@ -102,4 +106,4 @@ def test_the_pictures_mark_the_racing_nodes(program):
     page = Path("r.html").read_text()
     assert re.findall("<g class='node ([^']*)'", page) == ["alloc", "racing kernel", "racing free"]
     assert page.count("<path class=edge") == 2 and page.count("<path class=race") == 1
-    assert "depth 2, width 2" in page
+    assert re.search(r"Depth\D+2\D+Width\D+2", re.sub("<[^>]*>", " ", page))

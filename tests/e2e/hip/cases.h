@@ -10,9 +10,10 @@
 #include <vector>
 
 #define EXPECT(...)                                                                                \
-    ((__VA_ARGS__) ? (void)0                                                                       \
-                   : (std::fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #__VA_ARGS__), \
-                      std::exit(99)))
+    ((__VA_ARGS__)                                                                                 \
+         ? (void)0                                                                                 \
+         : (std::fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #__VA_ARGS__),         \
+            std::exit(99)))
 #define OK(...) EXPECT((__VA_ARGS__) == hipSuccess)
 
 struct Case {
@@ -123,7 +124,8 @@ hipGraphNode_t add_kernel(hipGraph_t graph, Nodes after, void (*kernel)(Paramete
     }(values...);
 }
 
-inline hipGraphNode_t add_copy(hipGraph_t graph, Nodes after, void *to, const void *from, size_t size)
+inline hipGraphNode_t add_copy(hipGraph_t graph, Nodes after, void *to, const void *from,
+                               size_t size)
 {
     hipGraphNode_t node;
     OK(hipGraphAddMemcpyNode1D(&node, graph, after.data(), after.size(), to, from, size,

@@ -57,7 +57,8 @@ CASE(kernel_memcpy_memset_and_empty_nodes)
     EXPECT(type_of(kernel) == hipGraphNodeTypeKernel && type_of(copy) == hipGraphNodeTypeMemcpy);
     hipKernelNodeParams launch;
     OK(hipGraphKernelNodeGetParams(kernel, &launch));
-    EXPECT(launch.func == (void *)add && launch.gridDim.x == 4 && *(int *)launch.kernelParams[2] == 1);
+    EXPECT(launch.func == (void *)add && launch.gridDim.x == 4 &&
+           *(int *)launch.kernelParams[2] == 1);
 }
 
 CASE(three_dimensional_copies_through_an_array)
@@ -163,7 +164,8 @@ CASE(allocation_and_free_nodes)
     int *scratch, *kept, *out = zeroed<int>(8);
     hipGraph_t graph = new_graph(), leaky = new_graph(), clone;
     hipGraphNode_t made = add_allocation(graph, &scratch, 8), freed;
-    hipGraphNode_t used = add_kernel(graph, {add_fill(graph, {made}, scratch, 5, 8)}, add, 1, 8, out, scratch, 1);
+    hipGraphNode_t used =
+        add_kernel(graph, {add_fill(graph, {made}, scratch, 5, 8)}, add, 1, 8, out, scratch, 1);
     OK(hipGraphAddMemFreeNode(&freed, graph, &used, 1, scratch));
     EXPECT(hipGraphAddMemFreeNode(&freed, graph, &used, 1, scratch) == hipErrorInvalidValue);
     EXPECT(hipGraphClone(&clone, graph) == hipErrorNotSupported);
@@ -270,7 +272,9 @@ CASE(an_update_needs_the_same_shape)
     hipGraph_t graph = new_graph(), apart = new_graph(), retyped = new_graph();
     add_fill(graph, {add_fill(graph, {}, items, 1, 1)}, items + 1, 2, 1);
     add_fill(apart, {}, items, 3, 1), add_fill(apart, {}, items + 1, 4, 1);
-    hipGraphNode_t odd = add_copy(retyped, {add_fill(retyped, {}, items, 5, 1)}, items + 1, items, 4), culprit;
+    hipGraphNode_t odd =
+                       add_copy(retyped, {add_fill(retyped, {}, items, 5, 1)}, items + 1, items, 4),
+                   culprit;
     hipGraphExec_t exec = instantiated(graph);
     hipGraphExecUpdateResult result;
     EXPECT(hipGraphExecUpdate(exec, apart, &culprit, &result) == hipErrorGraphExecUpdateFailure);
@@ -287,7 +291,8 @@ CASE(a_user_object_lives_as_long_as_its_graphs)
     static std::atomic<int> destroyed;
     hipUserObject_t object;
     hipGraph_t graph = new_graph();
-    OK(hipUserObjectCreate(&object, &destroyed, [](void *) { destroyed++; }, 1, hipUserObjectNoDestructorSync));
+    OK(hipUserObjectCreate(
+        &object, &destroyed, [](void *) { destroyed++; }, 1, hipUserObjectNoDestructorSync));
     OK(hipGraphRetainUserObject(graph, object, 1, hipGraphUserObjectMove));
     hipGraphExec_t exec = instantiated(graph);
     OK(hipGraphDestroy(graph));
@@ -352,7 +357,8 @@ static bool spoils(hipStreamCaptureMode mode, bool is_other_thread, hipStreamCap
     OK(hipStreamBeginCapture(stream, mode));
     is_other_thread ? std::thread(allocate).join() : allocate();
     EXPECT(!error || error == hipErrorStreamCaptureUnsupported);
-    EXPECT(hipStreamEndCapture(stream, &graph) == (error ? hipErrorStreamCaptureInvalidated : hipSuccess));
+    EXPECT(hipStreamEndCapture(stream, &graph) ==
+           (error ? hipErrorStreamCaptureInvalidated : hipSuccess));
     return error;
 }
 
@@ -388,8 +394,10 @@ CASE(the_null_stream_waits_for_blocking_streams_only)
     append<<<1, 1>>>(number, 2);
     append<<<1, 1, 0, new_stream()>>>(number, 3);
     append<<<1, 1, 0, apart>>>(number, 4);
+    EXPECT(hipStreamQuery(nullptr) == hipErrorNotReady);
     gate.is_open = true;
     OK(hipStreamSynchronize(nullptr));
+    OK(hipStreamQuery(nullptr));
     other_gate.is_open = true;
     EXPECT(fetched(number, 1)[0] == 1234);
 }
@@ -493,7 +501,8 @@ struct Operation {
     }
     bool conflicts(const Operation &other) const
     {
-        return to == other.to || (reads() && from == other.to) || (other.reads() && to == other.from);
+        return to == other.to || (reads() && from == other.to) ||
+               (other.reads() && to == other.from);
     }
     void run_on_host(unsigned *cells) const
     {
@@ -505,7 +514,8 @@ struct Operation {
     {
         unsigned *out = cells + to * CELL, *in = cells + from * CELL;
         if (kind < 2)
-            return kind ? add_copy(graph, after, out, in, 4 * CELL) : add_fill(graph, after, (int *)out, seed, CELL);
+            return kind ? add_copy(graph, after, out, in, 4 * CELL)
+                        : add_fill(graph, after, (int *)out, seed, CELL);
         return kind == 2 ? add_kernel(graph, after, stir_through_tile, CELL / 32, 32, out, in, seed)
                          : add_kernel(graph, after, stir_directly, kind - 2, 8, out, in, seed);
     }
@@ -520,12 +530,14 @@ static bool build_random(hipGraph_t graph, std::vector<Operation> &all, unsigned
     std::vector<uint64_t> ancestors;
     bool is_right = true;
     for (size_t count = 2 + random() % 40, i = 0; i < count; i++) {
-        Operation next = {unsigned(random() % 6), unsigned(random() % CELLS), 0, unsigned(random())};
+        Operation next = {unsigned(random() % 6), unsigned(random() % CELLS), 0,
+                          unsigned(random())};
         next.from = (next.to + 1 + random() % (CELLS - 1)) % CELLS;
         Nodes after;
         ancestors.push_back(0);
         for (size_t j = 0; j < i; j++) {
-            if (next.conflicts(all[j]) ? omitted_one_in && random() % omitted_one_in == 0 : random() % 30)
+            if (next.conflicts(all[j]) ? omitted_one_in && random() % omitted_one_in == 0
+                                       : random() % 30)
                 continue;
             after.push_back(nodes[j]);
             ancestors[i] |= ancestors[j] | 1ull << j;

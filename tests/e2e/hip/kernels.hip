@@ -37,7 +37,33 @@ CASE(each_thread_of_three_dimensions_runs_once)
         EXPECT(got[i] == i + 1);
 }
 
-struct Empty {};
+__global__ void mark_inside(int *out, int width, int height)
+{
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x < width && y < height)
+        out[y * 96 + x] += 1;
+}
+
+__global__ void mark_unless_skipped(int *out)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i > 70 && (i & 3) == 2)
+        return;
+    out[i] += 2;
+}
+
+CASE(only_threads_that_pass_a_test_go_on)
+{
+    int *out = zeroed<int>(96 * 8);
+    mark_inside<<<dim3(3, 2), dim3(32, 4)>>>(out, 70, 5);
+    mark_unless_skipped<<<24, 32>>>(out);
+    auto got = fetched(out, 96 * 8);
+    for (int i = 0; i < 96 * 8; i++)
+        EXPECT(got[i] == (i % 96 < 70 && i / 96 < 5) + 2 * (i <= 70 || i % 4 != 2));
+}
+
+struct Empty {
+};
 struct alignas(32) Mixed {
     char tag;
     double weight;
@@ -48,7 +74,8 @@ template <typename T, int Scale>
 __global__ void mix(bool flag, Empty, Mixed mixed, char small, float4 vector, T *out)
 {
     mixed.steps[threadIdx.x] *= Scale;
-    out[threadIdx.x] = flag + mixed.tag + mixed.weight + mixed.steps[threadIdx.x] + small + vector.w;
+    out[threadIdx.x] =
+        flag + mixed.tag + mixed.weight + mixed.steps[threadIdx.x] + small + vector.w;
 }
 
 template <typename Function> __global__ void apply(Function function, double *out)
@@ -59,7 +86,8 @@ template <typename Function> __global__ void apply(Function function, double *ou
 CASE(arguments_of_any_type_arrive)
 {
     double *out = zeroed<double>(3), offset = 0.25;
-    mix<double, 10><<<1, 3>>>(true, Empty{}, Mixed{2, 0.5, {1, 2, 3}}, -8, make_float4(0, 0, 0, 100), out);
+    mix<double, 10>
+        <<<1, 3>>>(true, Empty{}, Mixed{2, 0.5, {1, 2, 3}}, -8, make_float4(0, 0, 0, 100), out);
     apply<<<1, 1>>>([=] __device__(double x) { return x + offset; }, out);
     EXPECT(fetched(out, 3) == std::vector<double>{105.75, 115.5, 125.5});
 }
@@ -80,7 +108,8 @@ __global__ void reverse_and_sum(int *items, int *sums)
         __syncthreads();
     }
     int odd = __syncthreads_count(i % 2);
-    int flags = __syncthreads_and(i < 200) + 2 * __syncthreads_or(i == 7) + 4 * __syncthreads_and(i);
+    int flags =
+        __syncthreads_and(i < 200) + 2 * __syncthreads_or(i == 7) + 4 * __syncthreads_and(i);
     if (!i)
         sums[blockIdx.x] = partial[0] + odd + flags;
 }
@@ -156,7 +185,8 @@ CASE(wavefronts_shuffle_and_vote)
         const long long *row = &got[i * 6];
         EXPECT(row[0] == first * wave + wave * (wave - 1) / 2);
         EXPECT(row[1] == (i - first < 3 ? i : i - 3) && row[2] == (i % 8 == 7 ? i : i + 1));
-        EXPECT(row[3] == (long long)thirds && row[4] == !first + 2 * (i < 64) && row[5] == i - first);
+        EXPECT(row[3] == (long long)thirds && row[4] == !first + 2 * (i < 64) &&
+               row[5] == i - first);
     }
     printf("%d\n", wave);
 }
@@ -259,16 +289,16 @@ CASE(globals_are_shared_with_the_host)
 
 // Python computes what each should be.
 #define FUNCTIONS(X)                                                                               \
-    X(sin(x)) X(exp(x)) X(log1p(x)) X(sqrt(x)) X(rsqrt(x)) X(cbrt(x)) X(tanh(x)) X(erf(x))         \
-    X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))            \
-    X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))                   \
-    X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3)) X(floor(x * 10))
+    X(sin(x))                                                                                      \
+    X(exp(x)) X(log1p(x)) X(sqrt(x)) X(rsqrt(x)) X(cbrt(x)) X(tanh(x)) X(erf(x)) X(lgamma(x))      \
+        X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5))) X(sinpi(x))         \
+            X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x)) X(normcdfinv(x))      \
+                X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3)) X(floor(x * 10))
 
-template <typename T> __global__ void compute(T x, double *out)
-{
+template <typename T>
+__global__ void compute(T x, double *out){
 #define STORE(value) *out++ = value;
-    FUNCTIONS(STORE)
-}
+    FUNCTIONS(STORE)}
 
 CASE(mathematics)
 {

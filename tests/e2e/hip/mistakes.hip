@@ -288,7 +288,8 @@ CASE(library_allocates)
     hipStream_t stream = begin_capture();
     hipGraph_t graph;
     library_call(stream, workspace);
-    EXPECT(hipStreamEndCapture(stream, &graph) == (WRONG ? hipErrorStreamCaptureInvalidated : hipSuccess));
+    EXPECT(hipStreamEndCapture(stream, &graph) ==
+           (WRONG ? hipErrorStreamCaptureInvalidated : hipSuccess));
 }
 
 CASE(wait_during_capture)
@@ -299,7 +300,8 @@ CASE(wait_during_capture)
     store<<<1, 1, 0, stream>>>(data, 1);
     if (WRONG)
         EXPECT(hipStreamSynchronize(stream) == hipErrorStreamCaptureUnsupported); // @wait
-    EXPECT(hipStreamEndCapture(stream, &graph) == (WRONG ? hipErrorStreamCaptureInvalidated : hipSuccess));
+    EXPECT(hipStreamEndCapture(stream, &graph) ==
+           (WRONG ? hipErrorStreamCaptureInvalidated : hipSuccess));
     OK(hipStreamSynchronize(stream));
 }
 
@@ -315,7 +317,8 @@ CASE(fork_never_joins)
     OK(hipEventRecord(event, side));
     if (!WRONG)
         OK(hipStreamWaitEvent(stream, event, 0));
-    EXPECT(hipStreamEndCapture(stream, &graph) == (WRONG ? hipErrorStreamCaptureUnjoined : hipSuccess));
+    EXPECT(hipStreamEndCapture(stream, &graph) ==
+           (WRONG ? hipErrorStreamCaptureUnjoined : hipSuccess));
 }
 
 CASE(work_on_the_null_stream)
