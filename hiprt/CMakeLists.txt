@@ -19,3 +19,6 @@ endforeach()
 
 install(TARGETS kernkit-hip DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)
 install(DIRECTORY client DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)
+
+configure_file(kernkit-graph-cc ${PROJECT_BINARY_DIR}/kernkit-graph-cc COPYONLY)
+install(PROGRAMS kernkit-graph-cc TYPE BIN)

@@ -196,6 +196,15 @@ EXPORT hipError_t hipGetDeviceFlags(unsigned *flags)
     return hipSuccess;
 }
 
+// Hints, which AMD's GPUs ignore too.
+EXPORT hipError_t hipDeviceSetCacheConfig(void)
+{
+    API_CALL;
+    return hipSuccess;
+}
+
+ALIAS(hipDeviceSetSharedMemConfig, hipDeviceSetCacheConfig);
+
 // The limits are remembered, and bind nothing.
 EXPORT hipError_t hipDeviceSetLimit(unsigned limit, size_t value)
 {

@@ -149,14 +149,6 @@ EXPORT hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
     return stream_submit(handle, work, NULL);
 }
 
-// Freed memory goes straight back to the system, so there is never any to trim.
-EXPORT hipError_t hipDeviceGraphMemTrim(int device)
-{
-    API_CALL;
-    REQUIRE(is_device(device), hipErrorInvalidDevice);
-    return hipSuccess;
-}
-
 // --- Arrays
 
 int hiprt_hipMalloc3DArray(void **array, int element_bits, struct hiprt_extent extent)

@@ -55,6 +55,7 @@
     X(hipEventInterprocess, 4)                                                                     \
     X(hipLimitPrintfFifoSize, 1)                                                                   \
     X(hipLimitMallocHeapSize, 2)                                                                   \
+    X(hipMemPoolAttrReleaseThreshold, 4)                                                           \
     X(hipStreamCaptureModeGlobal, 0)                                                               \
     X(hipStreamCaptureModeThreadLocal, 1)                                                          \
     X(hipStreamCaptureModeRelaxed, 2)                                                              \

@@ -83,8 +83,15 @@ int call_begin(const char *name, void *return_address, void *frame)
 void call_end(const int *guard)
 {
     (void)guard;
-    if (!--caller.depth)
-        call_unlock();
+    if (--caller.depth)
+        return;
+    caller.uses_own_stream = false;
+    call_unlock();
+}
+
+EXPORT void hiprt_use_own_stream(void)
+{
+    caller.uses_own_stream = true;
 }
 
 const char *call_name(void)

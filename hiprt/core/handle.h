@@ -9,6 +9,7 @@ enum handle_kind {
     HANDLE_EXEC,
     HANDLE_USER_OBJECT,
     HANDLE_CONTEXT,
+    HANDLE_MEMORY_POOL,
 };
 
 void *handle_create(enum handle_kind kind, void *object);

@@ -24,8 +24,9 @@ typedef struct hiprt_size dim3;
 struct caller {
     int device, capture_mode;
     hipError_t last_error;
-    int depth;        // of calls within calls; the outermost holds the lock
-    const char *call; // its name
+    bool uses_own_stream; // in this call, the null stream stands for hipStreamPerThread
+    int depth;            // of calls within calls; the outermost holds the lock
+    const char *call;     // its name
     void *return_address;
     char *frame;
 };

@@ -61,7 +61,8 @@ void stream_destroy(struct stream *stream)
 hipError_t stream_find(hipStream_t handle, struct stream **stream)
 {
     int device = caller.device;
-    if ((uintptr_t)handle <= LEGACY_STREAM) {
+    bool is_own = handle ? (uintptr_t)handle == PER_THREAD_STREAM : caller.uses_own_stream;
+    if (!is_own && (uintptr_t)handle <= LEGACY_STREAM) {
         if (!null_streams[device]) {
             null_streams[device] = stream_create(device, 0, 0);
             null_streams[device]->is_null = true;
@@ -69,7 +70,7 @@ hipError_t stream_find(hipStream_t handle, struct stream **stream)
         *stream = null_streams[device];
         return hipSuccess;
     }
-    if ((uintptr_t)handle == PER_THREAD_STREAM) {
+    if (is_own) {
         if (!handle_find(own_streams[device], HANDLE_STREAM))
             own_streams[device] = stream_create(device, 0, 0)->handle;
         handle = own_streams[device];

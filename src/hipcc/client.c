@@ -21,6 +21,33 @@ static bool next_call(str *text, str *name)
     return false;
 }
 
+// With -fgpu-default-stream=per-thread, HIP's headers add "_spt" to the names of calls. Each such
+// call tells the runtime so, and goes on to the plain one with its arguments untouched.
+static void put_per_thread_call(str name, str plain, struct buffer *out)
+{
+    buffer_printf(
+        out,
+        "__attribute__((weak, naked, visibility(\"hidden\"))) void %.*s(void) { __asm__(\""
+        "push %%rdi; push %%rsi; push %%rdx; push %%rcx; push %%r8; push %%r9; push %%rax;"
+        "call hiprt_use_own_stream@PLT;"
+        "pop %%rax; pop %%r9; pop %%r8; pop %%rcx; pop %%rdx; pop %%rsi; pop %%rdi;"
+        "jmp %.*s@PLT\"); }\n",
+        STR_ARG(name), STR_ARG(plain));
+}
+
+static void put_stand_in(str name, struct buffer *out)
+{
+    str plain = name;
+    if (str_cut_suffix(&plain, "_spt")) {
+        put_per_thread_call(name, plain, out);
+        return;
+    }
+    buffer_printf(out,
+                  "__attribute__((weak, visibility(\"hidden\"))) void %.*s(void) "
+                  "{ hiprt_refuse_call(\"%.*s\", __builtin_return_address(0)); }\n",
+                  STR_ARG(name), STR_ARG(name));
+}
+
 // They are weak, so that layouts.c or the program may define any of them.
 static bool write_refusals(struct toolchain *toolchain, const char *declarations, const char *path,
                            struct error *error)
@@ -35,10 +62,7 @@ static bool write_refusals(struct toolchain *toolchain, const char *declarations
         size_t count = seen.count;
         if (!elf_symbols_have(&toolchain->runtime_symbols, name) &&
             map_get_or_put(&seen, hash_key(name), count) == count)
-            buffer_printf(&out,
-                          "__attribute__((weak, visibility(\"hidden\"))) void %.*s(void) "
-                          "{ hiprt_refuse_call(\"%.*s\", __builtin_return_address(0)); }\n",
-                          STR_ARG(name), STR_ARG(name));
+            put_stand_in(name, &out);
     }
     bool ok = file_write(path, buffer_str(&out), error);
     buffer_free(&out);

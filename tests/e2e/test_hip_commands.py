@@ -145,7 +145,7 @@ def test_make_links_relocatable_device_code_from_an_archive():
         "libpart.a: part.o; ar rc $@ $<\n"
         "%.o: %.hip; $(HIPCC) -fgpu-rdc -MMD -c $<\n",
     )
-    run("make", f"HIPCC={KERNKIT} graph cc")
+    run("make", f"HIPCC={KERNKIT}-graph-cc")
     assert Path("main.d").read_text().startswith("main.o:")
     assert run("./program").stdout == "42\n"
     assert graph_run("program")[0].stdout == "42\n"

@@ -402,6 +402,41 @@ CASE(the_null_stream_waits_for_blocking_streams_only)
     EXPECT(fetched(number, 1)[0] == 1234);
 }
 
+// -fgpu-default-stream=per-thread turns calls into these.
+extern "C" hipError_t hipLaunchKernel_spt(const void *, dim3, dim3, void **, size_t, hipStream_t);
+
+CASE(a_threads_own_default_stream_can_be_captured)
+{
+    int *number = zeroed<int>(1), digit = 4;
+    void *arguments[] = {&number, &digit};
+    hipGraph_t graph;
+    OK(hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeGlobal));
+    OK(hipLaunchKernel_spt((void *)append, 1, 1, arguments, 0, nullptr));
+    OK(hipStreamEndCapture(hipStreamPerThread, &graph));
+    replay(instantiated(graph), 2);
+    EXPECT(fetched(number, 1)[0] == 44);
+}
+
+CASE(pitched_memory_and_the_default_pool)
+{
+    char *rows, corner[2][2];
+    size_t pitch;
+    OK(hipMallocPitch((void **)&rows, &pitch, 3, 3));
+    OK(hipMemset2D(rows, pitch, 1, 3, 3));
+    OK(hipMemset2D(rows + pitch + 1, pitch, 2, 1, 2));
+    OK(hipMemcpy2D(corner, 2, rows + 1, pitch, 2, 2, hipMemcpyDeviceToHost));
+    EXPECT(pitch > 3 && !std::memcmp(corner, "\1\1\2\1", 4));
+    hipMemPool_t pool;
+    uint64_t threshold = 1 << 20, kept = 0;
+    OK(hipDeviceGetDefaultMemPool(&pool, 0));
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold));
+    OK(hipMemPoolGetAttribute(pool, hipMemPoolAttrReleaseThreshold, &kept));
+    OK(hipMallocFromPoolAsync((void **)&rows, 4, pool, nullptr));
+    OK(hipMemsetD16Async(rows, 0x0102, 2));
+    EXPECT(kept == threshold && fetched(rows, 4) == std::vector<char>{2, 1, 2, 1});
+    OK(hipFreeAsync(rows, nullptr));
+}
+
 CASE(devices_and_peers)
 {
     int count, can;
