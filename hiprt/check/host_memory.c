@@ -117,6 +117,7 @@ void host_memory_look_at_stack(void)
 
 static void (*_Atomic next_free)(void *);
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 EXPORT void free(void *block)
 {
     // dlsym may itself free something, which is then left alone.

@@ -18,4 +18,4 @@ site_id site_at(void *return_address);
 site_id site_above(void *return_address);
 
 // Appends the site's record for the journal, unless it was given before.
-void site_put_record(site_id site, struct buffer *out);
+void site_put_record(site_id id, struct buffer *out);

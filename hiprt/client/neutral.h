@@ -169,7 +169,7 @@ struct hiprt_function {
 #pragma GCC visibility push(default)
 void hiprt_set_version(int version);
 int hiprt_fail(int error);
-int hiprt_hipGetDeviceProperties(struct hiprt_device *description, int device);
+int hiprt_hipGetDeviceProperties(struct hiprt_device *description, int ordinal);
 int hiprt_hipPointerGetAttributes(struct hiprt_pointer *description, const void *pointer);
 int hiprt_hipFuncGetAttributes(struct hiprt_function *description, const void *function);
 int hiprt_hipMalloc3D(void **pointer, size_t *pitch, struct hiprt_extent extent);
@@ -179,13 +179,13 @@ int hiprt_hipMemcpy3DAsync(const struct hiprt_copy *copy, void *stream);
 int hiprt_hipMemset3D(struct hiprt_place to, int value, struct hiprt_extent extent);
 int hiprt_hipMemset3DAsync(struct hiprt_place to, int value, struct hiprt_extent extent,
                            void *stream);
-int hiprt_hipGraphNodeGetType(void *node, enum hiprt_kind *kind);
+int hiprt_hipGraphNodeGetType(void *handle, enum hiprt_kind *kind);
 
 // `parameters` is the structure above that belongs to `kind`. `call` is the name of the HIP call.
-int hiprt_add_node(const char *call, void *node_out, void *graph, const void *dependencies,
+int hiprt_add_node(const char *call, void *node_out, void *handle, const void *dependencies,
                    size_t count, enum hiprt_kind kind, void *parameters);
-int hiprt_get_node(void *node, enum hiprt_kind kind, void *parameters);
-int hiprt_set_node(const char *call, void *node, enum hiprt_kind kind, void *parameters);
+int hiprt_get_node(void *handle, enum hiprt_kind kind, void *parameters);
+int hiprt_set_node(const char *call, void *handle, enum hiprt_kind kind, void *parameters);
 int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kind kind,
                         void *parameters);
 #pragma GCC visibility pop

@@ -31,10 +31,10 @@ void plan_release(struct plan *plan);
 
 // Launches that were made keep what they were made with. So this gives the plan itself only if none
 // is pending, and else a copy in its place.
-struct plan *plan_for_change(struct plan **plan);
+struct plan *plan_for_change(struct plan **place);
 
-void plan_set_work(struct plan *plan, uint32_t step, struct work *work);
-void plan_set_enabled(struct plan *plan, uint32_t step, bool is_enabled);
+void plan_set_work(struct plan *plan, uint32_t id, struct work *work);
+void plan_set_enabled(struct plan *plan, uint32_t id, bool is_enabled);
 
 // An item that runs the plan, still held. Its event nodes take effect on the events now.
 struct item *plan_launch(struct plan *plan);

@@ -12,14 +12,13 @@ struct builder {
     VEC(struct edge) edges;
 };
 
-static uint32_t add_step(struct builder *builder, const struct node *node)
+static uint32_t add_step(struct builder *builder, hipGraphNode_t node, struct work *work)
 {
     uint32_t step = (uint32_t)builder->shape->steps.count;
-    VEC_PUSH(&builder->shape->steps,
-             (struct shape_step){.node = node ? node->handle : NULL, .end = step});
-    VEC_PUSH(builder->works, node ? node->work : NULL);
+    VEC_PUSH(&builder->shape->steps, (struct shape_step){.node = node, .end = step});
+    VEC_PUSH(builder->works, work);
     if (node)
-        map_put(&builder->shape->step_ids, (uintptr_t)node->handle, step);
+        map_put(&builder->shape->step_ids, (uintptr_t)node, step);
     return step;
 }
 
@@ -34,11 +33,11 @@ static void add_edge(struct builder *builder, uint32_t from, uint32_t to)
 static void splice(struct builder *builder, const struct graph *graph, uint32_t start)
 {
     VEC_EACH (node, &graph->nodes) {
-        (*node)->mark = add_step(builder, *node);
+        (*node)->mark = add_step(builder, (*node)->handle, (*node)->work);
         if ((*node)->child)
             splice(builder, (*node)->child, (*node)->mark);
     }
-    uint32_t end = add_step(builder, NULL);
+    uint32_t end = add_step(builder, NULL, NULL);
     struct shape_step *steps = builder->shape->steps.items;
     steps[start].end = end;
     if (!graph->nodes.count)
@@ -93,7 +92,7 @@ struct shape *shape_create(const struct graph *graph, work_list *works, hipGraph
     struct shape *shape = memory_zeroed(1, sizeof *shape);
     struct builder builder = {.shape = shape, .works = works};
     shape->references = 1;
-    splice(&builder, graph, add_step(&builder, NULL));
+    splice(&builder, graph, add_step(&builder, NULL, NULL));
     list_successors(&builder);
     VEC_FREE(&builder.edges);
     *culprit = sort(shape);

@@ -147,8 +147,10 @@ static void run_as_fibers(struct block *block)
         fiber_create(&block->lanes[block->fiber_count].fiber, block->stacks, block->fiber_count,
                      serve_lane);
     block->wave_count = (count + wave_size - 1) / wave_size;
-    for (uint32_t i = 0; i < block->wave_count; i++)
-        block->waves[i].ready = UINT64_MAX >> (WIDEST_WAVE - MIN(count - i * wave_size, wave_size));
+    for (uint32_t i = 0; i < block->wave_count; i++) {
+        uint32_t size = MIN(count - i * wave_size, wave_size);
+        block->waves[i].ready = size < WIDEST_WAVE ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
+    }
     block->wave = block->wave_count - 1;
     yield(block, &block->worker);
 }

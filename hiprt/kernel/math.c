@@ -6,6 +6,8 @@
 #include "core/hip.h"
 #include "kernel/special.h"
 
+// NOLINTBEGIN(performance-type-promotion-in-math-fn)
+
 #define DEFINE(result, name, parameters, ...)                                                      \
     EXPORT result hiprt_pure_##name parameters                                                     \
     {                                                                                              \
@@ -116,6 +118,8 @@ OF_THREE(float, amdgcn_fmed3_f32, fmax(fmin(x, y), fmin(fmax(x, y), z)))
                     IN_EACH_MODE(add, x + y) IN_EACH_MODE(sub, x - y) IN_EACH_MODE(mul, (x) * (y))
                         IN_EACH_MODE(div, x / y) IN_EACH_MODE(sqrt, sqrt(x))
                             IN_EACH_MODE(fma, _Generic(first, float: fmaf, double: fma)(x, y, z))
+
+    // NOLINTEND(performance-type-promotion-in-math-fn)
 
     // The nearest half that is below (-1), above (1) or towards zero (0), as a float.
     EXPORT float hiprt_pure_round_to_half(float x, int direction)

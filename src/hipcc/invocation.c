@@ -109,14 +109,15 @@ static bool expand(const string_list *words, string_list *all, int depth, struct
     bool ok = depth < DEEPEST_RESPONSE_FILE || error_set(error, "response files name each other");
     for (size_t i = 0; ok && i < words->count; i++) {
         const char *word = words->items[i];
-        string_list inner = {0};
-        str text;
         if (word[0] != '@') {
             VEC_PUSH(all, word);
-        } else if ((ok = file_read(word + 1, arena, &text, error))) {
-            words_split(text, arena, &inner);
-            ok = expand(&inner, all, depth + 1, arena, error);
+            continue;
         }
+        string_list inner = {0};
+        str text = STR("");
+        ok = file_read(word + 1, arena, &text, error);
+        words_split(text, arena, &inner);
+        ok = ok && expand(&inner, all, depth + 1, arena, error);
         VEC_FREE(&inner);
     }
     return ok;
@@ -205,7 +206,9 @@ bool invocation_read(struct invocation *invocation, const string_list *words, st
             invocation->goal = MAX(invocation->goal, GOAL_OBJECTS);
         } else if (word[1] != 'o' && word[1] != 'x') {
             i += add_flag(invocation, word, next, arena);
-        } else if ((ok = word[2] || next || error_set(error, "%s needs a value", word))) {
+        } else if (!word[2] && !next) {
+            ok = error_set(error, "%s needs a value", word);
+        } else {
             const char *value = word[2] ? word + 2 : all.items[++i];
             if (word[1] == 'o')
                 invocation->output = value;
