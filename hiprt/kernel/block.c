@@ -148,8 +148,8 @@ static void run_as_fibers(struct block *block)
                      serve_lane);
     block->wave_count = (count + wave_size - 1) / wave_size;
     for (uint32_t i = 0; i < block->wave_count; i++) {
-        uint32_t size = MIN(count - i * wave_size, wave_size);
-        block->waves[i].ready = size < WIDEST_WAVE ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
+        uint32_t lanes = MIN(count - i * wave_size, wave_size);
+        block->waves[i].ready = lanes < WIDEST_WAVE ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
     }
     block->wave = block->wave_count - 1;
     yield(block, &block->worker);

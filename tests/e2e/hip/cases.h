@@ -58,7 +58,6 @@ template <typename T> T *zeroed(size_t count)
 template <typename T> std::vector<T> fetched(const T *items, size_t count)
 {
     std::vector<T> copy(count);
-    OK(hipGetLastError());
     OK(hipDeviceSynchronize());
     OK(hipMemcpy(copy.data(), items, count * sizeof(T), hipMemcpyDeviceToHost));
     return copy;

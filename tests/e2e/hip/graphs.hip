@@ -233,10 +233,18 @@ CASE(destroyed_handles_are_errors)
     OK(hipGraphLaunch(exec, nullptr));
     OK(hipGraphExecDestroy(exec));
     EXPECT(hipGraphLaunch(exec, nullptr) == hipErrorInvalidValue);
-    (void)hipGetLastError();
     EXPECT(fetched(number, 1)[0] == 1);
     OK(hipFree(number));
     EXPECT(hipFree(number) == hipErrorInvalidValue);
+}
+
+CASE(the_last_error_lasts_as_in_this_version_of_hip)
+{
+    EXPECT(hipSetDevice(-1) == hipErrorInvalidDevice &&
+           hipPeekAtLastError() == hipErrorInvalidDevice);
+    OK(hipSetDevice(0));
+    EXPECT(hipGetLastError() == (HIP_VERSION_MAJOR < 7 ? hipSuccess : hipErrorInvalidDevice));
+    OK(hipGetLastError());
 }
 
 // --- Updates
@@ -281,7 +289,6 @@ CASE(an_update_needs_the_same_shape)
     EXPECT(result == hipGraphExecUpdateErrorTopologyChanged);
     EXPECT(hipGraphExecUpdate(exec, retyped, &culprit, &result) == hipErrorGraphExecUpdateFailure);
     EXPECT(result == hipGraphExecUpdateErrorNodeTypeChanged && culprit == odd);
-    (void)hipGetLastError();
     replay(exec);
     EXPECT(fetched(items, 2) == Ints{1, 2});
 }
@@ -326,7 +333,6 @@ CASE(a_capture_forks_and_joins)
     OK(hipStreamWaitEvent(origin, join, 0));
     OK(hipFreeAsync(c, origin));
     OK(hipStreamEndCapture(origin, &graph));
-    (void)hipGetLastError();
     EXPECT(node_count(graph) == 5 && edge_count(graph) == 5 && fetched(a, 8) == Ints(8, 0));
     replay(instantiated(graph), 2);
     EXPECT(fetched(a, 8) == Ints(8, 4) && fetched(b, 8) == Ints(8, 13));
@@ -443,7 +449,6 @@ CASE(devices_and_peers)
     OK(hipGetDeviceCount(&count));
     printf("%d\n", count);
     EXPECT(hipSetDevice(count) == hipErrorInvalidDevice);
-    (void)hipGetLastError();
     int *first = zeroed<int>(4);
     OK(hipSetDevice(count - 1));
     int *last = zeroed<int>(4);
