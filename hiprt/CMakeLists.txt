@@ -9,7 +9,9 @@ target_include_directories(kernkit-hip PRIVATE .)
 target_link_libraries(kernkit-hip PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 # HIP's headers declare what it exports, or kernels' IR does. Its threads outlive any dlclose.
 target_compile_options(kernkit-hip PRIVATE -Wno-missing-prototypes)
-target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED=$<BOOL:${KERNKIT_SANITIZE}>)
+if(KERNKIT_SANITIZE)
+  target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED)
+endif()
 target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
 file(GLOB_RECURSE client CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} client/*)

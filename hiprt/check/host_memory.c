@@ -113,7 +113,7 @@ void host_memory_look_at_stack(void)
         end_range(frame - MIN(depth, 8 << 20), frame, NULL);
 }
 
-#if !IS_SANITIZED // a sanitizer has its own free, and finds these mistakes itself
+#ifndef IS_SANITIZED // a sanitizer has its own free, and finds these mistakes itself
 
 static void (*_Atomic next_free)(void *);
 
