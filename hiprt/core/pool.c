@@ -1,7 +1,7 @@
 // A worker that finishes a task goes straight on to one that this made ready, and puts any others
-// in a queue that all workers share. An idle worker takes from the queue only when it sees it stand
-// still. So tasks that are shorter than a move between cores all stay on one, and longer ones
-// spread.
+// in a queue that all workers share. An idle worker takes from the queue only if tasks are not
+// ending briskly. So tasks that are shorter than a move between cores all stay on one, and longer
+// ones spread.
 #include "core/pool.h"
 
 #include <pthread.h>
@@ -18,7 +18,8 @@ enum {
     LOOK_EVERY_NS = 1000,
     SLOWEST_LOOK_NS = 16000,
     SLEEP_AFTER_NS = 100000,
-    BRISK_TASK_NS = 300,   // a queue that moves faster needs no help
+    BRISK_TASK_NS = 300,   // tasks that end faster need no help
+    PATIENCE_NS = 50000,   // unless one has waited this long
     SHARES_PER_WORKER = 4, // of the blocks that are left
 };
 
@@ -27,6 +28,7 @@ static struct {
     struct task *_Atomic first;
     struct task *last;
     atomic_uint taken;
+    _Alignas(64) atomic_uint finished; // roughly: workers may overwrite each other
     _Alignas(64) atomic_uint looking, sleeping, alarm;
     _Alignas(64) atomic_int worker_count, in_host_functions;
 } pool;
@@ -84,19 +86,23 @@ static struct task *take(void)
 // Returns null when nothing has happened for a while.
 static struct task *look(void)
 {
-    int64_t now_ns = clock_real_ns(), active_ns = now_ns, pause_ns = LOOK_EVERY_NS;
-    for (unsigned taken = pool.taken; now_ns - active_ns < SLEEP_AFTER_NS;) {
+    int64_t now_ns = clock_real_ns(), active_ns = now_ns, moved_ns = now_ns;
+    int64_t pause_ns = LOOK_EVERY_NS;
+    for (unsigned taken = pool.taken, finished = pool.finished;
+         now_ns - active_ns < SLEEP_AFTER_NS;) {
         int64_t before_ns = now_ns;
         do {
             sched_yield();
             now_ns = clock_real_ns();
         } while (now_ns - before_ns < pause_ns);
-        unsigned progress = pool.taken - taken;
+        moved_ns = !peek() || pool.taken != taken ? now_ns : moved_ns;
+        taken = pool.taken;
+        unsigned progress = pool.finished - finished;
         bool is_brisk = progress > (now_ns - before_ns) / BRISK_TASK_NS;
-        struct task *task = is_brisk ? NULL : take();
+        struct task *task = is_brisk && now_ns - moved_ns < PATIENCE_NS ? NULL : take();
         if (task)
             return task;
-        taken += progress;
+        finished += progress;
         active_ns = progress ? now_ns : active_ns;
         // Each look costs the busy worker a cache miss.
         pause_ns = is_brisk ? MIN(2 * pause_ns, SLOWEST_LOOK_NS) : LOOK_EVERY_NS;
@@ -199,6 +205,7 @@ static void *serve(void *context)
         task = task ? task : take();
         task = task ? task : wait_for_task();
         task = !task->work || run(block, task) ? task->finish(task) : NULL;
+        atomic_store_explicit(&pool.finished, pool.finished + 1, memory_order_relaxed);
     }
     return NULL;
 }

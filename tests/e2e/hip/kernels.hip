@@ -293,7 +293,8 @@ CASE(globals_are_shared_with_the_host)
     X(exp(x))                                                                                      \
     X(log1p(x))                                                                                    \
     X(sqrt(x))                                                                                     \
-    X(rsqrt(x)) X(cbrt(x)) X(tanh(x)) X(erf(x)) X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2)))   \
+    X(rsqrt(x))                                                                                    \
+    X(cbrt(x)) X(tanh(x)) X(erf(x)) X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2)))               \
         X(fma(x, x, x)) X(fmax(x, T(0.5))) X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x))      \
             X(erfcx(x)) X(normcdf(x)) X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x))     \
                 X(ldexp(x, 3)) X(floor(x * 10))
