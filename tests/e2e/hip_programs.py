@@ -18,8 +18,8 @@ IS_SANITIZED = not re.search(
 # Flags for `graph cc` that pick another HIP, such as "--compiler clang++-19 --rocm-path=/opt/rocm".
 OTHER_HIP = os.environ.get("KERNKIT_TEST_HIP", "").split()
 
-# The programs keep their handles until they end, as most do.
-ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0"}
+# The programs keep their handles until they end, as most do, and leave the workers running.
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "atexit_sleep_ms=0"}
 
 # A sanitizer has nothing to add to these, and compiling is slow.
 plain_only = pytest.mark.skipif(IS_SANITIZED, reason="it runs without sanitizers")
