@@ -31,6 +31,8 @@ static void begin_command(const struct toolchain *toolchain, const struct invoca
         WORDS_ADD(command,
                   arena_printf(toolchain->arena, "--offload-arch=%s", unit_gpu(invocation)),
                   "-nogpulib", toolchain->standard);
+    // GNU's addr2line mixes up the files of DWARF 5.
+    WORDS_ADD(command, "-fdebug-default-version=4");
     if (!invocation->has_optimization_level)
         WORDS_ADD(command, "-O3");
     words_add_all(command, &invocation->compile);

@@ -294,10 +294,12 @@ CASE(globals_are_shared_with_the_host)
     X(log1p(x))                                                                                    \
     X(sqrt(x))                                                                                     \
     X(rsqrt(x))                                                                                    \
-    X(cbrt(x)) X(tanh(x)) X(erf(x)) X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2)))               \
-        X(fma(x, x, x)) X(fmax(x, T(0.5))) X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x))      \
-            X(erfcx(x)) X(normcdf(x)) X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x))     \
-                X(ldexp(x, 3)) X(floor(x * 10))
+    X(cbrt(x))                                                                                     \
+    X(tanh(x))                                                                                     \
+    X(erf(x)) X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))  \
+        X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))               \
+            X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3))                \
+                X(floor(x * 10))
 
 template <typename T>
 __global__ void compute(T x, double *out){
@@ -334,6 +336,34 @@ CASE(halves_and_bits)
     float *out = zeroed<float>(8);
     use_halves<<<1, 1>>>(__float2half(1.5f), 0, out);
     EXPECT(fetched(out, 8) == std::vector<float>{3.75f, 2048, 19, 8, 2, 29, 0, 1});
+}
+
+// Later HIPs round through these.
+extern "C" __device__ _Float16 __ocml_cvtrtn_f16_f32(float), __ocml_cvtrtp_f16_f32(float);
+
+__global__ void use_instructions(float third, unsigned *ring, float *out)
+{
+    using Halves = _Float16 __attribute__((ext_vector_type(2)));
+    *out++ = amd_mixed_dot(make_char4(1, -2, 3, 4), make_char4(5, 6, 7, 8), 100, false);
+    *out++ = amd_mixed_dot(make_ushort2(60000, 60000), make_ushort2(60000, 60000), 0u, true) >> 8;
+    *out++ = amd_mixed_dot(0x21, 0xF3, 0, false);
+    *out++ = __ockl_fdot2(Halves{1, 2}, Halves{3, 4}, 0.5f, false);
+    *out++ = 4096 * (float)__ocml_cvtrtn_f16_f32(third);
+    *out++ = 4096 * (float)__ocml_cvtrtp_f16_f32(third);
+    *out++ = __half2float(hrcp(__float2half(4))) + __builtin_amdgcn_rcpf(2) + __frsqrt_rn(16);
+    *out++ = __low2float(__hisnan2(__floats2half2_rn(NAN, 1))) != 0;
+    atomicDec(ring, 7);
+    *out++ = atomicDec(ring, 7);
+    *out++ = __byte_perm(0x0201, 0x0403, 0x2241) + __usad(3, 10, 1) + __umulhi(1u << 31, 8);
+    *out++ = __builtin_amdgcn_workgroup_size_y() + 10 * __builtin_amdgcn_workgroup_id_x();
+}
+
+CASE(dot_products_rounding_and_other_instructions)
+{
+    float *out = zeroed<float>(11);
+    use_instructions<<<1, 1>>>(1.f / 3, zeroed<unsigned>(1), out);
+    EXPECT(fetched(out, 11) ==
+           std::vector<float>{146, 0xFFFFFF, 1, 11.5f, 1365, 1366, 1, 1, 7, 0x0302 + 8 + 4, 1});
 }
 
 __global__ void speak(const char *name)
