@@ -12,7 +12,7 @@ target_compile_options(kernkit-hip PRIVATE -Wno-missing-prototypes)
 if(KERNKIT_SANITIZE)
   target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED)
 endif()
-target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete)
 
 file(GLOB_RECURSE client CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} client/*)
 foreach(file IN LISTS client)

@@ -240,6 +240,7 @@ EXPORT hipError_t hipDeviceReset(void)
     ticket_wait(device_ticket(caller.device));
     device_destroy_streams(caller.device);
     allocation_free_all(caller.device, site_of_call(true));
+    module_reset_variables();
     devices[caller.device] = (struct device){0};
     return hipSuccess;
 }

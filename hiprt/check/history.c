@@ -23,7 +23,7 @@ static struct map record_ids;
 
 static uint64_t key_of(const struct shape *shape, struct work *const *works, site_id site)
 {
-    uint64_t key = site;
+    uint64_t key = key_mix(site, (uint64_t)caller.device);
     for (size_t i = 0; i < shape->steps.count; i++) {
         key = key_mix(key, shape->steps.items[i].successor_count);
         if (works[i])

@@ -2,6 +2,8 @@
 // calls that clang generates, names that module and says where it keeps each kernel and variable.
 #include "core/module.h"
 
+#include <dlfcn.h>
+
 #include "base/cpu.h"
 #include "base/map.h"
 #include "check/journal.h"
@@ -36,6 +38,11 @@ static uint64_t name_key(const char *name)
 
 static void check_fit(const struct hiprt_module *code)
 {
+    Dl_info server;
+    if (dladdr(dlsym(RTLD_DEFAULT, "hipLaunchKernel"), &server) &&
+        strstr(server.dli_fname, "libamdhip64"))
+        journal_refuse(NO_SITE, "the program's calls would go to AMD's runtime, which it loads "
+                                "first; link it with `kernkit graph cc`");
     if (code->abi != HIPRT_ABI)
         journal_refuse(NO_SITE, "another version of kernkit compiled this program; build it again");
     if (code->needs_avx2 && !cpu_has_avx2())
@@ -117,8 +124,10 @@ EXPORT void __hipUnregisterFatBinary(struct module *module)
     if (!queue_drain())
         return;
     API_CALL;
-    VEC_EACH (id, &module->symbols)
-        symbols.items[*id].module = NULL;
+    VEC_EACH (id, &module->symbols) {
+        free(symbols.items[*id].first_value);
+        symbols.items[*id] = (struct symbol){0};
+    }
     VEC_EACH (variable, &module->variables)
         allocation_free(*variable, NO_SITE);
     VEC_FREE(&module->symbols);
@@ -145,9 +154,13 @@ EXPORT void __hipRegisterVar(struct module *module, const void *shadow, const ch
 {
     API_CALL;
     const struct hiprt_variable *variable = find_variable(module, name);
-    if (variable)
-        add_symbol(module, shadow,
-                   (struct symbol){module->code, NULL, variable->address, variable->size});
+    if (!variable || find(shadow))
+        return;
+    struct symbol symbol = {module->code, NULL, variable->address, variable->size, NULL};
+    if (symbol.size &&
+        (*symbol.address || memcmp(symbol.address, symbol.address + 1, symbol.size - 1) != 0))
+        symbol.first_value = memcpy(memory_alloc(symbol.size), symbol.address, symbol.size);
+    add_symbol(module, shadow, symbol);
 }
 
 // Each side has a pointer to a managed variable, and the host has its first value too.
@@ -166,7 +179,8 @@ EXPORT void __hipRegisterManagedVar(struct module *module, void **pointer, const
     const struct hiprt_variable *variable = find_variable(module, own_name);
     if (variable)
         memcpy(variable->address, (const void *)pointer, sizeof *pointer);
-    add_symbol(module, *pointer, (struct symbol){module->code, NULL, allocation->start, size});
+    add_symbol(module, *pointer,
+               (struct symbol){module->code, NULL, allocation->start, size, NULL});
 }
 
 // A kernel that reads one is refused, but a program may hold kernels that it never runs.
@@ -195,6 +209,18 @@ const struct symbol *module_variable(const void *shadow)
 {
     const struct symbol *symbol = find(shadow);
     return symbol && !symbol->kernel ? symbol : NULL;
+}
+
+void module_reset_variables(void)
+{
+    VEC_EACH (symbol, &symbols) {
+        if (allocation_at(symbol->address).origin != ORIGIN_VARIABLE)
+            continue;
+        if (symbol->first_value)
+            memcpy(symbol->address, symbol->first_value, symbol->size);
+        else
+            memset(symbol->address, 0, symbol->size);
+    }
 }
 
 size_t module_shared_limit(void)

@@ -57,7 +57,7 @@ static bool write_report(const struct outcome *outcome, const char *path, struct
 }
 
 // Standard output is the program's.
-static void show_findings(const struct outcome *outcome, struct arena *arena)
+static void show_findings(const struct outcome *outcome, int signal, struct arena *arena)
 {
     struct document document = {0};
     struct buffer text = {0};
@@ -67,7 +67,8 @@ static void show_findings(const struct outcome *outcome, struct arena *arena)
     file_write_fd(STDERR_FILENO, buffer_str(&text));
     buffer_free(&text);
     document_free(&document);
-    if (outcome->was_checked)
+    // After a crash, "no findings" would mislead.
+    if (outcome->was_checked && (!signal || outcome->findings.count))
         terminal_say("%s", outcome_summary(outcome, arena));
 }
 
@@ -141,7 +142,7 @@ static int finish(const struct job *job, int signal, struct arena *arena, struct
         error_set(error, "%s ran nothing that was built with `kernkit graph cc`", outcome->program);
         return outcome->status ? outcome->status : EXIT_USAGE;
     }
-    show_findings(outcome, arena);
+    show_findings(outcome, signal, arena);
     if (signal)
         terminal_say("%s ended with signal %d (%s)", outcome->program, signal, strsignal(signal));
     VEC_EACH (path, &job->reports)

@@ -28,7 +28,8 @@ struct picture {
     const struct graph *graph;
     const struct style *style;
     struct point *centres;
-    double *pulls; // the mean place of a node's predecessors
+    double *pulls;  // the mean place of a node's predecessors
+    bool has_lanes; // some edge passes a level, so the nodes keep to columns
     struct arena *arena;
     struct buffer out;
 };
@@ -48,6 +49,7 @@ static void place_level(struct picture *picture, index_list level, uint32_t *pul
     const struct style *style = picture->style;
     VEC_SORT_WITH(&level, compare_levels, picture);
     int spare = (int)(picture->graph->width - level.count) * style->step_across / 2;
+    spare -= picture->has_lanes ? spare % style->step_across : 0;
     for (int i = 0; i < (int)level.count; i++) {
         const struct graph_node *node = &picture->graph->nodes.items[level.items[i]];
         struct point centre = {MARGIN + (int)node->level * style->step_along + style->length / 2,
@@ -63,8 +65,11 @@ static void place_nodes(struct picture *picture)
     const struct graph *graph = picture->graph;
     uint32_t *pull_counts = ARENA_ARRAY(picture->arena, uint32_t, graph->nodes.count);
     index_list ids = {0};
-    for (uint32_t i = 0; i < graph->nodes.count; i++)
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
         VEC_PUSH(&ids, i);
+        VEC_EACH (next, &graph->nodes.items[i].next)
+            picture->has_lanes |= graph->nodes.items[*next].level > graph->nodes.items[i].level + 1;
+    }
     VEC_SORT_WITH(&ids, compare_levels, picture);
     for (size_t first = 0, end = 0; first < ids.count; first = end) {
         while (end < ids.count && graph->nodes.items[ids.items[end]].level ==
@@ -101,7 +106,9 @@ static void put_edge(struct picture *picture, struct point from, struct point to
     put_point(picture, "M", from.along, from.across);
     if (to.along - from.along > gap) {
         int lane =
-            from.across + (to.across < from.across ? -1 : 1) * (style->breadth / 2 + MARGIN / 2);
+            from.across + (to.across < from.across ? -1 : 1) *
+                              (style->breadth / 2 +
+                               MIN(MARGIN / 2, (style->step_across - style->breadth + 1) / 2));
         put_curve(picture, from, (struct point){from.along + gap, lane});
         from = (struct point){to.along - gap, lane};
         put_point(picture, "L", from.along, from.across);

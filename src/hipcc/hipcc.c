@@ -71,6 +71,35 @@ bool hipcc_run(struct toolchain *toolchain, struct invocation *invocation, struc
                         invocation->output ? invocation->output : "a.out", error);
 }
 
+// A new header may hide one that was read, or answer a __has_include.
+static void add_header_names(str folder, struct arena *arena, string_list *parts)
+{
+    string_list names = {0};
+    struct error ignored;
+    folder_list(arena_copy(arena, folder), arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (STR_IS_ANY(path_extension(str_from(*name)), ".h", ".hh", ".hpp", ".hxx", ".cuh",
+                       ".inc"))
+            VEC_PUSH(parts, *name);
+    VEC_PUSH(parts, "");
+    VEC_FREE(&names);
+}
+
+static void add_search_state(const struct invocation *invocation, const struct source *source,
+                             struct arena *arena, string_list *parts)
+{
+    const string_list *flags = &invocation->compile;
+    add_header_names(path_folder(str_from(source->path)), arena, parts);
+    for (size_t i = 0; i < flags->count; i++) {
+        str folder = str_from(flags->items[i]);
+        if (str_cut_prefix(&folder, "-I") || str_cut_prefix(&folder, "-iquote") ||
+            str_cut_prefix(&folder, "-isystem"))
+            add_header_names(folder.length || i + 1 == flags->count ? folder
+                                                                    : str_from(flags->items[i + 1]),
+                             arena, parts);
+    }
+}
+
 static const char *object_key(const struct toolchain *toolchain,
                               const struct invocation *invocation, const struct source *source)
 {
@@ -80,6 +109,7 @@ static const char *object_key(const struct toolchain *toolchain,
               source->language, cpu_has_avx2() ? "avx2" : "",
               invocation->is_relocatable ? "rdc" : "");
     unit_begin_host_command(toolchain, invocation, source->language, &parts);
+    add_search_state(invocation, source, toolchain->arena, &parts);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         VEC_PUSH(&parts, value ? value : "");

@@ -15,10 +15,11 @@
 // Marks of symbols.
 enum {
     CONVERGE_COLLECTIVE = 1, // it involves other threads, or calls what does
-    CONVERGE_LOCKSTEP = 2,   // its volatile accesses may rely on the wavefront moving as one
+    CONVERGE_LOCKSTEP =
+        2, // its volatile accesses and fences may rely on the wavefront moving as one
 };
 
-bool converge_has_volatile_access(const struct ir_symbol *function);
+bool converge_has_ordered_access(const struct ir_symbol *function);
 
 // Adds those calls to an unoptimised function, whose blocks are still in the order of the source.
 void converge_function(const struct ir_module *module, struct ir_symbol *function,

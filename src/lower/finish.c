@@ -162,6 +162,8 @@ static void put_function(const struct finisher *pass, const struct ir_symbol *sy
         if (is_kernel(symbol) && ir_find(parameter, "byref(") != STR_NOT_FOUND)
             instrument_trust(&instrumenter, ir_last_word(parameter));
     }
+    VEC_EACH (line, &symbol->body)
+        instrument_note_swap(&instrumenter, *line);
     struct buffer text = {0};
     put_header(pass, symbol, is_fast, &text);
     VEC_EACH (line, &symbol->body) {
@@ -174,6 +176,7 @@ static void put_function(const struct finisher *pass, const struct ir_symbol *sy
     put_resolved(pass, buffer_str(&text), is_fast);
     buffer_free(&text);
     map_free(&instrumenter.own_pointers);
+    map_free(&instrumenter.swapped_pointers);
 }
 
 static void put_guard_twins(struct finisher *pass, const struct ir_symbol *kernel)

@@ -62,6 +62,14 @@ static str pointer_value(str operand)
     return at == STR_NOT_FOUND ? ir_last_word(operand) : str_drop(operand, at);
 }
 
+void instrument_note_swap(struct instrumenter *instrumenter, str line)
+{
+    ir_take_result(&line);
+    if (str_starts(line, "cmpxchg "))
+        map_put(&instrumenter->swapped_pointers, hash_key(pointer_value(ir_take_operand(&line))),
+                0);
+}
+
 struct access {
     str pointer; // inside the line
     unsigned kind;
@@ -102,6 +110,9 @@ static struct accesses find_accesses(struct instrumenter *instrumenter, str line
         found.size = ir_layout_of(instrumenter->module, ir_take_type(&first)).size;
         if (kind) // the ordering follows the pointer
             second = str_take(second, str_find_last(second, " "));
+        if (str_is(operation, "load") &&
+            map_get(&instrumenter->swapped_pointers, hash_key(pointer_value(second))) != MAP_ABSENT)
+            kind = HIPRT_ATOMIC;
         found.items[found.count++] = (struct access){
             pointer_value(second), kind | (str_is(operation, "store") ? HIPRT_WRITE : 0)};
     } else if (STR_IS_ANY(operation, "atomicrmw", "cmpxchg")) {

@@ -158,6 +158,27 @@ static const char *replacement_of(struct retargeter *pass, str line, const struc
                : NULL;
 }
 
+// A GPU gives the nearest integer for a number out of range, and 0 for NaN, and programs count on
+// it.
+static bool put_saturating(struct retargeter *pass, str line)
+{
+    str result = ir_take_result(&line), operation = ir_take_word(&line);
+    if (!STR_IS_ANY(operation, "fptosi", "fptoui"))
+        return false;
+    str operand = ir_take_operand(&line), from = ir_take_type(&operand),
+        value = ir_take_word(&operand);
+    str to = ir_last_word(operand);
+    if (!STR_IS_ANY(from, "float", "double") || !STR_IS_ANY(to, "i32", "i64"))
+        return false;
+    const char *function = arena_printf(&pass->arena, "%.*s @llvm.%.*s.sat.%.*s.f%d(%.*s",
+                                        STR_ARG(to), STR_ARG(operation), STR_ARG(to),
+                                        str_is(from, "float") ? 32 : 64, STR_ARG(from));
+    builtins_declare(&pass->builtins,
+                     str_from(arena_printf(&pass->arena, "declare %s)", function)));
+    buffer_printf(pass->out, "  %.*s = call %s %.*s)\n", STR_ARG(result), function, STR_ARG(value));
+    return true;
+}
+
 static void put_instruction(struct retargeter *pass, str line)
 {
     struct ir_call call;
@@ -174,7 +195,7 @@ static void put_instruction(struct retargeter *pass, str line)
             put_portable(pass, ir_take_type(&call.head));
             buffer_puts(pass->out, " poison\n");
         }
-    } else {
+    } else if (!put_saturating(pass, line)) {
         put_portable_line(pass, line);
     }
 }
@@ -261,7 +282,7 @@ static void mark_collectives(struct retargeter *pass)
         if (symbol->kind == IR_DECLARATION
                 ? builtin_is_collective(&pass->builtins, symbol) ||
                       is_in_other_unit(pass, symbol) || ir_is_named(symbol, "llvm.read_register.")
-                : symbol->marks & CONVERGE_LOCKSTEP && converge_has_volatile_access(symbol))
+                : symbol->marks & CONVERGE_LOCKSTEP && converge_has_ordered_access(symbol))
             symbol->marks |= CONVERGE_COLLECTIVE;
     ir_mark_users(module, CONVERGE_COLLECTIVE);
 }

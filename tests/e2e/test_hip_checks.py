@@ -16,6 +16,7 @@ MISTAKES = {
     "interleaved_bytes": ("race", [0, 1], "strided", "byte 19998 of the 40000-byte"),
     "halves_of_one_buffer": ("race", [0, 1], "", "byte 131068 of"),
     "atomic_on_one_side": ("race", [0, 1], "plain atomic", "atomically writes"),
+    "compare_and_swap_loop": ("race", [0, 1], "store", "atomically"),
     "variable_in_a_child_graph": ("race", [1, 3], "", "variable `setting`"),
     "two_copies_to_the_host": ("race", [0, 1], "", "pageable host memory"),
     "free_node_does_not_wait": ("race", [1, 2], "free_node store", "frees it"),

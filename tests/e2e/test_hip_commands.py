@@ -44,6 +44,8 @@ def test_sources_are_compiled_again_only_when_something_changes():
     write("my project/include/answer.h", "#define ANSWER 40\n")
     assert outcome() == ("42\n", False)
     assert sorted(path.name for path in Path().rglob("*.*")) == ["answer.h", "main.hip"]
+    write("my project/answer.h", "#define ANSWER 60\n")
+    assert outcome() == ("62\n", True)
 
 
 @plain_only

@@ -39,7 +39,7 @@ def test_races_are_exactly_the_conflicts_without_a_path(program, seed):
 
 def test_there_are_as_many_devices_as_asked_for(program):
     assert run_correct(program, "devices_and_peers") == ["1"]
-    assert run_correct(program, "devices_and_peers", flags=["--devices", "3"]) == ["3"]
+    assert run_correct(program, "devices_and_peers", flags=["--devices", "8"]) == ["8"]
     assert run(program, "devices_and_peers", env={"KERNKIT_DEVICES": "2"}).stdout == "2\ndone\n"
 
 

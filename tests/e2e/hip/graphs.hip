@@ -461,6 +461,13 @@ CASE(devices_and_peers)
     hipPointerAttribute_t attributes;
     OK(hipPointerGetAttributes(&attributes, last + 1));
     EXPECT(attributes.device == count - 1 && fetched(first, 4) == Ints(4, 3));
+    // One graph for each device is no reinstantiation.
+    for (int device = 0; device < count; device++) {
+        OK(hipSetDevice(device));
+        hipGraph_t graph = new_graph();
+        add_fill(graph, {}, zeroed<int>(1), 1, 1);
+        replay(instantiated(graph));
+    }
 }
 
 // Each waits until the other has started, which only running at once allows.

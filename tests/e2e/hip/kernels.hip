@@ -244,6 +244,36 @@ CASE(volatile_shared_memory_moves_in_lockstep)
     EXPECT(fetched(out, 1)[0] == 31 * 16);
 }
 
+__global__ void swap_in_lockstep(int *out)
+{
+    __shared__ int cells[32];
+    cells[threadIdx.x] = threadIdx.x;
+    __threadfence_block();
+    out[threadIdx.x] = cells[31 - threadIdx.x];
+}
+
+CASE(a_fence_keeps_a_wavefront_in_lockstep)
+{
+    int *out = zeroed<int>(32);
+    swap_in_lockstep<<<1, 32>>>(out);
+    EXPECT(fetched(out, 2) == std::vector<int>{31, 30});
+}
+
+__global__ void convert(float large, float undefined, int *out)
+{
+    out[0] = __float2int_rn(large);
+    out[1] = __float2int_rz(undefined);
+    out[2] = __float2uint_rn(-large);
+    out[3] = __double2int_rz(-large);
+}
+
+CASE(conversions_to_integers_saturate)
+{
+    int *out = zeroed<int>(4);
+    convert<<<1, 1>>>(3e10f, NAN, out);
+    EXPECT(fetched(out, 4) == std::vector<int>{INT32_MAX, 0, 0, INT32_MIN});
+}
+
 __global__ void move_between_lanes(int (*out)[4])
 {
     int i = threadIdx.x;
@@ -285,6 +315,9 @@ CASE(globals_are_shared_with_the_host)
     OK(hipGetSymbolSize(&size, HIP_SYMBOL(table)));
     EXPECT(got[0] == 30 && got[1] == 40 && total == 105 && size == 16);
     EXPECT(table[0] != 10); // the host's own copy is no way in
+    OK(hipDeviceReset());
+    OK(hipMemcpyFromSymbol(got, HIP_SYMBOL(table), sizeof got));
+    EXPECT(got[0] == 1 && got[1] == 2);
 }
 
 // Python computes what each should be.
@@ -296,7 +329,8 @@ CASE(globals_are_shared_with_the_host)
     X(rsqrt(x))                                                                                    \
     X(cbrt(x))                                                                                     \
     X(tanh(x))                                                                                     \
-    X(erf(x)) X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))  \
+    X(erf(x))                                                                                      \
+    X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))            \
         X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))               \
             X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3))                \
                 X(floor(x * 10))

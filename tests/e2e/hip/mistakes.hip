@@ -90,6 +90,22 @@ CASE(atomic_on_one_side)
     replay(instantiated(graph));
 }
 
+__global__ void triple(int *number)
+{
+    for (int old = *number, seen; (seen = atomicCAS(number, old, 3 * old)) != old;)
+        old = seen;
+}
+
+CASE(compare_and_swap_loop)
+{
+    int *number = zeroed<int>(1);
+    hipGraph_t graph = new_graph();
+    add_kernel(graph, {}, triple, 1, 1, number);
+    WRONG ? add_kernel(graph, {}, store, 1, 1, number, 1)
+          : add_kernel(graph, {}, triple, 1, 1, number);
+    replay(instantiated(graph));
+}
+
 __device__ int setting;
 
 __device__ __noinline__ void change_setting(bool changes)
