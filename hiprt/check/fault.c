@@ -94,6 +94,20 @@ void fault_in_host_memory(const struct task *task, bool is_written, site_id free
         " A graph keeps the address and not the data, so the memory must outlive it.");
 }
 
+void fault_in_shared_variable(const struct task *task, const struct allocation *variable)
+{
+    struct entry entry = {"unsupported", true, .site = task->work->site};
+    if (!journal_wants(entry.rule, (uintptr_t)variable->start))
+        return;
+    describe_task(task, &entry.text);
+    buffer_printf(&entry.text,
+                  " uses the variable " NAME
+                  " from a second device. Here all devices share one copy "
+                  "of it, where GPUs have one each, so the results may differ.",
+                  variable->name);
+    journal_write_finding(&entry);
+}
+
 void fault_in_call(const struct allocation *allocation, uintptr_t address, size_t size,
                    bool is_written)
 {

@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VEC(struct watch *) watches; // those that are not gone, by address
@@ -116,19 +119,47 @@ void host_memory_look_at_stack(void)
 #ifndef IS_SANITIZED // a sanitizer has its own free, and finds these mistakes itself
 
 static void (*_Atomic next_free)(void *);
+static void *(*_Atomic next_realloc)(void *, size_t);
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+static size_t size_if_watching(void *block)
+{
+    return watch_count && block && !is_inside ? malloc_usable_size(block) : 0;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 EXPORT void free(void *block)
 {
     // dlsym may itself free something, which is then left alone.
     static atomic_bool is_finding;
     if (!next_free && !atomic_exchange(&is_finding, true))
         next_free = (void (*)(void *))dlsym(RTLD_NEXT, "free");
-    if (watch_count && block && !is_inside)
-        end_range((uintptr_t)block, (uintptr_t)block + malloc_usable_size(block),
-                  __builtin_return_address(0));
+    size_t size = size_if_watching(block);
+    if (size)
+        end_range((uintptr_t)block, (uintptr_t)block + size, __builtin_return_address(0));
     if (next_free)
         next_free(block);
 }
+
+EXPORT void *realloc(void *block, size_t wanted)
+{
+    if (!next_realloc)
+        next_realloc = (void *(*)(void *, size_t))dlsym(RTLD_NEXT, "realloc");
+    size_t size = size_if_watching(block);
+    uintptr_t address = (uintptr_t)block;
+    void *moved = next_realloc(block, wanted);
+    if (size && moved && (uintptr_t)moved != address)
+        end_range(address, address + size, __builtin_return_address(0));
+    return moved;
+}
+
+EXPORT int munmap(void *start, size_t size)
+{
+    if (watch_count && !is_inside)
+        end_range((uintptr_t)start, (uintptr_t)start + size, __builtin_return_address(0));
+    return (int)syscall(SYS_munmap, start, size);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 #endif

@@ -1,5 +1,6 @@
 // Pageable host memory that a copy node points to. The runtime did not allocate it, so it learns of
-// its end by standing in front of free, and by looking at the stack. Safe across threads.
+// its end by standing in front of free, realloc and munmap, and by looking at the stack. Safe
+// across threads.
 #pragma once
 
 #include <stdatomic.h>

@@ -135,6 +135,8 @@ static void say_last(const char *rule, site_id site, const char *format, va_list
     fflush(stdout);
     if (path) {
         buffer_printf(&entry.text, "%c%s.", text.data[0] - 'a' + 'A', text.data + 1);
+        if (site)
+            buffer_printf(&entry.text, " That is at " SITE ".", site);
         journal_write_finding(&entry);
         history_write_counts();
         return;

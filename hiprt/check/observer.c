@@ -78,7 +78,8 @@ struct hiprt_window *observer_windows(struct observer *observer)
 static void note_range(struct observer *observer, uintptr_t low, uintptr_t high, void *code,
                        unsigned kind)
 {
-    VEC_PUSH(&observer->touches, (struct touch){low, high, NULL, code, observer->task->step, kind});
+    VEC_PUSH(&observer->touches,
+             (struct touch){low, high, NULL, code, observer->task->step, kind, NULL});
 }
 
 static struct touch *touch_for_page(struct observer *observer, struct probe *probe, uintptr_t page)
@@ -167,6 +168,10 @@ static bool races_with_lifetime(const struct task *task, const struct allocation
 
 static bool is_usable(const struct fault *access, const struct allocation *allocation)
 {
+    if (allocation->origin == ORIGIN_VARIABLE && settings.device_count > 1 &&
+        allocation_note_use(allocation->self, access->task->work->device,
+                            access->kind & HIPRT_WRITE))
+        fault_in_shared_variable(access->task, allocation);
     if (allocation->self &&
         allocation_holds(allocation, address_pointer(access->address), access->size) &&
         (allocation->is_live || races_with_lifetime(access->task, allocation)))

@@ -92,6 +92,11 @@ bool order_has_rival(const struct order *order, uint32_t step)
     return order->places[step].section != order->places[step].rank;
 }
 
+uint32_t order_rank(const struct order *order, uint32_t step)
+{
+    return order->places[step].rank;
+}
+
 bool order_has_path(const struct order *order, uint32_t a, uint32_t b)
 {
     if (a == b || order->places[a].section != order->places[b].section ||

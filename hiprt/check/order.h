@@ -12,4 +12,7 @@ void order_free(struct order *order); // null is fine
 // Whether some step has no path to or from this one.
 bool order_has_rival(const struct order *order, uint32_t step);
 
+// A step has a higher rank than all that it depends on.
+uint32_t order_rank(const struct order *order, uint32_t step);
+
 bool order_has_path(const struct order *order, uint32_t a, uint32_t b);

@@ -6,6 +6,7 @@
 
 enum {
     ACCESS_KINDS = (HIPRT_WRITE | HIPRT_ATOMIC) + 1,
+    CHAINS_TRIED = 16,
     MOST_RACES = 1000, // that one launch keeps
 };
 
@@ -73,19 +74,37 @@ static void consider(struct search *search, const struct touch *a, const struct 
         search->races.items[id] = race;
 }
 
-static void sweep(struct search *search, const struct touch *touch)
+static bool precedes(const struct order *order, const struct touch *a, const struct touch *b)
+{
+    return order_rank(order, a->step) <= order_rank(order, b->step) &&
+           order_has_path(order, a->step, b->step);
+}
+
+// Touches that follow each other along a path are chained, so that one test clears them all.
+static void sweep(struct search *search, struct touch *touch)
 {
     for (unsigned kind = 0; kind < ACCESS_KINDS; kind++) {
         if (!conflict(kind, touch->kind))
             continue;
         size_t kept = 0;
-        VEC_EACH (other, &search->open[kind]) {
-            if ((*other)->high <= touch->low)
+        VEC_EACH (chain, &search->open[kind]) {
+            if ((*chain)->high <= touch->low)
                 continue;
-            search->open[kind].items[kept++] = *other;
-            consider(search, *other, touch);
+            search->open[kind].items[kept++] = *chain;
+            for (const struct touch *other = *chain;
+                 other && !precedes(search->order, other, touch); other = other->earlier)
+                consider(search, other, touch);
         }
         search->open[kind].count = kept;
+    }
+    size_t count = search->open[touch->kind].count;
+    for (size_t i = count; i > count - MIN(count, CHAINS_TRIED); i--) {
+        const struct touch **chain = &search->open[touch->kind].items[i - 1];
+        if ((*chain)->high == touch->high && precedes(search->order, *chain, touch)) {
+            touch->earlier = *chain;
+            *chain = touch;
+            return;
+        }
     }
     VEC_PUSH(&search->open[touch->kind], touch);
 }
@@ -114,11 +133,12 @@ static void report(const struct plan *plan, const struct race *race)
     journal_write_finding(&entry);
 }
 
-static int compare_touches(const void *a, const void *b)
+static int compare_touches(const void *a, const void *b, void *order)
 {
     const struct touch *first = a, *second = b;
-    return first->low != second->low ? COMPARE(first->low, second->low)
-                                     : COMPARE(first->step, second->step);
+    return first->low != second->low
+               ? COMPARE(first->low, second->low)
+               : COMPARE(order_rank(order, first->step), order_rank(order, second->step));
 }
 
 static int compare_races(const void *a, const void *b)
@@ -133,7 +153,7 @@ void race_look(struct plan *plan)
 {
     touch_list *touches = &plan->footprints.touches;
     struct search search = {.order = plan->shape->order};
-    VEC_SORT(touches, compare_touches);
+    VEC_SORT_WITH(touches, compare_touches, search.order);
     VEC_EACH (touch, touches)
         sweep(&search, touch);
     VEC_SORT(&search.races, compare_races);

@@ -17,7 +17,8 @@ struct touch {
     uint64_t *bits; // its own, from malloc
     void *code;     // where the instruction is, or null for a copy's
     uint32_t step;
-    unsigned kind; // of enum hiprt_access
+    unsigned kind;               // of enum hiprt_access
+    const struct touch *earlier; // in the search: one of the same kind and end, from a step before
 };
 
 typedef VEC(struct touch) touch_list;

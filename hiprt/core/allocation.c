@@ -190,6 +190,16 @@ void allocation_set_free_node(struct allocation *allocation, bool has_free_node)
     pthread_mutex_unlock(&lock);
 }
 
+bool allocation_note_use(struct allocation *variable, int device, bool is_write)
+{
+    pthread_mutex_lock(&lock);
+    variable->users |= UINT64_C(1) << device;
+    variable->writers |= (uint64_t)is_write << device;
+    bool is_mixed = variable->writers && variable->users & (variable->users - 1);
+    pthread_mutex_unlock(&lock);
+    return is_mixed;
+}
+
 void allocation_free(struct allocation *allocation, site_id site)
 {
     allocation_set_live(allocation, false, site);

@@ -29,7 +29,8 @@ struct allocation {
     bool is_live;        // as far as the devices have come
     bool is_outstanding; // as far as the program's calls have come
     bool has_free_node;
-    unsigned references; // one while it is outstanding, and one for each node or pending free
+    uint64_t writers, users; // of a variable: devices, as bits
+    unsigned references;     // one while it is outstanding, and one for each node or pending free
 };
 
 // Takes the size, the kind, the origin, the device, the flags and the site from `wanted`. Null if
@@ -59,6 +60,9 @@ void allocation_release(struct allocation *allocation);
 void allocation_set_live(struct allocation *allocation, bool is_live, site_id site);
 void allocation_set_outstanding(struct allocation *allocation, bool is_outstanding);
 void allocation_set_free_node(struct allocation *allocation, bool has_free_node);
+
+// Whether the variable has now been written from one device and used from another.
+bool allocation_note_use(struct allocation *variable, int device, bool is_write);
 
 // Makes it neither live nor outstanding.
 void allocation_free(struct allocation *allocation, site_id site);

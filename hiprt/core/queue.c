@@ -1,5 +1,8 @@
 #include "core/queue.h"
 
+#include <pthread.h>
+
+#include "check/journal.h"
 #include "core/clock.h"
 #include "core/spin.h"
 
@@ -119,6 +122,11 @@ void ticket_wait(struct ticket ticket)
 {
     if (ticket_is_done(ticket))
         return;
+    if (pool_is_this_thread())
+        journal_refuse(
+            site_of_call(true),
+            "a host function calls `%s`, which would wait for ever; it may call nothing of HIP's",
+            call_name());
     call_unlock();
     for (int64_t end_ns = clock_real_ns() + YIELD_FOR_NS;
          !ticket_is_done(ticket) && clock_real_ns() < end_ns;)
@@ -138,6 +146,17 @@ void ticket_drop_stamp(struct ticket ticket)
     if (!ticket_is_done(ticket))
         ticket.item->stamp_ns = NULL;
     spin_unlock(&lock);
+}
+
+// A child process has no workers to wait for.
+static void forget_pending(void)
+{
+    pending_count = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_pending);
 }
 
 bool queue_drain(void)

@@ -16,7 +16,10 @@ enum {
 struct work *work_create(enum hiprt_kind kind, size_t extra_bytes, char **extra)
 {
     struct work *work = memory_alloc(sizeof *work + (extra ? extra_bytes + ARGUMENT_ALIGNMENT : 0));
-    *work = (struct work){.references = 1, .kind = kind, .site = site_of_call(capture_is_any())};
+    *work = (struct work){.references = 1,
+                          .kind = kind,
+                          .device = caller.device,
+                          .site = site_of_call(capture_is_any())};
     if (extra)
         *extra = (char *)(work + 1) + (-(uintptr_t)(work + 1) & (ARGUMENT_ALIGNMENT - 1));
     return work;

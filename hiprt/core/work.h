@@ -39,6 +39,7 @@ struct work {
     atomic_uint references;
     enum hiprt_kind kind;
     site_id site;
+    int device; // the caller's, when it was made
     union {
         struct kernel_work kernel;
         struct copy_work copy;

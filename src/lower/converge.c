@@ -2,12 +2,12 @@
 
 #include "base/hash.h"
 
-// A volatile access, or a call of __threadfence or its kin.
-static bool is_ordered_access(str line)
+// A volatile access, or beside shared memory a call of __threadfence or its kin.
+static bool is_ordered_access(const struct ir_symbol *function, str line)
 {
     struct ir_call call;
     if (ir_read_call(line, &call))
-        return str_contains(call.callee, "__threadfence");
+        return function->marks & CONVERGE_LOCKSTEP && str_contains(call.callee, "__threadfence");
     ir_take_result(&line);
     return str_starts(line, "load volatile ") || str_starts(line, "store volatile ");
 }
@@ -15,7 +15,7 @@ static bool is_ordered_access(str line)
 bool converge_has_ordered_access(const struct ir_symbol *function)
 {
     VEC_EACH (line, &function->body)
-        if (is_ordered_access(*line))
+        if (is_ordered_access(function, *line))
             return true;
     return false;
 }
@@ -60,7 +60,7 @@ static void survey(const struct ir_module *module, const struct ir_symbol *funct
         struct place *place = &places[i];
         *place = (struct place){
             .is_call = is_collective_call(module, line),
-            .is_access = function->marks & CONVERGE_LOCKSTEP && is_ordered_access(line),
+            .is_access = is_ordered_access(function, line),
             .stops_before = stops,
             .loop_start = loop_start(line, &labels),
         };

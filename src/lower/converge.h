@@ -15,8 +15,7 @@
 // Marks of symbols.
 enum {
     CONVERGE_COLLECTIVE = 1, // it involves other threads, or calls what does
-    CONVERGE_LOCKSTEP =
-        2, // its volatile accesses and fences may rely on the wavefront moving as one
+    CONVERGE_LOCKSTEP = 2,   // its fences may rely on the wavefront moving as one
 };
 
 bool converge_has_ordered_access(const struct ir_symbol *function);

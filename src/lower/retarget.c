@@ -282,7 +282,7 @@ static void mark_collectives(struct retargeter *pass)
         if (symbol->kind == IR_DECLARATION
                 ? builtin_is_collective(&pass->builtins, symbol) ||
                       is_in_other_unit(pass, symbol) || ir_is_named(symbol, "llvm.read_register.")
-                : symbol->marks & CONVERGE_LOCKSTEP && converge_has_ordered_access(symbol))
+                : converge_has_ordered_access(symbol))
             symbol->marks |= CONVERGE_COLLECTIVE;
     ir_mark_users(module, CONVERGE_COLLECTIVE);
 }

@@ -24,6 +24,8 @@ MISTAKES = {
     "pointer_kept_in_memory": ("stale-pointer", [0], "through freed_in_order", "4-byte buffer"),
     "pinned_source_freed": ("stale-pointer", [0], "", "16-byte host buffer"),
     "heap_source_freed": ("stale-pointer", [0], "heap_copy", "host memory that was freed"),
+    "heap_source_moved": ("stale-pointer", [0], "", "host memory that was freed"),
+    "source_unmapped": ("stale-pointer", [0], "", "host memory that was freed"),
     "stack_source_returned": ("stale-pointer", [0], "stack_copy", "a function that has returned"),
     "one_thread_too_many": ("out-of-bounds", [0], "store short", "offset 400 of the 400-byte"),
     "before_the_start_on_a_stream": ("out-of-bounds", [], "load early", "offset -4 of"),
@@ -43,9 +45,10 @@ ALSO_NAMED = {
     "halves_of_one_buffer": "store",
     "variable_in_a_child_graph": "variable",
     "pinned_source_freed": "pinned pinned_freed",
+    "source_unmapped": "unmapped",
     "fork_never_joins": "begin fork left",
 }
-NEED_THE_PLAIN_RUNTIME = {"heap_source_freed"}
+NEED_THE_PLAIN_RUNTIME = {"heap_source_freed", "heap_source_moved", "source_unmapped"}
 
 
 @pytest.fixture(scope="session")

@@ -80,6 +80,17 @@ def test_what_cannot_run_is_refused_by_name(program, what, phrases):
     assert all(phrase.strip("`") in alone.stderr for phrase in phrases)
 
 
+def test_a_host_function_that_would_wait_for_itself_is_stopped(program):
+    _, report = graph_run(program, arguments=["refused", "waiting"], status=2)
+    assert "host function calls `hipDeviceSynchronize`" in report["findings"][0]["message"]
+
+
+def test_a_variable_that_two_devices_use_gets_a_warning(program):
+    _, report = graph_run("--devices=2", program, arguments=["a_variable_on_each_device_in_turn"])
+    (finding,) = report["findings"]
+    assert finding["severity"] == "warning" and "`last_device` from a second" in finding["message"]
+
+
 def test_a_failed_assertion_aborts_and_names_the_thread(program):
     status = 128 + signal.SIGABRT
     result, report = graph_run(program, arguments=["refused", "assertion"], status=status)

@@ -225,6 +225,31 @@ CASE(divergent_lanes_come_together_again)
     }
 }
 
+__device__ int last_device;
+
+__global__ void rotate_in_lockstep(volatile int *cells)
+{
+    cells[threadIdx.x] = threadIdx.x;
+    cells[threadIdx.x] = cells[(threadIdx.x + 1) % 4];
+}
+
+CASE(volatile_global_memory_moves_in_lockstep)
+{
+    int *cells = zeroed<int>(4);
+    rotate_in_lockstep<<<1, 4>>>(cells);
+    EXPECT(fetched(cells, 4) == std::vector<int>{1, 2, 3, 0});
+}
+
+CASE(a_variable_on_each_device_in_turn)
+{
+    int count, value = 1;
+    OK(hipGetDeviceCount(&count));
+    for (int device = 0; device < count; device++) {
+        OK(hipSetDevice(device));
+        OK(hipMemcpyToSymbol(HIP_SYMBOL(last_device), &value, sizeof value));
+    }
+}
+
 __global__ void sum_in_lockstep(int *out)
 {
     __shared__ int cells[32];
@@ -321,19 +346,13 @@ CASE(globals_are_shared_with_the_host)
 }
 
 // Python computes what each should be.
+// clang-format off
 #define FUNCTIONS(X)                                                                               \
-    X(sin(x))                                                                                      \
-    X(exp(x))                                                                                      \
-    X(log1p(x))                                                                                    \
-    X(sqrt(x))                                                                                     \
-    X(rsqrt(x))                                                                                    \
-    X(cbrt(x))                                                                                     \
-    X(tanh(x))                                                                                     \
-    X(erf(x))                                                                                      \
+    X(sin(x)) X(exp(x)) X(log1p(x)) X(sqrt(x)) X(rsqrt(x)) X(cbrt(x)) X(tanh(x)) X(erf(x))         \
     X(lgamma(x)) X(pow(x, T(2.5))) X(atan2(x, T(2))) X(fma(x, x, x)) X(fmax(x, T(0.5)))            \
-        X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))               \
-            X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3))                \
-                X(floor(x * 10))
+    X(sinpi(x)) X(cospi(x)) X(erfinv(x)) X(erfcinv(x)) X(erfcx(x)) X(normcdf(x))                   \
+    X(normcdfinv(x)) X(cyl_bessel_i0(x)) X(cyl_bessel_i1(x)) X(ldexp(x, 3)) X(floor(x * 10))
+// clang-format on
 
 template <typename T>
 __global__ void compute(T x, double *out){
@@ -524,6 +543,8 @@ CASE(refused)
         sample<<<1, 1>>>((hipTextureObject_t)zeroed<int>(64), out);
     if (!std::strcmp(argument, "assertion"))
         insist<<<1, 4>>>(out);
+    if (!std::strcmp(argument, "waiting"))
+        OK(hipLaunchHostFunc(nullptr, [](void *) { (void)hipDeviceSynchronize(); }, nullptr));
     if (!std::strcmp(argument, "call"))
         (void)hipModuleLoad(&module, "kernels.co"); // @call
     OK(hipDeviceSynchronize());

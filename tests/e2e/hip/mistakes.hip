@@ -1,5 +1,7 @@
 // Each case makes one mistake if its argument is "wrong", and is otherwise its correct twin.
 // A comment with @ marks a line that the finding must name.
+#include <sys/mman.h>
+
 #include "cases.h"
 
 #define WRONG (!std::strcmp(argument, "wrong"))
@@ -211,6 +213,26 @@ CASE(heap_source_freed)
         source = std::vector<int>(); // @heap_freed
     std::vector<int> successor(4);
     replay(exec);
+}
+
+CASE(heap_source_moved)
+{
+    void *source = std::calloc(4, 4);
+    hipGraph_t graph = new_graph();
+    add_copy(graph, {}, zeroed<int>(4), source, 16);
+    if (WRONG)
+        EXPECT(std::realloc(source, 64 << 20));
+    replay(instantiated(graph));
+}
+
+CASE(source_unmapped)
+{
+    void *source = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    hipGraph_t graph = new_graph();
+    add_copy(graph, {}, zeroed<int>(4), source, 16);
+    if (WRONG)
+        munmap(source, 4096); // @unmapped
+    replay(instantiated(graph));
 }
 
 __noinline__ static hipGraphExec_t capture_upload(int *data, const int *lasting)
