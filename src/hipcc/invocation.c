@@ -191,6 +191,17 @@ static void add_input(struct invocation *invocation, const char *path, const cha
     VEC_PUSH(&invocation->link, path);
 }
 
+// hipcc takes more flags from these. Those for the linker would be unused with -c.
+static void add_variables(string_list *all, struct arena *arena)
+{
+    const char *compile = getenv("HIPCC_COMPILE_FLAGS_APPEND"),
+               *link = getenv("HIPCC_LINK_FLAGS_APPEND");
+    VEC_EACH (word, all)
+        link = strcmp(*word, "-c") == 0 ? NULL : link;
+    words_split(str_from(compile ? compile : ""), arena, all);
+    words_split(str_from(link ? link : ""), arena, all);
+}
+
 bool invocation_read(struct invocation *invocation, const string_list *words, struct arena *arena,
                      struct error *error)
 {
@@ -198,12 +209,17 @@ bool invocation_read(struct invocation *invocation, const string_list *words, st
     string_list all = {0};
     const char *language = NULL;
     bool ok = expand(words, &all, 0, arena, error);
+    add_variables(&all, arena);
     for (size_t i = 0; ok && i < all.count; i++) {
         const char *word = all.items[i], *next = i + 1 < all.count ? all.items[i + 1] : NULL;
         if (word[0] != '-' || !word[1]) {
             add_input(invocation, word, language);
         } else if (strcmp(word, "-c") == 0) {
             invocation->goal = MAX(invocation->goal, GOAL_OBJECTS);
+        } else if (STR_IS_ANY(str_from(word), "--genco", "--cuda-device-only",
+                              "--offload-device-only")) {
+            ok = error_set(
+                error, "%s asks for a GPU's own code, which kernkit neither makes nor loads", word);
         } else if (word[1] != 'o' && word[1] != 'x') {
             i += add_flag(invocation, word, next, arena);
         } else if (!word[2] && !next) {
