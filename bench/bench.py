@@ -15,6 +15,7 @@ import granularity
 import kernel_docs
 import latency
 import noise
+import replay
 import timelines
 import whatif
 
@@ -29,6 +30,7 @@ TRIALS = {
     "exec": latency.compare,
     "docs": kernel_docs.compare,
     "timelines": timelines.compare,
+    "replay": replay.compare,
 }
 
 Command = Sequence[object]

@@ -17,7 +17,7 @@ bool graph_choose_gpu(const struct arguments *arguments, const char **gpu, struc
         is_name &= char_is_word(rest.data[i]);
     *gpu = given ? given : *gpu;
     return !given || is_name ||
-           error_set(error, "--gpu takes one AMD GPU, such as gfx942 or gfx1030, not '%s'", given);
+           error_set(error, "--gpu takes one AMD GPU, such as gfx90a or gfx1030, not '%s'", given);
 }
 
 bool graph_compiler_open(struct graph_compiler *compiler, const struct arguments *arguments,
