@@ -1,15 +1,10 @@
 #include "cli/analysis.h"
 
 #include "analysis/perfetto.h"
-#include "base/cpu.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/terminal.h"
 #include "workspace/project.h"
-
-enum {
-    MOST_THREADS = 1024
-};
 
 const struct option reading_options[] = {
     {"threads", 0, "N", "threads that read the traces (default: one for each core)"},
@@ -60,11 +55,11 @@ static bool check_destinations(const struct analysis *analysis, const struct arg
 bool analysis_choose(struct analysis *analysis, const struct arguments *arguments,
                      struct arena *arena, struct error *error)
 {
-    int64_t top = -1, threads = cpu_count();
+    int64_t top = -1;
+    int threads = 1;
     struct setting top_setting = {arguments_value(arguments, "top"), "--top"};
     if (!setting_number(top_setting, 0, INT32_MAX, &top, error) ||
-        !setting_number(arguments_setting(arguments, "threads", arena), 1, MOST_THREADS, &threads,
-                        error) ||
+        !arguments_threads(arguments, &threads, arena, error) ||
         !output_choose(&analysis->output, arguments, error))
         return false;
     enum format format = analysis->output.format;
@@ -77,7 +72,7 @@ bool analysis_choose(struct analysis *analysis, const struct arguments *argument
     analysis->snapshot = arguments_value(arguments, "save");
     analysis->timeline = arguments_value(arguments, "timeline");
     analysis->reading = (struct analyze_options){
-        .reading = {.threads = (int)threads, .progress = terminal_progress()},
+        .reading = {.threads = threads, .progress = terminal_progress()},
         .is_for_saving = analysis->snapshot,
     };
     return check_destinations(analysis, arguments, arena, error);

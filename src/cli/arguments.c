@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/cpu.h"
 #include "base/suggest.h"
 
 static const struct option *find_option(const struct command *command, str word,
@@ -147,4 +148,17 @@ bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t
         return true;
     return error_set(error, "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                      setting.origin, least, most, setting.value);
+}
+
+bool arguments_threads(const struct arguments *arguments, int *threads, struct arena *arena,
+                       struct error *error)
+{
+    enum {
+        MOST_THREADS = 1024
+    };
+    int64_t number = cpu_count();
+    bool ok = setting_number(arguments_setting(arguments, "threads", arena), 1, MOST_THREADS,
+                             &number, error);
+    *threads = ok ? (int)number : 1;
+    return ok;
 }

@@ -45,6 +45,10 @@ struct setting {
 struct setting arguments_setting(const struct arguments *arguments, const char *name,
                                  struct arena *arena);
 
+// That of --threads, or else the number of cores.
+bool arguments_threads(const struct arguments *arguments, int *threads, struct arena *arena,
+                       struct error *error);
+
 // Leaves `number` as it is if the setting has no value.
 bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t *number,
                     struct error *error);

@@ -1,14 +1,9 @@
 #include <stdio.h>
 
-#include "base/cpu.h"
 #include "base/utf8.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "docgen/docgen.h"
-
-enum {
-    MOST_THREADS = 1024
-};
 
 static const struct option options[] = {
     {"format", 0, "FORMAT", "markdown (the default), html, or json, which goes to standard output"},
@@ -24,15 +19,12 @@ static bool choose(struct docgen_options *chosen, const struct arguments *argume
                    struct arena *arena, struct error *error)
 {
     struct output output;
-    int64_t threads = cpu_count();
     bool checks = arguments_value(arguments, "check"), forces = arguments_value(arguments, "force");
     if (arguments->operands.count > 1)
         return error_set(error, "name one folder: a project, or one that holds many");
     if (!output_choose(&output, arguments, error) ||
-        !setting_number(arguments_setting(arguments, "threads", arena), 1, MOST_THREADS, &threads,
-                        error))
+        !arguments_threads(arguments, &chosen->threads, arena, error))
         return false;
-    chosen->threads = (int)threads;
     chosen->format = output.format == FORMAT_JSON   ? DOCGEN_JSON
                      : output.format == FORMAT_HTML ? DOCGEN_HTML
                                                     : DOCGEN_MARKDOWN;

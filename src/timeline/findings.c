@@ -117,8 +117,8 @@ static void note_steps(struct notes *notes, const struct assessment *device)
             quantity_of(notes->arena, (int64_t)device->steps.count, "period"));
     if (device->layers)
         add(notes, "layers-or-steps", SEVERITY_NOTE,
-            "Its %s are taken for a model's layers, as other kernels come before and after them. "
-            "If they are a loop's steps, profile the loop alone.",
+            "Its %s are taken for a model's layers. If they are a loop's steps, profile the loop "
+            "alone.",
             quantity_of(notes->arena, device->layers, "repeat"));
     if (device->outside_ops > device->op_count / 10 &&
         device->outside_ops > slice_length(device->step) / 4)

@@ -24,6 +24,9 @@ from support import BUILD, KERNKIT, kernkit, run, span, write, write_trace
         (["profile", "-j2", "--", "make"], "give it to your own command"),
         (["profile", "--"], "a command must follow"),
         (["profile"], "kernkit profile -- make"),
+        (["graph", "advice"], "did you mean 'graph advise'?"),
+        (["advise"], "did you mean 'graph advise'?"),
+        (["grpah", "run"], "did you mean 'graph'?"),
     ],
 )
 def test_wrong_usage_is_explained(words, message):
@@ -32,7 +35,10 @@ def test_wrong_usage_is_explained(words, message):
     assert (result.stdout, os.listdir()) == ("", [])
 
 
-@pytest.mark.parametrize("words", [[], ["--help"], ["help", "profile"], ["analyze", "-h"]])
+@pytest.mark.parametrize(
+    "words",
+    [[], ["--help"], ["help", "profile"], ["analyze", "-h"], ["graph"], ["help", "graph", "run"]],
+)
 def test_help_leads_with_examples(words):
     text = kernkit(*words).stdout
     assert text.index("Examples:") < text.index("Usage:")
