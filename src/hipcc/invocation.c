@@ -210,8 +210,9 @@ bool invocation_read(struct invocation *invocation, const string_list *words, st
     const char *language = NULL;
     bool ok = expand(words, &all, 0, arena, error);
     add_variables(&all, arena);
-    for (size_t i = 0; ok && i < all.count; i++) {
-        const char *word = all.items[i], *next = i + 1 < all.count ? all.items[i + 1] : NULL;
+    VEC_PUSH(&all, NULL);
+    for (size_t i = 0; ok && all.items[i]; i++) {
+        const char *word = all.items[i], *next = all.items[i + 1];
         if (word[0] != '-' || !word[1]) {
             add_input(invocation, word, language);
         } else if (strcmp(word, "-c") == 0) {
