@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/quantity.h"
 #include "base/utf8.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -56,10 +57,11 @@ static void print_summary(const struct docgen_run *run, const struct tally *tall
 {
     const struct docgen_job *last = VEC_LAST(&run->jobs);
     size_t errors = tally->findings[SEVERITY_ERROR], warnings = tally->findings[SEVERITY_WARNING];
-    const char *counts = errors || warnings ? arena_printf(arena, "; %zu error%s, %zu warning%s",
-                                                           errors, errors == 1 ? "" : "s", warnings,
-                                                           warnings == 1 ? "" : "s")
-                                            : "";
+    const char *counts =
+        errors || warnings
+            ? arena_printf(arena, "; %s, %s", quantity_of(arena, (int64_t)errors, "error"),
+                           quantity_of(arena, (int64_t)warnings, "warning"))
+            : "";
     if (run->has_index)
         terminal_say("%zu projects, and the index %s: %zu written, %zu up to date%s%s",
                      run->project_count, last->page, tally->results[PUBLISH_WRITTEN],

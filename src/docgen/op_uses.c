@@ -1,4 +1,5 @@
 // Holds Python's uses of the compiled ops against their definitions.
+#include "base/quantity.h"
 #include "base/suggest.h"
 #include "docgen/reader.h"
 #include "python/evaluate.h"
@@ -49,9 +50,8 @@ static const char *misfit(const struct schema *schema, struct py_span given, str
             return arena_printf(arena, "gets `%s` both by position and by name", named->name);
     }
     if (positional > most && !schema->takes_more)
-        return arena_printf(arena,
-                            "takes at most %zu argument%s by position, and this call gives %zu",
-                            most, most == 1 ? "" : "s", positional);
+        return arena_printf(arena, "takes at most %s by position, and this call gives %zu",
+                            quantity_of(arena, (int64_t)most, "argument"), positional);
     size_t needed = 0, missing = 0;
     for (size_t i = 0; i < schema->arguments.count && !has_star; i++) {
         const struct schema_argument *argument = &schema->arguments.items[i];
@@ -59,8 +59,8 @@ static const char *misfit(const struct schema *schema, struct py_span given, str
         missing += !argument->value && i >= MIN(positional, most) &&
                    py_is_empty(py_find_argument(given, -1, str_from(argument->name)));
     }
-    return missing ? arena_printf(arena, "needs %zu argument%s, and this call gives %zu of them",
-                                  needed, needed == 1 ? "" : "s", needed - missing)
+    return missing ? arena_printf(arena, "needs %s, and this call gives %zu of them",
+                                  quantity_of(arena, (int64_t)needed, "argument"), needed - missing)
                    : NULL;
 }
 

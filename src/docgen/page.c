@@ -1,5 +1,4 @@
 #include "base/path.h"
-#include "base/quantity.h"
 #include "docgen/sections.h"
 
 enum {
@@ -39,12 +38,6 @@ void page_fact(const struct page *page, const char *label, const char *prose)
     if (prose && *prose)
         article_item(page->article, "%s %s",
                      article_strong(page->article, arena_printf(page->arena, "%s:", label)), prose);
-}
-
-const char *page_count(const struct page *page, size_t count, const char *noun)
-{
-    return arena_printf(page->arena, "%s %s%s", quantity_count(page->arena, (int64_t)count), noun,
-                        count == 1 ? "" : "s");
 }
 
 static void write_contents(const struct page *page)

@@ -86,11 +86,3 @@ void reference_free(struct reference *reference)
 {
     arena_free(&reference->arena);
 }
-
-size_t reference_count(const struct reference *reference, enum severity severity)
-{
-    size_t count = 0;
-    VEC_EACH (finding, &reference->findings)
-        count += finding->severity == severity;
-    return count;
-}

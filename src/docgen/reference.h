@@ -96,5 +96,3 @@ struct reference {
 // Call reference_free whether or not it succeeds.
 bool reference_read(struct reference *reference, const char *root, struct error *error);
 void reference_free(struct reference *reference);
-
-size_t reference_count(const struct reference *reference, enum severity severity);

@@ -1,5 +1,6 @@
 // What is compiled: the kernels of build.toml, and the functions that a GPU is asked to run.
 #include "base/path.h"
+#include "base/quantity.h"
 #include "docgen/sections.h"
 
 enum {
@@ -42,8 +43,9 @@ static void write_folders(const struct page *page, const string_list *paths)
             page->article, "%s: %s",
             page_link(page, (struct place){arena_printf(page->arena, "%.*s/", STR_ARG(folder)), 0},
                       NULL),
-            names.count > MOST_NAMED_IN_FOLDER ? page_count(page, names.count, "file")
-                                               : page_codes(page, &names));
+            names.count > MOST_NAMED_IN_FOLDER
+                ? quantity_of(page->arena, (int64_t)names.count, "file")
+                : page_codes(page, &names));
     }
 }
 
@@ -56,7 +58,7 @@ static void write_sources(const struct page *page, const struct kernel *kernel)
         page_fact(page, "Sources", prose_join(page->arena, &links, ", "));
         return;
     }
-    article_fold(page->article, page_count(page, paths.count, "source"));
+    article_fold(page->article, quantity_of(page->arena, (int64_t)paths.count, "source"));
     VEC_EACH (link, &links)
         article_item(page->article, "%s", *link);
     if (!links.count)
@@ -128,7 +130,7 @@ static void write_entry_points(const struct page *page)
     const struct entry_point *points = page->reference->entry_points.items;
     size_t count = page->reference->entry_points.count, i = 0;
     if (count > 2 * (size_t)MOST_UNFOLDED)
-        article_fold(page->article, page_count(page, count, "function"));
+        article_fold(page->article, quantity_of(page->arena, (int64_t)count, "function"));
     ARTICLE_ROW(page->article, "File", "Kind", "Functions");
     while (i < MIN(count, MOST_ENTRY_POINTS)) {
         const struct entry_point *first = &points[i];

@@ -35,8 +35,5 @@ const char *page_codes(const struct page *page, const string_list *texts);
 // An item of a list under a bold label. Null or "" adds nothing.
 void page_fact(const struct page *page, const char *label, const char *prose);
 
-// "1 op", "2 ops".
-const char *page_count(const struct page *page, size_t count, const char *noun);
-
 // How many names the ops have, which is fewer than their definitions if some repeat.
 size_t page_op_name_count(const struct reference *reference);
