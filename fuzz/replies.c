@@ -39,7 +39,8 @@ static void check_diagnostics(str output, struct arena *arena)
     diagnostics_find(buffer_str(&doubled), "/source", "/build", &twice, arena);
     CHECK(once.count <= 10 && once.count == twice.count);
     VEC_EACH (error, &once)
-        CHECK(error->rule && error->message && error->line >= 0 && (error->file || !error->line));
+        CHECK(rule_names[error->rule] && error->message && error->line >= 0 &&
+              (error->file || !error->line));
     buffer_free(&doubled);
     VEC_FREE(&once);
     VEC_FREE(&twice);

@@ -18,7 +18,7 @@ enum {
 // False if the words are no command line.
 static bool parse(const string_list *words, struct arguments *arguments, struct arena *arena)
 {
-    struct error error = {""};
+    struct error error = {0};
     size_t length = 0;
     const struct command *command = command_find(&kernkit, words, &length, arena, &error);
     bool ok = command && arguments_parse(arguments, command, (int)(words->count - length),

@@ -1,7 +1,7 @@
 # The HIP runtime for the CPU. It needs no HIP to build: client/ is installed as source, and compiled
 # against the user's own headers.
 file(GLOB sources CONFIGURE_DEPENDS api/*.c check/*.c core/*.c graph/*.c kernel/*.c)
-set(base arena buffer cpu error file file_write folder map memory path str temporary utf8)
+set(base arena buffer cpu error file file_write folder map memory path rule str temporary utf8)
 list(TRANSFORM base REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/base/\\0.c")
 add_library(kernkit-hip SHARED ${sources} ${base})
 set_target_properties(kernkit-hip PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -2,7 +2,7 @@
 
 #include "core/journal.h"
 
-static bool begin(struct entry *entry, const char *rule, const struct capture *capture)
+static bool begin(struct entry *entry, enum rule rule, const struct capture *capture)
 {
     *entry = (struct entry){.rule = rule, .site = site_of_call(true)};
     return journal_wants(rule, key_mix(entry->site, capture->began_at));
@@ -19,7 +19,7 @@ static void put_work(enum hiprt_kind kind, const char *kernel, site_id site, str
 void report_illegal_capture(const struct capture *capture, const char *deed)
 {
     struct entry entry;
-    if (!begin(&entry, "illegal-capture", capture))
+    if (!begin(&entry, RULE_ILLEGAL_CAPTURE, capture))
         return;
     buffer_printf(&entry.text,
                   "`%s` at " SITE_AND_CALLER " %s, which invalidated the capture that %s at " SITE
@@ -32,7 +32,7 @@ void report_illegal_capture(const struct capture *capture, const char *deed)
 void report_unjoined_capture(const struct capture *capture, const struct node *last)
 {
     struct entry entry;
-    if (!begin(&entry, "unjoined-capture", capture))
+    if (!begin(&entry, RULE_UNJOINED_CAPTURE, capture))
         return;
     buffer_printf(&entry.text, "The capture that began at " SITE " ended at " SITE " while ",
                   capture->began_at, entry.site);
@@ -58,7 +58,7 @@ void report_empty_capture(const struct capture *capture)
 {
     const struct strays *strays = &capture->strays;
     struct entry entry;
-    if (!begin(&entry, "empty-capture", capture))
+    if (!begin(&entry, RULE_EMPTY_CAPTURE, capture))
         return;
     entry.is_warning = !strays->count;
     buffer_printf(&entry.text, "Nothing was captured between " SITE " and " SITE ". ",

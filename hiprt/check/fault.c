@@ -4,7 +4,7 @@
 #include "graph/plan.h"
 
 // One instruction's mistake is one finding, however many threads and launches make it.
-static bool begin(struct entry *entry, const char *rule, const struct fault *fault, uint64_t what)
+static bool begin(struct entry *entry, enum rule rule, const struct fault *fault, uint64_t what)
 {
     const struct task *task = fault->task;
     *entry = (struct entry){.rule = rule};
@@ -58,7 +58,7 @@ void fault_in_task(const struct fault *fault, const struct allocation *allocatio
     bool is_stale = allocation->self &&
                     allocation_holds(allocation, address_pointer(fault->address), fault->size);
     struct entry entry;
-    if (!begin(&entry, is_stale ? "stale-pointer" : "out-of-bounds", fault,
+    if (!begin(&entry, is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS, fault,
                key_mix(allocation->made_at, fault->kind)))
         return;
     put_misuse(allocation, fault->address, fault->size, &entry.text);
@@ -72,7 +72,7 @@ void fault_in_task(const struct fault *fault, const struct allocation *allocatio
 void fault_in_shared_memory(const struct fault *fault, bool is_dynamic, size_t offset, size_t size)
 {
     struct entry entry;
-    if (!begin(&entry, "out-of-bounds", fault, is_dynamic))
+    if (!begin(&entry, RULE_OUT_OF_BOUNDS, fault, is_dynamic))
         return;
     buffer_printf(&entry.text,
                   "%zu bytes at offset %zu of the block's %zu bytes of %s shared memory",
@@ -84,7 +84,7 @@ void fault_in_host_memory(const struct task *task, bool is_written, site_id free
 {
     struct fault fault = {.task = task, .kind = is_written ? HIPRT_WRITE : 0};
     struct entry entry;
-    if (!begin(&entry, "stale-pointer", &fault, is_written))
+    if (!begin(&entry, RULE_STALE_POINTER, &fault, is_written))
         return;
     if (freed_at)
         buffer_printf(&entry.text, "host memory that was freed at " SITE, freed_at);
@@ -96,7 +96,7 @@ void fault_in_host_memory(const struct task *task, bool is_written, site_id free
 
 void fault_in_shared_variable(const struct task *task, const struct allocation *variable)
 {
-    struct entry entry = {"unsupported", true, .site = task->work->site};
+    struct entry entry = {RULE_UNSUPPORTED, true, .site = task->work->site};
     if (!journal_wants(entry.rule, (uintptr_t)variable->start))
         return;
     describe_task(task, &entry.text);
@@ -112,7 +112,8 @@ void fault_in_call(const struct allocation *allocation, uintptr_t address, size_
                    bool is_written)
 {
     bool is_stale = allocation_holds(allocation, address_pointer(address), size);
-    struct entry entry = {is_stale ? "stale-pointer" : "out-of-bounds", .site = site_of_call(true)};
+    struct entry entry = {is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS,
+                          .site = site_of_call(true)};
     if (!journal_wants(entry.rule, entry.site))
         return;
     buffer_printf(&entry.text, "`%s` at " SITE " failed, because it would %s ", call_name(),

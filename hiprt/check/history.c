@@ -132,9 +132,9 @@ static bool is_repeated(const struct record *record)
 
 static void report_if_repeated(uint32_t number, const struct record *record)
 {
-    if (!is_repeated(record) || !journal_wants("reinstantiated", number))
+    if (!is_repeated(record) || !journal_wants(RULE_REINSTANTIATED, number))
         return;
-    struct entry entry = {"reinstantiated", true, record->site, .graph = number};
+    struct entry entry = {RULE_REINSTANTIATED, true, record->site, .graph = number};
     buffer_printf(&entry.text,
                   "The same graph was instantiated %" PRIu64 " times at " SITE ", for %" PRIu64
                   " launches. That costs more than a graph saves. Instantiate it once, and give it "

@@ -112,9 +112,9 @@ static void sweep(struct search *search, struct touch *touch)
 static void report(const struct plan *plan, const struct race *race)
 {
     const struct touch *const *touches = race->touches;
-    struct entry entry = {"race", .graph = plan->number,
+    struct entry entry = {RULE_RACE, .graph = plan->number,
                           .steps = {touches[0]->step, touches[1]->step}, .step_count = 2};
-    if (!journal_wants("race", key_mix(plan->number, map_pair(entry.steps[0], entry.steps[1]))))
+    if (!journal_wants(RULE_RACE, key_mix(plan->number, map_pair(entry.steps[0], entry.steps[1]))))
         return;
     buffer_printf(&entry.text, "Nodes %u and %u have no path between them, and both touch ",
                   entry.steps[0] - 1, entry.steps[1] - 1);

@@ -62,11 +62,11 @@ void journal_begin(void)
     path = name.data;
 }
 
-bool journal_wants(const char *rule, uint64_t key)
+bool journal_wants(enum rule rule, uint64_t key)
 {
     if (!settings.checks)
         return false;
-    uint64_t rule_key = str_checksum(STR_CHECKSUM, rule) >> 1;
+    uint64_t rule_key = str_checksum(STR_CHECKSUM, rule_names[rule]) >> 1;
     pthread_mutex_lock(&lock);
     size_t known = seen.count;
     uint32_t count = map_get_or_put(&counts, rule_key, 0);
@@ -79,7 +79,7 @@ bool journal_wants(const char *rule, uint64_t key)
         buffer_printf(&record,
                       "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"note\",\"text\":"
                       "\"There are more findings of this rule than the %d that are listed.\"}\n",
-                      rule, MOST_FINDINGS);
+                      rule_names[rule], MOST_FINDINGS);
         journal_write(&record);
     }
     return is_new && count < MOST_FINDINGS;
@@ -100,7 +100,8 @@ void journal_write_finding(struct entry *entry)
     buffer_printf(&out,
                   "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"%s\",\"site\":%u,"
                   "\"graph\":%u,\"steps\":[",
-                  entry->rule, entry->is_warning ? "warning" : "error", entry->site, entry->graph);
+                  rule_names[entry->rule], entry->is_warning ? "warning" : "error", entry->site,
+                  entry->graph);
     for (size_t i = 0; i < entry->step_count; i++)
         buffer_printf(&out, "%s%u", i ? "," : "", entry->steps[i]);
     buffer_puts(&out, "],\"text\":");
@@ -129,7 +130,7 @@ void journal_before_stop(void (*write_records)(void))
 
 // Of several threads that come here, one speaks and the others wait for the end.
 PRINTF_LIKE(3, 0)
-static void say_last(const char *rule, site_id site, const char *format, va_list arguments)
+static void say_last(enum rule rule, site_id site, const char *format, va_list arguments)
 {
     static pthread_mutex_t last_word = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&last_word);
@@ -157,7 +158,7 @@ void journal_refuse(site_id site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_last("unsupported", site, format, arguments);
+    say_last(RULE_UNSUPPORTED, site, format, arguments);
     va_end(arguments);
     _Exit(EXIT_REFUSED);
 }
@@ -166,7 +167,7 @@ void journal_abort(site_id site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_last("aborted", site, format, arguments);
+    say_last(RULE_ABORTED, site, format, arguments);
     va_end(arguments);
     abort();
 }

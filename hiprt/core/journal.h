@@ -2,6 +2,7 @@
 // nothing. docs/graph-internals.md has the records. Safe across threads.
 #pragma once
 
+#include "base/rule.h"
 #include "core/site.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 #define NAME HIPRT_NAME_MARK "%s" HIPRT_NAME_MARK
 
 struct entry {
-    const char *rule;
+    enum rule rule;
     bool is_warning;
     site_id site;
     uint32_t graph; // its number, or 0
@@ -32,7 +33,7 @@ static inline uint64_t key_mix(uint64_t key, uint64_t value)
 void journal_begin(void);
 
 // Whether to write a finding: the checks are on, its key is new, and its rule has not had too many.
-bool journal_wants(const char *rule, uint64_t key);
+bool journal_wants(enum rule rule, uint64_t key);
 void journal_write_finding(struct entry *entry);
 
 // Writes whole records, and frees the buffer.

@@ -84,7 +84,7 @@ static int64_t choose_jobs(struct whatif *whatif)
             MIN(whatif->safe_jobs, schedule_safe_jobs(schedule, options->memory_bytes));
     if (!whatif->safe_jobs)
         VEC_PUSH(&whatif->findings,
-                 (struct finding){"out-of-memory", SEVERITY_WARNING,
+                 (struct finding){RULE_OUT_OF_MEMORY, SEVERITY_WARNING,
                                   .message = "One command alone needs more memory than that."});
     int64_t wanted = options->jobs ? options->jobs : profile_schedule(whatif->profile)->jobs;
     return MAX(MIN(wanted, whatif->safe_jobs), 1);
@@ -94,19 +94,20 @@ static void add_findings(struct whatif *whatif)
 {
     const struct profile *profile = whatif->profile;
     VEC_EACH (finding, &profile->findings)
-        if (STR_IS_ANY(str_from(finding->rule), "build-failed", "build-interrupted",
-                       "several-schedules", "no-graph", "crowded-machine") ||
-            (!whatif->options->clean && strcmp(finding->rule, "partial-build") == 0) ||
+        if ((finding->rule == RULE_BUILD_FAILED || finding->rule == RULE_BUILD_INTERRUPTED ||
+             finding->rule == RULE_SEVERAL_SCHEDULES || finding->rule == RULE_NO_GRAPH ||
+             finding->rule == RULE_CROWDED_MACHINE) ||
+            (!whatif->options->clean && finding->rule == RULE_PARTIAL_BUILD) ||
             (whatif->options->dropped_archs.count &&
-             STR_IS_ANY(str_from(finding->rule), "missing-device-pass", "untraced-object",
-                        "stale-trace")))
+             (finding->rule == RULE_MISSING_DEVICE_PASS || finding->rule == RULE_UNTRACED_OBJECT ||
+              finding->rule == RULE_STALE_TRACE)))
             VEC_PUSH(&whatif->findings, *finding);
     int64_t loose = 0;
     VEC_EACH (unit, &profile->units)
         loose += unit->step == NO_INDEX;
     if (loose && whatif->options->dropped_archs.count)
         VEC_PUSH(&whatif->findings,
-                 (struct finding){"unit-without-step", SEVERITY_WARNING,
+                 (struct finding){RULE_UNIT_WITHOUT_STEP, SEVERITY_WARNING,
                                   .message = arena_printf(
                                       &whatif->arena,
                                       "No step of the schedule was found for %s, so what they "

@@ -21,8 +21,9 @@ static void keep_ends(struct error *error, str whole)
 }
 
 // The old message may be one of the arguments.
-PRINTF_LIKE(2, 0)
-static void describe(struct error *error, const char *format, va_list arguments)
+PRINTF_LIKE(3, 0)
+static void describe(struct error *error, enum error_kind kind, const char *format,
+                     va_list arguments)
 {
     struct error next;
     va_list again;
@@ -35,13 +36,42 @@ static void describe(struct error *error, const char *format, va_list arguments)
     }
     va_end(again);
     memcpy(error->message, next.message, strlen(next.message) + 1);
+    error->kind = kind;
+    error->signal = 0;
 }
 
 bool error_set(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    describe(error, format, arguments);
+    describe(error, ERROR_OTHER, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_set_kind(struct error *error, enum error_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    describe(error, kind, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_set_interrupted(struct error *error, int signal)
+{
+    error_set_kind(error, ERROR_INTERRUPTED, "interrupted");
+    error->signal = signal;
+    return false;
+}
+
+bool error_wrap(struct error *error, const char *format, ...)
+{
+    if (error->kind == ERROR_INTERRUPTED)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    describe(error, error->kind, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -51,7 +81,7 @@ bool error_system(struct error *error, const char *format, ...)
     const char *cause = strerror(errno);
     va_list arguments;
     va_start(arguments, format);
-    describe(error, format, arguments);
+    describe(error, ERROR_OTHER, format, arguments);
     va_end(arguments);
     return error_set(error, "%s: %s", error->message, cause);
 }

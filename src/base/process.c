@@ -16,7 +16,10 @@
 #include "base/temporary.h"
 
 enum {
-    TICK_NS = 200 * NS_PER_MS
+    TICK_NS = 200 * NS_PER_MS,
+    // As a shell gives them
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
 };
 
 static const int watched_signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
@@ -127,7 +130,7 @@ static int64_t timeval_ns(struct timeval time)
 
 static int describe_failure_to_start(const char *program, struct error *error)
 {
-    int status = errno == ENOENT ? 127 : 126;
+    int status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
     error_system(error, "cannot run %s", program);
     return status;
 }
@@ -255,6 +258,44 @@ bool process_run(const struct process_options *options, struct process_result *r
     close_if_open(&capture[0]);
     signals_restore(&saved);
     return ok;
+}
+
+static bool run_locally(void *context, const struct process_options *options,
+                        struct process_result *result, struct error *error)
+{
+    (void)context;
+    return process_run(options, result, error);
+}
+
+const struct runner process_local_runner = {.run = run_locally};
+
+bool process_check_result(const struct process_result *result, const char *program,
+                          struct error *error)
+{
+    if (result->interrupted)
+        return error_set_interrupted(error, result->interrupted);
+    if (result->status)
+        return error_set_kind(error, ERROR_COMMAND_FAILED, "%s exited with status %d", program,
+                              result->status);
+    return true;
+}
+
+bool process_capture(const struct runner *runner, const string_list *command,
+                     const string_list *environment, struct arena *arena, str *output,
+                     struct error *error)
+{
+    struct buffer printed = {0};
+    struct process_result result = {0};
+    const struct process_options options = {
+        .command = command, .environment = environment, .no_input = true, .output = &printed};
+    bool started = runner->run(runner->context, &options, &result, error);
+    output->length = printed.length;
+    output->data = buffer_finish(&printed, arena);
+    if (started || result.interrupted)
+        return process_check_result(&result, command->items[0], error);
+    if (result.status == STATUS_NOT_FOUND)
+        error->kind = ERROR_NOT_INSTALLED;
+    return false;
 }
 
 void process_die_of(int number)

@@ -44,6 +44,20 @@ struct runner {
     void *context;
 };
 
+// Runs on this machine.
+extern const struct runner process_local_runner;
+
+// Runs a command with no input. `output` always gets all that it printed, on either stream, and a
+// NUL follows that. `environment` may be null. Unless the status is 0 it fails, with
+// ERROR_NOT_INSTALLED, ERROR_INTERRUPTED or ERROR_COMMAND_FAILED where one of them applies.
+bool process_capture(const struct runner *runner, const string_list *command,
+                     const string_list *environment, struct arena *arena, str *output,
+                     struct error *error);
+
+// Turns the end of a process that did start into an error, as process_capture does.
+bool process_check_result(const struct process_result *result, const char *program,
+                          struct error *error);
+
 // Hands what a pipe has now to `output` or `on_errors`. False once nothing more can come.
 bool process_drain(const struct process_options *options, int fd);
 

@@ -56,7 +56,7 @@ static bool read_cmake_error(str line, str rest, const char *source, struct find
 {
     if (!str_cut_prefix(&line, "CMake Error"))
         return false;
-    error->rule = "configure-error";
+    error->rule = RULE_CONFIGURE_ERROR;
     error->message = str_cut_prefix(&line, ": ")
                          ? arena_copy(arena, utf8_take(line, LONGEST_MESSAGE))
                          : read_cmake_text(rest, arena);
@@ -87,9 +87,9 @@ static bool read_error(str line, const char *folder, struct finding *error, stru
     if (is_link && str_ends(place, ")"))
         place = str_take(place, str_find_last(place, ":("));
     read_place(place, folder, error, arena);
-    error->rule = is_link || str_contains(line, "undefined symbol") ? "link-error"
-                  : error->file                                     ? "compile-error"
-                                                                    : "build-error";
+    error->rule = is_link || str_contains(line, "undefined symbol") ? RULE_LINK_ERROR
+                  : error->file                                     ? RULE_COMPILE_ERROR
+                                                                    : RULE_BUILD_ERROR;
     error->message =
         arena_copy(arena, utf8_take(error->file || is_link ? str_drop(line, at + length) : line,
                                     LONGEST_MESSAGE));

@@ -70,7 +70,7 @@ static int run(const string_list *words, enum caller caller, bool *wants_json, s
 
 int dispatch(const string_list *words, enum caller caller)
 {
-    struct error error = {""}, ignored;
+    struct error error = {0}, ignored;
     struct arena arena = {0};
     const struct output as_json = {FORMAT_JSON, NULL};
     bool wants_json = mentions_json(words);
@@ -79,6 +79,8 @@ int dispatch(const string_list *words, enum caller caller)
     int saved = caller == CALLER_WRITER ? output_divert() : -1;
     int status = run(words, caller, &wants_json, &arena, &error);
     output_restore(saved);
+    if (error.kind == ERROR_INTERRUPTED)
+        status = 128 + error.signal;
 
     if (caller == CALLER_WRITER && !status && output_record.has_printed &&
         !json_array_size(output_record.files)) {

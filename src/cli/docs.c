@@ -48,7 +48,7 @@ static void print_finding(const struct finding *finding, struct arena *arena)
 {
     const char *line =
         arena_printf(arena, "%s:%lld: %s: %s [%s]", finding->file, (long long)finding->line,
-                     severity_name(finding->severity), finding->message, finding->rule);
+                     severity_name(finding->severity), finding->message, rule_names[finding->rule]);
     fprintf(stderr, "%s\n", utf8_printable(arena, str_from(line)));
 }
 

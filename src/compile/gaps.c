@@ -18,7 +18,7 @@ enum {
 };
 
 PRINTF_LIKE(4, 5)
-static void report(struct profile *profile, const char *rule, enum severity severity,
+static void report(struct profile *profile, enum rule rule, enum severity severity,
                    const char *format, ...)
 {
     va_list arguments;
@@ -46,10 +46,10 @@ static const char *count_with_examples(struct profile *profile, const string_lis
 static void check_build(struct profile *profile)
 {
     if (profile->build.interrupted)
-        report(profile, "build-interrupted", SEVERITY_WARNING,
+        report(profile, RULE_BUILD_INTERRUPTED, SEVERITY_WARNING,
                "The build was interrupted. The figures cover only the compiles that finished.");
     else if (profile->build.status)
-        report(profile, "build-failed", SEVERITY_WARNING,
+        report(profile, RULE_BUILD_FAILED, SEVERITY_WARNING,
                "The build failed with status %" PRId64
                ". The figures cover only the compiles that finished.",
                profile->build.status);
@@ -59,7 +59,8 @@ static void check_build(struct profile *profile)
         if (command->status)
             VEC_PUSH(&failed, command->sources.count ? command->sources.items[0] : command->output);
     if (failed.count)
-        report(profile, "command-failed", SEVERITY_WARNING, "Not counted: %s that did not succeed.",
+        report(profile, RULE_COMMAND_FAILED, SEVERITY_WARNING,
+               "Not counted: %s that did not succeed.",
                count_with_examples(profile, &failed, "command"));
     VEC_FREE(&failed);
 }
@@ -72,7 +73,7 @@ static void check_mixture(struct profile *profile)
             VEC_PUSH(&others, unit->name);
     if (others.count || profile->builds.count > 1)
         report(
-            profile, "mixed-builds", SEVERITY_WARNING,
+            profile, RULE_MIXED_BUILDS, SEVERITY_WARNING,
             "The figures add up more than one build: the inputs hold a profile and %s. Name just "
             "one folder if that is not what you meant.",
             others.count ? count_with_examples(profile, &others, "other unit") : "another profile");
@@ -85,7 +86,7 @@ static void check_skipped(struct profile *profile)
     VEC_EACH (skipped, &profile->skipped)
         VEC_PUSH(&paths, skipped->path);
     if (paths.count)
-        report(profile, "skipped-file", SEVERITY_WARNING,
+        report(profile, RULE_SKIPPED_FILE, SEVERITY_WARNING,
                "Not counted: %s that could not be used. The reasons are under \"skipped\".",
                count_with_examples(profile, &paths, "file"));
     VEC_FREE(&paths);
@@ -106,7 +107,7 @@ static void check_launcher_problems(struct profile *profile)
             if (!command->status && command->sources.count &&
                 strcmp(command->problem, problem) == 0)
                 VEC_PUSH(&sources, command->sources.items[0]);
-        report(profile, "no-detail", SEVERITY_NOTE, "For %s, %s.",
+        report(profile, RULE_NO_DETAIL, SEVERITY_NOTE, "For %s, %s.",
                count_with_examples(profile, &sources, "unit"), problem);
         VEC_FREE(&sources);
     }
@@ -148,7 +149,7 @@ static void check_objects(struct profile *profile)
             VEC_PUSH(&profile->untraced_objects, file->path);
     }
     if (profile->untraced_objects.count)
-        report(profile, "untraced-object", SEVERITY_WARNING,
+        report(profile, RULE_UNTRACED_OBJECT, SEVERITY_WARNING,
                "No trace for %s, so the figures leave them out. Rebuild them with `-ftime-trace` "
                "and no compiler cache, or use `kernkit profile`.",
                count_with_examples(profile, &profile->untraced_objects, "object"));
@@ -184,7 +185,7 @@ static void check_devices(struct profile *profile)
     }
     if (units.count)
         report(
-            profile, "missing-device-pass", SEVERITY_WARNING,
+            profile, RULE_MISSING_DEVICE_PASS, SEVERITY_WARNING,
             "Device passes were not recorded for %s, and they often take longer than the host's: "
             "`-ftime-trace` alone misses them before clang 23. Use `kernkit profile`, or add "
             "`-Xarch_%s -Wp,-ftime-trace=UNIT-%s.json` for each unit and architecture.",
@@ -211,7 +212,7 @@ static void check_device_code(struct profile *profile)
             VEC_PUSH(&units, unit->name);
     }
     if (units.count)
-        report(profile, "no-device-codegen", SEVERITY_NOTE,
+        report(profile, RULE_NO_DEVICE_CODEGEN, SEVERITY_NOTE,
                "The device passes stop at bitcode for %s, as with `-fgpu-rdc` or from clang 23. "
                "A linker generates their code, and only `kernkit profile` records that time.",
                count_with_examples(profile, &units, "unit"));
@@ -228,12 +229,12 @@ static void check_nvcc(struct profile *profile)
             VEC_PUSH(&without_trace, unit->name);
     }
     if (without_table.count)
-        report(profile, "nvcc-no-table", SEVERITY_NOTE,
+        report(profile, RULE_NVCC_NO_TABLE, SEVERITY_NOTE,
                "The times of cicc and ptxas are too low for %s: nvcc's trace leaves part of them "
                "out. Add `--time FILE.csv` to the compile, and that file to the inputs.",
                count_with_examples(profile, &without_table, "unit"));
     if (without_trace.count)
-        report(profile, "nvcc-no-trace", SEVERITY_NOTE,
+        report(profile, RULE_NVCC_NO_TRACE, SEVERITY_NOTE,
                "Only nvcc's steps are known for %s. Templates, headers and functions need "
                "`--fdevice-time-trace=-` (CUDA 12.8 or later).",
                count_with_examples(profile, &without_trace, "unit"));
@@ -247,7 +248,7 @@ static void check_granularity(struct profile *profile)
     struct arena *arena = &profile->arena;
     if (times->unseen_instantiation_ns + times->unseen_header_ns <= times->total_ns / 20)
         return;
-    report(profile, "under-granularity", SEVERITY_NOTE,
+    report(profile, RULE_UNDER_GRANULARITY, SEVERITY_NOTE,
            "At least %s of template time and %s of header time lie in spans under the granularity "
            "(%s). That time is charged to whatever encloses it, and the counts leave it out. For "
            "all of it use `kernkit profile --granularity 1` or `-ftime-trace-granularity=1`.",
@@ -289,7 +290,7 @@ static void check_freshness(struct profile *profile)
         arena_free(&arena);
     }
     if (units.count)
-        report(profile, "stale-trace", SEVERITY_WARNING,
+        report(profile, RULE_STALE_TRACE, SEVERITY_WARNING,
                "The trace is older than the source for %s. It is still counted; rebuild for "
                "current figures.",
                count_with_examples(profile, &units, "unit"));
@@ -305,7 +306,7 @@ static void check_crowding(struct profile *profile)
         waited_ns += command->cpu_ns ? MAX(command->wall_ns - command->cpu_ns, 0) : 0;
     }
     if (waited_ns >= MAX(wall_ns / 4, (int64_t)LEAST_CROWDING_S * NS_PER_S))
-        report(profile, "crowded-machine", SEVERITY_WARNING,
+        report(profile, RULE_CROWDED_MACHINE, SEVERITY_WARNING,
                "The compilers were kept waiting for %s of their time: they used %s of CPU in %s. "
                "That inflates the times here, and not evenly. Profile on an idle machine, with no "
                "more jobs than cores.",
@@ -322,24 +323,24 @@ static void check_schedule(struct profile *profile)
         return;
     const char *source = prose_code(arena, profile_short_path(profile, str_from(schedule->source)));
     if (!profile->units.count)
-        report(profile, "no-traces", SEVERITY_NOTE,
+        report(profile, RULE_NO_TRACES, SEVERITY_NOTE,
                "There are no traces, so this is what %s alone shows. `kernkit profile` adds "
                "architectures, templates, headers and memory.",
                source);
     if (profile->schedules.count > 1)
-        report(profile, "several-schedules", SEVERITY_NOTE,
+        report(profile, RULE_SEVERAL_SCHEDULES, SEVERITY_NOTE,
                "The inputs hold the schedules of %zu builds, which are taken to run side by side. "
                "The wall times are those of the longest, from %s.",
                profile->schedules.count, source);
     if (schedule->earlier_count)
-        report(profile, "partial-build", SEVERITY_NOTE,
+        report(profile, RULE_PARTIAL_BUILD, SEVERITY_NOTE,
                "The schedule is of the last of %" PRId64
                " builds in ninja's log, which ran %s and left "
                "%s up to date. The advice and `kernkit whatif --clean` replay them all.",
                schedule->runs, quantity_of(arena, schedule->ran_count, "step"),
                quantity_count(arena, schedule->earlier_count));
     if (*schedule->problem)
-        report(profile, "no-graph", SEVERITY_WARNING,
+        report(profile, RULE_NO_GRAPH, SEVERITY_WARNING,
                "What each step waits for is a guess, because the manifest could not be used: %s.",
                schedule->problem);
 }

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 
-static void add(struct diff *diff, const char *rule, enum severity severity, const char *message)
+static void add(struct diff *diff, enum rule rule, enum severity severity, const char *message)
 {
     VEC_PUSH(&diff->findings, (struct finding){rule, severity, .message = message});
 }
@@ -11,9 +11,10 @@ static void add(struct diff *diff, const char *rule, enum severity severity, con
 static void pass_on_warnings(struct diff *diff, enum side side)
 {
     VEC_EACH (finding, &diff->profiles[side]->findings)
-        if (finding->severity == SEVERITY_NOTE ? strcmp(finding->rule, "partial-build") == 0
-                                               : !STR_IS_ANY(str_from(finding->rule), "stale-trace",
-                                                             "mixed-builds", "crowded-machine"))
+        if (finding->severity == SEVERITY_NOTE
+                ? finding->rule == RULE_PARTIAL_BUILD
+                : !(finding->rule == RULE_STALE_TRACE || finding->rule == RULE_MIXED_BUILDS ||
+                    finding->rule == RULE_CROWDED_MACHINE))
             add(diff, finding->rule, finding->severity,
                 arena_printf(&diff->arena, "%s build: %s", side == BEFORE ? "First" : "Second",
                              finding->message));
@@ -24,17 +25,17 @@ void diff_add_caveats(struct diff *diff, const struct trial *trials, size_t coun
     const struct build *before = &diff->profiles[BEFORE]->build,
                        *after = &diff->profiles[AFTER]->build;
     if (!diff->matched_units)
-        add(diff, "nothing-in-common", SEVERITY_WARNING,
+        add(diff, RULE_NOTHING_IN_COMMON, SEVERITY_WARNING,
             "The two builds have no unit in common, so nothing corrects for the machine.");
     if (before->known && after->known && before->granularity_us != after->granularity_us)
-        add(diff, "other-granularity", SEVERITY_WARNING,
+        add(diff, RULE_OTHER_GRANULARITY, SEVERITY_WARNING,
             "The builds were traced at different granularities, which changes their counts and "
             "times.");
     int64_t unsure_ns = 0;
     for (size_t i = 0; i < count; i++)
         unsure_ns += trials[i].has_own_slowdown ? 0 : trials[i].total_ns[BEFORE];
     if (unsure_ns > diff->total_ns[BEFORE] / 10)
-        add(diff, "little-detail", SEVERITY_NOTE,
+        add(diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
             arena_printf(&diff->arena,
                          "For %s of the time there is too little detail to measure the machine by. "
                          "Those units are compared with each other, which is less sure.",
@@ -43,7 +44,7 @@ void diff_add_caveats(struct diff *diff, const struct trial *trials, size_t coun
     for (size_t i = 0; i < count; i++)
         rest_ns += noise_corrected_ns(&trials[i], trials[i].total_ns) - trials[i].change_ns;
     if (rest_ns > diff->total_ns[BEFORE] / 10)
-        add(diff, "unexplained-time", SEVERITY_NOTE,
+        add(diff, RULE_UNEXPLAINED_TIME, SEVERITY_NOTE,
             arena_printf(
                 &diff->arena,
                 "A further %s is explained neither by the machine's speed nor by any count or "

@@ -246,7 +246,7 @@ static public_name_list names_of(struct reader *reader, const struct py_module *
         add_unlisted(reader, module, module, 0, &seen, &names);
     if (module->exports.unreadable_line) {
         struct place place = {module->path, module->exports.unreadable_line};
-        REPORT(reader, "unresolved", SEVERITY_WARNING, place,
+        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, place,
                "what this adds to `__all__` cannot be told without running the code");
         reader_note_gap(reader);
     }
@@ -283,13 +283,13 @@ static void check_exports(struct reader *reader, const struct py_module *module)
         struct place place = {module->path, export->line};
         if (export->lacks_quotes)
             REPORT(
-                reader, "bad-export", SEVERITY_WARNING, place,
+                reader, RULE_BAD_EXPORT, SEVERITY_WARNING, place,
                 "`__all__` holds `%s` itself rather than its name in quotes, so `import *` fails",
                 export->name);
         struct py_target target =
             py_resolve_member(&reader->program, module, str_from(export->name));
         if (is_lost(reader, target))
-            REPORT(reader, "unresolved", SEVERITY_WARNING, place,
+            REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, place,
                    "`%s` is `%s`, whose module is no Python file of the project", export->name,
                    target.name);
         if (target.kind != PY_UNBOUND)
@@ -298,7 +298,7 @@ static void check_exports(struct reader *reader, const struct py_module *module)
         VEC_EACH (binding, &module->scope.bindings)
             if (!str_is((*binding)->name, export->name))
                 suggestion_offer(&suggestion, arena_copy(reader->arena, (*binding)->name));
-        REPORT(reader, "unbound-export", SEVERITY_ERROR, place,
+        REPORT(reader, RULE_UNBOUND_EXPORT, SEVERITY_ERROR, place,
                "`%s` is in `__all__`, but is never bound%s", export->name,
                suggestion_hint(&suggestion, reader->arena));
     }
@@ -313,7 +313,7 @@ void api_read(struct reader *reader)
         check_exports(reader, *module);
     if (!package || !package->path) {
         struct place place = {MANIFEST_NAME, 1};
-        REPORT(reader, "missing-package", SEVERITY_WARNING, place,
+        REPORT(reader, RULE_MISSING_PACKAGE, SEVERITY_WARNING, place,
                "there is no `%s/%s/__init__.py`, so the project has no Python API",
                framework_folder(manifest->framework), manifest->package);
         return;

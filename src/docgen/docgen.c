@@ -77,7 +77,7 @@ static void deliver(const struct batch *batch, struct docgen_job *job, struct ed
         fail(job, &error);
     if (job->result != PUBLISH_STALE)
         return;
-    struct finding stale = {"stale-page", SEVERITY_ERROR,
+    struct finding stale = {RULE_STALE_PAGE, SEVERITY_ERROR,
                             arena_copy(&job->arena, str_from(error.message)), job->page, line};
     ARENA_PUSH(&job->arena, &job->findings, stale);
     stale.file = way_from(path_join(&job->arena, job->root, MANIFEST_NAME), job->page, &job->arena);

@@ -108,7 +108,7 @@ static void check_includes(struct search *search, const struct source *source)
             continue;
         bool is_certain = include->chance.certain & source->compiled_for;
         struct place place = {source->file.path, include->line};
-        REPORT(reader, "unlisted-include", is_certain ? SEVERITY_ERROR : SEVERITY_WARNING, place,
+        REPORT(reader, RULE_UNLISTED_INCLUDE, is_certain ? SEVERITY_ERROR : SEVERITY_WARNING, place,
                "`%s` is in no `src` of build.toml, so the builder will not have it%s",
                found.unlisted, is_certain ? "" : " if this line is compiled");
     }

@@ -72,7 +72,7 @@ static void add_by_language(struct manifest *manifest, struct kernel kernel, str
                                                                    : 0;
     if (!kernel.backend)
         finding_add(check->findings, check->arena,
-                    (struct finding){"unknown-backend", SEVERITY_ERROR, NULL, MANIFEST_NAME,
+                    (struct finding){RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, NULL, MANIFEST_NAME,
                                      toml_line(toml_member(table, "language"))},
                     "unknown language `%s`; it may be cuda, cuda-hipify or metal", language.data);
     struct kernel hipified = kernel;

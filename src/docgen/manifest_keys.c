@@ -166,7 +166,7 @@ backend_set manifest_backend(const struct key_check *check, struct toml_node nam
     string_list names = {0};
     for (backend_set left = allowed; left; left &= left - 1)
         ARENA_PUSH(check->arena, &names, backend_name((enum backend)__builtin_ctz(left)));
-    REPORT(check, "unknown-backend", SEVERITY_ERROR, name, "unknown backend `%s`%s", text,
+    REPORT(check, RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, name, "unknown backend `%s`%s", text,
            suggestion.best ? suggestion_hint(&suggestion, check->arena)
                            : arena_printf(check->arena, "; it may be %s",
                                           prose_list(check->arena, &names, " or ")));
@@ -202,11 +202,11 @@ static void report_unknown(const struct key_check *check, const struct table_to_
             suggestion_offer(&suggestion, key->name);
     if (strcmp(table->kind, "torch-noarch") == 0 &&
         STR_IS_ANY(str_from(name), "cuda-capabilities", "rocm-archs"))
-        REPORT(check, "unknown-key", SEVERITY_WARNING, node,
+        REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_WARNING, node,
                "the builder's manual has `%s` in [torch-noarch], but its parser takes only `%s`",
                name, suggestion.best);
     else
-        REPORT(check, "unknown-key", SEVERITY_ERROR, node, "unknown key `%s` in %s%s", name,
+        REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node, "unknown key `%s` in %s%s", name,
                table->title, suggestion_hint(&suggestion, check->arena));
 }
 
@@ -225,8 +225,8 @@ static void check_kernels(const struct key_check *check, struct toml_node kernel
         if (json_is_object(value))
             check_table(check, &kernel);
         else
-            REPORT(check, "bad-value", SEVERITY_ERROR, kernel.node, "`kernel.%s` must be a table",
-                   name);
+            REPORT(check, RULE_BAD_VALUE, SEVERITY_ERROR, kernel.node,
+                   "`kernel.%s` must be a table", name);
     }
 }
 
@@ -237,18 +237,18 @@ static void check_member(const struct key_check *check, const struct table_to_ch
     const char *path =
         *table->kind ? arena_printf(check->arena, "%s.%s", table->kind, key->name) : key->name;
     if (!is_in_edition(key, check->edition))
-        REPORT(check, "unknown-key", SEVERITY_ERROR, node,
+        REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node,
                "`%s` in %s %s edition %d, and this file is of edition %d", key->name, table->title,
                check->edition < key->first_edition ? "begins with" : "ends with",
                check->edition < key->first_edition ? key->first_edition : key->last_edition,
                check->edition);
     else if (key->backends && table->backend && key->backends != table->backend)
-        REPORT(check, "unknown-key", SEVERITY_ERROR, node,
+        REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node,
                "`%s` is for %s kernels, and %s is for %s", key->name,
                backend_titles(key->backends, check->arena), table->title,
                backend_titles(table->backend, check->arena));
     else if (!has_type(node.value, key->type))
-        REPORT(check, "bad-value", SEVERITY_ERROR, node, "`%s` in %s must be %s", key->name,
+        REPORT(check, RULE_BAD_VALUE, SEVERITY_ERROR, node, "`%s` in %s must be %s", key->name,
                table->title, type_names[key->type]);
     else if (strcmp(path, "kernel") == 0)
         check_kernels(check, node);
@@ -280,15 +280,15 @@ static void check_table(const struct key_check *check, const struct table_to_che
     for (const struct key *key = keys; !has_unknown && key < keys + COUNT_OF(keys); key++)
         if (strcmp(key->table, table->kind) == 0 && key->required_from &&
             key->required_from <= check->edition && !json_object_get(table->node.value, key->name))
-            REPORT(check, "missing-key", SEVERITY_ERROR, table->node, "%s needs `%s`", table->title,
-                   key->name);
+            REPORT(check, RULE_MISSING_KEY, SEVERITY_ERROR, table->node, "%s needs `%s`",
+                   table->title, key->name);
 }
 
 void manifest_check_keys(const struct key_check *check, struct toml_node root)
 {
     struct toml_node edition = toml_member(toml_member(root, "general"), "edition");
     if (json_is_integer(edition.value) && json_integer_value(edition.value) != NEWEST_EDITION)
-        REPORT(check, "bad-value", SEVERITY_ERROR, edition,
+        REPORT(check, RULE_BAD_VALUE, SEVERITY_ERROR, edition,
                "kernkit knows `edition = 5`, and earlier files have no such key; this one is read "
                "as edition 5");
     check_table(check, &(struct table_to_check){root, "", "the top level", 0});

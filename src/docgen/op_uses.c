@@ -101,7 +101,7 @@ static void report_undefined(struct reader *reader, const struct use *use, struc
     VEC_EACH (op, &reader->reference->ops)
         if (!str_is(use->name, op->name))
             suggestion_offer(&suggestion, op->name);
-    REPORT(reader, "undefined-op", guard == GUARD_POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR,
+    REPORT(reader, RULE_UNDEFINED_OP, guard == GUARD_POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR,
            place, "no build defines the op `%.*s%s%.*s`%s", STR_ARG(use->name),
            use->overload.length ? "." : "", STR_ARG(use->overload),
            suggestion_hint(&suggestion, reader->arena));
@@ -130,7 +130,7 @@ static void check_use(struct reader *reader, const struct use *use)
         }
     }
     if (refusing)
-        REPORT(reader, "call-arity",
+        REPORT(reader, RULE_CALL_ARITY,
                use->mention->statement->is_in_try ? SEVERITY_WARNING : SEVERITY_ERROR, place,
                "`%s` %s; its schema is at %s:%u", refusing->name, cause, refusing->place.file,
                refusing->place.line);

@@ -51,7 +51,7 @@ static struct op_index index_registrations(struct reader *reader)
             continue;
         }
         bool is_impl = registration->kind == REGISTRATION_IMPL;
-        REPORT(reader, "unresolved", SEVERITY_WARNING, registration->place,
+        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, registration->place,
                "the name of this %s cannot be told without %s the code",
                is_impl ? "implementation's op" : "op",
                registration->source ? "compiling" : "running");
@@ -80,7 +80,7 @@ static void add_implementation(struct reader *reader, struct op *op,
         .backends = served_by(impl, impl->compiled_for & op->compiled_for)};
     if (impl->has_unknown_key) {
         op->has_unknown_backends = true;
-        REPORT(reader, "unresolved", SEVERITY_WARNING, impl->place,
+        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, impl->place,
                "which dispatch key `%s` is cannot be told without compiling the code", impl->key);
     }
     if (impl->source && implementation.function_name)
@@ -99,7 +99,7 @@ static void read_schema(struct reader *reader, struct op *op, const struct regis
 {
     if (!def->is_whole) {
         op->doubt = "Part of its schema depends on something that only the compiler knows.";
-        REPORT(reader, "unresolved", SEVERITY_WARNING, op->place,
+        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, op->place,
                "part of the schema of `%s` depends on a variable, or on a macro that is not known",
                op->name);
     } else if (def->kind == REGISTRATION_DEF && (strchr(def->text, '(') || !def->function)) {
@@ -111,7 +111,7 @@ static void read_schema(struct reader *reader, struct op *op, const struct regis
             fault ? arena_printf(reader->arena, "PyTorch cannot parse this schema: %s.", fault)
                   : NULL;
         if (fault)
-            REPORT(reader, "bad-schema", SEVERITY_ERROR, op->place,
+            REPORT(reader, RULE_BAD_SCHEMA, SEVERITY_ERROR, op->place,
                    "the schema of `%s` does not parse: %s", op->name, fault);
     }
 }
@@ -133,7 +133,7 @@ static void join_namesakes(struct reader *reader, const struct op_index *index, 
             add_implementation(reader, op, other);
         else if (other->kind != REGISTRATION_IMPL && other < def &&
                  def->compiled_for & other->compiled_for && def->is_certain && other->is_certain)
-            REPORT(reader, "duplicate-op", SEVERITY_ERROR, def->place,
+            REPORT(reader, RULE_DUPLICATE_OP, SEVERITY_ERROR, def->place,
                    "`%s` is defined already at %s:%u, and a second definition fails on import",
                    op->name, other->place.file, other->place.line);
     }
@@ -145,7 +145,7 @@ static void join_namesakes(struct reader *reader, const struct op_index *index, 
             op->backends |= implementation->backends = backend_of_key(key) & op->compiled_for;
     }
     if (!op->implementations.count && op->compiled_for && !reader->may_lack_impls)
-        REPORT(reader, "missing-impl", def->is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
+        REPORT(reader, RULE_MISSING_IMPL, def->is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
                op->place, "`%s` is defined, but no build has an implementation of it", op->name);
 }
 
@@ -192,8 +192,8 @@ static void check_impl(struct reader *reader, const struct op_index *index,
     VEC_EACH (op, &reader->reference->ops)
         if (!op->implementations.count)
             suggestion_offer(&suggestion, op->name);
-    REPORT(reader, "missing-def", impl->is_certain ? SEVERITY_ERROR : SEVERITY_WARNING, impl->place,
-           "`%.*s` has an implementation, but %s defines it%s", STR_ARG(name.name),
+    REPORT(reader, RULE_MISSING_DEF, impl->is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
+           impl->place, "`%.*s` has an implementation, but %s defines it%s", STR_ARG(name.name),
            defined_for ? "no build that has it" : "nothing",
            suggestion_hint(&suggestion, reader->arena));
 }

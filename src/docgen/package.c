@@ -44,8 +44,8 @@ static void add_module(struct reader *reader, const char *path)
     struct py_module *module = py_program_add(&reader->program, name, path, is_package, text);
     if (module->fault.cause) {
         struct place place = {path, module->fault.line};
-        REPORT(reader, "syntax", SEVERITY_ERROR, place, "%s, so the rest of the file is not read",
-               module->fault.cause);
+        REPORT(reader, RULE_SYNTAX, SEVERITY_ERROR, place,
+               "%s, so the rest of the file is not read", module->fault.cause);
         reader_note_gap(reader);
         if (str_contains(text, "library") || str_contains(text, "namespace_prefix"))
             reader->may_lack_defs = reader->may_lack_impls = true;

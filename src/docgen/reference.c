@@ -8,7 +8,7 @@ void reader_note_gap(struct reader *reader)
 
 void reader_lose_track(struct reader *reader, struct place place, const char *cause)
 {
-    REPORT(reader, "unresolved", SEVERITY_WARNING, place,
+    REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, place,
            "%s, so what is registered here is unknown", cause);
     reader_note_gap(reader);
     reader->may_lack_defs = reader->may_lack_impls = true;
@@ -29,13 +29,14 @@ bool reader_read_file(struct reader *reader, const char *path, struct place ment
         return false;
     }
     if (kind == FILE_OUTSIDE)
-        REPORT(reader, "outside-project", SEVERITY_ERROR, mention,
+        REPORT(reader, RULE_OUTSIDE_PROJECT, SEVERITY_ERROR, mention,
                "`%s` leads outside the project, and is not read", path);
     else if (kind == FILE_ABSENT)
-        REPORT(reader, "missing-source", SEVERITY_ERROR, mention, "`%s` does not exist%s", path,
+        REPORT(reader, RULE_MISSING_SOURCE, SEVERITY_ERROR, mention, "`%s` does not exist%s", path,
                strpbrk(path, "*?") ? "; the builder takes paths, not patterns" : "");
     else
-        REPORT(reader, "unreadable", SEVERITY_ERROR, mention, "`%s` is not a regular file", path);
+        REPORT(reader, RULE_UNREADABLE, SEVERITY_ERROR, mention, "`%s` is not a regular file",
+               path);
     reader_note_gap(reader);
     return false;
 }

@@ -101,7 +101,7 @@ static bool run_pass(struct reader *reader, const struct source *source, int bac
     library_scan(reader, &preprocessor, found);
     if (preprocessor.fault) {
         struct place place = {preprocessor.fault_place.file->path, preprocessor.fault_place.line};
-        REPORT(reader, "limit", SEVERITY_ERROR, place, "%s, so the rest of `%s` is not read",
+        REPORT(reader, RULE_LIMIT, SEVERITY_ERROR, place, "%s, so the rest of `%s` is not read",
                preprocessor.fault, source->file.path);
         reader_note_gap(reader);
         reader->may_lack_defs = reader->may_lack_impls = true;

@@ -47,7 +47,7 @@ static void survey(struct reader *reader, struct source *source)
     source->survey = source_survey(source->file.text, reader->arena);
     if (source->survey.fault) {
         struct place place = {source->file.path, source->survey.fault_line};
-        REPORT(reader, "syntax", SEVERITY_ERROR, place, "%s", source->survey.fault);
+        REPORT(reader, RULE_SYNTAX, SEVERITY_ERROR, place, "%s", source->survey.fault);
         reader_note_gap(reader);
         reader->may_lack_defs = reader->may_lack_impls = true;
     }
@@ -81,7 +81,7 @@ static void add_sources(struct reader *reader, const struct kernel *kernel)
             map_get_or_put(&lines, hash_key(str_from(listed->path)), listed->line);
         struct place place = {MANIFEST_NAME, listed->line};
         if (lines.count == count)
-            REPORT(reader, "duplicate-source", SEVERITY_WARNING, place,
+            REPORT(reader, RULE_DUPLICATE_SOURCE, SEVERITY_WARNING, place,
                    "`%s` is in this `src` already, on line %u", listed->path, first_line);
         struct source *source = source_at(reader, listed->path);
         source = source ? source : add_source(reader, kernel, listed);

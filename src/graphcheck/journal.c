@@ -173,16 +173,21 @@ static void mark_nodes(struct graph *graph, const json_t *steps, struct graph_fi
         VEC_PUSH(&graph->races, (struct graph_race){{item->nodes[0], item->nodes[1]}});
 }
 
-static void read_finding(struct reader *reader, const struct record *record)
+static bool read_finding(struct reader *reader, const struct record *record, struct error *error)
 {
+    const char *rule_name = json_member_text(record->content, "rule", reader->arena);
+    enum rule rule;
+    if (!rule_find(str_from(rule_name), &rule))
+        return error_set(
+            error, "the program reported the unknown rule '%s'; build it again with this kernkit",
+            rule_name);
     struct graph_finding item = {.graph = graph_id(reader, record, "graph")};
     const char *severity = json_member_text(record->content, "severity", reader->arena);
     const char *message = read_message(reader, record, &item);
     struct location location = locate_member(reader, record, record->content);
     if (!location.file && item.locations.count)
         location = item.locations.items[0];
-    item.finding = (struct finding){json_member_text(record->content, "rule", reader->arena),
-                                    SEVERITY_ERROR, message, location.file, location.line};
+    item.finding = (struct finding){rule, SEVERITY_ERROR, message, location.file, location.line};
     for (enum severity i = 0; severity_names[i]; i++)
         item.finding.severity =
             strcmp(severity, severity_names[i]) == 0 ? i : item.finding.severity;
@@ -190,6 +195,7 @@ static void read_finding(struct reader *reader, const struct record *record)
         mark_nodes(&reader->outcome->graphs.items[item.graph],
                    json_object_get(record->content, "steps"), &item);
     VEC_PUSH(&reader->outcome->findings, item);
+    return true;
 }
 
 // Workers write findings in any order.
@@ -218,7 +224,7 @@ static void drop_repeats(struct outcome *outcome)
     outcome->findings.count = kept;
 }
 
-static void interpret(struct reader *reader, bool wants_nodes)
+static bool interpret(struct reader *reader, bool wants_nodes, struct error *error)
 {
     VEC_EACH (record, &reader->records)
         wants_nodes |= is_a(record, "finding");
@@ -231,11 +237,12 @@ static void interpret(struct reader *reader, bool wants_nodes)
             read_graph(reader, record);
         else if (is_a(record, "counts"))
             read_counts(reader, record);
-        else if (is_a(record, "finding"))
-            read_finding(reader, record);
+        else if (is_a(record, "finding") && !read_finding(reader, record, error))
+            return false;
     }
     VEC_SORT(&reader->outcome->findings, compare_findings);
     drop_repeats(reader->outcome);
+    return true;
 }
 
 bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
@@ -251,7 +258,7 @@ bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
             add_records(&reader, text);
     }
     if (ok)
-        interpret(&reader, wants_nodes);
+        ok = interpret(&reader, wants_nodes, error);
     VEC_EACH (record, &reader.records)
         json_decref(record->content);
     VEC_FREE(&reader.records);

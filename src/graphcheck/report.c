@@ -109,7 +109,8 @@ void outcome_add_findings(const struct outcome *outcome, struct document *docume
         if (item->node_count && outcome->graphs.count > 1)
             finding.message =
                 arena_printf(&document->arena, "Graph %u: %s", item->graph + 1, finding.message);
-        finding.message = arena_printf(&document->arena, "%s [%s]", finding.message, finding.rule);
+        finding.message =
+            arena_printf(&document->arena, "%s [%s]", finding.message, rule_names[finding.rule]);
         document_finding(document, &finding);
     }
 }

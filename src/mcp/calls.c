@@ -81,7 +81,7 @@ void calls_receive(struct session *session, struct request *request, json_t *par
 {
     const char *name = json_string_value(json_object_get(parameters, "name"));
     const json_t *arguments = json_object_get(parameters, "arguments");
-    struct error error = {"tools/call takes a tool's name, and an object of arguments"};
+    struct error error = {.message = "tools/call takes a tool's name, and an object of arguments"};
     bool is_sound = name && (!arguments || json_is_null(arguments) || json_is_object(arguments));
     if (is_sound && strcmp(name, EXCERPT_TOOL) == 0) {
         json_t *page = excerpt_more(&session->excerpts, arguments, &error);

@@ -146,7 +146,7 @@ static struct seat *free_seat(struct server *server, const struct call *call)
 static void begin_calls(struct server *server, int64_t now_ns)
 {
     struct session *session = &server->session;
-    struct error error = {""};
+    struct error error = {0};
     for (size_t i = 0; i < session->calls.count; i++) {
         struct call *call = session->calls.items[i];
         if (call->has_begun)

@@ -21,7 +21,7 @@ json_t *findings_json(const finding_list *findings)
 {
     json_t *array = json_array();
     VEC_EACH (finding, findings) {
-        json_t *object = json_pack("{ss ss so}", "rule", finding->rule, "severity",
+        json_t *object = json_pack("{ss ss so}", "rule", rule_names[finding->rule], "severity",
                                    severity_name(finding->severity), "message",
                                    json_text_or_null(finding->message));
         if (finding->file)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/rule.h"
 
 enum severity {
     SEVERITY_ERROR,
@@ -10,7 +11,7 @@ enum severity {
 };
 
 struct finding {
-    const char *rule;
+    enum rule rule;
     enum severity severity;
     const char *message; // prose, as prose.h defines it
     const char *file;    // null if unknown

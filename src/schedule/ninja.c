@@ -205,7 +205,7 @@ static bool try_manifest(struct reading *reading, const char *folder, const char
 static void read_manifest(struct reading *reading, const char *folder)
 {
     struct schedule *schedule = reading->schedule;
-    struct error error = {""}, ignored;
+    struct error error = {0}, ignored;
     string_list names = {0};
     if (file_is_regular(path_join(reading->arena, folder, "build.ninja")))
         schedule->has_graph = try_manifest(reading, folder, "build.ninja", &error);

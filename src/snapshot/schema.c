@@ -53,7 +53,7 @@ const struct sheet sheets[SHEET_COUNT] = {
 #undef ROW
 #define ROW finding
     [SHEET_FINDINGS] = {"findings", false, FIELDS(
-        PLAIN(rule, TEXT), WORD("severity", severity, severity_names), PLAIN(message, TEXT))},
+        WORD("rule", rule, rule_names), WORD("severity", severity, severity_names), PLAIN(message, TEXT))},
 #undef ROW
 #define ROW build
     [SHEET_BUILDS] = {"builds", false, FIELDS(

@@ -52,12 +52,12 @@ static void note_files(struct graph_advice *advice)
     struct arena *arena = &advice->arena;
     VEC_EACH (problem, &advice->recording->skipped)
         finding_add(&advice->findings, arena,
-                    (struct finding){.rule = "skipped-file", .severity = SEVERITY_WARNING},
+                    (struct finding){.rule = RULE_SKIPPED_FILE, .severity = SEVERITY_WARNING},
                     "%s was left out: %s", prose_code(arena, str_from(problem->path)),
                     problem->reason);
     VEC_EACH (path, &advice->recording->strays)
         finding_add(&advice->findings, arena,
-                    (struct finding){.rule = "different-runs", .severity = SEVERITY_WARNING},
+                    (struct finding){.rule = RULE_DIFFERENT_RUNS, .severity = SEVERITY_WARNING},
                     "%s was recorded over an hour apart from the files beside it, so it is judged "
                     "by itself.",
                     prose_code(arena, str_from(*path)));

@@ -118,24 +118,24 @@ static void judge_work(struct graph_comparison *comparison)
                      comparison->devices[TRACE_AFTER]->graphs.hides_nodes;
     if (is_opaque) {
         comparison->changes.count = 0;
-        NOTE(comparison, "graph-nodes-hidden", SEVERITY_NOTE,
+        NOTE(comparison, RULE_GRAPH_NODES_HIDDEN, SEVERITY_NOTE,
              "The kernels cannot be compared, for a trace shows each replay as one operation. "
              "Record with `--cuda-graph-trace=node`.");
     }
     size_t findings = comparison->findings.count;
     if (!is_opaque && unmatched > MOST_UNMATCHED)
-        NOTE(comparison, "different-work", SEVERITY_WARNING,
+        NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "The traces do materially different work: operations that only one step has take "
              "%.0f%% of its GPU time. The speed-up is not that of a graph alone.",
              100 * unmatched);
     else if (reshaped > MOST_UNMATCHED)
-        NOTE(comparison, "different-work", SEVERITY_WARNING,
+        NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "Kernels that take %.0f%% of the GPU's time run on other grids after than before, so "
              "the traces have other sizes of input, or of padding.",
              100 * reshaped);
     else if ((double)MAX(gpu_ns[0], gpu_ns[1]) >
              (1 + MOST_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[0], gpu_ns[1]))
-        NOTE(comparison, "different-work", SEVERITY_WARNING,
+        NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "The GPU is busy for %s a step before and %s after, which a graph does not explain. "
              "The traces may have other sizes of input, or other waits in communication.",
              quantity_fine_duration(arena, gpu_ns[TRACE_BEFORE]),
@@ -150,20 +150,20 @@ static void note_side(struct graph_comparison *comparison, const struct graph_ad
     VEC_EACH (finding, &advice->findings)
         ARENA_PUSH(&comparison->arena, &comparison->findings, *finding);
     if (!device->is_repeating)
-        NOTE(comparison, "single-step", SEVERITY_WARNING,
+        NOTE(comparison, RULE_SINGLE_STEP, SEVERITY_WARNING,
              "The trace from %s holds one step only, so the time between steps is missing.",
              side_names[side]);
     if (comparison->steps_in_repeat[side] > 1)
         NOTE(
-            comparison, "steps-in-graph", SEVERITY_NOTE,
+            comparison, RULE_STEPS_IN_GRAPH, SEVERITY_NOTE,
             "Each repeat of the trace from %s does the work of %lld steps, and is divided by that.",
             side_names[side], (long long)comparison->steps_in_repeat[side]);
     if (advice->devices.count > 1)
-        NOTE(comparison, "several-devices", SEVERITY_NOTE,
+        NOTE(comparison, RULE_SEVERAL_DEVICES, SEVERITY_NOTE,
              "Of the %zu devices from %s, the busiest is compared.", advice->devices.count,
              side_names[side]);
     VEC_EACH (finding, &device->findings[TOPIC_TRACE])
-        if (STR_IS_ANY(str_from(finding->rule), "stall", "recurring-stalls"))
+        if (finding->rule == RULE_STALL || finding->rule == RULE_RECURRING_STALLS)
             NOTE(comparison, finding->rule, finding->severity, "In the trace from %s: %s",
                  side_names[side], finding->message);
 }
@@ -173,13 +173,13 @@ static void note_conditions(struct graph_comparison *comparison)
     const struct assessment *before = comparison->devices[TRACE_BEFORE],
                             *after = comparison->devices[TRACE_AFTER];
     if (*before->model && *after->model && strcmp(before->model, after->model) != 0)
-        NOTE(comparison, "different-gpus", SEVERITY_WARNING,
+        NOTE(comparison, RULE_DIFFERENT_GPUS, SEVERITY_WARNING,
              "The traces are from different GPUs: %s and %s.", before->model, after->model);
     if (!after->graphs.ops)
-        NOTE(comparison, "no-graphs", SEVERITY_NOTE, "The trace from after replays no graph%s.",
+        NOTE(comparison, RULE_NO_GRAPHS, SEVERITY_NOTE, "The trace from after replays no graph%s.",
              before->graphs.ops ? ", but the one from before does; they may be swapped" : "");
     else if (before->verdict == VERDICT_LAUNCH_BOUND)
-        NOTE(comparison, "profiler-overhead", SEVERITY_NOTE,
+        NOTE(comparison, RULE_PROFILER_OVERHEAD, SEVERITY_NOTE,
              "The profiler slows an eager step more than a replay, so the speed-up without it is "
              "smaller.");
 }

@@ -55,7 +55,7 @@ static json_t *blockers_json(const struct assessment *device, size_t limit, stru
         struct blocker_wording words = wording_blocker(device, blocker, arena);
         json_array_append_new(
             array,
-            json_pack("{ss so sI sI sb so so so so ss}", "kind", words.rule, "name",
+            json_pack("{ss so sI sI sb so so so so ss}", "kind", rule_names[words.rule], "name",
                       name_json(device, blocker->name), "count", (json_int_t)blocker->count,
                       "steps", (json_int_t)blocker->steps, "inside_step", blocker->is_inside,
                       "host_us", graph_json_us(blocker->host_ns), "idle_us",

@@ -114,31 +114,31 @@ const char *wording_estimate(struct estimate estimate, struct arena *arena)
 
 static const struct blocker_wording kinds[] = {
     [BLOCKER_SYNCHRONIZATION] =
-        {.rule = "synchronization",
+        {.rule = RULE_SYNCHRONIZATION,
          .title = "Synchronisation",
          .fix = "Order the work with events between streams, or wait only after the replay."},
     [BLOCKER_BLOCKING_COPY] =
-        {.rule = "blocking-copy",
+        {.rule = RULE_BLOCKING_COPY,
          .title = "Blocking copy",
          .fix = "Copy asynchronously through pinned memory, or outside the capture. Keep the "
                 "values that steer the step on the GPU: in PyTorch, `.item()` waits, and so does "
                 "branching on a tensor."},
     [BLOCKER_PAGEABLE_COPY] =
-        {.rule = "pageable-copy",
+        {.rule = RULE_PAGEABLE_COPY,
          .title = "Copy from pageable memory",
          .fix = "Put the data on the GPU once, or copy from a pinned buffer that stays at one "
                 "address."},
     [BLOCKER_ALLOCATION] =
-        {.rule = "allocation",
+        {.rule = RULE_ALLOCATION,
          .title = "Allocation",
          .fix = "Allocate before the capture and reuse the buffer, or allocate in stream order "
                 "(`cudaMallocAsync`, `hipMallocAsync`). In PyTorch, warm up first and do not call "
                 "`empty_cache`."},
-    [BLOCKER_SHAPES] = {.rule = "changing-shapes",
+    [BLOCKER_SHAPES] = {.rule = RULE_CHANGING_SHAPES,
                         .title = "Changing shapes",
                         .fix = "Pad to a few fixed sizes and capture a graph for each, or leave "
                                "these operations eager."},
-    [BLOCKER_SEQUENCE] = {.rule = "changing-sequence",
+    [BLOCKER_SEQUENCE] = {.rule = RULE_CHANGING_SEQUENCE,
                           .title = "Changing sequence",
                           .fix = "Move the occasional work out of the captured part, or capture a "
                                  "graph for each variant."},

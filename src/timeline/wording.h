@@ -31,7 +31,8 @@ const char *wording_device(const struct assessment *device, struct arena *arena)
 const char *wording_estimate(struct estimate estimate, struct arena *arena);
 
 struct blocker_wording {
-    const char *rule, *title, *fix;
+    enum rule rule;
+    const char *title, *fix;
     const char *subject, *count, *cost;
 };
 
