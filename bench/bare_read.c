@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/cpu.h"
-#include "base/memory.h"
-#include "base/threads.h"
+#include "common/base/cpu.h"
+#include "common/base/memory.h"
+#include "common/base/threads.h"
 
 enum {
     BLOCK_SIZE = 256 << 10

@@ -1,11 +1,11 @@
 #include "cli/analysis.h"
 
-#include "analysis/keeper.h"
-#include "analysis/perfetto.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "build_time/import/keeper.h"
+#include "build_time/report/perfetto.h"
 #include "cli/terminal.h"
-#include "workspace/project.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/project/project.h"
 
 const struct option reading_options[] = {
     {"threads", 0, "N", .help = "threads that read the traces (default: one for each core)",

@@ -1,8 +1,8 @@
 // What the commands that read a build share: their options, their inputs, and the full report.
 #pragma once
 
-#include "analysis/analyze.h"
-#include "analysis/report.h"
+#include "build_time/import/analyze.h"
+#include "build_time/report/report.h"
 #include "cli/output.h"
 
 struct analysis {

@@ -1,5 +1,5 @@
-#include "builder/targets.h"
 #include "cli/building.h"
+#include "workspace/cmake/targets.h"
 
 static const struct option options[] = {
     {"jobs", 'j', "N", .help = "commands at once (default: one for each core)", OPTION_NUMBER},

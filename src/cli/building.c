@@ -2,13 +2,13 @@
 
 #include <errno.h>
 
-#include "base/cpu.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/quantity.h"
-#include "base/utf8.h"
-#include "builder/diagnostics.h"
 #include "cli/terminal.h"
+#include "common/base/cpu.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "workspace/cmake/diagnostics.h"
 
 const struct option folder_options[] = {
     {"build-dir", 'B', "DIR", .help = "the build folder, from the project's root (default: build)",

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "builder/builder.h"
 #include "cli/workspace.h"
+#include "workspace/cmake/builder.h"
 
 struct building {
     struct workspace workspace;

@@ -1,8 +1,8 @@
 // Most of their options are kernkit's already. These are the rest.
 #include "cli/ck.h"
 
-#include "base/path.h"
-#include "base/words.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
 
 static void adopt_variables(void)
 {

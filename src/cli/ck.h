@@ -1,8 +1,8 @@
 // Composable Kernel's scripts, as other names for kernkit.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "common/base/arena.h"
+#include "common/base/vec.h"
 
 // If `program` is ck-docker, ck-exec or ck-build-analysis, turns its arguments into kernkit's,
 // takes over its variables, and returns true.

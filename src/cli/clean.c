@@ -1,7 +1,7 @@
 #include "cli/analysis.h"
 #include "cli/building.h"
 #include "cli/terminal.h"
-#include "workspace/container.h"
+#include "workspace/container/container.h"
 
 static const struct option options[] = {
     {"all", 0, NULL, .help = "also remove the container, and its HOME"},

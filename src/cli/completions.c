@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/program.h"
-#include "usage/pages.h"
+#include "common/options/pages.h"
 
 static const struct shell {
     const char *name;

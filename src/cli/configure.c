@@ -1,5 +1,5 @@
-#include "base/words.h"
 #include "cli/building.h"
+#include "common/base/words.h"
 
 static const struct option options[] = {
     {"clean", 0, NULL, .help = "throw CMake's cache away first"},

@@ -1,9 +1,9 @@
 // start, stop and status.
-#include "workspace/container.h"
+#include "workspace/container/container.h"
 
-#include "base/words.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
+#include "common/base/words.h"
 
 static const struct option start_options[] = {
     {"pull", 0, NULL, .help = "fetch the image if the engine does not have it"},

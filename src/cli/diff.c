@@ -1,5 +1,5 @@
+#include "build_time/diff/report.h"
 #include "cli/analysis.h"
-#include "diff/report.h"
 
 static const struct option options[] = {
     {"fail-over", 0, "PERCENT",

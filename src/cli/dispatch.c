@@ -1,10 +1,10 @@
 #include "cli/dispatch.h"
 
-#include "base/words.h"
 #include "cli/output.h"
 #include "cli/program.h"
 #include "cli/terminal.h"
-#include "usage/failure.h"
+#include "common/base/words.h"
+#include "common/options/failure.h"
 
 // For a line that could not be parsed, as far as can be told.
 static bool mentions_json(const string_list *words)

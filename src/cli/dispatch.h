@@ -1,7 +1,7 @@
 // Runs one command line, and tells of its failure.
 #pragma once
 
-#include "base/vec.h"
+#include "common/base/vec.h"
 
 enum caller {
     CALLER_USUAL,

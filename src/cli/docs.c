@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "base/quantity.h"
-#include "base/utf8.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "docgen/docgen.h"
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "kernel_docs/page/docgen.h"
 
 static const struct option options[] = {
     {"format", 0, "FORMAT",

@@ -1,4 +1,4 @@
-#include "workspace/doctor.h"
+#include "workspace/container/doctor.h"
 
 #include "cli/workspace.h"
 

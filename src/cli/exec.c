@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/words.h"
 #include "cli/workspace.h"
-#include "workspace/recipe.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "workspace/container/recipe.h"
 
 enum {
     KEPT_OUTPUT_BYTES = 1 << 20

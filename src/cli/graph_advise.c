@@ -1,5 +1,5 @@
 #include "cli/analysis.h"
-#include "timeline/report.h"
+#include "graph_advise/report/report.h"
 
 static bool write_advice(const struct analysis *analysis, const struct graph_advice *advice,
                          struct error *error)

@@ -1,7 +1,7 @@
 #include "cli/graph_cc.h"
 
-#include "base/hiprt_protocol.h"
 #include "cli/output.h"
+#include "graph_run/abi/hiprt_protocol.h"
 
 const struct option graph_compiler_options[] = {
     {"gpu", 0, "NAME",

@@ -1,8 +1,8 @@
 // What `graph cc` and `graph run` share.
 #pragma once
 
-#include "hipcc/hipcc.h"
-#include "usage/arguments.h"
+#include "common/options/arguments.h"
+#include "graph_run/driver/hipcc.h"
 
 extern const struct option graph_compiler_options[];
 

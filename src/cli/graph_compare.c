@@ -1,5 +1,5 @@
 #include "cli/analysis.h"
-#include "timeline/compare.h"
+#include "graph_advise/analysis/compare.h"
 
 static bool compare(const struct analysis *analysis, const struct graph_advice *advice,
                     struct error *error)

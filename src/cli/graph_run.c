@@ -1,15 +1,15 @@
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/hiprt_protocol.h"
-#include "base/path.h"
-#include "base/words.h"
 #include "cli/graph_cc.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "graphcheck/drawing.h"
-#include "graphcheck/report.h"
-#include "graphcheck/run.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "graph_run/abi/hiprt_protocol.h"
+#include "graph_run/report/drawing.h"
+#include "graph_run/report/report.h"
+#include "graph_run/report/run.h"
 
 static const struct option options[] = {
     {"report", 0, "FILE", .help = "write a report: .html, .json, .dot or .md; may be repeated",

@@ -1,6 +1,6 @@
 #include "cli/output.h"
 #include "cli/program.h"
-#include "usage/pages.h"
+#include "common/options/pages.h"
 
 static const struct option options[] = {
     {"all", 0, NULL, .help = "every command and option, on one page"},

@@ -1,8 +1,8 @@
-#include "base/file.h"
-#include "base/utf8.h"
-#include "builder/builder.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
+#include "common/base/file.h"
+#include "common/base/utf8.h"
+#include "workspace/cmake/builder.h"
 
 static const struct option options[] = {
     {"tail", 'n', "N", .help = "only the last N lines", OPTION_NUMBER},

@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/ending.h"
-#include "base/json.h"
 #include "cli/ck.h"
 #include "cli/dispatch.h"
+#include "common/formats/json.h"
+#include "common/startup/ending.h"
 
 // Otherwise the next file to be opened would take a closed one's place, and be handed to commands.
 // Each is opened the wrong way round, so that using it still fails.

@@ -1,15 +1,15 @@
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/quantity.h"
 #include "cli/analysis.h"
 #include "cli/dispatch.h"
 #include "cli/program.h"
 #include "cli/terminal.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/project/project.h"
 #include "mcp/excerpt.h"
 #include "mcp/server.h"
-#include "workspace/project.h"
 
 static const struct option options[] = {
     {"root", 0, "DIR", .help = "the project (default: the one that you are in)", OPTION_FOLDER},

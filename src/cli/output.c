@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/ending.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/suggest.h"
 #include "cli/terminal.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/suggest.h"
+#include "common/startup/ending.h"
 
 const struct option output_options[] = {
     {"format", 0, "FORMAT", .help = "text (the default), markdown, json or html", OPTION_PERSONAL,

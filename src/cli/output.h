@@ -1,8 +1,8 @@
 // Where a command's result goes, and in which format.
 #pragma once
 
-#include "report/document.h"
-#include "usage/arguments.h"
+#include "common/options/arguments.h"
+#include "common/report/document.h"
 
 enum format {
     FORMAT_TEXT,

@@ -1,14 +1,14 @@
-#include "base/cpu.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/quantity.h"
-#include "base/shim_protocol.h"
-#include "builder/builder.h"
-#include "capture/capture.h"
+#include "build_time/record/capture.h"
 #include "cli/analysis.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
-#include "relay/message.h"
+#include "common/base/cpu.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/exec/message.h"
+#include "common/shim_api/shim_protocol.h"
+#include "workspace/cmake/builder.h"
 
 enum {
     COARSEST_GRANULARITY_US = 1000000000,

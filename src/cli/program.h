@@ -1,7 +1,7 @@
 // kernkit's table of commands.
 #pragma once
 
-#include "usage/command.h"
+#include "common/options/command.h"
 
 extern const struct program kernkit;
 

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/quantity.h"
-#include "base/utf8.h"
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
 
 enum {
     WIDTH_WITHOUT_TERMINAL = 100,

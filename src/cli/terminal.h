@@ -1,9 +1,9 @@
 // Messages and progress on standard error, and what the terminal can show.
 #pragma once
 
-#include "base/error.h"
-#include "base/progress.h"
-#include "report/document.h"
+#include "common/base/error.h"
+#include "common/base/progress.h"
+#include "common/report/document.h"
 
 // The width and colour for text that goes to `fd`. Pass -1 for a file.
 struct text_style terminal_style(int fd);

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "base/file.h"
-#include "base/path.h"
-#include "builder/tester.h"
 #include "cli/building.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "workspace/cmake/tester.h"
 
 static const struct option options[] = {
     {"filter", 0, "PATTERN",

@@ -1,7 +1,7 @@
-#include "analysis/whatif.h"
+#include "build_time/whatif/whatif.h"
 
-#include "base/quantity.h"
 #include "cli/analysis.h"
+#include "common/base/quantity.h"
 
 static const struct option options[] = {
     {"jobs", 'j', "N", .help = "run N commands at once", OPTION_NUMBER},

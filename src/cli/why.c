@@ -1,4 +1,4 @@
-#include "analysis/why.h"
+#include "build_time/why/why.h"
 
 #include "cli/analysis.h"
 

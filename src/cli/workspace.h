@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "workspace/workspace.h"
+#include "workspace/container/workspace.h"
 
 // The first says where commands run. The second has --dry-run.
 extern const struct option workspace_options[], dry_options[];

@@ -1,10 +1,10 @@
 #include "mcp/calls.h"
 
-#include "base/quantity.h"
-#include "base/suggest.h"
-#include "base/utf8.h"
+#include "common/base/quantity.h"
+#include "common/base/suggest.h"
+#include "common/base/utf8.h"
+#include "common/options/failure.h"
 #include "mcp/command_line.h"
-#include "usage/failure.h"
 
 enum {
     MOST_CALLS = 256,

@@ -1,9 +1,9 @@
 #include "mcp/command_line.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/suggest.h"
-#include "base/utf8.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/suggest.h"
+#include "common/base/utf8.h"
 
 struct line {
     const struct policy *policy;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/utf8.h"
+#include "common/base/utf8.h"
 #include "mcp/pointer.h"
 
 enum {

@@ -4,8 +4,8 @@
 // excerpt still fits the result's schema. It gains the member `more`, which more.json describes.
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "common/base/error.h"
+#include "common/formats/json.h"
 
 #define EXCERPT_TOOL "more"
 

@@ -1,6 +1,6 @@
 #include "mcp/log.h"
 
-#include "base/utf8.h"
+#include "common/base/utf8.h"
 
 enum {
     LONGEST_LINE = 1000,

@@ -1,7 +1,7 @@
 // What a command prints on standard error: how far it is, and its last lines.
 #pragma once
 
-#include "base/buffer.h"
+#include "common/base/buffer.h"
 
 // A zeroed one is empty.
 struct log {

@@ -1,7 +1,7 @@
 // JSON pointers, as RFC 6901 has them: "" is the whole, and "/a/0" the first item of its member a.
 #pragma once
 
-#include "base/json.h"
+#include "common/formats/json.h"
 
 // Appends the step to a member.
 void json_pointer_append(struct buffer *pointer, const char *key);

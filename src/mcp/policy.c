@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/path.h"
-#include "base/utf8.h"
+#include "common/base/path.h"
+#include "common/base/utf8.h"
 
 // With the links resolved. Null if it is not sure where a file of that name would be made: behind
 // a link that leads nowhere yet, or by way of a folder that is not there.

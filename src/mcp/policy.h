@@ -1,7 +1,7 @@
 // What an assistant may reach, as it was decided when the server started.
 #pragma once
 
-#include "usage/command.h"
+#include "common/options/command.h"
 
 struct policy {
     const char *root;    // the project, and the working folder

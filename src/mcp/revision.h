@@ -1,7 +1,7 @@
 // The revisions of the Model Context Protocol, each named for what it brought that matters here.
 #pragma once
 
-#include "base/json.h"
+#include "common/formats/json.h"
 
 enum revision {
     REVISION_FIRST,

@@ -1,7 +1,7 @@
 // The schemas of docs/schemas, which the build puts into the program.
 #pragma once
 
-#include "base/json.h"
+#include "common/formats/json.h"
 
 // All of them, by name.
 json_t *schemas_load(void);

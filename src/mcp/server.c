@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/process.h"
-#include "base/quantity.h"
+#include "common/base/process.h"
+#include "common/base/quantity.h"
+#include "common/options/failure.h"
 #include "mcp/session.h"
-#include "usage/failure.h"
 
 enum {
     SEAT_COUNT = 8,

@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/ending.h"
-#include "base/file.h"
-#include "base/process.h"
-#include "base/quantity.h"
+#include "common/base/file.h"
+#include "common/base/process.h"
+#include "common/base/quantity.h"
+#include "common/startup/ending.h"
 
 enum {
     ORDERS_FD = STDERR_FILENO + 1,

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <sys/types.h>
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "common/base/error.h"
+#include "common/base/vec.h"
 #include "mcp/log.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "base/median.h"
+#include "common/base/median.h"
 
 static int ascending(const void *a, const void *b)
 {

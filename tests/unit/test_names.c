@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "base/demangle.h"
-#include "compile/family.h"
-#include "report/shorten.h"
+#include "common/report/shorten.h"
+#include "common/symbols/demangle.h"
+#include "common/symbols/family.h"
 #include "testing.h"
 
 TEST(a_family_ends_at_the_first_template_arguments)

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
-#include "base/cpu.h"
-#include "base/hash.h"
+#include "common/base/cpu.h"
+#include "common/base/hash.h"
+#include "common/json_stream/scan.h"
+#include "common/json_stream/word.h"
 #include "testing.h"
-#include "trace/scan.h"
-#include "trace/word.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

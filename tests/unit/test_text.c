@@ -1,10 +1,10 @@
-#include "base/escape.h"
-#include "base/path.h"
-#include "base/quantity.h"
-#include "base/toml.h"
-#include "base/utf8.h"
-#include "base/words.h"
-#include "compile/trace_name.h"
+#include "build_time/model/trace_name.h"
+#include "common/base/escape.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "common/base/words.h"
+#include "common/formats/toml.h"
 #include "testing.h"
 
 TEST(numbers_scale_without_floating_point)

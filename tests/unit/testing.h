@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "base/arena.h"
+#include "common/base/arena.h"
 
 // Each test gets an arena that is freed after it.
 #define TEST(name)                                                                                 \

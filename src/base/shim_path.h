@@ -1,8 +1,0 @@
-#pragma once
-
-#include "base/arena.h"
-#include "base/error.h"
-
-// Where kernkit-shim is: beside this program in a build tree, or where `cmake --install` puts it.
-// Null if it is in neither place.
-const char *shim_path_find(struct arena *arena, struct error *error);

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "base/arena.h"
-
-// A linker symbol as reports show it: demangled where it can be, without its return type.
-// The result may be `symbol` itself, which must be followed by a NUL.
-const char *symbol_readable(str symbol, struct arena *arena);

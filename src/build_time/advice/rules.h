@@ -1,0 +1,41 @@
+// What the rules share. A new rule is a function here, and a row of the table in advice.c.
+#pragma once
+
+#include "build_time/advice/advice.h"
+#include "build_time/model/scenario.h"
+#include "common/report/prose.h"
+
+struct advisor {
+    const struct profile *profile;
+    struct arena *arena;
+    int64_t wall_ns; // with nothing changed
+    VEC(struct advice) found;
+};
+
+// A clean build to try a change on.
+struct scenario advisor_scenario(const struct advisor *advisor);
+
+// Replays the scenario, frees it, and fills in the two savings. Says if they are worth the trouble.
+bool advisor_weigh(const struct advisor *advisor, struct scenario *scenario, struct advice *advice);
+
+// Whether to look closer at a change that can save no more compile time than this.
+bool advisor_may_matter(const struct advisor *advisor, int64_t most_ns);
+
+// For prose: a C++ name, shortened; a path; "12.3 s (4.5% of the compile time)".
+const char *advisor_code(const struct advisor *advisor, name_id name);
+const char *advisor_path(const struct advisor *advisor, str path);
+const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns);
+
+// " at `file:line`" if the traces say where the family's costliest member is defined, or "".
+const char *advisor_family_place(const struct advisor *advisor, uint32_t family);
+
+// Whether a family of templates becomes code for a device only.
+bool advisor_is_kernel(const struct advisor *advisor, uint32_t family);
+
+void advise_on_headers(struct advisor *advisor);
+void advise_on_repeats(struct advisor *advisor);
+void advise_on_recursion(struct advisor *advisor);
+void advise_on_device_code(struct advisor *advisor);
+void advise_on_long_poles(struct advisor *advisor);
+void advise_on_archs(struct advisor *advisor);
+void advise_on_nvcc(struct advisor *advisor);

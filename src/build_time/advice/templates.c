@@ -1,0 +1,113 @@
+// Families of templates that are instantiated in a wasteful way.
+#include "build_time/advice/rules.h"
+#include "common/base/quantity.h"
+
+enum {
+    // Loops within loops also nest a family in itself, but never this deep.
+    DEEP_RECURSION = 24,
+};
+
+static void try_flattening(struct advisor *advisor, uint32_t index)
+{
+    const struct profile *profile = advisor->profile;
+    const struct row *family = &profile->families.items[index];
+    struct scenario scenario = advisor_scenario(advisor);
+    VEC_EACH (unit, &profile->units)
+        scenario_save(&scenario, unit,
+                      quantity_scale(unit_cost(profile, unit, ROW_FAMILY, index).self_ns,
+                                     family->recursive_ns, family->self_ns));
+    struct advice advice = {.rule = "deep-recursion",
+                            .subject = profile_text(profile, family->name).data};
+    if (!advisor_weigh(advisor, &scenario, &advice))
+        return;
+
+    struct arena *arena = advisor->arena;
+    advice.title =
+        arena_printf(arena, "Flatten the recursion of %s", advisor_code(advisor, family->name));
+    advice.evidence = arena_printf(
+        arena, "It nests %s deep in itself. Of its %s, the nested ones take %s.",
+        quantity_count(arena, family->depth), quantity_of(arena, family->count, "instantiation"),
+        advisor_cost(advisor, family->recursive_ns));
+    advice.change = arena_printf(
+        arena,
+        "Rewrite it%s to take one step: a fold or pack expansion over `std::make_index_sequence`, "
+        "`__type_pack_element`, or a loop in a `constexpr` function.",
+        advisor_family_place(advisor, index));
+    VEC_PUSH(&advisor->found, advice);
+}
+
+void advise_on_recursion(struct advisor *advisor)
+{
+    const struct rows *families = &advisor->profile->families;
+    for (uint32_t i = 0; i < families->count; i++)
+        if (families->items[i].depth >= DEEP_RECURSION &&
+            advisor_may_matter(advisor, families->items[i].recursive_ns))
+            try_flattening(advisor, i);
+}
+
+static int64_t host_ns(const struct profile *profile, const struct unit *unit, uint32_t family)
+{
+    int64_t total_ns = 0;
+    VEC_EACH (index, &unit->passes) {
+        const struct pass *pass = &profile->passes.items[*index];
+        const struct cost *cost =
+            pass->arch == profile->host ? costs_find(&pass->costs[ROW_FAMILY], family) : NULL;
+        total_ns += cost ? cost->total_ns : 0;
+    }
+    return total_ns;
+}
+
+static void try_guarding(struct advisor *advisor, uint32_t index)
+{
+    const struct profile *profile = advisor->profile;
+    const struct row *family = &profile->families.items[index];
+    struct scenario scenario = advisor_scenario(advisor);
+    int64_t units = 0;
+    VEC_EACH (unit, &profile->units) {
+        int64_t spent_ns = host_ns(profile, unit, index);
+        scenario_save(&scenario, unit, spent_ns);
+        units += spent_ns > 0;
+    }
+    struct advice advice = {.rule = "device-code-in-host-pass",
+                            .subject = profile_text(profile, family->name).data};
+    if (!advisor_weigh(advisor, &scenario, &advice))
+        return;
+
+    struct arena *arena = advisor->arena;
+    advice.title = arena_printf(arena, "Hide the body of %s from the host pass",
+                                advisor_code(advisor, family->name));
+    advice.evidence =
+        arena_printf(arena,
+                     "It becomes code only for a device, yet the host pass of %s instantiates it "
+                     "and all that it calls, for %s.",
+                     quantity_of(arena, units, "unit"), advisor_cost(advisor, advice.cpu_ns));
+    advice.change = arena_printf(
+        arena,
+        "Wrap its body%s in `#if defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)`. "
+        "The host needs only the signature, unless the body launches or takes the address of "
+        "another kernel.",
+        advisor_family_place(advisor, index));
+    VEC_PUSH(&advisor->found, advice);
+}
+
+// A device function that is not inlined looks like a kernel, but a kernel asks for it.
+void advise_on_device_code(struct advisor *advisor)
+{
+    const struct profile *profile = advisor->profile;
+    bool *below = memory_zeroed(profile->family_tree.count, sizeof *below);
+    int64_t *outermost_ns = memory_zeroed(profile->families.count, sizeof *outermost_ns);
+    for (size_t i = 0; i < profile->family_tree.count; i++) {
+        const struct branch *branch = &profile->family_tree.items[i];
+        below[i] = branch->parent != NO_INDEX && below[branch->parent];
+        if (!below[i] && advisor_is_kernel(advisor, branch->row)) {
+            below[i] = true;
+            outermost_ns[branch->row] += branch->total_ns;
+        }
+    }
+    for (uint32_t i = 0; i < profile->families.count; i++)
+        if (outermost_ns[i] >= profile->families.items[i].total_ns / 2 &&
+            advisor_may_matter(advisor, outermost_ns[i]))
+            try_guarding(advisor, i);
+    free(below);
+    free(outermost_ns);
+}

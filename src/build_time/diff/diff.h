@@ -1,0 +1,50 @@
+// What really changed between two builds.
+#pragma once
+
+#include "build_time/diff/noise.h"
+#include "build_time/model/profile.h"
+
+enum subject_kind {
+    SUBJECT_UNIT,
+    SUBJECT_ARCH,
+    SUBJECT_FAMILY,
+    SUBJECT_HEADER,
+    SUBJECT_FUNCTION_FAMILY,
+};
+
+// Something that is in either build. Pairs are by enum side.
+struct subject {
+    enum subject_kind kind;
+    const char *name; // as the second build has it, if it does
+    bool exists[2];
+    // As measured: a family's self time, and the total of anything else.
+    int64_t measured_ns[2], count[2];
+    int64_t change_ns;    // what is real, in the time of the first build
+    const char *includer; // of a header, most often; null for a source file
+    const char *unit;     // in which it changed most, or null
+    int64_t unit_change_ns;
+};
+
+typedef VEC(struct subject) subject_list;
+
+struct diff {
+    const struct profile *profiles[2];
+    int64_t total_ns[2]; // of compiling, as measured
+    double slowdown;     // of the machine
+    int64_t change_ns;   // what is real, over all units
+    int64_t matched_units, added_units, removed_units;
+    subject_list regressions, improvements; // the largest first
+    finding_list findings;
+    struct arena arena;
+};
+
+// The profiles must outlive the result.
+struct diff diff_profiles(const struct profile *before, const struct profile *after);
+
+// The real change as a share of the first build.
+static inline double diff_share(const struct diff *diff)
+{
+    return (double)diff->change_ns / (double)MAX(diff->total_ns[BEFORE], 1);
+}
+
+void diff_free(struct diff *diff);

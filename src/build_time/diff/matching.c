@@ -1,0 +1,134 @@
+#include "build_time/diff/matching.h"
+
+#include "common/base/hash.h"
+#include "common/base/map.h"
+#include "common/base/path.h"
+
+enum {
+    MOST_COMPONENTS = 16
+};
+
+static void skip_digits(str *text)
+{
+    while (text->length && char_is_digit(text->data[0]))
+        *text = str_drop(*text, 1);
+}
+
+// "(lambda at /a/b.hpp:3:4)" and "(unnamed struct at /a/b.hpp:3:4)" keep only the file's name.
+static bool take_place(str *name, struct buffer *key)
+{
+    str rest = *name;
+    if (!str_cut_prefix(&rest, " at "))
+        return false;
+    for (size_t end = 0; end < rest.length; end++) {
+        str after = str_drop(rest, end);
+        if (!str_cut_prefix(&after, ":") || !after.length || !char_is_digit(after.data[0]))
+            continue;
+        skip_digits(&after);
+        if (str_cut_prefix(&after, ":"))
+            skip_digits(&after);
+        if (str_starts(after, ")")) {
+            str path = str_take(rest, end);
+            size_t backslash = str_find_last(path, "\\");
+            buffer_append(
+                key, path_name(backslash == STR_NOT_FOUND ? path : str_drop(path, backslash + 1)));
+            *name = after;
+            return true;
+        }
+    }
+    return false;
+}
+
+// CUB_300001_SM_800_900, _V_300001_SM_800 and ROCPRIM_400000_NS hold a version and architectures;
+// nvcc's names for what is local to a file hold a hash of it; and lambdas may be numbered.
+static void put_word(str word, struct buffer *key)
+{
+    static const char *const hashed[] = {"_GLOBAL__N_", "_INTERNAL_", "__nv_static_"};
+    for (size_t i = 0; i < COUNT_OF(hashed); i++)
+        word = str_starts(word, hashed[i]) ? str_from(hashed[i]) : word;
+    bool has_numbers =
+        str_contains(word, "_SM_") || str_ends(word, "_NS") || str_starts(word, "lambda");
+    for (size_t i = 0; i < word.length; i++)
+        if (!has_numbers || !(char_is_digit(word.data[i]) || word.data[i] == '_'))
+            buffer_putc(key, word.data[i]);
+}
+
+uint64_t matching_name_key(str name, struct buffer *scratch)
+{
+    scratch->length = 0;
+    while (name.length) {
+        size_t length = 0;
+        while (length < name.length && char_is_word(name.data[length]))
+            length++;
+        if (length) {
+            put_word(str_take(name, length), scratch);
+            name = str_drop(name, length);
+        } else if (str_cut_prefix(&name, "$_") || str_cut_prefix(&name, "#") ||
+                   str_cut_prefix(&name, "(instance ")) {
+            skip_digits(&name);
+        } else if (!take_place(&name, scratch)) {
+            buffer_putc(scratch, name.data[0]);
+            name = str_drop(name, 1);
+        }
+    }
+    return hash_key(buffer_str(scratch));
+}
+
+// A path's last `count` components.
+static uint64_t tail_key(const char *text, size_t count, bool keeps_remark)
+{
+    str whole = str_from(text), path = str_take(whole, str_find(whole, " ["));
+    size_t start = path.length;
+    for (; start && (path.data[start - 1] != '/' || --count); start--)
+        continue;
+    return hash_key(str_drop(keeps_remark ? whole : path, start));
+}
+
+struct pairing {
+    const string_list *sides[2];
+    uint32_t *partners[2];
+};
+
+static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_remark)
+{
+    enum {
+        SEVERAL = NO_INDEX - 1
+    };
+    struct map holders[2] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < pairing->sides[side]->count; i++) {
+            if (pairing->partners[side][i] != NO_INDEX)
+                continue;
+            uint64_t key = tail_key(pairing->sides[side]->items[i], count, keeps_remark);
+            if (map_get_or_put(&holders[side], key, i) != i)
+                map_put(&holders[side], key, SEVERAL);
+        }
+    }
+    for (uint32_t i = 0; i < pairing->sides[1]->count; i++) {
+        if (pairing->partners[1][i] != NO_INDEX)
+            continue;
+        uint64_t key = tail_key(pairing->sides[1]->items[i], count, keeps_remark);
+        uint32_t partner = map_get(&holders[0], key);
+        if (partner < SEVERAL && map_get(&holders[1], key) == i) {
+            pairing->partners[1][i] = partner;
+            pairing->partners[0][partner] = i;
+        }
+    }
+    map_free(&holders[0]);
+    map_free(&holders[1]);
+}
+
+uint32_t *matching_pair_paths(const string_list *before, const string_list *after)
+{
+    struct pairing pairing = {.sides = {before, after}};
+    for (size_t side = 0; side < 2; side++) {
+        size_t size = pairing.sides[side]->count * sizeof(uint32_t);
+        pairing.partners[side] = memset(memory_alloc(size), 0xFF, size);
+    }
+    pair_by_tail(&pairing, SIZE_MAX, true);
+    for (int keeps_remark = 1; keeps_remark >= 0; keeps_remark--)
+        for (size_t count = MOST_COMPONENTS; count; count--)
+            pair_by_tail(&pairing, count, keeps_remark);
+    free(pairing.partners[0]);
+    return pairing.partners[1];
+}

@@ -1,0 +1,22 @@
+// A comparison as people and as programs read it.
+#pragma once
+
+#include "build_time/diff/diff.h"
+#include "common/report/document.h"
+
+struct diff_report_options {
+    size_t top; // changes of each kind; REPORT_USUAL_TOP, or 0 for all
+    bool has_limit;
+    double limit; // the share by which the compile time may grow
+};
+
+static inline bool diff_exceeds(const struct diff *diff, const struct diff_report_options *options)
+{
+    return options->has_limit && diff_share(diff) > options->limit;
+}
+
+void diff_document(const struct diff *diff, const struct diff_report_options *options,
+                   struct document *document);
+
+// docs/schemas/diff.json describes the result, which the caller owns.
+json_t *diff_json(const struct diff *diff, const struct diff_report_options *options);

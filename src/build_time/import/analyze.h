@@ -1,0 +1,19 @@
+// From traces, ninja's files and snapshots to a profile.
+#pragma once
+
+#include "build_time/model/profile.h"
+#include "build_time/snapshot/snapshot.h"
+#include "common/json_stream/reader.h"
+
+struct analyze_options {
+    struct trace_options reading;
+    struct snapshot_options snapshots;
+    bool is_for_saving;
+    int64_t cores; // that ran a build whose schedule does not say; 0 if unknown
+};
+
+// Reads the files and folders in `paths`; a snapshot counts only if it is named there. Null if a
+// path does not exist, a snapshot cannot be read, or there is neither a usable trace nor a log.
+// The caller releases the result with profile_free, and must keep `paths` alive until then.
+struct profile *analyze_paths(const string_list *paths, const struct analyze_options *options,
+                              struct error *error);

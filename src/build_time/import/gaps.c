@@ -1,0 +1,357 @@
+#include "build_time/import/gaps.h"
+
+#include <inttypes.h>
+
+#include "build_time/model/database.h"
+#include "build_time/model/trace_name.h"
+#include "common/base/buffer.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/report/prose.h"
+
+enum {
+    EXAMPLES_NAMED = 3,
+    LEAST_CROWDING_S = 30,
+    // How far above a trace a relative source is looked for.
+    SOURCE_SEARCH_DEPTH = 8,
+};
+
+PRINTF_LIKE(4, 5)
+static void report(struct profile *profile, enum rule rule, enum severity severity,
+                   const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(&profile->arena, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&profile->findings, (struct finding){rule, severity, .message = message});
+}
+
+// "2 units (a.cpp, b.cpp)", or "9 units (a.cpp, b.cpp, c.cpp, …)".
+static const char *count_with_examples(struct profile *profile, const string_list *paths,
+                                       const char *noun)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s (", quantity_of(&profile->arena, (int64_t)paths->count, noun));
+    for (size_t i = 0; i < MIN(paths->count, EXAMPLES_NAMED); i++) {
+        str path = str_from(paths->items[i]);
+        str name = path_name(str_take(path, str_find(path, " [")));
+        buffer_printf(&text, "%s%s", i ? ", " : "", prose_code(&profile->arena, name));
+    }
+    buffer_puts(&text, paths->count > EXAMPLES_NAMED ? ", …)" : ")");
+    return buffer_finish(&text, &profile->arena);
+}
+
+static void check_build(struct profile *profile)
+{
+    if (profile->build.interrupted)
+        report(profile, RULE_BUILD_INTERRUPTED, SEVERITY_WARNING,
+               "The build was interrupted. The figures cover only the compiles that finished.");
+    else if (profile->build.status)
+        report(profile, RULE_BUILD_FAILED, SEVERITY_WARNING,
+               "The build failed with status %" PRId64
+               ". The figures cover only the compiles that finished.",
+               profile->build.status);
+
+    string_list failed = {0};
+    VEC_EACH (command, &profile->commands)
+        if (command->status)
+            VEC_PUSH(&failed, command->sources.count ? command->sources.items[0] : command->output);
+    if (failed.count)
+        report(profile, RULE_COMMAND_FAILED, SEVERITY_WARNING,
+               "Not counted: %s that did not succeed.",
+               count_with_examples(profile, &failed, "command"));
+    VEC_FREE(&failed);
+}
+
+static void check_mixture(struct profile *profile)
+{
+    string_list others = {0};
+    VEC_EACH (unit, &profile->units)
+        if (profile->build.known && unit->command == NO_INDEX)
+            VEC_PUSH(&others, unit->name);
+    if (others.count || profile->builds.count > 1)
+        report(
+            profile, RULE_MIXED_BUILDS, SEVERITY_WARNING,
+            "The figures add up more than one build: the inputs hold a profile and %s. Name just "
+            "one folder if that is not what you meant.",
+            others.count ? count_with_examples(profile, &others, "other unit") : "another profile");
+    VEC_FREE(&others);
+}
+
+static void check_skipped(struct profile *profile)
+{
+    string_list paths = {0};
+    VEC_EACH (skipped, &profile->skipped)
+        VEC_PUSH(&paths, skipped->path);
+    if (paths.count)
+        report(profile, RULE_SKIPPED_FILE, SEVERITY_WARNING,
+               "Not counted: %s that could not be used. The reasons are under \"skipped\".",
+               count_with_examples(profile, &paths, "file"));
+    VEC_FREE(&paths);
+}
+
+// Commands for which the launcher could get only times, grouped by the reason that it gives.
+static void check_launcher_problems(struct profile *profile)
+{
+    struct map reported = {0};
+    for (size_t i = 0; i < profile->commands.count; i++) {
+        const char *problem = profile->commands.items[i].problem;
+        name_id name = names_intern(profile->names, str_from(problem));
+        if (!*problem || profile->commands.items[i].status ||
+            map_get_or_put(&reported, name, i) != i)
+            continue;
+        string_list sources = {0};
+        VEC_EACH (command, &profile->commands)
+            if (!command->status && command->sources.count &&
+                strcmp(command->problem, problem) == 0)
+                VEC_PUSH(&sources, command->sources.items[0]);
+        report(profile, RULE_NO_DETAIL, SEVERITY_NOTE, "For %s, %s.",
+               count_with_examples(profile, &sources, "unit"), problem);
+        VEC_FREE(&sources);
+    }
+    map_free(&reported);
+}
+
+static uint64_t name_key(str path)
+{
+    return database_object_key(path_name(path));
+}
+
+// What does not lead to an object, such as a trace from -ftime-trace=DIR, is matched by name.
+static void mark_traced(struct map *traced, const struct map *objects, str absolute)
+{
+    uint64_t key = database_object_key(absolute);
+    map_put(traced, map_get(objects, key) == MAP_ABSENT ? name_key(absolute) : key, 0);
+}
+
+static void check_objects(struct profile *profile)
+{
+    struct map objects = {0}, traced = {0};
+    VEC_EACH (file, &profile->inputs)
+        if (database_is_object(str_from(file->path)))
+            map_put(&objects, database_object_key(str_from(file->absolute)), 0);
+    VEC_EACH (unit, &profile->units) {
+        if (unit->object)
+            mark_traced(&traced, &objects, str_from(unit->object));
+        VEC_EACH (file, &unit->files)
+            mark_traced(&traced, &objects,
+                        trace_name_stem(str_from(profile->inputs.items[*file].absolute)));
+    }
+    VEC_EACH (link, &profile->links)
+        mark_traced(&traced, &objects, str_from(link->name));
+
+    VEC_EACH (file, &profile->inputs) {
+        str path = str_from(file->absolute);
+        if (database_is_object(path) && map_get(&traced, database_object_key(path)) == MAP_ABSENT &&
+            map_get(&traced, name_key(path)) == MAP_ABSENT)
+            VEC_PUSH(&profile->untraced_objects, file->path);
+    }
+    if (profile->untraced_objects.count)
+        report(profile, RULE_UNTRACED_OBJECT, SEVERITY_WARNING,
+               "No trace for %s, so the figures leave them out. Rebuild them with `-ftime-trace` "
+               "and no compiler cache, or use `kernkit profile`.",
+               count_with_examples(profile, &profile->untraced_objects, "object"));
+    map_free(&objects);
+    map_free(&traced);
+}
+
+static void find_missing_archs(struct profile *profile, struct unit *unit)
+{
+    // A pass that is known only by its vendor could be any of those that were asked for.
+    bool has_vague = false;
+    VEC_EACH (entry, &unit->archs)
+        has_vague |= arch_is_vague(profile_text(profile, entry->arch));
+    VEC_EACH (arch, &unit->wanted_archs)
+        if (!has_vague &&
+            !arch_list_find(&unit->archs, names_intern(profile->names, str_from(*arch))))
+            VEC_PUSH(&unit->missing_archs, *arch);
+    bool host_only = unit->archs.count == 1 && unit->archs.items[0].arch == profile->host;
+    unit->lacks_device =
+        unit->missing_archs.count || (unit->offloads && host_only && unit->command == NO_INDEX);
+}
+
+static void check_devices(struct profile *profile)
+{
+    string_list units = {0};
+    const char *arch = "ARCH";
+    VEC_EACH (unit, &profile->units) {
+        find_missing_archs(profile, unit);
+        if (unit->lacks_device)
+            VEC_PUSH(&units, unit->name);
+        if (unit->missing_archs.count)
+            arch = unit->missing_archs.items[0];
+    }
+    if (units.count)
+        report(
+            profile, RULE_MISSING_DEVICE_PASS, SEVERITY_WARNING,
+            "Device passes were not recorded for %s, and they often take longer than the host's: "
+            "`-ftime-trace` alone misses them before clang 23. Use `kernkit profile`, or add "
+            "`-Xarch_%s -Wp,-ftime-trace=UNIT-%s.json` for each unit and architecture.",
+            count_with_examples(profile, &units, "unit"), arch, arch);
+    VEC_FREE(&units);
+}
+
+// A pass that has optimised for this long would have generated code for longer than any usual
+// granularity.
+static bool stops_at_bitcode(const struct profile *profile, const struct arch_times *entry)
+{
+    return entry->arch != profile->host && !entry->times.phase_ns[PHASE_CODEGEN] &&
+           entry->times.phase_ns[PHASE_OPTIMIZE] > 10 * NS_PER_MS;
+}
+
+static void check_device_code(struct profile *profile)
+{
+    string_list units = {0};
+    VEC_EACH (unit, &profile->units) {
+        bool lacks_code = false;
+        VEC_EACH (entry, &unit->archs)
+            lacks_code |= stops_at_bitcode(profile, entry);
+        if (lacks_code && unit->command == NO_INDEX && unit->tools == 1U << TOOL_CLANG)
+            VEC_PUSH(&units, unit->name);
+    }
+    if (units.count)
+        report(profile, RULE_NO_DEVICE_CODEGEN, SEVERITY_NOTE,
+               "The device passes stop at bitcode for %s, as with `-fgpu-rdc` or from clang 23. "
+               "A linker generates their code, and only `kernkit profile` records that time.",
+               count_with_examples(profile, &units, "unit"));
+    VEC_FREE(&units);
+}
+
+static void check_nvcc(struct profile *profile)
+{
+    string_list without_table = {0}, without_trace = {0};
+    VEC_EACH (unit, &profile->units) {
+        if (unit->tools == 1U << TOOL_NVCC)
+            VEC_PUSH(&without_table, unit->name);
+        if (unit->tools == 1U << TOOL_NVCC_CSV)
+            VEC_PUSH(&without_trace, unit->name);
+    }
+    if (without_table.count)
+        report(profile, RULE_NVCC_NO_TABLE, SEVERITY_NOTE,
+               "The times of cicc and ptxas are too low for %s: nvcc's trace leaves part of them "
+               "out. Add `--time FILE.csv` to the compile, and that file to the inputs.",
+               count_with_examples(profile, &without_table, "unit"));
+    if (without_trace.count)
+        report(profile, RULE_NVCC_NO_TRACE, SEVERITY_NOTE,
+               "Only nvcc's steps are known for %s. Templates, headers and functions need "
+               "`--fdevice-time-trace=-` (CUDA 12.8 or later).",
+               count_with_examples(profile, &without_trace, "unit"));
+    VEC_FREE(&without_table);
+    VEC_FREE(&without_trace);
+}
+
+static void check_granularity(struct profile *profile)
+{
+    const struct times *times = &profile->times;
+    struct arena *arena = &profile->arena;
+    if (times->unseen_instantiation_ns + times->unseen_header_ns <= times->total_ns / 20)
+        return;
+    report(profile, RULE_UNDER_GRANULARITY, SEVERITY_NOTE,
+           "At least %s of template time and %s of header time lie in spans under the granularity "
+           "(%s). That time is charged to whatever encloses it, and the counts leave it out. For "
+           "all of it use `kernkit profile --granularity 1` or `-ftime-trace-granularity=1`.",
+           quantity_duration(arena, times->unseen_instantiation_ns),
+           quantity_duration(arena, times->unseen_header_ns),
+           quantity_duration(arena, profile_granularity_ns(profile)));
+}
+
+static bool find_source(const struct profile *profile, const struct unit *unit, struct arena *arena,
+                        struct stat *status)
+{
+    const char *source = profile_text(profile, unit->source).data;
+    if (!*source || source[0] == '/')
+        return *source && stat(source, status) == 0;
+    str folder = str_from(profile->inputs.items[unit->files.items[0]].absolute);
+    for (int i = 0; i < SOURCE_SEARCH_DEPTH && folder.length > 1; i++) {
+        folder = path_folder(folder);
+        if (stat(path_join(arena, arena_copy(arena, folder), source), status) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void check_freshness(struct profile *profile)
+{
+    string_list units = {0};
+    VEC_EACH (unit, &profile->units) {
+        struct arena arena = {0};
+        struct stat source;
+        bool has_source = find_source(profile, unit, &arena, &source);
+        VEC_EACH (file, &unit->files) {
+            struct input *trace = &profile->inputs.items[*file];
+            trace->is_stale |= has_source && !trace->origin && !trace->stream &&
+                               trace->modified_ns < file_status_modified_ns(&source);
+            unit->is_stale |= trace->is_stale;
+        }
+        if (unit->is_stale)
+            VEC_PUSH(&units, unit->name);
+        arena_free(&arena);
+    }
+    if (units.count)
+        report(profile, RULE_STALE_TRACE, SEVERITY_WARNING,
+               "The trace is older than the source for %s. It is still counted; rebuild for "
+               "current figures.",
+               count_with_examples(profile, &units, "unit"));
+    VEC_FREE(&units);
+}
+
+// Compilers time themselves by the clock, and so count their waits for a core.
+static void check_crowding(struct profile *profile)
+{
+    int64_t wall_ns = 0, waited_ns = 0;
+    VEC_EACH (command, &profile->commands) {
+        wall_ns += command->cpu_ns ? command->wall_ns : 0;
+        waited_ns += command->cpu_ns ? MAX(command->wall_ns - command->cpu_ns, 0) : 0;
+    }
+    if (waited_ns >= MAX(wall_ns / 4, (int64_t)LEAST_CROWDING_S * NS_PER_S))
+        report(profile, RULE_CROWDED_MACHINE, SEVERITY_WARNING,
+               "The compilers were kept waiting for %s of their time: they used %s of CPU in %s. "
+               "That inflates the times here, and not evenly. Profile on an idle machine, with no "
+               "more jobs than cores.",
+               quantity_share(&profile->arena, waited_ns, wall_ns),
+               quantity_duration(&profile->arena, wall_ns - waited_ns),
+               quantity_duration(&profile->arena, wall_ns));
+}
+
+static void check_schedule(struct profile *profile)
+{
+    const struct schedule *schedule = profile_schedule(profile);
+    struct arena *arena = &profile->arena;
+    if (!schedule)
+        return;
+    const char *source = prose_code(arena, profile_short_path(profile, str_from(schedule->source)));
+    if (!profile->units.count)
+        report(profile, RULE_NO_TRACES, SEVERITY_NOTE,
+               "There are no traces, so this is what %s alone shows. `kernkit profile` adds "
+               "architectures, templates, headers and memory.",
+               source);
+    if (profile->schedules.count > 1)
+        report(profile, RULE_SEVERAL_SCHEDULES, SEVERITY_NOTE,
+               "The inputs hold the schedules of %zu builds, which are taken to run side by side. "
+               "The wall times are those of the longest, from %s.",
+               profile->schedules.count, source);
+    if (schedule->earlier_count)
+        report(profile, RULE_PARTIAL_BUILD, SEVERITY_NOTE,
+               "The schedule is of the last of %" PRId64
+               " builds in ninja's log, which ran %s and left "
+               "%s up to date. The advice and `kernkit whatif --clean` replay them all.",
+               schedule->runs, quantity_of(arena, schedule->ran_count, "step"),
+               quantity_count(arena, schedule->earlier_count));
+    if (*schedule->problem)
+        report(profile, RULE_NO_GRAPH, SEVERITY_WARNING,
+               "What each step waits for is a guess, because the manifest could not be used: %s.",
+               schedule->problem);
+}
+
+void gaps_find(struct profile *profile)
+{
+    static void (*const checks[])(struct profile *) = {
+        check_build,       check_mixture,     check_skipped,   check_devices,
+        check_device_code, check_objects,     check_freshness, check_launcher_problems,
+        check_nvcc,        check_granularity, check_crowding,  check_schedule,
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        checks[i](profile);
+}

@@ -1,0 +1,48 @@
+#include "build_time/import/keeper.h"
+
+#include <inttypes.h>
+
+#include "common/base/path.h"
+#include "common/base/walk.h"
+
+static bool may_hold_inputs(str folder)
+{
+    return !str_is(path_name(folder), ".git");
+}
+
+// 0 if what the paths give cannot be told from their sizes and times.
+static uint64_t stamp_of(const string_list *paths, int64_t cores)
+{
+    struct arena arena = {0};
+    struct walk walk = {0};
+    struct error ignored;
+    bool is_stable = walk_paths(&walk, paths, may_hold_inputs, &arena, &ignored);
+    uint64_t stamp = str_checksum(STR_CHECKSUM, arena_printf(&arena, "%" PRId64, cores));
+    VEC_EACH (path, paths)
+        stamp = str_checksum(stamp, arena_printf(&arena, "%s\n", *path));
+    VEC_EACH (file, &walk.files) {
+        is_stable &= !file->stream;
+        stamp = str_checksum(stamp, arena_printf(&arena, "%s %" PRId64 " %" PRId64 "\n", file->path,
+                                                 file->size, file->modified_ns));
+    }
+    walk_free(&walk);
+    arena_free(&arena);
+    return is_stable ? stamp : 0;
+}
+
+struct profile *keeper_read(struct keeper *keeper, const string_list *paths,
+                            const struct analyze_options *options, struct error *error)
+{
+    uint64_t stamp = stamp_of(paths, options->cores);
+    if (keeper->profile && stamp && stamp == keeper->stamp)
+        return keeper->profile;
+    profile_free(keeper->profile);
+    arena_free(&keeper->arena);
+    *keeper = (struct keeper){.stamp = stamp};
+    VEC_EACH (path, paths)
+        ARENA_PUSH(&keeper->arena, &keeper->paths, arena_copy(&keeper->arena, str_from(*path)));
+    const struct analyze_options whole = {
+        .reading = options->reading, .is_for_saving = true, .cores = options->cores};
+    keeper->profile = analyze_paths(&keeper->paths, &whole, error);
+    return keeper->profile;
+}

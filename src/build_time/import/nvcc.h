@@ -1,0 +1,21 @@
+// nvcc's steps, which both its JSON trace and its --time table list.
+#pragma once
+
+#include "build_time/model/profile.h"
+
+// PHASE_OTHER for a step with no phase of its own.
+enum phase nvcc_step_phase(str step);
+
+// The part of a temporary file's name that one run of nvcc shares, or "".
+str nvcc_invocation(str text);
+
+// Sets the step, source and architecture of `pass`.
+void nvcc_describe_step(struct pass *pass, struct names *names, str step, str source, str arch);
+
+// Sets the times of a step that is not itemised.
+void nvcc_set_duration(struct pass *pass, int64_t duration_ns);
+
+// Settles the nvcc passes of one unit, given by their indexes: gives the two names of an
+// architecture (compute_80, sm_80) one, and counts a step that both sources report once, at the
+// table's time, because the trace leaves out much of ptxas.
+void nvcc_reconcile(struct profile *profile, const uint32_t *passes, size_t count);

@@ -1,0 +1,129 @@
+#include "build_time/import/record.h"
+
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/shim_api/shim_protocol.h"
+
+#define BUILD_RECORD_KEY "kernkit_build"
+
+bool record_recognizes(str key)
+{
+    return STR_IS_ANY(key, SHIM_RECORD_KEY, BUILD_RECORD_KEY);
+}
+
+static const char *member_path(const json_t *object, const char *key, struct arena *arena)
+{
+    const char *path = json_member_text(object, key, arena);
+    return *path ? path_normalize(arena, str_from(path)) : path;
+}
+
+static struct gcc_table read_gcc_table(const json_t *rows)
+{
+    return (struct gcc_table){
+        .total_ns = json_member_us_as_ns(rows, "TOTAL"),
+        .parse_ns = json_member_us_as_ns(rows, "phase parsing") +
+                    json_member_us_as_ns(rows, "phase lang. deferred"),
+        .template_ns = json_member_us_as_ns(rows, "template instantiation"),
+        .backend_ns = json_member_us_as_ns(rows, "phase opt and generate") +
+                      json_member_us_as_ns(rows, "phase last asm"),
+    };
+}
+
+static void read_arguments(struct launch *command, const json_t *arguments)
+{
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const char *text = json_string_value(json_array_get(arguments, i));
+        str word = str_from(text ? text : "");
+        command->splits_compile |= str_starts(word, "-") && str_contains(word, "-split-compile");
+        command->has_threads |=
+            str_starts(word, "--threads") ||
+            (str_cut_prefix(&word, "-t") &&
+             (!word.length || word.data[0] == '=' || char_is_digit(word.data[0])));
+    }
+}
+
+static void read_command(struct profile *profile, uint32_t file, const json_t *object)
+{
+    struct arena *arena = &profile->arena;
+    struct launch command = {
+        .file = file,
+        .is_link = strcmp(json_member_text(object, "kind", arena), "link") == 0,
+        .compiler = json_member_text(object, "compiler", arena),
+        .directory = json_member_text(object, "directory", arena),
+        .output = member_path(object, "output", arena),
+        .problem = json_member_text(object, "problem", arena),
+        .status = json_member_count(object, "status"),
+        .start_us = json_member_count(object, "start_us"),
+        .wall_ns = json_member_us_as_ns(object, "wall_us"),
+        .cpu_ns = json_member_us_as_ns(object, "cpu_us"),
+        .peak_memory_bytes = json_member_count(object, "peak_memory_bytes"),
+    };
+    read_arguments(&command, json_object_get(object, "arguments"));
+    json_member_texts(object, "sources", arena, &command.sources);
+    const json_t *tables = json_object_get(object, "gcc_tables_us");
+    for (size_t i = 0;
+         json_array_size(tables) == command.sources.count && i < command.sources.count; i++)
+        VEC_PUSH(&command.gcc_tables, read_gcc_table(json_array_get(tables, i)));
+    if (command.sources.count > 1 && !command.gcc_tables.count &&
+        !json_array_size(json_object_get(object, "jobs")))
+        command.problem =
+            "one command compiled several sources, which are given equal shares of its time";
+
+    const json_t *jobs = json_object_get(object, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const json_t *job = json_array_get(jobs, i);
+        VEC_PUSH(&command.jobs, (struct launch_job){member_path(job, "source", arena),
+                                                    json_member_text(job, "arch", arena),
+                                                    json_member_text(job, "trace", arena)});
+    }
+    VEC_PUSH(&profile->commands, command);
+}
+
+static void read_build(struct profile *profile, uint32_t file, const json_t *object)
+{
+    struct build build = {
+        .file = file,
+        .known = true,
+        .interrupted = json_is_true(json_object_get(object, "interrupted")),
+        .command = json_member_text(object, "command", &profile->arena),
+        .root = json_member_text(object, "root", &profile->arena),
+        .status = json_member_count(object, "status"),
+        .wall_ns = json_member_us_as_ns(object, "wall_us"),
+        .granularity_us = json_member_us_as_ns(object, "granularity_us") / NS_PER_US,
+        .jobs = json_member_count(object, "jobs"),
+        .cores = json_member_count(object, "cores"),
+    };
+    VEC_PUSH(&profile->builds, build);
+}
+
+bool record_read(struct profile *profile, uint32_t file, str key, str value, struct error *error)
+{
+    json_error_t fault;
+    json_t *object = json_loadb(value.data, value.length, 0, &fault);
+    int64_t schema = json_member_count(object, "schema");
+    bool ok = object || error_set(error, "a record of kernkit's that is damaged: %s", fault.text);
+    if (ok && schema != SHIM_RECORD_SCHEMA)
+        ok = error_set(error, "a record in format %lld, but this kernkit reads format %d",
+                       (long long)schema, SHIM_RECORD_SCHEMA);
+    if (ok && str_is(key, SHIM_RECORD_KEY))
+        read_command(profile, file, object);
+    else if (ok)
+        read_build(profile, file, object);
+    json_decref(object);
+    return ok;
+}
+
+const char *record_of_build(const struct build *build, struct arena *arena)
+{
+    json_t *record = json_pack(
+        "{s{si so so sI sb so sI sI sI}}", BUILD_RECORD_KEY, "schema", SHIM_RECORD_SCHEMA,
+        "command", json_text_or_null(build->command), "root", json_text_or_null(build->root),
+        "status", (json_int_t)build->status, "interrupted", build->interrupted, "wall_us",
+        json_us(build->wall_ns), "granularity_us", (json_int_t)build->granularity_us, "jobs",
+        (json_int_t)build->jobs, "cores", (json_int_t)build->cores);
+    char *text = json_dumps(record, JSON_INDENT(2));
+    const char *copy = arena_printf(arena, "%s\n", text);
+    free(text);
+    json_decref(record);
+    return copy;
+}

@@ -1,0 +1,8 @@
+// A profile's schedules, from ninja's logs and the launcher's records.
+#pragma once
+
+#include "build_time/model/profile.h"
+
+// Adds a schedule for each of the inputs in `logs`, and for the launcher's records where no log
+// covers them. It looks only at what is on the disk, so call it before snapshots are added.
+void schedules_read(struct profile *profile, const index_list *logs);

@@ -1,0 +1,205 @@
+#include "build_time/import/units.h"
+
+#include "build_time/import/grouping.h"
+#include "build_time/import/nvcc.h"
+#include "build_time/model/database.h"
+#include "build_time/model/trace_name.h"
+#include "common/base/hash.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+
+static int compare_archs(const void *a, const void *b, void *context)
+{
+    const struct profile *profile = context;
+    name_id first = ((const struct arch_times *)a)->arch,
+            second = ((const struct arch_times *)b)->arch;
+    if (first == profile->host || second == profile->host)
+        return (second == profile->host) - (first == profile->host);
+    return strverscmp(profile_text(profile, first).data, profile_text(profile, second).data);
+}
+
+static void add_to_arch(arch_list *archs, name_id arch, const struct times *times)
+{
+    struct arch_times *entry = arch_list_find(archs, arch);
+    if (entry)
+        times_add(&entry->times, times);
+    else
+        VEC_PUSH(archs, (struct arch_times){arch, *times});
+}
+
+static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t *passes,
+                     size_t count)
+{
+    enum tool tool = profile->passes.items[passes[0]].tool;
+    if (tool == TOOL_NVCC || tool == TOOL_NVCC_CSV)
+        nvcc_reconcile(profile, passes, count);
+    unit->archs.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct pass *pass = &profile->passes.items[passes[i]];
+        times_add(&unit->times, &pass->times);
+        times_add(&profile->times, &pass->times);
+        add_to_arch(&unit->archs, pass->arch, &pass->times);
+        add_to_arch(&profile->archs, pass->arch, &pass->times);
+        VEC_PUSH(&unit->passes, passes[i]);
+        unit->offloads |= pass->offloads;
+        unit->tools |= 1U << pass->tool;
+        if (!unit->files.count || *VEC_LAST(&unit->files) != pass->file)
+            VEC_PUSH(&unit->files, pass->file);
+    }
+    VEC_SORT_WITH(&unit->archs, compare_archs, profile);
+}
+
+static int compare_by_unit(const void *a, const void *b, void *passes)
+{
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    const struct pass *items = passes;
+    int order = COMPARE(items[first].unit, items[second].unit);
+    return order ? order : COMPARE(first, second);
+}
+
+static void sum_units(struct profile *profile)
+{
+    const struct pass *passes = profile->passes.items;
+    index_list order = {0};
+    for (uint32_t i = 0; i < profile->passes.count; i++)
+        if (passes[i].unit != NO_INDEX)
+            VEC_PUSH(&order, i);
+    VEC_SORT_WITH(&order, compare_by_unit, passes);
+    for (size_t first = 0, end = 0; first < order.count; first = end) {
+        uint32_t unit = passes[order.items[first]].unit;
+        while (end < order.count && passes[order.items[end]].unit == unit)
+            end++;
+        sum_unit(profile, &profile->units.items[unit], &order.items[first], end - first);
+    }
+    VEC_SORT_WITH(&profile->archs, compare_archs, profile);
+    VEC_FREE(&order);
+}
+
+// The traces of a snapshot have brought their entries with them.
+static void consult_database(struct profile *profile, struct unit *unit,
+                             const struct database *database)
+{
+    VEC_EACH (file, &unit->files) {
+        struct input *input = &profile->inputs.items[*file];
+        const struct database_entry *entry =
+            input->origin ? NULL
+                          : database_find(database, trace_name_stem(str_from(input->absolute)));
+        if (entry && !input->object) {
+            input->directory = entry->directory;
+            input->source = entry->source;
+            input->object = entry->object;
+            words_add_all(&input->archs, &entry->archs);
+        }
+        if (input->object && input->source) {
+            unit->directory = input->directory;
+            unit->object = input->object;
+            unit->source = names_intern(profile->names, str_from(input->source));
+            words_add_all(&unit->wanted_archs, &input->archs);
+            return;
+        }
+    }
+}
+
+// The object, or failing that the trace, without an architecture.
+static str place_of(const struct profile *profile, const struct unit *unit)
+{
+    if (unit->object && *unit->object)
+        return str_from(unit->object);
+    // The host's trace may keep an extension that the devices' have lost.
+    str fullest = STR("");
+    VEC_EACH (file, &unit->files) {
+        str stem = trace_name_stem(str_from(profile_path(profile, *file)));
+        if (profile_device_ns(profile, &unit->archs))
+            trace_name_take_arch(&stem);
+        fullest =
+            !fullest.length || path_name(stem).length > path_name(fullest).length ? stem : fullest;
+    }
+    return fullest;
+}
+
+// CMake keeps the object of a/b.cpp in CMakeFiles/TARGET.dir/a/b.cpp.o.
+static str cmake_target_of(str place)
+{
+    str rest = str_drop(place, str_find_last(place, "CMakeFiles/"));
+    str target = str_cut_prefix(&rest, "CMakeFiles/") ? str_next(&rest, '/') : STR("");
+    return str_cut_suffix(&target, ".dir") ? target : STR("");
+}
+
+static const char *name_unit(struct profile *profile, const struct unit *unit, int detail)
+{
+    str place = place_of(profile, unit), target = cmake_target_of(place);
+    str source = unit->source ? profile_text(profile, unit->source) : place;
+    if (detail == 0)
+        return arena_copy(&profile->arena, source);
+    if (detail == 1 && target.length)
+        place = target;
+    if (detail <= 2)
+        return arena_printf(&profile->arena, "%.*s [%.*s]", STR_ARG(source),
+                            STR_ARG(profile_short_path(profile, place)));
+    return arena_printf(&profile->arena, "%s #%d", unit->name,
+                        (int)(unit - profile->units.items) + 1);
+}
+
+// A source that is compiled more than once gets its target, its object or a number, as needed.
+static void name_units(struct profile *profile)
+{
+    VEC_EACH (unit, &profile->units)
+        unit->name = name_unit(profile, unit, 0);
+    for (int detail = 1; detail <= 3; detail++) {
+        struct map uses = {0};
+        VEC_EACH (unit, &profile->units) {
+            uint64_t key = hash_key(str_from(unit->name));
+            map_put(&uses, key, map_get_or_put(&uses, key, 0) + 1);
+        }
+        VEC_EACH (unit, &profile->units)
+            if (map_get(&uses, hash_key(str_from(unit->name))) > 1)
+                unit->name = name_unit(profile, unit, detail);
+        map_free(&uses);
+    }
+}
+
+static int compare_links(const void *a, const void *b)
+{
+    const struct link *first = a, *second = b;
+    int order = COMPARE(second->total_ns, first->total_ns);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+// The launcher's time for a link covers more than lld's own trace of it.
+static void list_links(struct profile *profile)
+{
+    struct map recorded = {0};
+    VEC_EACH (command, &profile->commands) {
+        if (command->is_link && command->status == 0) {
+            VEC_PUSH(&profile->links, (struct link){command->output, command->wall_ns});
+            map_put(&recorded, hash_key(str_from(command->output)), 0);
+        }
+    }
+    VEC_EACH (pass, &profile->passes) {
+        if (pass->tool != TOOL_LLD || pass->unit != NO_INDEX)
+            continue;
+        const char *name = arena_copy(&profile->arena,
+                                      trace_name_stem(str_from(profile_path(profile, pass->file))));
+        str output = trace_name_stem(str_from(profile->inputs.items[pass->file].absolute));
+        if (map_get(&recorded, hash_key(output)) == MAP_ABSENT)
+            VEC_PUSH(&profile->links, (struct link){name, pass->times.total_ns});
+    }
+    VEC_SORT(&profile->links, compare_links);
+    map_free(&recorded);
+}
+
+void units_build(struct profile *profile)
+{
+    grouping_assign(profile);
+    sum_units(profile);
+
+    struct database database = {0};
+    database_load(&database, profile);
+    VEC_EACH (unit, &profile->units)
+        if (unit->command == NO_INDEX)
+            consult_database(profile, unit, &database);
+    database_free(&database);
+
+    name_units(profile);
+    list_links(profile);
+}

@@ -1,0 +1,299 @@
+// What is known about one build: the model that readers fill in and reports are made from.
+// It is plain data, owned by the profile and released by profile_free.
+#pragma once
+
+#include "build_time/model/rows.h"
+#include "build_time/ninja/schedule.h"
+#include "common/base/walk.h"
+#include "common/report/finding.h"
+
+// Each moment of a compile belongs to exactly one phase.
+enum phase {
+    PHASE_PREPROCESS,
+    PHASE_HEADERS,
+    PHASE_PARSE,
+    PHASE_TEMPLATES,
+    PHASE_IR,
+    PHASE_OPTIMIZE,
+    PHASE_CODEGEN,
+    PHASE_GCC_PARSE,
+    PHASE_GCC_TEMPLATES,
+    PHASE_GCC_BACKEND,
+    PHASE_CUDAFE,
+    PHASE_CICC,
+    PHASE_PTXAS,
+    PHASE_HOST_COMPILER,
+    PHASE_OTHER,
+    PHASE_COUNT,
+};
+
+#define PHASE_ALL PHASE_COUNT
+
+extern const char *const phase_keys[];     // as JSON has them; ends with null
+const char *phase_title(enum phase phase); // as people read it
+
+// The figures that add up, from a pass to a unit, an architecture and the build.
+struct times {
+    int64_t total_ns, frontend_ns, backend_ns;
+    int64_t phase_ns[PHASE_COUNT];
+    int64_t events, instantiations, instantiation_ns;
+    // Time that the compiler's own totals have and its spans do not.
+    int64_t unseen_instantiation_ns, unseen_header_ns;
+};
+
+static inline int64_t times_of(const struct times *times, enum phase phase)
+{
+    return phase == PHASE_ALL ? times->total_ns : times->phase_ns[phase];
+}
+
+void times_add(struct times *sum, const struct times *more);
+
+// Gives `phase` as much of `duration_ns` as no other phase has taken from total_ns.
+void times_assign(struct times *times, enum phase phase, int64_t duration_ns);
+
+enum tool {
+    TOOL_CLANG,
+    TOOL_LLD,
+    TOOL_NVCC,     // from the JSON trace
+    TOOL_NVCC_CSV, // from the --time table
+    TOOL_LAUNCHER, // only kernkit-shim saw it
+};
+
+// What the names of the LLVM passes say about the target.
+enum target {
+    TARGET_CPU = 1,
+    TARGET_AMDGPU = 2,
+    TARGET_NVPTX = 4,
+};
+
+// The architecture of a device pass when nothing says more than its vendor.
+#define ARCH_SOME_AMD "amdgpu"
+#define ARCH_SOME_NVIDIA "nvptx"
+
+static inline bool arch_is_vague(str arch)
+{
+    return STR_IS_ANY(arch, ARCH_SOME_AMD, ARCH_SOME_NVIDIA);
+}
+
+// A long stretch of a pass in one header, or in one family of templates.
+struct landmark {
+    name_id name;
+    bool is_header;
+    int64_t start_ns, duration_ns; // from the pass's start
+};
+
+// One run of a compiler for one architecture; for nvcc, one step of such a run.
+struct pass {
+    enum tool tool;
+    uint32_t file, ordinal; // the index in `inputs`, and the place among that file's passes
+    uint32_t unit;          // NO_INDEX for a link
+    name_id source, arch;
+    struct times times;
+    int64_t shortest_span_ns; // 0 if there was none
+    // How often clang did things, by its own totals. Neither the granularity nor the machine's
+    // speed plays a part in them. 0 if unknown.
+    int64_t template_work, other_work;
+
+    // Of the templates, only the major costs unless the profile keeps detail.
+    struct costs costs[ROW_LLVM_PASS];
+    struct {
+        struct landmark *items;
+        size_t count;
+    } landmarks;
+
+    unsigned targets; // of enum target
+    bool offloads;    // it compiled HIP or CUDA
+
+    // nvcc only
+    enum phase step;
+    name_id invocation, object;
+    int64_t table_ns; // a row of its table, before what its trace has is taken away
+};
+
+static inline uint64_t pass_key(const struct pass *pass)
+{
+    return map_pair(pass->file, pass->ordinal);
+}
+
+// Whether it is a thousandth of the pass.
+static inline bool cost_is_major(const struct pass *pass, const struct cost *cost)
+{
+    return cost->total_ns >= pass->times.total_ns / 1000;
+}
+
+struct arch_times {
+    name_id arch;
+    struct times times;
+};
+
+typedef VEC(struct arch_times) arch_list;
+
+// One source file compiled into one object, with its host and device passes.
+struct unit {
+    const char *name;               // unique in the profile
+    name_id source;                 // NAME_NONE if nothing named it
+    const char *directory, *object; // where it was compiled, and into what; null if unknown
+    uint32_t command;               // in `commands`, or NO_INDEX
+    struct times times;
+    arch_list archs;
+    index_list files, passes; // in `inputs` and `passes`
+    string_list wanted_archs; // what its command line asked for, where that is known
+    unsigned tools;           // a bit for each enum tool that reported on it
+    bool offloads;
+
+    uint32_t schedule, step; // that compiled it, or NO_INDEX
+    int64_t step_ns;         // the time of all units of that step
+    int64_t wall_share_ns;   // of the first schedule
+
+    // What is missing
+    string_list missing_archs;
+    bool lacks_device, is_stale;
+};
+
+// One compiler pass that a command ran, and the trace that it left.
+struct launch_job {
+    const char *source, *arch, *trace; // "" where they do not apply
+};
+
+struct gcc_table {
+    int64_t total_ns, parse_ns, template_ns, backend_ns;
+};
+
+// What kernkit-shim recorded about one command: see docs/profile.md.
+struct launch {
+    uint32_t file;
+    bool is_link;
+    bool has_threads, splits_compile; // nvcc was given --threads, or --split-compile
+    const char *compiler, *directory, *output, *problem;
+    string_list sources;
+    VEC(struct launch_job) jobs;
+    int64_t status, start_us, wall_ns, cpu_ns, peak_memory_bytes;
+    VEC(struct gcc_table) gcc_tables; // one for each source, or none
+};
+
+// What `kernkit profile` recorded about the build as a whole.
+struct build {
+    uint32_t file;
+    bool known, interrupted;
+    const char *command, *root;
+    int64_t status, wall_ns, granularity_us;
+    int64_t jobs, cores; // 0 if unknown
+};
+
+struct link {
+    const char *name;
+    int64_t total_ns;
+};
+
+struct skipped {
+    const char *path, *reason;
+};
+
+// A file that was read, now or for a snapshot, with what only the disk could say about it.
+struct input {
+    const char *path, *absolute;
+    int64_t size, modified_ns;
+    uint32_t origin; // 0 for the disk; each analysis that went into a snapshot has its own
+    bool stream;
+    bool is_stale; // a trace that is older than its source
+
+    // What compile_commands.json has for a trace, or null
+    const char *directory, *source, *object;
+    string_list archs;
+};
+
+struct profile {
+    struct arena arena;
+    struct names *names;
+    name_id host; // the architecture
+
+    bool keeps_detail; // every cost of a template, and `template_pairs`
+
+    VEC(struct input) inputs; // in order of their paths
+    VEC(struct skipped) skipped;
+    size_t trace_count;
+    VEC(struct build) builds;
+    struct build build; // known if there is just one; has a root if they all have the same
+    VEC(struct launch) commands;
+    VEC(struct pass) passes;        // in order of pass_key
+    VEC(struct schedule) schedules; // longest first
+
+    union {
+        struct rows rows[ROW_KIND_COUNT];
+        struct {
+            struct rows families, templates, headers, function_families, functions, llvm_passes;
+        };
+    };
+    struct branches include_tree, family_tree, template_pairs;
+    uint32_t tree_count;
+
+    VEC(struct unit) units;
+    VEC(struct link) links; // costliest first
+    arch_list archs;        // the host, then by name
+    struct times times;
+
+    // What is missing
+    string_list untraced_objects;
+    finding_list findings;
+};
+
+struct profile *profile_create(void);
+void profile_free(struct profile *profile);
+
+static inline str profile_text(const struct profile *profile, name_id name)
+{
+    return names_text(profile->names, name);
+}
+
+static inline const char *profile_path(const struct profile *profile, uint32_t file)
+{
+    return profile->inputs.items[file].path;
+}
+
+// The one that reports are about, or null.
+static inline const struct schedule *profile_schedule(const struct profile *profile)
+{
+    return profile->schedules.count ? profile->schedules.items : NULL;
+}
+
+// For each step of a schedule, the units that it compiled.
+index_list *profile_units_by_step(const struct profile *profile, uint32_t schedule);
+void profile_free_units_by_step(const struct profile *profile, uint32_t schedule,
+                                index_list *units);
+
+// The path must live as long as the profile.
+void profile_skip(struct profile *profile, const char *path, const char *reason);
+
+// A path as reports show it: relative to the project, if `kernkit profile` named one.
+str profile_short_path(const struct profile *profile, str path);
+
+// Whether a header is the compiler's or the system's, which the project cannot change.
+bool profile_is_system_path(const struct profile *profile, str path);
+
+// Puts what has been read in an order that depends only on the paths, and settles `build`.
+void profile_sort(struct profile *profile);
+void profile_sort_passes(struct profile *profile);
+
+// The pass with that pass_key, which must exist.
+const struct pass *profile_pass(const struct profile *profile, uint64_t key);
+
+// What the passes of a unit spent on one row.
+struct cost unit_cost(const struct profile *profile, const struct unit *unit, enum row_kind kind,
+                      uint32_t row);
+
+// A unit's architectures in the order in which compilers take them: the host last.
+const struct arch_times *unit_arch_in_order(const struct profile *profile, const struct unit *unit,
+                                            size_t place);
+
+// For each family, where its member with the most self time is defined, or NAME_NONE.
+// The caller frees the result.
+name_id *profile_family_places(const struct profile *profile);
+
+// The entry for `arch`, or null.
+struct arch_times *arch_list_find(const arch_list *archs, name_id arch);
+
+// The time of all architectures but the host.
+int64_t profile_device_ns(const struct profile *profile, const arch_list *archs);
+
+// The granularity of the traces: as recorded, or else the shortest span seen. 0 if unknown.
+int64_t profile_granularity_ns(const struct profile *profile);

@@ -1,0 +1,30 @@
+// A name as a user asks for it.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/vec.h"
+
+// The better match is the greater.
+enum match {
+    MATCH_NONE,
+    MATCH_PART,
+    MATCH_TAIL, // all that follows a "::" or a "/", or all of a name as a report shortens it
+    MATCH_WHOLE,
+};
+
+// A text in which "…" and "..." stand for anything, and namespaces may be left out, as
+// in a shortened name; or a tag.
+struct query {
+    const char *text;
+    const char *mark; // the digits of the " #3fa2" that tells shortened names apart, or null
+    string_list pieces;
+    bool is_tag;
+};
+
+// Texts live in the arena.
+struct query query_parse(const char *typed, struct arena *arena);
+
+enum match query_match(const struct query *query, str name);
+
+// "@5f0c2a9e": a short way to ask for a long name. It is the same in every build.
+const char *query_tag(str name, struct arena *arena);

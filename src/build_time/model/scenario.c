@@ -1,0 +1,116 @@
+#include "build_time/model/scenario.h"
+
+#include "common/base/quantity.h"
+
+static struct schedule *make_stand_in(const struct profile *profile)
+{
+    struct schedule *schedule = memory_zeroed(1, sizeof *schedule);
+    VEC_EACH (unit, &profile->units)
+        VEC_PUSH(&schedule->steps, (struct step){.output = unit->name,
+                                                 .kind = STEP_COMPILE,
+                                                 .ran = true,
+                                                 .duration_ns = unit->times.total_ns,
+                                                 .pool = NO_INDEX});
+    schedule->jobs = INT32_MAX;
+    schedule_finish(schedule);
+    return schedule;
+}
+
+struct scenario scenario_begin(const struct profile *profile, bool clean)
+{
+    struct scenario scenario = {.profile = profile};
+    VEC_EACH (schedule, &profile->schedules)
+        VEC_PUSH(&scenario.replays, replay_begin(schedule, clean));
+    if (!scenario.replays.count) {
+        scenario.stand_in = make_stand_in(profile);
+        VEC_PUSH(&scenario.replays, replay_begin(scenario.stand_in, clean));
+    }
+    return scenario;
+}
+
+static struct replay *replay_of(const struct scenario *scenario, const struct unit *unit,
+                                uint32_t *step)
+{
+    *step = scenario->stand_in ? (uint32_t)(unit - scenario->profile->units.items) : unit->step;
+    return *step == NO_INDEX ? NULL
+                             : &scenario->replays.items[scenario->stand_in ? 0 : unit->schedule];
+}
+
+// The rest of the step, which starts the compiler and links what it makes, stays. A trace that is
+// longer than its step's work was slowed by others, and so is what it loses.
+static void shorten_step(const struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
+{
+    uint32_t step = NO_INDEX;
+    struct replay *replay = replay_of(scenario, unit, &step);
+    if (!replay)
+        return;
+    int64_t lost_ns = quantity_scale(replay->schedule->steps.items[step].work_ns, saved_ns,
+                                     scenario->stand_in ? unit->times.total_ns : unit->step_ns);
+    struct task *task = &replay->tasks[step];
+    task->work_ns -= MIN(MIN(lost_ns, saved_ns), task->work_ns);
+}
+
+void scenario_save(struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
+{
+    saved_ns = MAX(MIN(saved_ns, unit->times.total_ns), 0);
+    scenario->saved_ns += saved_ns;
+    shorten_step(scenario, unit, saved_ns);
+}
+
+// Where the machine is not known, the build is taken to have had a job for each core.
+void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns)
+{
+    uint32_t step = NO_INDEX;
+    struct replay *replay = replay_of(scenario, unit, &step);
+    if (!replay)
+        return;
+    struct task *task = &replay->tasks[step];
+    double core_ns = (double)task->work_ns * task->threads;
+    shorten_step(scenario, unit, MAX(hidden_ns, 0));
+    task->threads = task->work_ns ? core_ns / (double)task->work_ns : 1;
+    replay->cores = replay->cores ? replay->cores : replay->jobs;
+}
+
+void scenario_drop_arch(struct scenario *scenario, name_id arch)
+{
+    VEC_EACH (unit, &scenario->profile->units) {
+        const struct arch_times *entry = arch_list_find(&unit->archs, arch);
+        if (entry)
+            scenario_save(scenario, unit, entry->times.total_ns);
+    }
+}
+
+int64_t scenario_run(struct scenario *scenario)
+{
+    VEC_EACH (replay, &scenario->replays)
+        replay_run(replay);
+    return scenario_slowest(scenario)->wall_ns;
+}
+
+const struct replay *scenario_slowest(const struct scenario *scenario)
+{
+    const struct replay *slowest = scenario->replays.items;
+    VEC_EACH (replay, &scenario->replays)
+        slowest = replay->wall_ns > slowest->wall_ns ? replay : slowest;
+    return slowest;
+}
+
+int64_t scenario_arch_saving_ns(const struct profile *profile, name_id arch)
+{
+    struct scenario scenario = scenario_begin(profile, true);
+    int64_t saving_ns = scenario_run(&scenario);
+    scenario_drop_arch(&scenario, arch);
+    saving_ns -= scenario_run(&scenario);
+    scenario_free(&scenario);
+    return MAX(saving_ns, 0);
+}
+
+void scenario_free(struct scenario *scenario)
+{
+    VEC_EACH (replay, &scenario->replays)
+        replay_free(replay);
+    VEC_FREE(&scenario->replays);
+    if (scenario->stand_in)
+        schedule_free(scenario->stand_in);
+    free(scenario->stand_in);
+}

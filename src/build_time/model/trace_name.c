@@ -1,0 +1,71 @@
+#include "build_time/model/trace_name.h"
+
+#include "common/base/memory.h"
+#include "common/base/path.h"
+
+str trace_name_uncompressed(str path)
+{
+    return STR_IS_ANY(path_extension(path), ".gz", ".zst", ".zstd") ? path_stem(path) : path;
+}
+
+bool trace_name_is_usual(str path)
+{
+    return STR_IS_ANY(path_extension(trace_name_uncompressed(path)), ".json", ".time-trace");
+}
+
+str trace_name_stem(str path)
+{
+    return trace_name_is_usual(path) ? path_stem(trace_name_uncompressed(path))
+                                     : trace_name_uncompressed(path);
+}
+
+// The length of "gfx90a", "gfx11-generic", "gfx908:xnack+" or "sm_90a" at the start of `text`.
+static size_t arch_length(str text)
+{
+    str rest = text;
+    if (str_cut_prefix(&rest, "amdgcnspirv"))
+        return text.length - rest.length;
+    if (!str_cut_prefix(&rest, "gfx") && !str_cut_prefix(&rest, "sm_"))
+        return 0;
+    if (!rest.length || !char_is_digit(rest.data[0]))
+        return 0;
+    while (rest.length && char_is_word(rest.data[0]) && rest.data[0] != '_')
+        rest = str_drop(rest, 1);
+    size_t generic = str_find(rest, "-generic");
+    if (generic <= strlen("-4"))
+        rest = str_drop(rest, generic + strlen("-generic"));
+    while (str_cut_prefix(&rest, ":xnack") || str_cut_prefix(&rest, ":sramecc"))
+        rest = str_drop(rest, 1);
+    return text.length - rest.length;
+}
+
+// What clang appends to the name of a temporary file.
+static bool is_random_suffix(str text)
+{
+    return str_cut_prefix(&text, "-") && text.length == 6;
+}
+
+str trace_name_take_arch(str *stem)
+{
+    static const char *const triples[] = {"-hip-", "-cuda-", "-openmp-"};
+    size_t name_start = stem->length - path_name(*stem).length;
+    for (size_t at = stem->length; at-- > name_start;) {
+        if (at > name_start && stem->data[at - 1] != '-' && stem->data[at - 1] != '.')
+            continue;
+        str tail = str_drop(*stem, at), arch = str_take(tail, arch_length(tail));
+        if (!arch.length ||
+            (arch.length < tail.length && !is_random_suffix(str_drop(tail, arch.length))))
+            continue;
+        stem->length = at - (at > name_start);
+        bool has_triple = str_ends(*stem, "-amdhsa") || str_ends(*stem, "-nvidia-cuda");
+        for (size_t i = 0; has_triple && i < COUNT_OF(triples); i++) {
+            size_t triple = str_find_last(path_name(*stem), triples[i]);
+            if (triple != STR_NOT_FOUND) {
+                stem->length = name_start + triple;
+                break;
+            }
+        }
+        return arch;
+    }
+    return STR("");
+}

@@ -1,0 +1,17 @@
+// What the name of a trace file says. clang's traces do not say it themselves.
+#pragma once
+
+#include "common/base/str.h"
+
+// "o/m.hip.json.zst" -> "o/m.hip.json"
+str trace_name_uncompressed(str path);
+
+// "o/m.hip.json.zst" -> "o/m.hip"
+str trace_name_stem(str path);
+
+// Whether the name is one that traces usually have.
+bool trace_name_is_usual(str path);
+
+// Takes the architecture off the end of a stem and returns it, or returns "".
+// "o/m-hip-amdgcn-amd-amdhsa-gfx90a" and "o/m-gfx90a" both leave "o/m".
+str trace_name_take_arch(str *stem);

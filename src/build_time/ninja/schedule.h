@@ -1,0 +1,107 @@
+// One run of a build tool: what it ran, when, and what had to wait for what.
+// It is plain data. Its texts belong to the arena and the names of whoever read it.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/map.h"
+#include "common/base/names.h"
+#include "common/base/vec.h"
+
+enum step_kind {
+    STEP_COMPILE,
+    STEP_LINK,
+    STEP_OTHER,
+    STEP_PHONY, // takes no time, and only passes on what it needs
+};
+
+// By enum step_kind, and ending with null.
+extern const char *const step_kind_names[];
+
+struct step {
+    const char *output; // as the build names it
+    enum step_kind kind;
+    bool ran;                          // in this run; if not, its duration is from an earlier one
+    int64_t start_ns, duration_ns;     // the run's first step starts at 0
+    int64_t cpu_ns, peak_memory_bytes; // 0 if unknown
+    uint32_t pool;                     // NO_INDEX for none
+    index_list needs;
+    index_list triggers;  // those of them that make it run again when they do
+    VEC(name_id) headers; // that it read, as far as the build tool knows
+
+    // From schedule_finish
+    index_list users;      // the steps that need it
+    int64_t work_ns;       // its duration if it has a core to itself
+    int64_t wall_share_ns; // each moment is shared equally by the steps that run then
+    int64_t alone_ns;      // while nothing else ran
+    uint32_t lane;         // steps of one lane never overlap
+    bool is_critical;
+};
+
+// A limit on how many of its steps run at once.
+struct pool {
+    const char *name;
+    int64_t depth;
+};
+
+// Which of the steps that are ready starts first.
+enum start_order {
+    ORDER_LISTED,   // the first in the manifest: ninja up to 1.11
+    ORDER_DEEPEST,  // the one with the most steps after it, and then the first: ninja from 1.12
+    ORDER_OBSERVED, // the one that started first: all that is known of another tool
+};
+
+// By enum start_order, and ending with null.
+extern const char *const order_names[];
+
+// A stretch of the run in which the same steps were running.
+struct stretch {
+    int64_t start_ns, duration_ns;
+    int64_t running, memory_bytes;
+};
+
+struct schedule {
+    const char *source;    // ninja's log, or the folder of the launcher's records
+    const char *directory; // that outputs are relative to
+    const char *problem;   // why it has no graph although there is a manifest, or ""
+    uint32_t origin;       // tells apart the machines of a sharded build
+    enum start_order order;
+    bool has_graph; // otherwise what the steps need is a guess
+    int64_t runs;   // in the log; this is the last
+    int64_t jobs;   // as given to the tool, or else the most that ever ran at once
+    int64_t cores;  // 0 if unknown
+    int64_t wall_ns;
+    VEC(struct step) steps; // in the order of the manifest, or else of their starts
+    VEC(struct pool) pools;
+
+    // From schedule_finish
+    index_list sorted;        // each step after all that it needs
+    index_list critical_path; // the longest chain of steps that need each other, first to last
+    VEC(struct stretch) stretches;
+    int64_t ran_count, earlier_count;
+    int64_t busy_ns;     // the durations of the steps that ran
+    int64_t idle_ns;     // the wall time in which none did
+    int64_t critical_ns; // the critical path's
+    int64_t most_running, peak_memory_bytes;
+};
+
+// What the name of an output says about the step that makes it.
+enum step_kind step_kind_of(str output);
+
+// For a schedule with no graph, whose steps are in the order of their starts: a link waits for the
+// steps that ended before it began, and no other step waits.
+void schedule_guess_needs(struct schedule *schedule);
+
+// Derives the rest, once. `jobs` and `wall_ns` are raised to what the steps show.
+void schedule_finish(struct schedule *schedule);
+
+// The most jobs whose peaks fit in `memory_bytes` whichever steps run together: 0 if not even
+// one does, and INT64_MAX if all steps do at once.
+int64_t schedule_safe_jobs(const struct schedule *schedule, int64_t memory_bytes);
+
+// The mean number of steps running in each of `count` equal slices of the wall time.
+void schedule_slice(const struct schedule *schedule, double *means, size_t count);
+
+// The steps that ran, by their shares of the wall time. The caller frees the list.
+index_list schedule_rank_steps(const struct schedule *schedule);
+
+void schedule_free(struct schedule *schedule);

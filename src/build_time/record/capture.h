@@ -1,0 +1,41 @@
+// Runs a build with kernkit-shim in front of every compiler, and keeps what it records.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/process.h"
+#include "common/base/progress.h"
+#include "common/base/vec.h"
+
+struct capture_options {
+    const char *root;   // the project's
+    const char *folder; // where the traces, and CMake's build, are kept
+    int64_t granularity_us;
+    struct progress progress;
+    struct runner runner;
+    const char *far_shim; // its path where the runner runs things, if that is not this machine
+
+    // A build of any kind. If it is empty, the rest applies.
+    string_list command;
+
+    const char *source;        // the folder of the CMakeLists.txt
+    const char *preset, *from; // may be null
+    string_list targets, definitions;
+    string_list defaults; // definitions that the others override, for a new configuration
+    int jobs;
+    bool keep_configuration;
+};
+
+struct capture {
+    const char *results;  // the folder to analyse
+    const char *previous; // an earlier profile, if it is kept because this one is not whole
+    const char *command;  // what was run, as a shell would take it
+    int status;           // the build's; 128 + N if signal N interrupted it
+    bool interrupted;
+    bool saw_compile; // if not, the folder still has the profile before
+    int64_t trace_bytes, stored_bytes;
+};
+
+// Fails only if the build could not be begun. The build's own output goes to standard error.
+bool capture_build(const struct capture_options *options, struct capture *capture,
+                   struct arena *arena, struct error *error);

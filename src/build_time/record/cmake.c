@@ -1,0 +1,140 @@
+#include "build_time/record/cmake.h"
+
+#include "build_time/record/cmake_cache.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/process.h"
+#include "common/base/utf8.h"
+#include "common/base/words.h"
+#include "common/project/project.h"
+#include "common/shim_api/shim_protocol.h"
+
+// Made from launcher.cmake by the build.
+extern const char capture_launcher_script[];
+
+// Only a configuration that succeeded leaves this behind.
+#define CONFIGURED_MARKER ".kernkit-configured"
+
+// CMake's output is shown only if it fails. Until then it would bury the build's.
+static bool run_quietly(const struct runner *runner, const string_list *command, const char *action,
+                        int *status, struct error *error)
+{
+    struct buffer output = {0};
+    struct process_result result;
+    bool ok = runner->run(
+        runner->context,
+        &(struct process_options){.command = command, .no_input = true, .output = &output}, &result,
+        error);
+    if (!ok) {
+        error_set(error,
+                  "%s; install CMake, or name another build with `kernkit profile -- COMMAND`",
+                  error->message);
+    } else if (result.interrupted) {
+        *status = 128 + result.interrupted;
+        ok = error_set(error, "interrupted");
+    } else if (result.status) {
+        str text = str_trim(buffer_str(&output));
+        size_t first_error = str_find(text, "CMake Error"), room = sizeof error->message - 200;
+        text =
+            first_error == STR_NOT_FOUND ? utf8_take_last(text, room) : str_drop(text, first_error);
+        ok = error_set(error, "CMake could not %s the project:\n%.*s", action,
+                       STR_ARG(utf8_take(text, room)));
+    }
+    buffer_free(&output);
+    return ok;
+}
+
+// Our script takes the place of the user's, and then includes it.
+static const char *make_way_for_hook(const char *word, struct arena *arena)
+{
+    str rest = str_from(word);
+    bool is_hook = str_cut_prefix(&rest, "-D" CMAKE_HOOK_VARIABLE) &&
+                   (str_starts(rest, "=") || str_starts(rest, ":"));
+    return is_hook ? arena_printf(arena, "-DKERNKIT_USER_INCLUDE%s", rest.data) : word;
+}
+
+static bool has_ninja(const struct capture_options *options)
+{
+    const char *words[] = {"ninja", "--version"};
+    struct error ignored;
+    int status = 0;
+    return (options->far_shim || !getenv("CMAKE_GENERATOR")) &&
+           run_quietly(&options->runner, &(string_list){words, COUNT_OF(words), 0}, "", &status,
+                       &ignored);
+}
+
+static bool configure(const struct capture_options *options, const char *folder, const char *build,
+                      const char *shim, int *status, struct arena *arena, struct error *error)
+{
+    const char *source = options->source, *script = path_join(arena, folder, "launcher.cmake");
+    string_list command = {0};
+    WORDS_ADD(&command, "cmake", "-B", build, "--no-warn-unused-cli");
+    bool ok = true;
+    if (options->from)
+        ok = cmake_cache_inherit(options->from, build, &source, &command, arena, error) &&
+             project_check_cmake(source, arena, error);
+    else if (options->preset)
+        WORDS_ADD(&command, "--preset", options->preset);
+    else if (has_ninja(options))
+        WORDS_ADD(&command, "-G", "Ninja");
+    VEC_EACH (definition, &options->defaults)
+        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+    VEC_EACH (definition, &options->definitions)
+        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+    VEC_EACH (word, &command)
+        *word = make_way_for_hook(*word, arena);
+    WORDS_ADD(&command, "-S", source, arena_printf(arena, "-D" CMAKE_HOOK_VARIABLE "=%s", script),
+              arena_printf(arena, "-D" CMAKE_SHIM_VARIABLE "=%s", shim));
+
+    if (ok)
+        progress_message(&options->progress,
+                         arena_printf(arena, "Configuring %s in %s", source, build));
+    ok = ok && folder_remove(build, error) &&
+         file_write(script, str_from(capture_launcher_script), error) &&
+         run_quietly(&options->runner, &command, "configure", status, error) &&
+         file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
+    VEC_FREE(&command);
+    return ok;
+}
+
+// An object that is up to date would not be compiled, and so not be measured.
+static bool clean(const struct runner *runner, const char *build, int *status, struct error *error)
+{
+    string_list command = {0};
+    WORDS_ADD(&command, "cmake", "--build", build, "--target", "clean");
+    bool ok = run_quietly(runner, &command, "clean", status, error);
+    VEC_FREE(&command);
+    return ok;
+}
+
+static void add_targets(const struct capture_options *options, string_list *command)
+{
+    if (options->targets.count)
+        WORDS_ADD(command, "--target");
+    words_add_all(command, &options->targets);
+}
+
+bool cmake_prepare(const struct capture_options *options, const char *folder, const char *shim,
+                   string_list *command, int *status, struct arena *arena, struct error *error)
+{
+    const char *build = path_join(arena, folder, PROFILE_BUILD_FOLDER);
+    if (options->from && file_is_same(options->from, build))
+        return error_set(error,
+                         "--from names kernkit's own build folder; use --no-reconfigure for that");
+    WORDS_ADD(command, "cmake", "--build", build, "--parallel",
+              arena_printf(arena, "%d", options->jobs));
+    add_targets(options, command);
+    if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
+        return clean(&options->runner, build, status, error);
+    return configure(options, folder, build, shim, status, arena, error);
+}
+
+const char *cmake_describe(const struct capture_options *options, struct arena *arena)
+{
+    string_list command = {0};
+    WORDS_ADD(&command, "cmake", "--build", "-j", arena_printf(arena, "%d", options->jobs));
+    add_targets(options, &command);
+    const char *text = words_join(&command, arena);
+    VEC_FREE(&command);
+    return text;
+}

@@ -1,0 +1,186 @@
+#include "build_time/record/store.h"
+
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "build_time/ninja/ninja.h"
+#include "build_time/record/pack.h"
+#include "common/base/cpu.h"
+#include "common/base/file.h"
+#include "common/base/hash.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/formats/json.h"
+#include "common/shim_api/shim_protocol.h"
+
+#define NINJA_LOG PROFILE_BUILD_FOLDER "/" NINJA_LOG_NAME
+
+// Room for one more large trace, at the least.
+#define LOW_DISK_BYTES INT64_C(1000000000)
+
+static bool claim(const char *folder, const char *marker, struct arena *arena, struct error *error)
+{
+    string_list names = {0};
+    bool ok = folder_create(folder, error) && folder_list(folder, arena, &names, error);
+    bool is_new = names.count == 0;
+    VEC_FREE(&names);
+    if (!ok || file_exists(marker))
+        return ok;
+    if (!is_new)
+        return error_set(
+            error, "%s has files that are not kernkit's; give --dir a new or empty folder", folder);
+    return file_write(marker, STR("`kernkit profile` owns this folder. It is safe to delete.\n"),
+                      error) &&
+           file_write(path_join(arena, folder, ".gitignore"), STR("*\n"), error);
+}
+
+bool store_open(struct store *store, const char *folder, const struct progress *progress,
+                struct arena *arena, struct error *error)
+{
+    *store = (struct store){.folder = path_absolute(arena, folder),
+                            .progress = progress,
+                            .cores = cpu_count(),
+                            .warned_at_free_bytes = INT64_MAX};
+    store->traces = path_join(arena, store->folder, "traces");
+    store->previous = path_join(arena, store->folder, PROFILE_PREVIOUS_FOLDER);
+    store->discarded = path_join(arena, store->folder, "traces" SHIM_UNFINISHED_SUFFIX);
+    store->ninja_log = path_join(arena, store->folder, NINJA_LOG);
+    const char *marker = path_join(arena, store->folder, PROFILE_FOLDER_MARKER);
+    if (!claim(store->folder, marker, arena, error))
+        return false;
+    if (access(marker, W_OK) != 0)
+        return error_system(error, "cannot write in %s", store->folder);
+    if (!file_lock(marker, false, &store->lock_fd))
+        return error_set(
+            error, "another kernkit profile is using %s; wait for it, or give --dir another folder",
+            store->folder);
+    store->log_modified_ns = file_modified_ns(store->ninja_log);
+    return true;
+}
+
+// Warns again each time that the free space has halved.
+static void watch_disk(struct store *store, struct arena *arena)
+{
+    struct statvfs disk;
+    if (statvfs(store->traces, &disk) != 0 || !disk.f_blocks)
+        return;
+    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    // Each running compiler may be about to write one.
+    int64_t wanted_bytes = MAX(LOW_DISK_BYTES, store->largest_trace_bytes * store->cores);
+    if (free_bytes >= wanted_bytes || free_bytes >= store->warned_at_free_bytes / 2)
+        return;
+    store->warned_at_free_bytes = free_bytes;
+    progress_message(
+        store->progress,
+        arena_printf(
+            arena,
+            "warning: only %s of disk is left for %s, and one trace can take 400 MB before it is "
+            "compressed. Use --dir for another disk, or a larger --granularity.",
+            quantity_bytes(arena, free_bytes), store->traces));
+}
+
+static bool set_last_profile_aside(struct store *store, struct error *error)
+{
+    bool has_last = file_exists(store->traces);
+    // If a profile was cut short, what it had set aside is still the one to keep.
+    store->last = has_last && file_exists(store->previous) ? store->discarded : store->previous;
+    return folder_remove(store->discarded, error) &&
+           (!has_last || rename(store->traces, store->last) == 0 ||
+            error_system(error, "cannot move %s", store->traces));
+}
+
+bool store_begin(struct store *store, struct error *error)
+{
+    struct arena arena = {0};
+    bool ok = set_last_profile_aside(store, error) && folder_create(store->traces, error);
+    if (ok) {
+        progress_message(store->progress,
+                         arena_printf(&arena, "Building; traces go to %s", store->traces));
+        watch_disk(store, &arena);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static bool is_a_finished_compile(const char *folder, struct arena *arena)
+{
+    json_t *record = json_load_file(path_join(arena, folder, SHIM_RECORD_FILE), 0, NULL);
+    const json_t *command = json_object_get(record, SHIM_RECORD_KEY);
+    bool is = strcmp(json_member_text(command, "kind", arena), "compile") == 0 &&
+              json_member_count(command, "status") == 0;
+    json_decref(record);
+    return is;
+}
+
+static void pack_command(struct store *store, const char *folder, struct arena *arena)
+{
+    string_list names = {0};
+    struct error error;
+    store->saw_compile = store->saw_compile || is_a_finished_compile(folder, arena);
+    folder_list(folder, arena, &names, &error);
+    VEC_EACH (name, &names) {
+        struct pack_sizes sizes;
+        if (!str_ends(str_from(*name), ".json") || strcmp(*name, SHIM_RECORD_FILE) == 0)
+            continue;
+        if (!pack_file(path_join(arena, folder, *name), &sizes, &error) && !store->packing_failed) {
+            store->packing_failed = true;
+            progress_message(
+                store->progress,
+                arena_printf(arena, "warning: %s; the trace stays uncompressed", error.message));
+        }
+        store->trace_bytes += sizes.plain;
+        store->stored_bytes += sizes.stored;
+        store->largest_trace_bytes = MAX(store->largest_trace_bytes, sizes.plain);
+    }
+    VEC_FREE(&names);
+}
+
+void store_tend(struct store *store)
+{
+    struct arena arena = {0};
+    string_list names = {0};
+    struct error ignored;
+    folder_list(store->traces, &arena, &names, &ignored);
+    VEC_EACH (name, &names) {
+        uint64_t key = hash_key(str_from(*name));
+        if (str_ends(str_from(*name), SHIM_UNFINISHED_SUFFIX) ||
+            map_get(&store->packed, key) != MAP_ABSENT)
+            continue;
+        map_put(&store->packed, key, 0);
+        pack_command(store, path_join(&arena, store->traces, *name), &arena);
+    }
+    watch_disk(store, &arena);
+    VEC_FREE(&names);
+    arena_free(&arena);
+}
+
+void store_finish(struct store *store)
+{
+    // A command that ran twice has replaced its folder since the first look.
+    if (!store->packing_failed)
+        map_free(&store->packed);
+    store_tend(store);
+}
+
+void store_settle(struct store *store, bool is_whole)
+{
+    struct error ignored;
+    if (!store->saw_compile) {
+        if (folder_remove(store->traces, &ignored))
+            rename(store->last, store->traces);
+        return;
+    }
+    folder_remove(store->discarded, &ignored);
+    if (is_whole && rename(store->previous, store->discarded) == 0)
+        folder_remove(store->discarded, &ignored);
+}
+
+void store_close(struct store *store)
+{
+    bool log_is_new = file_modified_ns(store->ninja_log) != store->log_modified_ns;
+    if (log_is_new != store->saw_compile && file_is_direct(store->folder, NINJA_LOG))
+        unlink(store->ninja_log);
+    close(store->lock_fd);
+    map_free(&store->packed);
+}

@@ -1,0 +1,48 @@
+// The folder that `kernkit profile` owns:
+//
+//     .kernkit-profile   marks it as ours, and is locked while a profile runs
+//     traces/            a folder from kernkit-shim for each command
+//     build/             CMake's build
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/map.h"
+#include "common/base/progress.h"
+
+struct store {
+    const char *folder, *traces, *previous; // absolute
+    int64_t trace_bytes, stored_bytes;      // before and after compression
+
+    bool saw_compile;
+
+    const struct progress *progress;
+    const char *discarded; // what is to be removed, so that no other name has half a profile
+    const char *last;      // where the last profile waits: `previous` or `discarded`
+    const char *ninja_log;
+    int64_t log_modified_ns; // before this profile
+    int lock_fd, cores;
+    struct map packed; // the commands that need no further look
+    int64_t largest_trace_bytes, warned_at_free_bytes;
+    bool packing_failed;
+};
+
+// Creates the folder if need be. Refuses one that has someone else's files, or is in use.
+bool store_open(struct store *store, const char *folder, const struct progress *progress,
+                struct arena *arena, struct error *error);
+
+// Sets the traces of the last profile aside, and says where the new ones go.
+bool store_begin(struct store *store, struct error *error);
+
+// Compresses the traces of the commands that have ended, and warns if the disk runs low.
+void store_tend(struct store *store);
+
+// The same, for the last time.
+void store_finish(struct store *store);
+
+// Puts the last profile back if nothing compiled. Otherwise an earlier one stays in `previous`,
+// unless the new one is whole.
+void store_settle(struct store *store, bool is_whole);
+
+// Removes ninja's log from the build folder if it is not that of the traces.
+void store_close(struct store *store);

@@ -1,0 +1,215 @@
+// The rankings of units, templates and functions.
+#include "build_time/report/sections.h"
+#include "common/base/path.h"
+#include "common/symbols/symbol.h"
+
+static struct ranking begin_ranking(const struct sections *sections, const char *title,
+                                    const struct rows *rows, enum measure measure,
+                                    enum section_length length)
+{
+    struct ranking ranking = rank_rows(sections->profile, rows, measure,
+                                       sections_limit(sections, length), sections->arena);
+    sections_heading(sections, title, ranking.count, rows->count);
+    return ranking;
+}
+
+static const char *name_of(const struct sections *sections, const struct row *row)
+{
+    return profile_text(sections->profile, row->name).data;
+}
+
+static struct cell device_cell(const struct sections *sections, const struct row *row)
+{
+    double percent = 100 * (double)row->device_ns / (double)MAX(row->self_ns, 1);
+    return cell_number(arena_printf(sections->arena, "%.0f%%", percent), percent);
+}
+
+static struct column device_column(const struct sections *sections)
+{
+    struct column column = column_optional(column_number("Device"), 2);
+    column.hidden = sections->profile->archs.count < 2;
+    return column;
+}
+
+static void add_unit(const struct sections *sections, struct table *table, const struct unit *unit)
+{
+    const struct profile *profile = sections->profile;
+    TABLE_ROW(table, cell_duration(table, unit->times.total_ns),
+              sections_share_cell(sections, unit->times.total_ns),
+              cell_duration(table, unit->wall_share_ns));
+    sections_add_arch_cells(sections, table, &unit->archs, PHASE_ALL);
+    int64_t template_ns = unit->times.instantiation_ns + unit->times.phase_ns[PHASE_GCC_TEMPLATES];
+    table_add_cell(table, cell_duration(table, template_ns));
+    table_add_cell(table, cell_count(table, unit->times.events));
+    table_add_cell(
+        table, cell_bytes(table, unit->command == NO_INDEX
+                                     ? 0
+                                     : profile->commands.items[unit->command].peak_memory_bytes));
+    table_add_cell(table, cell_path(sections_path(sections, unit->name)));
+}
+
+static void add_links(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    size_t shown = report_shown(profile->links.count, sections_limit(sections, SECTION_ROWS));
+    sections_heading(sections, "Links", shown, profile->links.count);
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Time"), column_name("Output"));
+    for (size_t i = 0; i < shown; i++)
+        TABLE_ROW(table, cell_duration(table, profile->links.items[i].total_ns),
+                  cell_path(sections_path(sections, profile->links.items[i].name)));
+}
+
+static void add_units(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    size_t shown = report_shown(profile->units.count, sections_limit(sections, SECTION_ROWS));
+    sections_heading(sections, "Units: time per file", shown, profile->units.count);
+    struct table *table = DOCUMENT_TABLE(sections->document, column_number("Time"),
+                                         column_number("Share"), sections_wall_column(sections));
+    sections_add_arch_columns(sections, table);
+    struct column events = column_number("Events"),
+                  memory = column_optional(column_number("Memory"), 2);
+    events.hidden = !sections->options->is_long;
+    memory.hidden = !profile->commands.count;
+    table_add_column(table, column_optional(column_number("Templates"), 1));
+    table_add_column(table, events);
+    table_add_column(table, memory);
+    table_add_column(table, column_name("Unit"));
+    for (size_t i = 0; i < shown; i++)
+        add_unit(sections, table, sections->units[i]);
+}
+
+void section_units(const struct sections *sections)
+{
+    if (sections->profile->units.count || sections->profile->links.count)
+        sections_part(sections, "Units");
+    if (sections->profile->units.count)
+        add_units(sections);
+    if (sections->profile->links.count)
+        add_links(sections);
+}
+
+static void add_families(const struct sections *sections, const char *title, enum measure measure,
+                         const char *explanation)
+{
+    struct ranking ranking =
+        begin_ranking(sections, title, &sections->profile->families, measure, SECTION_FAMILY_ROWS);
+    document_remark(sections->document, explanation);
+    struct column wall = sections_wall_column(sections);
+    wall.hidden |= measure != MEASURE_SELF;
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Self"), column_number("Total"), column_number("Share"),
+        wall, column_number("Count"), column_optional(column_number("Mean self"), 1),
+        device_column(sections), column_name("Family"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(
+            table, cell_duration(table, row->self_ns), cell_duration(table, row->total_ns),
+            sections_share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
+            cell_duration(table, row->wall_share_ns), cell_count(table, row->count),
+            cell_duration(table, row->self_ns / row->count), device_cell(sections, row),
+            cell_code(name_of(sections, row)));
+    }
+}
+
+static void add_instantiations(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    struct ranking ranking =
+        rank_template_chains(profile, sections_limit(sections, SECTION_NAME_ROWS), sections->arena);
+    sections_heading(sections, "Costliest instantiations", ranking.count, profile->templates.count);
+    document_remark(sections->document,
+                    "Summed over the passes that repeat each. Of a chain where "
+                    "one leads straight to the next, only the first is listed.");
+    struct column kind = column_text("Kind"), unit = column_text("Longest in");
+    kind.hidden = unit.hidden = !sections->options->is_long;
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Total"), column_optional(column_number("Self"), 1),
+        column_number("Passes"), kind, unit, column_name("Instantiation"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        const struct unit *worst =
+            &profile->units.items[profile_pass(profile, row->worst_pass)->unit];
+        str file = worst->source ? profile_text(profile, worst->source) : str_from(worst->name);
+        TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
+                  cell_count(table, row->passes), cell_text(row->is_class ? "class" : "function"),
+                  cell_path(path_name(file).data), cell_code(name_of(sections, row)));
+    }
+}
+
+void section_templates(const struct sections *sections)
+{
+    if (!sections->profile->templates.count)
+        return;
+    sections_part(sections, "Templates");
+    if (sections->options->is_interactive)
+        section_flame(sections, ROW_FAMILY);
+    add_families(sections, "Template families by self time", MEASURE_SELF,
+                 "Self time leaves out the templates that a family instantiates, so it shows where "
+                 "the work is. Shares are of all compile time.");
+    if (!sections->options->is_interactive) {
+        add_families(
+            sections, "Template families by total time", MEASURE_TOTAL,
+            "Total time includes them, counting recursion once, so it shows what asks for the "
+            "work. Rows overlap.");
+        add_families(sections, "Template families by count", MEASURE_COUNT, NULL);
+    }
+    add_instantiations(sections);
+}
+
+static void add_functions(const struct sections *sections, const char *title,
+                          const struct rows *rows)
+{
+    bool are_families = rows == &sections->profile->function_families;
+    struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF,
+                                           are_families ? SECTION_ROWS : SECTION_NAME_ROWS);
+    document_remark(
+        sections->document,
+        are_families
+            ? "Back-end time. What was inlined is charged to the function that it went into."
+            : NULL);
+    struct table *table = DOCUMENT_TABLE(
+        sections->document, column_number("Time"), column_optional(column_number("Optimise"), 3),
+        column_optional(column_number("Generate"), 3), column_optional(column_number("Count"), 1),
+        device_column(sections), column_name(are_families ? "Family" : "Function"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(table, cell_duration(table, row->self_ns),
+                  cell_duration(table, row->self_ns - row->codegen_ns),
+                  cell_duration(table, row->codegen_ns), cell_count(table, row->count),
+                  device_cell(sections, row),
+                  cell_code(are_families ? name_of(sections, row)
+                                         : symbol_readable(str_from(name_of(sections, row)),
+                                                           sections->arena)));
+    }
+}
+
+static void add_llvm_passes(const struct sections *sections)
+{
+    struct ranking ranking =
+        begin_ranking(sections, "LLVM passes by self time", &sections->profile->llvm_passes,
+                      MEASURE_SELF, SECTION_ROWS);
+    struct table *table =
+        DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Share"),
+                       column_number("Runs"), device_column(sections), column_name("Pass"));
+    for (size_t i = 0; i < ranking.count; i++) {
+        const struct row *row = ranking.rows[i];
+        TABLE_ROW(table, cell_duration(table, row->self_ns),
+                  sections_share_cell(sections, row->self_ns), cell_count(table, row->count),
+                  device_cell(sections, row), cell_code(name_of(sections, row)));
+    }
+}
+
+void section_backend(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    if (profile->functions.count || profile->llvm_passes.count)
+        sections_part(sections, "Back end");
+    if (profile->functions.count) {
+        add_functions(sections, "Functions and kernels by family", &profile->function_families);
+        add_functions(sections, "Costliest functions and kernels", &profile->functions);
+    }
+    if (profile->llvm_passes.count)
+        add_llvm_passes(sections);
+}

@@ -1,0 +1,79 @@
+// The parts of the report that people read. report.c puts them in order.
+#pragma once
+
+#include "build_time/model/ranking.h"
+#include "build_time/report/report.h"
+
+struct sections {
+    const struct profile *profile;
+    const struct report_options *options;
+    struct document *document;
+    struct arena *arena; // the document's
+    struct statistics statistics;
+    const struct unit **units; // costliest first
+};
+
+// section_summary.c
+void section_summary(const struct sections *sections);
+void section_phases(const struct sections *sections);
+void section_missing(const struct sections *sections);
+void section_statistics(const struct sections *sections);
+
+// section_tables.c
+void section_units(const struct sections *sections);
+void section_templates(const struct sections *sections);
+void section_backend(const struct sections *sections);
+
+// section_headers.c
+void section_headers(const struct sections *sections);
+
+// section_insights.c
+void section_insights(const struct sections *sections);
+
+// section_advice.c
+void section_advice(const struct sections *sections);
+
+// section_schedule.c
+void section_schedule(const struct sections *sections);
+
+// section_rebuilds.c
+void section_rebuilds(const struct sections *sections);
+
+// section_charts.c. The lists have the units and the name of each step.
+void section_gantt(const struct sections *sections, const index_list *units, const char **names);
+void section_flame(const struct sections *sections, enum row_kind kind);
+
+// How long a table is unless the user says: it depends on the kind of document too.
+enum section_length {
+    SECTION_ROWS,
+    SECTION_FAMILY_ROWS,
+    SECTION_NAME_ROWS, // each is kilobytes long, or takes a replay
+};
+
+size_t sections_limit(const struct sections *sections, enum section_length length);
+
+// Begins a tab of an interactive document.
+void sections_part(const struct sections *sections, const char *name);
+
+// The row with the most of `measure`, or null.
+const struct row *sections_leader(const struct sections *sections, const struct rows *rows,
+                                  enum measure measure);
+
+// A path as a cell or in prose: relative to the project where that is known.
+const char *sections_path(const struct sections *sections, const char *path);
+
+// A duration's share of all compile time.
+const char *sections_share(const struct sections *sections, int64_t duration_ns);
+struct cell sections_share_cell(const struct sections *sections, int64_t duration_ns);
+
+// The heading of a list that shows some of `count` rows.
+void sections_heading(const struct sections *sections, const char *title, size_t shown,
+                      size_t count);
+
+// For shares of the wall time. It is hidden where there is no schedule.
+struct column sections_wall_column(const struct sections *sections);
+
+// A column for each architecture, if there are several; past four, the devices share one.
+void sections_add_arch_columns(const struct sections *sections, struct table *table);
+void sections_add_arch_cells(const struct sections *sections, struct table *table,
+                             const arch_list *archs, enum phase phase);

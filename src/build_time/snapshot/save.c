@@ -1,0 +1,218 @@
+// Rows are written in an order that depends on nothing but the figures and names.
+#include <errno.h>
+#include <unistd.h>
+
+#include "build_time/model/database.h"
+#include "build_time/model/ranking.h"
+#include "build_time/snapshot/sheet_writer.h"
+#include "build_time/snapshot/snapshot.h"
+#include "common/base/file.h"
+
+static uint32_t *new_ids(struct sheet_writer *writer, enum sheet_id id, size_t count)
+{
+    return writer->ids[id] = memory_zeroed(count, sizeof *writer->ids[id]);
+}
+
+// A build folder has many files that played no part.
+static void write_files(struct sheet_writer *writer, const struct profile *profile)
+{
+    uint32_t *ids = new_ids(writer, SHEET_FILES, profile->inputs.count), count = 0;
+    VEC_EACH (pass, &profile->passes)
+        ids[pass->file] = true;
+    VEC_EACH (command, &profile->commands)
+        ids[command->file] = true;
+    VEC_EACH (build, &profile->builds)
+        ids[build->file] = true;
+    for (size_t i = 0; i < profile->inputs.count; i++) {
+        if (ids[i] || database_is_object(str_from(profile_path(profile, (uint32_t)i)))) {
+            ids[i] = count++;
+            sheet_write(writer, SHEET_FILES, &profile->inputs.items[i]);
+        }
+    }
+}
+
+static void write_records(struct sheet_writer *writer, const struct profile *profile)
+{
+    sheet_write(
+        writer, SHEET_ANALYSIS,
+        &(struct stored_analysis){"kernkit " KERNKIT_VERSION, (int64_t)profile->trace_count});
+    VEC_EACH (skipped, &profile->skipped)
+        sheet_write(writer, SHEET_SKIPPED, skipped);
+    VEC_EACH (finding, &profile->findings)
+        sheet_write(writer, SHEET_FINDINGS, finding);
+    VEC_EACH (build, &profile->builds)
+        sheet_write(writer, SHEET_BUILDS, build);
+    for (uint32_t i = 0; i < profile->commands.count; i++) {
+        const struct launch *command = &profile->commands.items[i];
+        sheet_write(writer, SHEET_COMMANDS, command);
+        VEC_EACH (job, &command->jobs)
+            sheet_write(writer, SHEET_COMMAND_JOBS, &(struct stored_job){i, *job});
+        VEC_EACH (table, &command->gcc_tables)
+            sheet_write(writer, SHEET_GCC_TABLES, &(struct stored_gcc_table){i, *table});
+    }
+}
+
+static void write_schedule(struct sheet_writer *writer, const struct schedule *schedule,
+                           uint32_t id)
+{
+    uint32_t first_pool = (uint32_t)writer->counts[SHEET_POOLS],
+             first_step = (uint32_t)writer->counts[SHEET_STEPS];
+    sheet_write(writer, SHEET_SCHEDULES, schedule);
+    VEC_EACH (pool, &schedule->pools)
+        sheet_write(writer, SHEET_POOLS, &(struct stored_pool){id, *pool});
+    for (uint32_t i = 0; i < schedule->steps.count; i++) {
+        struct stored_step stored = {id, schedule->steps.items[i]};
+        stored.step.pool += stored.step.pool == NO_INDEX ? 0 : first_pool;
+        sheet_write(writer, SHEET_STEPS, &stored);
+        struct map triggers = {0};
+        VEC_EACH (trigger, &stored.step.triggers)
+            map_put(&triggers, *trigger, 0);
+        VEC_EACH (need, &stored.step.needs)
+            sheet_write(writer, SHEET_STEP_NEEDS,
+                        &(struct stored_need){first_step + i, first_step + *need,
+                                              map_get(&triggers, *need) == MAP_ABSENT});
+        map_free(&triggers);
+        VEC_EACH (header, &stored.step.headers)
+            sheet_write(writer, SHEET_STEP_HEADERS,
+                        &(struct stored_step_header){first_step + i, *header});
+    }
+}
+
+static void write_units(struct sheet_writer *writer, const struct profile *profile)
+{
+    uint32_t *first_steps = memory_zeroed(profile->schedules.count, sizeof *first_steps);
+    for (uint32_t i = 0; i < profile->schedules.count; i++) {
+        first_steps[i] = (uint32_t)writer->counts[SHEET_STEPS];
+        write_schedule(writer, &profile->schedules.items[i], i);
+    }
+    VEC_EACH (unit, &profile->units) {
+        struct unit stored = *unit;
+        stored.step += unit->step == NO_INDEX ? 0 : first_steps[unit->schedule];
+        sheet_write(writer, SHEET_UNITS, &stored);
+    }
+    for (uint32_t i = 0; i < profile->passes.count; i++) {
+        sheet_write(writer, SHEET_PASSES, &profile->passes.items[i]);
+        VEC_EACH (landmark, &profile->passes.items[i].landmarks)
+            sheet_write(writer, SHEET_LANDMARKS, &(struct stored_landmark){i, *landmark});
+    }
+    free(first_steps);
+}
+
+static void write_rows(struct sheet_writer *writer, const struct profile *profile,
+                       enum row_kind kind)
+{
+    const struct rows *rows = &profile->rows[kind];
+    struct arena arena = {0};
+    struct ranking ranking = rank_rows(profile, rows, MEASURE_TOTAL, 0, &arena);
+    uint32_t *ids = new_ids(writer, sheet_of_rows(kind), rows->count);
+    for (uint32_t i = 0; i < ranking.count; i++)
+        ids[ranking.rows[i] - rows->items] = i;
+    for (size_t i = 0; i < ranking.count; i++) {
+        struct stored_row stored = {*ranking.rows[i], NO_INDEX};
+        if (kind == ROW_TEMPLATE)
+            stored.worst_pass =
+                (uint32_t)(profile_pass(profile, stored.row.worst_pass) - profile->passes.items);
+        sheet_write(writer, sheet_of_rows(kind), &stored);
+    }
+    arena_free(&arena);
+}
+
+static int compare_costs(const void *a, const void *b, void *context)
+{
+    const uint32_t *ids = context;
+    return COMPARE(ids[((const struct cost *)a)->row], ids[((const struct cost *)b)->row]);
+}
+
+static void write_costs(struct sheet_writer *writer, const struct profile *profile,
+                        enum row_kind kind)
+{
+    for (uint32_t i = 0; i < profile->passes.count; i++) {
+        const struct pass *pass = &profile->passes.items[i];
+        struct arena arena = {0};
+        struct costs costs = pass->costs[kind];
+        costs.items = ARENA_COPY(&arena, costs.items, costs.count);
+        VEC_SORT_WITH(&costs, compare_costs, writer->ids[sheet_of_rows(kind)]);
+        VEC_EACH (cost, &costs)
+            sheet_write(writer, sheet_of_costs(kind),
+                        &(struct stored_cost){i, *cost, cost_is_major(pass, cost)});
+        arena_free(&arena);
+    }
+}
+
+static void write_tree(struct sheet_writer *writer, const struct profile *profile, enum sheet_id id,
+                       const struct branches *tree, const struct rows *rows)
+{
+    struct arena arena = {0};
+    const uint32_t *order = rank_branches(profile, tree, rows, &arena);
+    uint32_t *ids = new_ids(writer, id, tree->count);
+    for (uint32_t i = 0; i < tree->count; i++) {
+        ids[order[i]] = i;
+        sheet_write(writer, id, &tree->items[order[i]]);
+    }
+    arena_free(&arena);
+}
+
+static int compare_pairs(const void *a, const void *b, void *context)
+{
+    const struct branch *first = a, *second = b;
+    const uint32_t *ids = context;
+    if (first->row != second->row)
+        return COMPARE(ids[first->row], ids[second->row]);
+    return COMPARE(first->parent == NO_INDEX ? NO_INDEX : ids[first->parent],
+                   second->parent == NO_INDEX ? NO_INDEX : ids[second->parent]);
+}
+
+static void write_pairs(struct sheet_writer *writer, const struct profile *profile)
+{
+    struct arena arena = {0};
+    struct branches pairs = profile->template_pairs;
+    pairs.items = ARENA_COPY(&arena, pairs.items, pairs.count);
+    VEC_SORT_WITH(&pairs, compare_pairs, writer->ids[SHEET_TEMPLATES]);
+    VEC_EACH (pair, &pairs)
+        sheet_write(writer, SHEET_TEMPLATE_PAIRS, pair);
+    arena_free(&arena);
+}
+
+static void write_profile(struct sheet_writer *writer, const struct profile *profile)
+{
+    sheet_writer_begin(writer);
+    write_files(writer, profile);
+    write_records(writer, profile);
+    write_units(writer, profile);
+    for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+        write_rows(writer, profile, kind);
+    for (enum row_kind kind = 0; kind < ROW_LLVM_PASS; kind++)
+        write_costs(writer, profile, kind);
+    write_tree(writer, profile, SHEET_FAMILY_TREE, &profile->family_tree, &profile->families);
+    write_tree(writer, profile, SHEET_INCLUDE_TREE, &profile->include_tree, &profile->headers);
+    write_pairs(writer, profile);
+    sheet_writer_end(writer);
+}
+
+static bool write_database(const struct profile *profile, const struct atomic_file *file,
+                           struct error *error)
+{
+    struct sheet_writer writer = {.names = profile->names};
+    writer.status = sqlite3_open_v2(file->temporary, &writer.database,
+                                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (writer.status == SQLITE_OK)
+        write_profile(&writer, profile);
+    int cause = writer.status == SQLITE_FULL ? ENOSPC : 0;
+    if (writer.status == SQLITE_IOERR)
+        sqlite3_file_control(writer.database, NULL, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    sqlite3_close(writer.database);
+    if (writer.status != SQLITE_OK)
+        return error_set(error, "cannot write %s: %s", file->path,
+                         cause ? strerror(cause) : sqlite3_errstr(writer.status));
+    return fsync(file->fd) == 0 || errno == EINVAL ||
+           error_system(error, "cannot write %s", file->path);
+}
+
+bool snapshot_save(const struct profile *profile, const char *path, struct error *error)
+{
+    struct atomic_file file;
+    if (file_descriptor_named(path) >= 0 || (file_exists(path) && !file_is_regular(path)))
+        return error_set(error, "cannot write %s: a snapshot must be a regular file", path);
+    return atomic_file_open(&file, path, error) &&
+           atomic_file_close(&file, write_database(profile, &file, error), error);
+}

@@ -1,0 +1,23 @@
+// A profile as a SQLite database. It keeps the passes and rows as they were read, so that loading
+// groups them into units just as reading the traces did, and several snapshots simply add up.
+#pragma once
+
+#include "build_time/model/profile.h"
+#include "build_time/model/query.h"
+#include "common/base/error.h"
+
+// Whether a regular file is a SQLite database.
+bool snapshot_recognizes(const char *path);
+
+// The profile must keep detail. The file appears whole or not at all.
+bool snapshot_save(const struct profile *profile, const char *path, struct error *error);
+
+struct snapshot_options {
+    // For a profile that does not keep detail: load it for a template that this asks for.
+    const struct query *focus;
+    bool skips_templates; // their families are enough
+};
+
+// Adds snapshots to a profile whose units have not been built yet.
+bool snapshot_load(struct profile *profile, const string_list *paths,
+                   const struct snapshot_options *options, struct error *error);

@@ -1,0 +1,88 @@
+// One family, template, header, kernel or unit, and all that is known about its time.
+#pragma once
+
+#include "build_time/model/profile.h"
+#include "build_time/model/query.h"
+#include "build_time/model/rebuild.h"
+#include "common/base/error.h"
+#include "common/report/document.h"
+
+// The first five are those of enum row_kind.
+enum topic_kind {
+    TOPIC_FAMILY,
+    TOPIC_TEMPLATE,
+    TOPIC_HEADER,
+    TOPIC_FUNCTION_FAMILY,
+    TOPIC_FUNCTION,
+    TOPIC_UNIT,
+    TOPIC_STEP, // of the first schedule, if it compiles no unit
+    TOPIC_ANY,
+};
+
+// By enum topic_kind, as JSON and `--kind` have them. Ends with null.
+extern const char *const topic_keys[];
+
+struct topic {
+    enum topic_kind kind;
+    uint32_t index; // of its row, unit or step. NO_INDEX for a header that only ninja knows.
+    name_id name;
+    int64_t count, total_ns, self_ns;
+};
+
+// A line of a list. A name of NAME_NONE stands for a unit's own code.
+struct entry {
+    name_id name, place;
+    int64_t count, total_ns, self_ns;
+};
+
+enum list_id {
+    LIST_MEMBERS,
+    LIST_CALLERS,
+    LIST_CALLEES,
+    LIST_INCLUDERS,
+    LIST_INCLUDES,
+    LIST_LINES,
+    LIST_FAMILIES,
+    LIST_TEMPLATES,
+    LIST_HEADERS,
+    LIST_FUNCTION_FAMILIES,
+    LIST_FUNCTIONS,
+    LIST_UNITS,
+    LIST_ARCHS,
+    LIST_COUNT,
+};
+
+struct entries {
+    struct entry *items; // costliest first
+    size_t count, capacity;
+    struct map by_name;
+};
+
+struct why {
+    const struct profile *profile;
+    const struct query *query;
+    VEC(struct topic) candidates; // costliest first. If there is just one, the rest is about it.
+    size_t other_matches;         // that were passed over for a better one
+
+    struct entries lists[LIST_COUNT];
+    name_id place;
+    int64_t wall_share_ns;
+    const struct row *code;        // the function family of the same name as a family, or null
+    const struct rebuild *rebuild; // of a header
+    struct rebuilds rebuilds;
+};
+
+// Fails if nothing matches. Call why_free in any case.
+bool why_find(struct why *why, const struct profile *profile, const struct query *query,
+              enum topic_kind kind, struct error *error);
+
+// Fills in the rest, if there is one candidate.
+void why_explain(struct why *why);
+
+void why_free(struct why *why);
+
+// `top` is the rows in each list: REPORT_USUAL_TOP, or 0 for all.
+void why_document(const struct why *why, size_t top, struct document *document);
+
+// docs/schemas/why.json describes the result, which the caller owns.
+json_t *why_json(const struct why *why, size_t top);

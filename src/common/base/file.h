@@ -1,0 +1,85 @@
+// Whole files and folders. Errors name the path.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+#include "common/base/vec.h"
+
+// These follow links.
+bool file_exists(const char *path);
+bool file_is_regular(const char *path);
+bool file_is_folder(const char *path);
+bool file_is_same(const char *a, const char *b);
+
+// Whether the name is taken, if only by a link that leads nowhere or in a loop. A file that is
+// looked for is then not absent, and reading it says what is wrong.
+bool file_is_listed(const char *path);
+// Refuses such a link. What is absent is fine.
+bool file_check_link(const char *path, struct error *error);
+
+// The descriptor that a name such as /dev/stdout or /dev/fd/63 stands for, or -1.
+int file_descriptor_named(const char *path);
+
+// Whether it is a named pipe or a device, which could keep us waiting or feed us for ever.
+// /dev/null and the descriptors that we were given do not count.
+bool file_may_never_end(const char *path);
+#define FILE_NEVER_ENDS "is a pipe or a device, not a file"
+
+// When it was last written, since 1970. 0 if it is absent.
+int64_t file_modified_ns(const char *path);
+int64_t file_status_modified_ns(const struct stat *status);
+
+// Whether a file was written to between two looks. One that was replaced as a whole was not.
+bool file_was_changed(const struct stat *before, const struct stat *now);
+
+// Keeps other runs out of a file or folder until `fd` is closed. False if one of them is in it and
+// `waits` is not set. What cannot be locked, such as what is absent, is no obstacle; `fd` may then
+// be -1.
+bool file_lock(const char *path, bool waits, int *fd);
+
+// Appends all that `fd` still gives to `content`. False, with errno, on failure.
+bool file_read_fd(int fd, struct buffer *content);
+// Refuses what may never end. `content` is always set, and a NUL follows it.
+bool file_read(const char *path, struct arena *arena, str *content, struct error *error);
+
+// Writes all of `content`. False, with errno, on failure.
+bool file_write_fd(int fd, str content);
+
+// A file that appears under its name whole or not at all. A link is written through. A
+// descriptor's name, a pipe or a device is written in place, and has no `temporary`.
+struct atomic_file {
+    int fd;
+    const char *path, *target, *temporary;
+    struct arena arena;
+};
+
+bool atomic_file_open(struct atomic_file *file, const char *path, struct error *error);
+bool atomic_file_write(struct atomic_file *file, str content, struct error *error);
+// Must follow a successful open. Returns whether the file was kept, which needs `keep`.
+bool atomic_file_close(struct atomic_file *file, bool keep, struct error *error);
+
+// The three steps at once.
+bool file_write(const char *path, str content, struct error *error);
+
+// Whether nothing on the way from `folder` to `name` is a link. A project or its container may have
+// put one there, to lead elsewhere.
+bool file_is_direct(const char *folder, const char *name);
+
+// As file_write, but only if so. It creates the folders on the way.
+bool file_write_below(const char *folder, const char *name, str content, struct error *error);
+
+bool file_copy(const char *from, const char *to, struct error *error);
+
+// The names in a folder, sorted, without ".", ".." and files that we are still writing.
+// On failure errno has the cause too.
+bool folder_list(const char *path, struct arena *arena, string_list *names, struct error *error);
+
+// Creates the folders above it too. One that exists is fine. A failure leaves none behind.
+bool folder_create(const char *path, struct error *error);
+
+// Removes a folder and what is in it, never following a link. One that is absent is fine.
+// Our markers go last, so that a folder is still known as ours if this is cut short.
+// With a null `error` it is safe in a signal handler.
+bool folder_remove(const char *path, struct error *error);

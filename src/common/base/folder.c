@@ -1,0 +1,136 @@
+// Listing, creating and removing folders.
+#include "common/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdalign.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/base/temporary.h"
+
+// The files that mark a folder as ours begin so.
+#define MARKER_PREFIX ".kernkit-"
+
+bool folder_list(const char *path, struct arena *arena, string_list *names, struct error *error)
+{
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (errno = 0, entry = readdir(folder));) {
+        str name = str_from(entry->d_name);
+        if (!STR_IS_ANY(name, ".", "..") && !temporary_is_file_name(name))
+            VEC_PUSH(names, arena_copy(arena, name));
+    }
+    int cause = errno;
+    if (cause == ENOMEM)
+        memory_exhausted();
+    if (folder)
+        closedir(folder);
+    VEC_SORT(names, string_pointer_compare);
+    if (cause)
+        error_set(error, "cannot list %s: %s", path, strerror(cause));
+    errno = cause;
+    return !cause;
+}
+
+// Removes the empty folders from `path` up to its first `length` bytes.
+static void undo_folders(char *path, size_t length)
+{
+    for (char *slash; (slash = strrchr(path, '/')) && (size_t)(slash - path) >= length;) {
+        *slash = '\0';
+        rmdir(path);
+    }
+}
+
+bool folder_create(const char *path, struct error *error)
+{
+    // Before thousands of the folders on its way are made.
+    if (strlen(path) >= PATH_MAX)
+        return error_set(error, "cannot create the folder %s: %s", path, strerror(ENAMETOOLONG));
+    struct arena arena = {0};
+    char *partial = arena_printf(&arena, "%s/", path);
+    size_t first_made = SIZE_MAX;
+    bool ok = true;
+    for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (file_is_folder(partial))
+            first_made = SIZE_MAX;
+        else if (mkdir(partial, 0777) == 0)
+            first_made = MIN(first_made, (size_t)(slash - partial));
+        else if (errno != EEXIST || !file_is_folder(partial))
+            ok = error_system(error, "cannot create the folder %s", partial);
+        if (!ok)
+            undo_folders(partial, first_made);
+        *slash = '/';
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+// Removal allocates nothing and calls only the kernel, for signal handlers use it.
+
+// The path of what is being removed, and so of what could not be.
+struct trail {
+    char text[PATH_MAX];
+    size_t length;
+};
+
+static void trail_append(struct trail *trail, const char *text)
+{
+    str piece = str_take(str_from(text), sizeof trail->text - 1 - trail->length);
+    memcpy(trail->text + trail->length, piece.data, piece.length);
+    trail->length += piece.length;
+    trail->text[trail->length] = '\0';
+}
+
+static bool remove_tree(int parent, const char *name, struct trail *trail);
+
+static bool remove_entries(int folder, bool spares_markers, struct trail *trail)
+{
+    alignas(struct dirent64) char block[2048];
+    long size = lseek(folder, 0, SEEK_SET);
+    while (size >= 0 && (size = syscall(SYS_getdents64, folder, block, sizeof block)) > 0) {
+        const struct dirent64 *entry = NULL;
+        for (long at = 0; at < size; at += entry->d_reclen) {
+            entry = (const struct dirent64 *)(block + at);
+            str name = str_from(entry->d_name);
+            if (STR_IS_ANY(name, ".", "..") || (spares_markers && str_starts(name, MARKER_PREFIX)))
+                continue;
+            size_t length = trail->length;
+            trail_append(trail, "/");
+            if (!remove_tree(folder, name.data, trail))
+                return false;
+            trail->text[trail->length = length] = '\0';
+        }
+    }
+    return size == 0;
+}
+
+static bool remove_tree(int parent, const char *name, struct trail *trail)
+{
+    trail_append(trail, name);
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return true;
+    int cause = errno;
+    if (cause == EISDIR && unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return true;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0) {
+        errno = errno == ENOTDIR || errno == ELOOP ? cause : errno;
+        return errno == ENOENT;
+    }
+    bool is_empty = remove_entries(folder, true, trail) && remove_entries(folder, false, trail);
+    cause = errno;
+    close(folder);
+    errno = cause;
+    return (is_empty && unlinkat(parent, name, AT_REMOVEDIR) == 0) || errno == ENOENT;
+}
+
+bool folder_remove(const char *path, struct error *error)
+{
+    struct trail trail;
+    trail.length = 0;
+    return remove_tree(AT_FDCWD, path, &trail) ||
+           (error && error_system(error, "cannot remove %s", trail.text));
+}

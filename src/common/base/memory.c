@@ -1,0 +1,61 @@
+#include "common/base/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *_Atomic last_words;
+static _Atomic pid_t speaker; // and not a child that it forked
+
+void memory_set_last_words(const char *text)
+{
+    last_words = text;
+    speaker = getpid();
+}
+
+static void say(int descriptor, const char *text)
+{
+    for (size_t left = strlen(text); left;) {
+        ssize_t written = write(descriptor, text, left);
+        if (written <= 0)
+            return;
+        text += written;
+        left -= (size_t)written;
+    }
+}
+
+void memory_exhausted(void)
+{
+    // Several threads may run out together. The first speaks, and the others wait for the end.
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
+    say(STDERR_FILENO, "kernkit: error: out of memory\n");
+    const char *text = last_words;
+    if (text && speaker == getpid())
+        say(STDOUT_FILENO, text);
+    quick_exit(2);
+}
+
+static void *checked(void *block)
+{
+    if (!block)
+        memory_exhausted();
+    return block;
+}
+
+void *memory_alloc(size_t size)
+{
+    return checked(malloc(MAX(size, 1)));
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return checked(calloc(MAX(count, 1), size));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, MAX(count, 1), size));
+}

@@ -1,0 +1,159 @@
+#include "common/base/utf8.h"
+
+uint32_t utf8_next(str *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text->data;
+    size_t size = bytes[0] < 0x80 ? 1 : (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
+    bool valid = bytes[0] < 0x80 || (size >= 2 && size <= 4 && size <= text->length);
+    uint32_t character = bytes[0] < 0x80 ? bytes[0] : bytes[0] & (0x7FU >> size);
+    for (size_t i = 1; valid && i < size; i++) {
+        valid = (bytes[i] & 0xC0) == 0x80;
+        character = character << 6 | (bytes[i] & 0x3FU);
+    }
+    valid = valid && character >= smallest[size] && character <= 0x10FFFF &&
+            (character < 0xD800 || character > 0xDFFF);
+    *text = str_drop(*text, valid ? size : 1);
+    return valid ? character : UTF8_REPLACEMENT;
+}
+
+static bool is_inside_a_character(str text, size_t place)
+{
+    return place && place < text.length && ((unsigned char)text.data[place] & 0xC0) == 0x80;
+}
+
+str utf8_take(str text, size_t size)
+{
+    while (is_inside_a_character(text, size))
+        size--;
+    return str_take(text, size);
+}
+
+str utf8_take_last(str text, size_t size)
+{
+    size_t place = text.length - MIN(size, text.length);
+    while (is_inside_a_character(text, place))
+        place++;
+    return str_drop(text, place);
+}
+
+void utf8_append(struct buffer *out, uint32_t character)
+{
+    static const unsigned lead[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    buffer_putc(out, (char)(lead[following] | character >> 6 * following));
+    while (following--)
+        buffer_putc(out, (char)(0x80 | (character >> 6 * following & 0x3F)));
+}
+
+static bool is_plain(char c)
+{
+    return c >= ' ' && c <= '~';
+}
+
+// Moves the printable ASCII at the start of `text` to `out`, and says whether more is left.
+static bool append_plain(struct buffer *out, str *text)
+{
+    size_t length = 0;
+    while (length < text->length && is_plain(text->data[length]))
+        length++;
+    buffer_append(out, str_take(*text, length));
+    *text = str_drop(*text, length);
+    return text->length > 0;
+}
+
+void utf8_append_repaired(struct buffer *out, str text)
+{
+    while (append_plain(out, &text))
+        utf8_append(out, utf8_next(&text));
+}
+
+void utf8_append_json(struct buffer *out, str text)
+{
+    buffer_putc(out, '"');
+    while (text.length) {
+        uint32_t c = utf8_next(&text);
+        if (c < ' ' || c == '"' || c == '\\')
+            buffer_printf(out, "\\u%04x", c);
+        else
+            utf8_append(out, c);
+    }
+    buffer_putc(out, '"');
+}
+
+const char *utf8_printable(struct arena *arena, str text)
+{
+    struct buffer printable = {0}, *out = &printable;
+    while (append_plain(out, &text)) {
+        uint32_t c = utf8_next(&text);
+        bool reorders_text = (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+        if (c < 0xA0)
+            buffer_printf(out, "\\x%02x", c);
+        else if (reorders_text)
+            buffer_printf(out, "\\u%04x", c);
+        else
+            utf8_append(out, c);
+    }
+    return buffer_finish(out, arena);
+}
+
+// wcwidth() would make the output depend on the locale.
+static size_t character_width(uint32_t c)
+{
+    static const struct {
+        uint32_t first, last;
+        size_t width;
+    } ranges[] = {
+        {0x0300, 0x036F, 0}, {0x1100, 0x115F, 2},   {0x200B, 0x200F, 0},   {0x2E80, 0xA4CF, 2},
+        {0xAC00, 0xD7A3, 2}, {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0},   {0xFF01, 0xFF60, 2},
+        {0xFFE0, 0xFFE6, 2}, {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges) && c >= ranges[i].first; i++)
+        if (c <= ranges[i].last)
+            return ranges[i].width;
+    return 1;
+}
+
+str utf8_plain_line(str line, struct arena *arena)
+{
+    str_cut_suffix(&line, "\r");
+    size_t restart = str_find_last(line, "\r");
+    line = restart == STR_NOT_FOUND ? line : str_drop(line, restart + 1);
+    if (!str_contains(line, "\x1b["))
+        return line;
+    struct buffer text = {0};
+    for (size_t at = 0; at < line.length; at++) {
+        if (str_starts(str_drop(line, at), "\x1b["))
+            for (at += 2; at < line.length && line.data[at] < '@';)
+                at++;
+        else
+            buffer_putc(&text, line.data[at]);
+    }
+    return str_from(buffer_finish(&text, arena));
+}
+
+size_t utf8_width(str text)
+{
+    size_t width = 0;
+    while (text.length)
+        width += character_width(utf8_next(&text));
+    return width;
+}
+
+str utf8_head(str text, size_t width)
+{
+    size_t length = 0, used = 0;
+    for (str rest = text; rest.length; length = text.length - rest.length) {
+        used += character_width(utf8_next(&rest));
+        if (used > width)
+            break;
+    }
+    return str_take(text, length);
+}
+
+str utf8_tail(str text, size_t width)
+{
+    for (size_t used = utf8_width(text); used > width;)
+        used -= character_width(utf8_next(&text));
+    return text;
+}

@@ -1,0 +1,219 @@
+#include "common/exec/client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/exec/attendant.h"
+#include "common/exec/console.h"
+#include "common/exec/message.h"
+#include "common/exec/request.h"
+
+enum {
+    TICK_MS = 200
+};
+
+struct client {
+    const struct process_options *options;
+    struct process_result *result;
+    struct error *error;
+    int socket, signals, capture;
+    pid_t attendant; // if it is on this machine
+    struct console console;
+    bool has_ended, has_failed, has_noted;
+    int last_signal;
+};
+
+static void describe_request(const struct client *client, const char *directory, struct buffer *out)
+{
+    const struct process_options *options = client->options;
+    struct request request = {.words = *options->command, .directory = directory, .mask = umask(0)};
+    umask(request.mask);
+    if (options->environment)
+        request.variables = *options->environment;
+    request.wants_terminal = !client->attendant && client->capture < 0 && !options->no_input &&
+                             !options->output_to_errors && console_is_wanted();
+    request_write(&request, out);
+}
+
+static bool send_request(struct client *client, const char *directory)
+{
+    const struct process_options *options = client->options;
+    int files[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, ends[2] = {-1, -1};
+    if ((options->output || options->on_errors) && pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    client->capture = ends[0];
+    files[STDIN_FILENO] = options->no_input ? nothing : STDIN_FILENO;
+    if (client->capture >= 0) {
+        fcntl(client->capture, F_SETFL, O_NONBLOCK);
+        files[STDERR_FILENO] = ends[1];
+    }
+    if (options->output || options->output_to_errors)
+        files[STDOUT_FILENO] = files[STDERR_FILENO];
+
+    struct buffer request = {0};
+    describe_request(client, directory, &request);
+    bool ok =
+        message_send(client->socket, MESSAGE_RUN, buffer_str(&request), files, COUNT_OF(files));
+    buffer_free(&request);
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (nothing >= 0)
+        close(nothing);
+    return ok;
+}
+
+static void tell(struct client *client, struct signal_notice notice)
+{
+    client->has_noted = notice.number && !notice.is_final;
+    message_send(client->socket, MESSAGE_SIGNAL, (str){(const char *)&notice, sizeof notice}, NULL,
+                 0);
+}
+
+// A program that reads the terminal may take Ctrl-C in its stride, as a debugger does.
+static void pass_signal_on(struct client *client)
+{
+    struct signalfd_siginfo arrived;
+    if (read(client->signals, &arrived, sizeof arrived) <= 0)
+        return;
+    // Nobody reads what we pass on any more. Build tools tidy up only after SIGTERM.
+    int number = arrived.ssi_signo == SIGPIPE ? SIGTERM : (int)arrived.ssi_signo;
+    bool is_key = (number == SIGINT || number == SIGQUIT) && arrived.ssi_code == SI_KERNEL;
+    if (number == SIGWINCH) {
+        console_resize(&client->console);
+        return;
+    }
+    client->last_signal = number;
+    tell(client,
+         (struct signal_notice){number, !is_key || !client->attendant,
+                                !is_key || client->options->no_input || !isatty(STDIN_FILENO)});
+}
+
+static void take_message(struct client *client)
+{
+    struct message message = {0};
+    struct exit_notice notice;
+    if (!message_receive(client->socket, &message)) {
+        client->has_ended = client->has_failed = true;
+        client->result->status = 128 + SIGKILL;
+        client->result->interrupted = client->last_signal;
+        error_set(client->error, "%s before %s had ended",
+                  client->attendant ? "its supervisor was killed" : "the container stopped",
+                  client->options->command->items[0]);
+    } else if (message.type == MESSAGE_TERMINAL && message.file_count == 1 &&
+               client->console.master < 0) {
+        console_open(&client->console, message.files[0]);
+    } else if (message.type == MESSAGE_LAST_CALL) {
+        message_send(client->socket, MESSAGE_LAST_CALL, STR(""), NULL, 0);
+    } else if (message.type == MESSAGE_FAILURE) {
+        client->has_failed =
+            !error_set(client->error, "%.*s", STR_ARG(buffer_str(&message.content)));
+    } else if (message.type == MESSAGE_EXIT && message_read(&message, &notice, sizeof notice)) {
+        client->has_ended = true;
+        client->result->interrupted = notice.interrupted;
+        client->result->signal = WIFSIGNALED(notice.status) ? WTERMSIG(notice.status) : 0;
+        client->result->status =
+            client->result->signal ? 128 + client->result->signal : WEXITSTATUS(notice.status);
+    }
+    buffer_free(&message.content);
+}
+
+static void pump_console(struct client *client, const struct pollfd *watched)
+{
+    enum console_event event = console_pump(&client->console, watched);
+    if (event == CONSOLE_CLOSED)
+        tell(client, (struct signal_notice){SIGHUP, true, true});
+    else if (event == CONSOLE_INTERRUPT)
+        tell(client, (struct signal_notice){SIGINT, false, false});
+    else if (event == CONSOLE_TYPED && client->has_noted)
+        tell(client, (struct signal_notice){0});
+}
+
+static void follow(struct client *client)
+{
+    const struct process_options *options = client->options;
+    while (!client->has_ended) {
+        struct pollfd watched[5] = {{client->signals, POLLIN, 0},
+                                    {client->socket, POLLIN, 0},
+                                    {client->capture, POLLIN, 0}};
+        console_prepare(&client->console, watched + 3);
+        if (poll(watched, COUNT_OF(watched), options->on_tick ? TICK_MS : -1) == 0 &&
+            options->on_tick)
+            options->on_tick(options->context);
+        if (watched[0].revents)
+            pass_signal_on(client);
+        if (watched[1].revents)
+            take_message(client);
+        if (client->capture >= 0 && (watched[2].revents || client->has_ended) &&
+            (!process_drain(options, client->capture) || client->has_ended)) {
+            close(client->capture);
+            client->capture = -1;
+        }
+        pump_console(client, watched + 3);
+    }
+    console_close(&client->console);
+    // The command can end of a signal to the whole group before we have heard of it.
+    if (client->has_noted && !client->result->interrupted &&
+        client->result->signal == client->last_signal)
+        client->result->interrupted = client->last_signal;
+}
+
+static bool fork_attendant(struct client *client)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    client->socket = ends[0];
+    client->attendant = fork();
+    if (client->attendant == 0) {
+        close(ends[0]);
+        attend(ends[1], false);
+    }
+    close(ends[1]);
+    return client->attendant > 0;
+}
+
+// What nohup or a shell's `&` ignores stays ignored.
+static int take_signals(sigset_t *usual)
+{
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGWINCH};
+    sigset_t taken;
+    struct sigaction action;
+    sigemptyset(&taken);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&taken, numbers[i]);
+    sigprocmask(SIG_BLOCK, &taken, usual);
+    return signalfd(-1, &taken, SFD_CLOEXEC);
+}
+
+bool relay_run(int socket, const char *directory, const struct process_options *options,
+               struct process_result *result, struct error *error)
+{
+    struct client client = {options, result, error, socket, .capture = -1, .console.master = -1};
+    *result = (struct process_result){.status = 126};
+    int64_t start_ns = process_clock_ns();
+    bool ok = socket >= 0 || fork_attendant(&client);
+    sigset_t usual;
+    client.signals = take_signals(&usual);
+    ok = (ok && client.signals >= 0 && send_request(&client, directory)) ||
+         error_system(error, "cannot start %s", options->command->items[0]);
+    if (ok)
+        follow(&client);
+    result->wall_ns = process_clock_ns() - start_ns;
+
+    const int opened[] = {client.socket, client.signals, client.capture};
+    for (size_t i = 0; i < COUNT_OF(opened); i++)
+        if (opened[i] >= 0)
+            close(opened[i]);
+    if (client.attendant > 0)
+        waitpid(client.attendant, NULL, 0);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return ok && !client.has_failed;
+}

@@ -1,0 +1,96 @@
+#include "common/exec/console.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+
+enum {
+    BLOCK_SIZE = 16 << 10,
+    // Something that the command left behind may go on writing.
+    MOST_LAST_BLOCKS = 256,
+};
+
+bool console_is_wanted(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+void console_open(struct console *console, int master)
+{
+    console->master = master;
+    fcntl(master, F_SETFL, O_NONBLOCK);
+    console->was_raw = tcgetattr(STDIN_FILENO, &console->usual) == 0;
+    struct termios raw = console->usual;
+    cfmakeraw(&raw);
+    if (console->was_raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+}
+
+void console_resize(const struct console *console)
+{
+    struct winsize size;
+    if (console->master >= 0 && ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
+        ioctl(console->master, TIOCSWINSZ, &size);
+}
+
+void console_prepare(const struct console *console, struct pollfd *watched)
+{
+    bool takes_keys = console->master >= 0 && !console->typed.length && !console->is_deaf;
+    watched[0] = (struct pollfd){takes_keys ? STDIN_FILENO : -1, POLLIN, 0};
+    watched[1] = (struct pollfd){console->is_silent ? -1 : console->master,
+                                 (short)(POLLIN | (console->typed.length ? POLLOUT : 0)), 0};
+}
+
+static bool show_output(struct console *console)
+{
+    char bytes[BLOCK_SIZE];
+    ssize_t got = read(console->master, bytes, sizeof bytes);
+    console->is_silent = got == 0 || (got < 0 && errno != EAGAIN);
+    return got > 0 && file_write_fd(STDOUT_FILENO, (str){bytes, (size_t)got});
+}
+
+static enum console_event take_keys(struct console *console)
+{
+    char *keys = buffer_reserve(&console->typed, BLOCK_SIZE);
+    ssize_t got = read(STDIN_FILENO, keys, BLOCK_SIZE);
+    struct termios settings;
+    if (got < 0 && errno == EAGAIN)
+        return CONSOLE_QUIET;
+    console->is_deaf = got <= 0;
+    if (console->is_deaf)
+        return CONSOLE_CLOSED;
+    console->typed.length = (size_t)got;
+    bool interrupts = tcgetattr(console->master, &settings) == 0 && settings.c_lflag & ISIG &&
+                      (cc_t)keys[got - 1] == settings.c_cc[VINTR];
+    bool is_only_return = got == 1 && (keys[0] == '\r' || keys[0] == '\n');
+    return interrupts ? CONSOLE_INTERRUPT : is_only_return ? CONSOLE_QUIET : CONSOLE_TYPED;
+}
+
+enum console_event console_pump(struct console *console, const struct pollfd *watched)
+{
+    if (watched[1].revents & ~POLLOUT)
+        show_output(console);
+    ssize_t taken = watched[1].revents & POLLOUT
+                        ? write(console->master, console->typed.data, console->typed.length)
+                        : 0;
+    if (taken > 0) {
+        console->typed.length -= (size_t)taken;
+        memmove(console->typed.data, console->typed.data + taken, console->typed.length);
+    }
+    return watched[0].revents ? take_keys(console) : CONSOLE_QUIET;
+}
+
+void console_close(struct console *console)
+{
+    if (console->master < 0)
+        return;
+    for (int i = 0; i < MOST_LAST_BLOCKS && show_output(console); i++)
+        continue;
+    if (console->was_raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &console->usual);
+    close(console->master);
+    buffer_free(&console->typed);
+}

@@ -1,0 +1,56 @@
+// What kernkit says to the attendant of a command, over a Unix socket. A message is its type, its
+// length and its bytes, and may carry open files. A change here needs a new RELAY_VERSION.
+#pragma once
+
+#include "common/base/buffer.h"
+
+#define RELAY_VERSION 1
+
+// In a container, where the folder that it shares with kernkit is, and what is in it.
+#define RELAY_FOLDER "/.kernkit"
+#define RELAY_SOCKET "socket"
+#define RELAY_HOME "home"
+
+enum message_type {
+    // From a container, on connecting: '1' if it is running other commands or '0', and its setup.
+    MESSAGE_HELLO,
+    MESSAGE_RUN,      // a request, as request.h has it, and the three standard files
+    MESSAGE_TERMINAL, // has the master side of the terminal that was asked for
+    MESSAGE_SIGNAL,   // a struct signal_notice
+    MESSAGE_FAILURE,  // why the command could not be started
+    MESSAGE_EXIT,     // a struct exit_notice
+    // Not in a container: the command has ended. It is sent back after any signal's notice.
+    MESSAGE_LAST_CALL,
+};
+
+struct signal_notice {
+    int32_t number;     // 0 takes back one that was not final: the user has typed on
+    int32_t is_to_send; // the terminal has not done so itself
+    int32_t is_final;   // the command may not outlive it for long
+};
+
+struct exit_notice {
+    int32_t status; // as wait() gives it
+    int32_t interrupted;
+};
+
+enum {
+    MESSAGE_MOST_FILES = 3
+};
+
+// Zeroed at the start. The receiver closes the files, and frees the content.
+struct message {
+    enum message_type type;
+    struct buffer content;
+    int files[MESSAGE_MOST_FILES];
+    size_t file_count;
+};
+
+bool message_send(int socket, enum message_type type, str content, const int *files,
+                  size_t file_count);
+
+// Waits for a whole message. False if the other side has gone.
+bool message_receive(int socket, struct message *message);
+
+// Copies the content, if it has exactly that size.
+bool message_read(const struct message *message, void *notice, size_t size);

@@ -1,0 +1,97 @@
+#include "common/exec/python.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+
+enum {
+    DEEPEST_SHELL = 4
+};
+
+static bool runs_python(const char *const *words, size_t count, int depth, struct arena *arena);
+
+// "python", "/usr/bin/python3.12", "python3.13t", "pytest-3".
+static bool has_python_name(str path)
+{
+    str name = path_name(path);
+    if (str_cut_prefix(&name, "python") || str_cut_prefix(&name, "pypy") ||
+        str_cut_prefix(&name, "ipython"))
+        return !name.length || (char_is_digit(name.data[0]) && !str_contains(name, "-config"));
+    return STR_IS_ANY(str_next(&name, '-'), "pytest", "py.test", "torchrun", "uvx");
+}
+
+static bool has_python_shebang(const char *program, struct arena *arena)
+{
+    const char *path = strchr(program, '/') ? program : path_find_program(arena, program, NULL);
+    char head[256];
+    int fd = path && file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, head, sizeof head);
+    close(fd);
+    str text = {head, (size_t)MAX(length, 0)};
+    for (str line = str_cut_prefix(&text, "#!") ? str_next(&text, '\n') : STR(""); line.length;)
+        if (has_python_name(str_trim(str_next(&line, ' '))))
+            return true;
+    return false;
+}
+
+// Quotes are not heeded in cutting it into commands, which can only find more of them.
+static bool script_runs_python(str script, int depth, struct arena *arena)
+{
+    bool found = false;
+    while (!found && script.length) {
+        size_t length = strcspn(script.data, ";&|(){}`\n");
+        string_list words = {0};
+        words_split(str_take(script, length), arena, &words);
+        found = runs_python(words.items, words.count, depth + 1, arena);
+        VEC_FREE(&words);
+        script = str_drop(script, length + 1);
+    }
+    return found;
+}
+
+// Each runs another command, somewhere among its arguments.
+static bool is_wrapper(str word)
+{
+    return (str_contains(word, "=") && !str_starts(word, "-")) ||
+           STR_IS_ANY(path_name(word), "env", "exec", "command", "time", "timeout", "nice", "nohup",
+                      "setsid", "stdbuf", "taskset", "numactl", "sudo", "xargs", "mpirun",
+                      "mpiexec", "srun", "conda", "mamba", "micromamba", "pixi", "rocprof",
+                      "rocprofv3", "nsys", "ncu", "if", "then", "else", "do", "while", "!");
+}
+
+static bool runs_python(const char *const *words, size_t count, int depth, struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_ends(str_from(words[i]), ".py") || str_contains(str_from(words[i]), ".py::"))
+            return true;
+    bool is_wrapped = count && is_wrapper(str_from(words[0]));
+    for (size_t i = 0; depth < DEEPEST_SHELL && i < (is_wrapped ? count : MIN(count, 1)); i++) {
+        str name = path_name(str_from(words[i]));
+        if (has_python_name(name) || has_python_shebang(words[i], arena))
+            return true;
+        for (size_t j = i + 1; j < count; j++) {
+            if (STR_IS_ANY(name, "uv", "poetry", "pdm", "pipenv", "hatch") &&
+                strcmp(words[j], "run") == 0)
+                return true;
+            bool is_script =
+                words[j - 1][0] == '-' && words[j - 1][1] != '-' && strchr(words[j - 1], 'c');
+            if (is_script && STR_IS_ANY(name, "sh", "bash", "dash", "ash", "zsh", "ksh") &&
+                script_runs_python(str_from(words[j]), depth, arena))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool python_is_meant(const string_list *command)
+{
+    struct arena arena = {0};
+    bool found = runs_python(command->items, command->count, 0, &arena);
+    arena_free(&arena);
+    return found;
+}

@@ -1,0 +1,107 @@
+#include "common/formats/csv.h"
+
+#include "common/base/buffer.h"
+
+enum {
+    LINE_PIECE = 1024
+};
+
+str csv_next_line(str *text)
+{
+    // In pieces, so that a text with only one kind of line end is not searched whole for the other.
+    size_t length = 0;
+    for (bool is_found = false; !is_found && length < text->length;) {
+        str piece = str_take(str_drop(*text, length), LINE_PIECE), rest = piece;
+        str line = str_next(&rest, '\n');
+        line = str_next(&line, '\r');
+        is_found = line.length < piece.length;
+        length += line.length;
+    }
+    str line = str_take(*text, length), end = str_drop(*text, length);
+    *text = str_drop(end, str_starts(end, "\r\n") ? 2 : 1);
+    return line;
+}
+
+char csv_separator(str line)
+{
+    char best = ',';
+    size_t best_count = 0;
+    for (const char *candidate = ",;\t|"; *candidate; candidate++) {
+        size_t count = 0;
+        for (size_t i = 0; i < line.length; i++)
+            count += line.data[i] == *candidate;
+        if (count > best_count) {
+            best = *candidate;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+// `rest` starts after the opening quote.
+static str take_quoted(str *rest, struct arena *arena)
+{
+    str start = str_next(rest, '"');
+    if (!rest->length || rest->data[0] != '"')
+        return start;
+    struct buffer field = {0};
+    for (buffer_append(&field, start); str_cut_prefix(rest, "\"");
+         buffer_append(&field, str_next(rest, '"')))
+        buffer_putc(&field, '"');
+    size_t length = field.length;
+    return (str){buffer_finish(&field, arena), length};
+}
+
+void csv_split(str line, char separator, struct arena *arena, csv_row *row)
+{
+    row->count = 0;
+    while (line.length) {
+        while (line.length && line.data[0] == ' ')
+            line = str_drop(line, 1);
+        bool is_quoted = line.length && line.data[0] == '"';
+        line = str_drop(line, is_quoted);
+        str quoted = is_quoted ? take_quoted(&line, arena) : STR("");
+        str plain = str_next(&line, separator);
+        VEC_PUSH(row, str_trim(is_quoted ? quoted : plain));
+    }
+    while (row->count && !VEC_LAST(row)->length)
+        row->count--;
+}
+
+void csv_split_padded(str line, csv_row *row)
+{
+    row->count = 0;
+    for (size_t end = 0; end != STR_NOT_FOUND; line = str_drop(str_drop(line, end), 2)) {
+        end = str_find(line, " ,");
+        VEC_PUSH(row, str_trim(str_take(line, end)));
+    }
+}
+
+bool csv_is_blank(const csv_row *row)
+{
+    return !row->count || (row->count == 1 && str_starts(row->items[0], "#"));
+}
+
+str csv_title(str title, struct arena *arena)
+{
+    char *copy = arena_copy(arena, title);
+    for (size_t i = 0; i < title.length; i++) {
+        if (copy[i] >= 'A' && copy[i] <= 'Z')
+            copy[i] = (char)(copy[i] - 'A' + 'a');
+        else if (copy[i] == '_')
+            copy[i] = ' ';
+    }
+    return (str){copy, title.length};
+}
+
+bool csv_number(str field, char separator, int decimals, int64_t *value)
+{
+    char text[64];
+    if (field.length > sizeof text)
+        return false;
+    memcpy(text, field.data, field.length);
+    char *comma = memchr(text, ',', field.length);
+    if (comma && separator != ',')
+        *comma = '.';
+    return str_to_scaled((str){text, field.length}, decimals, value);
+}

@@ -1,0 +1,50 @@
+#include "common/formats/source_text.h"
+
+#include "common/base/utf8.h"
+#include "common/formats/input.h"
+
+// Nearly all files are, so this has no branch, and the compiler makes vector code of it.
+static bool is_plain(str text)
+{
+    unsigned char odd = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+        odd |= (unsigned char)((c & 0x80) | (c == '\r') | (c == 0));
+    }
+    return !odd;
+}
+
+str source_text_clean(struct arena *arena, str saved)
+{
+    if (is_plain(saved))
+        return (str){arena_copy(arena, saved), saved.length};
+    struct buffer clean = {0};
+    str_cut_prefix(&saved, "\xEF\xBB\xBF");
+    while (saved.length) {
+        size_t plain = 0;
+        while (plain < saved.length && is_plain((str){saved.data + plain, 1}))
+            plain++;
+        buffer_append(&clean, str_take(saved, plain));
+        saved = str_drop(saved, plain);
+        if (str_cut_prefix(&saved, "\r\n") || str_cut_prefix(&saved, "\r")) {
+            buffer_putc(&clean, '\n');
+        } else if (saved.length) {
+            const char *first = saved.data;
+            uint32_t character = utf8_next(&saved);
+            character = saved.data == first + 1 ? (unsigned char)*first : character;
+            utf8_append(&clean, character ? character : UTF8_REPLACEMENT);
+        }
+    }
+    size_t length = clean.length;
+    return (str){buffer_finish(&clean, arena), length};
+}
+
+bool source_text_read(const char *path, size_t limit, struct arena *arena, str *text,
+                      struct error *error)
+{
+    struct buffer saved = {0};
+    bool ok = input_read_file(path, limit, &saved, error);
+    *text = source_text_clean(arena, ok ? buffer_str(&saved) : STR(""));
+    buffer_free(&saved);
+    return ok;
+}

@@ -1,0 +1,37 @@
+// One element of a Chrome trace's "traceEvents":
+//
+//     {"pid":1,"tid":1,"ph":"X","ts":34472,"dur":40,"name":"N","args":{"detail":"D"}}
+//
+// Members come in any order. An unknown one is passed over, one of the wrong type counts as
+// absent, and of two with the same name the last holds.
+#pragma once
+
+#include "common/json_stream/lexer.h"
+
+// Absent, not a number, or too large.
+#define TRACE_NO_TIME INT64_MIN
+
+// The texts are valid only while the event is being converted. Absent ones are empty.
+struct trace_event {
+    str name, category;
+    str detail, label, file; // args.detail, args.name and args.file
+    int64_t line, count;     // args.line and args.count, or TRACE_NO_TIME
+    int64_t correlation;     // args.correlation, likewise
+    int64_t graph;           // args["graph id"], likewise
+    str extent;              // args.grid or args.bytes, as JSON text
+    int64_t pid, tid;        // a name in their place is hashed
+    int64_t start_ns, duration_ns;
+    char phase;      // "ph", or 0
+    uint64_t offset; // of its first byte in the content
+};
+
+// How the last event began, as in {"pid":7,"tid":7, and what that meant. It starts zeroed.
+struct trace_event_opening {
+    uint64_t words[4], masks[4];
+    size_t length;
+    int64_t pid, tid;
+};
+
+// `at` must be an opening brace. Sets every field but `offset`.
+const char *trace_event_parse(struct lexer *lexer, struct trace_event_opening *opening,
+                              const char *at, struct trace_event *event);

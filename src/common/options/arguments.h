@@ -1,0 +1,58 @@
+// One command's arguments, parsed by its entry in the table. Options may come anywhere before "--".
+#pragma once
+
+#include "common/options/command.h"
+
+enum {
+    MOST_JOBS = 1000000
+};
+
+struct given_option {
+    const struct option *option;
+    const char *value; // "" for a switch
+};
+
+struct arguments {
+    const char *command_name;
+    VEC(struct given_option) options;
+    string_list operands;
+    string_list command; // what follows "--", if the command takes one
+    bool wants_help;
+    bool is_ck; // kernkit was called by the name of one of Composable Kernel's scripts
+};
+
+// Call arguments_free whether or not it succeeds.
+bool arguments_parse(struct arguments *arguments, const struct command *command, int count,
+                     const char *const *words, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+// The last value given for an option, or null.
+const char *arguments_value(const struct arguments *arguments, const char *name);
+
+// Appends every value given for it.
+void arguments_values(const struct arguments *arguments, const char *name, string_list *values);
+
+// Appends those of -D, which must be NAME=VALUE.
+bool arguments_definitions(const struct arguments *arguments, string_list *definitions,
+                           struct error *error);
+
+// For a command that takes no operands.
+bool arguments_expect_none(const struct arguments *arguments, struct error *error);
+
+// A value from the user, and the flag, variable or setting that it came from.
+struct setting {
+    const char *value; // null if there is none
+    const char *origin;
+};
+
+// The option's value, else that of KERNKIT_<NAME> in the environment.
+struct setting arguments_setting(const struct arguments *arguments, const char *name,
+                                 struct arena *arena);
+
+// That of --threads, or else the number of cores.
+bool arguments_threads(const struct arguments *arguments, int *threads, struct arena *arena,
+                       struct error *error);
+
+// Leaves `number` as it is if the setting has no value.
+bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t *number,
+                    struct error *error);

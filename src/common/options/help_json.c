@@ -1,0 +1,43 @@
+// The table of commands, for programs.
+#include "common/options/pages.h"
+
+static json_t *option_json(const struct option *option)
+{
+    return json_pack("{ss so ss? ss sb so}", "name", option->name, "letter",
+                     option->letter ? json_stringn(&option->letter, 1) : json_null(), "value",
+                     option->value, "help", option->help, "repeats",
+                     option->traits & OPTION_REPEATS, "choices", json_pieces(option->choices, '|'));
+}
+
+// "why.json", or "workspace.json#/$defs/build".
+static json_t *schema_json(const char *schema)
+{
+    str part = str_from(schema ? schema : ""), file = str_next(&part, '#');
+    return !schema ? json_null()
+                   : json_sprintf("%.*s.json%s%.*s", STR_ARG(file), part.length ? "#/$defs/" : "",
+                                  STR_ARG(part));
+}
+
+static json_t *command_json(const struct command *command)
+{
+    json_t *options = json_array(), *examples = json_array();
+    for (const struct option *const *group = command->options; *group; group++)
+        OPTIONS_EACH (option, *group)
+            json_array_append_new(options, option_json(option));
+    for (const struct example *example = command->examples; example->line; example++)
+        json_array_append_new(
+            examples, json_pack("{ss ss}", "line", example->line, "meaning", example->meaning));
+    return json_pack("{ss ss so ss so so so}", "name", command->name, "summary", command->summary,
+                     "usage", json_pieces(command->usage, '\n'), "description",
+                     command->description, "options", options, "examples", examples, "json_schema",
+                     schema_json(command->schema));
+}
+
+json_t *help_json(const struct program *program, const char *name)
+{
+    json_t *commands = json_array();
+    COMMANDS_EACH (command, program)
+        if (!name || strcmp(command->name, name) == 0 || command_is_in_group(command, name))
+            json_array_append_new(commands, command_json(command));
+    return json_pack("{si ss so}", "schema", 1, "version", KERNKIT_VERSION, "commands", commands);
+}

@@ -1,0 +1,200 @@
+#include "common/project/project.h"
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/suggest.h"
+#include "common/formats/source_text.h"
+#include "common/formats/toml.h"
+
+enum {
+    SETTINGS_SIZE_LIMIT = 1 << 20
+};
+
+enum setting_type {
+    SETTING_TEXT, // or a whole number
+    SETTING_LIST, // of strings; or a table, whose members become NAME=VALUE
+    SETTING_FLAG,
+};
+
+static const struct {
+    const char *name;
+    enum setting_type type;
+} known_settings[] = {
+    {"profile.granularity", SETTING_TEXT}, {"profile.jobs", SETTING_TEXT},
+    {"profile.dir", SETTING_TEXT},         {"workspace.engine", SETTING_TEXT},
+    {"workspace.image", SETTING_TEXT},     {"workspace.network", SETTING_TEXT},
+    {"workspace.shm", SETTING_TEXT},       {"workspace.launcher", SETTING_TEXT},
+    {"workspace.gpu", SETTING_TEXT},       {"workspace.mounts", SETTING_LIST},
+    {"workspace.env", SETTING_LIST},       {"workspace.capabilities", SETTING_LIST},
+    {"workspace.devices", SETTING_LIST},   {"workspace.privileged", SETTING_FLAG},
+    {"build.dir", SETTING_TEXT},           {"build.type", SETTING_TEXT},
+    {"build.preset", SETTING_TEXT},        {"build.jobs", SETTING_TEXT},
+    {"build.defines", SETTING_LIST},
+};
+
+// Null above the root.
+static const char *parent_of(const char *folder, struct arena *arena)
+{
+    return strcmp(folder, "/") == 0 ? NULL : arena_copy(arena, path_folder(str_from(folder)));
+}
+
+static bool has(const char *folder, const char *name, struct arena *arena)
+{
+    return file_is_listed(path_join(arena, folder, name));
+}
+
+const char *project_find_cmake(const char *folder, const char *root, struct arena *arena)
+{
+    const char *outermost = NULL;
+    for (const char *at = path_absolute(arena, folder); at;
+         at = strcmp(at, root) == 0 ? NULL : parent_of(at, arena))
+        outermost = has(at, "CMakeLists.txt", arena) ? at : outermost;
+    return outermost;
+}
+
+bool project_check_cmake(const char *folder, struct arena *arena, struct error *error)
+{
+    const char *lists = path_join(arena, folder, "CMakeLists.txt");
+    if (!file_check_link(lists, error))
+        return false;
+    const char *paths[] = {lists, path_join(arena, folder, "CMakePresets.json"),
+                           path_join(arena, folder, "CMakeUserPresets.json")};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (file_may_never_end(paths[i]))
+            return error_set(error, "%s " FILE_NEVER_ENDS, paths[i]);
+    return true;
+}
+
+const char *project_find_root(const char *folder, struct arena *arena)
+{
+    folder = path_absolute(arena, folder);
+    for (const char *at = folder; at; at = parent_of(at, arena))
+        if (has(at, PROJECT_SETTINGS_FILE, arena) || has(at, ".ck-project-root", arena))
+            return at;
+    for (const char *at = folder; at; at = parent_of(at, arena))
+        if (has(at, ".git", arena))
+            return at;
+    const char *outermost = project_find_cmake(folder, "/", arena);
+    return outermost ? outermost : folder;
+}
+
+// Null if it is neither a string, nor a whole number, nor true or false.
+static const char *text_of(const json_t *value, struct arena *arena)
+{
+    if (json_is_integer(value))
+        return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return json_is_string(value) ? arena_copy(arena, str_from(json_string_value(value))) : NULL;
+}
+
+static bool read_list(json_t *value, struct arena *arena, string_list *texts)
+{
+    bool ok = json_is_array(value) || json_is_object(value);
+    for (size_t i = 0; ok && i < json_array_size(value); i++) {
+        ok = json_is_string(json_array_get(value, i));
+        if (ok)
+            VEC_PUSH(texts, text_of(json_array_get(value, i), arena));
+    }
+    for (void *member = json_object_iter(value); ok && member;
+         member = json_object_iter_next(value, member)) {
+        const char *text = text_of(json_object_iter_value(member), arena);
+        ok = text;
+        if (ok)
+            VEC_PUSH(texts, arena_printf(arena, "%s=%s", json_object_iter_key(member), text));
+    }
+    return ok;
+}
+
+static bool check_type(const char *name, enum setting_type type, json_t *value, struct arena *arena,
+                       struct error *error)
+{
+    if (type == SETTING_FLAG)
+        return json_is_boolean(value) || error_set(error, "%s must be true or false", name);
+    if (type == SETTING_TEXT)
+        return json_is_string(value) || json_is_integer(value) ||
+               error_set(error, "%s must be a whole number or a string", name);
+    string_list texts = {0};
+    bool ok = read_list(value, arena, &texts);
+    VEC_FREE(&texts);
+    return ok || error_set(error, "%s must be a list of strings, or a table of them", name);
+}
+
+static bool check_table(json_t *table, const char *prefix, struct arena *arena,
+                        struct error *error);
+
+static bool check_setting(const char *name, json_t *value, struct arena *arena, struct error *error)
+{
+    struct suggestion suggestion = {.typed = str_from(name)};
+    const char *misplaced = NULL;
+    for (size_t i = 0; i < COUNT_OF(known_settings); i++) {
+        const char *known = known_settings[i].name;
+        if (strcmp(name, known) == 0)
+            return check_type(name, known_settings[i].type, value, arena, error);
+        suggestion_offer(&suggestion, known);
+        misplaced = !misplaced && str_ends(str_from(known), name) ? known : misplaced;
+    }
+    if (json_is_object(value))
+        return check_table(value, arena_printf(arena, "%s.", name), arena, error);
+    return misplaced || suggestion.best ? error_set(error, "unknown setting %s; did you mean %s?",
+                                                    name, misplaced ? misplaced : suggestion.best)
+                                        : error_set(error, "unknown setting %s", name);
+}
+
+static bool check_table(json_t *table, const char *prefix, struct arena *arena, struct error *error)
+{
+    for (void *member = json_object_iter(table); member;
+         member = json_object_iter_next(table, member))
+        if (!check_setting(arena_printf(arena, "%s%s", prefix, json_object_iter_key(member)),
+                           json_object_iter_value(member), arena, error))
+            return false;
+    return true;
+}
+
+bool project_open(struct project *project, const char *root, struct arena *arena,
+                  struct error *error)
+{
+    *project = (struct project){.root = root};
+    const char *path = path_join(arena, root, PROJECT_SETTINGS_FILE);
+    if (!file_is_listed(path))
+        return true;
+
+    str text;
+    if (!source_text_read(path, SETTINGS_SIZE_LIMIT, arena, &text, error))
+        return error_set(error, "%s %s", path, error->message);
+    project->settings =
+        toml_parse(text.data, text.length, NULL, error->message, sizeof error->message);
+    if (!project->settings)
+        return error_set(error, "%s:%s", path, error->message);
+    return check_table(project->settings, "", arena, error) ||
+           error_set(error, "%s: %s", path, error->message);
+}
+
+static json_t *value_of(const struct project *project, const char *table, const char *key)
+{
+    return json_object_get(json_object_get(project->settings, table), key);
+}
+
+const char *project_setting(const struct project *project, const char *table, const char *key,
+                            struct arena *arena)
+{
+    const char *text = text_of(value_of(project, table, key), arena);
+    return text && *text ? text : NULL;
+}
+
+void project_list(const struct project *project, const char *table, const char *key,
+                  struct arena *arena, string_list *texts)
+{
+    read_list(value_of(project, table, key), arena, texts);
+}
+
+bool project_flag(const struct project *project, const char *table, const char *key)
+{
+    return json_is_true(value_of(project, table, key));
+}
+
+void project_close(struct project *project)
+{
+    json_decref(project->settings);
+    project->settings = NULL;
+}

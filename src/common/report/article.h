@@ -1,0 +1,73 @@
+// A page to be read and kept in a repository, as Markdown or as HTML with no script. Unlike a
+// report it has links, nested headings, code and folds, and shortens nothing. It is written as it
+// is told.
+//
+// Its texts are prose, as prose.h defines it, and may hold what article_code, article_link and
+// article_strong return. No text can add markup of its own.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/map.h"
+#include "common/base/vec.h"
+
+enum article_block {
+    ARTICLE_NOTHING,
+    ARTICLE_LIST,
+    ARTICLE_NUMBERED_LIST,
+    ARTICLE_TABLE,
+};
+
+struct article_span {
+    enum {
+        SPAN_CODE,
+        SPAN_LINK,
+        SPAN_STRONG,
+    } kind;
+    const char *text, *target;
+};
+
+// A zeroed one is ready to be written as Markdown.
+struct article {
+    bool is_html;
+    struct arena arena;
+    struct buffer text;
+    enum article_block open;
+    VEC(struct article_span) spans;
+    string_list anchors;
+    struct map anchor_ids, anchor_counts;
+};
+
+// Each gives a piece of prose, which lasts as long as the article.
+const char *article_code(struct article *article, const char *text);
+const char *article_strong(struct article *article, const char *prose);
+const char *article_link(struct article *article, const char *prose, const char *path,
+                         uint32_t line);
+// With null it reads as its address. One that is not http or https is shown as code.
+const char *article_web_link(struct article *article, const char *prose, const char *url);
+
+// A link to the heading that has `key`. It is only prose until the article has that heading, so
+// write all of it twice, with article_restart between.
+const char *article_link_to_heading(struct article *article, const char *prose, const void *key);
+void article_restart(struct article *article);
+
+// `key` may be null.
+void article_heading(struct article *article, int level, const void *key, const char *prose);
+PRINTF_LIKE(2, 3) void article_paragraph(struct article *article, const char *format, ...);
+PRINTF_LIKE(2, 3) void article_item(struct article *article, const char *format, ...);
+void article_numbered_item(struct article *article, int number, const char *prose);
+void article_inner_item(struct article *article, const char *prose); // below the last item
+void article_code_block(struct article *article, const char *language, const char *text);
+
+// The first row of a table holds its titles.
+void article_row(struct article *article, const char *const *cells, size_t count);
+#define ARTICLE_ROW(article, ...)                                                                  \
+    article_row(article, (const char *const[]){__VA_ARGS__},                                       \
+                COUNT_OF(((const char *const[]){__VA_ARGS__})))
+
+// What comes between these shows when the reader opens it.
+void article_fold(struct article *article, const char *summary);
+void article_end_fold(struct article *article);
+
+// Ends any list or table, and gives the text so far.
+str article_finish(struct article *article);
+void article_free(struct article *article);

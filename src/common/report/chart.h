@@ -1,0 +1,43 @@
+// The pictures of a document. Only HTML draws them; the other formats leave them out.
+#pragma once
+
+#include "common/report/table.h"
+
+// A stretch of a bar, such as the pass for one architecture. The parts follow each other from the
+// bar's start, and may leave some of it over.
+struct bar_part {
+    const char *name;
+    int64_t duration_ns;
+};
+
+struct bar {
+    const char *name;   // a path
+    const char *kind;   // "compile", "link" or "other"
+    const char *remark; // prose, or null
+    int64_t start_ns, duration_ns;
+    uint32_t lane; // bars of one lane never overlap
+    bool is_critical;
+    const struct bar_part *parts;
+    size_t part_count;
+};
+
+// Work over time, which starts at 0.
+struct gantt {
+    struct bar *bars; // in order of their starts
+    size_t count;
+};
+
+#define FLAME_ROOT UINT32_MAX
+
+struct flame_node {
+    const char *name;
+    uint32_t parent; // an earlier node, or FLAME_ROOT
+    int64_t count, total_ns;
+};
+
+// A tree of costs. A node's children add up to no more than it, and come costliest first.
+struct flame {
+    enum cell_kind kind; // of the names
+    struct flame_node *nodes;
+    size_t count;
+};

@@ -1,0 +1,89 @@
+#include "common/report/document.h"
+
+void document_part(struct document *document, const char *name)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_PART, .text = name});
+}
+
+void document_heading(struct document *document, const char *text)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_HEADING, .text = text});
+}
+
+void document_remark(struct document *document, const char *prose)
+{
+    if (prose)
+        VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_REMARK, .text = prose});
+}
+
+void document_item(struct document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *prose = arena_vprintf(&document->arena, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_ITEM, .text = prose});
+}
+
+void document_finding(struct document *document, const struct finding *finding)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FINDING,
+                                               .text = finding->message,
+                                               .severity = finding->severity});
+}
+
+void document_figure(struct document *document, const char *svg)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FIGURE, .text = svg});
+}
+
+void document_gantt(struct document *document, struct gantt gantt)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_GANTT, .gantt = gantt});
+}
+
+void document_flame(struct document *document, struct flame flame)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FLAME, .flame = flame});
+}
+
+struct table *document_table(struct document *document, const struct column *columns, size_t count)
+{
+    struct table *table = ARENA_NEW(&document->arena, struct table);
+    table->arena = &document->arena;
+    for (size_t i = 0; i < count; i++)
+        table_add_column(table, columns[i]);
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_TABLE, .table = table});
+    return table;
+}
+
+struct table *document_facts(struct document *document)
+{
+    struct table *table = DOCUMENT_TABLE(document, column_text(""), column_text(""));
+    VEC_LAST(&document->blocks)->kind = BLOCK_FACTS;
+    return table;
+}
+
+struct table *document_card(struct document *document, const char *title, const char *badge)
+{
+    struct table *table = document_facts(document);
+    *VEC_LAST(&document->blocks) =
+        (struct block){.kind = BLOCK_CARD, .text = title, .badge = badge, .table = table};
+    return table;
+}
+
+struct table *document_gain_card(struct document *document, const char *title, const char *gain)
+{
+    struct table *table = document_card(document, title, gain);
+    VEC_LAST(&document->blocks)->is_gain = true;
+    return table;
+}
+
+void document_free(struct document *document)
+{
+    VEC_EACH (block, &document->blocks)
+        if (block->table)
+            table_free(block->table);
+    VEC_FREE(&document->blocks);
+    arena_free(&document->arena);
+}

@@ -1,0 +1,41 @@
+// What the files of the HTML renderer share.
+//
+// A page has two layers. Its markup holds all prose and the first rows of each table, and reads
+// without a script. The rest is one JSON document, deflated and in base64, which web/data.js
+// unpacks: full names, further rows, and the charts.
+#pragma once
+
+#include "common/base/map.h"
+#include "common/formats/json.h"
+#include "common/report/document.h"
+
+struct html_page {
+    struct arena arena;
+    json_t *pieces;  // see html_names.c
+    json_t *widgets; // what each table and chart needs, in the order of the page
+    struct map piece_ids, name_ids;
+};
+
+// All before the body.
+void html_put_head(struct buffer *out, const char *title, bool has_script);
+
+// The number by which the script finds a text. Any bytes may be given.
+uint32_t html_name_id(struct html_page *page, str text);
+
+// Any bytes, for an element's content or a value in double quotes.
+void html_put_text(struct buffer *out, str text);
+void html_put_prose(struct html_page *page, struct buffer *out, str prose);
+
+// A button that shows `shown`, and opens the cell's whole text.
+void html_put_name(struct html_page *page, struct buffer *out, struct cell whole,
+                   const char *shown);
+
+// Opens an element that the script brings to life with `data`, which the page takes over.
+void html_open_widget(struct html_page *page, struct buffer *out, const char *kind, json_t *data);
+
+void html_put_table(struct html_page *page, struct buffer *out, const struct table *table);
+void html_put_gantt(struct html_page *page, struct buffer *out, const struct gantt *gantt);
+void html_put_flame(struct html_page *page, struct buffer *out, const struct flame *flame);
+
+void html_put_base64(struct buffer *out, const unsigned char *bytes, size_t length);
+void html_put_data(const struct html_page *page, struct buffer *out);

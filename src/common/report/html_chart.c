@@ -1,0 +1,92 @@
+// The charts as data for the script: one array for each field, which deflates best. The fields are
+// described where they are read, in web/gantt_model.js and web/flame_model.js.
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "common/report/html.h"
+#include "common/report/shorten.h"
+
+enum {
+    LABEL_WIDTH = 100
+};
+
+static void push(json_t *array, int64_t value)
+{
+    json_array_append_new(array, json_integer(value));
+}
+
+static json_t *field(json_t *data, const char *name)
+{
+    if (!json_object_get(data, name))
+        json_object_set_new(data, name, json_array());
+    return json_object_get(data, name);
+}
+
+static uint32_t id_of(struct html_page *page, const char *text)
+{
+    return html_name_id(page, str_from(text ? text : ""));
+}
+
+static void put_chart(struct html_page *page, struct buffer *out, const char *kind, json_t *data)
+{
+    html_open_widget(page, out, kind, data);
+    buffer_puts(out,
+                "<noscript><p class=remark>This chart needs JavaScript.</p></noscript></div>\n");
+}
+
+void html_put_gantt(struct html_page *page, struct buffer *out, const struct gantt *gantt)
+{
+    if (!gantt->count)
+        return;
+    json_t *data = json_object();
+    int64_t previous_us = 0;
+    for (const struct bar *bar = gantt->bars; bar < gantt->bars + gantt->count; bar++) {
+        // Both ends are rounded, so that bars which touch still do.
+        int64_t start_us = quantity_us(bar->start_ns);
+        push(field(data, "delay_us"), start_us - previous_us);
+        push(field(data, "duration_us"), quantity_us(bar->start_ns + bar->duration_ns) - start_us);
+        previous_us = start_us;
+        push(field(data, "name"), id_of(page, bar->name));
+        push(field(data, "kind"), id_of(page, bar->kind));
+        push(field(data, "remark"), id_of(page, bar->remark));
+        push(field(data, "lane"), bar->lane);
+        push(field(data, "is_critical"), bar->is_critical);
+        json_t *names = json_array(), *durations = json_array();
+        for (size_t i = 0; i < bar->part_count; i++) {
+            push(names, id_of(page, bar->parts[i].name));
+            push(durations, quantity_us(bar->parts[i].duration_ns));
+        }
+        json_array_append_new(field(data, "part_names"), names);
+        json_array_append_new(field(data, "parts_us"), durations);
+    }
+    put_chart(page, out, "gantt", data);
+}
+
+void html_put_flame(struct html_page *page, struct buffer *out, const struct flame *flame)
+{
+    if (!flame->count)
+        return;
+    struct arena scratch = {0};
+    struct map places = {0};
+    const char **labels = ARENA_ARRAY(&scratch, const char *, flame->count);
+    size_t *label_of = ARENA_ARRAY(&scratch, size_t, flame->count), label_count = 0;
+    json_t *data = json_pack("{sb}", "are_paths", flame->kind == CELL_PATH);
+    for (size_t i = 0; i < flame->count; i++) {
+        const struct flame_node *node = &flame->nodes[i];
+        uint32_t name = id_of(page, node->name);
+        push(field(data, "name"), name);
+        push(field(data, "parent_distance"),
+             node->parent == FLAME_ROOT ? 0 : (int64_t)(i - node->parent));
+        push(field(data, "count"), node->count);
+        push(field(data, "total_us"), quantity_us(node->total_ns));
+        label_of[i] = map_get_or_put(&places, name, label_count);
+        if (label_of[i] == label_count)
+            labels[label_count++] = utf8_printable(&scratch, str_from(node->name));
+    }
+    (flame->kind == CELL_PATH ? shorten_paths : shorten_code)(labels, label_count, LABEL_WIDTH,
+                                                              &scratch);
+    for (size_t i = 0; i < flame->count; i++)
+        push(field(data, "label"), id_of(page, labels[label_of[i]]));
+    put_chart(page, out, "flame", data);
+    map_free(&places);
+    arena_free(&scratch);
+}

@@ -1,0 +1,120 @@
+// A table as markup. The rows past the first are markup too, but travel packed.
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "common/report/html.h"
+
+enum {
+    TABLE_WIDTH = 152, // characters in a laptop's window
+    COLUMN_GAP = 3,
+    LEAST_NAME_WIDTH = 70,
+    SIDE_NAME_WIDTH = 32, // outside the column of names
+    NOTE_WIDTH = 240,
+    UNPACKED_ROWS = 100,
+};
+
+struct rows {
+    struct html_page *page;
+    const struct table *table;
+    const char ***texts; // by column, then row
+    size_t next_note;
+};
+
+static const char *class_of(const struct column *column)
+{
+    static const char *const classes[] = {
+        [COLUMN_TEXT] = "", [COLUMN_NUMBER] = " class=number", [COLUMN_NAME] = " class=wide"};
+    return classes[column->kind];
+}
+
+static void put_titles(struct buffer *out, const struct table *table)
+{
+    buffer_puts(out, "<thead><tr>");
+    VEC_EACH (column, &table->columns) {
+        if (column->hidden)
+            continue;
+        buffer_printf(out, "<th scope=col%s>", class_of(column));
+        html_put_text(out, str_from(column->title));
+    }
+    buffer_puts(out, "\n<tbody>");
+}
+
+static void put_cell(struct rows *rows, struct buffer *out, size_t row, size_t column)
+{
+    const struct table *table = rows->table;
+    const struct cell *cell = &table->cells.items[row * table->columns.count + column];
+    buffer_printf(out, "<td%s", class_of(&table->columns.items[column]));
+    if (cell->kind == CELL_NUMBER || cell->kind == CELL_BAR)
+        buffer_printf(out, " data-value=\"%.15g\"", cell->value);
+    buffer_putc(out, '>');
+    if (cell->kind == CELL_BAR)
+        buffer_printf(out, "<span class=bar><i style=\"width:%.1f%%\"></i></span>",
+                      100 * cell->value);
+    else if (cell_is_name(cell) && *cell->text)
+        html_put_name(rows->page, out, *cell, rows->texts[column][row]);
+    else
+        html_put_text(out, str_from(cell->text));
+}
+
+static void put_note(struct rows *rows, struct buffer *out, size_t note)
+{
+    const char *whole = rows->table->notes.items[note].text;
+    const char *shown = table_note_text(rows->table, note, NOTE_WIDTH, &rows->page->arena);
+    buffer_puts(out, "<small>");
+    if (strcmp(shown, whole) == 0)
+        html_put_text(out, str_from(shown));
+    else
+        html_put_name(rows->page, out, cell_text(whole), shown);
+    buffer_puts(out, "</small>");
+}
+
+static void put_row(struct rows *rows, struct buffer *out, size_t row)
+{
+    const struct table *table = rows->table;
+    buffer_puts(out, "<tr>");
+    for (size_t column = 0; column < table->columns.count; column++)
+        if (!table->columns.items[column].hidden)
+            put_cell(rows, out, row, column);
+    while (rows->next_note < table->notes.count && table->notes.items[rows->next_note].row == row)
+        put_note(rows, out, rows->next_note++);
+}
+
+// The column of names, which is last, gets the width that the others leave.
+static const char ***shorten_columns(const struct table *table, struct arena *arena)
+{
+    const char ***texts = ARENA_ARRAY(arena, const char **, table->columns.count);
+    size_t left = TABLE_WIDTH;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column *column = &table->columns.items[i];
+        if (column->hidden)
+            continue;
+        size_t width = column->kind == COLUMN_NAME ? MAX(left, LEAST_NAME_WIDTH) : SIDE_NAME_WIDTH;
+        texts[i] = table_column_texts(table, i, width, arena);
+        size_t widest = utf8_width(str_from(column->title));
+        for (size_t row = 0; row < table_row_count(table); row++)
+            widest = MAX(widest, utf8_width(str_from(texts[i][row])));
+        left -= MIN(left, widest + COLUMN_GAP);
+    }
+    return texts;
+}
+
+void html_put_table(struct html_page *page, struct buffer *out, const struct table *table)
+{
+    struct arena scratch = {0};
+    struct rows rows = {page, table, shorten_columns(table, &scratch), 0};
+    json_t *data = json_object();
+    html_open_widget(page, out, "table", data);
+    buffer_puts(out, "<div class=scroller><table>");
+    put_titles(out, table);
+    struct buffer further = {0};
+    size_t count = table_row_count(table);
+    for (size_t row = 0; row < count; row++)
+        put_row(&rows, row < UNPACKED_ROWS ? out : &further, row);
+    buffer_puts(out, "</table></div>");
+    if (count > UNPACKED_ROWS)
+        buffer_printf(out, "<noscript><p class=remark>JavaScript would show %s.</p></noscript>",
+                      quantity_of(&scratch, (int64_t)count - UNPACKED_ROWS, "more row"));
+    buffer_puts(out, "</div>\n");
+    json_object_set_new(data, "further_rows", json_text(buffer_str(&further)));
+    buffer_free(&further);
+    arena_free(&scratch);
+}

@@ -1,0 +1,227 @@
+// A document as one web page that needs nothing else. html.h says how it is put together.
+#include <ctype.h>
+
+#include "common/base/hash.h"
+#include "common/report/html.h"
+
+// The files of web/, embedded by the build.
+extern const char html_style[], html_script[];
+extern const unsigned char html_script_sha256[32];
+
+enum {
+    // In bytes. A longer fact gets a wide tile, and so does one that is a longer name.
+    LONG_FACT = 100,
+    LONG_NAME = 26,
+};
+
+// Nothing may be loaded, and no script but ours may run.
+void html_put_head(struct buffer *out, const char *title, bool has_script)
+{
+    buffer_puts(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+                     "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
+                     "base-uri 'none'; form-action 'none'; img-src data:; "
+                     "style-src 'unsafe-inline'");
+    if (has_script) {
+        buffer_puts(out, "; script-src 'sha256-");
+        html_put_base64(out, html_script_sha256, sizeof html_script_sha256);
+        buffer_putc(out, '\'');
+    }
+    buffer_puts(out, "\">\n<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+                     "<link rel=icon href=\"data:,\">\n<title>");
+    html_put_text(out, str_from(title));
+    buffer_printf(out, "</title>\n<style>\n%s</style>\n", html_style);
+}
+
+// A part with nothing in it gets no tab.
+static bool begins_tab(const struct document *document, const struct block *block)
+{
+    return block->kind == BLOCK_PART && block < VEC_LAST(&document->blocks) &&
+           block[1].kind != BLOCK_PART;
+}
+
+// "Back end" is at #back-end. The page's own ids have an underscore, and so cannot be these.
+static const char *anchor_of(const char *name, struct map *taken, struct arena *arena)
+{
+    char *anchor = arena_copy(arena, str_from(*name ? name : "part"));
+    for (char *c = anchor; *c; c++)
+        *c = (char)(char_is_word(*c) && *c != '_' ? tolower(*c) : '-');
+    while (map_get(taken, hash_key(str_from(anchor))) != MAP_ABSENT)
+        anchor = arena_printf(arena, "%s-", anchor);
+    map_put(taken, hash_key(str_from(anchor)), 0);
+    return anchor;
+}
+
+// Returns the anchor of each block that begins a tab, and null for the others.
+static const char **put_header(struct html_page *page, struct buffer *out,
+                               const struct document *document)
+{
+    const char **anchors = ARENA_ARRAY(&page->arena, const char *, document->blocks.count);
+    struct map taken = {0};
+    buffer_puts(out, "<header><div><h1><span>kernkit</span> ");
+    html_put_text(out, str_from(document->title));
+    buffer_puts(out, "</h1><nav>");
+    for (size_t i = 0; i < document->blocks.count; i++) {
+        const struct block *block = &document->blocks.items[i];
+        if (!begins_tab(document, block))
+            continue;
+        anchors[i] = anchor_of(block->text, &taken, &page->arena);
+        buffer_printf(out, "<a href=\"#%s\">", anchors[i]);
+        html_put_text(out, str_from(block->text));
+        buffer_puts(out, "</a>");
+    }
+    buffer_puts(out, "</nav></div></header>\n");
+    map_free(&taken);
+    return anchors;
+}
+
+// The quantity that a fact opens with, such as "12.3 s" or "39,587", or nothing.
+static str leading_figure(str fact)
+{
+    size_t length = 0;
+    while (length < fact.length && char_is_digit(fact.data[length])) {
+        length++;
+        if (length + 1 < fact.length && strchr(".,", fact.data[length]) &&
+            char_is_digit(fact.data[length + 1]))
+            length++;
+    }
+    length += length ? prose_unit_length(str_drop(fact, length)) : 0;
+    return str_take(fact, length == fact.length || strchr(" ,:;", fact.data[length]) ? length : 0);
+}
+
+// In a tile the figure gets a line of its own, which takes the place of any punctuation after it.
+static void put_fact(struct html_page *page, struct buffer *out, const struct cell *cells,
+                     bool is_tile)
+{
+    str fact = str_from(cells[1].text), figure = is_tile ? leading_figure(fact) : STR("");
+    str rest = str_drop(fact, figure.length);
+    bool is_long = fact.length > (str_starts(fact, "`") ? LONG_NAME : LONG_FACT);
+    buffer_puts(out, is_tile && is_long ? "<div class=long><dt>" : "<div><dt>");
+    html_put_text(out, str_from(cells[0].text));
+    buffer_puts(out, "<dd>");
+    if (figure.length) {
+        buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(figure));
+        rest = str_drop(rest, !str_starts(rest, " "));
+    }
+    buffer_puts(out, "<span class=rest>");
+    html_put_prose(page, out, rest);
+    buffer_puts(out, "</span></div>");
+}
+
+static void put_facts(struct html_page *page, struct buffer *out, const struct block *block)
+{
+    bool are_tiles = block->kind == BLOCK_FACTS;
+    buffer_puts(out, are_tiles ? "<dl class=facts>" : "<dl>");
+    for (size_t i = 0; i + 1 < block->table->cells.count; i += 2)
+        put_fact(page, out, &block->table->cells.items[i], are_tiles);
+    buffer_puts(out, "</dl>\n");
+}
+
+static void put_prose_in(struct html_page *page, struct buffer *out, const char *opening,
+                         const char *prose, const char *closing)
+{
+    buffer_puts(out, opening);
+    html_put_prose(page, out, str_from(prose));
+    buffer_puts(out, closing);
+}
+
+// A title such as "2. Split it" gives up its rank, which is drawn in the margin.
+static void put_card(struct html_page *page, struct buffer *out, const struct block *block)
+{
+    const char *title = block->text;
+    int digits = (int)strspn(title, "0123456789");
+    buffer_puts(out, "<li>");
+    if (digits && str_starts(str_from(title + digits), ". ")) {
+        buffer_printf(out, "<span class=rank>%.*s</span>", digits, title);
+        title += digits + 2;
+    }
+    put_prose_in(page, out, "<div class=title><h3>", title, "</h3>");
+    if (block->badge && *block->badge)
+        put_prose_in(page, out,
+                     block->is_gain ? "<span class=\"badge gain\">" : "<span class=badge>",
+                     block->badge, "</span>");
+    buffer_puts(out, "</div>");
+    put_facts(page, out, block);
+}
+
+static void put_block(struct html_page *page, struct buffer *out, const struct block *block)
+{
+    switch (block->kind) {
+    case BLOCK_PART:
+        break;
+    case BLOCK_HEADING:
+        put_prose_in(page, out, "<h2>", block->text, "</h2>\n");
+        break;
+    case BLOCK_REMARK:
+        put_prose_in(page, out, "<p class=remark>", block->text, "</p>\n");
+        break;
+    case BLOCK_ITEM:
+        put_prose_in(page, out, "<li>", block->text, "\n");
+        break;
+    case BLOCK_FINDING:
+        buffer_printf(out, "<li class=%s><b>%s</b> ", severity_name(block->severity),
+                      severity_name(block->severity));
+        put_prose_in(page, out, "<span>", block->text, "</span>\n");
+        break;
+    case BLOCK_FACTS:
+        put_facts(page, out, block);
+        break;
+    case BLOCK_CARD:
+        put_card(page, out, block);
+        break;
+    case BLOCK_TABLE:
+        html_put_table(page, out, block->table);
+        break;
+    case BLOCK_FIGURE:
+        buffer_printf(out, "<figure tabindex=0>%s</figure>\n", block->text);
+        break;
+    case BLOCK_GANTT:
+        html_put_gantt(page, out, &block->gantt);
+        break;
+    case BLOCK_FLAME:
+        html_put_flame(page, out, &block->flame);
+        break;
+    }
+}
+
+// Neighbours of these kinds share a list.
+static const struct {
+    const char *opening, *closing;
+} lists[BLOCK_FLAME + 1] = {
+    [BLOCK_ITEM] = {"<ul class=items>", "</ul>\n"},
+    [BLOCK_FINDING] = {"<ul class=findings>", "</ul>\n"},
+    [BLOCK_CARD] = {"<ol class=cards>", "</ol>\n"},
+};
+
+static void put_main(struct html_page *page, struct buffer *out, const struct document *document,
+                     const char *const *anchors)
+{
+    const char *end_of_part = "";
+    buffer_puts(out, "<main>\n");
+    for (size_t i = 0, count = document->blocks.count; i < count; i++) {
+        const struct block *block = &document->blocks.items[i];
+        if (anchors[i]) {
+            buffer_printf(out, "%s<section id=\"%s\">\n", end_of_part, anchors[i]);
+            end_of_part = "</section>\n";
+        }
+        if (lists[block->kind].opening && (i == 0 || block[-1].kind != block->kind))
+            buffer_puts(out, lists[block->kind].opening);
+        put_block(page, out, block);
+        if (lists[block->kind].closing && (i + 1 == count || block[1].kind != block->kind))
+            buffer_puts(out, lists[block->kind].closing);
+    }
+    buffer_printf(out, "%s</main>\n", end_of_part);
+}
+
+void render_html(const struct document *document, struct buffer *out)
+{
+    struct html_page page = {.pieces = json_array(), .widgets = json_array()};
+    html_put_head(out, document->title, true);
+    put_main(&page, out, document, put_header(&page, out, document));
+    html_put_data(&page, out);
+    buffer_printf(out, "<script type=module>%s</script>\n</html>\n", html_script);
+    json_decref(page.pieces);
+    json_decref(page.widgets);
+    map_free(&page.piece_ids);
+    map_free(&page.name_ids);
+    arena_free(&page.arena);
+}

@@ -1,0 +1,161 @@
+#include "common/report/shorten.h"
+
+#include "common/base/hash.h"
+#include "common/base/map.h"
+#include "common/base/path.h"
+#include "common/base/utf8.h"
+#include "common/base/vec.h"
+#include "common/report/outline.h"
+
+enum {
+    TAG_WIDTH = 6
+};
+
+// Makes one text fit. `differences` are the offsets at which it parts from others, in order.
+typedef const char *fit_function(str text, const size_t *differences, size_t count, size_t width,
+                                 struct arena *arena);
+
+struct entry {
+    str text;
+    const char **place;
+    size_t shared; // bytes in common with the entry before it
+    VEC(size_t) differences;
+};
+
+const char *shorten_middle(str text, size_t width, struct arena *arena)
+{
+    if (utf8_width(text) <= width)
+        return arena_copy(arena, text);
+    size_t kept = MAX(width, 1) - 1;
+    str head = utf8_head(text, kept / 2);
+    size_t head_end = str_find_last(head, " ");
+    head = head_end == STR_NOT_FOUND ? head : str_take(head, head_end + 1);
+    str tail = utf8_tail(text, kept - utf8_width(head));
+    size_t tail_start = head_end == STR_NOT_FOUND ? STR_NOT_FOUND : str_find(tail, " ");
+    tail = tail_start == STR_NOT_FOUND ? tail : str_drop(tail, tail_start);
+    return arena_printf(arena, "%.*s…%.*s", STR_ARG(head), STR_ARG(tail));
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return str_compare(((const struct entry *)a)->text, ((const struct entry *)b)->text);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return COMPARE(*(const size_t *)a, *(const size_t *)b);
+}
+
+// In sorted order, a text parts from any other where the least of the steps between them does.
+// So its differences are the successive minima on either side, and a stack holds just those.
+static void find_differences(struct entry *entries, size_t count, bool forwards)
+{
+    VEC(size_t) minima = {0};
+    for (size_t step = 1; step < count; step++) {
+        struct entry *entry = &entries[forwards ? step : count - 1 - step];
+        size_t shared = forwards ? entry->shared : entry[1].shared;
+        while (minima.count && *VEC_LAST(&minima) >= shared)
+            minima.count--;
+        VEC_PUSH(&minima, shared);
+        VEC_EACH (offset, &minima)
+            if (*offset < entry->text.length)
+                VEC_PUSH(&entry->differences, *offset);
+    }
+    VEC_FREE(&minima);
+}
+
+static const char *fit(const struct entry *entry, fit_function *fitter, size_t width,
+                       struct arena *arena)
+{
+    return fitter(entry->text, entry->differences.items, entry->differences.count, width, arena);
+}
+
+static void tag_lookalikes(const struct entry *entries, size_t count, fit_function *fitter,
+                           size_t width, struct arena *arena)
+{
+    struct map first_user = {0}, ambiguous = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = hash_key(str_from(*entries[i].place));
+        if (!str_equal(entries[map_get_or_put(&first_user, key, i)].text, entries[i].text))
+            map_put(&ambiguous, key, 0);
+    }
+    struct map tags = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (map_get(&ambiguous, hash_key(str_from(*entries[i].place))) == MAP_ABSENT)
+            continue;
+        const char *body = fit(&entries[i], fitter, MAX(width, TAG_WIDTH + 1) - TAG_WIDTH, arena);
+        unsigned tag = (unsigned)hash_key(entries[i].text) & 0xFFFF;
+        do
+            *entries[i].place = arena_printf(arena, "%s #%04x", body, tag++);
+        while (!str_equal(
+            entries[map_get_or_put(&tags, hash_key(str_from(*entries[i].place)), i)].text,
+            entries[i].text));
+    }
+    map_free(&first_user);
+    map_free(&ambiguous);
+    map_free(&tags);
+}
+
+static void shorten(const char **texts, size_t count, fit_function *fitter, size_t width,
+                    struct arena *arena)
+{
+    struct entry *entries = memory_zeroed(count, sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (struct entry){.text = str_from(texts[i]), .place = &texts[i]};
+    qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t i = 1; i < count; i++) {
+        str text = entries[i].text, before = entries[i - 1].text;
+        while (entries[i].shared < MIN(text.length, before.length) &&
+               text.data[entries[i].shared] == before.data[entries[i].shared])
+            entries[i].shared++;
+    }
+    find_differences(entries, count, true);
+    find_differences(entries, count, false);
+
+    for (size_t i = 0; i < count; i++) {
+        VEC_SORT(&entries[i].differences, compare_offsets);
+        *entries[i].place = fit(&entries[i], fitter, width, arena);
+    }
+    tag_lookalikes(entries, count, fitter, width, arena);
+    for (size_t i = 0; i < count; i++)
+        VEC_FREE(&entries[i].differences);
+    free(entries);
+}
+
+void shorten_code(const char **names, size_t count, size_t width, struct arena *arena)
+{
+    shorten(names, count, outline_fit, width, arena);
+}
+
+static const char *keep_end(str path, size_t width, struct arena *arena)
+{
+    if (utf8_width(path) <= width)
+        return arena_copy(arena, path);
+    str tail = utf8_tail(path, width - 1);
+    size_t slash = str_find(tail, "/");
+    if (slash != STR_NOT_FOUND)
+        return arena_printf(arena, "…%.*s", STR_ARG(str_drop(tail, slash)));
+    return shorten_middle(path_name(path), width, arena);
+}
+
+// In "a/b.cpp [target]" the remark gets what the file's own name leaves, and half at the least.
+static const char *fit_path(str path, const size_t *differences, size_t count, size_t width,
+                            struct arena *arena)
+{
+    (void)differences, (void)count;
+    size_t bracket = str_ends(path, "]") ? str_find_last(path, " [") : STR_NOT_FOUND;
+    if (bracket == STR_NOT_FOUND || utf8_width(path) <= width)
+        return keep_end(path, width, arena);
+    str file = str_take(path, bracket),
+        inside = str_drop(str_take(path, path.length - 1), bracket + 2);
+    size_t room = width - strlen(" []"),
+           name_width = utf8_width(path_name(file)) + utf8_width(STR("…/"));
+    const char *remark = keep_end(inside, room - MIN(name_width, room / 2), arena);
+    return arena_printf(arena, "%s [%s]",
+                        keep_end(file, room - utf8_width(str_from(remark)), arena), remark);
+}
+
+void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena)
+{
+    shorten(paths, count, fit_path, width, arena);
+}

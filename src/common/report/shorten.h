@@ -1,0 +1,16 @@
+// Fits the names of one column into a width, so that those which differ still do.
+// Each function replaces the texts that are too wide with ones that live in the arena. Where the
+// difference itself cannot be shown, a short tag such as "#3fa2" stands for it.
+#pragma once
+
+#include "common/base/arena.h"
+
+// C++ names lose inline namespaces, and if need be template arguments, starting with those that
+// they have in common.
+void shorten_code(const char **names, size_t count, size_t width, struct arena *arena);
+
+// Paths lose folders, starting from the root.
+void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena);
+
+// Any text loses its middle, in whole words if it has enough of them.
+const char *shorten_middle(str text, size_t width, struct arena *arena);

@@ -1,0 +1,126 @@
+// A table of a document. Add all columns first, then the cells row by row.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/vec.h"
+
+enum column_kind {
+    COLUMN_TEXT,
+    COLUMN_NUMBER, // aligned right
+    COLUMN_NAME,   // gets the width that the others leave; at most one, and last
+};
+
+struct column {
+    const char *title;
+    enum column_kind kind;
+    int keep_rank; // 0: always shown. Otherwise the lowest goes first when the table is too wide.
+    bool hidden;   // its cells are given, but never shown
+};
+
+enum cell_kind {
+    CELL_TEXT,
+    CELL_CODE, // a C++ name
+    CELL_PATH,
+    CELL_NUMBER,
+    CELL_BAR, // its value is from 0 to 1
+};
+
+struct cell {
+    const char *text;
+    enum cell_kind kind;
+    double value; // of a number or a bar, to sort by
+};
+
+// A line under a row's name.
+struct table_note {
+    size_t row;
+    const char *text;
+};
+
+struct table {
+    struct arena *arena;
+    VEC(struct column) columns;
+    VEC(struct cell) cells;
+    VEC(struct table_note) notes;
+};
+
+static inline struct column column_text(const char *title)
+{
+    return (struct column){.title = title, .kind = COLUMN_TEXT};
+}
+
+static inline struct column column_number(const char *title)
+{
+    return (struct column){.title = title, .kind = COLUMN_NUMBER};
+}
+
+static inline struct column column_name(const char *title)
+{
+    return (struct column){.title = title, .kind = COLUMN_NAME};
+}
+
+static inline struct column column_optional(struct column column, int keep_rank)
+{
+    column.keep_rank = keep_rank;
+    return column;
+}
+
+static inline struct cell cell_text(const char *text)
+{
+    return (struct cell){text, CELL_TEXT, 0};
+}
+
+static inline struct cell cell_code(const char *text)
+{
+    return (struct cell){text, CELL_CODE, 0};
+}
+
+static inline struct cell cell_path(const char *text)
+{
+    return (struct cell){text, CELL_PATH, 0};
+}
+
+static inline struct cell cell_number(const char *text, double value)
+{
+    return (struct cell){text, CELL_NUMBER, value};
+}
+
+static inline bool cell_is_name(const struct cell *cell)
+{
+    return cell->kind == CELL_CODE || cell->kind == CELL_PATH;
+}
+
+// A duration or a size of 0 shows as a dash.
+struct cell cell_duration(const struct table *table, int64_t duration_ns);
+struct cell cell_count(const struct table *table, int64_t count);
+struct cell cell_bytes(const struct table *table, int64_t bytes);
+struct cell cell_share(const struct table *table, int64_t part, int64_t whole);
+struct cell cell_bar(const struct table *table, int64_t part, int64_t whole);
+
+void table_add_column(struct table *table, struct column column);
+void table_add_cell(struct table *table, struct cell cell);
+
+#define TABLE_ROW(table, ...)                                                                      \
+    do {                                                                                           \
+        const struct cell row_cells[] = {__VA_ARGS__};                                             \
+        table_add_cells(table, row_cells, COUNT_OF(row_cells));                                    \
+    } while (0)
+void table_add_cells(struct table *table, const struct cell *cells, size_t count);
+
+// A row of a table of facts.
+PRINTF_LIKE(3, 4) void table_fact(struct table *table, const char *label, const char *format, ...);
+
+// Adds a note to the last row.
+void table_add_note(struct table *table, const char *text);
+
+size_t table_row_count(const struct table *table);
+
+// The texts of one column, safe to print, with names shortened to `width`. They live in `arena`.
+const char **table_column_texts(const struct table *table, size_t column, size_t width,
+                                struct arena *arena);
+
+// Likewise for one note.
+const char *table_note_text(const struct table *table, size_t note, size_t width,
+                            struct arena *arena);
+
+void table_free(struct table *table);

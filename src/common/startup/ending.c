@@ -1,0 +1,59 @@
+#include "common/startup/ending.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "common/base/process.h"
+#include "common/base/temporary.h"
+#include "common/startup/allocators.h"
+
+static atomic_bool saw_closed_pipe;
+
+// Unlike SIG_IGN, a handler is not passed on to the programs that we run.
+static void let_write_fail(int number)
+{
+    if (number == SIGPIPE)
+        saw_closed_pipe = true;
+}
+
+// LLVM's demangler aborts when it gets no memory.
+static void explain_abort(int number)
+{
+    if (errno == ENOMEM)
+        memory_exhausted();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void ending_prepare(void)
+{
+    static const struct {
+        int number;
+        void (*handler)(int number);
+    } signals[] = {
+        {SIGINT, process_die_of},  {SIGTERM, process_die_of}, {SIGHUP, process_die_of},
+        {SIGPIPE, let_write_fail}, {SIGXFSZ, let_write_fail}, {SIGABRT, explain_abort},
+    };
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction old, action = {.sa_handler = signals[i].handler, .sa_flags = SA_RESTART};
+        // What nohup or a shell's `&` ignores stays ignored.
+        if (sigaction(signals[i].number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i].number, &action, NULL);
+    }
+    static bool is_registered;
+    is_registered = is_registered || at_quick_exit(temporary_remove_all) == 0;
+    allocators_setup();
+}
+
+bool ending_saw_closed_pipe(void)
+{
+    return saw_closed_pipe;
+}
+
+int ending_finish(int status)
+{
+    if (saw_closed_pipe && status == EXIT_SUCCESS)
+        process_die_of(SIGPIPE);
+    return status;
+}

@@ -1,0 +1,13 @@
+#include "common/symbols/symbol.h"
+
+#include <stdlib.h>
+
+#include "common/symbols/demangle.h"
+
+const char *symbol_readable(str symbol, struct arena *arena)
+{
+    char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
+    const char *copy = name ? arena_copy(arena, str_from(name)) : symbol.data;
+    free(name);
+    return copy;
+}

@@ -1,6 +1,0 @@
-// Turns the profile's passes into its units, links, architectures and totals.
-#pragma once
-
-#include "compile/profile.h"
-
-void units_build(struct profile *profile);

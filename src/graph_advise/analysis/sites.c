@@ -1,0 +1,91 @@
+// Which annotation, operator and Python function enclose a stretch of host time. A trace has
+// millions of ranges, so only those that hold a query are sorted.
+#include "graph_advise/analysis/stages.h"
+
+enum {
+    DEEPEST_SEARCH = 256
+};
+
+typedef VEC(struct host_range) range_list;
+
+// Autograd launches from a thread of its own, while the first one waits inside the step.
+void sites_ask(site_queries *queries, const struct assessment *device, struct slice slice,
+               struct site *site)
+{
+    const struct host_call *first = assessment_call(device, slice.first),
+                           *last = assessment_call(device, slice.end - 1);
+    if (first && last)
+        VEC_PUSH(queries, (struct site_query){first->start_ns, MAX(first->start_ns, last->start_ns),
+                                              first->thread, site});
+}
+
+static int compare_moments(uint32_t thread, int64_t time_ns, const struct site_query *query)
+{
+    return thread != query->thread ? COMPARE(thread, query->thread)
+                                   : COMPARE(time_ns, query->start_ns);
+}
+
+static int queries_in_order(const void *a, const void *b)
+{
+    const struct site_query *first = a;
+    return compare_moments(first->thread, first->start_ns, b);
+}
+
+static int outermost_first(const void *a, const void *b)
+{
+    const struct host_range *first = a, *second = b;
+    int order = COMPARE(first->thread, second->thread);
+    order = order ? order : COMPARE(first->start_ns, second->start_ns);
+    return order ? order : COMPARE(second->end_ns, first->end_ns);
+}
+
+static bool holds_a_query(const struct host_range *range, const site_queries *queries)
+{
+    const struct site_query *low = queries->items, *end = low + queries->count, *high = end;
+    while (low < high) {
+        const struct site_query *middle = low + (high - low) / 2;
+        if (compare_moments(range->thread, range->start_ns, middle) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && compare_moments(range->thread, range->end_ns, low) >= 0;
+}
+
+static name_id innermost(range_list *open, const struct site_query *query)
+{
+    while (open->count &&
+           compare_moments(VEC_LAST(open)->thread, VEC_LAST(open)->end_ns, query) < 0)
+        open->count--;
+    for (size_t i = open->count; i-- > open->count - MIN(open->count, DEEPEST_SEARCH);)
+        if (open->items[i].thread == query->thread && open->items[i].end_ns >= query->end_ns)
+            return open->items[i].name;
+    return NAME_NONE;
+}
+
+void sites_answer(site_queries *queries, const struct gpu_process *process)
+{
+    if (!queries->count)
+        return;
+    range_list ranges = {0}, open[RANGE_KIND_COUNT] = {0};
+    VEC_SORT(queries, queries_in_order);
+    VEC_EACH (range, &process->ranges)
+        if (holds_a_query(range, queries))
+            VEC_PUSH(&ranges, *range);
+    VEC_SORT(&ranges, outermost_first);
+    size_t next = 0;
+    VEC_EACH (query, queries) {
+        for (; next < ranges.count; next++) {
+            const struct host_range *range = &ranges.items[next];
+            if (compare_moments(range->thread, range->start_ns, query) > 0)
+                break;
+            VEC_PUSH(&open[range->kind], *range);
+        }
+        for (enum range_kind kind = 0; kind < RANGE_KIND_COUNT; kind++)
+            query->site->ranges[kind] = innermost(&open[kind], query);
+    }
+    for (enum range_kind kind = 0; kind < RANGE_KIND_COUNT; kind++)
+        VEC_FREE(&open[kind]);
+    VEC_FREE(&ranges);
+    VEC_FREE(queries);
+}

@@ -1,0 +1,104 @@
+// What GPU profilers record, in one model: for each process, the operations that its GPUs ran, the
+// calls that it made to the runtime, and the ranges of host code around those.
+#pragma once
+
+#include "common/base/map.h"
+#include "common/base/names.h"
+#include "common/json_stream/reader.h"
+
+// The name of what a profile gives none.
+#define UNNAMED "(unnamed)"
+
+enum profiler {
+    PROFILER_PYTORCH,
+    PROFILER_NSIGHT,
+    PROFILER_ROCPROF,
+};
+
+enum op_kind {
+    OP_KERNEL,
+    OP_COPY,
+    OP_FILL,
+    OP_REPLAY, // a whole graph, where the profiler does not show its nodes
+};
+
+struct gpu_op {
+    int64_t start_ns, end_ns;
+    uint32_t correlation; // shared with its call, and with the rest of its graph; 0 if none
+    uint32_t call;        // that launched it, or NO_INDEX
+    name_id name;
+    uint32_t shape; // a hash of its grid or size; 0 if unknown
+    uint32_t stream;
+    uint16_t device;
+    uint8_t kind;
+    bool is_in_graph : 1, is_pageable : 1, is_to_host : 1;
+};
+
+enum call_role {
+    CALL_OTHER,
+    CALL_LAUNCH,
+    CALL_ASYNC_COPY,
+    CALL_BLOCKING_COPY,
+    CALL_SYNCHRONIZE,
+    CALL_ALLOCATE, // or free
+    CALL_GRAPH_LAUNCH,
+    CALL_INSTANTIATE,
+    CALL_BEGIN_CAPTURE,
+    CALL_END_CAPTURE,
+    CALL_OVERHEAD, // the profiler's own work
+};
+
+struct host_call {
+    int64_t start_ns, end_ns;
+    uint32_t correlation, shape, thread;
+    name_id name;
+    uint8_t role;
+    bool has_ops;
+};
+
+enum range_kind {
+    RANGE_FRAME, // a Python function outside PyTorch: "train.py(12): step"
+    RANGE_OPERATOR,
+    RANGE_ANNOTATION,
+    RANGE_KIND_COUNT,
+};
+
+struct host_range {
+    int64_t start_ns, end_ns;
+    uint32_t thread;
+    name_id name : 30;
+    uint32_t kind : 2;
+};
+
+struct gpu_model {
+    uint16_t device;
+    name_id name;
+};
+
+struct gpu_process {
+    const char *path;
+    enum profiler profiler;
+    int64_t pid, rank; // -1 if unknown
+    bool is_rocm, has_stacks;
+    bool is_merged;              // its file has the calls of other processes too
+    bool is_table;               // it came from CSV, where other files may hold the rest
+    VEC(struct gpu_op) ops;      // by device, then in the order in which the host issued them
+    VEC(struct host_call) calls; // by start
+    VEC(struct host_range) ranges;
+    VEC(struct gpu_model) models;
+    size_t untimed; // records left out, because their times are missing or impossible
+};
+
+struct recording {
+    struct arena arena;
+    struct names *names;
+    int threads; // that a reader may use
+    VEC(struct gpu_process *) processes;
+    VEC(struct walk_problem) skipped;
+    string_list strays; // CSV files that are named as one run's, but hours apart
+};
+
+// Reads files, and folders of them. Null if nothing could be read.
+struct recording *recording_read(const string_list *paths, const struct trace_options *options,
+                                 struct error *error);
+void recording_free(struct recording *recording);

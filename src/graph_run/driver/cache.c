@@ -1,0 +1,141 @@
+// KEY.inputs lists the files that KEY was last made from. The entry is named for KEY and for them.
+#include "graph_run/driver/cache.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/base/file.h"
+#include "common/base/hash.h"
+#include "common/base/path.h"
+#include "common/base/temporary.h"
+
+enum {
+    UNUSED_SECONDS = 30 * 24 * 3600, // after which an entry goes
+};
+
+bool cache_open(struct cache *cache, struct arena *arena, struct error *error)
+{
+    struct error ignored;
+    *cache = (struct cache){arena, path_of_user(arena, "XDG_CACHE_HOME", ".cache", "kernkit/graph"),
+                            NULL};
+    if (cache->folder && folder_create(cache->folder, &ignored))
+        cache->scratch = temporary_folder(cache->folder, "scratch", arena, &ignored);
+    if (!cache->scratch)
+        cache->folder = cache->scratch = temporary_folder(NULL, "kernkit-graph", arena, error);
+    return cache->scratch && file_write(cache_scratch(cache, "started"), STR(""), error);
+}
+
+void cache_close(const struct cache *cache)
+{
+    if (cache->scratch)
+        temporary_remove(cache->scratch);
+}
+
+const char *cache_scratch(const struct cache *cache, const char *name)
+{
+    return path_join(cache->arena, cache->scratch, name);
+}
+
+static const char *digest(struct arena *arena, str content)
+{
+    struct hash128 hash = hash_text(content);
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
+}
+
+const char *cache_key(struct arena *arena, const string_list *parts)
+{
+    struct buffer text = {0};
+    VEC_EACH (part, parts)
+        buffer_append(&text, (str){*part, strlen(*part) + 1});
+    const char *key = digest(arena, buffer_str(&text));
+    buffer_free(&text);
+    return key;
+}
+
+static const char *list_path(const struct cache *cache, const char *key)
+{
+    return arena_printf(cache->arena, "%s/%s.inputs", cache->folder, key);
+}
+
+static const char *entry_path(const struct cache *cache, const char *key, str list)
+{
+    struct buffer state = {0};
+    buffer_puts(&state, key);
+    while (list.length) {
+        struct arena arena = {0};
+        struct error ignored;
+        str content;
+        const char *input = arena_copy(&arena, str_next(&list, '\n'));
+        buffer_puts(&state, input);
+        if (file_read(input, &arena, &content, &ignored))
+            buffer_puts(&state, digest(&arena, content));
+        arena_free(&arena);
+    }
+    const char *name = digest(cache->arena, buffer_str(&state));
+    buffer_free(&state);
+    return path_join(cache->arena, cache->folder, name);
+}
+
+static bool touch(const char *path)
+{
+    return utimensat(AT_FDCWD, path, NULL, 0) == 0 || file_exists(path);
+}
+
+const char *cache_find(const struct cache *cache, const char *key)
+{
+    struct error ignored;
+    str list;
+    if (!touch(list_path(cache, key)) ||
+        !file_read(list_path(cache, key), cache->arena, &list, &ignored))
+        return NULL;
+    const char *path = entry_path(cache, key, list);
+    return touch(path) ? path : NULL;
+}
+
+static void prune(const struct cache *cache)
+{
+    struct error ignored;
+    string_list names = {0};
+    folder_list(cache->folder, cache->arena, &names, &ignored);
+    VEC_EACH (name, &names) {
+        const char *path = path_join(cache->arena, cache->folder, *name);
+        struct stat status;
+        if (lstat(path, &status) == 0 && status.st_mtime < time(NULL) - UNUSED_SECONDS &&
+            remove(path) != 0)
+            folder_remove(path, &ignored);
+    }
+    VEC_FREE(&names);
+}
+
+// The compiler may have read such a file before it was saved.
+static bool has_changed_since(const string_list *inputs, const char *path)
+{
+    struct stat start, input;
+    if (stat(path, &start) != 0)
+        return false;
+    VEC_EACH (name, inputs)
+        if (stat(*name, &input) == 0 && input.st_ctim.tv_sec >= start.st_mtim.tv_sec &&
+            (input.st_ctim.tv_sec > start.st_mtim.tv_sec ||
+             input.st_ctim.tv_nsec > start.st_mtim.tv_nsec))
+            return true;
+    return false;
+}
+
+const char *cache_store(const struct cache *cache, const char *key, const string_list *inputs,
+                        const char *file, struct error *error)
+{
+    if (has_changed_since(inputs, cache_scratch(cache, "started")))
+        return file;
+    struct buffer text = {0};
+    VEC_EACH (input, inputs)
+        buffer_printf(&text, "%s\n", *input);
+    str list = str_from(buffer_finish(&text, cache->arena));
+    const char *path = entry_path(cache, key, list);
+    prune(cache);
+    bool ok = (rename(file, path) == 0 || error_system(error, "cannot write %s", path)) &&
+              file_write(list_path(cache, key), list, error);
+    return ok ? path : NULL;
+}

@@ -1,0 +1,12 @@
+// The part of the runtime that depends on the user's HIP, and goes into each program: the calls of
+// hiprt/client/layouts.c, and a refusal for each call that the headers declare and nothing defines.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "graph_run/driver/toolchain.h"
+
+// The path of that object in the cache. Null on failure, which is how an unknown HIP is refused.
+const char *client_object(struct toolchain *toolchain, struct error *error);
+
+// Appends C that defines each call of the preprocessed `declarations` that is not among `defined`.
+void client_put_stand_ins(str declarations, const struct map *defined, struct buffer *out);

@@ -1,0 +1,178 @@
+#include "graph_run/driver/hipcc.h"
+
+#include "common/base/cpu.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "graph_run/driver/client.h"
+#include "graph_run/driver/elf_symbols.h"
+#include "graph_run/driver/unit.h"
+
+static bool link_program(struct toolchain *toolchain, const struct invocation *invocation,
+                         const char *client, const char *output, struct error *error)
+{
+    string_list command = {0};
+    toolchain_begin_link(toolchain, &command);
+    // Ours comes first, so that it also serves any library that was linked with AMD's.
+    WORDS_ADD(&command, client, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
+              toolchain->runtime_folder);
+    words_add_all(&command, &invocation->link);
+    WORDS_ADD(&command, "-pthread", "-o", output);
+    return toolchain_run(toolchain, &command, "the program did not link", error);
+}
+
+static const char *scratch_object(const struct toolchain *toolchain, const struct source *source)
+{
+    return cache_scratch(&toolchain->cache, arena_printf(toolchain->arena, "%zu.o", source->place));
+}
+
+static bool run_host_compiler(struct toolchain *toolchain, const struct invocation *invocation,
+                              struct error *error)
+{
+    string_list command = {0};
+    unit_begin_host_command(toolchain, invocation,
+                            invocation->sources.count ? invocation->sources.items->language : "",
+                            &command);
+    words_add_all(&command, &invocation->dependencies);
+    VEC_EACH (source, &invocation->sources)
+        WORDS_ADD(&command, "-x", source->language, source->path);
+    if (invocation->output)
+        WORDS_ADD(&command, "-o", invocation->output);
+    return toolchain_run(toolchain, &command, "the compiler failed", error);
+}
+
+static const char *object_for(const struct toolchain *toolchain,
+                              const struct invocation *invocation, const struct source *source)
+{
+    if (invocation->goal == GOAL_PROGRAM)
+        return scratch_object(toolchain, source);
+    return invocation->output ? invocation->output
+                              : arena_printf(toolchain->arena, "%.*s.o",
+                                             STR_ARG(path_stem(path_name(str_from(source->path)))));
+}
+
+bool hipcc_run(struct toolchain *toolchain, struct invocation *invocation, struct error *error)
+{
+    if (invocation->goal == GOAL_OTHER)
+        return run_host_compiler(toolchain, invocation, error);
+    if (invocation->goal == GOAL_OBJECTS && invocation->output && invocation->sources.count > 1)
+        return error_set(error, "with -c and -o, name one source");
+    const char *client = client_object(toolchain, error);
+    if (!client)
+        return false;
+    VEC_EACH (source, &invocation->sources) {
+        const char *object = object_for(toolchain, invocation, source);
+        if (!unit_compile(&(struct unit_job){toolchain, invocation, source, object, NULL}, error))
+            return false;
+        invocation->link.items[source->place] = object;
+    }
+    return invocation->goal == GOAL_OBJECTS ||
+           link_program(toolchain, invocation, client,
+                        invocation->output ? invocation->output : "a.out", error);
+}
+
+// A new header may hide one that was read, or answer a __has_include.
+static void add_header_names(str folder, struct arena *arena, string_list *parts)
+{
+    string_list names = {0};
+    struct error ignored;
+    folder_list(arena_copy(arena, folder), arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (STR_IS_ANY(path_extension(str_from(*name)), ".h", ".hh", ".hpp", ".hxx", ".cuh",
+                       ".inc"))
+            VEC_PUSH(parts, *name);
+    VEC_PUSH(parts, "");
+    VEC_FREE(&names);
+}
+
+static void add_search_state(const struct invocation *invocation, const struct source *source,
+                             struct arena *arena, string_list *parts)
+{
+    const string_list *flags = &invocation->compile;
+    add_header_names(path_folder(str_from(source->path)), arena, parts);
+    for (size_t i = 0; i < flags->count; i++) {
+        str folder = str_from(flags->items[i]);
+        if (str_cut_prefix(&folder, "-I") || str_cut_prefix(&folder, "-iquote") ||
+            str_cut_prefix(&folder, "-isystem"))
+            add_header_names(folder.length || i + 1 == flags->count ? folder
+                                                                    : str_from(flags->items[i + 1]),
+                             arena, parts);
+    }
+}
+
+static const char *object_key(const struct toolchain *toolchain,
+                              const struct invocation *invocation, const struct source *source)
+{
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    string_list parts = {0};
+    WORDS_ADD(&parts, toolchain->identity, path_absolute(toolchain->arena, "."), source->path,
+              source->language, cpu_has_avx2() ? "avx2" : "",
+              invocation->is_relocatable ? "rdc" : "");
+    unit_begin_host_command(toolchain, invocation, source->language, &parts);
+    add_search_state(invocation, source, toolchain->arena, &parts);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        VEC_PUSH(&parts, value ? value : "");
+    }
+    const char *key = cache_key(toolchain->arena, &parts);
+    VEC_FREE(&parts);
+    return key;
+}
+
+static const char *cached_object(struct toolchain *toolchain, const struct invocation *invocation,
+                                 const struct source *source, const struct progress *progress,
+                                 struct error *error)
+{
+    const char *key = object_key(toolchain, invocation, source);
+    const char *object = cache_find(&toolchain->cache, key);
+    if (object)
+        return object;
+    progress_message(progress, arena_printf(toolchain->arena, "Compiling %s", source->path));
+    string_list inputs = {0};
+    struct unit_job job = {toolchain, invocation, source, scratch_object(toolchain, source),
+                           &inputs};
+    if (unit_compile(&job, error))
+        object = cache_store(&toolchain->cache, key, &inputs, job.output, error);
+    VEC_FREE(&inputs);
+    return object;
+}
+
+const char *hipcc_cached_program(struct toolchain *toolchain, struct invocation *invocation,
+                                 const struct progress *progress, struct error *error)
+{
+    const struct cache *cache = &toolchain->cache;
+    const char *client = client_object(toolchain, error);
+    if (!client)
+        return NULL;
+    VEC_EACH (source, &invocation->sources) {
+        const char *object = cached_object(toolchain, invocation, source, progress, error);
+        if (!object)
+            return NULL;
+        invocation->link.items[source->place] = object;
+    }
+    // Only the linker knows which files a library's name stands for, so such a link is never kept.
+    const char *key =
+        invocation->has_other_inputs ? NULL : cache_key(cache->arena, &invocation->link);
+    const char *program = key ? cache_find(cache, key) : NULL;
+    if (program)
+        return program;
+    program = cache_scratch(cache, "program");
+    if (!link_program(toolchain, invocation, client, program, error))
+        return NULL;
+    return key ? cache_store(cache, key, &(string_list){0}, program, error) : program;
+}
+
+bool hipcc_is_gpu_program(const char *path)
+{
+    struct arena arena = {0};
+    struct map needed = {0};
+    struct error ignored;
+    str content;
+    if (file_is_regular(path) && file_read(path, &arena, &content, &ignored))
+        elf_symbols(content, false, &needed);
+    bool is_for_gpu = elf_symbols_have(&needed, STR("__hipRegisterFatBinary")) &&
+                      !elf_symbols_have(&needed, STR("hiprt_add_module"));
+    map_free(&needed);
+    arena_free(&arena);
+    return is_for_gpu;
+}

@@ -1,0 +1,184 @@
+#include "graph_run/driver/unit.h"
+
+#include "common/base/cpu.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "graph_run/abi/hiprt_protocol.h"
+#include "graph_run/driver/depfile.h"
+#include "graph_run/lower/lower.h"
+
+typedef bool lowering(str text, const struct lower_options *options, struct buffer *out,
+                      struct error *error);
+
+static const char *gpu_of(const struct invocation *invocation)
+{
+    return invocation->gpu ? invocation->gpu : HIPRT_DEFAULT_GPU;
+}
+
+// From gfx10 on, whose names have four digits, wavefronts have 32 threads.
+static unsigned wave_size(const struct invocation *invocation)
+{
+    return str_starts(str_from(gpu_of(invocation)), "gfx1") && !invocation->has_wide_wavefronts
+               ? 32
+               : 64;
+}
+
+static void begin_command(const struct toolchain *toolchain, const struct invocation *invocation,
+                          const char *language, string_list *command)
+{
+    toolchain_begin_compile(toolchain, command);
+    if (strcmp(language, "hip") == 0)
+        WORDS_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", gpu_of(invocation)),
+                  "-nogpulib", toolchain->standard);
+    // GNU's addr2line mixes up the files of DWARF 5.
+    WORDS_ADD(command, "-fdebug-default-version=4");
+    if (!invocation->has_optimization_level)
+        WORDS_ADD(command, "-O3");
+    words_add_all(command, &invocation->compile);
+}
+
+void unit_begin_host_command(const struct toolchain *toolchain, const struct invocation *invocation,
+                             const char *language, string_list *command)
+{
+    begin_command(toolchain, invocation, language, command);
+    words_add_all(command, &invocation->host);
+    // A finding names the line of a call, which a jump in its place would lose.
+    WORDS_ADD(command, "--cuda-host-only", "-fno-optimize-sibling-calls",
+              invocation->has_debug_level ? NULL : "-gline-tables-only");
+}
+
+static const char *scratch(const struct unit_job *job, const char *name)
+{
+    return cache_scratch(&job->toolchain->cache, name);
+}
+
+// Adds what both halves of a unit must agree on, and the source.
+static bool run_half(const struct unit_job *job, string_list *command, const char *id,
+                     const char *output, struct error *error)
+{
+    struct arena *arena = job->toolchain->arena;
+    if (id)
+        WORDS_ADD(command, arena_printf(arena, "-cuid=%s", id));
+    if (id && job->invocation->is_relocatable)
+        WORDS_ADD(command, "-Xclang", "-fgpu-rdc");
+    if (job->inputs)
+        WORDS_ADD(command, "-MD", "-MF", scratch(job, "inputs.d"));
+    WORDS_ADD(command, "-x", job->source->language, job->source->path, "-o", output);
+    return toolchain_run(job->toolchain, command,
+                         arena_printf(arena, "%s did not compile", job->source->path), error) &&
+           (!job->inputs || depfile_read(scratch(job, "inputs.d"), arena, job->inputs, error));
+}
+
+// The compiler would name the dependency file and its target for our temporary object.
+static void add_dependency_flags(const struct unit_job *job, string_list *command)
+{
+    const string_list *flags = &job->invocation->dependencies;
+    if (job->inputs || !flags->count)
+        return;
+    words_add_all(command, flags);
+    if (!words_suffix(flags, "-MF"))
+        WORDS_ADD(command, "-MF",
+                  arena_printf(job->toolchain->arena, "%.*s.d",
+                               STR_ARG(path_stem(str_from(job->output)))));
+    if (!words_suffix(flags, "-MT") && !words_suffix(flags, "-MQ"))
+        WORDS_ADD(command, "-MQ", job->output);
+}
+
+static bool compile_host(const struct unit_job *job, const char *id, const char *output,
+                         struct error *error)
+{
+    const char *marker = scratch(job, "module");
+    if (id && !file_write(marker, (str){id, strlen(id) + 1}, error))
+        return false;
+    string_list command = {0};
+    unit_begin_host_command(job->toolchain, job->invocation, job->source->language, &command);
+    add_dependency_flags(job, &command);
+    if (id)
+        WORDS_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
+    WORDS_ADD(&command, "-c");
+    return run_half(job, &command, id, output, error);
+}
+
+static bool emit_device_ir(const struct unit_job *job, const char *id, const char *output,
+                           struct error *error)
+{
+    string_list command = {0};
+    begin_command(job->toolchain, job->invocation, "hip", &command);
+    // The host's compile has given the warnings already.
+    WORDS_ADD(&command, "--cuda-device-only", "-w", "-S", "-emit-llvm", "-O2", "-Xclang",
+              "-disable-llvm-passes", "-gline-tables-only");
+    return run_half(job, &command, id, output, error);
+}
+
+// Rewrites the IR in `input`, and gives the result to clang with `flags`.
+static bool lower(const struct unit_job *job, lowering *pass, const struct lower_options *options,
+                  const char *input, const char *const *flags, struct error *error)
+{
+    struct arena arena = {0};
+    struct buffer lowered = {0};
+    const char *path = scratch(job, "lowered.ll");
+    str text;
+    bool ok = file_read(input, &arena, &text, error) && pass(text, options, &lowered, error) &&
+              file_write(path, buffer_str(&lowered), error);
+    arena_free(&arena);
+    buffer_free(&lowered);
+    if (!ok)
+        return false;
+    string_list command = {0};
+    WORDS_ADD(&command, job->toolchain->clang, "-w", "-O2", "-fPIC", "-x", "ir", path,
+              options->needs_avx2 ? "-march=x86-64-v3" : NULL);
+    words_add(&command, flags);
+    return toolchain_run(job->toolchain, &command,
+                         arena_printf(job->toolchain->arena,
+                                      "kernkit could not translate the kernels of %s for the CPU",
+                                      job->source->path),
+                         error);
+}
+
+static bool compile_device(const struct unit_job *job, const char *id, const char *output,
+                           struct error *error)
+{
+    bool sanitizes = toolchain_sanitizes_threads();
+    struct lower_options options = {
+        .id = id,
+        .gpu = gpu_of(job->invocation),
+        .wave_size = wave_size(job->invocation),
+        .is_relocatable = job->invocation->is_relocatable,
+        .needs_avx2 = cpu_has_avx2(),
+        .runtime_symbols = &job->toolchain->runtime_symbols,
+        .attributes = sanitizes ? "sanitize_thread" : "",
+    };
+    const char *raw = scratch(job, "device.ll"), *optimized = scratch(job, "optimized.ll");
+    // Vectors would merge accesses that the checks must see apart.
+    const char *const optimize[] = {
+        "-fno-vectorize", "-fno-slp-vectorize", "-S", "-emit-llvm", "-o", optimized, NULL};
+    const char *const assemble[] = {"-c", "-o", output, sanitizes ? "-fsanitize=thread" : NULL,
+                                    NULL};
+    return emit_device_ir(job, id, raw, error) &&
+           lower(job, lower_retarget, &options, raw, optimize, error) &&
+           lower(job, lower_finish, &options, optimized, assemble, error);
+}
+
+// One source may be compiled twice for one program, with other flags or to another object.
+static const char *module_id(const struct unit_job *job)
+{
+    struct arena *arena = job->toolchain->arena;
+    string_list parts = {0};
+    WORDS_ADD(&parts, path_absolute(arena, job->source->path),
+              job->invocation->goal == GOAL_OBJECTS ? job->output : "");
+    words_add_all(&parts, &job->invocation->compile);
+    const char *id = arena_printf(arena, HIPRT_MODULE_PREFIX "%s", cache_key(arena, &parts));
+    VEC_FREE(&parts);
+    return id;
+}
+
+bool unit_compile(const struct unit_job *job, struct error *error)
+{
+    if (strcmp(job->source->language, "hip") != 0)
+        return compile_host(job, NULL, job->output, error);
+    const char *id = module_id(job);
+    const char *host = scratch(job, "host.o"), *device = scratch(job, "device.o");
+    return compile_host(job, id, host, error) && compile_device(job, id, device, error) &&
+           toolchain_join(job->toolchain, host, device, job->output, error);
+}

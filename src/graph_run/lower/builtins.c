@@ -1,0 +1,253 @@
+// A builtin is the first of these that exists: a body in IR, one of LLVM's portable intrinsics, a
+// function that the runtime exports under its name, or the same function for a wider type.
+#include "graph_run/lower/builtins.h"
+
+#include "common/base/hash.h"
+
+enum {
+    MOST_PARAMETERS = 16
+};
+
+struct signature {
+    str result, parameters[MOST_PARAMETERS];
+    size_t count;
+};
+
+static struct signature signature_of(const struct ir_symbol *declaration)
+{
+    struct signature signature = {.result = declaration->type, .parameters = {STR("")}};
+    for (str rest = declaration->inside; rest.length && signature.count < MOST_PARAMETERS;) {
+        str parameter = ir_take_operand(&rest), type = ir_take_type(&parameter);
+        if (type.length)
+            signature.parameters[signature.count++] = type;
+    }
+    return signature;
+}
+
+// "TYPE %a, TYPE %b", where `suffix` follows each name.
+static void put_parameters(struct buffer *out, const struct signature *signature,
+                           const char *suffix)
+{
+    for (size_t i = 0; i < signature->count; i++)
+        buffer_printf(out, "%s%.*s%s %%%c%s", i ? ", " : "", STR_ARG(signature->parameters[i]),
+                      STR_IS_ANY(signature->parameters[i], "i1", "i8", "i16") ? " zeroext" : "",
+                      (char)('a' + i), suffix);
+}
+
+void builtins_declare(struct builtins *builtins, str line)
+{
+    str rest = line, before, name;
+    size_t count = builtins->declared.count;
+    if (ir_next_global(&rest, &before, &name) &&
+        map_get_or_put(&builtins->declared, hash_key(name), count) == count)
+        buffer_printf(&builtins->text, "%.*s\n", STR_ARG(line));
+}
+
+const char *builtins_refusal(struct builtins *builtins, const char *what)
+{
+    const char *name = arena_printf(builtins->arena, "@refused.%u", builtins->refusal_count++);
+    ir_put_string(&builtins->text, name, str_from(what));
+    builtins_declare(builtins, STR("declare void @hiprt_lane_refuse(ptr)"));
+    return arena_printf(builtins->arena, "notail call void @hiprt_lane_refuse(ptr %s)", name);
+}
+
+// --- Finding a function to call
+
+// __ocml_sin_f32 is hiprt_pure_ocml_sin_f32, and llvm.amdgcn.s.barrier
+// hiprt_block_amdgcn_s_barrier.
+static const char *runtime_function(const struct builtins *builtins, str name)
+{
+    static const char *const classes[] = {LOWER_PURE, LOWER_LANE, LOWER_WAVE, LOWER_BLOCK};
+    if (!str_cut_prefix(&name, "__") && !str_cut_prefix(&name, "llvm."))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        char *symbol = arena_printf(builtins->arena, "%s%.*s", classes[i], STR_ARG(name));
+        for (char *dot = symbol; (dot = strchr(dot, '.'));)
+            *dot = '_';
+        if (map_get(builtins->options->runtime_symbols, hash_key(str_from(symbol))) != MAP_ABSENT)
+            return symbol;
+    }
+    // Later versions of LLVM added the type to the names of some intrinsics.
+    return str_cut_suffix(&name, ".i32")
+               ? runtime_function(builtins,
+                                  str_from(arena_printf(builtins->arena, "__%.*s", STR_ARG(name))))
+               : NULL;
+}
+
+// These are exact, and have an instruction on the CPU.
+static const char *portable_intrinsic(struct arena *arena, str name)
+{
+    str type = str_drop(name, name.length - MIN(name.length, 3));
+    if (!str_cut_prefix(&name, "__ocml_") ||
+        !(str_cut_suffix(&name, "_f32") || str_cut_suffix(&name, "_f64")))
+        return NULL;
+    if (STR_IS_ANY(name, "fmin", "fmax"))
+        return arena_printf(arena, "llvm.%.3snum.%.*s", name.data + 1, STR_ARG(type));
+    str_cut_prefix(&name, "native_");
+    return STR_IS_ANY(name, "sqrt", "fabs", "fma", "floor", "ceil", "trunc", "rint", "nearbyint",
+                      "round", "copysign")
+               ? arena_printf(arena, "llvm.%.*s.%.*s", STR_ARG(name), STR_ARG(type))
+               : NULL;
+}
+
+static const char *function_for(const struct builtins *builtins, str name)
+{
+    const char *intrinsic = portable_intrinsic(builtins->arena, name);
+    return intrinsic ? intrinsic : runtime_function(builtins, name);
+}
+
+// --- Bodies
+
+static void put_call(struct builtins *builtins, struct buffer *out, const char *callee,
+                     const struct signature *signature, const char *suffix)
+{
+    struct buffer call = {0};
+    buffer_printf(&call, "%.*s @%s(", STR_ARG(signature->result), callee);
+    put_parameters(&call, signature, suffix);
+    const char *text = buffer_finish(&call, builtins->arena);
+    builtins_declare(builtins, str_from(arena_printf(builtins->arena, "declare %s)", text)));
+    if (!str_is(signature->result, "void"))
+        buffer_printf(out, "%%result%s = ", suffix);
+    // The runtime finds the source line from the return address.
+    buffer_printf(out, "notail call %s)\n", text);
+}
+
+static void put_return(struct buffer *out, str type, const char *value)
+{
+    buffer_printf(out, "ret %.*s %s\n", STR_ARG(type), str_is(type, "void") ? "" : value);
+}
+
+static void put_written_body(struct builtins *builtins, struct buffer *out, str body,
+                             const struct signature *signature)
+{
+    while (body.length) {
+        str line = str_trim(str_next(&body, ';'));
+        if (str_starts(line, "declare ")) {
+            builtins_declare(builtins, line);
+            continue;
+        }
+        buffer_append(out, str_next(&line, '$'));
+        while (line.length) {
+            str piece = str_next(&line, '$');
+            if (str_starts(piece, "S"))
+                buffer_putc(out, str_is(signature->result, "i64") ? '8' : '4');
+            else
+                buffer_append(out, str_starts(piece, "R") ? signature->result
+                                                          : signature->parameters[0]);
+            buffer_append(out, str_drop(piece, 1));
+        }
+        buffer_putc(out, '\n');
+    }
+}
+
+static str element_of(str type)
+{
+    return str_cut_prefix(&type, "<2 x ") ? str_next(&type, '>') : type;
+}
+
+// Computes element `place` of a function of halves, through `callee` for doubles, as %outPLACE.
+static void put_half_element(struct builtins *builtins, struct buffer *out, const char *callee,
+                             const struct signature *signature, int place)
+{
+    str result = element_of(signature->result);
+    struct signature wide = {str_is(result, "half") ? STR("double") : STR("i32"),
+                             .count = signature->count};
+    for (size_t i = 0; i < signature->count; i++) {
+        str type = signature->parameters[i], element = element_of(type);
+        char name = (char)('a' + i);
+        bool is_half = str_is(element, "half");
+        buffer_printf(out, "%%%c.in%d = ", name, place);
+        if (str_starts(type, "<"))
+            buffer_printf(out, "extractelement %.*s %%%c, i32 %d\n", STR_ARG(type), name, place);
+        else
+            buffer_printf(out, "freeze %.*s %%%c\n", STR_ARG(type), name);
+        wide.parameters[i] = is_half ? STR("double") : element;
+        buffer_printf(out, "%%%c%d = %s %.*s %%%c.in%d to %.*s\n", name, place,
+                      is_half ? "fpext" : "bitcast", STR_ARG(element), name, place,
+                      STR_ARG(wide.parameters[i]));
+    }
+    put_call(builtins, out, callee, &wide, place ? "1" : "0");
+    const char *narrow = str_is(result, "half") ? "fptrunc" : "trunc";
+    buffer_printf(out, "%%out%d = %s %.*s %%result%d to %.*s\n", place,
+                  str_is(result, "i32") ? "bitcast" : narrow, STR_ARG(wide.result), place,
+                  STR_ARG(result));
+}
+
+static bool put_half_body(struct builtins *builtins, struct buffer *out, str name,
+                          const struct signature *signature)
+{
+    bool is_pair = str_cut_suffix(&name, "_2f16");
+    if (!is_pair && !str_cut_suffix(&name, "_f16"))
+        return false;
+    const char *wide_name = arena_printf(builtins->arena, "%.*s_f64", STR_ARG(name));
+    const char *callee = function_for(builtins, str_from(wide_name));
+    if (!callee || str_contains(name, "_rt"))
+        return false;
+    str type = signature->result, element = element_of(type);
+    for (int place = 0; place <= is_pair; place++) {
+        put_half_element(builtins, out, callee, signature, place);
+        if (is_pair)
+            buffer_printf(out, "%%pair%d = insertelement %.*s %s, %.*s %%out%d, i32 %d\n", place,
+                          STR_ARG(type), place ? "%pair0" : "poison", STR_ARG(element), place,
+                          place);
+    }
+    put_return(out, type, is_pair ? "%pair1" : "%out0");
+    return true;
+}
+
+static const char *describe(struct arena *arena, str name)
+{
+    static const struct {
+        const char *part, *kind;
+    } kinds[] = {
+        {".mfma.", "the matrix instruction"}, {".smfmac.", "the matrix instruction"},
+        {".wmma.", "the matrix instruction"}, {".swmmac.", "the matrix instruction"},
+        {"image", "the texture function"},    {"grid_sync", "the barrier across blocks"},
+    };
+    const char *kind = "the device function";
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        kind = str_contains(name, kinds[i].part) ? kinds[i].kind : kind;
+    return arena_printf(arena, "%s `%.*s`", kind, STR_ARG(name));
+}
+
+void builtin_define(struct builtins *builtins, const struct ir_symbol *declaration, str new_name)
+{
+    str name = ir_bare_name(declaration->name);
+    struct signature signature = signature_of(declaration);
+    const char *written = builtin_body(name), *callee = function_for(builtins, name);
+    struct buffer out = {0};
+    buffer_printf(&out, "define internal %.*s %.*s(", STR_ARG(signature.result), STR_ARG(new_name));
+    put_parameters(&out, &signature, "");
+    buffer_puts(&out, ") alwaysinline nounwind {\n");
+    if (written) {
+        put_written_body(builtins, &out, str_from(written), &signature);
+    } else if (callee) {
+        put_call(builtins, &out, callee, &signature, "");
+        put_return(&out, signature.result, "%result");
+    } else if (!put_half_body(builtins, &out, name, &signature)) {
+        buffer_printf(&out, "%s\nunreachable\n",
+                      builtins_refusal(builtins, describe(builtins->arena, name)));
+    }
+    buffer_printf(&builtins->text, "%.*s}\n", STR_ARG(buffer_str(&out)));
+    buffer_free(&out);
+}
+
+bool builtin_is_portable(const struct ir_symbol *declaration)
+{
+    str name = ir_bare_name(declaration->name);
+    return str_starts(name, "llvm.") && !str_starts(name, "llvm.amdgcn.") && !builtin_body(name) &&
+           !STR_IS_ANY(name, "llvm.trap", "llvm.debugtrap", "llvm.readcyclecounter",
+                       "llvm.readsteadycounter");
+}
+
+bool builtin_is_collective(const struct builtins *builtins, const struct ir_symbol *declaration)
+{
+    str name = ir_bare_name(declaration->name);
+    const char *written = builtin_body(name), *callee = runtime_function(builtins, name);
+    return str_contains(str_from(written ? written : callee ? callee : ""), LOWER_WAVE);
+}
+
+bool builtin_is_reserved(const struct ir_symbol *declaration)
+{
+    return ir_is_named(declaration, "__") || ir_is_named(declaration, "llvm.");
+}

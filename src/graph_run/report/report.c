@@ -1,0 +1,184 @@
+#include "graph_run/report/report.h"
+
+#include "common/base/map.h"
+#include "graph_run/report/drawing.h"
+
+// --- JSON
+
+static json_t *with_location(json_t *object, struct location location)
+{
+    if (location.file)
+        json_object_update_new(object,
+                               json_pack("{so sI}", "file", json_text_or_null(location.file),
+                                         "line", (json_int_t)location.line));
+    return object;
+}
+
+static json_t *count_json(const struct graph *graph, int64_t count)
+{
+    return graph->has_counts ? json_integer(count) : json_null();
+}
+
+static json_t *graph_json(const struct graph *graph, size_t number)
+{
+    json_t *nodes = json_array(), *edges = json_array();
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct graph_node *node = &graph->nodes.items[i];
+        json_t *object =
+            json_pack("{sI so so so sb}", "id", (json_int_t)i, "type",
+                      json_text_or_null(node->type), "name", json_text_or_null(node->kernel),
+                      "details", json_text_or_null(node->details), "racing", node->is_racing);
+        json_array_append_new(nodes, with_location(object, node->made_at));
+        VEC_EACH (next, &node->next)
+            json_array_append_new(edges, json_pack("[II]", (json_int_t)i, (json_int_t)*next));
+    }
+    json_t *object =
+        json_pack("{sI sI sI so so so}", "id", (json_int_t)number, "depth",
+                  (json_int_t)graph->depth, "width", (json_int_t)graph->width, "instantiations",
+                  count_json(graph, graph->instantiations), "launches",
+                  count_json(graph, graph->launches), "updates", count_json(graph, graph->updates));
+    json_object_update_new(with_location(object, graph->instantiated_at),
+                           json_pack("{so so}", "nodes", nodes, "edges", edges));
+    return object;
+}
+
+static void add_particulars(json_t *object, const struct graph_finding *item)
+{
+    json_t *nodes = json_array(), *locations = json_array();
+    for (size_t i = 0; i < item->node_count; i++)
+        json_array_append_new(nodes, json_integer(item->nodes[i]));
+    VEC_EACH (location, &item->locations)
+        json_array_append_new(locations, with_location(json_object(), *location));
+    json_t *graph = item->graph == NO_INDEX ? json_null() : json_integer(item->graph + 1);
+    json_object_update_new(
+        object, json_pack("{so so so}", "graph", graph, "nodes", nodes, "locations", locations));
+}
+
+json_t *outcome_json(const struct outcome *outcome)
+{
+    json_t *graphs = json_array();
+    for (size_t i = 0; i < outcome->graphs.count; i++)
+        json_array_append_new(graphs, graph_json(&outcome->graphs.items[i], i + 1));
+    finding_list plain = {0};
+    VEC_EACH (item, &outcome->findings)
+        VEC_PUSH(&plain, item->finding);
+    json_t *findings = findings_json(&plain);
+    VEC_FREE(&plain);
+    for (size_t i = 0; i < outcome->findings.count; i++)
+        add_particulars(json_array_get(findings, i), &outcome->findings.items[i]);
+    return json_pack("{si so si sb so so}", "schema", 1, "program",
+                     json_text_or_null(outcome->program), "status", outcome->status, "checked",
+                     outcome->was_checked, "graphs", graphs, "findings", findings);
+}
+
+// --- The document
+
+static const char *launch_count(const struct outcome *outcome, struct arena *arena)
+{
+    int64_t launches = 0;
+    VEC_EACH (graph, &outcome->graphs) {
+        if (!graph->has_counts)
+            return "";
+        launches += graph->launches;
+    }
+    return outcome->graphs.count
+               ? arena_printf(arena, ", %s launch%s", quantity_count(arena, launches),
+                              launches == 1 ? "" : "es")
+               : "";
+}
+
+const char *outcome_summary(const struct outcome *outcome, struct arena *arena)
+{
+    struct buffer verdict = {0};
+    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_WARNING; severity++)
+        if (outcome_count(outcome, severity))
+            buffer_printf(&verdict, "%s%s", verdict.length ? " and " : "",
+                          quantity_of(arena, (int64_t)outcome_count(outcome, severity),
+                                      severity_name(severity)));
+    if (!verdict.length)
+        buffer_puts(&verdict, outcome->was_checked ? "no findings" : "not checked");
+    return arena_printf(arena, "%s%s: %s",
+                        quantity_of(arena, (int64_t)outcome->graphs.count, "graph"),
+                        launch_count(outcome, arena), buffer_finish(&verdict, arena));
+}
+
+void outcome_add_findings(const struct outcome *outcome, struct document *document)
+{
+    VEC_EACH (item, &outcome->findings) {
+        struct finding finding = item->finding;
+        if (item->node_count && outcome->graphs.count > 1)
+            finding.message =
+                arena_printf(&document->arena, "Graph %u: %s", item->graph + 1, finding.message);
+        finding.message =
+            arena_printf(&document->arena, "%s [%s]", finding.message, rule_names[finding.rule]);
+        document_finding(document, &finding);
+    }
+}
+
+static void add_nodes(const struct graph *graph, struct document *document)
+{
+    struct table *table =
+        DOCUMENT_TABLE(document, column_number("Node"), column_text("Type"), column_text("Finding"),
+                       column_optional(column_text("Details"), 1),
+                       column_optional(column_text("From"), 2), column_name("Kernel"));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct graph_node *node = &graph->nodes.items[i];
+        TABLE_ROW(
+            table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
+            cell_text(node->type),
+            cell_text(node->is_racing   ? "race"
+                      : node->is_faulty ? "bad access"
+                                        : ""),
+            cell_text(node->details),
+            cell_text(node->made_at.file ? location_text(node->made_at, &document->arena) : ""),
+            node->kernel ? cell_code(node->kernel) : cell_text(""));
+    }
+}
+
+static void add_count(struct table *facts, const char *label, int64_t count)
+{
+    table_fact(facts, label, "%s", quantity_count(facts->arena, count));
+}
+
+static void add_graph(const struct graph *graph, size_t number, struct document *document)
+{
+    struct arena *arena = &document->arena;
+    document_heading(document, arena_printf(arena, "Graph %zu", number));
+    struct table *facts = document_facts(document);
+    table_fact(facts, "Instantiated at", "%s", location_text(graph->instantiated_at, arena));
+    add_count(facts, "Nodes", (int64_t)graph->nodes.count);
+    add_count(facts, "Depth", graph->depth);
+    add_count(facts, "Width", graph->width);
+    if (graph->has_counts) {
+        add_count(facts, "Instantiations", graph->instantiations);
+        add_count(facts, "Updates", graph->updates);
+        add_count(facts, "Launches", graph->launches);
+    }
+    if (graph->nodes.count > DRAWING_MOST_NODES)
+        document_remark(document,
+                        "It is too large to draw here. A report named `.dot` has it all.");
+    else if (graph->nodes.count)
+        document_figure(document, drawing_svg(graph, number, arena));
+    if (graph->nodes.count)
+        add_nodes(graph, document);
+}
+
+void outcome_document(const struct outcome *outcome, struct document *document)
+{
+    document->title = arena_printf(&document->arena, "Graphs of %s", outcome->program);
+    document_heading(document, "Summary");
+    struct table *facts = document_facts(document);
+    add_count(facts, "Graphs", (int64_t)outcome->graphs.count);
+    if (outcome->was_checked) {
+        add_count(facts, "Errors", (int64_t)outcome_count(outcome, SEVERITY_ERROR));
+        add_count(facts, "Warnings", (int64_t)outcome_count(outcome, SEVERITY_WARNING));
+    } else {
+        table_fact(facts, "Checks", "off");
+    }
+    table_fact(facts, "The program's status", "%d", outcome->status);
+    if (outcome->findings.count)
+        document_heading(document, "Findings");
+    outcome_add_findings(outcome, document);
+    for (size_t i = 0; i < outcome->graphs.count; i++)
+        add_graph(&outcome->graphs.items[i], i + 1, document);
+}

@@ -1,0 +1,23 @@
+# The HIP runtime for the CPU. It needs no HIP to build: client/ is installed as source, and compiled
+# against the user's own headers.
+file(GLOB sources CONFIGURE_DEPENDS api/*.c check/*.c core/*.c graph/*.c kernel/*.c)
+add_library(kernkit-hip SHARED ${sources})
+set_target_properties(kernkit-hip PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(kernkit-hip PRIVATE kernkit_base ${CMAKE_DL_LIBS})
+# HIP's headers declare what it exports, or kernels' IR does. Its threads outlive any dlclose.
+target_compile_options(kernkit-hip PRIVATE -Wno-missing-prototypes)
+if(KERNKIT_SANITIZE)
+  target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED)
+endif()
+target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete)
+
+file(GLOB_RECURSE client CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} client/*)
+foreach(file IN LISTS client)
+  configure_file(${file} ${file} COPYONLY)
+endforeach()
+
+install(TARGETS kernkit-hip DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)
+install(DIRECTORY client DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit/hiprt)
+
+configure_file(kernkit-graph-cc ${PROJECT_BINARY_DIR}/kernkit-graph-cc COPYONLY)
+install(PROGRAMS kernkit-graph-cc TYPE BIN)

@@ -1,0 +1,179 @@
+#include "graph_run/runtime/core/journal.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/map.h"
+#include "common/base/utf8.h"
+
+enum {
+    MOST_FINDINGS = 100, // of one rule
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map seen, counts;
+static char *path;
+static void (*_Atomic write_last_records)(void);
+
+// To go on would be to pass a program whose findings were lost. A journal that is gone is another
+// matter: kernkit has ended, and this is a process that was left behind.
+static void stop_unless_left_behind(void)
+{
+    if (errno == ENOENT)
+        return;
+    fprintf(stderr,
+            "kernkit: error: cannot write the findings to %s: %s; make room there, or set TMPDIR\n",
+            settings.journal_folder, strerror(errno));
+    _Exit(EXIT_REFUSED);
+}
+
+// The file is opened for each write, since a program may close descriptors that it does not know.
+void journal_write(struct buffer *records)
+{
+    if (path && records->length) {
+        int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        if (fd < 0 || !file_write_fd(fd, buffer_str(records)) || close(fd) != 0)
+            stop_unless_left_behind();
+    }
+    buffer_free(records);
+}
+
+void journal_begin(void)
+{
+    if (!settings.journal_folder)
+        return;
+    struct buffer name = {0};
+    buffer_printf(&name, "%s/%010d-XXXXXX", settings.journal_folder, (int)getpid());
+    buffer_putc(&name, '\0');
+    int fd = mkostemp(name.data, O_CLOEXEC);
+    if (fd < 0) {
+        stop_unless_left_behind();
+        settings.journal_folder = NULL;
+        settings.checks = false;
+        buffer_free(&name);
+        return;
+    }
+    close(fd);
+    path = name.data;
+}
+
+bool journal_wants(enum rule rule, uint64_t key)
+{
+    if (!settings.checks)
+        return false;
+    uint64_t rule_key = str_checksum(STR_CHECKSUM, rule_names[rule]) >> 1;
+    pthread_mutex_lock(&lock);
+    size_t known = seen.count;
+    uint32_t count = map_get_or_put(&counts, rule_key, 0);
+    bool is_new =
+        count <= MOST_FINDINGS && map_get_or_put(&seen, key_mix(rule_key, key), known) == known;
+    map_put(&counts, rule_key, count + is_new);
+    pthread_mutex_unlock(&lock);
+    if (is_new && count == MOST_FINDINGS) {
+        struct buffer record = {0};
+        buffer_printf(&record,
+                      "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"note\",\"text\":"
+                      "\"There are more findings of this rule than the %d that are listed.\"}\n",
+                      rule_names[rule], MOST_FINDINGS);
+        journal_write(&record);
+    }
+    return is_new && count < MOST_FINDINGS;
+}
+
+void journal_write_finding(struct entry *entry)
+{
+    struct buffer out = {0};
+    site_put_record(entry->site, &out);
+    for (str rest = buffer_str(&entry->text); rest.length;) {
+        int64_t site = 0;
+        str_next(&rest, HIPRT_SITE_MARK[0]);
+        str number = str_next(&rest, HIPRT_SITE_MARK[0]);
+        str_cut_suffix(&number, HIPRT_CALLER_MARK);
+        if (str_to_count(number, &site))
+            site_put_record((site_id)site, &out);
+    }
+    buffer_printf(&out,
+                  "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"%s\",\"site\":%u,"
+                  "\"graph\":%u,\"steps\":[",
+                  rule_names[entry->rule], entry->is_warning ? "warning" : "error", entry->site,
+                  entry->graph);
+    for (size_t i = 0; i < entry->step_count; i++)
+        buffer_printf(&out, "%s%u", i ? "," : "", entry->steps[i]);
+    buffer_puts(&out, "],\"text\":");
+    utf8_append_json(&out, buffer_str(&entry->text));
+    buffer_puts(&out, "}\n");
+    buffer_free(&entry->text);
+    journal_write(&out);
+}
+
+void journal_put_readable_name(str name, struct buffer *out)
+{
+    char *(*demangle)(const char *, char *, size_t *, int *);
+    *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    char *mangled = strndup(name.data, name.length);
+    char *readable =
+        demangle && str_starts(name, "_Z") ? demangle(mangled, NULL, NULL, NULL) : NULL;
+    buffer_append(out, readable ? str_from(readable) : name);
+    free(readable);
+    free(mangled);
+}
+
+void journal_before_stop(void (*write_records)(void))
+{
+    write_last_records = write_records;
+}
+
+// Of several threads that come here, one speaks and the others wait for the end.
+PRINTF_LIKE(3, 0)
+static void say_last(enum rule rule, site_id site, const char *format, va_list arguments)
+{
+    static pthread_mutex_t last_word = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&last_word);
+    struct arena arena = {0};
+    struct entry entry = {.rule = rule, .site = site};
+    str text = str_from(arena_vprintf(&arena, format, arguments));
+    fflush(stdout);
+    if (path) {
+        buffer_printf(&entry.text, "%c%s.", text.data[0] - 'a' + 'A', text.data + 1);
+        if (site)
+            buffer_printf(&entry.text, " That is at " SITE ".", site);
+        journal_write_finding(&entry);
+        if (write_last_records)
+            write_last_records();
+        return;
+    }
+    while (text.length) {
+        buffer_append(&entry.text, str_next(&text, HIPRT_NAME_MARK[0]));
+        journal_put_readable_name(str_next(&text, HIPRT_NAME_MARK[0]), &entry.text);
+    }
+    fprintf(stderr, "kernkit: error: %.*s\n", STR_ARG(buffer_str(&entry.text)));
+}
+
+void journal_refuse(site_id site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_last(RULE_UNSUPPORTED, site, format, arguments);
+    va_end(arguments);
+    _Exit(EXIT_REFUSED);
+}
+
+void journal_abort(site_id site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_last(RULE_ABORTED, site, format, arguments);
+    va_end(arguments);
+    abort();
+}
+
+EXPORT void hiprt_refuse_call(const char *name, void *return_address)
+{
+    journal_refuse(site_at(return_address),
+                   "the program calls `%s`, which kernkit's runtime does not implement", name);
+}

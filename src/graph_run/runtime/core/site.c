@@ -1,0 +1,90 @@
+#include "graph_run/runtime/core/site.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <inttypes.h>
+#include <link.h>
+#include <pthread.h>
+
+#include "common/base/map.h"
+#include "common/base/utf8.h"
+#include "graph_run/runtime/core/journal.h"
+
+enum {
+    MOST_FRAMES = 12,
+    MOST_OWN_FRAMES = 12,
+};
+
+struct site {
+    void *frames[MOST_FRAMES];
+    bool is_written;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VEC(struct site) sites;
+static struct map site_ids;
+
+static site_id intern(void *const *frames, size_t count)
+{
+    struct site site = {0};
+    uint64_t key = 0;
+    for (size_t i = 0; i < MIN(count, MOST_FRAMES); i++) {
+        site.frames[i] = frames[i];
+        key = key_mix(key, (uintptr_t)frames[i]);
+    }
+    pthread_mutex_lock(&lock);
+    uint32_t place = map_get_or_put(&site_ids, key, sites.count);
+    if (place == sites.count)
+        VEC_PUSH(&sites, site);
+    pthread_mutex_unlock(&lock);
+    return place + 1;
+}
+
+site_id site_at(void *return_address)
+{
+    return settings.journal_folder ? intern(&return_address, 1) : NO_SITE;
+}
+
+site_id site_above(void *return_address)
+{
+    void *frames[MOST_OWN_FRAMES + MOST_FRAMES];
+    int count = settings.journal_folder ? backtrace(frames, COUNT_OF(frames)) : 0;
+    for (int i = 0; i < count; i++)
+        if (frames[i] == return_address)
+            return intern(frames + i, (size_t)(count - i));
+    return site_at(return_address);
+}
+
+site_id site_of_call(bool is_deep)
+{
+    return (is_deep ? site_above : site_at)(caller.return_address);
+}
+
+static void put_frame(const char *return_address, struct buffer *out)
+{
+    Dl_info symbol;
+    struct link_map *object = NULL;
+    if (!dladdr1(return_address, &symbol, (void **)&object, RTLD_DL_LINKMAP))
+        return;
+    char *path = realpath(*object->l_name ? object->l_name : "/proc/self/exe", NULL);
+    buffer_puts(out, out->data[out->length - 1] == '[' ? "[" : ",[");
+    utf8_append_json(out, str_from(path ? path : ""));
+    buffer_printf(out, ",%" PRIuPTR "]", (uintptr_t)return_address - 1 - object->l_addr);
+    free(path);
+}
+
+void site_put_record(site_id id, struct buffer *out)
+{
+    if (id == NO_SITE)
+        return;
+    pthread_mutex_lock(&lock);
+    struct site site = sites.items[id - 1];
+    sites.items[id - 1].is_written = true;
+    pthread_mutex_unlock(&lock);
+    if (site.is_written)
+        return;
+    buffer_printf(out, "{\"record\":\"site\",\"id\":%u,\"frames\":[", id);
+    for (size_t i = 0; i < MOST_FRAMES && site.frames[i]; i++)
+        put_frame(site.frames[i], out);
+    buffer_puts(out, "]}\n");
+}

@@ -1,0 +1,254 @@
+#include "graph_run/runtime/core/transfer.h"
+
+#include "common/base/map.h"
+#include "graph_run/runtime/check/fault.h"
+#include "graph_run/runtime/core/module.h"
+
+enum {
+    COPY_DEVICE_TO_DEVICE_NO_CU = 1024, // from ROCm 6.2
+};
+
+static struct map array_ids;
+static VEC(struct array *) arrays;
+
+struct array *array_create(size_t element_bytes, struct hiprt_extent extent)
+{
+    extent = (struct hiprt_extent){extent.width, MAX(extent.height, 1), MAX(extent.depth, 1)};
+    size_t size;
+    if (__builtin_mul_overflow(extent.width, extent.height, &size) ||
+        __builtin_mul_overflow(size, extent.depth, &size) ||
+        __builtin_mul_overflow(size, element_bytes, &size))
+        return NULL;
+    struct allocation *allocation = allocation_create((struct allocation){
+        .size = size,
+        .memory = HIPRT_MEMORY_DEVICE,
+        .device = caller.device,
+        .made_at = site_of_call(true),
+    });
+    if (!allocation)
+        return NULL;
+    struct array *array = memory_alloc(sizeof *array);
+    *array = (struct array){{0}, allocation->start, element_bytes, extent};
+    map_put(&array_ids, (uintptr_t)array, arrays.count);
+    VEC_PUSH(&arrays, array);
+    return array;
+}
+
+void array_destroy(struct array *array)
+{
+    struct allocation found = allocation_at(array->data);
+    if (found.is_outstanding)
+        allocation_free(found.self, site_of_call(true));
+    // Its own memory stays taken, so that no later array gets the same handle.
+    array->data = NULL;
+}
+
+struct array *array_find(const void *handle)
+{
+    uint32_t id = map_get(&array_ids, MIN((uintptr_t)handle, UINT64_MAX - 1));
+    return id != MAP_ABSENT && arrays.items[id]->data ? arrays.items[id] : NULL;
+}
+
+struct hiprt_copy copy_of_bytes(void *to, const void *from, size_t size, hipMemcpyKind kind)
+{
+    return (struct hiprt_copy){
+        .to = {.pointer = to, .pitch = size, .width = size, .height = 1},
+        .from = {.pointer = (void *)from, .pitch = size, .width = size, .height = 1},
+        .extent = {size, 1, 1},
+        .kind = kind,
+    };
+}
+
+hipError_t copy_of_symbol(bool is_to_symbol, const void *symbol, size_t offset, const void *other,
+                          size_t size, hipMemcpyKind kind, struct hiprt_copy *copy)
+{
+    const struct symbol *variable = module_variable(symbol);
+    REQUIRE(variable, hipErrorInvalidSymbol);
+    // The host's address for a variable is not memory that can be copied.
+    EXPECT(other && (!module_variable(other) || allocation_at(other).self));
+    REQUIRE(kind != hipMemcpyHostToHost &&
+                kind != (is_to_symbol ? hipMemcpyDeviceToHost : hipMemcpyHostToDevice),
+            hipErrorInvalidMemcpyDirection);
+    if (offset > variable->size || size > variable->size - offset) {
+        struct allocation allocation = allocation_at(variable->address);
+        fault_in_call(&allocation, (uintptr_t)variable->address + offset, size, is_to_symbol);
+        return fail(hipErrorInvalidValue);
+    }
+    char *part = variable->address + offset;
+    *copy = is_to_symbol ? copy_of_bytes(part, other, size, kind)
+                         : copy_of_bytes((void *)other, part, size, kind);
+    return hipSuccess;
+}
+
+static bool is_on_device(const struct region *region)
+{
+    return region->memory == HIPRT_MEMORY_DEVICE;
+}
+
+bool copy_has_same_direction(const struct copy_work *a, const struct copy_work *b)
+{
+    if (a->given.kind != b->given.kind && a->given.kind != hipMemcpyDefault &&
+        b->given.kind != hipMemcpyDefault)
+        return false;
+    return is_on_device(&a->to) == is_on_device(&b->to) &&
+           is_on_device(&a->from) == is_on_device(&b->from);
+}
+
+size_t region_span(const struct region *region, struct hiprt_extent extent)
+{
+    size_t rows, layers, span;
+    if (!extent.width || !extent.height || !extent.depth)
+        return 0;
+    return __builtin_mul_overflow(extent.height - 1, region->pitch, &rows) ||
+                   __builtin_mul_overflow(extent.depth - 1, region->layer_pitch, &layers) ||
+                   __builtin_add_overflow(rows, layers, &span) ||
+                   __builtin_add_overflow(span, extent.width, &span)
+               ? SIZE_MAX
+               : span;
+}
+
+// Finds out which memory the region is in, and that it stays there.
+static hipError_t locate(struct region *region, struct hiprt_extent extent, bool is_written,
+                         bool must_be_known)
+{
+    struct allocation found = allocation_at(region->start);
+    size_t span = region_span(region, extent);
+    // To AMD's runtime, an address near an allocation is the host's like any other.
+    if (!settings.checks && !allocation_holds(&found, region->start, 1))
+        found = (struct allocation){0};
+    region->memory = found.memory;
+    if (!span)
+        return hipSuccess;
+    if (!found.self) {
+        EXPECT(!must_be_known && span != SIZE_MAX);
+        return hipSuccess;
+    }
+    // A graph's own memory comes to life when the graph runs.
+    if (allocation_holds(&found, region->start, span) &&
+        (found.is_outstanding || (found.origin == ORIGIN_GRAPH && found.references)))
+        return hipSuccess;
+    fault_in_call(&found, (uintptr_t)region->start, span, is_written);
+    return fail(hipErrorInvalidValue);
+}
+
+static hipError_t region_of_array(const struct hiprt_place *place, struct hiprt_extent extent,
+                                  struct region *region)
+{
+    const struct array *array = array_find(place->array);
+    struct hiprt_extent whole = array->extent;
+    EXPECT(place->x <= whole.width && extent.width <= whole.width - place->x);
+    EXPECT(place->y <= whole.height && extent.height <= whole.height - place->y);
+    EXPECT(place->z <= whole.depth && extent.depth <= whole.depth - place->z);
+    region->pitch = whole.width * array->element_bytes;
+    region->layer_pitch = region->pitch * whole.height;
+    region->start = array->data + place->x * array->element_bytes;
+    return hipSuccess;
+}
+
+static hipError_t region_of(const struct hiprt_place *place, struct hiprt_extent extent,
+                            size_t element_bytes, struct region *region)
+{
+    if (place->array) {
+        TRY(region_of_array(place, extent, region));
+    } else {
+        REQUIRE((extent.height <= 1 && extent.depth <= 1) ||
+                    extent.width * element_bytes <= place->pitch,
+                hipErrorInvalidPitchValue);
+        region->pitch = place->pitch;
+        region->layer_pitch = place->pitch * (place->height ? place->height : extent.height);
+        region->start = (char *)place->pointer + place->x;
+    }
+    region->start += place->y * region->pitch + place->z * region->layer_pitch;
+    return hipSuccess;
+}
+
+static hipError_t element_size(const struct hiprt_copy *copy, size_t *size)
+{
+    const struct array *to = array_find(copy->to.array), *from = array_find(copy->from.array);
+    EXPECT(copy->to.array ? to && !copy->to.pointer : copy->to.pointer != NULL);
+    EXPECT(copy->from.array ? from && !copy->from.pointer : copy->from.pointer != NULL);
+    EXPECT(!to || !from || to->element_bytes == from->element_bytes);
+    *size = to ? to->element_bytes : from ? from->element_bytes : 1;
+    return hipSuccess;
+}
+
+hipError_t work_for_copy(const struct hiprt_copy *copy, struct work **work)
+{
+    EXPECT(copy);
+    int kind = copy->kind == COPY_DEVICE_TO_DEVICE_NO_CU ? hipMemcpyDeviceToDevice : copy->kind;
+    REQUIRE(kind >= hipMemcpyHostToHost && kind <= hipMemcpyDefault,
+            hipErrorInvalidMemcpyDirection);
+    struct copy_work made = {.extent = copy->extent, .given = *copy};
+    size_t element_bytes = 1;
+    TRY(element_size(copy, &element_bytes));
+    TRY(region_of(&copy->to, copy->extent, element_bytes, &made.to));
+    TRY(region_of(&copy->from, copy->extent, element_bytes, &made.from));
+    made.extent.width *= element_bytes;
+    // Like AMD's runtime, this goes by the pointers. The direction matters only if it names a
+    // device, and neither pointer is on one.
+    TRY(locate(&made.from, made.extent, false, kind == hipMemcpyDeviceToDevice));
+    TRY(locate(&made.to, made.extent, true,
+               kind == hipMemcpyDeviceToDevice ||
+                   (kind != hipMemcpyHostToHost && kind != hipMemcpyDefault && !made.from.memory)));
+    *work = work_create(HIPRT_COPY, 0, NULL);
+    (*work)->copy = made;
+    return hipSuccess;
+}
+
+hipError_t work_for_fill(const struct hiprt_fill *fill, size_t depth, size_t layer_pitch,
+                         struct work **work)
+{
+    EXPECT(fill && fill->to);
+    EXPECT(fill->element_bytes == 1 || fill->element_bytes == 2 || fill->element_bytes == 4);
+    struct fill_work made = {
+        {fill->to, fill->pitch, layer_pitch, 0, NULL}, {0, fill->height, depth}, *fill};
+    EXPECT(!__builtin_mul_overflow(fill->width, fill->element_bytes, &made.extent.width));
+    EXPECT(fill->height <= 1 || made.extent.width <= fill->pitch);
+    TRY(locate(&made.to, made.extent, true, true));
+    *work = work_create(HIPRT_FILL, 0, NULL);
+    (*work)->fill = made;
+    return hipSuccess;
+}
+
+// --- Running
+
+static char *row_of(const struct region *region, size_t row, size_t layer)
+{
+    return region->start + row * region->pitch + layer * region->layer_pitch;
+}
+
+static void fill_row(char *row, size_t size, const struct hiprt_fill *fill)
+{
+    if (fill->element_bytes == 1) {
+        memset(row, (int)(fill->value & UINT8_MAX), size);
+        return;
+    }
+    memcpy(row, &fill->value, fill->element_bytes);
+    for (size_t done = fill->element_bytes; done < size; done *= 2)
+        memcpy(row + done, row, MIN(done, size - done));
+}
+
+static void run_rows(const struct work *work, struct hiprt_extent extent)
+{
+    for (size_t layer = 0; extent.width && layer < extent.depth; layer++) {
+        for (size_t row = 0; row < extent.height; row++) {
+            if (work->kind == HIPRT_COPY)
+                memmove(row_of(&work->copy.to, row, layer), row_of(&work->copy.from, row, layer),
+                        extent.width);
+            else
+                fill_row(row_of(&work->fill.to, row, layer), extent.width, &work->fill.given);
+        }
+    }
+}
+
+void work_run(const struct work *work)
+{
+    if (work->kind == HIPRT_COPY)
+        run_rows(work, work->copy.extent);
+    else if (work->kind == HIPRT_FILL)
+        run_rows(work, work->fill.extent);
+    else if (work->kind == HIPRT_HOST)
+        work->host.function(work->host.data);
+    else if (work->kind == HIPRT_ALLOCATE || work->kind == HIPRT_FREE)
+        allocation_set_live(work->allocation, work->kind == HIPRT_ALLOCATE, work->site);
+}

@@ -1,0 +1,243 @@
+#include "kernel_docs/extract/manifest.h"
+
+#include "common/base/path.h"
+#include "kernel_docs/extract/manifest_keys.h"
+
+const char *framework_name(enum framework framework)
+{
+    return framework == FRAMEWORK_TORCH     ? "torch"
+           : framework == FRAMEWORK_TVM_FFI ? "tvm-ffi"
+                                            : "torch-noarch";
+}
+
+const char *framework_folder(enum framework framework)
+{
+    return framework == FRAMEWORK_TVM_FFI ? "tvm-ffi-ext" : "torch-ext";
+}
+
+static const char *text_at(struct toml_node table, const char *key, struct arena *arena)
+{
+    const json_t *value = json_object_get(table.value, key);
+    if (json_is_integer(value))
+        return arena_printf(arena, "%lld", (long long)json_integer_value(value));
+    return json_is_string(value) ? arena_copy(arena, str_from(json_string_value(value))) : NULL;
+}
+
+static void add_texts(string_list *texts, struct toml_node table, const char *key,
+                      const char *suffix, struct arena *arena)
+{
+    const json_t *items = json_object_get(table.value, key);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        if (json_is_string(json_array_get(items, i)))
+            ARENA_PUSH(
+                arena, texts,
+                arena_printf(arena, "%s%s", json_string_value(json_array_get(items, i)), suffix));
+}
+
+static struct kernel read_kernel(struct toml_node table, const char *name, struct arena *arena)
+{
+    struct kernel kernel = {.name = arena_copy(arena, str_from(name)),
+                            .line = toml_line(table),
+                            .cuda_minver = text_at(table, "cuda-minver", arena)};
+    struct toml_node sources = toml_member(table, "src");
+    for (size_t i = 0; i < json_array_size(sources.value); i++) {
+        struct toml_node source = toml_item(sources, i);
+        if (json_is_string(source.value))
+            ARENA_PUSH(arena, &kernel.sources,
+                       (struct listed_file){
+                           path_normalize(arena, str_from(json_string_value(source.value))),
+                           toml_line(source)});
+    }
+    add_texts(&kernel.includes, table, "include", "", arena);
+    add_texts(&kernel.depends, table, "depends", "", arena);
+    add_texts(&kernel.cuda_capabilities, table, "cuda-capabilities", "", arena);
+    add_texts(&kernel.cuda_capabilities, table, "cuda_capabilities", "", arena);
+    add_texts(&kernel.rocm_archs, table, "rocm-archs", "", arena);
+    add_texts(&kernel.rocm_archs, table, "rocm_archs", "", arena);
+    add_texts(&kernel.cxx_flags, table, "cxx-flags", "", arena);
+    static const char *const device_keys[] = {"cuda-flags", "hip-flags", "sycl-flags"};
+    for (size_t i = 0; i < COUNT_OF(device_keys) && !kernel.device_flags.count; i++)
+        add_texts(&kernel.device_flags, table, device_keys[i], "", arena);
+    return kernel;
+}
+
+// Edition 1 has a language instead of a backend, and one of them makes two kernels.
+static void add_by_language(struct manifest *manifest, struct kernel kernel, struct toml_node table,
+                            const struct key_check *check)
+{
+    const char *given = text_at(table, "language", check->arena);
+    str language = str_from(given ? given : "cuda");
+    kernel.backend = str_is(language, "metal")                     ? BACKEND(METAL)
+                     : STR_IS_ANY(language, "cuda", "cuda-hipify") ? BACKEND(CUDA)
+                                                                   : 0;
+    if (!kernel.backend)
+        finding_add(check->findings, check->arena,
+                    (struct finding){RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, NULL, MANIFEST_NAME,
+                                     toml_line(toml_member(table, "language"))},
+                    "unknown language `%s`; it may be cuda, cuda-hipify or metal", language.data);
+    struct kernel hipified = kernel;
+    kernel.rocm_archs = hipified.cuda_capabilities = (string_list){0};
+    ARENA_PUSH(check->arena, &manifest->kernels, kernel);
+    hipified.name = arena_printf(check->arena, "%s_rocm", kernel.name);
+    hipified.backend = BACKEND(ROCM);
+    if (str_is(language, "cuda-hipify"))
+        ARENA_PUSH(check->arena, &manifest->kernels, hipified);
+}
+
+static int compare_kernels(const void *a, const void *b)
+{
+    const struct kernel *left = a, *right = b;
+    return left->line != right->line ? COMPARE(left->line, right->line)
+                                     : strcmp(left->name, right->name);
+}
+
+static void read_kernels(struct manifest *manifest, struct toml_node kernels,
+                         const struct key_check *check)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (kernels.value, name, value) {
+        struct toml_node table = toml_member(kernels, name);
+        struct kernel kernel = read_kernel(table, name, check->arena);
+        kernel.backend = manifest_backend(check, toml_member(table, "backend"), NATIVE_BACKENDS);
+        if (json_is_object(value) && manifest->edition == 1)
+            add_by_language(manifest, kernel, table, check);
+        else if (json_is_object(value))
+            ARENA_PUSH(check->arena, &manifest->kernels, kernel);
+    }
+    VEC_SORT(&manifest->kernels, compare_kernels);
+}
+
+static void read_framework(struct manifest *manifest, struct toml_node root, struct arena *arena)
+{
+    manifest->framework = toml_member(root, "torch").value     ? FRAMEWORK_TORCH
+                          : toml_member(root, "tvm-ffi").value ? FRAMEWORK_TVM_FFI
+                                                               : FRAMEWORK_TORCH_NOARCH;
+    struct toml_node table = toml_member(root, framework_name(manifest->framework));
+    manifest->binding = read_kernel(table, framework_name(manifest->framework), arena);
+    manifest->binding.backend = ALL_BACKENDS;
+    manifest->torch_minver = text_at(table, "minver", arena);
+    manifest->torch_maxver = text_at(table, "maxver", arena);
+    add_texts(&manifest->python_extensions, table, "pyext", "", arena);
+    if (!toml_member(table, "pyext").value) {
+        ARENA_PUSH(arena, &manifest->python_extensions, "py");
+        ARENA_PUSH(arena, &manifest->python_extensions, "pyi");
+    }
+    if (text_at(table, "stable-abi", arena))
+        ARENA_PUSH(arena, &manifest->stable_abi, text_at(table, "stable-abi", arena));
+    for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
+        const char *version =
+            text_at(toml_member(table, "stable-abi"), backend_name(backend), arena);
+        if (version)
+            ARENA_PUSH(
+                arena, &manifest->stable_abi,
+                arena_printf(arena, "%s (%s)", version, backend_titles(1U << backend, arena)));
+    }
+}
+
+static void read_depends(struct manifest *manifest, struct toml_node table, const char *suffix,
+                         struct arena *arena)
+{
+    add_texts(&manifest->python_depends, table, "python-depends", suffix, arena);
+    struct toml_node kernels = toml_member(table, "kernel-depends");
+    for (size_t i = 0; i < json_array_size(kernels.value); i++) {
+        struct toml_node item = toml_item(kernels, i);
+        const char *repo = text_at(item, "repo-id", arena),
+                   *version = text_at(item, "version", arena),
+                   *revision = text_at(item, "revision", arena);
+        if (repo && (version || revision))
+            ARENA_PUSH(arena, &manifest->kernel_depends,
+                       arena_printf(arena, "%s %s %s%s", repo, version ? "version" : "at",
+                                    version ? version : revision, suffix));
+    }
+}
+
+static void read_general(struct manifest *manifest, struct toml_node general, struct arena *arena)
+{
+    struct toml_node hub = toml_member(general, "hub"), cuda = toml_member(general, "cuda");
+    manifest->name = text_at(general, "name", arena);
+    manifest->version = text_at(general, "version", arena);
+    manifest->license = text_at(general, "license", arena);
+    manifest->upstream = text_at(general, "upstream", arena);
+    manifest->source = text_at(general, "source", arena);
+    manifest->repo_id = text_at(hub, "repo-id", arena);
+    manifest->branch = text_at(hub, "branch", arena);
+    manifest->cuda_minver =
+        cuda.value ? text_at(cuda, "minver", arena) : text_at(general, "cuda-minver", arena);
+    manifest->cuda_maxver =
+        cuda.value ? text_at(cuda, "maxver", arena) : text_at(general, "cuda-maxver", arena);
+    read_depends(manifest, general, "", arena);
+    for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+        read_depends(manifest, toml_member(general, backend_name(backend)),
+                     arena_printf(arena, " (%s)", backend_titles(1U << backend, arena)), arena);
+}
+
+static void read_backends(struct manifest *manifest, struct toml_node root,
+                          const struct key_check *check)
+{
+    struct toml_node general = toml_member(root, "general"),
+                     names = toml_member(general, "backends");
+    bool is_whole = json_is_array(names.value);
+    for (size_t i = 0; i < json_array_size(names.value); i++) {
+        backend_set backend = manifest_backend(check, toml_item(names, i), ALL_BACKENDS);
+        manifest->backends |= backend;
+        is_whole &= backend != 0;
+    }
+    if (json_is_true(toml_member(general, "universal").value) ||
+        json_is_true(toml_member(toml_member(root, "torch"), "universal").value))
+        manifest->backends = ALL_BACKENDS & ~BACKEND(TPU);
+    else if (!is_whole)
+        VEC_EACH (kernel, &manifest->kernels)
+            manifest->backends |= kernel->backend;
+}
+
+// It becomes the name of a file and of a package.
+static bool check_name(struct manifest *manifest, const char *path, uint32_t line,
+                       struct arena *arena, struct error *error)
+{
+    if (!manifest->name)
+        return error_set(error, "%s:%u: [general] needs a `name`", path, line);
+    char *package = arena_copy(arena, str_from(manifest->name));
+    bool is_plain = *package && *package != '-';
+    for (char *c = package; *c; c++) {
+        *c = (char)(*c == '-' ? '_' : *c);
+        is_plain &= char_is_word(*c);
+    }
+    manifest->package = package;
+    return is_plain ||
+           error_set(error, "%s:%u: the name '%s' may have only letters, digits, '-' and '_'", path,
+                     line, manifest->name);
+}
+
+bool manifest_read(struct manifest *manifest, struct project_files *files, finding_list *findings,
+                   struct error *error)
+{
+    struct arena *arena = files->arena;
+    const char *path = path_join(arena, files->root, MANIFEST_NAME);
+    enum file_kind kind = project_file_kind(files, STR(MANIFEST_NAME));
+    if (kind == FILE_OUTSIDE || kind == FILE_SPECIAL)
+        return error_set(error, "%s is %s", path,
+                         kind == FILE_OUTSIDE ? "a link that leaves the project"
+                                              : "not a regular file");
+    str text;
+    if (!project_file_read(files, MANIFEST_NAME, arena, &text, error))
+        return error_set(error, "%s %s", path, error->message);
+    struct toml_node root = {0};
+    root.value =
+        toml_parse(text.data, text.length, &root.place, error->message, sizeof error->message);
+    if (!root.value)
+        return error_set(error, "%s:%s", path, error->message);
+
+    *manifest = (struct manifest){.edition = manifest_edition(root)};
+    struct key_check check = {manifest->edition, arena, findings};
+    struct toml_node general = toml_member(root, "general"), name = toml_member(general, "name");
+    manifest_check_keys(&check, root);
+    read_general(manifest, general, arena);
+    read_framework(manifest, root, arena);
+    read_kernels(manifest, toml_member(root, "kernel"), &check);
+    read_backends(manifest, root, &check);
+    bool ok = check_name(manifest, path, toml_line(name.value ? name : general), arena, error);
+    json_decref(root.value);
+    json_decref(root.place);
+    return ok;
+}

@@ -1,0 +1,50 @@
+// build.toml, in any of its five editions. A text that the file does not give is null.
+#pragma once
+
+#include "common/report/finding.h"
+#include "kernel_docs/extract/backend.h"
+#include "kernel_docs/extract/files.h"
+
+#define MANIFEST_NAME "build.toml"
+
+enum framework {
+    FRAMEWORK_TORCH,
+    FRAMEWORK_TORCH_NOARCH, // only Python
+    FRAMEWORK_TVM_FFI,
+};
+
+struct listed_file {
+    const char *path; // normalized
+    uint32_t line;
+};
+
+// A [kernel.NAME], or the framework's table, which lists the binding's sources.
+struct kernel {
+    const char *name;
+    uint32_t line;
+    backend_set backend; // one; none if it is unknown; all for the framework's table
+    VEC(struct listed_file) sources;
+    string_list includes, depends, cuda_capabilities, rocm_archs;
+    string_list cxx_flags, device_flags;
+    const char *cuda_minver;
+};
+
+struct manifest {
+    const char *name, *package, *version, *license, *repo_id, *branch, *upstream, *source;
+    int edition;
+    backend_set backends;
+    enum framework framework;
+    const char *cuda_minver, *cuda_maxver, *torch_minver, *torch_maxver;
+    string_list stable_abi, python_depends, kernel_depends; // as "2.9 (cuda)" if for one backend
+    string_list python_extensions;
+    struct kernel binding;
+    VEC(struct kernel) kernels; // in the file's order
+};
+
+const char *framework_name(enum framework framework); // which is that of its table
+const char *framework_folder(enum framework framework);
+
+// Fails only if there is nothing to go on: the file is not TOML, or gives no usable name.
+// The findings grow in the arena of `files`.
+bool manifest_read(struct manifest *manifest, struct project_files *files, finding_list *findings,
+                   struct error *error);

@@ -1,0 +1,138 @@
+#include "shim/record.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/quantity.h"
+#include "common/base/utf8.h"
+#include "common/shim_api/shim_protocol.h"
+
+enum {
+    LONGEST_LABEL = 100
+};
+
+static bool is_plain(char c)
+{
+    return char_is_word(c) || c == '.' || c == '-';
+}
+
+// "gemm.hip-5f0c2a9e41d7": readable, and different for each command line.
+static const char *name_folder(const struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    uint64_t hash =
+        str_checksum(str_checksum(STR_CHECKSUM, invocation->directory), run->command->items[0]);
+    VEC_EACH (word, &invocation->words)
+        hash = str_checksum(hash, *word);
+    const char *subject =
+        invocation->sources.count ? invocation->sources.items[0] : invocation->output;
+    char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), LONGEST_LABEL));
+    for (char *c = label; *c; c++)
+        *c = (char)(is_plain(*c) ? *c : '_');
+    return arena_printf(run->arena, "%s-%012" PRIx64, *label ? label : "link",
+                        (hash ^ hash >> 48) & UINT64_C(0xFFFFFFFFFFFF));
+}
+
+// clang's -Wp and nvcc split a value at commas, and nvcc and hipcc pass it through a shell. A
+// descriptor that we keep open gives the folder a second name with nothing of that kind in it.
+static const char *plain_path(const struct run *run)
+{
+    const char *c = run->folder;
+    while (is_plain(*c) || *c == '/')
+        c++;
+    int fd = *c ? open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return run->folder;
+    const char *alias = arena_printf(run->arena, "/proc/%d/fd/%d", (int)getpid(), fd);
+    return file_is_same(alias, run->folder) ? alias : run->folder;
+}
+
+bool record_begin(struct run *run, const char *traces, struct error *error)
+{
+    run->final_folder = path_join(run->arena, traces, name_folder(run));
+    run->folder =
+        arena_printf(run->arena, "%s.%d" SHIM_UNFINISHED_SUFFIX, run->final_folder, (int)getpid());
+    if (!folder_create(run->folder, error))
+        return false;
+    run->plain_folder = plain_path(run);
+    return true;
+}
+
+static void put_member(struct buffer *out, const char *lead, const char *key, const char *text)
+{
+    buffer_printf(out, "%s\"%s\": ", lead, key);
+    utf8_append_json(out, str_from(text));
+}
+
+static void put_list(struct buffer *out, const char *key, const string_list *texts)
+{
+    buffer_printf(out, ",\n  \"%s\": [", key);
+    VEC_EACH (text, texts) {
+        buffer_puts(out, text == texts->items ? "" : ", ");
+        utf8_append_json(out, str_from(*text));
+    }
+    buffer_putc(out, ']');
+}
+
+static void put_number(struct buffer *out, const char *key, int64_t number)
+{
+    buffer_printf(out, ",\n  \"%s\": %" PRId64, key, number);
+}
+
+static void put_detail(struct buffer *out, const struct run *run)
+{
+    buffer_puts(out, ",\n  \"jobs\": [");
+    VEC_EACH (job, &run->jobs) {
+        put_member(out, job == run->jobs.items ? "\n    {" : ",\n    {", "source", job->source);
+        put_member(out, ", ", "arch", job->arch);
+        put_member(out, ", ", "trace", job->trace);
+        buffer_putc(out, '}');
+    }
+    buffer_puts(out, "],\n  \"gcc_tables_us\": [");
+    VEC_EACH (phase, &run->gcc_phases) {
+        buffer_puts(out, phase == run->gcc_phases.items ? "{\n    "
+                         : phase->begins_table          ? "}, {\n    "
+                                                        : ",\n    ");
+        utf8_append_json(out, str_from(phase->name));
+        buffer_printf(out, ": %" PRId64, phase->wall_us);
+    }
+    put_member(out, run->gcc_phases.count ? "}],\n  " : "],\n  ", "problem",
+               run->problem ? run->problem : "");
+}
+
+static const char *describe(const struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    struct buffer out = {0};
+    buffer_printf(&out, "{\"" SHIM_RECORD_KEY "\": {\n  \"schema\": %d", SHIM_RECORD_SCHEMA);
+    put_member(&out, ",\n  ", "kind", invocation->sources.count ? "compile" : "link");
+    put_member(&out, ",\n  ", "compiler", run->command->items[0]);
+    put_member(&out, ",\n  ", "directory", invocation->directory);
+    put_member(&out, ",\n  ", "output", invocation->output);
+    put_list(&out, "sources", &invocation->sources);
+    put_list(&out, "arguments", &invocation->words);
+    put_number(&out, "status", run->result.status);
+    put_number(&out, "start_us", quantity_us(run->result.started_ns));
+    put_number(&out, "wall_us", quantity_us(run->result.wall_ns));
+    put_number(&out, "cpu_us", quantity_us(run->result.cpu_ns));
+    put_number(&out, "peak_memory_bytes", run->result.peak_memory_bytes);
+    put_detail(&out, run);
+    buffer_puts(&out, "\n}}\n");
+    return buffer_finish(&out, run->arena);
+}
+
+bool record_finish(const struct run *run, struct error *error)
+{
+    if (run->result.status &&
+        !(folder_remove(run->folder, error) && folder_create(run->folder, error)))
+        return false;
+    return file_write(path_join(run->arena, run->folder, SHIM_RECORD_FILE), str_from(describe(run)),
+                      error) &&
+           folder_remove(run->final_folder, error) &&
+           (rename(run->folder, run->final_folder) == 0 ||
+            error_system(error, "cannot create %s", run->final_folder));
+}

@@ -1,0 +1,180 @@
+#include "workspace/cmake/builder.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/suggest.h"
+#include "common/base/words.h"
+#include "common/shim_api/shim_protocol.h"
+#include "workspace/cmake/targets.h"
+
+#define LOG_FOLDER ".kernkit/logs"
+#define LOG_FILE "last.log"
+
+static void take_output(void *context, str output)
+{
+    struct builder *builder = context;
+    buffer_append(&builder->log, output);
+    builder->show(builder->context, output);
+}
+
+// Neither CMake nor ninja keeps a second run out of its folder. Tests may run side by side.
+static int lock_folder(const struct builder *builder, const char *step)
+{
+    const struct workspace *workspace = builder->workspace;
+    int fd = -1;
+    if (workspace->is_dry || strcmp(step, "test") == 0 || file_lock(builder->folder, false, &fd))
+        return fd;
+    progress_message(&workspace->progress,
+                     arena_printf(workspace->arena, "Waiting for another kernkit to finish in %s",
+                                  builder->folder));
+    file_lock(builder->folder, true, &fd);
+    return fd;
+}
+
+bool builder_run(struct builder *builder, const char *step, const char *directory,
+                 string_list *command, struct error *error)
+{
+    const char *color = "CLICOLOR_FORCE=1";
+    const struct process_options options = {.command = command,
+                                            .environment =
+                                                &(string_list){&color, builder->has_color, 0},
+                                            .no_input = true,
+                                            .output_to_errors = true,
+                                            .on_errors = take_output,
+                                            .context = builder};
+    struct process_result result;
+    builder->step = step;
+    builder->step_start = builder->log.length;
+    int lock = lock_folder(builder, step);
+    bool ok = workspace_run(builder->workspace, directory, &options, &result, error);
+    if (lock >= 0)
+        close(lock);
+    builder->status = workspace_status(&result);
+    builder->wall_ns += result.wall_ns;
+    builder->did_work |= builder->status || strcmp(step, "build") != 0;
+    if (!ok && result.status == 127)
+        error_set(error, "%s%s; `kernkit doctor` says what is missing", error->message,
+                  workspace_is_native(builder->workspace) ? "" : ", in the container");
+    VEC_FREE(command);
+    return ok;
+}
+
+// The build tool knows more names than CMake lists, such as those of objects, so it has the last
+// word.
+static bool explain_unknown(struct builder *builder, const string_list *wanted, struct error *error)
+{
+    str output = builder_output(builder);
+    VEC_EACH (name, wanted) {
+        const char *quoted = arena_printf(builder->workspace->arena, "target '%s'", *name);
+        size_t at = str_find(output, quoted);
+        if (at == STR_NOT_FOUND || !(str_ends(str_take(output, at), "unknown ") ||
+                                     str_ends(str_take(output, at), "No rule to make ")))
+            continue;
+        target_list targets = targets_read(builder);
+        string_list names = {0};
+        VEC_EACH (target, &targets)
+            VEC_PUSH(&names, target->name);
+        const char *nearest = suggest_nearest(*name, &names, builder->workspace->arena);
+        VEC_FREE(&names);
+        VEC_FREE(&targets);
+        return *nearest
+                   ? error_set(error, "there is no target '%s'; the nearest are %s", *name, nearest)
+                   : error_set(error, "there is no target '%s'; `kernkit build --list` names them",
+                               *name);
+    }
+    return true;
+}
+
+bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
+                   struct error *error)
+{
+    string_list command = {0};
+    const char *configuration = targets_configuration(builder);
+    WORDS_ADD(&command, "cmake", "--build", builder->folder, "--parallel",
+              arena_printf(builder->workspace->arena, "%" PRId64, builder->jobs));
+    if (configuration)
+        WORDS_ADD(&command, "--config", configuration);
+    if (cleans_first)
+        WORDS_ADD(&command, "--clean-first");
+    if (builder->is_verbose)
+        WORDS_ADD(&command, "--verbose");
+    if (targets->count)
+        WORDS_ADD(&command, "--target");
+    words_add_all(&command, targets);
+    if (!builder_run(builder, "build", builder->source, &command, error))
+        return false;
+    // With nothing to do, ninja says so and make lists the targets.
+    for (str rest = builder_output(builder); rest.length;) {
+        str line = str_next(&rest, '\n');
+        builder->did_work |= !str_contains(line, "no work to do") &&
+                             !str_contains(line, "Built target") &&
+                             !str_contains(line, "Re-checking globbed");
+    }
+    return !builder->status || explain_unknown(builder, targets, error);
+}
+
+const char *builder_log_path(const char *root, struct arena *arena)
+{
+    return path_join(arena, root, LOG_FOLDER "/" LOG_FILE);
+}
+
+// A project that cannot be written to still builds, in a folder elsewhere.
+void builder_finish(struct builder *builder)
+{
+    const struct workspace *workspace = builder->workspace;
+    const char *root = workspace->project.root;
+    struct error trouble;
+    if (builder->did_work && builder->log.length &&
+        !(file_write_below(root, LOG_FOLDER "/" LOG_FILE, buffer_str(&builder->log), &trouble) &&
+          file_write_below(root, LOG_FOLDER "/.gitignore", STR("*\n"), &trouble)) &&
+        access(root, W_OK) == 0)
+        progress_message(&workspace->progress,
+                         arena_printf(workspace->arena, "warning: %s", trouble.message));
+    buffer_free(&builder->log);
+    VEC_FREE(&builder->definitions);
+}
+
+static bool remove_unless_busy(const char *folder, const char *locked, struct error *error)
+{
+    int lock = -1;
+    bool ok = (file_lock(locked, false, &lock) ||
+               error_set(error, "another kernkit is using %s; wait for it", folder)) &&
+              folder_remove(folder, error);
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}
+
+bool builder_clean(const struct builder *builder, const char *profile, string_list *removed,
+                   string_list *kept, struct error *error)
+{
+    const struct workspace *workspace = builder->workspace;
+    struct arena *arena = workspace->arena;
+    const char *root = workspace->project.root;
+    const char *marker = path_join(arena, profile, PROFILE_FOLDER_MARKER),
+               *logs = path_join(arena, root, LOG_FOLDER);
+    const struct {
+        const char *folder, *locked;
+        bool is_ours;
+    } candidates[] = {
+        {builder->folder, builder->folder, builder_owns_folder(builder)},
+        {profile, marker, file_exists(marker)},
+        {logs, logs,
+         file_is_direct(root, LOG_FOLDER) && file_exists(builder_log_path(root, arena))},
+    };
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const char *folder = path_absolute(arena, candidates[i].folder);
+        bool removes = candidates[i].is_ours && !path_is_within(root, path_resolve(arena, folder));
+        if (file_exists(folder))
+            VEC_PUSH(removes ? removed : kept, folder);
+        if (removes && !workspace->is_dry &&
+            !remove_unless_busy(folder, candidates[i].locked, error))
+            return false;
+    }
+    if (!workspace->is_dry)
+        rmdir(path_join(workspace->arena, workspace->project.root, ".kernkit"));
+    return true;
+}

@@ -1,0 +1,213 @@
+// When a build folder needs CMake, and what CMake is given.
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "workspace/cmake/builder.h"
+#include "workspace/cmake/targets.h"
+
+// In a build folder: that kernkit made it; and the toolchain and settings that it last configured
+// with, one to a line.
+#define OWNER_MARKER ".kernkit-build"
+#define SETTINGS_RECORD ".kernkit-settings"
+
+#define CK_COMPILER "/opt/rocm/llvm/bin/clang++"
+
+static const char *in_folder(const struct builder *builder, const char *name)
+{
+    return path_join(builder->workspace->arena, builder->folder, name);
+}
+
+bool builder_defaults(struct workspace *workspace, bool detects, string_list *definitions,
+                      struct error *error)
+{
+    string_list archs = {0};
+    bool ok = (!detects && !workspace->settings.gpu) || workspace_archs(workspace, &archs, error);
+    gpus_define(&archs, definitions, workspace->arena);
+    VEC_FREE(&archs);
+    project_list(&workspace->project, "build", "defines", workspace->arena, definitions);
+    return ok;
+}
+
+void builder_add_ck_defaults(struct workspace *workspace, string_list *definitions)
+{
+    WORDS_ADD(definitions, "CMAKE_BUILD_TYPE=Release");
+    if (WORKSPACE_ASK(workspace, CK_COMPILER, "--version"))
+        WORDS_ADD(definitions, "CMAKE_CXX_COMPILER=" CK_COMPILER, "CMAKE_PREFIX_PATH=/opt/rocm");
+}
+
+// What a configuration is given, and a build holds against the record. The GPUs that happen to be
+// here do not undo a choice that is in the cache.
+static bool list_settings(const struct builder *builder, bool is_first, string_list *definitions,
+                          struct error *error)
+{
+    static const char *const languages[] = {"C", "CXX", "CUDA", "HIP"};
+    struct workspace *workspace = builder->workspace;
+    const char *launcher = workspace->settings.launcher;
+    for (size_t i = 0; launcher && i < COUNT_OF(languages); i++)
+        WORDS_ADD(definitions,
+                  arena_printf(workspace->arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i],
+                               strcmp(launcher, "none") == 0 ? "" : launcher));
+    if (builder->type)
+        WORDS_ADD(definitions,
+                  arena_printf(workspace->arena, "CMAKE_BUILD_TYPE=%s", builder->type));
+    return builder_defaults(workspace, is_first, definitions, error);
+}
+
+static const char *toolchain_of(const struct workspace *workspace)
+{
+    return arena_printf(workspace->arena, "%s\n",
+                        workspace_is_native(workspace) ? "this machine"
+                                                       : workspace->settings.image);
+}
+
+static const char *preset_line(const struct builder *builder)
+{
+    return builder->preset ? arena_printf(builder->workspace->arena, "preset %s\n", builder->preset)
+                           : "";
+}
+
+static str read_record(const struct builder *builder, const char *name)
+{
+    str text;
+    struct error ignored;
+    file_read(in_folder(builder, name), builder->workspace->arena, &text, &ignored);
+    return text;
+}
+
+static str owner_note(const struct builder *builder)
+{
+    return str_from(
+        arena_printf(builder->workspace->arena,
+                     "kernkit made this folder for %s, and `kernkit clean` removes it.\n",
+                     builder->workspace->project.root));
+}
+
+bool builder_owns_folder(const struct builder *builder)
+{
+    return str_equal(read_record(builder, OWNER_MARKER), owner_note(builder));
+}
+
+static bool is_configured(const struct builder *builder)
+{
+    return file_exists(in_folder(builder, "CMakeCache.txt")) &&
+           (file_exists(in_folder(builder, "build.ninja")) ||
+            file_exists(in_folder(builder, "Makefile")));
+}
+
+// CMake remembers where the compilers are, so another toolchain needs another cache.
+static bool check_toolchain(const struct builder *builder, bool *afresh, struct error *error)
+{
+    const struct workspace *workspace = builder->workspace;
+    str record = read_record(builder, SETTINGS_RECORD);
+    if (!record.length || *afresh || str_starts(record, toolchain_of(workspace)))
+        return true;
+    const char *change =
+        arena_printf(workspace->arena, "%s was configured for %.*s", builder->folder,
+                     STR_ARG(str_take(record, str_find(record, "\n"))));
+    *afresh = builder_owns_folder(builder);
+    if (*afresh)
+        progress_message(
+            &workspace->progress,
+            arena_printf(workspace->arena, "%s; %s afresh", change,
+                         workspace->is_dry ? "it would be configured" : "configuring it"));
+    return *afresh ||
+           error_set(error, "%s; give another --build-dir, or run `kernkit configure --clean`",
+                     change);
+}
+
+static bool prepare_folder(const struct builder *builder, bool afresh, struct error *error)
+{
+    bool is_new = !file_exists(builder->folder);
+    if (builder->workspace->is_dry)
+        return true;
+    if (is_new && !(file_write_below(builder->folder, OWNER_MARKER, owner_note(builder), error) &&
+                    file_write_below(builder->folder, ".gitignore", STR("*\n"), error)))
+        return false;
+    if (afresh && !(folder_remove(in_folder(builder, "CMakeCache.txt"), error) &&
+                    folder_remove(in_folder(builder, "CMakeFiles"), error)))
+        return false;
+    return targets_request(builder->folder, error);
+}
+
+// A preset has the say in what the first configuration otherwise gets by default.
+static void add_first_choices(const struct builder *builder, string_list *command,
+                              string_list *definitions)
+{
+    struct workspace *workspace = builder->workspace;
+    bool has_generator = workspace_is_native(workspace) && getenv("CMAKE_GENERATOR");
+    if (!has_generator && WORKSPACE_ASK(workspace, "ninja", "--version"))
+        WORDS_ADD(command, "-G", "Ninja");
+    if (workspace->settings.is_ck)
+        builder_add_ck_defaults(workspace, definitions);
+}
+
+// A failed configuration keeps only its toolchain on record, so that the next build tries again.
+static bool run_cmake(struct builder *builder, bool afresh, const string_list *settings,
+                      struct error *error)
+{
+    struct workspace *workspace = builder->workspace;
+    struct arena *arena = workspace->arena;
+    string_list command = {0}, definitions = {0};
+    WORDS_ADD(&command, "cmake", "-S", builder->source, "-B", builder->folder,
+              "--no-warn-unused-cli");
+    if (builder->preset)
+        WORDS_ADD(&command, "--preset", builder->preset);
+    else if (afresh || !file_exists(in_folder(builder, "CMakeCache.txt")))
+        add_first_choices(builder, &command, &definitions);
+    words_add_all(&definitions, settings);
+    words_add_all(&definitions, &builder->definitions);
+    VEC_EACH (definition, &definitions)
+        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+    VEC_FREE(&definitions);
+    if (!builder_run(builder, "configure", builder->source, &command, error))
+        return false;
+    const char *record =
+        arena_printf(arena, "%s%s", toolchain_of(workspace), builder->status ? "failed\n" : "");
+    VEC_EACH (setting, settings)
+        record = arena_printf(arena, "%s%s\n", record, *setting);
+    record = arena_printf(arena, "%s%s", record, preset_line(builder));
+    return workspace->is_dry ||
+           file_write_below(builder->folder, SETTINGS_RECORD, str_from(record), error);
+}
+
+static bool is_current(const struct builder *builder, const string_list *settings)
+{
+    str record = read_record(builder, SETTINGS_RECORD);
+    // A folder that the user configured stays as it is, unless the user names a setting.
+    const struct settings *named = &builder->workspace->settings;
+    if (!is_configured(builder) || builder->definitions.count || str_contains(record, "\nfailed\n"))
+        return false;
+    if (!record.length)
+        return !named->gpu && !named->launcher && !builder->type && !builder->preset;
+    VEC_EACH (setting, settings)
+        if (!str_contains(record, arena_printf(builder->workspace->arena, "\n%s\n", *setting)))
+            return false;
+    return str_contains(record, preset_line(builder));
+}
+
+static bool configure(struct builder *builder, bool afresh, bool always, struct error *error)
+{
+    struct workspace *workspace = builder->workspace;
+    string_list settings = {0};
+    if (!builder->source)
+        return error_set(error, "no CMakeLists.txt in %s; `kernkit exec` runs any other build",
+                         workspace->project.root);
+    bool ok = project_check_cmake(builder->source, workspace->arena, error) &&
+              workspace_check_path(workspace, builder->folder, error) &&
+              workspace_prepare(workspace, error) && check_toolchain(builder, &afresh, error) &&
+              list_settings(builder, afresh || !is_configured(builder), &settings, error);
+    if (ok && (always || afresh || !is_current(builder, &settings)))
+        ok = prepare_folder(builder, afresh, error) && run_cmake(builder, afresh, &settings, error);
+    VEC_FREE(&settings);
+    return ok;
+}
+
+bool builder_configure(struct builder *builder, bool afresh, struct error *error)
+{
+    return configure(builder, afresh, true, error);
+}
+
+bool builder_configure_if_needed(struct builder *builder, struct error *error)
+{
+    return configure(builder, false, false, error);
+}

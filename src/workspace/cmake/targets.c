@@ -1,0 +1,131 @@
+#include "workspace/cmake/targets.h"
+
+#include <strings.h>
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+
+#define API ".cmake/api/v1"
+
+bool targets_request(const char *folder, struct error *error)
+{
+    return file_write_below(folder, API "/query/client-kernkit/codemodel-v2", STR(""), error) &&
+           file_write_below(folder, API "/query/client-kernkit/cache-v2", STR(""), error);
+}
+
+static const char *reply_path(const struct builder *builder, const char *name)
+{
+    return arena_printf(builder->workspace->arena, "%s/" API "/reply/%s", builder->folder, name);
+}
+
+// Opening a pipe would wait for ever.
+static json_t *load(const char *path)
+{
+    return file_is_regular(path) ? json_load_file(path, 0, NULL) : NULL;
+}
+
+// The index names all other files. Of several, the one with the greatest name is current.
+static json_t *load_index(const struct builder *builder)
+{
+    string_list names = {0};
+    struct error ignored;
+    const char *index = "";
+    folder_list(reply_path(builder, ""), builder->workspace->arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (str_starts(str_from(*name), "index-") && str_ends(str_from(*name), ".json"))
+            index = *name;
+    VEC_FREE(&names);
+    return load(reply_path(builder, index));
+}
+
+static json_t *load_reply(const struct builder *builder, const char *query)
+{
+    json_t *index = load_index(builder);
+    const json_t *ours = json_object_get(json_object_get(index, "reply"), "client-kernkit");
+    const char *name =
+        json_member_text(json_object_get(ours, query), "jsonFile", builder->workspace->arena);
+    json_decref(index);
+    return load(reply_path(builder, name));
+}
+
+// The element of `list` with that name, or null.
+static const json_t *find_named(const json_t *list, const char *name)
+{
+    for (size_t i = 0; name && i < json_array_size(list); i++) {
+        const char *own = json_string_value(json_object_get(json_array_get(list, i), "name"));
+        if (own && strcasecmp(own, name) == 0)
+            return json_array_get(list, i);
+    }
+    return NULL;
+}
+
+// CMake itself ignores CMAKE_BUILD_TYPE there, but that is where --build-type is remembered.
+const char *targets_configuration(const struct builder *builder)
+{
+    static const char *const variables[] = {"CMAKE_BUILD_TYPE", "CMAKE_DEFAULT_BUILD_TYPE",
+                                            "CMAKE_CONFIGURATION_TYPES"};
+    struct arena *arena = builder->workspace->arena;
+    json_t *index = load_index(builder);
+    const json_t *generator = json_object_get(json_object_get(index, "cmake"), "generator");
+    json_t *cache = json_is_true(json_object_get(generator, "multiConfig"))
+                        ? load_reply(builder, "cache-v2")
+                        : NULL;
+    str choices = STR("");
+    for (size_t i = 0; !choices.length && i < COUNT_OF(variables); i++)
+        choices = str_from(json_member_text(
+            find_named(json_object_get(cache, "entries"), variables[i]), "value", arena));
+    json_decref(cache);
+    json_decref(index);
+    return choices.length ? arena_copy(arena, str_next(&choices, ';')) : NULL;
+}
+
+static int compare_targets(const void *a, const void *b)
+{
+    return strcmp(((const struct target *)a)->name, ((const struct target *)b)->name);
+}
+
+target_list targets_read(struct builder *builder)
+{
+    struct workspace *workspace = builder->workspace;
+    struct arena *arena = workspace->arena;
+    struct error ignored;
+    json_t *model = load_reply(builder, "codemodel-v2");
+    if (!model && !workspace->is_dry &&
+        file_exists(path_join(arena, builder->folder, "CMakeCache.txt")) &&
+        targets_request(builder->folder, &ignored) &&
+        WORKSPACE_ASK(workspace, "cmake", builder->folder))
+        model = load_reply(builder, "codemodel-v2");
+
+    target_list targets = {0};
+    const json_t *configurations = json_object_get(model, "configurations"),
+                 *chosen = find_named(configurations, targets_configuration(builder)),
+                 *list = json_object_get(chosen ? chosen : json_array_get(configurations, 0),
+                                         "targets");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *target = json_array_get(list, i);
+        const char *details = reply_path(builder, json_member_text(target, "jsonFile", arena));
+        VEC_PUSH(&targets, (struct target){json_member_text(target, "name", arena), details});
+    }
+    json_decref(model);
+    VEC_SORT(&targets, compare_targets);
+    return targets;
+}
+
+const struct target *targets_find(const target_list *targets, const char *name)
+{
+    VEC_EACH (target, targets)
+        if (strcmp(target->name, name) == 0)
+            return target;
+    return NULL;
+}
+
+const char *target_program(const struct builder *builder, const struct target *target)
+{
+    struct arena *arena = builder->workspace->arena;
+    json_t *details = load(target->details);
+    const char *path =
+        json_member_text(json_array_get(json_object_get(details, "artifacts"), 0), "path", arena);
+    bool is_program = *path && strcmp(json_member_text(details, "type", arena), "EXECUTABLE") == 0;
+    json_decref(details);
+    return is_program ? path_join(arena, builder->folder, path) : NULL;
+}

@@ -1,0 +1,27 @@
+// A project's targets, from CMake's file API.
+#pragma once
+
+#include "workspace/cmake/builder.h"
+
+struct target {
+    const char *name;
+    const char *details; // the path of CMake's file about it
+};
+
+typedef VEC(struct target) target_list;
+
+// Has the next configuration write them.
+bool targets_request(const char *folder, struct error *error);
+
+// The one to build and test if the generator has several, as Ninja Multi-Config does. Else null.
+const char *targets_configuration(const struct builder *builder);
+
+// In order of name. A folder that kernkit did not configure is regenerated for it. The list is
+// empty if that fails.
+target_list targets_read(struct builder *builder);
+
+// Null if there is no such target.
+const struct target *targets_find(const target_list *targets, const char *name);
+
+// The absolute path of the program that it makes, or null if it makes none.
+const char *target_program(const struct builder *builder, const struct target *target);

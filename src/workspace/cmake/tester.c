@@ -1,0 +1,162 @@
+#include "workspace/cmake/tester.h"
+
+#include "common/base/suggest.h"
+#include "common/base/words.h"
+#include "workspace/cmake/targets.h"
+
+// Under a generator of several configurations, CTest has no test until it is told which.
+static void add_ctest(const struct builder *builder, const char *label, string_list *command)
+{
+    const char *configuration = targets_configuration(builder);
+    WORDS_ADD(command, "ctest");
+    if (configuration)
+        WORDS_ADD(command, "-C", configuration);
+    if (label)
+        WORDS_ADD(command, "-L", label);
+}
+
+void tester_list(struct builder *builder, const char *label, string_list *names)
+{
+    string_list command = {0};
+    WORDS_ADD(&command, "cmake", "-E", "chdir", builder->folder);
+    add_ctest(builder, label, &command);
+    WORDS_ADD(&command, "-N");
+    VEC_PUSH(&command, NULL);
+    const char *answer = workspace_ask(builder->workspace, command.items);
+    results_list_ctest(str_from(answer ? answer : ""), names, builder->workspace->arena);
+    VEC_FREE(&command);
+}
+
+static bool is_test(struct builder *builder, const char *name)
+{
+    string_list names = {0};
+    tester_list(builder, NULL, &names);
+    bool is_found = words_contain(&names, name);
+    VEC_FREE(&names);
+    return is_found;
+}
+
+static const char *as_pattern(const char *name, bool is_whole, struct arena *arena)
+{
+    struct buffer pattern = {0};
+    buffer_puts(&pattern, is_whole ? "^" : "");
+    for (const char *c = name; *c; c++)
+        buffer_printf(&pattern, "%s%c", strchr("^$.[]()|?+*\\", *c) ? "\\" : "", *c);
+    buffer_puts(&pattern, is_whole ? "$" : "");
+    return buffer_finish(&pattern, arena);
+}
+
+static bool run_ctest(struct builder *builder, const struct test_options *options,
+                      const char *pattern, result_list *results, struct error *error)
+{
+    string_list command = {0};
+    add_ctest(builder, options->label, &command);
+    WORDS_ADD(&command, "--output-on-failure");
+    if (pattern)
+        WORDS_ADD(&command, "-R", pattern);
+    words_add_all(&command, &options->arguments);
+    bool ok = builder_run(builder, "test", builder->folder, &command, error);
+    results_from_ctest(builder_output(builder), results, builder->workspace->arena);
+    return ok;
+}
+
+static bool run_program(struct builder *builder, const struct test_options *options,
+                        const char *program, result_list *results, struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    string_list command = {0};
+    int64_t before_ns = builder->wall_ns;
+    WORDS_ADD(&command, program);
+    if (options->filter)
+        WORDS_ADD(&command, arena_printf(arena, "--gtest_filter=%s", options->filter));
+    words_add_all(&command, &options->arguments);
+    if (!builder_run(builder, "test", builder->folder, &command, error))
+        return false;
+    results_from_program(options->name, builder_output(builder), builder->status,
+                         builder->wall_ns - before_ns, results, arena);
+    builder->status = builder->status == RESULTS_SKIP_STATUS ? 0 : builder->status;
+    return true;
+}
+
+static bool explain_unknown(struct builder *builder, const char *name, string_list *names,
+                            const target_list *targets, struct error *error)
+{
+    VEC_EACH (target, targets)
+        if (!words_contain(names, target->name))
+            VEC_PUSH(names, target->name);
+    const char *nearest = suggest_nearest(name, names, builder->workspace->arena);
+    return *nearest ? error_set(error, "there is no test or program '%s'; the nearest are %s", name,
+                                nearest)
+                    : error_set(
+                          error,
+                          "there is no test or program '%s'; `kernkit test --list` names the tests",
+                          name);
+}
+
+// CTest knows a test's arguments, folder and environment, so it runs whatever it can.
+static bool run_named(struct builder *builder, const struct test_options *options,
+                      const target_list *targets, const char *program, result_list *results,
+                      struct error *error)
+{
+    string_list names = {0};
+    tester_list(builder, NULL, &names);
+    bool is_whole = words_contain(&names, options->name), is_part = builder->workspace->is_dry,
+         ok = true;
+    VEC_EACH (name, &names)
+        is_part |= strstr(*name, options->name) != NULL;
+    if (program && (!is_whole || options->filter || options->arguments.count))
+        ok = run_program(builder, options, program, results, error);
+    else if (!is_part)
+        ok = explain_unknown(builder, options->name, &names, targets, error);
+    else if (options->filter && !builder->workspace->is_dry)
+        ok = error_set(
+            error, "--filter with a name is for a test program, and '%s' is not the target of one",
+            options->name);
+    else
+        ok = run_ctest(builder, options,
+                       as_pattern(options->name, is_whole, builder->workspace->arena), results,
+                       error);
+    VEC_FREE(&names);
+    return ok;
+}
+
+// Composable Kernel keeps its tests out of the default target.
+static void choose_targets(const struct builder *builder, const struct test_options *options,
+                           const target_list *targets, const char *program, string_list *wanted)
+{
+    if (program)
+        WORDS_ADD(wanted, options->name);
+    else if (builder->workspace->settings.is_ck && targets_find(targets, "tests"))
+        WORDS_ADD(wanted, "tests");
+}
+
+bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,
+                struct error *error)
+{
+    target_list targets = targets_read(builder);
+    // The target may have been added since the last configuration.
+    if (options->name && !options->skips_build && !targets_find(&targets, options->name) &&
+        !is_test(builder, options->name)) {
+        WORKSPACE_ASK(builder->workspace, "cmake", builder->folder);
+        VEC_FREE(&targets);
+        targets = targets_read(builder);
+    }
+    const struct target *target = options->name ? targets_find(&targets, options->name) : NULL;
+    const char *program = target ? target_program(builder, target) : NULL;
+    string_list wanted = {0};
+    choose_targets(builder, options, &targets, program, &wanted);
+    bool ok = options->skips_build || builder_build(builder, &wanted, false, error);
+    if (ok && !builder->status) {
+        ok = options->name ? run_named(builder, options, &targets, program, results, error)
+                           : run_ctest(builder, options, options->filter, results, error);
+        if (ok && !builder->status && !results->count && !builder->workspace->is_dry)
+            ok = error_set(
+                error, "no test was run%s",
+                options->filter || options->label
+                    ? ": none matches"
+                    : ": the project has none; CMake needs enable_testing() and add_test()");
+    }
+    VEC_FREE(&wanted);
+    VEC_FREE(&targets);
+    return ok;
+}

@@ -1,0 +1,356 @@
+#include "workspace/container/container.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/hash.h"
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "common/exec/message.h"
+#include "common/shim_api/shim_path.h"
+#include "common/shim_api/shim_protocol.h"
+#include "workspace/container/consent.h"
+#include "workspace/container/recipe.h"
+
+enum {
+    HELLO_MS = 5000,
+    RETRY_MS = 10,
+    RETRIES_BETWEEN_LOOKS = 50,
+    MOST_RETRIES = 3000,
+};
+
+struct place {
+    const char *folder, *shared;
+};
+
+struct greeting {
+    int socket; // -1 if nobody answered
+    bool is_busy;
+    const char *setup;
+};
+
+// A home folder may be shared among machines, and a machine may have several daemons.
+static bool find_place(const struct workspace *workspace, struct place *place, struct error *error)
+{
+    static const char *const daemons[] = {"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST",
+                                          "CONTAINER_CONNECTION"};
+    struct arena *arena = workspace->arena;
+    const char *state = settings_state_folder(arena, error);
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    const char *where = arena_printf(arena, "%s %d", host, workspace->settings.engine);
+    for (size_t i = 0; i < COUNT_OF(daemons); i++)
+        where = arena_printf(arena, "%s %s", where, getenv(daemons[i]) ? getenv(daemons[i]) : "");
+    place->folder = arena_printf(arena, "%s/workspaces/%s-%08" PRIx32, state ? state : "",
+                                 recipe_key(workspace), (uint32_t)hash_key(str_from(where)));
+    place->shared = path_join(arena, place->folder, "shared");
+    return state;
+}
+
+// The address of a socket is short, so it is reached through a descriptor. The container can write
+// to the folder, so a link in the socket's place is not followed.
+static int dial(const struct place *place, struct arena *arena)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct stat status;
+    int node = open(path_join(arena, place->shared, RELAY_SOCKET), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (node < 0)
+        return -1;
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", node);
+    int fd = fstat(node, &status) == 0 && S_ISSOCK(status.st_mode)
+                 ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)
+                 : -1;
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(fd);
+        fd = -1;
+    }
+    close(node);
+    return fd;
+}
+
+static void hang_up(struct greeting *greeting)
+{
+    if (greeting->socket >= 0)
+        close(greeting->socket);
+    greeting->socket = -1;
+}
+
+static struct greeting greet(const struct place *place, struct arena *arena)
+{
+    struct greeting greeting = {dial(place, arena), false, ""};
+    struct message hello = {0};
+    if (greeting.socket >= 0 &&
+        poll(&(struct pollfd){greeting.socket, POLLIN, 0}, 1, HELLO_MS) > 0 &&
+        message_receive(greeting.socket, &hello) && hello.type == MESSAGE_HELLO) {
+        greeting.is_busy = str_starts(buffer_str(&hello.content), "1");
+        greeting.setup = arena_copy(arena, str_drop(buffer_str(&hello.content), 1));
+    } else {
+        hang_up(&greeting);
+    }
+    buffer_free(&hello.content);
+    return greeting;
+}
+
+// Empty if the container is as wanted.
+static const char *describe_changes(const struct workspace *workspace, const struct place *place,
+                                    const char *setup)
+{
+    string_list changes = {0};
+    struct buffer text = {0};
+    recipe_changes(setup, recipe_setup(workspace, place->shared), &changes, workspace->arena);
+    VEC_EACH (change, &changes)
+        buffer_printf(&text, "%s%s", text.length ? "; " : "", *change);
+    VEC_FREE(&changes);
+    return buffer_finish(&text, workspace->arena);
+}
+
+static bool find_own(struct workspace *workspace, struct container *found, struct error *error)
+{
+    container_list containers = {0};
+    *found = (struct container){0};
+    bool ok = engine_find_containers(workspace, &containers, error);
+    VEC_EACH (container, &containers)
+        *found = strcmp(container->key, recipe_key(workspace)) == 0 ? *container : *found;
+    VEC_FREE(&containers);
+    return ok;
+}
+
+// A copy outlasts an upgrade or a rebuild of kernkit. It is put in place by renaming, so that a
+// link that a container left there is not written through.
+static bool furnish(const struct workspace *workspace, const struct place *place,
+                    struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    const char *shim = shim_path_find(arena, error),
+               *copy = path_join(arena, place->folder, SHIM_PROGRAM);
+    return shim && file_copy(shim, copy, error) &&
+           ((chmod(copy, 0755) == 0 &&
+             rename(copy, path_join(arena, place->shared, SHIM_PROGRAM)) == 0) ||
+            error_system(error, "cannot put " SHIM_PROGRAM " in %s", place->shared));
+}
+
+static bool await_greeting(struct workspace *workspace, const struct place *place,
+                           struct greeting *greeting, struct error *error)
+{
+    for (int retry = 1; (*greeting = greet(place, workspace->arena)).socket < 0; retry++) {
+        struct container own;
+        poll(NULL, 0, RETRY_MS);
+        if (retry % RETRIES_BETWEEN_LOOKS)
+            continue;
+        if (!find_own(workspace, &own, error))
+            return false;
+        if (!own.id || strcmp(own.state, "running") != 0)
+            return error_set(error, "the container of %s stopped at once: %s",
+                             workspace->settings.image,
+                             own.id ? engine_logs(workspace, own.id) : "it was removed");
+        if (retry >= MOST_RETRIES)
+            return error_set(
+                error,
+                "the container runs, but its socket in %s does not answer. The engine "
+                "must run on this machine's own kernel, and not in a virtual machine or elsewhere",
+                place->shared);
+    }
+    return true;
+}
+
+// The engine leaves a container behind that it could make but not start.
+static bool create(struct workspace *workspace, const struct place *place,
+                   struct greeting *greeting, struct error *error)
+{
+    string_list words = {0};
+    struct container failed;
+    struct error ignored;
+    recipe_command(workspace, place->shared, &words);
+    bool ok = recipe_check(workspace, error) && engine_do(workspace, &words, error);
+    VEC_FREE(&words);
+    if (workspace->is_dry || (ok && await_greeting(workspace, place, greeting, error)))
+        return ok;
+    if (str_contains(str_from(error->message), "already in use"))
+        return error_set(
+            error, "the name %s belongs to a container that is not this checkout's; choose another",
+            recipe_name(workspace));
+    if (find_own(workspace, &failed, &ignored) && failed.id)
+        engine_do_with(workspace, "rm", "--force", failed.id, &ignored);
+    return false;
+}
+
+// What was installed in the old one cannot be had back, so a twin of the new one must start first.
+static bool replace(struct workspace *workspace, const struct place *place,
+                    const struct container *old, const char *reason, struct greeting *greeting,
+                    struct error *error)
+{
+    string_list words = {0};
+    recipe_trial(workspace, place->shared, &words);
+    bool can_start = recipe_check(workspace, error) && engine_do(workspace, &words, error);
+    VEC_FREE(&words);
+    if (!can_start)
+        return error_set(error, "%s, but a new container does not start, so %s is kept. %s", reason,
+                         old->name, error->message);
+    progress_message(
+        &workspace->progress,
+        arena_printf(workspace->arena, "Replacing the container %s: %s", old->name, reason));
+    return engine_do_with(workspace, "rm", "--force", old->id, error) &&
+           create(workspace, place, greeting, error);
+}
+
+// The lock is held. Another kernkit may have done the work while we waited for it.
+static bool bring_up(struct workspace *workspace, const struct place *place,
+                     struct greeting *greeting, struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    struct container own;
+    if (!find_own(workspace, &own, error))
+        return false;
+    const char *changes = own.id ? describe_changes(workspace, place, own.setup) : "";
+    if (own.id && strcmp(own.state, "running") == 0)
+        *greeting = greet(place, arena);
+    if (greeting->socket >= 0 && !*changes)
+        return true;
+    if (own.id && strcmp(own.state, "running") == 0 && greeting->socket < 0)
+        return error_set(error,
+                         "the container %s does not answer, and may be running other commands. "
+                         "`kernkit stop` removes it",
+                         own.name);
+    hang_up(greeting);
+    if (*changes && greeting->is_busy)
+        return error_set(
+            error,
+            "%s, but the container %s is running other commands. Wait for them, or end them with "
+            "`kernkit stop`",
+            changes, own.name);
+    if (!furnish(workspace, place, error))
+        return false;
+    if (!own.id) {
+        progress_message(&workspace->progress,
+                         arena_printf(arena, "Starting the container %s, from %s",
+                                      recipe_name(workspace), workspace->settings.image));
+        return create(workspace, place, greeting, error);
+    }
+    if (!*changes &&
+        engine_do_with(workspace, strcmp(own.state, "paused") == 0 ? "unpause" : "start", NULL,
+                       own.id, error))
+        return await_greeting(workspace, place, greeting, error);
+    return !workspace->interrupted &&
+           replace(workspace, place, &own, *changes ? changes : "it does not wake", greeting,
+                   error);
+}
+
+// Returns the lock, or -1. The folder may be removed while we wait for it.
+static int take_lock(const struct place *place, struct arena *arena, struct error *error)
+{
+    for (struct stat status = {0};;) {
+        if (!folder_create(place->folder, error))
+            return -1;
+        int fd = chmod(place->folder, 0700) == 0 ? open(path_join(arena, place->folder, "lock"),
+                                                        O_RDWR | O_CREAT | O_CLOEXEC, 0600)
+                                                 : -1;
+        if (fd < 0) {
+            error_system(error, "cannot lock %s", place->folder);
+            return -1;
+        }
+        if (flock(fd, LOCK_EX) != 0 || fstat(fd, &status) != 0 || status.st_nlink)
+            return fd;
+        close(fd);
+    }
+}
+
+static bool bring_up_alone(struct workspace *workspace, const struct place *place,
+                           struct greeting *greeting, struct error *error)
+{
+    struct error ignored;
+    int lock = take_lock(place, workspace->arena, error);
+    if (lock < 0)
+        return false;
+    bool is_new = !file_exists(place->shared);
+    *greeting = (struct greeting){.socket = -1};
+    bool ok = folder_create(path_join(workspace->arena, place->shared, RELAY_HOME), error) &&
+              bring_up(workspace, place, greeting, error);
+    if (!ok && is_new)
+        folder_remove(place->folder, &ignored);
+    close(lock);
+    return ok;
+}
+
+// With the container up, this costs one question to the engine: whether the image has changed.
+bool container_connect(struct workspace *workspace, int *socket, struct error *error)
+{
+    struct place place;
+    struct greeting greeting = {.socket = -1};
+    bool ok = find_place(workspace, &place, error) &&
+              consent_check(&workspace->settings, workspace->project.root, workspace->allows,
+                            !workspace->is_dry, workspace->arena, error);
+    ok = ok &&
+         (workspace->is_dry ? workspace->is_ready || create(workspace, &place, &greeting, error)
+                            : workspace->image_id || engine_find_image(workspace, error));
+    if (ok && !workspace->is_dry) {
+        greeting = greet(&place, workspace->arena);
+        if (greeting.socket < 0 || *describe_changes(workspace, &place, greeting.setup)) {
+            hang_up(&greeting);
+            ok = bring_up_alone(workspace, &place, &greeting, error);
+        }
+    }
+    *socket = greeting.socket;
+    return workspace->is_ready = ok;
+}
+
+bool container_inspect(struct workspace *workspace, struct container *found, string_list *changes,
+                       struct error *error)
+{
+    struct place place;
+    if (!find_place(workspace, &place, error) || !find_own(workspace, found, error))
+        return false;
+    if (found->id && !engine_find_image(workspace, error))
+        VEC_PUSH(changes, arena_copy(workspace->arena, str_from(error->message)));
+    else if (found->id)
+        recipe_changes(found->setup, recipe_setup(workspace, place.shared), changes,
+                       workspace->arena);
+    return true;
+}
+
+bool container_remove(struct workspace *workspace, string_list *names, struct error *error)
+{
+    container_list containers = {0};
+    if (workspace->is_dry)
+        return engine_do_with(workspace, "rm", "--force", recipe_name(workspace), error);
+    bool ok = engine_find_containers(workspace, &containers, error);
+    VEC_EACH (container, &containers) {
+        if (!ok ||
+            (workspace->settings.name && strcmp(container->name, workspace->settings.name) != 0))
+            continue;
+        ok = engine_do_with(workspace, "rm", "--force", container->id, error);
+        VEC_PUSH(names, container->name);
+    }
+    VEC_FREE(&containers);
+    return ok;
+}
+
+bool container_adopt_engine(struct workspace *workspace)
+{
+    struct place place;
+    struct error ignored;
+    for (enum engine engine = ENGINE_DOCKER; engine <= ENGINE_PODMAN; engine++) {
+        workspace->settings.engine = engine;
+        if (find_place(workspace, &place, &ignored) && file_exists(place.folder))
+            return true;
+    }
+    workspace->settings.engine = ENGINE_NATIVE;
+    return false;
+}
+
+bool container_forget(struct workspace *workspace, string_list *removed, struct error *error)
+{
+    struct place place;
+    if (!find_place(workspace, &place, error))
+        return false;
+    if (file_exists(place.folder))
+        VEC_PUSH(removed, place.folder);
+    return workspace->is_dry || folder_remove(place.folder, error);
+}

@@ -1,0 +1,31 @@
+// docker and podman, through their clients.
+#pragma once
+
+#include "workspace/container/workspace.h"
+
+// A container that kernkit made.
+struct container {
+    const char *id, *name;
+    const char *state; // "running", "exited", "paused", ...
+    const char *key, *setup;
+};
+
+typedef VEC(struct container) container_list;
+
+// Runs the client with these words, or only plans to. On failure the error has what it said.
+bool engine_do(struct workspace *workspace, const string_list *words, struct error *error);
+bool engine_do_with(struct workspace *workspace, const char *verb, const char *option,
+                    const char *subject, struct error *error);
+
+// Sets the workspace's `image_id`, after pulling the image if that was asked for.
+bool engine_find_image(struct workspace *workspace, struct error *error);
+
+// Adds this user's containers for the checkout, found by their labels.
+bool engine_find_containers(struct workspace *workspace, container_list *containers,
+                            struct error *error);
+
+// Fills in all but the id from the client's answer about a container, if that is one of ours.
+bool engine_read_container(str said, struct container *container, struct arena *arena);
+
+// The last of what a container has printed.
+const char *engine_logs(struct workspace *workspace, const char *id);

@@ -1,0 +1,35 @@
+// This machine's GPUs. KERNKIT_SYSROOT names a folder to take /dev and /sys from instead.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/vec.h"
+
+struct gpu_node {
+    const char *path;   // here
+    const char *target; // in a container
+    unsigned group;
+    bool is_usable; // by this user
+};
+
+// A zeroed one has none.
+struct gpus {
+    VEC(struct gpu_node) amd_nodes; // /dev/kfd first
+    bool has_nvidia;
+};
+
+// Looks only at the device files, which is quick.
+struct gpus gpus_find(struct arena *arena);
+
+// Adds the architectures of the GPUs, such as gfx90a and sm_90, each once.
+void gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena);
+
+// Adds those in nvidia-smi's answer, which has a line such as "9.0" for each GPU.
+void gpus_read_capabilities(str text, string_list *archs, struct arena *arena);
+
+// Adds those of a list such as "gfx90a;gfx942" or "sm_80,90".
+bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena,
+                     struct error *error);
+
+// Adds NAME=VALUE for each variable in which CMake projects expect them.
+void gpus_define(const string_list *archs, string_list *definitions, struct arena *arena);

@@ -1,0 +1,33 @@
+// How a workspace's container is named, and what it is made of.
+#pragma once
+
+#include "workspace/container/workspace.h"
+
+#define RECIPE_CHECKOUT_LABEL "kernkit.checkout"
+#define RECIPE_KEY_LABEL "kernkit.key"
+#define RECIPE_SETUP_LABEL "kernkit.setup"
+
+// For one user's one checkout; and for that with the name that the user gave, if any.
+const char *recipe_checkout(const struct workspace *workspace);
+const char *recipe_key(const struct workspace *workspace);
+
+const char *recipe_name(const struct workspace *workspace);
+
+// Whether the container has the project at WORKSPACE_ALIAS too.
+bool recipe_has_alias(const struct workspace *workspace);
+
+// All that cannot change while the container lives, as "WHAT=VALUE|" for each.
+const char *recipe_setup(const struct workspace *workspace, const char *shared_folder);
+
+// Adds a phrase for each way in which a container with the setup `old` is not what is wanted.
+void recipe_changes(const char *old, const char *wanted, string_list *changes, struct arena *arena);
+
+// Finds what the engine would explain badly, or only after it had made the container.
+bool recipe_check(const struct workspace *workspace, struct error *error);
+
+// The engine's words that make and start it.
+void recipe_command(const struct workspace *workspace, const char *shared_folder,
+                    string_list *words);
+
+// The same for a twin with no name and no labels, which ends at once and is removed.
+void recipe_trial(const struct workspace *workspace, const char *shared_folder, string_list *words);

@@ -1,0 +1,47 @@
+// Where a project's commands run, from the user, kernkit.toml and devcontainer.json in that order.
+#pragma once
+
+#include "common/base/error.h"
+#include "common/project/project.h"
+
+enum engine {
+    ENGINE_NATIVE,
+    ENGINE_DOCKER,
+    ENGINE_PODMAN,
+};
+
+extern const char *const engine_names[]; // ends with null
+
+// What the user gave, by flag or by variable. Texts are null where nothing was.
+struct wishes {
+    const char *engine, *image, *network, *shm, *launcher, *gpu, *name;
+    string_list mounts, environment;
+    bool insists_on_engine; // it came from a flag
+    bool allows;            // what the project's file asks for
+    bool only_stops;        // so the mounts do not matter
+    bool is_ck;             // the defaults of Composable Kernel's scripts apply
+};
+
+struct mount {
+    const char *source, *target; // absolute; the first with its links resolved
+    bool is_read_only;
+};
+
+struct settings {
+    enum engine engine;
+    const char *image, *network, *launcher, *gpu, *name; // may be null
+    int64_t shm_bytes;
+    VEC(struct mount) mounts;
+    string_list environment; // NAME=VALUE
+    string_list capabilities, devices;
+    bool is_privileged, is_ck;
+    string_list risks; // what only the project's file asks for, and the user must allow
+};
+
+// Texts live in the arena. Call settings_free in any case.
+bool settings_resolve(struct settings *settings, const struct project *project,
+                      const struct wishes *wishes, struct arena *arena, struct error *error);
+void settings_free(struct settings *settings);
+
+// Where kernkit keeps what outlasts a command, or null with the cause in `error`.
+const char *settings_state_folder(struct arena *arena, struct error *error);

@@ -1,0 +1,158 @@
+#include "workspace/container/workspace.h"
+
+#include <unistd.h>
+
+#include "common/base/path.h"
+#include "common/base/words.h"
+#include "common/exec/client.h"
+#include "common/exec/message.h"
+#include "common/exec/python.h"
+#include "workspace/container/container.h"
+#include "workspace/container/recipe.h"
+
+static bool names_no_arch(const char *gpu)
+{
+    return !gpu || STR_IS_ANY(str_from(gpu), "auto", "none");
+}
+
+bool workspace_open(struct workspace *workspace, const char *root, const struct wishes *wishes,
+                    struct error *error)
+{
+    workspace->allows = wishes->allows;
+    if (!project_open(&workspace->project, root, workspace->arena, error) ||
+        !settings_resolve(&workspace->settings, &workspace->project, wishes, workspace->arena,
+                          error))
+        return false;
+    const char *gpu = workspace->settings.gpu;
+    if (!gpu || strcmp(gpu, "none") != 0)
+        workspace->gpus = gpus_find(workspace->arena);
+    string_list archs = {0};
+    bool ok = names_no_arch(gpu) || gpus_read_archs(gpu, &archs, workspace->arena, error);
+    VEC_FREE(&archs);
+    return ok;
+}
+
+void workspace_close(struct workspace *workspace)
+{
+    project_close(&workspace->project);
+    settings_free(&workspace->settings);
+    VEC_FREE(&workspace->gpus.amd_nodes);
+    VEC_FREE(&workspace->plan);
+}
+
+bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error)
+{
+    if (!names_no_arch(workspace->settings.gpu))
+        return gpus_read_archs(workspace->settings.gpu, archs, workspace->arena, error);
+    gpus_detect_archs(&workspace->gpus, archs, workspace->arena);
+    return true;
+}
+
+bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error)
+{
+    path = path_resolve(workspace->arena, path);
+    bool is_seen = workspace_is_native(workspace) || path_is_within(path, workspace->project.root);
+    VEC_EACH (mount, &workspace->settings.mounts)
+        is_seen |= path_is_within(path, mount->target) && strcmp(mount->source, mount->target) == 0;
+    return is_seen || error_set(error,
+                                "%s is outside the project, so its container does not see it; add "
+                                "`--mount` for a folder that has it",
+                                path);
+}
+
+bool workspace_prepare(struct workspace *workspace, struct error *error)
+{
+    if (workspace_is_native(workspace) || workspace->is_ready)
+        return true;
+    int socket = -1;
+    bool ok = container_connect(workspace, &socket, error);
+    if (socket >= 0)
+        close(socket);
+    return ok;
+}
+
+// What says how to print, and which GPUs to use, follows the user into the container.
+static void list_environment(const struct workspace *workspace,
+                             const struct process_options *options, string_list *environment)
+{
+    static const char *const passed[] = {"TERM",
+                                         "COLORTERM",
+                                         "NO_COLOR",
+                                         "HIP_VISIBLE_DEVICES",
+                                         "ROCR_VISIBLE_DEVICES",
+                                         "CUDA_VISIBLE_DEVICES",
+                                         PYTHON_UNBUFFERED};
+    for (size_t i = 0; !workspace_is_native(workspace) && i < COUNT_OF(passed); i++)
+        if (getenv(passed[i]))
+            VEC_PUSH(environment,
+                     arena_printf(workspace->arena, "%s=%s", passed[i], getenv(passed[i])));
+    words_add_all(environment, &workspace->settings.environment);
+    if (options->environment)
+        words_add_all(environment, options->environment);
+}
+
+// The command that would do the same through the engine's client.
+static void plan_command(struct workspace *workspace, const char *directory,
+                         const struct process_options *options)
+{
+    string_list words = {0};
+    bool is_native = workspace_is_native(workspace);
+    if (is_native)
+        WORDS_ADD(&words, "env", "-C", directory);
+    else
+        WORDS_ADD(&words, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory,
+                  "-e", ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
+    if (workspace->settings.engine == ENGINE_DOCKER)
+        WORDS_ADD(&words, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
+    for (size_t i = 0; i <= options->environment->count; i++) {
+        if (!i && !python_is_meant(options->command))
+            continue;
+        if (!is_native)
+            WORDS_ADD(&words, "-e");
+        WORDS_ADD(&words, i ? options->environment->items[i - 1] : PYTHON_UNBUFFERED "=1");
+    }
+    if (!is_native)
+        WORDS_ADD(&words, recipe_name(workspace));
+    words_add_all(&words, options->command);
+    VEC_PUSH(&workspace->plan, words_join(&words, workspace->arena));
+    VEC_FREE(&words);
+}
+
+bool workspace_run(struct workspace *workspace, const char *directory,
+                   const struct process_options *options, struct process_result *result,
+                   struct error *error)
+{
+    struct process_options full = *options;
+    string_list environment = {0};
+    int socket = -1;
+    *result = (struct process_result){0};
+    list_environment(workspace, options, &environment);
+    full.environment = &environment;
+    bool ok = workspace_is_native(workspace) || container_connect(workspace, &socket, error);
+    if (ok && workspace->is_dry)
+        plan_command(workspace, directory, &full);
+    else if (ok)
+        ok = relay_run(socket, directory, &full, result, error);
+    VEC_FREE(&environment);
+    return ok;
+}
+
+const char *workspace_ask(struct workspace *workspace, const char *const *words)
+{
+    if (workspace->is_dry)
+        return "";
+    string_list command = {0};
+    struct buffer output = {0};
+    struct process_result result;
+    struct error ignored;
+    words_add(&command, words);
+    bool ok = workspace_run(
+        workspace, workspace->project.root,
+        &(struct process_options){.command = &command, .no_input = true, .output = &output},
+        &result, &ignored);
+    VEC_FREE(&command);
+    if (result.interrupted)
+        process_die_of(result.interrupted);
+    const char *text = buffer_finish(&output, workspace->arena);
+    return ok && !result.status ? text : NULL;
+}

@@ -1,0 +1,64 @@
+// A project and the place where its commands run: this machine, or its container.
+#pragma once
+
+#include "common/base/process.h"
+#include "common/base/progress.h"
+#include "workspace/container/gpu.h"
+#include "workspace/container/settings.h"
+
+// Under the names of Composable Kernel's scripts, the project is here too.
+#define WORKSPACE_ALIAS "/workspace"
+
+struct workspace {
+    struct project project;
+    struct settings settings;
+    struct gpus gpus;
+    struct arena *arena;
+    struct progress progress;
+    bool allows, pulls;
+
+    // In a dry run nothing is run or written. The commands are only added to the plan.
+    bool is_dry;
+    string_list plan;
+
+    // Once a container has been sought
+    const char *image_id;
+    bool is_ready;
+    int interrupted; // the signal that ended a call to the engine, or 0
+};
+
+// `workspace` has its arena, progress and switches set. Call workspace_close in any case.
+bool workspace_open(struct workspace *workspace, const char *root, const struct wishes *wishes,
+                    struct error *error);
+void workspace_close(struct workspace *workspace);
+
+static inline bool workspace_is_native(const struct workspace *workspace)
+{
+    return workspace->settings.engine == ENGINE_NATIVE;
+}
+
+// The architectures that the user named or, failing that, of the GPUs that are here. May be none.
+bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error);
+
+// Fails if commands would not find this path of the machine's under the same name.
+bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error);
+
+// Starts the container if need be.
+bool workspace_prepare(struct workspace *workspace, struct error *error);
+
+// As process_run, after workspace_prepare, and with the workspace's environment.
+bool workspace_run(struct workspace *workspace, const char *directory,
+                   const struct process_options *options, struct process_result *result,
+                   struct error *error);
+
+// Runs a question of a few words, which end with null. Returns all that it printed, or null if it
+// failed. In a dry run every question succeeds, with no answer.
+const char *workspace_ask(struct workspace *workspace, const char *const *words);
+#define WORKSPACE_ASK(workspace, ...)                                                              \
+    workspace_ask(workspace, (const char *const[]){__VA_ARGS__, NULL})
+
+// The status to end with: an interrupted command never looks like a success.
+static inline int workspace_status(const struct process_result *result)
+{
+    return result->interrupted && !result->status ? 128 + result->interrupted : result->status;
+}

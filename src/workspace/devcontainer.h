@@ -1,8 +1,0 @@
-#pragma once
-
-#include "base/arena.h"
-#include "base/error.h"
-
-// Sets `image` if the project has a devcontainer.json that names one. Nothing else in it is used.
-bool devcontainer_image(const char *root, const char **image, struct arena *arena,
-                        struct error *error);

@@ -1,0 +1,216 @@
+import random
+
+import pytest
+
+from support.builds import S, function, header, write_log, write_pass
+from support.compilers import clang
+from support.programs import answer, compact, kernkit, profile, rules, span, write
+
+
+def write_build(
+    folder, speeds=(1, 1, 1), extra=None, jitter=0, seed=0, root="/ci/1", family="lib::Tile"
+):
+    """Three units of 20 s: 20 headers of 0.1 s, and 20 instantiations of `family` of 0.2 s."""
+    chance = random.Random(seed)
+    for unit, speed in enumerate(speeds):
+        work = [(header, 0.1, f"{root}/inc/h{number}.h") for number in range(20)]
+        work += [(function, 0.2, f"{family}<{number}>") for number in range(20)]
+        work += (extra or {}).get(unit, [])
+        events, now = [], 0
+        for make, seconds, name in work:
+            events.append(make(now, seconds * speed * chance.uniform(1 - jitter, 1 + jitter), name))
+            now += events[-1][2] + 1e-5
+        length = now + 14 * speed * chance.uniform(1 - jitter, 1 + jitter)
+        write_pass(
+            f"{folder}/u{unit}.json",
+            length,
+            *events,
+            source=f"{root}/src/u{unit}.cpp",
+            work=len(work),
+        )
+    return folder
+
+
+def changes(rows):
+    return {(row["kind"], row["name"]): round(row["change_us"] / S, 1) for row in rows}
+
+
+MORE_TILES = [(function, 0.2, f"lib::Tile<{number}>") for number in range(20, 35)]
+
+
+@pytest.mark.parametrize("speeds", [(1, 1, 1), (1.6, 1.6, 1.6), (0.5, 0.5, 0.5), (1, 2.5, 1.2)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slower_or_noisy_machine_is_no_change(speeds, seed):
+    write_build("a", jitter=0.2, seed=seed), write_build("b", speeds, jitter=0.2, seed=seed + 10)
+    result = answer("diff", "a", "b", "--fail-over", "1%")
+    assert (result["regressions"], result["improvements"], result["change_us"]) == ([], [], 0)
+    assert result["machine_factor"] == pytest.approx(sum(speeds) / 3, rel=0.1)
+
+
+@pytest.mark.parametrize("speed", [1, 0.6, 2])
+def test_more_instantiations_are_caught_on_any_machine(speed):
+    write_build("a"), write_build("b", [speed] * 3, {1: MORE_TILES})
+    result = answer("diff", "a", "b")
+    assert changes(result["regressions"]) == {
+        ("unit", "/ci/1/src/u1.cpp"): 3,
+        ("family", "lib::Tile"): 3,
+    }
+    tile = next(row for row in result["regressions"] if row["kind"] == "family")
+    assert (tile["before_us"], tile["after_us"]) == (12 * S, pytest.approx(15 * speed * S, abs=99))
+    assert (tile["before_count"], tile["after_count"], tile["unit"]) == (60, 75, "/ci/1/src/u1.cpp")
+    assert changes(answer("diff", "b", "a")["improvements"])["family", "lib::Tile"] == round(
+        -3 * speed, 1
+    )
+
+
+@pytest.mark.parametrize("speed, words", [(1.5, "50% more time"), (9, "9.0 times as long")])
+def test_the_machine_is_described(speed, words):
+    assert words in kernkit("diff", write_build("a"), write_build("b", [speed] * 3)).stdout
+
+
+def test_a_regression_in_every_unit_is_not_taken_for_the_machine():
+    write_build("a"), write_build("b", extra=dict.fromkeys(range(3), MORE_TILES))
+    assert answer("diff", "a", "b")["change_percent"] == pytest.approx(15, abs=0.1)
+
+
+def test_one_thing_that_is_slower_with_the_same_counts_is_caught():
+    write_build("a", extra={0: [(header, 0.5, "/t.h")]}), write_build(
+        "b", extra={0: [(header, 3.5, "/t.h")]}
+    )
+    assert changes(answer("diff", "a", "b")["regressions"])["header", "/t.h"] == 3
+
+
+@pytest.mark.parametrize("jitter", [0, 0.1])
+def test_a_smaller_slowdown_is_caught_if_every_unit_has_it(jitter):
+    write_build("a", extra=dict.fromkeys(range(3), [(header, 3, "/t.h")]), jitter=jitter)
+    write_build("b", extra=dict.fromkeys(range(3), [(header, 5.5, "/t.h")]), jitter=jitter, seed=1)
+    assert changes(answer("diff", "a", "b")["regressions"])["header", "/t.h"] == pytest.approx(
+        7.5, rel=0.2
+    )
+
+
+def test_a_back_end_that_is_slower_all_over_is_caught():
+    for side, length in [("a", 10), ("b", 16)]:
+        events = [span("Source", at * S // 4, S // 5, f"/{at}.h") for at in range(20)]
+        events += [span("Frontend", 0, 5 * S), span("Backend", 5 * S, (length - 5) * S)]
+        write(f"{side}/u.json", compact([*events, span("ExecuteCompiler", 0, length * S)]))
+    assert answer("diff", "a", "b")["change_us"] == 6 * S
+
+
+def test_steps_of_milliseconds_do_not_speak_for_the_machine():
+    for side, quick in [("a", 0.04), ("b", 0.03)]:
+        write_log(
+            side, [(0, quick, f"{n}.a") for n in range(4)] + [(0, 40, f"{n}.o") for n in range(3)]
+        )
+    assert answer("diff", "a", "b", "--fail-over", "1%")["regressions"] == []
+
+
+def test_a_new_header_answers_for_what_it_includes():
+    write_pass("a/u.json", 10, header(0, 1, "/p/own.h"), source="u.cpp")
+    new = [header(0, 4, "/p/own.h"), header(0.5, 3, "/s/regex"), header(1, 2, "/s/bits/regex.h")]
+    write_pass("b/u.json", 13, *new, source="u.cpp")
+    regressions = answer("diff", "a", "b")["regressions"]
+    assert changes(regressions) == {("unit", "u.cpp"): 3, ("header", "/s/regex"): 3}
+    assert regressions[1]["included_by"] == "/p/own.h"
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        (
+            "f()::(lambda at /ci/1/a.h:3:4)::operator()",
+            "f()::(lambda at /home/x/a.h:17:9)::operator()",
+        ),
+        ("cub::CUB_300001_SM_800::Scan", "cub::CUB_300104_SM_800_900::Scan"),
+        ("thrust::THRUST_300001_SM_800_NS::sort", "thrust::THRUST_300001_SM_750_860_900_NS::sort"),
+        ("rocprim::ROCPRIM_400000_NS::scan", "rocprim::ROCPRIM_400100_NS::scan"),
+        ("_GLOBAL__N__1a2b3c4d_4_a_cu_9f::f", "_GLOBAL__N__77aa00ee_4_a_cu_01::f"),
+    ],
+)
+def test_names_are_matched_across_checkouts(before, after):
+    write_build("a", family=before)
+    write_build(
+        "b", extra={0: [(function, 3, f"{after}<x>")] * 3}, root="/home/x/work", family=after
+    )
+    result = answer("diff", "a", "b")
+    assert (result["units"], result["improvements"]) == (
+        {"matched": 3, "added": 0, "removed": 0},
+        [],
+    )
+    (family,) = [row for row in result["regressions"] if row["kind"] != "unit"]
+    assert (family["name"], family["before_count"], family["after_count"]) == (after, 60, 63)
+
+
+def test_units_of_one_name_are_matched_by_their_folders():
+    for side, root, seconds in [("a", "/one", 5), ("b", "/two/deeper", 10)]:
+        write_pass(f"{side}/x/k.json", 2, source=f"{root}/x/k.cpp")
+        write_pass(f"{side}/y/k.json", seconds, source=f"{root}/y/k.cpp")
+    assert changes(answer("diff", "a", "b")["regressions"]) == {("unit", "/two/deeper/y/k.cpp"): 5}
+
+
+def test_units_and_architectures_that_come_and_go():
+    write_build("a"), write_build("b", (2, 2))
+    write_pass("b/u0-gfx908.json", 8, source="/ci/1/src/u0.cpp"), write_pass(
+        "b/new.json", 6, source="new.cpp"
+    )
+    result = answer("diff", "a", "b")
+    assert changes(result["regressions"]) == {
+        ("arch", "gfx908"): 4,
+        ("unit", "/ci/1/src/u0.cpp"): 4,
+        ("unit", "new.cpp"): 3,
+    }
+    assert changes(result["improvements"]) == {("unit", "/ci/1/src/u2.cpp"): -20}
+
+
+def test_logs_alone_are_compared_step_by_step():
+    write_log("a", [(0, 10, f"{number}.o") for number in range(6)])
+    write_log("b", [(0, 15, f"{number}.o") for number in range(5)] + [(0, 30, "5.o")])
+    result = answer("diff", "a", "b")
+    assert (changes(result["regressions"]), rules(result)) == (
+        {("unit", "5.o"): 10},
+        ["little-detail"],
+    )
+
+
+@pytest.mark.parametrize("limit, status", [("4%", 1), ("4.9", 1), ("5.5%", 0)])
+def test_the_gate_sets_the_exit_status_and_the_comment_is_still_written(limit, status):
+    kernkit("analyze", write_build("a"), "--save", "a.db"), write_build("b", extra={1: MORE_TILES})
+    text = kernkit(
+        "diff", "a.db", "b", "--fail-over", limit, "--format=markdown", status=status
+    ).stdout
+    assert "+3.00 s (+5.0%)" in text and "`lib::Tile`" in text
+    assert ("over the limit" if status else "within the limit") in text
+
+
+def test_the_comment_stays_short_however_much_changed():
+    many = [(function, 1, f"n{number}::{'x' * 3000}<int>") for number in range(100)]
+    write_build("a"), write_pass(
+        "b/u0.json",
+        400,
+        *[make(at, 1, name) for at, (make, _, name) in enumerate(many)],
+        source="/ci/1/src/u0.cpp",
+    )
+    assert len(kernkit("diff", "a", "b", "--format=markdown").stdout) < 4000
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["a"], "two snapshots or folders"),
+        (["a", "a", "--fail-over", "much"], "a percentage"),
+        (["a", "gone"], "gone"),
+    ],
+)
+def test_wrong_usage(words, message):
+    write_build("a")
+    assert message in kernkit("diff", *words, status=2).stderr
+
+
+def test_a_real_include_is_named_across_two_checkouts():
+    for checkout, more in [("old", ""), ("new", "#include <regex>\n")]:
+        write(f"{checkout}/a.cpp", f"#include <vector>\n{more}std::vector<int> numbers(3);\n")
+        write(f"{checkout}/kernkit.toml", "")
+        profile("--save", f"../{checkout}.db", "--", clang(19), "-c", "a.cpp", cwd=checkout)
+    regressions = answer("diff", "old.db", "new.db", "--fail-over", "5%", status=1)["regressions"]
+    first = {row["kind"]: row["name"] for row in reversed(regressions)}
+    assert first["unit"] == "a.cpp" and first["header"].endswith("/regex")

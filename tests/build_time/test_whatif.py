@@ -1,0 +1,161 @@
+import json
+
+import pytest
+
+from support.builds import S, write_log, write_manifest, write_pass, write_small_build
+from support.programs import answer, kernkit, rules, write
+
+
+def wall(*arguments):
+    return answer("whatif", *arguments)["predicted_wall_us"] / S
+
+
+@pytest.mark.parametrize(
+    "options, seconds",
+    [
+        ([], 17),
+        (["--jobs", 1], 21),
+        (["-j3"], 13),
+        (["--jobs", 3, "--cores", 1], 21),
+        # Three share two cores for 6 s, which leaves c 8 s of its own.
+        (["--jobs", 3, "--cores", 2], 15),
+        (["--drop-arch", "gfx908"], 11),
+        (["--drop-arch", "gfx908,gfx90a", "--jobs", 3], 5),
+    ],
+)
+def test_a_small_build_is_replayed(options, seconds):
+    result = answer("whatif", write_small_build(), *options)
+    assert (result["measured_wall_us"], result["predicted_wall_us"]) == (17 * S, seconds * S)
+
+
+@pytest.mark.parametrize("version, seconds", [(5, 15), (6, 10), (7, 10)])
+def test_the_order_is_that_of_the_ninja_that_wrote_the_log(version, seconds):
+    """From 1.12 the head of the chain starts first, though it is listed last."""
+    write_manifest("b", "x: cc", "y: cc", "head: cc", "tail: cc head")
+    write_log("b", [(0, 5, "x"), (5, 10, "y"), (10, 15, "head"), (15, 20, "tail")], version)
+    assert wall("b", "--jobs", 2) == seconds
+
+
+def test_an_old_ninja_under_a_new_header_is_known_by_its_stamps():
+    write_manifest("b", "x: cc", "y: cc", "head: cc", "tail: cc head")
+    times = [(0, 5, "x"), (5, 11, "y"), (11, 15, "head"), (15, 20, "tail")]
+    lines = [
+        f"{a}000\t{b}000\t{(1_800_000_000 + b) * 10**9}\t{name}\t{b}\n" for a, b, name in times
+    ]
+    write("b/.ninja_log", "# ninja log v7\n" + "".join(lines))
+    assert wall("b", "--jobs", 2) == 14
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        (
+            "pool one\n  depth = 1\nrule r\n  pool = one\nbuild a: r\nbuild b: r\nbuild c: r\n "
+            " pool =\n"
+        ),
+        (
+            "rule r\n  command = x\nbuild a: r\n  pool = console\nbuild b: r\n  pool ="
+            " console\nbuild c: r\n"
+        ),
+    ],
+)
+def test_pools_hold_their_steps_back(manifest):
+    write("b/build.ninja", manifest), write_log("b", [(0, 2, "a"), (2, 4, "b"), (4, 7, "c")])
+    assert wall("b", "--jobs", 8) == 4
+
+
+def test_clean_replays_what_the_last_build_left_alone():
+    write_log("b", [(0, 1, "a.o"), (0, 5, "b.o"), (5, 6, "app"), (0, 1, "a.o"), (1, 2, "app")])
+    write_manifest("b", "a.o: cc a.c", "b.o: cc b.c", "app: link a.o b.o")
+    assert (wall("b"), wall("b", "--clean"), wall("b", "--clean", "-j1")) == (2, 6, 7)
+    assert rules(answer("whatif", "b")) == ["partial-build"]
+
+
+def write_profile(cores):
+    """Four compiles of 10 s that ran two at a time, and need 4, 3, 2 and 1 GiB."""
+    for number in range(4):
+        record = {
+            "schema": 1,
+            "kind": "compile",
+            "compiler": "g++",
+            "directory": "/p",
+            "output": f"/p/{number}.o",
+            "sources": [f"/p/{number}.cpp"],
+            "start_us": 10**15 + number // 2 * 10 * S,
+            "wall_us": 10 * S,
+            "peak_memory_bytes": (4 - number) << 30,
+        }
+        write(f"p/{number}/command.json", json.dumps({"kernkit_command": record}))
+    build = {"schema": 1, "command": "make", "root": "/p", "wall_us": 21 * S, "cores": cores}
+    write("p/build.json", json.dumps({"kernkit_build": build}))
+    return "p"
+
+
+@pytest.mark.parametrize(
+    "memory, jobs, peak, seconds",
+    [
+        ("64G", 4, 10, 11),
+        ("7GiB", 2, 7, 21),
+        ("7GB", 1, 4, 41),
+        ("9216M", 3, 9, 21),
+        ("1G", 1, 4, 41),
+    ],
+)
+def test_memory_limits_the_jobs(memory, jobs, peak, seconds):
+    result = answer("whatif", write_profile(8), "--jobs", 4, "--memory", memory)
+    assert (result["jobs"], result["peak_memory_bytes"]) == (jobs, peak << 30)
+    assert result["predicted_wall_us"] == seconds * S
+    assert rules(result) == (["out-of-memory"] if memory == "1G" else [])
+
+
+def test_more_jobs_than_the_machine_had_cores_do_not_help():
+    assert (wall(write_profile(2), "-j4"), wall("p", "-j4", "--cores", 4)) == (21, 11)
+    assert "--cores 4 tries a larger one" in kernkit("whatif", "p", "-j4").stdout
+
+
+def test_times_from_a_crowded_machine_are_corrected():
+    assert wall(write_profile(1), "-j4", "--cores", 4) == 6
+
+
+def test_the_cores_behind_a_log_can_be_given():
+    write_log("b", [(0, 10, f"{number}.o") for number in range(4)])
+    assert (wall("b", "-j1"), wall("b", "-j1", "--logged-cores", 2)) == (40, 20)
+
+
+def test_the_report_says_what_the_model_leaves_out():
+    text = kernkit("whatif", write_small_build(), "-j3").stdout
+    assert "13.0 s (-23.5%) with 3 jobs" in text and "What the model leaves out" in text
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["b", "--drop-arch", "gfx1100"], "only gfx90a, gfx908"),
+        (["b", "--drop-arch", "host"], "no device architecture 'host'"),
+        (["b/.ninja_log", "--drop-arch", "gfx908"], "needs the traces of the device passes"),
+        (["b", "--memory", "8G"], "`kernkit profile` records it"),
+        (["b", "--memory", "64"], "a size with its unit"),
+        (["b", "--jobs", "0"], "--jobs must be a whole number from 1"),
+        (["t.json"], "Name the build folder"),
+        ([], "run `kernkit profile` first"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_says_why(words, message):
+    write_small_build(), write_pass("t.json", 1)
+    assert message in kernkit("whatif", *words, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "wall, cpu, warns", [(100, 50, True), (200, 160, False), (20, 2, False), (100, 0, False)]
+)
+def test_a_crowded_machine_is_owned_up_to(wall, cpu, warns):
+    record = {"schema": 1, "kind": "compile", "compiler": "g++", "directory": "/p"}
+    record |= {"output": "/p/a.o", "sources": ["/p/a.cpp"], "start_us": 10**15}
+    record |= {"wall_us": wall * S, "cpu_us": cpu * S}
+    write("p/a/command.json", json.dumps({"kernkit_command": record}))
+    build = {"schema": 1, "command": "make", "root": "/p", "wall_us": wall * S}
+    write("p/build.json", json.dumps({"kernkit_build": build}))
+    assert ("crowded-machine" in rules(answer("whatif", "p"))) == warns
+    text = " ".join(kernkit("analyze", "p").stdout.split())
+    assert ("used 50.0 s of CPU in 100 s" in text) == warns
+    assert "crowded-machine" not in rules(answer("diff", "p", "p"))

@@ -1,0 +1,134 @@
+"""Help, the man page and the completions, in the real man and the real shells."""
+
+import json
+import re
+
+import pytest
+
+from support.programs import KERNKIT, held_to, kernkit, need, run, write
+
+# The commands of docs/reference.md's promise, written out so that losing one is seen.
+COMMANDS = (
+    "profile,analyze,why,whatif,diff,merge,configure,build,test,exec,shell,logs,clean,start,stop,"
+    "status,doctor,docs,graph advise,graph compare,graph run,graph cc,mcp,completions,help"
+).split(",")
+
+
+@pytest.fixture(scope="module")
+def table():
+    commands = held_to("help", kernkit("help", "--format", "json").stdout)["commands"]
+    assert [command["name"] for command in commands] == COMMANDS
+    return commands
+
+
+@pytest.mark.parametrize(
+    "words",
+    [[], ["--help"], ["help", "profile"], ["analyze", "-h"], ["graph"], ["help", "graph", "run"]],
+)
+def test_help_leads_with_examples(words):
+    text = kernkit(*words).stdout
+    assert text.index("Examples:") < text.index("Usage:")
+
+
+def test_the_version_is_one_line():
+    assert re.fullmatch(r"kernkit \d+\.\d+\.\d+\n", kernkit("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    "words, names",
+    [
+        (["--version"], []),
+        (["why", "--help"], ["why"]),
+        (["graph", "-h"], [c for c in COMMANDS if "graph " in c]),
+    ],
+)
+def test_help_gives_json_however_it_is_asked_for(words, names):
+    commands = held_to("help", kernkit(*words, "--format=json").stdout)["commands"]
+    assert [command["name"] for command in commands] == names
+
+
+def assert_has_everything(page, table):
+    words = " ".join(page.split())
+    for command in table:
+        assert f"kernkit {command['name']} " in words and command["description"] in words
+        for option in command["options"]:
+            assert (
+                f"--{option['name']} {option['value'] or ''}".strip() + f" {option['help']}"
+                in words
+            )
+
+
+def test_one_compact_page_has_every_command_and_option(table):
+    page = kernkit("help", "--all").stdout
+    assert_has_everything(page, table)
+    assert len(page) < 20_000 and max(map(len, page.splitlines())) <= 100
+
+
+def test_man_shows_the_same_without_a_warning(table):
+    page = write("kernkit.1", kernkit("help", "--man").stdout)
+    result = run(
+        need("man"), "--warnings=w", "-l", page, env={"MANWIDTH": "100", "LC_ALL": "C.UTF-8"}
+    )
+    assert result.stderr == ""
+    assert_has_everything(result.stdout, table)
+
+
+def test_every_option_in_an_example_exists(table):
+    for command in table:
+        known = {option["name"] for option in command["options"]}
+        for example in command["examples"]:
+            own = example["line"].split(" -- ")[0] if command["name"] != "exec" else ""
+            assert set(re.findall(r" --([a-z-]+)", own)) <= known, example
+
+
+BASH = """source <("$0" completions bash)
+compopt() { echo "<$2>"; }
+COMP_WORDS=(kernkit "$@") COMP_CWORD=$#
+_kernkit && printf '%s\\n' "${COMPREPLY[@]}"
+"""
+# zsh completes only in its line editor, so this types into one and notes what is offered.
+ZSH = r"""zmodload zsh/zpty
+zpty shell zsh -f -i
+zpty -w shell 'autoload -U compinit; compinit -u -D; source ./_kernkit
+compadd() {
+  if (( ${@[(I)-(O|A|D)]} )); then builtin compadd "$@"; return; fi
+  local -a found; builtin compadd -O found "$@"; print -l -- $found >>offered; builtin compadd "$@"
+}
+finish() { print OVER$((6*7)); }; zle -N finish; bindkey "^F" finish; print READY$((6*7))'
+zpty -r shell text '*READY42*'
+zpty -w -n shell "kernkit $*"$'\t\x06'
+zpty -r shell text '*OVER42*'
+zpty -d shell
+cat offered
+"""
+
+
+def offered(shell, words):
+    if shell == "bash":
+        return run("bash", "-c", BASH, KERNKIT, *words).stdout.split()
+    write("_kernkit", kernkit("completions", shell).stdout)
+    env = {"HOME": ".", "XDG_CONFIG_HOME": "config", "XDG_DATA_HOME": "data", "TERM": "xterm"}
+    if shell == "zsh":
+        write("offered", "")
+        return run(need("zsh"), "-f", "-c", ZSH, "zsh", *words, env=env).stdout.split()
+    script = (
+        "function kernkit; end; source _kernkit; complete -C"
+        f" {json.dumps(' '.join(['kernkit', *words]))}"
+    )
+    lines = run(need("fish"), "--no-config", "-c", script, env=env).stdout.splitlines()
+    return [line.split("\t")[0] for line in lines]
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_the_shells_complete_commands_options_and_values(shell):
+    write("trace.json", "")
+    for words, expected in [
+        (["wh"], {"why", "whatif"}),
+        (["graph", "c"], {"compare", "cc"}),
+        (["help", "doc"], {"docs", "doctor"}),
+        (["graph", "run", "--no-c"], {"--no-check"}),
+        (["why", "--kind", "fu"], {"function", "function_family"}),
+        (["completions", "z"], {"zsh"}),
+        (["analyze", "tr"], {"<default>" if shell == "bash" else "trace.json"}),
+    ]:
+        assert set(offered(shell, words)) == expected, words

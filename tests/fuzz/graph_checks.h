@@ -1,0 +1,49 @@
+// Whatever was recorded, the figures of `graph advise` add up, every report can be made, and the
+// recording is as fast as itself.
+#pragma once
+
+#include "graph_advise/analysis/compare.h"
+#include "graph_advise/report/report.h"
+#include "report_checks.h"
+
+static inline void check_device(const struct assessment *device)
+{
+    if (!device->is_judged)
+        return;
+    int64_t sum_ns = device->gpu_ns;
+    for (enum idle cause = 0; cause < IDLE_COUNT; cause++) {
+        CHECK(device->idle_ns[cause] >= 0);
+        sum_ns += device->idle_ns[cause];
+    }
+    CHECK(sum_ns == device->period_ns && device->gpu_ns <= device->unblocked.low_ns);
+    CHECK(device->unblocked.low_ns <= device->predicted.low_ns);
+    CHECK(device->predicted.low_ns <= device->predicted.high_ns);
+    CHECK(device->predicted.high_ns <= device->period_ns);
+    uint32_t end = 0;
+    VEC_EACH (step, &device->steps) {
+        CHECK(end <= step->slice.first && step->slice.first < step->slice.end);
+        end = step->slice.end;
+    }
+    CHECK(end <= device->op_count && slice_length(device->step));
+}
+
+static inline void check_recording(const struct recording *recording)
+{
+    struct graph_advice advice;
+    struct document document = {0};
+    graph_advise(&advice, recording);
+    VEC_EACH (device, &advice.devices)
+        check_device(device);
+    graph_advice_document(&advice, 0, true, &document);
+    check_outputs(&document, graph_advice_json(&advice, 0));
+
+    struct graph_comparison comparison;
+    struct error error;
+    if (graph_compare(&comparison, (struct graph_advice[]){advice, advice}, &error)) {
+        CHECK(comparison.speedup == 1 && comparison.is_same_work && !comparison.changes.count);
+        graph_comparison_document(&comparison, 0, false, &document);
+        check_outputs(&document, graph_comparison_json(&comparison, 0));
+    }
+    graph_comparison_free(&comparison);
+    graph_advice_free(&advice);
+}

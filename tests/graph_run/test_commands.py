@@ -1,0 +1,225 @@
+"""`graph run` and `graph cc` as commands: sources, the cache, build systems, and bad input."""
+
+import re
+import shutil
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from support.hip_programs import ENVIRONMENT, graph_run, plain_only
+from support.programs import BUILD, KERNKIT, ROOT, kernkit, need, run, write
+
+EXAMPLES = ROOT / "examples/graphs"
+
+MAIN = """
+#include <hip/hip_runtime.h>
+#include "answer.h"
+__global__ void tell() { printf("%d\\n", ANSWER + EXTRA); }
+int main(int count, char **words) {
+    tell<<<1, 1>>>();
+    return hipDeviceSynchronize() + (count > 1 ? atoi(words[1]) : 0);
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def hipcc():
+    need("hipcc")
+
+
+def test_sources_are_compiled_again_only_when_something_changes():
+    write("my project/main.hip", MAIN)
+    write("my project/include/answer.h", "#define ANSWER 40\n")
+
+    def outcome(*tail, status=0):
+        words = ["my project/main.hip", "-I", "my project/include", "-DEXTRA=2", *tail]
+        result = kernkit("graph", "run", *words, status=status, env=ENVIRONMENT)
+        return result.stdout, "Compiling" in result.stderr
+
+    assert outcome() == ("42\n", True)
+    assert outcome("--no-check", "--", "5", status=5) == ("42\n", False)
+    write("my project/include/answer.h", "#define ANSWER 50\n")
+    assert outcome() == ("52\n", True)
+    write("my project/include/answer.h", "#define ANSWER 40\n")
+    assert outcome() == ("42\n", False)
+    assert sorted(path.name for path in Path().rglob("*.*")) == ["answer.h", "main.hip"]
+    write("my project/answer.h", "#define ANSWER 60\n")
+    assert outcome() == ("62\n", True)
+
+
+@plain_only
+@pytest.mark.parametrize(
+    "name, printed", [("capture", "5\n"), ("build", "2\n4\n6\n"), ("update", "10\n20\n30\n")]
+)
+def test_the_examples_print_what_they_say(name, printed):
+    result, report = graph_run(EXAMPLES / f"{name}.hip")
+    assert (result.stdout, report["findings"], len(report["graphs"])) == (printed, [], 1)
+
+
+@plain_only
+def test_the_chapter_shows_the_real_finding():
+    shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
+    result = kernkit("graph", "run", "capture.hip", "-DJOIN_TOO_LATE", status=1)
+    said = result.stderr.removeprefix("kernkit: Compiling capture.hip\n")
+    assert " ".join(said.split()) in " ".join((ROOT / "docs/graphs/introduction.md").read_text().split())
+
+
+def test_the_chapters_code_is_the_examples():
+    def lines(text):
+        return "\n".join(line.strip() for line in text.splitlines())
+
+    # As it is without JOIN_TOO_LATE.
+    sources = "".join(path.read_text() for path in EXAMPLES.glob("*.hip"))
+    sources = re.sub(r"#ifdef.*\n.*\n#endif\n|#ifndef.*\n|#endif\n", "", sources)
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/graphs/introduction.md").read_text(), re.S)
+    assert len(blocks) >= 4
+    for block in blocks:
+        assert lines(block) in lines(sources)
+
+
+PROJECT = {
+    "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.20)
+        project(demo CXX)
+        add_library(doubling SHARED doubling.cpp)
+        target_compile_options(doubling PRIVATE -x hip --offload-arch=gfx908 --offload-arch=gfx90a)
+        add_executable(demo main.cpp)
+        target_link_libraries(demo doubling --hip-link amdhip64)
+        enable_testing()
+        add_test(NAME demo COMMAND demo)
+    """,
+    "factor.h": "#define FACTOR 2\n",
+    "doubling.cpp": """
+        #include <hip/hip_runtime.h>
+        #include "factor.h"
+        static __global__ void step(int *items) { items[threadIdx.x] *= FACTOR; }
+        void double_all(int *items, int count) { step<<<1, count>>>(items); }
+    """,
+    "main.cpp": """
+        #include <hip/hip_runtime.h>
+        void double_all(int *items, int count);
+        static __global__ void step(int *items) { items[threadIdx.x] = 21; }
+        int main() {
+            int *items, first = 0;
+            (void)hipMalloc(&items, 16);
+            step<<<1, 4>>>(items);
+            double_all(items, 5);
+            (void)hipMemcpy(&first, items, 4, hipMemcpyDeviceToHost);
+            return first != 42;
+        }
+    """,
+}
+
+
+@plain_only
+def test_cmake_builds_a_project_whose_tests_then_run_and_can_be_checked():
+    for name, text in PROJECT.items():
+        write(name, textwrap.dedent(text))
+    run("cmake", "-B", "build", "-G", "Ninja", env={"CXX": f"{KERNKIT} graph cc"})
+    run("ninja", "-C", "build")
+    assert "factor.h" in run("ninja", "-C", "build", "-t", "deps").stdout
+    run("ctest", "--test-dir", "build")
+    _, report = graph_run(arguments=["ctest", "--test-dir", "build"], status=1)
+    places = {(item["rule"], item["file"], item["line"]) for item in report["findings"]}
+    assert places == {("out-of-bounds", "doubling.cpp", 4)}
+
+
+@plain_only
+def test_make_links_relocatable_device_code_from_an_archive():
+    write(
+        "part.hip",
+        "#include <hip/hip_runtime.h>\n"
+        "__device__ int base = 30;\n"
+        "__device__ int total(int x) { return base + __shfl(x, 3); }\n",
+    )
+    write(
+        "main.hip",
+        "#include <hip/hip_runtime.h>\n"
+        "extern __device__ int base; __device__ int total(int);\n"
+        "__global__ void tell() { base = 39; int x = total(threadIdx.x);\n"
+        '    if (!threadIdx.x) printf("%d\\n", x); }\n'
+        "int main() { tell<<<1, 4>>>(); return hipDeviceSynchronize(); }\n",
+    )
+    write(
+        "Makefile",
+        "program: main.o libpart.a; $(HIPCC) -fgpu-rdc main.o -L. -lpart -o $@\n"
+        "libpart.a: part.o; ar rc $@ $<\n"
+        "%.o: %.hip; $(HIPCC) -fgpu-rdc -MMD -c $<\n",
+    )
+    run("make", f"HIPCC={KERNKIT}-graph-cc")
+    assert Path("main.d").read_text().startswith("main.o:")
+    assert run("./program").stdout == "42\n"
+    assert graph_run("program")[0].stdout == "42\n"
+
+
+@plain_only
+def test_an_installed_kernkit_finds_its_runtime_which_shadows_nothing(own_folder):
+    run("cmake", "--install", BUILD, "--prefix", own_folder / "usr")
+    libraries = [str(path) for path in Path("usr").rglob("*.so*")]
+    assert libraries == ["usr/libexec/kernkit/hiprt/libkernkit-hip.so"]
+    write(
+        "count.c",
+        "#include <hip/hip_runtime_api.h>\nint main() { int n; hipGetDeviceCount(&n); return n; }",
+    )
+    run("usr/bin/kernkit", "graph", "run", "--devices", "3", "count.c", status=3)
+
+
+@plain_only
+def test_a_program_for_a_real_gpu_is_refused():
+    write("gpu.c", "void __hipRegisterFatBinary(void); int main() { __hipRegisterFatBinary(); }")
+    run("gcc", "gpu.c", "-lamdhip64", "-o", "gpu")
+    assert "build it with `kernkit graph cc`" in kernkit("graph", "run", "./gpu", status=2).stderr
+
+
+def test_an_unknown_version_of_hip_is_refused(own_folder):
+    version = Path("/usr/include/hip/hip_version.h")
+    if not version.exists():
+        pytest.skip("HIP is not in /usr")
+    write("rocm/include/hip/hip_version.h", re.sub(r"MAJOR \d+", "MAJOR 9", version.read_text()))
+    write("main.hip", "int main() {}")
+    result = kernkit("graph", "run", "main.hip", f"--rocm-path={own_folder}/rocm", status=2)
+    assert "does not know this version of HIP" in result.stderr and "5.2 to 7" in result.stderr
+
+
+@plain_only
+def test_a_type_that_nests_too_deep_is_refused():
+    types = "".join(f"struct T{i + 1} {{ T{i} inner; }};\n" for i in range(2050))
+    write("deep.hip", f"struct T0 {{ int own; }};\n{types}__attribute__((device)) T2050 deep;\n")
+    assert "nested more than 2,048" in kernkit("graph", "cc", "-c", "deep.hip", status=2).stderr
+
+
+def test_a_compile_error_is_the_compilers_own():
+    write("bad.c", "int main() { return missing; }")
+    for words, status in [(["run"], 2), (["cc", "-c"], 1)]:
+        result = kernkit("graph", *words, "bad.c", status=status)
+        assert "bad.c:1:21: error" in result.stderr and "bad.c did not compile" in result.stderr
+    assert not Path("bad.o").exists()
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        (["run"], "name sources or a program"),
+        (["run", "absent.hip"], "cannot read absent.hip"),
+        (["run", "./absent"], "./absent"),
+        (["run", "true"], "ran nothing that was built with"),
+        (["run", "a.hip", "--no-chek"], "did you mean '--no-check'"),
+        (["run", "a.hip", "--devices", "0"], "from 1 to 64"),
+        (["run", "a.hip", "--gpu", "sm_90"], "one AMD GPU"),
+        (["run", "a.hip", "--report", "out.pdf"], "must end with"),
+        (["run", "a.hip", "--report", "absent/out.json"], "absent/out.json"),
+        (["run", "a.hip", "-o", "a"], "without -c or -o"),
+        (["run", "a.hip", "--compiler", "absent"], "cannot find the compiler 'absent'"),
+        (["cc"], "give what you would give hipcc"),
+        (["cc", "@absent"], "absent"),
+        (["cc", "-c", "a.hip", "b.hip", "-o", "a.o"], "name one source"),
+    ],
+)
+def test_bad_usage_is_explained(words, said):
+    assert said in kernkit("graph", *words, status=2).stderr
+
+
+def test_a_missing_hipcc_is_explained():
+    nowhere = {"PATH": "/nowhere", "ROCM_PATH": "/nowhere"}
+    assert "cannot find hipcc" in kernkit("graph", "cc", "a.hip", status=2, env=nowhere).stderr

@@ -1,0 +1,30 @@
+"""What hipcc takes besides the flags of clang."""
+
+from pathlib import Path
+
+from support.hip_programs import ENVIRONMENT, plain_only
+from support.programs import kernkit, need, write
+
+
+@plain_only
+def test_hipccs_variable_adds_flags():
+    need("hipcc")
+    write("a.hip", "int answer = ANSWER;\n")
+    environment = ENVIRONMENT | {"HIPCC_COMPILE_FLAGS_APPEND": "-O1 -DANSWER=42"}
+    assert "int answer = 42;" in kernkit("graph", "cc", "-E", "a.hip", env=environment).stdout
+
+
+@plain_only
+def test_hipccs_own_flags_and_its_variable_for_the_gpu_are_taken():
+    need("hipcc")
+    write("a.cuh", "int size = 1;\n")
+    flags = ["-use-sharedlib", "--hipcc-func-supp", "--amdhsa-code-object-version=4"]
+    environment = ENVIRONMENT | {"HCC_AMDGPU_TARGET": "gfx000,gfx1030"}
+    kernkit("graph", "cc", "-c", *flags, "a.cuh", env=environment)
+    assert b"gfx1030" in Path("a.o").read_bytes()
+
+
+def test_code_objects_are_refused():
+    need("hipcc")
+    write("a.hip", "")
+    assert "--genco asks for" in kernkit("graph", "cc", "--genco", "a.hip", status=2).stderr

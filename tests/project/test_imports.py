@@ -1,0 +1,39 @@
+"""Which parts of src/ may include which. docs/dev/architecture.md states the rule."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePath
+
+from support.programs import ROOT
+
+SOURCE = ROOT / "src"
+LIBC_ONLY = {"common/base", "common/exec", "common/shim_api"}
+
+
+def includes():
+    """For each folder, the other folders whose headers it includes."""
+    graph = defaultdict(set)
+    for path in SOURCE.rglob("*"):
+        if path.suffix in [".c", ".h", ".cpp"]:
+            folder = str(path.parent.relative_to(SOURCE))
+            for header in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.M):
+                assert (SOURCE / header).exists(), f"{path}: {header} is not a path from src/"
+                graph[folder] |= {str(PurePath(header).parent)} - {folder}
+    return graph
+
+
+def part_of(folder):
+    return folder.split("/")[0]
+
+
+def test_only_the_command_line_includes_another_part_than_common():
+    edges = [(folder, other) for folder, others in includes().items() for other in others]
+    crossing = {part_of(a) for a, b in edges if part_of(b) not in [part_of(a), "common"]}
+    assert crossing == {"cli"}
+
+
+def test_the_shim_and_the_runtime_include_only_what_needs_only_libc():
+    for folder, others in includes().items():
+        if folder in LIBC_ONLY or folder.startswith(("shim", "graph_run/runtime")):
+            shared = {other for other in others if part_of(other) == "common"}
+            assert shared <= LIBC_ONLY, folder

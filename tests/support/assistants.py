@@ -1,0 +1,112 @@
+"""Two ways to be the MCP server's client: line by line, and through the official SDK."""
+
+import contextlib
+import json
+import subprocess
+import threading
+
+import jsonschema
+
+from support.programs import KERNKIT, ROOT, held_to, need, run
+
+PREFIX = "io.modelcontextprotocol/"
+META = {f"{PREFIX}protocolVersion": "2026-07-28", f"{PREFIX}clientCapabilities": {}}
+
+
+class Client:
+    def __init__(self, process):
+        self.process, self.count, self.notifications, self.tools = process, 0, [], None
+
+    def send(self, message):
+        text = message if isinstance(message, str) else json.dumps(message)
+        self.process.stdin.write(text + "\n")
+        self.process.stdin.flush()
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline())
+
+    def reply(self):
+        while "method" in (message := self.receive()):
+            self.notifications.append(message)
+        return message
+
+    def begin(self, method, meta=META, **params):
+        self.count += 1
+        params = {**params, "_meta": meta} if meta else params
+        self.send({"jsonrpc": "2.0", "id": self.count, "method": method, "params": params})
+        return self.count
+
+    def ask(self, method, **params):
+        number = self.begin(method, **params)
+        reply = self.reply()
+        assert (reply["jsonrpc"], reply["id"]) == ("2.0", number)
+        return reply
+
+    def initialize(self, revision):
+        identity = {"name": "test", "version": "1"}
+        reply = self.ask(
+            "initialize", meta=None, protocolVersion=revision, capabilities={}, clientInfo=identity
+        )
+        self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        return reply["result"]
+
+    def cancel(self, number):
+        self.send(
+            {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number}}
+        )
+
+    def listed(self):
+        self.tools = self.tools or {
+            tool["name"]: tool for tool in self.ask("tools/list")["result"]["tools"]
+        }
+        return self.tools
+
+    def result(self, tool, /, **arguments):
+        return self.ask("tools/call", name=tool, arguments=arguments)["result"]
+
+    def call(self, tool, /, fails=False, **arguments):
+        """The structured result, held to the tool's schemas and to its copy as text."""
+        described = self.listed()[tool]
+        jsonschema.validate(arguments, described["inputSchema"])
+        result = self.result(tool, **arguments)
+        assert result["isError"] == fails, result
+        assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
+        jsonschema.Draft202012Validator(described["outputSchema"]).validate(
+            result["structuredContent"]
+        )
+        return result["structuredContent"]
+
+    def refusal(self, tool, /, **arguments):
+        result = self.result(tool, **arguments)
+        assert result["isError"] and "structuredContent" not in result, result
+        return held_to("error", result["content"][0]["text"])["error"]["message"]
+
+
+@contextlib.contextmanager
+def serving(*flags, checkout=None, status=0):
+    """On leaving, the server must end by itself, with nothing more to say."""
+    pipes = {name: subprocess.PIPE for name in ["stdin", "stdout", "stderr"]}
+    process = (
+        checkout.popen("mcp", *flags, **pipes)
+        if checkout
+        else subprocess.Popen([KERNKIT, "mcp", *flags], text=True, **pipes)
+    )
+    watchdog = threading.Timer(280, process.kill)
+    watchdog.start()
+    try:
+        yield Client(process)
+        assert (*process.communicate(), process.returncode) == ("", "", status)
+    finally:
+        watchdog.cancel()
+        process.kill()
+        process.wait()
+
+
+def through_sdk(age, calls, *flags):
+    """`calls` are (tool, arguments), or those and the progress at which to cancel."""
+    plan = {
+        "server": {"command": KERNKIT, "args": ["mcp", *flags]},
+        "calls": [dict(zip(["name", "arguments", "cancelAt"], call)) for call in calls],
+    }
+    script = ROOT / "tests/support/mcp_client.mjs"
+    return json.loads(run(need("node"), script, age, json.dumps(plan)).stdout)

@@ -1,0 +1,226 @@
+"""Real container engines of the tests' own, and an ordinary user to run kernkit as.
+
+The image is little more than links into /usr, which is mounted from this machine. That gives a
+whole toolchain with no registry and no large tarball.
+"""
+
+import contextlib
+import io
+import json
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from support.programs import KERNKIT, SHIM, held_to, need, run, write
+
+IMAGE = "localhost/kernkit-test:usr"
+PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+USER = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
+AS_USER = (
+    {"user": USER.pw_uid, "group": USER.pw_gid, "extra_groups": []} if os.getuid() == 0 else {}
+)
+
+
+def wait_until(condition, seconds=30):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def give_to_user(folder):
+    for path in [folder, *Path(folder).rglob("*")]:
+        os.chown(path, USER.pw_uid, USER.pw_gid, follow_symlinks=False)
+
+
+def tarball(files=(), links=()):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w") as archive:
+        for name in ["etc", "tmp", "usr"]:
+            info = tarfile.TarInfo(name)
+            info.type, info.mode = tarfile.DIRTYPE, 0o1777 if name == "tmp" else 0o755
+            archive.addfile(info)
+        for name, data in {"etc/passwd": b"root:x:0:0::/root:/bin/sh\n", **dict(files)}.items():
+            info = tarfile.TarInfo(name)
+            info.size, info.mode = len(data), 0o755
+            archive.addfile(info, io.BytesIO(data))
+        for name, target in dict(links).items():
+            info = tarfile.TarInfo(name)
+            info.type, info.linkname = tarfile.SYMTYPE, target
+            archive.addfile(info)
+    return content.getvalue()
+
+
+USR_LINKS = {name: f"usr/{name}" for name in ["bin", "sbin", "lib", "lib64"]}
+
+
+class Engine:
+    def __init__(self, name, folder):
+        self.name, self.folder = name, folder
+        self.env = {
+            "PATH": PATH,
+            "HOME": str(folder / "home"),
+            "KERNKIT_SYSROOT": str(folder / "none"),
+        }
+        for program in [KERNKIT, SHIM]:
+            shutil.copy(program, folder)
+        for link in ["ck-docker", "ck-exec", "ck-build-analysis"]:
+            (folder / link).symlink_to("kernkit")
+        for part in ["home", "run"]:
+            (folder / part).mkdir(mode=0o700)
+        if name != "native":
+            self.env |= {
+                "KERNKIT_ENGINE": name,
+                "KERNKIT_IMAGE": IMAGE,
+                "KERNKIT_NETWORK": "none",
+                "KERNKIT_MOUNTS": "/usr:ro,/etc/alternatives:ro",
+            }
+
+    def client(self, *words, **options):
+        return run(
+            self.name, *words, env=self.env, inherit=False, cwd=self.folder, **AS_USER, **options
+        )
+
+    def import_image(self, tag, content):
+        path = write(self.folder / "image.tar", content)
+        self.client("import", "--change", f"ENV PATH={PATH}", path, tag)
+
+    def containers(self):
+        return sorted(self.client("ps", "--all", "--format={{.Names}}").stdout.split())
+
+    def remove_containers(self):
+        if self.name != "native" and (names := self.containers()):
+            self.client("rm", "--force", *names)
+
+
+@contextlib.contextmanager
+def dockerd(engine):
+    if os.getuid() != 0:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("dockerd needs root")
+    folder = engine.folder / "daemon"
+    settings = {
+        "hosts": [f"unix://{folder}/socket"],
+        "group": str(USER.pw_gid),
+        "data-root": f"{folder}/data",
+        "exec-root": f"{folder}/exec",
+        "pidfile": f"{folder}/pid",
+        "containerd": f"{folder}/containerd.sock",
+        "bridge": "none",
+        **dict.fromkeys(
+            ["iptables", "ip6tables", "ip-forward", "ip-masq", "userland-proxy"], False
+        ),
+    }
+    if " 20." in run(need("dockerd"), "--version").stdout:
+        settings["deprecated-key-path"] = f"{folder}/key.json"
+    # Left to itself, dockerd would use a containerd that is already running.
+    own = f'version = 2\nroot = "{folder}/root"\nstate = "{folder}/state"\n'
+    own += 'disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n'
+    own += f'[grpc]\naddress = "{folder}/containerd.sock"\n'
+    commands = [
+        [need("containerd"), "--config", write(folder / "containerd.toml", own)],
+        ["dockerd", "--config-file", write(folder / "daemon.json", json.dumps(settings))],
+    ]
+    engine.env |= {
+        "DOCKER_HOST": settings["hosts"][0],
+        "DOCKER_CONFIG": str(engine.folder / "home/docker"),
+    }
+    with open(folder / "log", "w") as log, contextlib.ExitStack() as stack:
+        for command, socket in zip(commands, ["containerd.sock", "socket"]):
+            daemon = subprocess.Popen(command, stdout=log, stderr=log)
+            stack.callback(daemon.wait)
+            stack.callback(daemon.terminate)
+            wait_until(lambda: daemon.poll() is not None or (folder / socket).exists())
+            assert daemon.poll() is None, (folder / "log").read_text()
+        wait_until(lambda: engine.client("version", status=None).returncode == 0)
+        yield
+    if os.path.ismount(folder / "exec/netns/default"):
+        run("umount", folder / "exec/netns/default")
+
+
+@contextlib.contextmanager
+def rootless_podman(engine):
+    need("podman"), need("runc")
+    folder = engine.folder
+    own = '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\n'
+    storage = (
+        f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/home/storage"\nrunroot ='
+        f' "{folder}/run/storage"\n'
+    )
+    engine.env |= {
+        "XDG_RUNTIME_DIR": str(folder / "run"),
+        "CONTAINERS_CONF": str(write(folder / "containers.conf", own)),
+        "CONTAINERS_STORAGE_CONF": str(write(folder / "storage.conf", storage)),
+    }
+    try:
+        yield
+    finally:
+        for pause in (folder / "run").rglob("pause.pid"):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pause.read_text()), signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def started(name):
+    """Its folder has a short path, because sockets need one."""
+    with tempfile.TemporaryDirectory(prefix="kk", dir="/tmp", ignore_cleanup_errors=True) as folder:
+        engine = Engine(name, Path(folder))
+        os.chmod(folder, 0o755)
+        give_to_user(folder)
+        with {"docker": dockerd, "podman": rootless_podman, "native": contextlib.nullcontext}[name](
+            engine
+        ):
+            if name != "native":
+                engine.import_image(IMAGE, tarball(links=USR_LINKS))
+            yield engine
+
+
+class Checkout:
+    """A project of the user's. Its path has a space and a comma, which engines find hard."""
+
+    def __init__(self, engine):
+        self.engine = engine
+        self.outside = Path(tempfile.mkdtemp(dir=engine.folder))
+        self.root = self.outside / "my project,1"
+        self.env = engine.env | {"XDG_STATE_HOME": str(self.outside / "state")}
+        self.write("kernkit.toml", "")
+
+    def write(self, name, content, mode=0o644):
+        path = write(self.root / name, content)
+        path.chmod(mode)
+        give_to_user(self.outside)
+        return path
+
+    def options(self, env=None, cwd=".", **options):
+        changed = {
+            key: value for key, value in (self.env | (env or {})).items() if value is not None
+        }
+        return {"env": changed, "cwd": self.root / cwd, **AS_USER, **options}
+
+    def run(self, *words, **options):
+        options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+        return run(*words, inherit=False, **self.options(**options))
+
+    def kernkit(self, *words, program="kernkit", **options):
+        return self.run(self.engine.folder / program, *words, **options)
+
+    def json(self, command, *words, **options):
+        return held_to(
+            f"workspace.json#/$defs/{command}",
+            self.kernkit(command, "--format=json", *words, **options).stdout,
+        )
+
+    def output(self, *command, **options):
+        return self.kernkit("exec", *command, **options).stdout
+
+    def popen(self, *words, **options):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True, **options}
+        return subprocess.Popen([self.engine.folder / "kernkit", *words], **self.options(**options))

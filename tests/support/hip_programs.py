@@ -1,0 +1,94 @@
+"""The HIP programs of tests/graph_run/programs. Each is compiled once, whichever test process asks first."""
+
+import fcntl
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from support.programs import BUILD, ROOT, SCHEMAS, kernkit, need
+
+SOURCES = ROOT / "tests/graph_run/programs"
+IS_SANITIZED = not re.search(
+    "^KERNKIT_SANITIZE:STRING=$", (BUILD / "CMakeCache.txt").read_text(), re.M
+)
+
+# Flags for `graph cc` that pick another HIP, such as "--compiler clang++-19 --rocm-path=/opt/rocm".
+OTHER_HIP = os.environ.get("KERNKIT_TEST_HIP", "").split()
+
+# The programs keep their handles until they end, as most do, and leave the workers running.
+ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "atexit_sleep_ms=0"}
+
+# A sanitizer has nothing to add to these, and compiling is slow.
+plain_only = pytest.mark.skipif(IS_SANITIZED, reason="it runs without sanitizers")
+
+
+def shared_folder(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if base.name.startswith("popen-") else base
+
+
+def compiled(tmp_path_factory, name, *flags):
+    need("hipcc")
+    folder = shared_folder(tmp_path_factory)
+    program = folder / "".join([name, *flags])
+    with open(f"{program}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            source = SOURCES / f"{name}.hip"
+            cache = {"XDG_CACHE_HOME": str(folder / "cache")}
+            kernkit(
+                "graph",
+                "cc",
+                "-std=c++17",
+                "-O0",
+                *OTHER_HIP,
+                *flags,
+                source,
+                "-o",
+                program,
+                env=cache,
+            )
+    return program
+
+
+def cases(name):
+    return re.findall(r"^CASE\((\w+)\)", (SOURCES / f"{name}.hip").read_text(), re.M)
+
+
+def marked_lines(name):
+    """The number of each line that ends with a comment such as `// @store`."""
+    lines = (SOURCES / f"{name}.hip").read_text().splitlines()
+    return {
+        line.split("// @")[1]: number
+        for number, line in enumerate(lines, 1)
+        if "; // @" in re.sub(" +", " ", line)
+    }
+
+
+def graph_run(*words, arguments=(), env=None, **options):
+    """The process's result, and the report, which is held to its schema."""
+    tail = ["--", *arguments] if arguments else []
+    result = kernkit(
+        "graph",
+        "run",
+        "--report",
+        "report.json",
+        *words,
+        *tail,
+        env=ENVIRONMENT | (env or {}),
+        **options,
+    )
+    report = json.loads(Path("report.json").read_text())
+    SCHEMAS["graph-run"].validate(report)
+    return result, report
+
+
+def run_correct(program, *arguments, flags=(), **options):
+    """The lines that a case prints. It must reach its end, with no finding."""
+    result, report = graph_run(*flags, program, arguments=arguments, **options)
+    *lines, last = result.stdout.splitlines()
+    assert last == "done" and report["findings"] == []
+    return lines
