@@ -1,24 +1,24 @@
 #include "cli/analysis.h"
 
-#include "build_time/import/keeper.h"
+#include "build_time/import/profile_cache.h"
 #include "build_time/report/perfetto.h"
 #include "cli/terminal.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/project/project.h"
 
-const struct option reading_options[] = {
+const struct command_option reading_options[] = {
     {"threads", 0, "N", .help = "threads that read the traces (default: one for each core)",
      OPTION_NUMBER | OPTION_PERSONAL},
     {0},
 };
 
-const struct option list_options[] = {
+const struct command_option list_options[] = {
     {"top", 0, "N", .help = "rows in each list; 0 for all", OPTION_NUMBER},
     {0},
 };
 
-const struct option report_options[] = {
+const struct command_option report_options[] = {
     {"summary", 0, NULL, .help = "only the summary, and what is missing"},
     {"save", 0, "FILE",
      .help = "also write a snapshot, which every command takes in place of traces",
@@ -28,7 +28,7 @@ const struct option report_options[] = {
     {0},
 };
 
-static struct keeper *keeper;
+static struct profile_cache *keeper;
 
 // One file must not take the place of another, nor a report that of what it is made from.
 static bool check_destinations(const struct analysis *analysis, const struct arguments *arguments,
@@ -100,14 +100,14 @@ const char *analysis_profile_folder(const struct arguments *arguments, const cha
 
 void analysis_keep_profiles(void)
 {
-    static struct keeper own;
+    static struct profile_cache own;
     keeper = &own;
 }
 
 static struct profile *read_paths(const struct analysis *analysis, const string_list *paths,
                                   struct error *error)
 {
-    return keeper ? keeper_read(keeper, paths, &analysis->reading, error)
+    return keeper ? profile_cache_read(keeper, paths, &analysis->reading, error)
                   : analyze_paths(paths, &analysis->reading, error);
 }
 

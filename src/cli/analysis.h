@@ -13,7 +13,7 @@ struct analysis {
 };
 
 // For any command that reads traces; for one that shows lists; and for one that makes the report.
-extern const struct option reading_options[], list_options[], report_options[];
+extern const struct command_option reading_options[], list_options[], report_options[];
 
 // Also makes sure that the files can be written, before any long work is done.
 bool analysis_choose(struct analysis *analysis, const struct arguments *arguments,

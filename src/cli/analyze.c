@@ -27,10 +27,10 @@ const struct command command_analyze = {
             {"kernkit analyze gemm.cpp.json --format json --top 0", "everything about one trace"},
             {0},
         },
-    .options = (const struct option *const[]){output_options, list_options, report_options,
-                                              reading_options, NULL},
+    .options = (const struct command_option *const[]){output_options, list_options, report_options,
+                                                      reading_options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"paths", .help = "build folders, traces or snapshots (default: the last profile)",
              OPTION_PATH | OPTION_REPEATS},
             {0}},

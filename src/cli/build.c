@@ -1,7 +1,7 @@
 #include "cli/building.h"
 #include "workspace/cmake/targets.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"jobs", 'j', "N", .help = "commands at once (default: one for each core)", OPTION_NUMBER},
     {"verbose", 'v', NULL, .help = "show the commands"},
     {"clean", 0, NULL, .help = "rebuild everything"},
@@ -47,11 +47,13 @@ const struct command command_build = {
                                          {"kernkit build --format json",
                                           "the first errors, with file and line"},
                                          {0}},
-    .options = (const struct option *const[]){options, configuration_options, folder_options,
-                                              workspace_options, dry_options, output_options, NULL},
-    .operands = (const struct option[]){{"targets", .help = "CMake's targets (default: all)",
-                                         OPTION_PLAIN | OPTION_REPEATS},
-                                        {0}},
+    .options = (const struct command_option *const[]){options, configuration_options,
+                                                      folder_options, workspace_options,
+                                                      dry_options, output_options, NULL},
+    .operands =
+        (const struct command_option[]){
+            {"targets", .help = "CMake's targets (default: all)", OPTION_PLAIN | OPTION_REPEATS},
+            {0}},
     .schema = "workspace#build",
     .effect = EFFECT_RUNS,
     .run = run,

@@ -10,13 +10,13 @@
 #include "common/base/utf8.h"
 #include "workspace/cmake/diagnostics.h"
 
-const struct option folder_options[] = {
+const struct command_option folder_options[] = {
     {"build-dir", 'B', "DIR", .help = "the build folder, from the project's root (default: build)",
      OPTION_FOLDER},
     {0},
 };
 
-const struct option configuration_options[] = {
+const struct command_option configuration_options[] = {
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
      OPTION_REPEATS | OPTION_TRUSTED},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
@@ -63,7 +63,7 @@ bool building_begin(struct building *building, const struct arguments *arguments
     builder->is_verbose = arguments_value(arguments, "verbose");
     return arguments_definitions(arguments, &builder->definitions, error) &&
            setting_number(workspace_setting(arguments, project, "jobs", "build", "jobs", arena), 1,
-                          MOST_JOBS, &builder->jobs, error);
+                          MAX_JOBS, &builder->jobs, error);
 }
 
 finding_list building_errors(const struct building *building)

@@ -15,7 +15,7 @@ struct building {
 };
 
 // The first has the build folder. The second has the rest of a configuration.
-extern const struct option folder_options[], configuration_options[];
+extern const struct command_option folder_options[], configuration_options[];
 
 // Call building_end in any case.
 bool building_begin(struct building *building, const struct arguments *arguments,

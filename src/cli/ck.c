@@ -1,8 +1,8 @@
 // Most of their options are kernkit's already. These are the rest.
 #include "cli/ck.h"
 
+#include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 
 static void adopt_variables(void)
 {
@@ -67,8 +67,8 @@ static void translate_test(const char *const *words, size_t count, string_list *
     for (at++; at < count; at++)
         VEC_PUSH(&arguments, words[at]);
     if (arguments.count)
-        WORDS_ADD(out, "--");
-    words_add_all(out, &arguments);
+        ARGV_ADD(out, "--");
+    argv_add_all(out, &arguments);
     VEC_FREE(&arguments);
 }
 
@@ -81,7 +81,7 @@ static void translate_docker(const string_list *words, string_list *out, struct 
     size_t count = words->count - 1;
     VEC_PUSH(out, words->items[0]);
     if (STR_IS_ANY(verb, "start", "stop", "status", "shell") && count && rest[0][0] != '-')
-        WORDS_ADD(out, "--name");
+        ARGV_ADD(out, "--name");
     if (str_is(verb, "exec"))
         translate_exec(rest, count, out);
     else if (str_is(verb, "test"))
@@ -100,14 +100,14 @@ bool ck_translate(const char *program, string_list *words, struct arena *arena)
     if (str_is(name, "ck-docker")) {
         translate_docker(words, &out, arena);
     } else if (str_is(name, "ck-exec")) {
-        WORDS_ADD(&out, "exec");
+        ARGV_ADD(&out, "exec");
         translate_exec(words->items, words->count, &out);
     } else {
         setenv("KERNKIT_GRANULARITY", "1", false);
         // With no target it would build all of the library, for hours.
-        WORDS_ADD(&out, "profile",
-                  words->count ? "--output=build_time_analysis_report.md" : "--help");
-        words_add_all(&out, words);
+        ARGV_ADD(&out, "profile",
+                 words->count ? "--output=build_time_analysis_report.md" : "--help");
+        argv_add_all(&out, words);
     }
     VEC_FREE(words);
     *words = out;

@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "workspace/container/container.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"all", 0, NULL, .help = "also remove the container, and its HOME"},
     {0},
 };
@@ -60,8 +60,8 @@ const struct command command_clean = {
     .description = "That is the build folder if kernkit created it, the last profile and the log. "
                    "A folder that you made yourself is kept.",
     .examples = (const struct example[]){{"kernkit clean --all", "the container too"}, {0}},
-    .options = (const struct option *const[]){options, folder_options, workspace_options,
-                                              dry_options, output_options, NULL},
+    .options = (const struct command_option *const[]){options, folder_options, workspace_options,
+                                                      dry_options, output_options, NULL},
     .schema = "workspace#clean",
     .effect = EFFECT_REMOVES,
     .run = run,

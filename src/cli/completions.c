@@ -37,10 +37,10 @@ const struct command command_completions = {
     .description = "The package and `cmake --install` put them where each shell looks.",
     .examples =
         (const struct example[]){{"source <(kernkit completions bash)", "in this shell, now"}, {0}},
-    .options = (const struct option *const[]){json_options, NULL},
+    .options = (const struct command_option *const[]){json_options, NULL},
     .operands =
-        (const struct option[]){{"shell", .help = "its name", OPTION_REQUIRED, "bash|zsh|fish"},
-                                {0}},
+        (const struct command_option[]){
+            {"shell", .help = "its name", OPTION_REQUIRED, "bash|zsh|fish"}, {0}},
     .schema = "completions",
     .effect = EFFECT_PERSONAL,
     .run = run,

@@ -1,7 +1,7 @@
 #include "cli/building.h"
-#include "common/base/words.h"
+#include "common/base/argv.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"clean", 0, NULL, .help = "throw CMake's cache away first"},
     {"list-presets", 0, NULL, .help = "list the project's presets instead"},
     {0},
@@ -14,7 +14,7 @@ static bool list_presets(struct building *building, struct error *error)
     if (!project_check_cmake(source, building->workspace.arena, error))
         return false;
     string_list command = {0};
-    WORDS_ADD(&command, "cmake", "--list-presets");
+    ARGV_ADD(&command, "cmake", "--list-presets");
     bool ok = builder_run(builder, "configure", source, &command, error);
     builder->did_work = false;
     if (!ok || building->output.format != FORMAT_JSON)
@@ -56,8 +56,9 @@ const struct command command_configure = {
             {"kernkit configure --preset dev --gpu gfx942", "a preset, for one GPU"},
             {"kernkit configure -D BUILD_TESTING=OFF", "change one variable"},
             {0}},
-    .options = (const struct option *const[]){options, configuration_options, folder_options,
-                                              workspace_options, dry_options, output_options, NULL},
+    .options = (const struct command_option *const[]){options, configuration_options,
+                                                      folder_options, workspace_options,
+                                                      dry_options, output_options, NULL},
     .schema = "workspace#configure",
     .effect = EFFECT_RUNS,
     .run = run,

@@ -3,9 +3,9 @@
 
 #include "cli/terminal.h"
 #include "cli/workspace.h"
-#include "common/base/words.h"
+#include "common/base/argv.h"
 
-static const struct option start_options[] = {
+static const struct command_option start_options[] = {
     {"pull", 0, NULL, .help = "fetch the image if the engine does not have it"},
     {0},
 };
@@ -45,7 +45,7 @@ static void describe(const struct workspace *workspace, const struct report *rep
     else if (!workspace_is_native(workspace))
         table_fact(facts, "Container", "none; the next command starts it");
     table_fact(facts, "GPU", "%s",
-               report->archs.count ? words_join(&report->archs, arena)
+               report->archs.count ? argv_join(&report->archs, arena)
                                    : "none; the project chooses");
     VEC_EACH (change, &report->changes)
         table_fact(facts, "Out of date", "%s", *change);
@@ -125,8 +125,8 @@ const struct command command_start = {
     .examples = (const struct example[]){{"kernkit start --image rocm/dev-ubuntu-24.04 --pull",
                                           "fetch an image, and start it"},
                                          {0}},
-    .options = (const struct option *const[]){start_options, workspace_options, dry_options,
-                                              output_options, NULL},
+    .options = (const struct command_option *const[]){start_options, workspace_options, dry_options,
+                                                      output_options, NULL},
     .schema = "workspace#start",
     .effect = EFFECT_RUNS,
     .run = run_start,
@@ -141,7 +141,8 @@ const struct command command_stop = {
     .examples =
         (const struct example[]){{"kernkit stop", "only what kernkit started for this checkout"},
                                  {0}},
-    .options = (const struct option *const[]){workspace_options, dry_options, output_options, NULL},
+    .options = (const struct command_option *const[]){workspace_options, dry_options,
+                                                      output_options, NULL},
     .schema = "workspace#stop",
     .effect = EFFECT_REMOVES,
     .run = run_stop,
@@ -155,7 +156,7 @@ const struct command command_status = {
         "Also says if the container's image or settings are out of date. It starts nothing.",
     .examples =
         (const struct example[]){{"kernkit status", "the engine, image, container and GPU"}, {0}},
-    .options = (const struct option *const[]){workspace_options, output_options, NULL},
+    .options = (const struct command_option *const[]){workspace_options, output_options, NULL},
     .schema = "workspace#status",
     .effect = EFFECT_READS,
     .run = run_status,

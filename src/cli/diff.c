@@ -1,7 +1,7 @@
 #include "build_time/diff/report.h"
 #include "cli/analysis.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"fail-over", 0, "PERCENT",
      .help = "exit with 1 if the compile time really grew by more, such as 5%"},
     {0},
@@ -98,10 +98,10 @@ const struct command command_diff = {
              "a gate for CI, and its comment"},
             {0},
         },
-    .options = (const struct option *const[]){options, output_options, list_options,
-                                              reading_options, NULL},
+    .options = (const struct command_option *const[]){options, output_options, list_options,
+                                                      reading_options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"before", .help = "a snapshot or a folder", OPTION_PATH | OPTION_REQUIRED},
             {"after", .help = "a snapshot or a folder", OPTION_PATH | OPTION_REQUIRED},
             {0}},

@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/program.h"
 #include "cli/terminal.h"
-#include "common/base/words.h"
+#include "common/base/argv.h"
 #include "common/options/failure.h"
 
 // For a line that could not be parsed, as far as can be told.
@@ -28,7 +28,7 @@ static bool is_short_for_help(const string_list *words)
 static int explain(const char *name, bool wants_json, struct arena *arena, struct error *error)
 {
     struct arguments arguments = {.command_name = command_help.name};
-    words_split(str_from(name), arena, &arguments.operands);
+    argv_split(str_from(name), arena, &arguments.operands);
     if (wants_json)
         VEC_PUSH(&arguments.options, (struct given_option){json_options, "json"});
     int status = command_help.run(&arguments, arena, error);
@@ -38,7 +38,7 @@ static int explain(const char *name, bool wants_json, struct arena *arena, struc
 
 static void expect_json(void)
 {
-    memory_set_last_words(
+    memory_set_oom_message(
         "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
 }
 

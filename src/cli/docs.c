@@ -6,7 +6,7 @@
 #include "common/base/utf8.h"
 #include "kernel_docs/page/docgen.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"format", 0, "FORMAT",
      .help = "markdown (the default), html, or json, which goes to standard output", OPTION_WRITES,
      "markdown|html|json"},
@@ -140,9 +140,9 @@ const struct command command_docs = {
              "a page for each project, and an index"},
             {0},
         },
-    .options = (const struct option *const[]){options, NULL},
+    .options = (const struct command_option *const[]){options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"dir", .help = "a project, or a folder that holds many (default: the one here)",
              OPTION_FOLDER},
             {0}},

@@ -58,7 +58,7 @@ const struct command command_doctor = {
                    "looks in there. The exit status is 1 if something would stop a build.",
     .examples =
         (const struct example[]){{"kernkit doctor", "what is missing, and what to do"}, {0}},
-    .options = (const struct option *const[]){workspace_options, output_options, NULL},
+    .options = (const struct command_option *const[]){workspace_options, output_options, NULL},
     .schema = "workspace#doctor",
     .effect = EFFECT_RUNS,
     .run = run,

@@ -3,16 +3,16 @@
 #include <unistd.h>
 
 #include "cli/workspace.h"
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "workspace/container/recipe.h"
 
 enum {
     KEPT_OUTPUT_BYTES = 1 << 20
 };
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"workdir", 'w', "DIR", .help = "run there (default: the folder that you are in)",
      OPTION_FOLDER},
     {0},
@@ -75,7 +75,7 @@ static int execute(struct workspace *workspace, const struct arguments *argument
         ok = output_json(output, transcript_json(&transcript, status), error);
     buffer_free(&transcript.end);
     if (result.interrupted == SIGINT && status == 128 + SIGINT)
-        process_die_of(SIGINT);
+        process_die_by_signal(SIGINT);
     return ok || status ? status : EXIT_USAGE;
 }
 
@@ -106,12 +106,12 @@ const struct command command_exec = {
             {"kernkit exec -e HIP_VISIBLE_DEVICES=1 build/bin/gemm", "with a variable"},
             {0},
         },
-    .options =
-        (const struct option *const[]){options, workspace_options, dry_options, json_options, NULL},
+    .options = (const struct command_option *const[]){options, workspace_options, dry_options,
+                                                      json_options, NULL},
     .takes_command = true,
     .takes_bare_command = true,
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"command", .help = "the program and its arguments, word by word; no shell reads them",
              OPTION_REPEATS | OPTION_REQUIRED | OPTION_LAST | OPTION_TRUSTED},
             {0}},
@@ -130,9 +130,9 @@ static int run_shell(const struct arguments *arguments, struct arena *arena, str
         workspace_begin(&workspace, NULL, arguments, arena, error)) {
         const char *own = getenv("SHELL");
         if (workspace_is_native(&workspace))
-            WORDS_ADD(&command, own && *own ? own : "sh");
+            ARGV_ADD(&command, own && *own ? own : "sh");
         else
-            WORDS_ADD(&command, "sh", "-c", "command -v bash >/dev/null && exec bash || exec sh");
+            ARGV_ADD(&command, "sh", "-c", "command -v bash >/dev/null && exec bash || exec sh");
         status = execute(&workspace, arguments, &command, &output, error);
     }
     VEC_FREE(&command);
@@ -145,8 +145,8 @@ const struct command command_shell = {
     .usage = "[OPTIONS]",
     .description = "In a container it is bash, or else sh. On this machine it is your own shell.",
     .examples = (const struct example[]){{"kernkit shell", "in the folder that you are in"}, {0}},
-    .options =
-        (const struct option *const[]){options, workspace_options, dry_options, json_options, NULL},
+    .options = (const struct command_option *const[]){options, workspace_options, dry_options,
+                                                      json_options, NULL},
     .schema = "workspace#shell",
     .effect = EFFECT_PERSONAL,
     .run = run_shell,

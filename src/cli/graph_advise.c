@@ -48,8 +48,10 @@ const struct command command_graph_advise = {
             {"kernkit graph advise rocprof-output/", "all the CSV files of a run"},
             {0},
         },
-    .options = (const struct option *const[]){output_options, list_options, reading_options, NULL},
-    .operands = (const struct option[]){{"traces", .help = "a profiler's files, or folders of them",
+    .options =
+        (const struct command_option *const[]){output_options, list_options, reading_options, NULL},
+    .operands =
+        (const struct command_option[]){{"traces", .help = "a profiler's files, or folders of them",
                                          OPTION_PATH | OPTION_REPEATS | OPTION_REQUIRED},
                                         {0}},
     .schema = "graph-advise",

@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "graph_run/abi/hiprt_protocol.h"
 
-const struct option graph_compiler_options[] = {
+const struct command_option graph_compiler_options[] = {
     {"gpu", 0, "NAME",
      .help = "behave as this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
     {"compiler", 0, "PATH", .help = "the hipcc, or a clang, to compile with (default: hipcc)",
@@ -75,11 +75,11 @@ const struct command command_graph_cc = {
             {"kernkit graph cc main.hip -o main", "one program"},
             {0},
         },
-    .options = (const struct option *const[]){graph_compiler_options, json_options, NULL},
+    .options = (const struct command_option *const[]){graph_compiler_options, json_options, NULL},
     .takes_compiler_flags = true,
     .operands =
-        (const struct option[]){{"arguments", .help = "hipcc's", OPTION_FLAGS | OPTION_REPEATS},
-                                {0}},
+        (const struct command_option[]){
+            {"arguments", .help = "hipcc's", OPTION_FLAGS | OPTION_REPEATS}, {0}},
     .schema = "graph-cc",
     .effect = EFFECT_PERSONAL,
     .run = run,

@@ -4,7 +4,7 @@
 #include "common/options/arguments.h"
 #include "graph_run/driver/hipcc.h"
 
-extern const struct option graph_compiler_options[];
+extern const struct command_option graph_compiler_options[];
 
 struct graph_compiler {
     struct invocation invocation;

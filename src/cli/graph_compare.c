@@ -56,9 +56,10 @@ const struct command command_graph_compare = {
             {"kernkit graph compare eager.json graphed.json", "the real speed-up of a step"},
             {0},
         },
-    .options = (const struct option *const[]){output_options, list_options, reading_options, NULL},
+    .options =
+        (const struct command_option *const[]){output_options, list_options, reading_options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"before", .help = "the profile without the graph", OPTION_PATH | OPTION_REQUIRED},
             {"after", .help = "the profile with it", OPTION_PATH | OPTION_REQUIRED},
             {0}},

@@ -3,15 +3,15 @@
 #include "cli/graph_cc.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "graph_run/abi/hiprt_protocol.h"
 #include "graph_run/report/drawing.h"
 #include "graph_run/report/report.h"
 #include "graph_run/report/run.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"report", 0, "FILE", .help = "write a report: .html, .json, .dot or .md; may be repeated",
      OPTION_PATH | OPTION_REPEATS | OPTION_WRITES},
     {"no-check", 0, NULL, .help = "run without the checks, at full speed"},
@@ -89,9 +89,9 @@ static bool choose_options(struct job *job, const struct arguments *arguments, s
     VEC_EACH (path, &job->reports)
         if (!check_report(*path, error))
             return false;
-    return setting_number(arguments_setting(arguments, "devices", arena), 1, HIPRT_MOST_DEVICES,
+    return setting_number(arguments_setting(arguments, "devices", arena), 1, HIPRT_MAX_DEVICES,
                           &job->run.device_count, error) &&
-           setting_number(arguments_setting(arguments, "threads", arena), 1, HIPRT_MOST_THREADS,
+           setting_number(arguments_setting(arguments, "threads", arena), 1, HIPRT_MAX_THREADS,
                           &job->run.thread_count, error) &&
            graph_choose_gpu(arguments, &job->run.gpu, error);
 }
@@ -135,7 +135,7 @@ static bool choose_program(struct job *job, const struct arguments *arguments, s
                          first);
     job->outcome.program = first;
     if (arguments->operands.count) {
-        words_add_all(&job->run.command, words);
+        argv_add_all(&job->run.command, words);
         job->run.command.items[0] = program;
     }
     return true;
@@ -169,7 +169,7 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     bool ok = choose_options(&job, arguments, arena, error);
     int saved = job.output.format == FORMAT_JSON ? output_divert() : -1;
     ok = ok && choose_program(&job, arguments, arena, error);
-    words_add_all(&job.run.command, &arguments->command);
+    argv_add_all(&job.run.command, &arguments->command);
     ok = ok && run_program(&job.run, &job.outcome, &signal, error);
     output_restore(saved);
     int status = ok ? finish(&job, signal, arena, error) : EXIT_USAGE;
@@ -196,11 +196,12 @@ const struct command command_graph_run = {
             {"kernkit graph run -- ctest --test-dir build", "check all of a project's tests"},
             {0},
         },
-    .options = (const struct option *const[]){options, graph_compiler_options, json_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, graph_compiler_options, json_options, NULL},
     .takes_command = true,
     .takes_compiler_flags = true,
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"inputs",
              .help =
                  "sources and compiler flags, each flag one word such as -Iinclude; or one program",

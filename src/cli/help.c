@@ -2,7 +2,7 @@
 #include "cli/program.h"
 #include "common/options/pages.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"all", 0, NULL, .help = "every command and option, on one page"},
     {"man", 0, NULL, .help = "the same, as a page for man"},
     {"version", 'V', NULL, .help = "only kernkit's version"},
@@ -51,7 +51,7 @@ const struct command command_help = {
     .examples = (const struct example[]){{"kernkit help --all", "everything, on one page"},
                                          {"kernkit help profile", "the options of one command"},
                                          {0}},
-    .options = (const struct option *const[]){options, json_options, NULL},
+    .options = (const struct command_option *const[]){options, json_options, NULL},
     .schema = "help",
     .effect = EFFECT_PERSONAL,
     .run = run,

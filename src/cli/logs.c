@@ -4,7 +4,7 @@
 #include "common/base/utf8.h"
 #include "workspace/cmake/builder.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"tail", 'n', "N", .help = "only the last N lines", OPTION_NUMBER},
     {0},
 };
@@ -52,7 +52,7 @@ const struct command command_logs = {
     .usage = "[OPTIONS]",
     .description = "A build that had nothing to do does not replace it.",
     .examples = (const struct example[]){{"kernkit logs --tail 50", "its end"}, {0}},
-    .options = (const struct option *const[]){options, output_options, NULL},
+    .options = (const struct command_option *const[]){options, output_options, NULL},
     .schema = "workspace#logs",
     .effect = EFFECT_READS,
     .run = run,

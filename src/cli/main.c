@@ -4,7 +4,7 @@
 #include "cli/ck.h"
 #include "cli/dispatch.h"
 #include "common/formats/json.h"
-#include "common/startup/ending.h"
+#include "common/startup/termination.h"
 
 // Otherwise the next file to be opened would take a closed one's place, and be handed to commands.
 // Each is opened the wrong way round, so that using it still fails.
@@ -20,7 +20,7 @@ int main(int count, char **given)
     struct arena arena = {0};
     string_list words = {0};
     fill_standard_files();
-    ending_prepare();
+    termination_prepare();
     json_setup();
     for (int i = 1; i < count; i++)
         VEC_PUSH(&words, given[i]);
@@ -28,5 +28,5 @@ int main(int count, char **given)
     int status = dispatch(&words, is_ck ? CALLER_CK : CALLER_USUAL);
     VEC_FREE(&words);
     arena_free(&arena);
-    return ending_finish(status);
+    return termination_finish(status);
 }

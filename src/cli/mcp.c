@@ -11,7 +11,7 @@
 #include "mcp/excerpt.h"
 #include "mcp/server.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"root", 0, "DIR", .help = "the project (default: the one that you are in)", OPTION_FOLDER},
     {"allow-path", 0, "DIR", .help = "paths may lead there too; may be repeated",
      OPTION_FOLDER | OPTION_REPEATS},
@@ -64,12 +64,12 @@ static bool choose_policy(struct policy *policy, const struct arguments *argumen
 static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
 {
     enum {
-        MOST_BYTES = 16 << 20
+        MAX_BYTES = 16 << 20
     };
     const char *size = arguments_value(arguments, "max-result");
     int64_t bytes = EXCERPT_USUAL_BYTES;
     if (size && (!quantity_read_bytes(str_from(size), &bytes) || bytes < EXCERPT_LEAST_BYTES ||
-                 bytes > MOST_BYTES)) {
+                 bytes > MAX_BYTES)) {
         error_set(error, "--max-result must be a size from 8K to 16M, not '%s'", size);
         return EXIT_USAGE;
     }
@@ -95,7 +95,7 @@ const struct command command_mcp = {
                                          {"kernkit mcp --allow-path ~/traces --allow-exec",
                                           "with more in reach"},
                                          {0}},
-    .options = (const struct option *const[]){options, NULL},
+    .options = (const struct command_option *const[]){options, NULL},
     .effect = EFFECT_PERSONAL,
     .run = run,
 };

@@ -2,7 +2,7 @@
 
 #include "cli/analysis.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"output", 'o', "FILE", .help = "the snapshot to write; it may be one of those that are read",
      OPTION_PATH | OPTION_REQUIRED},
     {"save", 0, "FILE", .help = "the same", OPTION_PATH | OPTION_PERSONAL},
@@ -51,10 +51,10 @@ const struct command command_merge = {
             {"kernkit merge shard-*.db -o build.db", "one snapshot of the whole build"},
             {0},
         },
-    .options = (const struct option *const[]){options, json_options, NULL},
-    .operands = (const struct option[]){{"snapshots", .help = "the files to join",
-                                         OPTION_PATH | OPTION_REPEATS | OPTION_REQUIRED},
-                                        {0}},
+    .options = (const struct command_option *const[]){options, json_options, NULL},
+    .operands = (const struct command_option[]){{"snapshots", .help = "the files to join",
+                                                 OPTION_PATH | OPTION_REPEATS | OPTION_REQUIRED},
+                                                {0}},
     .schema = "written",
     .effect = EFFECT_REMOVES,
     .run = run,

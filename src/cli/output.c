@@ -7,9 +7,9 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/suggest.h"
-#include "common/startup/ending.h"
+#include "common/startup/termination.h"
 
-const struct option output_options[] = {
+const struct command_option output_options[] = {
     {"format", 0, "FORMAT", .help = "text (the default), markdown, json or html", OPTION_PERSONAL,
      "text|markdown|json|html"},
     {"output", 'o', "FILE",
@@ -18,7 +18,7 @@ const struct option output_options[] = {
     {0},
 };
 
-const struct option json_options[] = {
+const struct command_option json_options[] = {
     {"format", 0, "FORMAT", .help = "text (the default) or json", OPTION_PERSONAL, "text|json"},
     {0},
 };
@@ -96,17 +96,17 @@ bool output_text(const struct output *output, struct buffer *content, struct err
 {
     terminal_clear_progress();
     bool is_result = output->format == FORMAT_JSON && content->length;
-    bool ok = output->path
-                  ? file_write(output->path, buffer_str(content), error)
-                  : file_write_fd(STDOUT_FILENO, buffer_str(content)) || ending_saw_closed_pipe() ||
-                        error_system(error, "cannot write the report");
+    bool ok = output->path ? file_write(output->path, buffer_str(content), error)
+                           : file_write_fd(STDOUT_FILENO, buffer_str(content)) ||
+                                 termination_saw_closed_pipe() ||
+                                 error_system(error, "cannot write the report");
     if (ok && output->path)
         output_announce(output->path);
     output_record.has_printed |= !output->path && content->length;
     // Half a document on standard output must not be followed by another.
     output_record.has_json |= is_result && (ok || !output->path);
     if (output_record.has_json)
-        memory_set_last_words(NULL);
+        memory_set_oom_message(NULL);
     buffer_free(content);
     return ok;
 }

@@ -17,7 +17,7 @@ struct output {
 };
 
 // For a command that writes a report, and for one that has only its effect to tell.
-extern const struct option output_options[], json_options[];
+extern const struct command_option output_options[], json_options[];
 
 bool output_choose(struct output *output, const struct arguments *arguments, struct error *error);
 

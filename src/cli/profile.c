@@ -14,9 +14,9 @@ enum {
     COARSEST_GRANULARITY_US = 1000000000,
 };
 
-static const struct option build_options[] = {
+static const struct command_option build_options[] = {
     {"granularity", 0, "US",
-     .help = "leave out spans shorter than US microseconds (default " SPELL(
+     .help = "leave out spans shorter than US microseconds (default " STRINGIFY(
          SHIM_DEFAULT_GRANULARITY_US) ")",
      OPTION_NUMBER},
     {"dir", 0, "DIR", .help = "keep the traces and the build in DIR (default .kernkit/profile)",
@@ -24,7 +24,7 @@ static const struct option build_options[] = {
     {0},
 };
 
-static const struct option cmake_options[] = {
+static const struct command_option cmake_options[] = {
     {"from", 0, "BUILD_DIR", .help = "take the toolchain and options from an existing CMake build",
      OPTION_FOLDER},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
@@ -50,7 +50,7 @@ static bool check_combination(const struct arguments *arguments, struct error *e
                              exclusive[i][1]);
     if (!arguments->command.count)
         return true;
-    for (const struct option *option = cmake_options; option->name; option++)
+    for (const struct command_option *option = cmake_options; option->name; option++)
         if (arguments_value(arguments, option->name))
             return error_set(error,
                              "--%s is for a CMake project; with '--', give it to your own command",
@@ -126,7 +126,7 @@ static bool choose(struct capture_options *options, struct workspace *workspace,
             workspace_setting(arguments, project, "granularity", "profile", "granularity", arena),
             0, COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
         setting_number(workspace_setting(arguments, project, "jobs", "profile", "jobs", arena), 1,
-                       MOST_JOBS, &jobs, error);
+                       MAX_JOBS, &jobs, error);
     options->jobs = (int)jobs;
     ok = ok && (options->folder = analysis_profile_folder(arguments, options->root, arena, error));
     return ok && (options->command.count || choose_cmake(options, arguments, arena, error)) &&
@@ -212,17 +212,17 @@ const struct command command_profile = {
             {"kernkit profile -o report.md -- make -j8", "any other build"},
             {0},
         },
-    .options =
-        (const struct option *const[]){build_options, cmake_options, output_options, list_options,
-                                       report_options, reading_options, workspace_options, NULL},
+    .options = (const struct command_option *const[]){build_options, cmake_options, output_options,
+                                                      list_options, report_options, reading_options,
+                                                      workspace_options, NULL},
     .takes_command = true,
     .operands =
-        (const struct option[]){{"targets", .help = "CMake's targets to build (default: all)",
-                                 OPTION_PLAIN | OPTION_REPEATS},
-                                {"command",
-                                 .help = "a build command to run instead of CMake, word by word",
-                                 OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
-                                {0}},
+        (const struct command_option[]){
+            {"targets", .help = "CMake's targets to build (default: all)",
+             OPTION_PLAIN | OPTION_REPEATS},
+            {"command", .help = "a build command to run instead of CMake, word by word",
+             OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
+            {0}},
     .schema = "analyze",
     .effect = EFFECT_RUNS,
     .run = run,

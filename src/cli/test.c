@@ -5,7 +5,7 @@
 #include "common/base/path.h"
 #include "workspace/cmake/tester.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"filter", 0, "PATTERN",
      .help = "GoogleTest's filter for a program; with no name, CTest's regular expression"},
     {"label", 'L', "LABEL", .help = "only CTest's tests with that label"},
@@ -138,11 +138,12 @@ const struct command command_test = {
                                           "some cases of one program"},
                                          {"kernkit test --junit results.xml", "everything, for CI"},
                                          {0}},
-    .options = (const struct option *const[]){options, configuration_options, folder_options,
-                                              workspace_options, dry_options, output_options, NULL},
+    .options = (const struct command_option *const[]){options, configuration_options,
+                                                      folder_options, workspace_options,
+                                                      dry_options, output_options, NULL},
     .takes_command = true,
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"name",
              .help = "a test, part of the names of several, or a program's target (default: all)",
              0},

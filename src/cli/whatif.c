@@ -3,7 +3,7 @@
 #include "cli/analysis.h"
 #include "common/base/quantity.h"
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"jobs", 'j', "N", .help = "run N commands at once", OPTION_NUMBER},
     {"cores", 0, "N",
      .help = "on N cores (default: those that ran the build, or else one for each job)",
@@ -33,9 +33,9 @@ static bool choose(struct whatif_options *question, const struct arguments *argu
         return error_set(
             error, "--memory must be a size with its unit, such as 64G or 512M, not '%s'", memory);
     return setting_number((struct setting){arguments_value(arguments, "jobs"), "--jobs"}, 1,
-                          MOST_JOBS, &question->jobs, error) &&
+                          MAX_JOBS, &question->jobs, error) &&
            setting_number((struct setting){arguments_value(arguments, "cores"), "--cores"}, 1,
-                          MOST_JOBS, &question->cores, error);
+                          MAX_JOBS, &question->cores, error);
 }
 
 static bool answer(const struct analysis *analysis, const struct whatif *whatif,
@@ -56,7 +56,7 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     bool ok = choose(&question, arguments, arena, error) &&
               analysis_choose(&analysis, arguments, arena, error);
     struct setting logged = {arguments_value(arguments, "logged-cores"), "--logged-cores"};
-    ok = ok && setting_number(logged, 1, MOST_JOBS, &analysis.reading.cores, error);
+    ok = ok && setting_number(logged, 1, MAX_JOBS, &analysis.reading.cores, error);
     analysis.reading.snapshots.skips_templates = true;
     struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, arena, error) : NULL;
     ok = profile && whatif_run(&whatif, profile, &question, error) &&
@@ -81,9 +81,10 @@ const struct command command_whatif = {
             {"kernkit whatif --drop-arch gfx908", "one architecture less"},
             {0},
         },
-    .options = (const struct option *const[]){options, output_options, reading_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, output_options, reading_options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"paths", .help = "build folders, traces or snapshots (default: the last profile)",
              OPTION_PATH | OPTION_REPEATS},
             {0}},

@@ -6,7 +6,7 @@ enum {
     BROWSED_ROWS = 100
 };
 
-static const struct option options[] = {
+static const struct command_option options[] = {
     {"kind", 0, "KIND",
      .help = "look only for a family, template, header, function_family, function, unit or step",
      .choices = "family|template|header|function_family|function|unit|step"},
@@ -74,10 +74,10 @@ const struct command command_why = {
             {"kernkit why 'Tile<...128, 64' main.db", "one instantiation, in a snapshot"},
             {0},
         },
-    .options = (const struct option *const[]){options, output_options, list_options,
-                                              reading_options, NULL},
+    .options = (const struct command_option *const[]){options, output_options, list_options,
+                                                      reading_options, NULL},
     .operands =
-        (const struct option[]){
+        (const struct command_option[]){
             {"name",
              .help = "any part of the name of a template, header, kernel, unit or build step",
              OPTION_REQUIRED},

@@ -2,7 +2,7 @@
 
 #include "cli/terminal.h"
 
-const struct option workspace_options[] = {
+const struct command_option workspace_options[] = {
     {"engine", 0, "ENGINE",
      .help = "native, docker or podman (default: native if there is no image)", OPTION_TRUSTED,
      "native|docker|podman"},
@@ -25,7 +25,7 @@ const struct option workspace_options[] = {
     {0},
 };
 
-const struct option dry_options[] = {
+const struct command_option dry_options[] = {
     {"dry-run", 0, NULL, .help = "print the commands, and run none", OPTION_PERSONAL},
     {0},
 };

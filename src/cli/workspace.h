@@ -5,7 +5,7 @@
 #include "workspace/container/workspace.h"
 
 // The first says where commands run. The second has --dry-run.
-extern const struct option workspace_options[], dry_options[];
+extern const struct command_option workspace_options[], dry_options[];
 
 // Opens the workspace of the project at `root`, or at the working folder if that is null.
 // Call workspace_end in any case.

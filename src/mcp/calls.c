@@ -7,10 +7,10 @@
 #include "mcp/command_line.h"
 
 enum {
-    MOST_CALLS = 256,
+    MAX_CALLS = 256,
     PROGRESS_INTERVAL_MS = 250,
     HEARTBEAT_MS = 5000, // clients give up on a call that is silent for long
-    LONGEST_PROGRESS_MESSAGE = 200,
+    MAX_PROGRESS_MESSAGE_LENGTH = 200,
 };
 
 static json_t *text_block(str text)
@@ -64,8 +64,8 @@ static void add_call(struct session *session, struct request *request, const str
     struct error error;
     struct call call = {.request = *request, .tool = tool};
     json_t *token = json_object_get(json_object_get(parameters, "_meta"), "progressToken");
-    if ((session->calls.count < MOST_CALLS ||
-         error_set(&error, "%d calls are under way; wait for some", MOST_CALLS)) &&
+    if ((session->calls.count < MAX_CALLS ||
+         error_set(&error, "%d calls are under way; wait for some", MAX_CALLS)) &&
         command_line_make(tool, json_object_get(parameters, "arguments"), session->policy,
                           &call.words, &call.arena, &error)) {
         call.progress_token =
@@ -110,8 +110,9 @@ void session_tell_progress(struct session *session, struct call *call, struct lo
     call->progress_ns = now_ns;
     call->progress = MAX((double)log->done, call->progress + 0.001);
     log->has_news = false;
-    str message = !call->has_begun ? STR("waiting for an earlier call")
-                                   : utf8_take(buffer_str(&log->latest), LONGEST_PROGRESS_MESSAGE);
+    str message = !call->has_begun
+                      ? STR("waiting for an earlier call")
+                      : utf8_take(buffer_str(&log->latest), MAX_PROGRESS_MESSAGE_LENGTH);
     reply_notify(
         &session->outbox, "notifications/progress",
         json_pack("{sO so so* so*}", "progressToken", call->progress_token, "progress",

@@ -56,7 +56,8 @@ static const char *text_of(const json_t *value, struct arena *arena)
 
 // The path as the command is to have it, or null. Some folders are taken from another root than
 // ours.
-static const char *checked_path(const struct option *option, const char *path, struct line *line)
+static const char *checked_path(const struct command_option *option, const char *path,
+                                struct line *line)
 {
     const char *whole = path_join(line->arena, line->policy->root, path);
     if (strcmp(path, "-") == 0) {
@@ -78,7 +79,7 @@ static const char *checked_path(const struct option *option, const char *path, s
 
 static bool add_value(const struct parameter *parameter, const json_t *value, struct line *line)
 {
-    const struct option *option = parameter->option;
+    const struct command_option *option = parameter->option;
     const char *text = text_of(value, line->arena);
     if (!text)
         return error_set(line->error, "`%s` must be %s", parameter->name,
@@ -114,7 +115,7 @@ static bool add_value(const struct parameter *parameter, const json_t *value, st
 
 static bool add_parameter(const struct parameter *parameter, const json_t *value, struct line *line)
 {
-    const struct option *option = parameter->option;
+    const struct command_option *option = parameter->option;
     // By itself the command might look above the root.
     if (is_absent(value) && parameter->is_operand && option->traits & OPTION_FOLDER)
         ARENA_PUSH(line->arena, line->words, ".");

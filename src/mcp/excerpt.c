@@ -7,8 +7,8 @@
 
 enum {
     BYTES_PER_ITEM = 100, // strings are cut to this, times the items that arrays are cut to
-    SHORTEST_CUT_STRING = 240,
-    MOST_CUTS_LISTED = 16,
+    MIN_CUT_STRING_LENGTH = 240,
+    MAX_CUTS_LISTED = 16,
     FAVOUR = 8, // some arrays get so many times the items of the others
 };
 
@@ -41,7 +41,7 @@ static void note_cut(struct cutter *cutter, size_t depth, size_t shown, size_t t
 static json_t *cut_string(struct cutter *cutter, json_t *value, size_t depth)
 {
     str text = {json_string_value(value), json_string_length(value)};
-    size_t longest = MAX(cutter->most_items * BYTES_PER_ITEM, (size_t)SHORTEST_CUT_STRING);
+    size_t longest = MAX(cutter->most_items * BYTES_PER_ITEM, (size_t)MIN_CUT_STRING_LENGTH);
     cutter->spent += MIN(text.length, longest - 4);
     if (text.length <= longest)
         return json_incref(value);
@@ -96,7 +96,7 @@ static json_t *cut_value(struct cutter *cutter, json_t *value, size_t depth)
 static json_t *cuts_json(const struct cutter *cutter, const char *handle)
 {
     json_t *cuts = json_array();
-    size_t listed = MIN(cutter->cuts.count, (size_t)MOST_CUTS_LISTED);
+    size_t listed = MIN(cutter->cuts.count, (size_t)MAX_CUTS_LISTED);
     for (size_t depth = 0; json_array_size(cuts) < listed; depth++)
         VEC_EACH (cut, &cutter->cuts)
             if (cut->depth == depth && json_array_size(cuts) < listed)
@@ -194,7 +194,7 @@ static json_t *page_of_string(const struct source *source, size_t offset)
         size_t end = utf8_take(text, start + length).length;
         json_object_set_new(page, "value", json_text((str){text.data + start, end - start}));
         if (size_of(with_end(page, end, text.length)) <= source->most_bytes ||
-            length < SHORTEST_CUT_STRING)
+            length < MIN_CUT_STRING_LENGTH)
             return page;
     }
 }

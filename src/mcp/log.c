@@ -3,7 +3,7 @@
 #include "common/base/utf8.h"
 
 enum {
-    LONGEST_LINE = 1000,
+    MAX_LINE_LENGTH = 1000,
     KEPT_BYTES = 16 << 10,
     HIGHEST_COUNT = 1000000000,
 };
@@ -49,7 +49,7 @@ void log_take(struct log *log, str bytes)
     while (bytes.length) {
         size_t length = bytes.length;
         str piece = str_next(&bytes, '\n');
-        buffer_append(&log->line, str_take(piece, LONGEST_LINE - log->line.length));
+        buffer_append(&log->line, str_take(piece, MAX_LINE_LENGTH - log->line.length));
         if (piece.length < length)
             take_line(log);
     }

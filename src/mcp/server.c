@@ -16,7 +16,7 @@
 
 enum {
     SEAT_COUNT = 8,
-    LONGEST_REQUEST = 4 << 20,
+    MAX_REQUEST_LENGTH = 4 << 20,
     FULLEST_OUTBOX = 64 << 20, // then no more requests are read
     TICK_MS = 100,
     PATIENCE_MS = 2000,              // at the end, with a client that does not read
@@ -37,7 +37,7 @@ struct server {
     bool is_line_too_long, is_ending;
     size_t sent; // of the outbox
     int output_errno;
-    int64_t keeper_used_ns, output_moved_ns;
+    int64_t profile_cache_used_ns, output_moved_ns;
 };
 
 static void take_input(struct server *server, str bytes)
@@ -45,7 +45,7 @@ static void take_input(struct server *server, str bytes)
     while (bytes.length) {
         size_t length = bytes.length;
         str piece = str_next(&bytes, '\n');
-        server->is_line_too_long |= server->line.length + piece.length > LONGEST_REQUEST;
+        server->is_line_too_long |= server->line.length + piece.length > MAX_REQUEST_LENGTH;
         buffer_append(&server->line, server->is_line_too_long ? STR("") : piece);
         if (piece.length == length)
             return;
@@ -123,10 +123,10 @@ static void attend(struct server *server, struct seat *seat, int64_t now_ns)
                        log_end(&worker->log, LOG_BYTES_SHOWN));
         buffer_free(&worker->output);
         seat->call = NULL;
-        server->keeper_used_ns = is_keeper ? now_ns : server->keeper_used_ns;
+        server->profile_cache_used_ns = is_keeper ? now_ns : server->profile_cache_used_ns;
     }
     bool stays = is_keeper && !server->is_ending &&
-                 (now_ns - server->keeper_used_ns) / NS_PER_MS < KEEPER_IDLE_MS;
+                 (now_ns - server->profile_cache_used_ns) / NS_PER_MS < KEEPER_IDLE_MS;
     if (seat->call ? seat->call->is_cancelled : !stays)
         worker_end(worker);
     else if (seat->call)

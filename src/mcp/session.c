@@ -4,7 +4,7 @@
 
 enum {
     CACHE_MS = 3600 * 1000, // the tools never change while the server runs
-    MOST_SUBSCRIPTIONS = 64,
+    MAX_SUBSCRIPTIONS = 64,
 };
 
 static json_t *instructions(const struct session *session)
@@ -96,7 +96,7 @@ static void list_tools(struct session *session, struct request *request, json_t 
 static void subscribe(struct session *session, struct request *request, json_t *parameters)
 {
     (void)parameters;
-    if (json_array_size(session->subscriptions) >= MOST_SUBSCRIPTIONS) {
+    if (json_array_size(session->subscriptions) >= MAX_SUBSCRIPTIONS) {
         reply_error(&session->outbox, request, REPLY_INVALID_REQUEST,
                     "too many subscriptions are open", NULL);
         return;

@@ -41,7 +41,7 @@ parameter_list tool_parameters(const struct tool *tool, const struct policy *pol
     parameter_list parameters = {0};
     unsigned hidden = OPTION_PERSONAL | (tool->writes ? 0 : OPTION_WRITES);
     for (size_t i = 0; i < options.count; i++) {
-        const struct option *option = options.items[i];
+        const struct command_option *option = options.items[i];
         if (!(option->traits & hidden))
             ARENA_PUSH(arena, &parameters,
                        (struct parameter){identifier(option->name, "", arena), option,
@@ -53,7 +53,7 @@ parameter_list tool_parameters(const struct tool *tool, const struct policy *pol
 
 static json_t *parameter_schema(const struct parameter *parameter)
 {
-    const struct option *option = parameter->option;
+    const struct command_option *option = parameter->option;
     bool has_value = option->value || parameter->is_operand;
     json_t *schema = json_pack("{ss}", "type",
                                !has_value                       ? "boolean"

@@ -14,7 +14,7 @@ typedef VEC(struct tool) tool_list;
 // An option or an operand, as a member of a tool's arguments.
 struct parameter {
     const char *name;
-    const struct option *option;
+    const struct command_option *option;
     bool is_operand;
     bool is_withheld; // for want of --allow-exec
 };

@@ -14,7 +14,7 @@
 #include "common/base/file.h"
 #include "common/base/process.h"
 #include "common/base/quantity.h"
-#include "common/startup/ending.h"
+#include "common/startup/termination.h"
 
 enum {
     ORDERS_FD = STDERR_FILENO + 1,
@@ -50,7 +50,7 @@ static _Noreturn void become_worker(pid_t server, int orders, int output, int lo
     setsid();
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    ending_prepare();
+    termination_prepare();
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     int nothing = open("/dev/null", O_RDONLY);

@@ -4,9 +4,9 @@
 //      "/usr/bin/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-target-cpu" "gfx90a" ... "k.hip"
 #include "shim/clang_jobs.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "shim/tracer.h"
 
 // How the driver hands a pass the command line to record, and what stops it from doing so.
@@ -39,8 +39,8 @@ static const char *processor_in(str triple, struct arena *arena)
 static const char *arch_of(const string_list *words, struct arena *arena)
 {
     static const char *const features[] = {"sramecc", "xnack"};
-    const char *triple = words_after(words, "-triple"), *output = words_after(words, "-o"),
-               *arch = words_after(words, "-target-cpu");
+    const char *triple = argv_after(words, "-triple"), *output = argv_after(words, "-o"),
+               *arch = argv_after(words, "-target-cpu");
     str target = str_from(triple ? triple : ""), file = path_name(str_from(output ? output : ""));
     if (str_starts(target, "spirv64-amd"))
         return "amdgcnspirv";
@@ -50,7 +50,7 @@ static const char *arch_of(const string_list *words, struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         for (const char *sign = "+-"; *sign; sign++) {
             const char *suffix = arena_printf(arena, ":%s%c", features[i], *sign);
-            if (words_contain(words, arena_printf(arena, "%c%s", *sign, features[i])) ||
+            if (argv_contains(words, arena_printf(arena, "%c%s", *sign, features[i])) ||
                 str_contains(file, suffix))
                 arch = arena_printf(arena, "%s%s", arch, suffix);
         }
@@ -63,8 +63,8 @@ static const char *source_of(const struct run *run, const string_list *words)
 {
     const string_list *sources = &run->invocation->sources;
     const char *input = path_absolute(run->arena, *VEC_LAST(words)),
-               *name = words_after(words, "-main-file-name");
-    if (words_contain(sources, input))
+               *name = argv_after(words, "-main-file-name");
+    if (argv_contains(sources, input))
         return input;
     VEC_EACH (source, sources)
         if (name && str_is(path_name(str_from(*source)), name))
@@ -75,9 +75,9 @@ static const char *source_of(const struct run *run, const string_list *words)
 static struct job describe_job(const struct run *run, const string_list *words)
 {
     struct job job = {.source = source_of(run, words), .arch = arch_of(words, run->arena)};
-    const char *output = words_after(words, "-o");
-    job.usual_path = words_suffix(words, "-ftime-trace=");
-    job.user_wants_it = job.usual_path || words_contain(words, "-ftime-trace");
+    const char *output = argv_after(words, "-o");
+    job.usual_path = argv_suffix(words, "-ftime-trace=");
+    job.user_wants_it = job.usual_path || argv_contains(words, "-ftime-trace");
     if (job.usual_path && file_is_folder(job.usual_path) && output)
         output = path_join(run->arena, job.usual_path, path_name(str_from(output)).data);
     if ((!job.usual_path || file_is_folder(job.usual_path)) && output)
@@ -93,7 +93,7 @@ static void note_recording(const struct run *run, struct recorded *recorded,
                            const string_list *words)
 {
     for (size_t i = 0; i < COUNT_OF(recordings); i++) {
-        const char *asked = words_after(words, recordings[i].option);
+        const char *asked = argv_after(words, recordings[i].option);
         if (!asked)
             continue;
         str line = str_from(asked);
@@ -113,15 +113,15 @@ static void keep_recorded_line(struct run *run, const struct recorded *recorded)
             "clang records its command line in the object, so that has the tracing flags in it";
     for (size_t i = 0; i < COUNT_OF(recordings) && !recorded->differ; i++)
         if (recorded->lines[i])
-            WORDS_ADD(&run->flags, recordings[i].off, "-Xclang", recordings[i].option, "-Xclang",
-                      recorded->lines[i]);
+            ARGV_ADD(&run->flags, recordings[i].off, "-Xclang", recordings[i].option, "-Xclang",
+                     recorded->lines[i]);
 }
 
 // lld writes its trace beside its output, which is in $TMPDIR unless that is to be kept.
 static void note_device_link(struct clang_jobs *found, const string_list *words)
 {
     if (!str_starts(path_name(str_from(words->items[0])), "clang-linker-wrapper") ||
-        !words_contain(words, "--emit-fatbin-only"))
+        !argv_contains(words, "--emit-fatbin-only"))
         return;
     found->links_devices = true;
     VEC_EACH (word, words)
@@ -141,9 +141,9 @@ struct clang_jobs clang_jobs_list(struct run *run)
             continue;
         note_recording(run, &recorded, &words);
         struct job job = describe_job(run, &words);
-        bool repeats = words_contain(&archs, job.arch);
+        bool repeats = argv_contains(&archs, job.arch);
         found.by_arch &= !repeats && (strcmp(job.arch, "host") == 0 ||
-                                      words_contain(&words, "-fcuda-is-device"));
+                                      argv_contains(&words, "-fcuda-is-device"));
         job.trace = repeats ? arena_printf(run->arena, "%zu-%s.json", run->jobs.count, job.arch)
                             : arena_printf(run->arena, "%s.json", job.arch);
         VEC_PUSH(&archs, job.arch);

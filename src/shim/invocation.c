@@ -1,8 +1,8 @@
 #include "shim/invocation.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/shim_api/shim_protocol.h"
 #include "shim/response.h"
 
@@ -93,7 +93,7 @@ void invocation_read(struct invocation *invocation, const string_list *command, 
             has_input |= file_is_regular(word.data);
         }
     }
-    if (!*invocation->output && invocation->sources.count == 1 && words_contain(words, "-c")) {
+    if (!*invocation->output && invocation->sources.count == 1 && argv_contains(words, "-c")) {
         str stem = path_stem(path_name(str_from(invocation->sources.items[0])));
         invocation->output = path_absolute(arena, arena_printf(arena, "%.*s.o", STR_ARG(stem)));
     }
@@ -116,7 +116,7 @@ void invocation_add_flags(string_list *command, const string_list *flags)
     for (size_t i = end; i < command->count; i++)
         VEC_PUSH(&files, command->items[i]);
     command->count = end;
-    words_add_all(command, flags);
-    words_add_all(command, &files);
+    argv_add_all(command, flags);
+    argv_add_all(command, &files);
     VEC_FREE(&files);
 }

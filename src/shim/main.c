@@ -87,7 +87,7 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
     }
     int status = records ? run_and_record(&run) : pass_through(command);
     if (run.result.signal)
-        process_die_of(run.result.signal);
+        process_die_by_signal(run.result.signal);
     run_free(&run);
     invocation_free(&invocation);
     return status;

@@ -12,7 +12,7 @@
 #include "common/shim_api/shim_protocol.h"
 
 enum {
-    LONGEST_LABEL = 100
+    MAX_LABEL_LENGTH = 100
 };
 
 static bool is_plain(char c)
@@ -30,7 +30,7 @@ static const char *name_folder(const struct run *run)
         hash = str_checksum(hash, *word);
     const char *subject =
         invocation->sources.count ? invocation->sources.items[0] : invocation->output;
-    char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), LONGEST_LABEL));
+    char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), MAX_LABEL_LENGTH));
     for (char *c = label; *c; c++)
         *c = (char)(is_plain(*c) ? *c : '_');
     return arena_printf(run->arena, "%s-%012" PRIx64, *label ? label : "link",

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
-#include "common/base/words.h"
 
 // The last two are for all files of a command together, which may name each other.
 enum {
@@ -33,7 +33,7 @@ static bool expand_file(struct expansion *expansion, const char *path)
         !file_read(path, expansion->arena, &content, &ignored))
         return false;
     string_list words = {0};
-    words_split_file(content, expansion->arena, &words);
+    argv_split_file(content, expansion->arena, &words);
     expansion->files++;
     expansion->bytes += content.length;
     expansion->depth++;

@@ -1,8 +1,8 @@
 #include "shim/run.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 
 // A folder that is removed with the run, or null if none can be made.
 static const char *run_scratch(struct run *run)
@@ -17,13 +17,13 @@ static const char *run_scratch(struct run *run)
 const char *run_ask(struct run *run, const char *flag)
 {
     string_list command = {0}, flags = {0}, environment = {0};
-    words_add_all(&command, run->command);
-    WORDS_ADD(&flags, flag);
+    argv_add_all(&command, run->command);
+    ARGV_ADD(&flags, flag);
     invocation_add_flags(&command, &flags);
-    WORDS_ADD(&environment, "LC_ALL=C");
+    ARGV_ADD(&environment, "LC_ALL=C");
     // Even when only asked, clang leaves its temporary files behind.
     if (run_scratch(run))
-        WORDS_ADD(&environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
+        ARGV_ADD(&environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
 
     struct buffer output = {0};
     struct process_options options = {
@@ -37,7 +37,7 @@ const char *run_ask(struct run *run, const char *flag)
     if (result.interrupted) {
         folder_remove(run->folder, &ignored);
         run_free(run);
-        process_die_of(result.interrupted);
+        process_die_by_signal(result.interrupted);
     }
     return buffer_finish(&output, run->arena);
 }

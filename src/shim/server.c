@@ -10,8 +10,8 @@
 
 #include "common/base/vec.h"
 #include "common/exec/account.h"
-#include "common/exec/attendant.h"
 #include "common/exec/message.h"
+#include "common/exec/supervisor.h"
 
 static int open_socket(struct error *error)
 {
@@ -30,15 +30,15 @@ static int open_socket(struct error *error)
 typedef VEC(pid_t) pid_list;
 
 // As the first process, it also inherits every orphan.
-static void reap(pid_list *attendants)
+static void reap(pid_list *supervisors)
 {
     for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;)
-        for (size_t i = 0; i < attendants->count; i++)
-            if (attendants->items[i] == pid)
-                attendants->items[i] = attendants->items[--attendants->count];
+        for (size_t i = 0; i < supervisors->count; i++)
+            if (supervisors->items[i] == pid)
+                supervisors->items[i] = supervisors->items[--supervisors->count];
 }
 
-static void welcome(int listener, const char *setup, const sigset_t *usual, pid_list *attendants)
+static void welcome(int listener, const char *setup, const sigset_t *usual, pid_list *supervisors)
 {
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0)
@@ -48,12 +48,12 @@ static void welcome(int listener, const char *setup, const sigset_t *usual, pid_
         struct buffer hello = {0};
         close(listener);
         sigprocmask(SIG_SETMASK, usual, NULL);
-        buffer_printf(&hello, "%d%s", attendants->count > 0, setup);
+        buffer_printf(&hello, "%d%s", supervisors->count > 0, setup);
         message_send(connection, MESSAGE_HELLO, buffer_str(&hello), NULL, 0);
         attend(connection, true);
     }
     if (pid > 0)
-        VEC_PUSH(attendants, pid);
+        VEC_PUSH(supervisors, pid);
     close(connection);
 }
 
@@ -74,14 +74,14 @@ bool server_run(const char *user, const char *setup, struct error *error)
     struct pollfd events[] = {{signalfd(-1, &watched, SFD_CLOEXEC), POLLIN, 0},
                               {listener, POLLIN, 0}};
     struct signalfd_siginfo arrived = {.ssi_signo = SIGCHLD};
-    pid_list attendants = {0};
+    pid_list supervisors = {0};
     while (arrived.ssi_signo == SIGCHLD && poll(events, COUNT_OF(events), -1) >= 0) {
         if (events[0].revents && read(events[0].fd, &arrived, sizeof arrived) < 0)
             break;
-        reap(&attendants);
+        reap(&supervisors);
         if (events[1].revents)
-            welcome(listener, setup, &usual, &attendants);
+            welcome(listener, setup, &usual, &supervisors);
     }
-    VEC_FREE(&attendants);
+    VEC_FREE(&supervisors);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "shim/tracer.h"
 
+#include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 
 static const struct tracer *const tracers[] = {&tracer_nvcc, &tracer_clang, &tracer_gcc};
 
@@ -47,7 +47,7 @@ bool tracer_next_command(str *answer, struct arena *arena, string_list *words)
         str line = str_next(answer, '\n');
         words->count = 0;
         if (str_starts(line, " "))
-            words_split(line, arena, words);
+            argv_split(line, arena, words);
         if (words->count)
             return true;
     }

@@ -13,9 +13,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "shim/clang_jobs.h"
 #include "shim/splitter.h"
 #include "shim/tracer.h"
@@ -68,11 +68,11 @@ static const char *trace_flag(const struct run *run, const char *name)
 static void trace_by_arch(struct run *run)
 {
     // Should clang spell an architecture otherwise, -Werror must not fail the build for it.
-    WORDS_ADD(&run->flags, "--start-no-unused-arguments");
+    ARGV_ADD(&run->flags, "--start-no-unused-arguments");
     VEC_EACH (job, &run->jobs)
-        WORDS_ADD(&run->flags, arena_printf(run->arena, "-Xarch_%s", job->arch),
-                  arena_printf(run->arena, "-Wp,%s", trace_flag(run, job->trace)));
-    WORDS_ADD(&run->flags, "--end-no-unused-arguments");
+        ARGV_ADD(&run->flags, arena_printf(run->arena, "-Xarch_%s", job->arch),
+                 arena_printf(run->arena, "-Wp,%s", trace_flag(run, job->trace)));
+    ARGV_ADD(&run->flags, "--end-no-unused-arguments");
 }
 
 static void trace_through_pipe(struct run *run, struct plan *plan)
@@ -82,14 +82,14 @@ static void trace_through_pipe(struct run *run, struct plan *plan)
         VEC_PUSH(&paths, path_join(run->arena, run->folder, job->trace));
     plan->splitter = splitter_start(path_join(run->arena, run->folder, "pipe"), &paths, run->arena);
     if (plan->splitter)
-        WORDS_ADD(&run->flags, "-Xclang", trace_flag(run, "pipe"));
+        ARGV_ADD(&run->flags, "-Xclang", trace_flag(run, "pipe"));
     VEC_FREE(&paths);
 }
 
 static void use_scratch(struct run *run)
 {
     if (run->scratch)
-        WORDS_ADD(&run->environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
+        ARGV_ADD(&run->environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
 }
 
 static void trace_links(struct run *run, struct plan *plan, const struct clang_jobs *jobs)
@@ -100,8 +100,8 @@ static void trace_links(struct run *run, struct plan *plan, const struct clang_j
         return;
     }
     use_scratch(run);
-    WORDS_ADD(&run->flags, "-Xoffload-linker", "--time-trace", "-Xoffload-linker",
-              arena_printf(run->arena, "--time-trace-granularity=%" PRId64, run->granularity_us));
+    ARGV_ADD(&run->flags, "-Xoffload-linker", "--time-trace", "-Xoffload-linker",
+             arena_printf(run->arena, "--time-trace-granularity=%" PRId64, run->granularity_us));
 }
 
 // The flag came late in the work on 19, so a "19.0.0git", as ROCm has, may lack it.
@@ -120,19 +120,19 @@ static void prepare(struct run *run)
         return;
     if (plan->version < FIRST_VERSION_THAT_NAMES_THEM) {
         move_users_files(run, true);
-        WORDS_ADD(&run->flags, "-Xclang", "-ftime-trace");
+        ARGV_ADD(&run->flags, "-Xclang", "-ftime-trace");
         use_scratch(run);
     } else if (run->jobs.count == 1) {
-        WORDS_ADD(&run->flags, "-Xclang", trace_flag(run, run->jobs.items[0].trace));
+        ARGV_ADD(&run->flags, "-Xclang", trace_flag(run, run->jobs.items[0].trace));
     } else if (jobs.by_arch) {
         trace_by_arch(run);
     } else {
         trace_through_pipe(run, plan);
     }
-    WORDS_ADD(&run->flags, "-Xclang",
-              arena_printf(run->arena, "-ftime-trace-granularity=%" PRId64, run->granularity_us));
+    ARGV_ADD(&run->flags, "-Xclang",
+             arena_printf(run->arena, "-ftime-trace-granularity=%" PRId64, run->granularity_us));
     if (can_give_lines(run, plan))
-        WORDS_ADD(&run->flags, "-Xclang", "-ftime-trace-verbose");
+        ARGV_ADD(&run->flags, "-Xclang", "-ftime-trace-verbose");
     if (jobs.links_devices)
         trace_links(run, plan, &jobs);
 }

@@ -1,8 +1,8 @@
 // gcc has no trace, only -ftime-report: a table that it prints among its diagnostics.
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "shim/gcc_filter.h"
 #include "shim/tracer.h"
 
@@ -25,8 +25,8 @@ static bool records_its_options(const string_list *words)
         if (str_starts(option, "-g") && !str_starts(option, "-gno-") && !str_starts(option, "-gz"))
             debugs = !str_is(option, "-g0");
     }
-    return (debugs && !words_contain(words, "-gno-record-gcc-switches")) ||
-           words_contain(words, "-frecord-gcc-switches") || words_suffix(words, "-flto");
+    return (debugs && !argv_contains(words, "-gno-record-gcc-switches")) ||
+           argv_contains(words, "-frecord-gcc-switches") || argv_suffix(words, "-flto");
 }
 
 // gcc would have seen the terminal that our pipe now hides.
@@ -34,8 +34,8 @@ static bool would_use_color(const string_list *words)
 {
     const char *terminal = getenv("TERM");
     return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 &&
-           !words_suffix(words, "-fdiagnostics-color") &&
-           !words_contain(words, "-fno-diagnostics-color");
+           !argv_suffix(words, "-fdiagnostics-color") &&
+           !argv_contains(words, "-fno-diagnostics-color");
 }
 
 static void prepare(struct run *run)
@@ -46,7 +46,7 @@ static void prepare(struct run *run)
          !compiles && tracer_next_command(&answer, run->arena, &words);)
         compiles = str_starts(path_name(str_from(words.items[0])), "cc1");
 
-    bool user_wants_table = words_contain(&words, "-ftime-report");
+    bool user_wants_table = argv_contains(&words, "-ftime-report");
     if (compiles && !user_wants_table && records_its_options(&words)) {
         run->problem = "gcc's phases are not known: with `-g` or `-flto`, asking for them would "
                        "change the object. Add `-ftime-report` yourself if you do not mind that";
@@ -56,9 +56,9 @@ static void prepare(struct run *run)
         run->options.on_errors = gcc_filter_take;
         run->options.context = filter;
         if (!user_wants_table)
-            WORDS_ADD(&run->flags, "-ftime-report");
+            ARGV_ADD(&run->flags, "-ftime-report");
         if (would_use_color(&run->invocation->words))
-            WORDS_ADD(&run->flags, "-fdiagnostics-color=always");
+            ARGV_ADD(&run->flags, "-fdiagnostics-color=always");
     }
     VEC_FREE(&words);
 }

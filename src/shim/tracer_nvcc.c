@@ -1,7 +1,7 @@
 // nvcc writes one trace for all architectures, and a table of its steps that has the truer times.
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "shim/tracer.h"
 
 static bool recognizes(str answer)
@@ -14,8 +14,8 @@ static const char *value_of(const string_list *words, const char *name, struct a
 {
     const char *value = NULL;
     for (const char *dashes = "--"; !value && *dashes; dashes++) {
-        value = words_after(words, arena_printf(arena, "%s%s", dashes, name));
-        value = value ? value : words_suffix(words, arena_printf(arena, "%s%s=", dashes, name));
+        value = argv_after(words, arena_printf(arena, "%s%s", dashes, name));
+        value = value ? value : argv_suffix(words, arena_printf(arena, "%s%s=", dashes, name));
     }
     return value;
 }
@@ -76,8 +76,8 @@ static void add_trace(struct run *run, const string_list *words)
         job.usual_path =
             str_ends(str_from(stem), ".json") ? stem : arena_printf(run->arena, "%s.json", stem);
     } else if (can_trace(run) && keep_to_one_thread(run, words)) {
-        WORDS_ADD(&run->flags,
-                  arena_printf(run->arena, "--fdevice-time-trace=%s/nvcc", run->plain_folder));
+        ARGV_ADD(&run->flags,
+                 arena_printf(run->arena, "--fdevice-time-trace=%s/nvcc", run->plain_folder));
     }
     VEC_PUSH(&run->jobs, job);
 }
@@ -87,14 +87,14 @@ static void prepare(struct run *run)
 {
     static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
     string_list words = {0};
-    words_add_all(&words, &run->invocation->words);
+    argv_add_all(&words, &run->invocation->words);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *flags = getenv(variables[i]);
-        words_split(str_from(flags ? flags : ""), run->arena, &words);
+        argv_split(str_from(flags ? flags : ""), run->arena, &words);
     }
     add_trace(run, &words);
     if (!value_of(&words, "time", run->arena)) {
-        WORDS_ADD(&run->flags, arena_printf(run->arena, "--time=%s/nvcc.csv", run->plain_folder));
+        ARGV_ADD(&run->flags, arena_printf(run->arena, "--time=%s/nvcc.csv", run->plain_folder));
         VEC_PUSH(&run->jobs, (struct job){.source = "", .arch = "", .trace = "nvcc.csv"});
     }
     VEC_FREE(&words);

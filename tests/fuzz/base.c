@@ -6,11 +6,11 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "common/base/argv.h"
 #include "common/base/escape.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
-#include "common/base/words.h"
 #include "common/formats/csv.h"
 #include "common/formats/input.h"
 #include "common/formats/json.h"
@@ -20,8 +20,8 @@
 #include "fuzz.h"
 
 enum {
-    MOST_LINES = 48,
-    LARGEST_CONTENT = 1 << 20,
+    MAX_LINES = 48,
+    MAX_CONTENT = 1 << 20,
 };
 
 static bool is_utf8(str text)
@@ -104,7 +104,7 @@ static bool read_in_steps(str stored, size_t step, str *content, struct arena *a
     struct buffer out = {0};
     struct input *input = input_open(memory_file(stored).path, &error);
     bool ok = input != NULL;
-    for (size_t wanted = 0; ok && out.length == wanted && wanted < LARGEST_CONTENT; wanted += step)
+    for (size_t wanted = 0; ok && out.length == wanted && wanted < MAX_CONTENT; wanted += step)
         ok = input_read(input, &out, step, &error);
     input_close(input);
     *content = kept(&out, arena);
@@ -142,7 +142,7 @@ static void check_saving(str valid, struct arena *arena)
 static void check_decoding(str stored, struct arena *arena)
 {
     str content;
-    if (!read_in_steps(stored, 1 << 16, &content, arena) || content.length >= LARGEST_CONTENT)
+    if (!read_in_steps(stored, 1 << 16, &content, arena) || content.length >= MAX_CONTENT)
         return;
     CHECK(reads_as(stored, content, arena));
     if (str_starts(stored, "\xFF\xFE") || str_starts(stored, "\xFE\xFF"))
@@ -198,9 +198,9 @@ static void check_csv(str line, struct arena *arena)
 static void check_words(str line, struct arena *arena)
 {
     string_list words = {0}, again = {0};
-    words_split(line, arena, &words);
+    argv_split(line, arena, &words);
     VEC_PUSH(&words, arena_copy(arena, line));
-    words_split(str_from(words_join(&words, arena)), arena, &again);
+    argv_split(str_from(argv_join(&words, arena)), arena, &again);
     CHECK(words.count == again.count);
     for (size_t i = 0; i < words.count; i++)
         CHECK(strcmp(words.items[i], again.items[i]) == 0);
@@ -351,7 +351,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_decoding(text, &arena);
     check_source_text(text, &arena);
     check_toml(text, &arena);
-    for (size_t count = 0; text.length && count < MOST_LINES; count++) {
+    for (size_t count = 0; text.length && count < MAX_LINES; count++) {
         str line = str_next(&text, '\n');
         line.data = arena_copy_bytes(&arena, line.data, line.length);
         check_csv(line, &arena);

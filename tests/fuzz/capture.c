@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "build_time/record/cmake_cache.h"
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/formats/json.h"
 #include "common/shim_api/shim_protocol.h"
 #include "fuzz.h"
@@ -48,8 +48,8 @@ static void check_command(str text, struct arena *arena)
 {
     struct error error;
     string_list command = {0};
-    WORDS_ADD(&command, "ccache");
-    words_split(str_next(&text, '\f'), arena, &command);
+    ARGV_ADD(&command, "ccache");
+    argv_split(str_next(&text, '\f'), arena, &command);
     compiler_drop_caches(&command);
     struct invocation invocation;
     struct run run = {.arena = arena, .command = &command, .invocation = &invocation};
@@ -77,7 +77,7 @@ static void check_command(str text, struct arena *arena)
 static str filter_in_pieces(str text, size_t piece, bool user_wants_table, struct arena *arena)
 {
     string_list command = {0};
-    WORDS_ADD(&command, "gcc");
+    ARGV_ADD(&command, "gcc");
     struct invocation invocation = {.directory = "", .output = ""};
     struct run run = {.arena = arena, .command = &command, .invocation = &invocation};
     struct gcc_filter filter = {&run, open("passed", O_WRONLY | O_CREAT | O_TRUNC, 0600),

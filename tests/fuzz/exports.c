@@ -11,7 +11,7 @@
 #include "scratch_folder.h"
 
 enum {
-    MOST_FILES = 6
+    MAX_FILES = 6
 };
 
 static sqlite3_stmt *start_table(sqlite3 *database, str line, struct arena *arena)
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *folder = scratch_folder(&arena);
     struct error error;
     str rest = {size ? (const char *)data : "", size};
-    for (int i = 0; rest.length && i < MOST_FILES; i++)
+    for (int i = 0; rest.length && i < MAX_FILES; i++)
         add_file(folder, str_next(&rest, '\f'), &arena);
 
     string_list before = {0}, after = {0};

@@ -10,7 +10,7 @@
 #include "scratch_folder.h"
 
 enum {
-    MOST_FILES = 32
+    MAX_FILES = 32
 };
 
 static void write_file(const char *folder, str content, struct arena *arena)
@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     str rest = {size ? (const char *)data : "", size};
     struct query query = query_parse(arena_copy(&arena, str_trim(str_next(&rest, '\f'))), &arena);
     CHECK(folder_create(folder, &error));
-    for (size_t i = 0; rest.length && i < MOST_FILES; i++)
+    for (size_t i = 0; rest.length && i < MAX_FILES; i++)
         write_file(folder, str_next(&rest, '\f'), &arena);
 
     struct profile *profile = analyze(&folder, &error);

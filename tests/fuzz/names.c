@@ -2,15 +2,15 @@
 // fit their width and stay as distinct as they were. Any name can be asked for.
 #include "build_time/model/query.h"
 #include "build_time/model/trace_name.h"
+#include "common/base/argv.h"
 #include "common/base/utf8.h"
-#include "common/base/words.h"
 #include "common/report/shorten.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/family.h"
 #include "fuzz.h"
 
 enum {
-    MOST_NAMES = 16
+    MAX_NAMES = 16
 };
 
 static void check_name(str name, struct arena *arena)
@@ -24,8 +24,8 @@ static void check_name(str name, struct arena *arena)
     buffer_free(&scratch);
 
     string_list words = {0}, again = {0};
-    words_split(name, arena, &words);
-    words_split(str_from(words_join(&words, arena)), arena, &again);
+    argv_split(name, arena, &words);
+    argv_split(str_from(argv_join(&words, arena)), arena, &again);
     CHECK(words.count == again.count);
     for (size_t i = 0; i < words.count; i++)
         CHECK(strcmp(words.items[i], again.items[i]) == 0);
@@ -49,7 +49,7 @@ static void check_queries(const char **names, size_t count, struct arena *arena)
 static void check_shortening(const char **names, size_t count, size_t width, bool are_paths,
                              struct arena *arena)
 {
-    const char *shorter[MOST_NAMES];
+    const char *shorter[MAX_NAMES];
     memcpy((void *)shorter, (const void *)names, count * sizeof *names);
     (are_paths ? shorten_paths : shorten_code)(shorter, count, width, arena);
     for (size_t i = 0; i < count; i++) {
@@ -62,9 +62,9 @@ static void check_shortening(const char **names, size_t count, size_t width, boo
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
-    const char *names[MOST_NAMES];
+    const char *names[MAX_NAMES];
     size_t count = 0;
-    for (str rest = {size ? (const char *)data : "", size}; rest.length && count < MOST_NAMES;
+    for (str rest = {size ? (const char *)data : "", size}; rest.length && count < MAX_NAMES;
          count++) {
         str name = str_next(&rest, '\n');
         check_name(name, &arena);

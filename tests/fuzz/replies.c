@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
-#include "common/base/words.h"
 #include "common/exec/account.h"
 #include "common/exec/message.h"
 #include "common/exec/python.h"
@@ -63,7 +63,7 @@ static void check_results(result_list *results)
               (c != UTF8_REPLACEMENT || before - rest.length == 3));
     }
     VEC_EACH (result, results)
-        CHECK(result->duration_ns >= 0 && result->duration_ns <= LONGEST_DURATION_NS &&
+        CHECK(result->duration_ns >= 0 && result->duration_ns <= MAX_DURATION_NS &&
               (result->verdict == VERDICT_FAILED || !(*result->reason || *result->output)));
     buffer_free(&xml);
     VEC_FREE(results);
@@ -96,7 +96,7 @@ static void check_machine(str said, struct arena *arena)
         CHECK(changes.count == 1 || strstr(container.setup, "the image=wanted"));
     }
     gpus_read_capabilities(said, &archs, arena);
-    CHECK(gpus_read_archs(words_join(&archs, arena), &again, arena, &error) &&
+    CHECK(gpus_read_archs(argv_join(&archs, arena), &again, arena, &error) &&
           again.count == archs.count);
     CHECK(!str_contains(doctor_version_line(said), "\n"));
     CHECK(!account_is_listed(said, 1000) || str_contains(said, "1000"));
@@ -149,14 +149,14 @@ static void check_messages(str bytes)
 static void check_command(str input, struct arena *arena)
 {
     string_list words = {0};
-    WORDS_ADD(&words, memory_file(input).path);
+    ARGV_ADD(&words, memory_file(input).path);
     CHECK(!python_is_meant(&words) || str_starts(input, "#!"));
     char *script = arena_copy(arena, str_take(input, 200));
     for (char *slash = script; (slash = strchr(slash, '/'));)
         *slash = '_';
     setenv("PATH", "/dev/null", true);
     words.count = 0;
-    WORDS_ADD(&words, "sh", "-c", script);
+    ARGV_ADD(&words, "sh", "-c", script);
     if (python_is_meant(&words)) {
         words.items[2] = arena_printf(arena, "true; %s", script);
         CHECK(python_is_meant(&words));

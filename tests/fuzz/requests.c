@@ -5,14 +5,14 @@
 // the policy withholds, and no result is too long.
 #include "cli/ck.h"
 #include "cli/program.h"
-#include "common/base/words.h"
+#include "common/base/argv.h"
 #include "common/options/arguments.h"
 #include "fuzz.h"
 #include "mcp/session.h"
 
 enum {
     RESULT_BYTES = 2000,
-    MOST_LINES = 24,
+    MAX_LINES = 24,
 };
 
 // False if the words are no command line.
@@ -31,7 +31,7 @@ static void check_command_line(str line, struct arena *arena)
 {
     string_list words = {0};
     struct arguments arguments = {0};
-    words_split(line, arena, &words);
+    argv_split(line, arena, &words);
     if (words.count) {
         const char *program = words.items[0];
         memmove((void *)words.items, (const void *)(words.items + 1),
@@ -96,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct log log = {0};
     session_open(&session, &kernkit, &policy, RESULT_BYTES);
     str rest = {size ? (const char *)data : "", size};
-    for (int64_t count = 1; rest.length && count <= MOST_LINES; count++) {
+    for (int64_t count = 1; rest.length && count <= MAX_LINES; count++) {
         str line = str_next(&rest, '\n');
         int64_t done = log.done;
         check_command_line(line, &arena);

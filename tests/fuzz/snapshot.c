@@ -17,7 +17,7 @@
 #include "scratch_folder.h"
 
 enum {
-    MOST_CHANGES = 24
+    MAX_CHANGES = 24
 };
 
 static str stored_snapshot(void)
@@ -78,7 +78,7 @@ static void write_changed(const char *path, str changes, struct arena *arena)
     CHECK(file_write(path, stored_snapshot(), &error) && !sqlite3_open(path, &database));
     CHECK(!sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN",
                         NULL, NULL, NULL));
-    for (size_t i = 0; changes.length && i < MOST_CHANGES; i++)
+    for (size_t i = 0; changes.length && i < MAX_CHANGES; i++)
         change(database, str_next(&changes, '\n'), arena);
     sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
     sqlite3_close(database);

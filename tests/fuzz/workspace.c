@@ -2,9 +2,9 @@
 // not asked about. The input is the files in `files`, with a form feed after each. Nothing is run.
 #include "workspace/container/workspace.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "fuzz.h"
 #include "scratch_folder.h"
 #include "workspace/cmake/targets.h"

@@ -1,9 +1,9 @@
 #include "build_time/model/trace_name.h"
+#include "common/base/argv.h"
 #include "common/base/escape.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
-#include "common/base/words.h"
 #include "common/formats/toml.h"
 #include "testing.h"
 
@@ -118,9 +118,9 @@ TEST(text_for_a_terminal_cannot_control_it)
 TEST(words_split_as_in_a_response_file)
 {
     string_list words = {0};
-    words_split_file(STR("\xEF\xBB\xBF-c \"a b\"\r\n'c\\d' e\\ f \"\" -DX=\\\"y\\\""), arena,
-                     &words);
-    assert_string_equal(words_join(&words, arena), "-c 'a b' 'c\\d' 'e f' '' '-DX=\"y\"'");
+    argv_split_file(STR("\xEF\xBB\xBF-c \"a b\"\r\n'c\\d' e\\ f \"\" -DX=\\\"y\\\""), arena,
+                    &words);
+    assert_string_equal(argv_join(&words, arena), "-c 'a b' 'c\\d' 'e f' '' '-DX=\"y\"'");
     VEC_FREE(&words);
 }
 

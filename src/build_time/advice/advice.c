@@ -3,7 +3,7 @@
 #include "build_time/advice/rules.h"
 
 enum {
-    MOST_OF_ONE_RULE = 2,
+    MAX_OF_ONE_RULE = 2,
 };
 
 static void (*const rules[])(struct advisor *advisor) = {
@@ -39,7 +39,7 @@ struct advice_list advice_find(const struct profile *profile, struct arena *aren
         size_t alike = 0;
         VEC_EACH (kept, &list)
             alike += strcmp(kept->rule, advice->rule) == 0;
-        if (alike < MOST_OF_ONE_RULE)
+        if (alike < MAX_OF_ONE_RULE)
             list.items[list.count++] = *advice;
     }
     VEC_FREE(&advisor.found);

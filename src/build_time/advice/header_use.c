@@ -5,7 +5,7 @@
 #include "common/base/path.h"
 
 enum {
-    SHORTEST_CLUE = 3
+    MIN_CLUE_LENGTH = 3
 };
 
 // The name of the header, and that of its folder if it is a library's.
@@ -26,7 +26,7 @@ static bool has_clue(const struct clues *clues, str name)
 {
     for (size_t i = 0; i < COUNT_OF(clues->words); i++) {
         str clue = clues->words[i];
-        for (size_t at = 0; clue.length >= SHORTEST_CLUE && at + clue.length <= name.length; at++)
+        for (size_t at = 0; clue.length >= MIN_CLUE_LENGTH && at + clue.length <= name.length; at++)
             if (strncasecmp(name.data + at, clue.data, clue.length) == 0)
                 return true;
     }

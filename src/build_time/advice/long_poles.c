@@ -6,7 +6,7 @@
 
 enum {
     POLES_TRIED = 4,
-    MOST_PIECES = 4,
+    MAX_PIECES = 4,
 };
 
 struct pole {
@@ -93,7 +93,7 @@ static void try_splitting(struct advisor *advisor, const struct pole *pole)
 {
     struct advice best = {0}, advice;
     int64_t best_pieces = 0;
-    for (int64_t pieces = 2; pieces <= MIN(MOST_PIECES, profile_schedule(advisor->profile)->jobs);
+    for (int64_t pieces = 2; pieces <= MIN(MAX_PIECES, profile_schedule(advisor->profile)->jobs);
          pieces++) {
         if (weigh_split(advisor, pole, pieces, &advice) &&
             advice.wall_ns > best.wall_ns + best.wall_ns / 4) {

@@ -6,9 +6,9 @@
 
 enum {
     TEMPLATES_TRIED = 40,
-    LONGEST_DECLARATION = 200,
+    MAX_DECLARATION_LENGTH = 200,
     // Compilers stop at this depth. And the costliest parents of templates can form a circle.
-    LONGEST_CHAIN = 1024,
+    MAX_CHAIN_LENGTH = 1024,
 };
 
 struct repeat {
@@ -152,7 +152,8 @@ static const char *describe_change(const struct advisor *advisor, const struct r
             row->is_class ? "every unit that uses a class needs its members"
                           : "it involves a type that has no name");
     str shown = owner.length ? owner : name;
-    const char *spelling = shown.length <= LONGEST_DECLARATION ? arena_copy(arena, shown) : "NAME";
+    const char *spelling =
+        shown.length <= MAX_DECLARATION_LENGTH ? arena_copy(arena, shown) : "NAME";
     const char *declaration = arena_printf(arena,
                                            owner.length ? "extern template class %s;"
                                                         : "extern template RESULT %s(PARAMETERS);",
@@ -163,7 +164,7 @@ static const char *describe_change(const struct advisor *advisor, const struct r
         "not be inline, which one inside a class is.%s%s",
         prose_code(arena, str_from(declaration)),
         row->device_ns ? " A `__device__` function also needs `-fgpu-rdc` or `-rdc=true`." : "",
-        shown.length <= LONGEST_DECLARATION
+        shown.length <= MAX_DECLARATION_LENGTH
             ? ""
             : arena_printf(arena, " `kernkit why %s` prints NAME.", query_tag(name, arena)));
 }
@@ -209,7 +210,7 @@ static void find_unshared(const struct profile *profile, repeat_list *repeats,
     VEC_EACH (repeat, repeats) {
         uint32_t row =
             repeat->units == 1 ? profile->templates.items[repeat->row].worst_parent : NO_INDEX;
-        for (size_t steps = 0; row != NO_INDEX && steps < LONGEST_CHAIN; steps++) {
+        for (size_t steps = 0; row != NO_INDEX && steps < MAX_CHAIN_LENGTH; steps++) {
             uint32_t place = map_get(index, row);
             struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
             if (!outer || outer->units == 1)
@@ -236,7 +237,7 @@ static bool can_move(const struct advisor *advisor, const struct repeat *repeat,
     bool is_named = can_be_named(name);
     if (!is_shared(repeat) || is_each_units_own(name))
         return false;
-    for (size_t steps = 0; row->worst_parent != NO_INDEX && steps < LONGEST_CHAIN; steps++) {
+    for (size_t steps = 0; row->worst_parent != NO_INDEX && steps < MAX_CHAIN_LENGTH; steps++) {
         uint32_t place = map_get(index, row->worst_parent);
         const struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
         row = &profile->templates.items[row->worst_parent];

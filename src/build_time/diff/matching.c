@@ -5,7 +5,7 @@
 #include "common/base/path.h"
 
 enum {
-    MOST_COMPONENTS = 16
+    MAX_COMPONENTS = 16
 };
 
 static void skip_digits(str *text)
@@ -127,7 +127,7 @@ uint32_t *matching_pair_paths(const string_list *before, const string_list *afte
     }
     pair_by_tail(&pairing, SIZE_MAX, true);
     for (int keeps_remark = 1; keeps_remark >= 0; keeps_remark--)
-        for (size_t count = MOST_COMPONENTS; count; count--)
+        for (size_t count = MAX_COMPONENTS; count; count--)
             pair_by_tail(&pairing, count, keeps_remark);
     free(pairing.partners[0]);
     return pairing.partners[1];

@@ -6,9 +6,9 @@
 
 enum {
     // Trials that ran together met the same noise, so more than this many prove no more.
-    MOST_WITNESSES = 4,
+    MAX_WITNESSES = 4,
     // One pause of the machine can add this to anything.
-    LONGEST_HICCUP_NS = 100 * NS_PER_MS,
+    MAX_HICCUP_NS = 100 * NS_PER_MS,
 };
 
 // The subject of a trial's whole back end.
@@ -18,10 +18,10 @@ enum {
 #define SAME_WORK 0.0005
 #define CLEAR_WORK_CHANGE 0.03
 #define CLEAR_COUNT_CHANGE 0.1
-#define LEAST_COUNTED_CHANGE 0.03
-#define LEAST_OUTLIER 0.05
-#define LEAST_UNCOUNTED_CHANGE 0.1
-#define LEAST_PART_OF_A_TREND 0.02
+#define MIN_COUNTED_CHANGE 0.03
+#define MIN_OUTLIER 0.05
+#define MIN_UNCOUNTED_CHANGE 0.1
+#define MIN_PART_OF_A_TREND 0.02
 
 static double share_changed(const int64_t *pair)
 {
@@ -60,12 +60,12 @@ static void follow(struct trends *trends, const struct trial *trial, uint32_t su
                    const int64_t *times_ns)
 {
     if ((double)MIN(times_ns[BEFORE], times_ns[AFTER]) <
-        LEAST_PART_OF_A_TREND * (double)trial->total_ns[BEFORE])
+        MIN_PART_OF_A_TREND * (double)trial->total_ns[BEFORE])
         return;
     uint32_t index = map_get_or_put(&trends->by_subject, subject, trends->items.count);
     if (index == trends->items.count)
         VEC_PUSH(&trends->items, (struct trend){0});
-    double surprise = surprise_of(trial, times_ns) * sqrt(MOST_WITNESSES);
+    double surprise = surprise_of(trial, times_ns) * sqrt(MAX_WITNESSES);
     trends->items.items[index].trials++;
     trends->items.items[index].slower += surprise >= 1;
     trends->items.items[index].quicker += surprise <= -1;
@@ -82,9 +82,9 @@ static bool is_outlier(const struct trial *trial, const struct trends *trends, u
         index < trends->items.count ? trends->items.items[index] : (struct trend){0};
     int64_t alike = surprise > 0 ? trend.slower : trend.quicker;
     double witnesses =
-        alike * 4 >= trend.trials * 3 ? (double)MAX(MIN(alike, MOST_WITNESSES), 1) : 1;
-    double least_ns = fmax(fmax(LEAST_OUTLIER * size_ns / witnesses, (double)trial->paused_ns),
-                           fmin(LONGEST_HICCUP_NS, 50 * trial->doubt * size_ns));
+        alike * 4 >= trend.trials * 3 ? (double)MAX(MIN(alike, MAX_WITNESSES), 1) : 1;
+    double least_ns = fmax(fmax(MIN_OUTLIER * size_ns / witnesses, (double)trial->paused_ns),
+                           fmin(MAX_HICCUP_NS, 50 * trial->doubt * size_ns));
     return fabs((double)noise_corrected_ns(trial, times_ns)) >= least_ns &&
            fabs(surprise) * sqrt(witnesses) >= 1;
 }
@@ -98,7 +98,7 @@ static double clamp(double value, double one_end, double other_end)
 static bool stands_out_whole(const struct trial *trial, double change_ns, double size_ns)
 {
     return !trial->has_own_slowdown &&
-           fabs(change_ns) >= size_ns * fmax(LEAST_UNCOUNTED_CHANGE, 4 * trial->scatter);
+           fabs(change_ns) >= size_ns * fmax(MIN_UNCOUNTED_CHANGE, 4 * trial->scatter);
 }
 
 // The counts say whether there is a change and bound it; the corrected time says how large it is.
@@ -123,7 +123,7 @@ static void judge_trial(struct trial *trial, const struct trends *trends)
     }
 
     // A slower machine lifts more spans over the granularity, which looks like more of them.
-    double least_ns = size_ns * (LEAST_COUNTED_CHANGE + 0.05 * fabs(log(trial->slowdown)));
+    double least_ns = size_ns * (MIN_COUNTED_CHANGE + 0.05 * fabs(log(trial->slowdown)));
     double evidence_ns = outliers_ns + (fabs(counted_ns) >= least_ns ? counted_ns : 0);
     double work_ns = fabs(work) >= CLEAR_WORK_CHANGE ? work * size_ns : 0;
     if (stands_out_whole(trial, change_ns, size_ns)) {

@@ -6,7 +6,7 @@ enum {
     // A trial measures the machine by itself if it has this many items with unchanged counts.
     ENOUGH_ITEMS = 12,
     BATCHES = 9,
-    FEWEST_VOTES = 3,
+    MIN_VOTES = 3,
 };
 
 // Logarithms of ratios.
@@ -153,7 +153,7 @@ static struct poll poll_trials(const struct trial *trials, size_t count)
         if (ballot->duration_ns >= ballots.items[0].duration_ns / 100)
             VEC_PUSH(&votes, ballot->vote);
     VEC_FREE(&ballots);
-    if (votes.count < FEWEST_VOTES)
+    if (votes.count < MIN_VOTES)
         votes.count = 0;
     return count_votes(&votes);
 }

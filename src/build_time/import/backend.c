@@ -101,8 +101,7 @@ void backend_add_leaf(struct backend *backend, const struct span *span)
     if (!span->function)
         return;
     struct function_time *function = find_function(backend, span->function);
-    int64_t duration_ns =
-        MIN(span->end_ns - span->start_ns, LONGEST_DURATION_NS - function->total_ns);
+    int64_t duration_ns = MIN(span->end_ns - span->start_ns, MAX_DURATION_NS - function->total_ns);
     function->codegen_ns += duration_ns;
     function->total_ns += duration_ns;
 }

@@ -12,7 +12,7 @@
 
 enum {
     EXAMPLES_NAMED = 3,
-    LEAST_CROWDING_S = 30,
+    MIN_CROWDING_S = 30,
     // How far above a trace a relative source is looked for.
     SOURCE_SEARCH_DEPTH = 8,
 };
@@ -305,7 +305,7 @@ static void check_crowding(struct profile *profile)
         wall_ns += command->cpu_ns ? command->wall_ns : 0;
         waited_ns += command->cpu_ns ? MAX(command->wall_ns - command->cpu_ns, 0) : 0;
     }
-    if (waited_ns >= MAX(wall_ns / 4, (int64_t)LEAST_CROWDING_S * NS_PER_S))
+    if (waited_ns >= MAX(wall_ns / 4, (int64_t)MIN_CROWDING_S * NS_PER_S))
         report(profile, RULE_CROWDED_MACHINE, SEVERITY_WARNING,
                "The compilers were kept waiting for %s of their time: they used %s of CPU in %s. "
                "That inflates the times here, and not evenly. Profile on an idle machine, with no "

@@ -4,10 +4,10 @@
 #include "build_time/import/grouping.h"
 
 #include "build_time/model/trace_name.h"
+#include "common/base/argv.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
-#include "common/base/words.h"
 
 enum key {
     KEY_STEM,       // o/m.hip.json and o/m.hip-gfx90a.json
@@ -150,7 +150,7 @@ static void group_command(struct grouping *grouping, uint32_t index, const struc
         str source = profile_text(profile, profile->units.items[i].source);
         VEC_EACH (job, &command->jobs)
             if (str_is(source, job->source) && !STR_IS_ANY(str_from(job->arch), "", "host") &&
-                !words_contain(wanted, job->arch))
+                !argv_contains(wanted, job->arch))
                 VEC_PUSH(wanted, job->arch);
     }
     // Where a trace was expected and is damaged, the unit must add nothing.

@@ -145,7 +145,7 @@ static bool read_step(struct table *table, const csv_row *row, struct arena *are
     int64_t duration_ns = 0;
     if (!str_is(csv_title(fields[COLUMN_UNIT], arena), "ms") ||
         !csv_number(fields[COLUMN_TIME], table->separator, 6, &duration_ns) || duration_ns < 0 ||
-        duration_ns > LONGEST_DURATION_NS)
+        duration_ns > MAX_DURATION_NS)
         return error_set(error, "\"%.*s %.*s\" is not a time in ms",
                          STR_ARG(utf8_take(fields[COLUMN_TIME], 40)),
                          STR_ARG(utf8_take(fields[COLUMN_UNIT], 40)));

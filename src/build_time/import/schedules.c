@@ -51,7 +51,7 @@ static struct schedule schedule_from_records(const launch_list *commands, const 
                      .output = is_named ? command->output : command->sources.items[0],
                      .kind = command->is_link ? STEP_LINK : STEP_COMPILE,
                      .ran = true,
-                     .start_ns = MIN(start_us, LONGEST_DURATION_NS / NS_PER_US) * NS_PER_US,
+                     .start_ns = MIN(start_us, MAX_DURATION_NS / NS_PER_US) * NS_PER_US,
                      .duration_ns = command->wall_ns,
                      .cpu_ns = command->cpu_ns,
                      .peak_memory_bytes = command->peak_memory_bytes,

@@ -95,7 +95,7 @@ static void add_landmark(struct timeline *timeline, struct timeline_process *pro
                          const struct span *span)
 {
     int64_t *sum_ns = &process->kind_ns[span->kind];
-    *sum_ns = MIN(*sum_ns + (span->end_ns - span->start_ns), LONGEST_DURATION_NS);
+    *sum_ns = MIN(*sum_ns + (span->end_ns - span->start_ns), MAX_DURATION_NS);
     process->kinds_seen |= 1U << span->kind;
 
     if (span->kind == SPAN_TOTAL_CLASS_TEMPLATE || span->kind == SPAN_TOTAL_FUNCTION_TEMPLATE)
@@ -164,7 +164,7 @@ bool timeline_finish(struct timeline *timeline, struct error *error)
             process->first_ns = process->last_ns = 0;
         if (process->shortest_span_ns == INT64_MAX)
             process->shortest_span_ns = 0;
-        if (process->last_ns - process->first_ns > LONGEST_DURATION_NS)
+        if (process->last_ns - process->first_ns > MAX_DURATION_NS)
             return error_set(error, "its events span more than a week");
         VEC_EACH (thread, &process->threads) {
             fold_waiting(timeline, thread);

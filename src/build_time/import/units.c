@@ -4,9 +4,9 @@
 #include "build_time/import/nvcc.h"
 #include "build_time/model/database.h"
 #include "build_time/model/trace_name.h"
+#include "common/base/argv.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 
 static int compare_archs(const void *a, const void *b, void *context)
 {
@@ -88,13 +88,13 @@ static void consult_database(struct profile *profile, struct unit *unit,
             input->directory = entry->directory;
             input->source = entry->source;
             input->object = entry->object;
-            words_add_all(&input->archs, &entry->archs);
+            argv_add_all(&input->archs, &entry->archs);
         }
         if (input->object && input->source) {
             unit->directory = input->directory;
             unit->object = input->object;
             unit->source = names_intern(profile->names, str_from(input->source));
-            words_add_all(&unit->wanted_archs, &input->archs);
+            argv_add_all(&unit->wanted_archs, &input->archs);
             return;
         }
     }

@@ -315,7 +315,7 @@ static void read_argument(struct vocabulary *vocabulary, enum argument argument,
 static void read_times(const struct trace_event *event, int64_t duration_ns, struct span *span)
 {
     bool usable = event->start_ns > -LATEST_TIME_NS && event->start_ns < LATEST_TIME_NS &&
-                  duration_ns >= 0 && duration_ns <= LONGEST_DURATION_NS;
+                  duration_ns >= 0 && duration_ns <= MAX_DURATION_NS;
     span->start_ns = usable ? event->start_ns : (int64_t)event->offset;
     span->end_ns = usable ? event->start_ns + duration_ns : 0;
     span->kind = usable ? span->kind : SPAN_MALFORMED;

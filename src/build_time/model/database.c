@@ -1,8 +1,8 @@
 #include "build_time/model/database.h"
 
+#include "common/base/argv.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/formats/input.h"
 
 enum {
@@ -30,11 +30,11 @@ static void read_archs(const string_list *words, struct arena *arena, string_lis
             continue;
         while (list.length) {
             const char *arch = arena_copy(arena, str_next(&list, ','));
-            if (strcmp(arch, "native") != 0 && !words_contain(archs, arch))
+            if (strcmp(arch, "native") != 0 && !argv_contains(archs, arch))
                 VEC_PUSH(archs, arch);
         }
     }
-    if (words_contain(words, "--cuda-host-only") || words_contain(words, "--offload-host-only"))
+    if (argv_contains(words, "--cuda-host-only") || argv_contains(words, "--offload-host-only"))
         archs->count = 0;
 }
 
@@ -43,10 +43,10 @@ static void add_entry(struct database *database, const json_t *object, struct ar
     struct arena scratch = {0};
     string_list words = {0};
     json_member_texts(object, "arguments", &scratch, &words);
-    words_split(str_from(json_member_text(object, "command", &scratch)), &scratch, &words);
+    argv_split(str_from(json_member_text(object, "command", &scratch)), &scratch, &words);
     const char *directory = json_member_text(object, "directory", arena);
     const char *source = json_member_text(object, "file", &scratch);
-    const char *output = words_after(&words, "-o");
+    const char *output = argv_after(&words, "-o");
     output = output ? output : json_member_text(object, "output", &scratch);
 
     if (*directory && *source && *output) {

@@ -41,7 +41,7 @@ static bool read_time(str *line, int64_t *time_ns)
 {
     int64_t milliseconds = 0;
     bool ok = str_to_count(str_trim(str_next(line, '\t')), &milliseconds) &&
-              milliseconds <= LONGEST_DURATION_NS / NS_PER_MS;
+              milliseconds <= MAX_DURATION_NS / NS_PER_MS;
     *time_ns = ok ? milliseconds * NS_PER_MS : 0;
     return ok;
 }

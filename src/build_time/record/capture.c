@@ -5,11 +5,11 @@
 #include "build_time/import/record.h"
 #include "build_time/record/cmake.h"
 #include "build_time/record/store.h"
+#include "common/base/argv.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
-#include "common/base/words.h"
 #include "common/shim_api/interpose.h"
 #include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
@@ -43,10 +43,10 @@ static bool run_build(const struct capture_options *options, const string_list *
                       string_list *environment, struct store *store, struct capture *capture,
                       struct arena *arena, struct error *error)
 {
-    WORDS_ADD(environment, arena_printf(arena, SHIM_TRACES_VARIABLE "=%s", store->traces),
-              arena_printf(arena, SHIM_GRANULARITY_VARIABLE "=%" PRId64, options->granularity_us),
-              // A cache that runs before the shim would answer without it.
-              "CCACHE_DISABLE=1");
+    ARGV_ADD(environment, arena_printf(arena, SHIM_TRACES_VARIABLE "=%s", store->traces),
+             arena_printf(arena, SHIM_GRANULARITY_VARIABLE "=%" PRId64, options->granularity_us),
+             // A cache that runs before the shim would answer without it.
+             "CCACHE_DISABLE=1");
     const struct process_options process = {
         .command = command,
         .environment = environment,
@@ -86,10 +86,10 @@ bool capture_build(const struct capture_options *options, struct capture *captur
     bool ok = true;
     if (options->command.count) {
         if (options->far_shim)
-            WORDS_ADD(&command, shim, SHIM_INTERPOSE_OPTION, store.folder);
-        words_add_all(&command, &options->command);
+            ARGV_ADD(&command, shim, SHIM_INTERPOSE_OPTION, store.folder);
+        argv_add_all(&command, &options->command);
         capture->results = store.traces;
-        capture->command = words_join(&options->command, arena);
+        capture->command = argv_join(&options->command, arena);
         ok = options->far_shim ||
              interpose_everywhere(shim, store.folder, &environment, arena, error);
     } else {

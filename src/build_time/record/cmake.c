@@ -1,11 +1,11 @@
 #include "build_time/record/cmake.h"
 
 #include "build_time/record/cmake_cache.h"
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
 #include "common/base/utf8.h"
-#include "common/base/words.h"
 #include "common/project/project.h"
 #include "common/shim_api/shim_protocol.h"
 
@@ -68,23 +68,23 @@ static bool configure(const struct capture_options *options, const char *folder,
 {
     const char *source = options->source, *script = path_join(arena, folder, "launcher.cmake");
     string_list command = {0};
-    WORDS_ADD(&command, "cmake", "-B", build, "--no-warn-unused-cli");
+    ARGV_ADD(&command, "cmake", "-B", build, "--no-warn-unused-cli");
     bool ok = true;
     if (options->from)
         ok = cmake_cache_inherit(options->from, build, &source, &command, arena, error) &&
              project_check_cmake(source, arena, error);
     else if (options->preset)
-        WORDS_ADD(&command, "--preset", options->preset);
+        ARGV_ADD(&command, "--preset", options->preset);
     else if (has_ninja(options))
-        WORDS_ADD(&command, "-G", "Ninja");
+        ARGV_ADD(&command, "-G", "Ninja");
     VEC_EACH (definition, &options->defaults)
-        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_EACH (definition, &options->definitions)
-        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_EACH (word, &command)
         *word = make_way_for_hook(*word, arena);
-    WORDS_ADD(&command, "-S", source, arena_printf(arena, "-D" CMAKE_HOOK_VARIABLE "=%s", script),
-              arena_printf(arena, "-D" CMAKE_SHIM_VARIABLE "=%s", shim));
+    ARGV_ADD(&command, "-S", source, arena_printf(arena, "-D" CMAKE_HOOK_VARIABLE "=%s", script),
+             arena_printf(arena, "-D" CMAKE_SHIM_VARIABLE "=%s", shim));
 
     if (ok)
         progress_message(&options->progress,
@@ -101,7 +101,7 @@ static bool configure(const struct capture_options *options, const char *folder,
 static bool clean(const struct runner *runner, const char *build, int *status, struct error *error)
 {
     string_list command = {0};
-    WORDS_ADD(&command, "cmake", "--build", build, "--target", "clean");
+    ARGV_ADD(&command, "cmake", "--build", build, "--target", "clean");
     bool ok = run_quietly(runner, &command, "clean", status, error);
     VEC_FREE(&command);
     return ok;
@@ -110,8 +110,8 @@ static bool clean(const struct runner *runner, const char *build, int *status, s
 static void add_targets(const struct capture_options *options, string_list *command)
 {
     if (options->targets.count)
-        WORDS_ADD(command, "--target");
-    words_add_all(command, &options->targets);
+        ARGV_ADD(command, "--target");
+    argv_add_all(command, &options->targets);
 }
 
 bool cmake_prepare(const struct capture_options *options, const char *folder, const char *shim,
@@ -121,8 +121,8 @@ bool cmake_prepare(const struct capture_options *options, const char *folder, co
     if (options->from && file_is_same(options->from, build))
         return error_set(error,
                          "--from names kernkit's own build folder; use --no-reconfigure for that");
-    WORDS_ADD(command, "cmake", "--build", build, "--parallel",
-              arena_printf(arena, "%d", options->jobs));
+    ARGV_ADD(command, "cmake", "--build", build, "--parallel",
+             arena_printf(arena, "%d", options->jobs));
     add_targets(options, command);
     if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
         return clean(&options->runner, build, status, error);
@@ -132,9 +132,9 @@ bool cmake_prepare(const struct capture_options *options, const char *folder, co
 const char *cmake_describe(const struct capture_options *options, struct arena *arena)
 {
     string_list command = {0};
-    WORDS_ADD(&command, "cmake", "--build", "-j", arena_printf(arena, "%d", options->jobs));
+    ARGV_ADD(&command, "cmake", "--build", "-j", arena_printf(arena, "%d", options->jobs));
     add_targets(options, &command);
-    const char *text = words_join(&command, arena);
+    const char *text = argv_join(&command, arena);
     VEC_FREE(&command);
     return text;
 }

@@ -3,9 +3,9 @@
 // found.
 #include "build_time/record/cmake_cache.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/formats/csv.h"
 #include "common/formats/input.h"
 
@@ -94,16 +94,16 @@ bool cmake_cache_inherit(const char *old_build, const char *new_build, const cha
                *place = value_of(&entries, "CMAKE_CACHEFILE_DIR");
     *source = value_of(&entries, "CMAKE_HOME_DIRECTORY");
     if (ok && generator && place && *source) {
-        WORDS_ADD(arguments, "-G", generator);
+        ARGV_ADD(arguments, "-G", generator);
         // In a build among the sources, a path says nothing about what it is for.
         bool in_source = strcmp(place, *source) == 0;
         bool is_of_a_profile = value_of(&entries, CMAKE_SHIM_VARIABLE);
         VEC_EACH (entry, &entries)
             if (is_inherited(entry, is_of_a_profile))
-                WORDS_ADD(arguments,
-                          arena_printf(arena, "-D%s:%s=%s", entry->name, entry->type,
-                                       in_source ? entry->value
-                                                 : relocate(entry, place, new_build, arena)));
+                ARGV_ADD(arguments,
+                         arena_printf(arena, "-D%s:%s=%s", entry->name, entry->type,
+                                      in_source ? entry->value
+                                                : relocate(entry, place, new_build, arena)));
     } else if (ok) {
         ok = error_set(error, "%s names no project or no generator; configure that build again",
                        path);

@@ -3,7 +3,7 @@
 #include "common/base/heap.h"
 
 enum {
-    MOST_FLAME_NODES = 8000
+    MAX_FLAME_NODES = 8000
 };
 
 static void add_parts(const struct sections *sections, struct bar *bar, const struct unit *unit)
@@ -58,7 +58,7 @@ static int64_t find_cutoff_ns(const struct branches *tree)
         if (branch->total_ns <= cutoff_ns)
             continue;
         heap_push(&largest, branch->total_ns, 0);
-        if (largest.count > MOST_FLAME_NODES)
+        if (largest.count > MAX_FLAME_NODES)
             cutoff_ns = heap_pop(&largest).key;
     }
     VEC_FREE(&largest);
@@ -75,7 +75,7 @@ void section_flame(const struct sections *sections, enum row_kind kind)
     uint32_t *places = ARENA_ARRAY(&scratch, uint32_t, tree->count);
     struct flame flame = {
         kind == ROW_HEADER ? CELL_PATH : CELL_CODE,
-        ARENA_ARRAY(sections->arena, struct flame_node, MIN(tree->count, MOST_FLAME_NODES)), 0};
+        ARENA_ARRAY(sections->arena, struct flame_node, MIN(tree->count, MAX_FLAME_NODES)), 0};
     int64_t cutoff_ns = find_cutoff_ns(tree);
     for (size_t i = 0; i < tree->count; i++) {
         const struct branch *branch = &tree->items[order[i]];

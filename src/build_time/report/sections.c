@@ -2,7 +2,7 @@
 #include "build_time/report/sections.h"
 
 enum {
-    MOST_ARCH_COLUMNS = 4,
+    MAX_ARCH_COLUMNS = 4,
     ARCH_KEEP_RANK = 3,
 };
 
@@ -61,7 +61,7 @@ struct column sections_wall_column(const struct sections *sections)
 void sections_add_arch_columns(const struct sections *sections, struct table *table)
 {
     const struct profile *profile = sections->profile;
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
+    if (profile->archs.count > MAX_ARCH_COLUMNS) {
         table_add_column(table, column_optional(column_number("host"), ARCH_KEEP_RANK));
         table_add_column(table, column_optional(column_number("devices"), ARCH_KEEP_RANK));
     } else if (profile->archs.count > 1) {
@@ -82,7 +82,7 @@ void sections_add_arch_cells(const struct sections *sections, struct table *tabl
                              const arch_list *archs, enum phase phase)
 {
     const struct profile *profile = sections->profile;
-    if (profile->archs.count > MOST_ARCH_COLUMNS) {
+    if (profile->archs.count > MAX_ARCH_COLUMNS) {
         int64_t host_ns = arch_time_ns(archs, profile->host, phase), all_ns = 0;
         VEC_EACH (entry, archs)
             all_ns += times_of(&entry->times, phase);

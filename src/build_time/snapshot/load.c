@@ -11,7 +11,7 @@
 #include "common/base/quantity.h"
 
 enum {
-    MOST_ORIGINS = 1 << 20
+    MAX_ORIGINS = 1 << 20
 };
 
 struct loader {
@@ -71,7 +71,7 @@ static bool open_database(struct sheet_reader *reader)
 
 static uint32_t place_origin(struct loader *loader, uint32_t origin)
 {
-    if (origin >= MOST_ORIGINS)
+    if (origin >= MAX_ORIGINS)
         sheet_refuse(&loader->reader, "origin");
     return loader->first_origin + origin;
 }
@@ -153,7 +153,7 @@ static void load_records(struct sheet_reader *reader)
     for (sheet_select(reader, SHEET_SKIPPED, NULL); sheet_next(reader, &row);)
         VEC_PUSH(&profile->skipped, row.skipped);
     for (sheet_select(reader, SHEET_BUILDS, NULL); sheet_next(reader, &row);) {
-        if (row.build.granularity_us > LONGEST_DURATION_NS / NS_PER_US)
+        if (row.build.granularity_us > MAX_DURATION_NS / NS_PER_US)
             sheet_refuse(reader, "granularity_us");
         row.build.known = true;
         VEC_PUSH(&profile->builds, row.build);

@@ -2,7 +2,7 @@
 
 #include "common/base/buffer.h"
 
-#define LARGEST_AMOUNT (INT64_C(1) << 56)
+#define MAX_AMOUNT (INT64_C(1) << 56)
 
 static bool fail(struct sheet_reader *reader, const char *cause, const char *detail)
 {
@@ -59,7 +59,7 @@ static bool read_number(struct sheet_reader *reader, const struct field *field, 
     case FIELD_COUNT:
     case FIELD_MOMENT:
         *(int64_t *)value = number;
-        return field->type == FIELD_MOMENT || number <= LARGEST_AMOUNT;
+        return field->type == FIELD_MOMENT || number <= MAX_AMOUNT;
     case FIELD_FLAG:
         *(bool *)value = number;
         return number <= 1;

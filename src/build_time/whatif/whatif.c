@@ -5,7 +5,7 @@
 #include "common/base/quantity.h"
 
 enum {
-    MOST_JOBS_TRIED = 1024
+    MAX_JOBS_TRIED = 1024
 };
 
 // "gfx908" also means "gfx908:xnack+".
@@ -131,7 +131,7 @@ bool whatif_run(struct whatif *whatif, const struct profile *profile,
         try_with(&scenario, choose_jobs(whatif), options->cores ? options->cores : -1);
 
     int64_t shortest_ns = try_with(&scenario, INT64_MAX, 0).wall_ns;
-    for (int64_t jobs = 1; jobs <= MOST_JOBS_TRIED; jobs *= 2) {
+    for (int64_t jobs = 1; jobs <= MAX_JOBS_TRIED; jobs *= 2) {
         VEC_PUSH(&whatif->by_jobs, try_with(&scenario, jobs, 0));
         if (VEC_LAST(&whatif->by_jobs)->wall_ns <= shortest_ns)
             break;

@@ -1,35 +1,35 @@
 #include <inttypes.h>
 
 #include "build_time/whatif/whatif.h"
+#include "common/base/argv.h"
 #include "common/base/quantity.h"
-#include "common/base/words.h"
 
 // What the model leaves out, as prose. The caller frees the list.
 static string_list list_omissions(const struct whatif *whatif)
 {
     const struct schedule *schedule = profile_schedule(whatif->profile);
     string_list omissions = {0};
-    WORDS_ADD(
+    ARGV_ADD(
         &omissions,
         "A command takes as long as it did, unless it must share a core. Caches, memory bandwidth, "
         "two threads on one core, the disk and swapping make real builds with more jobs slower.");
     if (!schedule->cores)
-        WORDS_ADD(&omissions,
-                  "The log does not say how many cores there were. If the build had more jobs than "
-                  "cores, as it does by ninja's default, its times are too long: give "
-                  "`--logged-cores N`.");
+        ARGV_ADD(&omissions,
+                 "The log does not say how many cores there were. If the build had more jobs than "
+                 "cores, as it does by ninja's default, its times are too long: give "
+                 "`--logged-cores N`.");
     if (!schedule->has_graph)
-        WORDS_ADD(&omissions,
-                  "There is no build graph. A link is taken to wait for all that ended before it "
-                  "began, and nothing else to wait at all.");
+        ARGV_ADD(&omissions,
+                 "There is no build graph. A link is taken to wait for all that ended before it "
+                 "began, and nothing else to wait at all.");
     if (whatif->profile->commands.count)
-        WORDS_ADD(
+        ARGV_ADD(
             &omissions,
             "The times and the memory include tracing, which a build without it does not pay for.");
     if (whatif->options->dropped_archs.count)
-        WORDS_ADD(&omissions,
-                  "Links take as long as before, and sources that exist only for a dropped "
-                  "architecture keep their host pass.");
+        ARGV_ADD(&omissions,
+                 "Links take as long as before, and sources that exist only for a dropped "
+                 "architecture keep their host pass.");
     return omissions;
 }
 

@@ -7,7 +7,7 @@
 enum {
     ALIGNMENT = 8,
     FIRST_BLOCK_SIZE = 4 << 10,
-    LARGEST_BLOCK_SIZE = 1 << 20,
+    MAX_BLOCK_SIZE = 1 << 20,
 };
 
 struct arena_block {
@@ -33,8 +33,7 @@ static char *take(struct arena *arena, size_t size)
         start = add_block(arena, padded);
     } else {
         if (padded > arena->left) {
-            arena->block_size =
-                MIN(MAX(arena->block_size * 2, FIRST_BLOCK_SIZE), LARGEST_BLOCK_SIZE);
+            arena->block_size = MIN(MAX(arena->block_size * 2, FIRST_BLOCK_SIZE), MAX_BLOCK_SIZE);
             arena->next = add_block(arena, arena->block_size);
             arena->left = arena->block_size;
         }

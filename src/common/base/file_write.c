@@ -13,7 +13,7 @@
 #include "common/base/temporary.h"
 
 enum {
-    MOST_LINKS = 40 // as in Linux
+    MAX_LINKS = 40 // as in Linux
 };
 
 bool file_write_fd(int fd, str content)
@@ -34,7 +34,7 @@ bool file_write_fd(int fd, str content)
 static const char *follow_links(const char *path, struct arena *arena)
 {
     char target[PATH_MAX];
-    for (int count = 0; count < MOST_LINKS; count++) {
+    for (int count = 0; count < MAX_LINKS; count++) {
         ssize_t length = readlink(path, target, sizeof target - 1);
         if (length < 0)
             return path;

@@ -8,7 +8,7 @@
 static const char *_Atomic last_words;
 static _Atomic pid_t speaker; // and not a child that it forked
 
-void memory_set_last_words(const char *text)
+void memory_set_oom_message(const char *text)
 {
     last_words = text;
     speaker = getpid();

@@ -175,11 +175,11 @@ bool process_drain(const struct process_options *options, int fd)
 {
     // Four times what a pipe holds, so that a process that never pauses cannot keep us here.
     enum {
-        MOST_BLOCKS = 16
+        MAX_BLOCKS = 16
     };
     char bytes[16 << 10];
     ssize_t got = 0;
-    for (int i = 0; i < MOST_BLOCKS && (got = read(fd, bytes, sizeof bytes)) > 0; i++) {
+    for (int i = 0; i < MAX_BLOCKS && (got = read(fd, bytes, sizeof bytes)) > 0; i++) {
         if (options->output)
             buffer_append(options->output, (str){bytes, (size_t)got});
         else if (options->on_errors)
@@ -298,7 +298,7 @@ bool process_capture(const struct runner *runner, const string_list *command,
     return false;
 }
 
-void process_die_of(int number)
+void process_die_by_signal(int number)
 {
     temporary_remove_all();
     // A core file of this program would overwrite the one that explains the crash.

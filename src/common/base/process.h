@@ -70,7 +70,7 @@ int64_t process_clock_ns(void);
 int process_replace(const string_list *command, struct error *error);
 
 // Ends this program by that signal, so that its parent sees why.
-void process_die_of(int number);
+void process_die_by_signal(int number);
 
 // The path of this program's file, or null.
 const char *process_own_path(struct arena *arena);

@@ -10,7 +10,7 @@ enum {
 };
 
 // A week. Readers refuse a longer duration, so that sums of many cannot overflow.
-#define LONGEST_DURATION_NS (INT64_C(7) * 24 * 3600 * NS_PER_S)
+#define MAX_DURATION_NS (INT64_C(7) * 24 * 3600 * NS_PER_S)
 
 static inline int64_t quantity_us(int64_t duration_ns)
 {

@@ -4,14 +4,14 @@
 #include "common/base/heap.h"
 
 enum {
-    LONGEST_WORD = 63,
-    MOST_NEAREST = 5,
+    MAX_WORD_LENGTH = 63,
+    MAX_NEAREST = 5,
 };
 
 // Insertions, deletions, replacements and swaps of neighbours.
 static size_t edit_distance(str a, str b)
 {
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    size_t cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {{0}};
     for (size_t i = 0; i <= a.length; i++) {
         for (size_t j = 0; j <= b.length; j++) {
             if (!i || !j) {
@@ -30,8 +30,8 @@ static size_t edit_distance(str a, str b)
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
-    str typed = str_take(suggestion->typed, LONGEST_WORD);
-    str word = str_take(str_from(candidate), LONGEST_WORD);
+    str typed = str_take(suggestion->typed, MAX_WORD_LENGTH);
+    str word = str_take(str_from(candidate), MAX_WORD_LENGTH);
     bool abbreviates = typed.length >= 3 && str_equal(str_take(word, typed.length), typed);
     size_t distance = abbreviates ? 1 : edit_distance(typed, word);
     if (distance <= MAX(word.length / 3, 1) &&
@@ -46,12 +46,12 @@ const char *suggest_nearest(const char *typed, const string_list *names, struct 
     heap nearest = {0};
     struct buffer text = {0};
     for (uint32_t i = 0; i < names->count; i++) {
-        str name = str_take(str_from(names->items[i]), LONGEST_WORD);
-        size_t distance = edit_distance(str_take(str_from(typed), LONGEST_WORD), name);
+        str name = str_take(str_from(names->items[i]), MAX_WORD_LENGTH);
+        size_t distance = edit_distance(str_take(str_from(typed), MAX_WORD_LENGTH), name);
         if (distance <= MAX(name.length / 2, 1) || strstr(names->items[i], typed))
             heap_push(&nearest, (int64_t)distance, i);
     }
-    for (size_t i = 0; i < MOST_NEAREST && nearest.count; i++)
+    for (size_t i = 0; i < MAX_NEAREST && nearest.count; i++)
         buffer_printf(&text, "%s%s", i ? ", " : "", names->items[heap_pop(&nearest).value]);
     VEC_FREE(&nearest);
     return buffer_finish(&text, arena);

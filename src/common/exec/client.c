@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/exec/attendant.h"
 #include "common/exec/console.h"
 #include "common/exec/message.h"
 #include "common/exec/request.h"
+#include "common/exec/supervisor.h"
 
 enum {
     TICK_MS = 200
@@ -23,7 +23,7 @@ struct client {
     struct process_result *result;
     struct error *error;
     int socket, signals, capture;
-    pid_t attendant; // if it is on this machine
+    pid_t supervisor; // if it is on this machine
     struct console console;
     bool has_ended, has_failed, has_noted;
     int last_signal;
@@ -36,7 +36,7 @@ static void describe_request(const struct client *client, const char *directory,
     umask(request.mask);
     if (options->environment)
         request.variables = *options->environment;
-    request.wants_terminal = !client->attendant && client->capture < 0 && !options->no_input &&
+    request.wants_terminal = !client->supervisor && client->capture < 0 && !options->no_input &&
                              !options->output_to_errors && console_is_wanted();
     request_write(&request, out);
 }
@@ -91,7 +91,7 @@ static void pass_signal_on(struct client *client)
     }
     client->last_signal = number;
     tell(client,
-         (struct signal_notice){number, !is_key || !client->attendant,
+         (struct signal_notice){number, !is_key || !client->supervisor,
                                 !is_key || client->options->no_input || !isatty(STDIN_FILENO)});
 }
 
@@ -104,7 +104,7 @@ static void take_message(struct client *client)
         client->result->status = 128 + SIGKILL;
         client->result->interrupted = client->last_signal;
         error_set(client->error, "%s before %s had ended",
-                  client->attendant ? "its supervisor was killed" : "the container stopped",
+                  client->supervisor ? "its supervisor was killed" : "the container stopped",
                   client->options->command->items[0]);
     } else if (message.type == MESSAGE_TERMINAL && message.file_count == 1 &&
                client->console.master < 0) {
@@ -164,19 +164,19 @@ static void follow(struct client *client)
         client->result->interrupted = client->last_signal;
 }
 
-static bool fork_attendant(struct client *client)
+static bool fork_supervisor(struct client *client)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
     client->socket = ends[0];
-    client->attendant = fork();
-    if (client->attendant == 0) {
+    client->supervisor = fork();
+    if (client->supervisor == 0) {
         close(ends[0]);
         attend(ends[1], false);
     }
     close(ends[1]);
-    return client->attendant > 0;
+    return client->supervisor > 0;
 }
 
 // What nohup or a shell's `&` ignores stays ignored.
@@ -199,7 +199,7 @@ bool relay_run(int socket, const char *directory, const struct process_options *
     struct client client = {options, result, error, socket, .capture = -1, .console.master = -1};
     *result = (struct process_result){.status = 126};
     int64_t start_ns = process_clock_ns();
-    bool ok = socket >= 0 || fork_attendant(&client);
+    bool ok = socket >= 0 || fork_supervisor(&client);
     sigset_t usual;
     client.signals = take_signals(&usual);
     ok = (ok && client.signals >= 0 && send_request(&client, directory)) ||
@@ -212,8 +212,8 @@ bool relay_run(int socket, const char *directory, const struct process_options *
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         if (opened[i] >= 0)
             close(opened[i]);
-    if (client.attendant > 0)
-        waitpid(client.attendant, NULL, 0);
+    if (client.supervisor > 0)
+        waitpid(client.supervisor, NULL, 0);
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return ok && !client.has_failed;
 }

@@ -1,4 +1,4 @@
-// Runs a command under an attendant, in a container or on this machine. The command gets this
+// Runs a command under a supervisor, in a container or on this machine. The command gets this
 // program's own standard files, so nothing is copied and the three stay apart.
 #pragma once
 

@@ -10,7 +10,7 @@
 enum {
     BLOCK_SIZE = 16 << 10,
     // Something that the command left behind may go on writing.
-    MOST_LAST_BLOCKS = 256,
+    MAX_LAST_BLOCKS = 256,
 };
 
 bool console_is_wanted(void)
@@ -87,7 +87,7 @@ void console_close(struct console *console)
 {
     if (console->master < 0)
         return;
-    for (int i = 0; i < MOST_LAST_BLOCKS && show_output(console); i++)
+    for (int i = 0; i < MAX_LAST_BLOCKS && show_output(console); i++)
         continue;
     if (console->was_raw)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &console->usual);

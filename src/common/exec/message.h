@@ -1,4 +1,4 @@
-// What kernkit says to the attendant of a command, over a Unix socket. A message is its type, its
+// What kernkit says to the supervisor of a command, over a Unix socket. A message is its type, its
 // length and its bytes, and may carry open files. A change here needs a new RELAY_VERSION.
 #pragma once
 

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 
 enum {
-    DEEPEST_SHELL = 4
+    MAX_SHELL_DEPTH = 4
 };
 
 static bool runs_python(const char *const *words, size_t count, int depth, struct arena *arena);
@@ -46,7 +46,7 @@ static bool script_runs_python(str script, int depth, struct arena *arena)
     while (!found && script.length) {
         size_t length = strcspn(script.data, ";&|(){}`\n");
         string_list words = {0};
-        words_split(str_take(script, length), arena, &words);
+        argv_split(str_take(script, length), arena, &words);
         found = runs_python(words.items, words.count, depth + 1, arena);
         VEC_FREE(&words);
         script = str_drop(script, length + 1);
@@ -70,7 +70,7 @@ static bool runs_python(const char *const *words, size_t count, int depth, struc
         if (str_ends(str_from(words[i]), ".py") || str_contains(str_from(words[i]), ".py::"))
             return true;
     bool is_wrapped = count && is_wrapper(str_from(words[0]));
-    for (size_t i = 0; depth < DEEPEST_SHELL && i < (is_wrapped ? count : MIN(count, 1)); i++) {
+    for (size_t i = 0; depth < MAX_SHELL_DEPTH && i < (is_wrapped ? count : MIN(count, 1)); i++) {
         str name = path_name(str_from(words[i]));
         if (has_python_name(name) || has_python_shebang(words[i], arena))
             return true;

@@ -1,4 +1,4 @@
-// What an attendant is asked to run. In a message it is fields, each a letter, a text and a NUL.
+// What a supervisor is asked to run. In a message it is fields, each a letter, a text and a NUL.
 // A change here needs a new RELAY_VERSION.
 #pragma once
 

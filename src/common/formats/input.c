@@ -20,7 +20,7 @@ enum {
     MAGIC_SIZE = 4,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
     ZSTD_LARGEST_WINDOW_LOG = 31, // what `zstd --long=31` writes
-    MOST_ATTEMPTS = 3,            // at a whole file that is being written
+    MAX_ATTEMPTS = 3,             // at a whole file that is being written
 };
 
 enum encoding {
@@ -319,7 +319,7 @@ bool input_read_file(const char *path, size_t limit, struct buffer *out, struct 
     for (int attempt = 1;; attempt++) {
         struct input *input = input_open(path, error);
         bool ok = input && read_rest(input, limit, out, error);
-        bool tries_again = !ok && input && input_has_changed(input) && attempt < MOST_ATTEMPTS;
+        bool tries_again = !ok && input && input_has_changed(input) && attempt < MAX_ATTEMPTS;
         input_close(input);
         if (!tries_again)
             return ok;

@@ -81,7 +81,7 @@ int64_t json_member_count(const json_t *object, const char *key)
 int64_t json_member_us_as_ns(const json_t *object, const char *key)
 {
     int64_t duration_us = json_member_count(object, key);
-    return duration_us <= LONGEST_DURATION_NS / NS_PER_US ? duration_us * NS_PER_US : 0;
+    return duration_us <= MAX_DURATION_NS / NS_PER_US ? duration_us * NS_PER_US : 0;
 }
 
 void json_member_texts(const json_t *object, const char *key, struct arena *arena,

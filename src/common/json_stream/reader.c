@@ -12,7 +12,7 @@ enum {
     // Small enough to stay in a core's second-level cache between reading and parsing.
     BLOCK_SIZE = 256 << 10,
     // More would only queue up for the stages that run in order.
-    MOST_THREADS_ON_A_FILE = 8,
+    MAX_THREADS_ON_A_FILE = 8,
     STEPS_BETWEEN_REPORTS = 64,
 };
 
@@ -39,7 +39,7 @@ static struct task *busiest_task(struct reader *reader)
 {
     struct task *best = NULL;
     VEC_EACH (task, &reader->tasks)
-        if (task->threads && task->threads < MOST_THREADS_ON_A_FILE && !task->drained &&
+        if (task->threads && task->threads < MAX_THREADS_ON_A_FILE && !task->drained &&
             (!best || task->bytes_left / task->threads > best->bytes_left / best->threads))
             best = task;
     return best;
@@ -126,7 +126,7 @@ void trace_read(const struct walk_file *files, size_t count, const struct trace_
     VEC_SORT(&reader.tasks, largest_first);
 
     pthread_mutex_init(&reader.lock, NULL);
-    threads_run((int)MIN((size_t)options->threads, count * MOST_THREADS_ON_A_FILE), work, &reader);
+    threads_run((int)MIN((size_t)options->threads, count * MAX_THREADS_ON_A_FILE), work, &reader);
     pthread_mutex_destroy(&reader.lock);
     VEC_FREE(&reader.tasks);
 }

@@ -5,14 +5,14 @@
 #include "common/base/cpu.h"
 #include "common/base/suggest.h"
 
-static const struct option *find_option(const struct command *command, str word,
-                                        struct error *error)
+static const struct command_option *find_option(const struct command *command, str word,
+                                                struct error *error)
 {
     str name = word;
     bool is_long = str_cut_prefix(&name, "--");
     name = is_long ? str_next(&name, '=') : str_drop(name, 1);
     struct suggestion suggestion = {.typed = name};
-    for (const struct option *const *group = command->options; *group; group++) {
+    for (const struct command_option *const *group = command->options; *group; group++) {
         OPTIONS_EACH (option, *group) {
             if (is_long ? str_is(name, option->name) : name.data[0] == option->letter)
                 return option;
@@ -35,7 +35,7 @@ static bool is_compiler_flag(const struct command *command, str word)
     if (!command->takes_compiler_flags || !str_cut_prefix(&word, "--"))
         return command->takes_compiler_flags;
     struct suggestion suggestion = {.typed = str_next(&word, '=')};
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         OPTIONS_EACH (option, *group)
             suggestion_offer(&suggestion, option->name);
     return !suggestion.best;
@@ -46,7 +46,7 @@ static bool take_option(struct arguments *arguments, const struct command *comma
                         const char *const *words, int *index, struct error *error)
 {
     const char *word = words[*index];
-    const struct option *option = find_option(command, str_from(word), error);
+    const struct command_option *option = find_option(command, str_from(word), error);
     if (!option)
         return false;
     const char *equals = strchr(word, '=');
@@ -154,10 +154,10 @@ bool arguments_threads(const struct arguments *arguments, int *threads, struct a
                        struct error *error)
 {
     enum {
-        MOST_THREADS = 1024
+        MAX_THREADS = 1024
     };
     int64_t number = cpu_count();
-    bool ok = setting_number(arguments_setting(arguments, "threads", arena), 1, MOST_THREADS,
+    bool ok = setting_number(arguments_setting(arguments, "threads", arena), 1, MAX_THREADS,
                              &number, error);
     *threads = ok ? (int)number : 1;
     return ok;

@@ -4,11 +4,11 @@
 #include "common/options/command.h"
 
 enum {
-    MOST_JOBS = 1000000
+    MAX_JOBS = 1000000
 };
 
 struct given_option {
-    const struct option *option;
+    const struct command_option *option;
     const char *value; // "" for a switch
 };
 

@@ -5,7 +5,7 @@
 option_list command_options(const struct command *command, struct arena *arena)
 {
     option_list options = {0};
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         OPTIONS_EACH (option, *group)
             ARENA_PUSH(arena, &options, option);
     return options;
@@ -49,7 +49,7 @@ const struct command *command_find(const struct program *program, const string_l
     return NULL;
 }
 
-const char *program_group_name(const struct program *program, const struct option *options)
+const char *program_group_name(const struct program *program, const struct command_option *options)
 {
     const struct option_group *group = program->groups;
     while (group->name && group->options != options)
@@ -57,7 +57,7 @@ const char *program_group_name(const struct program *program, const struct optio
     return group->name;
 }
 
-bool option_allows(const struct option *option, str value)
+bool option_allows(const struct command_option *option, str value)
 {
     for (str rest = str_from(option->choices ? option->choices : ""); rest.length;)
         if (str_equal(str_next(&rest, '|'), value))

@@ -28,7 +28,7 @@ enum option_trait {
 
 // An option, or a command's operand. The members are in the order that reads best in a table.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
-struct option {
+struct command_option {
     const char *name;  // after "--"; an operand's is its name in JSON
     char letter;       // after "-", or 0
     const char *value; // its name in help; null for a switch
@@ -55,12 +55,13 @@ struct command {
     const char *name, *summary;
     const char *usage; // what follows the name; one form to a line
     const char *description;
-    const struct example *examples;      // ends with a zeroed one
-    const struct option *const *options; // groups, each ending with a zeroed one; ends with null
-    const struct option *operands;       // in their order, ending with a zeroed one; or null
-    bool takes_command;                  // what follows "--" is a command to run, or its arguments
-    bool takes_bare_command;             // and so is all from the first word that is no option
-    bool takes_compiler_flags;           // an option that is not its own is an operand
+    const struct example *examples; // ends with a zeroed one
+    const struct command_option *const
+        *options;                          // groups, each ending with a zeroed one; ends with null
+    const struct command_option *operands; // in their order, ending with a zeroed one; or null
+    bool takes_command;        // what follows "--" is a command to run, or its arguments
+    bool takes_bare_command;   // and so is all from the first word that is no option
+    bool takes_compiler_flags; // an option that is not its own is an operand
 
     const char *schema; // of its JSON: "NAME" for NAME.json, or "NAME#PART" for one of its $defs
     enum effect effect;
@@ -74,7 +75,7 @@ struct command {
 // Options that many commands take, and that a page on all of them lists once.
 struct option_group {
     const char *name;
-    const struct option *options;
+    const struct command_option *options;
 };
 
 // What a page on all the commands says besides. Each line of `text` is a paragraph, or else a term,
@@ -96,9 +97,9 @@ struct program {
 
 // Of a list that ends with a zeroed one, or is null.
 #define OPTIONS_EACH(item, list)                                                                   \
-    for (const struct option *item = (list); (item) && (item)->name; (item)++)
+    for (const struct command_option *item = (list); (item) && (item)->name; (item)++)
 
-typedef VEC(const struct option *) option_list;
+typedef VEC(const struct command_option *) option_list;
 
 // Those of all its groups, in the arena.
 option_list command_options(const struct command *command, struct arena *arena);
@@ -113,7 +114,7 @@ const struct command *command_find(const struct program *program, const string_l
                                    size_t *length, struct arena *arena, struct error *error);
 
 // Its name for a group of options, or null if that is not one of the program's.
-const char *program_group_name(const struct program *program, const struct option *options);
+const char *program_group_name(const struct program *program, const struct command_option *options);
 
 // Whether a value is one of the option's choices, or it has none.
-bool option_allows(const struct option *option, str value);
+bool option_allows(const struct command_option *option, str value);

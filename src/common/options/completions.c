@@ -22,7 +22,7 @@ next_word_list completions_next_words(const struct program *program, const char 
     return words;
 }
 
-const char *completions_choices(const struct option *option, struct arena *arena)
+const char *completions_choices(const struct command_option *option, struct arena *arena)
 {
     char *choices = option->choices ? arena_copy(arena, str_from(option->choices)) : NULL;
     for (char *bar = choices; bar && (bar = strchr(bar, '|'));)
@@ -30,9 +30,9 @@ const char *completions_choices(const struct option *option, struct arena *arena
     return choices;
 }
 
-struct option completions_operands(const struct command *command)
+struct command_option completions_operands(const struct command *command)
 {
-    struct option all = {.name = "operand"};
+    struct command_option all = {.name = "operand"};
     OPTIONS_EACH (operand, command->operands) {
         all.traits |= operand->traits;
         all.choices = operand->choices ? operand->choices : all.choices;

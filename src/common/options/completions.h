@@ -15,12 +15,12 @@ next_word_list completions_next_words(const struct program *program, const char 
                                       struct arena *arena);
 
 // The choices with spaces between, or null.
-const char *completions_choices(const struct option *option, struct arena *arena);
+const char *completions_choices(const struct command_option *option, struct arena *arena);
 
 // What completes the command's operands: one with choices, or else all their traits together.
-struct option completions_operands(const struct command *command);
+struct command_option completions_operands(const struct command *command);
 
-static inline bool completions_wants_files(const struct option *option)
+static inline bool completions_wants_files(const struct command_option *option)
 {
     return option->traits & (OPTION_PATH | OPTION_PROGRAM | OPTION_FLAGS | OPTION_LAST);
 }

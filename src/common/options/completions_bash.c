@@ -34,7 +34,7 @@ static const char ending[] =
     "}\n"
     "complete -F _kernkit kernkit\n";
 
-static const char *values_of(const struct option *option, struct arena *arena)
+static const char *values_of(const struct command_option *option, struct arena *arena)
 {
     return option->choices                   ? completions_choices(option, arena)
            : completions_wants_files(option) ? ":files"
@@ -58,14 +58,14 @@ static void put_group(const struct program *program, const char *group, struct b
 static void put_command(const struct command *command, struct buffer *out, struct arena *arena)
 {
     option_list options = command_options(command, arena);
-    struct option operands = completions_operands(command);
+    struct command_option operands = completions_operands(command);
     buffer_printf(out, "        '%s')\n            operands='%s' options='", command->name,
                   values_of(&operands, arena));
     VEC_EACH (option, &options)
         buffer_printf(out, "%s--%s", option == options.items ? "" : " ", (*option)->name);
     buffer_puts(out, "'\n            case $previous in\n");
     VEC_EACH (at, &options) {
-        const struct option *option = *at;
+        const struct command_option *option = *at;
         if (!option->value)
             continue;
         buffer_printf(out, "            --%s", option->name);

@@ -24,7 +24,7 @@ static void put_meaning(struct buffer *out, const char *text)
     buffer_puts(out, "'\n");
 }
 
-static void put_values(struct buffer *out, const struct option *option, struct arena *arena)
+static void put_values(struct buffer *out, const struct command_option *option, struct arena *arena)
 {
     if (option->choices)
         buffer_printf(out, " -f -a '%s'", completions_choices(option, arena));
@@ -53,7 +53,7 @@ static void put_command(const struct command *command, struct buffer *out, struc
         arena_printf(arena, "complete -c kernkit -n '__kernkit_in %s'", command->name);
     option_list options = command_options(command, arena);
     VEC_EACH (at, &options) {
-        const struct option *option = *at;
+        const struct command_option *option = *at;
         buffer_printf(out, "%s -l %s", start, option->name);
         if (option->letter)
             buffer_printf(out, " -s %c", option->letter);
@@ -63,7 +63,7 @@ static void put_command(const struct command *command, struct buffer *out, struc
         }
         put_meaning(out, option->help);
     }
-    struct option operands = completions_operands(command);
+    struct command_option operands = completions_operands(command);
     if (operands.choices || completions_wants_files(&operands) || operands.traits & OPTION_FOLDER) {
         buffer_puts(out, start);
         put_values(out, &operands, arena);

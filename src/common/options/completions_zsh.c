@@ -42,7 +42,7 @@ static void put_quoted(struct buffer *out, const char *text, const char *special
     }
 }
 
-static void put_value(struct buffer *out, const char *name, const struct option *option,
+static void put_value(struct buffer *out, const char *name, const struct command_option *option,
                       struct arena *arena)
 {
     buffer_putc(out, ':');
@@ -55,7 +55,7 @@ static void put_value(struct buffer *out, const char *name, const struct option 
                                                           : ": ");
 }
 
-static void put_option(struct buffer *out, const struct option *option, struct arena *arena)
+static void put_option(struct buffer *out, const struct command_option *option, struct arena *arena)
 {
     buffer_printf(out, " \\\n                %s", option->traits & OPTION_REPEATS ? "'*'" : "");
     if (option->letter)
@@ -73,7 +73,7 @@ static void put_option(struct buffer *out, const struct option *option, struct a
 static void put_command(const struct command *command, struct buffer *out, struct arena *arena)
 {
     option_list options = command_options(command, arena);
-    struct option operands = completions_operands(command);
+    struct command_option operands = completions_operands(command);
     buffer_printf(out,
                   "        '%s')\n            [[ -z $asks ]] && _arguments -S '--help[explain the "
                   "command]'",

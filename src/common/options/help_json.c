@@ -1,7 +1,7 @@
 // The table of commands, for programs.
 #include "common/options/pages.h"
 
-static json_t *option_json(const struct option *option)
+static json_t *option_json(const struct command_option *option)
 {
     return json_pack("{ss so ss? ss sb so}", "name", option->name, "letter",
                      option->letter ? json_stringn(&option->letter, 1) : json_null(), "value",
@@ -21,7 +21,7 @@ static json_t *schema_json(const char *schema)
 static json_t *command_json(const struct command *command)
 {
     json_t *options = json_array(), *examples = json_array();
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         OPTIONS_EACH (option, *group)
             json_array_append_new(options, option_json(option));
     for (const struct example *example = command->examples; example->line; example++)

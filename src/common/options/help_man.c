@@ -25,7 +25,7 @@ static void put_line(struct buffer *out, const char *before, str text, const cha
     buffer_puts(out, after);
 }
 
-static void put_options(struct buffer *out, const struct option *options)
+static void put_options(struct buffer *out, const struct command_option *options)
 {
     OPTIONS_EACH (option, options) {
         buffer_puts(out, ".TP\n");
@@ -49,11 +49,11 @@ static void put_command(const struct program *program, const struct command *com
     }
     put_line(out, ".PP\n", str_from(command->summary), ".\n");
     put_line(out, "", str_from(command->description), "\n");
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         if (!program_group_name(program, *group))
             put_options(out, *group);
     bool has_groups = false;
-    for (const struct option *const *group = command->options; *group; group++) {
+    for (const struct command_option *const *group = command->options; *group; group++) {
         if (program_group_name(program, *group)) {
             buffer_printf(out, "%s\\fB%s\\fR",
                           has_groups ? ", " : ".PP\nIt takes the shared options of ",

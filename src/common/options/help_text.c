@@ -36,7 +36,7 @@ static void put_meaning(struct buffer *out, size_t start, str meaning)
     put_wrapped(out, meaning, width + gap, TERM_WIDTH + 1);
 }
 
-static void put_options(struct buffer *out, const struct option *options)
+static void put_options(struct buffer *out, const struct command_option *options)
 {
     OPTIONS_EACH (option, options) {
         size_t start = out->length;
@@ -83,7 +83,7 @@ void help_command(const struct command *command, struct buffer *out)
     buffer_putc(out, '\n');
     put_wrapped(out, str_from(command->description), 0, 0);
     buffer_puts(out, "\nOptions:\n");
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         put_options(out, *group);
 }
 
@@ -92,7 +92,7 @@ static void put_compact_command(const struct program *program, const struct comm
                                 struct buffer *out, struct arena *arena)
 {
     struct buffer groups = {0};
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         if (program_group_name(program, *group))
             buffer_printf(&groups, "%s%s", groups.length ? ", " : "      and the options of: ",
                           program_group_name(program, *group));
@@ -105,7 +105,7 @@ static void put_compact_command(const struct program *program, const struct comm
     put_wrapped(
         out, str_from(arena_printf(arena, "%s. %s", command->summary, command->description)), 2, 2);
     buffer_printf(out, "  $ %s\n", command->examples[0].line);
-    for (const struct option *const *group = command->options; *group; group++)
+    for (const struct command_option *const *group = command->options; *group; group++)
         if (!program_group_name(program, *group))
             put_options(out, *group);
     if (groups.length)

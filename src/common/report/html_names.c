@@ -13,7 +13,7 @@
 #include "common/report/html.h"
 
 enum {
-    SHORTEST_PIECE = 16,
+    MIN_PIECE_LENGTH = 16,
     DEPTH_LIMIT = 200, // the script recurses this deep
 };
 
@@ -36,7 +36,7 @@ static size_t start_of_last_word(str text)
 
 static void cut_piece(struct html_page *page, struct buffer *text, size_t start)
 {
-    if (text->length - start < SHORTEST_PIECE)
+    if (text->length - start < MIN_PIECE_LENGTH)
         return;
     uint32_t id = piece_id(page, str_drop(buffer_str(text), start));
     text->length = start;

@@ -6,7 +6,7 @@
 enum {
     TABLE_WIDTH = 152, // characters in a laptop's window
     COLUMN_GAP = 3,
-    LEAST_NAME_WIDTH = 70,
+    MIN_NAME_WIDTH = 70,
     SIDE_NAME_WIDTH = 32, // outside the column of names
     NOTE_WIDTH = 240,
     UNPACKED_ROWS = 100,
@@ -87,7 +87,7 @@ static const char ***shorten_columns(const struct table *table, struct arena *ar
         const struct column *column = &table->columns.items[i];
         if (column->hidden)
             continue;
-        size_t width = column->kind == COLUMN_NAME ? MAX(left, LEAST_NAME_WIDTH) : SIDE_NAME_WIDTH;
+        size_t width = column->kind == COLUMN_NAME ? MAX(left, MIN_NAME_WIDTH) : SIDE_NAME_WIDTH;
         texts[i] = table_column_texts(table, i, width, arena);
         size_t widest = utf8_width(str_from(column->title));
         for (size_t row = 0; row < table_row_count(table); row++)

@@ -4,7 +4,7 @@
 #include "common/report/shorten.h"
 
 enum {
-    LONGEST_CODE_IN_PROSE = 400
+    MAX_CODE_IN_PROSE_LENGTH = 400
 };
 
 void html_put_text(struct buffer *out, str text)
@@ -64,11 +64,11 @@ static void put_breakable(struct buffer *out, str text)
 static void put_code(struct html_page *page, struct buffer *out, str code)
 {
     buffer_puts(out, "<code>");
-    if (utf8_width(code) <= LONGEST_CODE_IN_PROSE)
+    if (utf8_width(code) <= MAX_CODE_IN_PROSE_LENGTH)
         put_breakable(out, code);
     else
         html_put_name(page, out, cell_text(arena_copy(&page->arena, code)),
-                      shorten_middle(code, LONGEST_CODE_IN_PROSE, &page->arena));
+                      shorten_middle(code, MAX_CODE_IN_PROSE_LENGTH, &page->arena));
     buffer_puts(out, "</code>");
 }
 

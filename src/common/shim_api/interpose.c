@@ -7,9 +7,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/shim_api/shim_protocol.h"
 
 struct links {
@@ -23,8 +23,8 @@ void interpose_in_cmake(const char *shim, string_list *environment, struct arena
 {
     static const char *const languages[] = {"C", "CXX", "CUDA", "HIP"};
     for (size_t i = 0; i < COUNT_OF(languages); i++)
-        WORDS_ADD(environment,
-                  arena_printf(arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i], shim));
+        ARGV_ADD(environment,
+                 arena_printf(arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i], shim));
 }
 
 // "clang++", "x86_64-linux-gnu-gcc-12", but not "clang-format" or "gcc-ar".
@@ -48,7 +48,7 @@ static void list_compilers(string_list *compilers, struct arena *arena)
         folder_list(arena_copy(arena, str_next(&rest, ':')), arena, &names, &ignored);
         VEC_EACH (name, &names)
             if ((is_compiler(str_from(*name)) || shim_is_cache(str_from(*name))) &&
-                !words_contain(compilers, *name))
+                !argv_contains(compilers, *name))
                 VEC_PUSH(compilers, *name);
         VEC_FREE(&names);
     }
@@ -72,15 +72,15 @@ static bool put_on_path(const struct links *links)
 {
     string_list compilers = {0};
     list_compilers(&compilers, links->arena);
-    const char *folder = make_folder(links, words_join(&compilers, links->arena)),
+    const char *folder = make_folder(links, argv_join(&compilers, links->arena)),
                *search = getenv("PATH");
     bool ok = folder &&
               file_write(path_join(links->arena, folder, SHIM_LINKS_MARKER), STR(""), links->error);
     for (size_t i = 0; ok && i < compilers.count; i++)
         ok = make_link(links, links->shim, path_join(links->arena, folder, compilers.items[i]));
     if (ok)
-        WORDS_ADD(links->environment,
-                  arena_printf(links->arena, "PATH=%s:%s", folder, search ? search : ""));
+        ARGV_ADD(links->environment,
+                 arena_printf(links->arena, "PATH=%s:%s", folder, search ? search : ""));
     VEC_FREE(&compilers);
     return ok;
 }
@@ -105,8 +105,8 @@ static bool wrap(const struct links *links, const char *variable, const char *va
     if (!folder)
         return false;
     const char *link = path_join(arena, folder, path_name(str_from(program)).data);
-    WORDS_ADD(links->environment, arena_printf(arena, "%s=%s%s%.*s", variable, link,
-                                               options.length ? " " : "", STR_ARG(options)));
+    ARGV_ADD(links->environment, arena_printf(arena, "%s=%s%s%.*s", variable, link,
+                                              options.length ? " " : "", STR_ARG(options)));
     return make_link(links, program, arena_printf(arena, "%s" SHIM_TARGET_SUFFIX, link)) &&
            make_link(links, links->shim, link);
 }
@@ -121,7 +121,7 @@ static const char *pin_toolkit(const struct links *links, const char *compiler,
     char real[PATH_MAX];
     if (program && realpath(program, real)) {
         home = arena_copy(links->arena, path_folder(path_folder(str_from(real))));
-        WORDS_ADD(links->environment, arena_printf(links->arena, "%s=%s", variable, home));
+        ARGV_ADD(links->environment, arena_printf(links->arena, "%s=%s", variable, home));
     }
     return home ? arena_printf(links->arena, "%s/bin/%s", home, compiler) : NULL;
 }

@@ -9,7 +9,7 @@ static void count_launch(struct assessment *device, struct slice launch, struct 
     bool is_opaque = device->ops[launch.first].kind == OP_REPLAY;
     audit->launches++;
     audit->hides_nodes |= is_opaque;
-    audit->tiny_launches += !is_opaque && slice_length(launch) < LEAST_USEFUL_NODES;
+    audit->tiny_launches += !is_opaque && slice_length(launch) < MIN_USEFUL_NODES;
     map_put(contents, slice_content(device, launch), 0);
     VEC_PUSH(nodes, slice_length(launch));
     if (call)

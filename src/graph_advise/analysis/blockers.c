@@ -4,7 +4,7 @@
 
 enum {
     // PyTorch's blocking copy is an asynchronous one, with a synchronisation straight after.
-    LONGEST_WAY_TO_SYNC_NS = 200 * NS_PER_US
+    MAX_WAY_TO_SYNC_NS = 200 * NS_PER_US
 };
 
 // `op` is what the call launched on this device, or null.
@@ -33,7 +33,7 @@ static bool ends_copy(const struct assessment *device, const struct host_call *s
     const struct host_call *copy = sync - 1;
     return sync > device->process->calls.items && sync->role == CALL_SYNCHRONIZE &&
            copy->role == CALL_ASYNC_COPY && copy->thread == sync->thread &&
-           sync->start_ns - copy->end_ns < LONGEST_WAY_TO_SYNC_NS &&
+           sync->start_ns - copy->end_ns < MAX_WAY_TO_SYNC_NS &&
            str_contains(names_text(device->names, sync->name), "Stream");
 }
 

@@ -7,8 +7,8 @@
 #include "graph_advise/analysis/wording.h"
 
 // Graphing adds a few copies and fills. Work is materially different beyond these shares of it.
-#define MOST_UNMATCHED 0.10
-#define MOST_GPU_TIME_CHANGE 0.25
+#define MAX_UNMATCHED 0.10
+#define MAX_GPU_TIME_CHANGE 0.25
 
 static const char *const side_names[TRACE_SIDES] = {"before", "after"};
 
@@ -53,7 +53,7 @@ static int64_t count_steps_in_repeat(const struct graph_comparison *comparison, 
     // A graph may hold several steps, and a loop may have been taken for one step's layers.
     return factor > 1 &&
                    (comparison->devices[side]->graphs.ops || comparison->devices[side]->layers) &&
-                   multiplied_ns >= (1 - MOST_UNMATCHED) * all_ns
+                   multiplied_ns >= (1 - MAX_UNMATCHED) * all_ns
                ? factor
                : 1;
 }
@@ -123,18 +123,18 @@ static void judge_work(struct graph_comparison *comparison)
              "Record with `--cuda-graph-trace=node`.");
     }
     size_t findings = comparison->findings.count;
-    if (!is_opaque && unmatched > MOST_UNMATCHED)
+    if (!is_opaque && unmatched > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "The traces do materially different work: operations that only one step has take "
              "%.0f%% of its GPU time. The speed-up is not that of a graph alone.",
              100 * unmatched);
-    else if (reshaped > MOST_UNMATCHED)
+    else if (reshaped > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "Kernels that take %.0f%% of the GPU's time run on other grids after than before, so "
              "the traces have other sizes of input, or of padding.",
              100 * reshaped);
     else if ((double)MAX(gpu_ns[0], gpu_ns[1]) >
-             (1 + MOST_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[0], gpu_ns[1]))
+             (1 + MAX_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[0], gpu_ns[1]))
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
              "The GPU is busy for %s a step before and %s after, which a graph does not explain. "
              "The traces may have other sizes of input, or other waits in communication.",

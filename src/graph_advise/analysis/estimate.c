@@ -10,7 +10,7 @@ enum {
     REPLAYS = 4, // the two ends of the estimate, with the blocking calls and without
     // For copies into static buffers, and clocks that drop under a steadier load.
     EXTRA_GPU_PERCENT = 10,
-    LEAST_NODE_GAP_NS = NS_PER_US,
+    MIN_NODE_GAP_NS = NS_PER_US,
     // The host's cost of a replay, at the slow end of what hipGraphLaunch takes under a profiler.
     GRAPH_LAUNCH_NS = 10 * NS_PER_US,
     NODE_LAUNCH_NS = 3 * NS_PER_US,
@@ -38,7 +38,7 @@ void replay_op(struct replay *replay, const struct assessment *device, uint32_t 
         replay->host_ns += NODE_LAUNCH_NS + (begins_step || is_blocked ? GRAPH_LAUNCH_NS : 0);
         busy_ns += busy_ns * EXTRA_GPU_PERCENT / 100;
         if (!device->ops[op].is_in_graph)
-            delay_ns += MIN(MAX(device->queued_gap_ns, LEAST_NODE_GAP_NS), LONGEST_ISSUE_NS);
+            delay_ns += MIN(MAX(device->queued_gap_ns, MIN_NODE_GAP_NS), MAX_ISSUE_NS);
     }
     replay->gpu_ns = MAX(replay->gpu_ns, replay->host_ns) + delay_ns + busy_ns;
 }
@@ -55,7 +55,7 @@ static void play_step(struct assessment *device, struct slice step, struct repla
     }
     for (size_t i = 0; i < REPLAYS; i++) {
         VEC_PUSH(&periods[i], replays[i].gpu_ns);
-        replays[i].host_ns = MAX(replays[i].host_ns - replays[i].gpu_ns, -LONGEST_DURATION_NS);
+        replays[i].host_ns = MAX(replays[i].host_ns - replays[i].gpu_ns, -MAX_DURATION_NS);
         replays[i].gpu_ns = 0;
     }
 }

@@ -188,7 +188,7 @@ static void note_estimate(struct notes *notes, const struct assessment *device)
         NOTE(notes, RULE_UNVALIDATED_ON_ROCM, SEVERITY_NOTE,
              "The estimate is unvalidated on ROCm, where graphs have gained less than on CUDA. "
              "Check it with `kernkit graph compare`.");
-    if (device->verdict == VERDICT_LAUNCH_BOUND && slice_length(device->step) < LEAST_USEFUL_NODES)
+    if (device->verdict == VERDICT_LAUNCH_BOUND && slice_length(device->step) < MIN_USEFUL_NODES)
         NOTE(notes, RULE_SHORT_STEP, SEVERITY_NOTE,
              "A graph's launch costs as much as this step's own, so capture many steps in one.");
 }
@@ -209,7 +209,7 @@ static void note_graphs(struct notes *notes, const struct assessment *device)
              "Of the graph launches, %s of %s run fewer than %d operations, which saves about what "
              "the launch costs. Join them to their neighbours.",
              quantity_count(arena, audit->tiny_launches), quantity_count(arena, audit->launches),
-             LEAST_USEFUL_NODES);
+             MIN_USEFUL_NODES);
     if (audit->empty_launches)
         NOTE(notes, RULE_EMPTY_GRAPHS, SEVERITY_WARNING,
              "A graph was launched %s with no GPU work to show. It is empty if its work went to "

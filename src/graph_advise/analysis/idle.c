@@ -4,7 +4,7 @@
 
 enum {
     // Work that is ready on the GPU starts within tens of microseconds.
-    LONGEST_LATENCY_NS = 100 * NS_PER_US
+    MAX_LATENCY_NS = 100 * NS_PER_US
 };
 
 static int by_start(const void *a, const void *b, void *context)
@@ -30,7 +30,7 @@ void idle_sweep(struct assessment *device)
     VEC_EACH (index, &order) {
         const struct gpu_op *op = &device->ops[*index];
         struct op_cost *cost = &device->costs[*index];
-        cost->idle_ns = MIN(MAX(op->start_ns - free_ns, 0), LONGEST_DURATION_NS);
+        cost->idle_ns = MIN(MAX(op->start_ns - free_ns, 0), MAX_DURATION_NS);
         cost->busy_ns = MAX(op->end_ns - MAX(free_ns, op->start_ns), 0);
         free_ns = MAX(free_ns, op->end_ns);
         device->busy_ns += cost->busy_ns;
@@ -70,7 +70,7 @@ static bool is_long_pause(const struct assessment *device, uint32_t op, int64_t 
         return host_ns > device->long_pause_ns;
     return host_ns > device->long_turn_ns ||
            (op && device->ops[op].is_in_graph && device->ops[op - 1].is_in_graph &&
-            host_ns > LONGEST_LATENCY_NS);
+            host_ns > MAX_LATENCY_NS);
 }
 
 // Without launch records only its length tells what a gap is.
@@ -79,7 +79,7 @@ static struct gap guess_gap(const struct assessment *device, uint32_t op)
     int64_t idle_ns = device->costs[op].idle_ns;
     struct gap gap = {0};
     if (device->launched) {
-        gap.idle_ns[idle_ns > LONGEST_LATENCY_NS ? IDLE_DEVICE : IDLE_LAUNCH] = idle_ns;
+        gap.idle_ns[idle_ns > MAX_LATENCY_NS ? IDLE_DEVICE : IDLE_LAUNCH] = idle_ns;
         return gap;
     }
     gap.host_ns = idle_ns;
@@ -121,7 +121,7 @@ static void follow_host(const struct assessment *device, uint32_t op, struct gap
     }
     if (last && last + 1 < call)
         host_ns = MIN(host_ns, longest_time_without_launch(last, call));
-    gap->host_ns = MIN(MAX(host_ns, 0), LONGEST_DURATION_NS);
+    gap->host_ns = MIN(MAX(host_ns, 0), MAX_DURATION_NS);
 }
 
 struct gap gap_before(const struct assessment *device, uint32_t op)
@@ -150,7 +150,7 @@ struct gap gap_before(const struct assessment *device, uint32_t op)
     gap.idle_ns[cause] += late_ns - blocked_ns;
     cause = late_ns ? cause : IDLE_LAUNCH;
     // A driver may hand launches over in batches. That is part of issuing, and has the same bound.
-    bool is_held = latency_ns > LONGEST_LATENCY_NS && start_ns - call->end_ns > LONGEST_ISSUE_NS;
+    bool is_held = latency_ns > MAX_LATENCY_NS && start_ns - call->end_ns > MAX_ISSUE_NS;
     gap.idle_ns[is_held ? IDLE_DEVICE : cause] += latency_ns;
     return gap;
 }

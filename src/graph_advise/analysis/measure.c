@@ -4,9 +4,9 @@
 enum {
     // A pause is long if it is many times this trace's usual one.
     LONG_PAUSE_FACTOR = 20,
-    LEAST_LONG_PAUSE_NS = 200 * NS_PER_US,
+    MIN_LONG_PAUSE_NS = 200 * NS_PER_US,
     STALL_FACTOR = 3,
-    LEAST_SETTLED_STEPS = 3,
+    MIN_SETTLED_STEPS = 3,
 };
 
 // Of two periods it is the lower, which passes over one stall.
@@ -33,7 +33,7 @@ static int64_t median_period_ns(const struct assessment *device, size_t first)
 static void drop_warm_up(struct assessment *device)
 {
     repeat_list *steps = &device->steps;
-    size_t late = MIN(steps->count - MIN(steps->count - 1, LEAST_SETTLED_STEPS),
+    size_t late = MIN(steps->count - MIN(steps->count - 1, MIN_SETTLED_STEPS),
                       steps->count - steps->count / 4);
     int64_t settled_ns = median_period_ns(device, late);
     size_t first = 1;
@@ -83,7 +83,7 @@ static void count_stalls(struct assessment *device)
         }
         device->measured_ns += period_ns;
         int64_t extra_ns = MIN(idle_ns, period_ns - device->period_ns);
-        if (MIN(extra_ns, longest.idle_ns) < MAX(device->period_ns / 2, LEAST_LONG_PAUSE_NS))
+        if (MIN(extra_ns, longest.idle_ns) < MAX(device->period_ns / 2, MIN_LONG_PAUSE_NS))
             continue;
         device->stalls++;
         device->stall_ns += extra_ns;
@@ -144,7 +144,7 @@ static void measure_pace(struct assessment *device)
         int64_t idle_ns = device->costs[i].idle_ns, duration_ns = op->end_ns - op->start_ns;
         VEC_PUSH(&durations, duration_ns);
         if (call && last && call != last)
-            VEC_PUSH(&intervals, MIN(llabs(call->start_ns - last->start_ns), LONGEST_DURATION_NS));
+            VEC_PUSH(&intervals, MIN(llabs(call->start_ns - last->start_ns), MAX_DURATION_NS));
         else if (!device->launched && idle_ns)
             VEC_PUSH(&intervals, idle_ns);
         if (call)
@@ -156,12 +156,12 @@ static void measure_pace(struct assessment *device)
     device->launch_interval_ns = median_take(&intervals);
     device->lead_ns = median_take(&leads);
     device->queued_gap_ns = median_take(&queued);
-    int64_t long_ns = slice_length(device->step) < LEAST_USEFUL_NODES
+    int64_t long_ns = slice_length(device->step) < MIN_USEFUL_NODES
                           ? 0
                           : LONG_PAUSE_FACTOR * device->launch_interval_ns;
-    device->long_pause_ns = MIN(MAX(long_ns, LEAST_LONG_PAUSE_NS), LONGEST_ISSUE_NS);
+    device->long_pause_ns = MIN(MAX(long_ns, MIN_LONG_PAUSE_NS), MAX_ISSUE_NS);
     // What runs between two steps is outside any capture, so less of it is taken for issuing.
-    device->long_turn_ns = MIN(MAX(long_ns / 2, LEAST_LONG_PAUSE_NS), LONGEST_ISSUE_NS);
+    device->long_turn_ns = MIN(MAX(long_ns / 2, MIN_LONG_PAUSE_NS), MAX_ISSUE_NS);
     VEC_FREE(&durations);
     VEC_FREE(&intervals);
     VEC_FREE(&leads);

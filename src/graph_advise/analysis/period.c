@@ -14,7 +14,7 @@
 #include "graph_advise/analysis/alphabet.h"
 
 enum {
-    LONGEST_RUN = 256
+    MAX_RUN_LENGTH = 256
 };
 
 struct proposal {
@@ -231,7 +231,7 @@ bool period_find(const struct sequence *sequence, struct period *period)
     struct proposal best = {0};
     do
         search(&alphabet, &best, period);
-    while (100 * best.explained < 97 * total_weight(&alphabet) && alphabet.run < LONGEST_RUN &&
+    while (100 * best.explained < 97 * total_weight(&alphabet) && alphabet.run < MAX_RUN_LENGTH &&
            alphabet_double_runs(&alphabet));
     free(alphabet.letters);
     return best.explained;

@@ -3,7 +3,7 @@
 #include "graph_advise/analysis/stages.h"
 
 enum {
-    DEEPEST_SEARCH = 256
+    MAX_SEARCH_DEPTH = 256
 };
 
 typedef VEC(struct host_range) range_list;
@@ -57,7 +57,7 @@ static name_id innermost(range_list *open, const struct site_query *query)
     while (open->count &&
            compare_moments(VEC_LAST(open)->thread, VEC_LAST(open)->end_ns, query) < 0)
         open->count--;
-    for (size_t i = open->count; i-- > open->count - MIN(open->count, DEEPEST_SEARCH);)
+    for (size_t i = open->count; i-- > open->count - MIN(open->count, MAX_SEARCH_DEPTH);)
         if (open->items[i].thread == query->thread && open->items[i].end_ns >= query->end_ns)
             return open->items[i].name;
     return NAME_NONE;

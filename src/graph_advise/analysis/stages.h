@@ -7,9 +7,9 @@
 
 enum {
     // Issuing an operation takes a framework and a driver up to some hundred microseconds.
-    LONGEST_ISSUE_NS = NS_PER_MS,
+    MAX_ISSUE_NS = NS_PER_MS,
     // A graph of fewer operations saves about what its own launch costs.
-    LEAST_USEFUL_NODES = 4,
+    MIN_USEFUL_NODES = 4,
 };
 
 void idle_sweep(struct assessment *device);

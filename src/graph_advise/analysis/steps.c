@@ -4,7 +4,7 @@
 
 enum {
     STEPS_THAT_VOTE = 9,
-    MOST_LAYERS = 200,
+    MAX_LAYERS = 200,
 };
 
 static void tokenize(const struct assessment *device, struct sequence *sequence)
@@ -172,7 +172,7 @@ static bool are_layers(const struct assessment *device, const struct sequence *s
     index_list marks = marked_tokens(device, sequence);
     bool has_marks = marks.count > 1;
     VEC_FREE(&marks);
-    return !has_marks && device->repeats <= MOST_LAYERS && is_framed(sequence, period, tokens) &&
+    return !has_marks && device->repeats <= MAX_LAYERS && is_framed(sequence, period, tokens) &&
            flows_through(device, ops, device->repeats);
 }
 
@@ -226,7 +226,7 @@ static uint32_t find_repeats(struct assessment *device)
     // Two repeats of a few operations are as likely chance.
     bool repeats = device->repeats > 2 ||
                    (device->repeats == 2 &&
-                    slice_length(ops_of(&sequence, period.typical)) >= LEAST_USEFUL_NODES);
+                    slice_length(ops_of(&sequence, period.typical)) >= MIN_USEFUL_NODES);
     device->is_repeating =
         repeats && device->steps.count && !are_layers(device, &sequence, &period);
     device->steps.count = repeats ? device->steps.count : 0;

@@ -2,7 +2,7 @@
 #include "graph_advise/analysis/stages.h"
 
 enum {
-    MOST_PAUSES = 20
+    MAX_PAUSES = 20
 };
 
 static bool can_capture(const struct assessment *device, uint32_t op)
@@ -100,7 +100,7 @@ void pauses_gather(struct assessment *device)
                                                      .idle_ns = gap.idle_ns[IDLE_HOST]});
     }
     VEC_SORT(&device->pauses, most_idle_first);
-    device->pauses.count = MIN(device->pauses.count, MOST_PAUSES);
+    device->pauses.count = MIN(device->pauses.count, MAX_PAUSES);
     site_queries queries = {0};
     VEC_EACH (pause, &device->pauses)
         blame(device, pause, &queries);

@@ -3,8 +3,8 @@
 
 enum {
     // With less idle time than this, no graph can give as much as 1.2 times.
-    LEAST_IDLE_PERCENT = 15,
-    LEAST_RECURRING_STALLS = 3,
+    MIN_IDLE_PERCENT = 15,
+    MIN_RECURRING_STALLS = 3,
 };
 
 const char *verdict_name(enum verdict verdict)
@@ -44,7 +44,7 @@ static const char *which_step(const struct assessment *device)
 static bool is_launch_bound(const struct assessment *device)
 {
     int64_t launch_ns = device->idle_ns[IDLE_LAUNCH];
-    return idle_percent(device) >= LEAST_IDLE_PERCENT &&
+    return idle_percent(device) >= MIN_IDLE_PERCENT &&
            (launch_ns >= (device->period_ns - device->gpu_ns) / 2 ||
             launch_ns >= device->period_ns / 3);
 }
@@ -96,8 +96,8 @@ static bool judge_graphs(struct assessment *device, struct arena *arena)
 static bool judge_stalls(struct assessment *device, struct arena *arena)
 {
     // Beside a busy GPU they are all that there is to gain.
-    int least = idle_percent(device) < LEAST_IDLE_PERCENT ? LEAST_IDLE_PERCENT : 50;
-    return device->stalls >= LEAST_RECURRING_STALLS &&
+    int least = idle_percent(device) < MIN_IDLE_PERCENT ? MIN_IDLE_PERCENT : 50;
+    return device->stalls >= MIN_RECURRING_STALLS &&
            percent(device->stall_ns, device->measured_ns) > least &&
            decide(device, arena, VERDICT_HOST_BOUND,
                   "the GPU is idle %d%% of the time in %s, which a graph does not remove",
@@ -111,7 +111,7 @@ static bool judge_busy(struct assessment *device, struct arena *arena)
         return decide(device, arena, VERDICT_GPU_BOUND,
                       "the trace has one kernel, of %s, so a graph has nothing to join",
                       quantity_fine_duration(arena, device->gpu_ns));
-    return idle_percent(device) < LEAST_IDLE_PERCENT &&
+    return idle_percent(device) < MIN_IDLE_PERCENT &&
            decide(device, arena, VERDICT_GPU_BOUND,
                   "the GPU is busy %d%% of %s, so a graph has little to remove",
                   100 - idle_percent(device), which_step(device));
@@ -136,7 +136,7 @@ static bool judge_host(struct assessment *device, struct arena *arena)
     enum idle largest = IDLE_BLOCKER;
     for (enum idle cause = IDLE_HOST; cause < IDLE_COUNT; cause++)
         largest = device->idle_ns[cause] > device->idle_ns[largest] ? cause : largest;
-    bool gains = percent(device->predicted.high_ns, device->period_ns) <= 100 - LEAST_IDLE_PERCENT;
+    bool gains = percent(device->predicted.high_ns, device->period_ns) <= 100 - MIN_IDLE_PERCENT;
     return decide(device, arena, VERDICT_HOST_BOUND,
                   "the GPU waits %d%% of %s %s, which a graph does not remove%s",
                   percent(device->idle_ns[largest], device->period_ns), which_step(device),

@@ -3,7 +3,7 @@
 #include "graph_advise/analysis/widen.h"
 
 enum {
-    LONGEST_INNER_LOOP = 8,
+    MAX_INNER_LOOP_LENGTH = 8,
 };
 
 bool op_follows_wait(const struct assessment *device, uint32_t op)
@@ -71,7 +71,7 @@ static index_list waits_that_end_steps(const struct assessment *device,
 {
     bool *is_inner = memory_zeroed(sequence->is_kernel.count, sizeof *is_inner);
     for (uint32_t i = period->typical.first;
-         slice_length(period->typical) > LONGEST_INNER_LOOP && i < period->typical.end; i++)
+         slice_length(period->typical) > MAX_INNER_LOOP_LENGTH && i < period->typical.end; i++)
         is_inner[sequence->symbols.items[i]] = true;
     index_list waits = {0};
     for (uint32_t i = 0; i < sequence->symbols.count; i++) {

@@ -26,8 +26,8 @@ void gpu_process_free(struct gpu_process *process)
 
 static bool admit(struct gpu_process *process, int64_t start_ns, int64_t end_ns)
 {
-    bool is_possible = start_ns > -LONGEST_DURATION_NS && start_ns < LATEST_TIME_NS &&
-                       end_ns >= start_ns && end_ns <= start_ns + LONGEST_DURATION_NS;
+    bool is_possible = start_ns > -MAX_DURATION_NS && start_ns < LATEST_TIME_NS &&
+                       end_ns >= start_ns && end_ns <= start_ns + MAX_DURATION_NS;
     process->untimed += !is_possible;
     return is_possible;
 }

@@ -11,7 +11,7 @@
 #include "graph_advise/import/readers.h"
 
 enum {
-    MOST_COLUMNS = 12,
+    MAX_COLUMNS = 12,
     THREAD_BITS = 24,
     ID_MASK = (1 << THREAD_BITS) - 1,
     MEMORY_PAGEABLE = 0,
@@ -230,7 +230,7 @@ static const struct source {
     const char *table;
     enum lane lane;
     void (*take)(struct nsight *nsight);
-    const char *columns[MOST_COLUMNS + 1];
+    const char *columns[MAX_COLUMNS + 1];
 } sources[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL",
      LANE_OPS,

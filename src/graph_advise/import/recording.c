@@ -4,7 +4,7 @@
 
 enum {
     HEAD_SIZE = 4096,
-    MOST_DEVICES = 1024,
+    MAX_DEVICES = 1024,
 };
 
 static bool is_database(str head)
@@ -127,9 +127,9 @@ static bool link_all(struct recording *recording, struct error *error)
         size_t devices = 1;
         for (size_t i = 1; i < (*process)->ops.count; i++)
             devices += (*process)->ops.items[i].device != (*process)->ops.items[i - 1].device;
-        if (devices > MOST_DEVICES)
+        if (devices > MAX_DEVICES)
             return error_set(error, "%s: one process has more than %d devices", (*process)->path,
-                             MOST_DEVICES);
+                             MAX_DEVICES);
     }
     return true;
 }

@@ -7,7 +7,7 @@
 
 enum {
     CHUNK_SIZE = 256 << 10,
-    LONGEST_LINE = 16 << 20,
+    MAX_LINE_LENGTH = 16 << 20,
 };
 
 enum column {
@@ -268,7 +268,7 @@ static bool read_lines(struct sheet *sheet, str *text, bool is_last, struct erro
         if (!read_line(sheet, line, &cause))
             return error_set(error, "line %zu: %s", sheet->line, cause.message);
     }
-    return text->length <= LONGEST_LINE ||
+    return text->length <= MAX_LINE_LENGTH ||
            error_set(error, "line %zu is longer than 16 MiB", sheet->line + 1);
 }
 

@@ -98,19 +98,19 @@ static void put_streams(struct plot *plot)
 {
     const struct assessment *device = plot->device;
     struct map lanes = {0};
-    uint32_t streams[MOST_STREAMS] = {0};
+    uint32_t streams[MAX_STREAMS] = {0};
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         uint32_t lane = map_get_or_put(&lanes, device->ops[i].stream, lanes.count);
-        streams[MIN(lane, MOST_STREAMS - 1)] = device->ops[i].stream;
+        streams[MIN(lane, MAX_STREAMS - 1)] = device->ops[i].stream;
     }
-    for (uint32_t lane = 0; lane < MIN(lanes.count, MOST_STREAMS); lane++) {
-        bool is_rest = lane == MOST_STREAMS - 1 && lanes.count > MOST_STREAMS;
+    for (uint32_t lane = 0; lane < MIN(lanes.count, MAX_STREAMS); lane++) {
+        bool is_rest = lane == MAX_STREAMS - 1 && lanes.count > MAX_STREAMS;
         plot_open_lane(plot, "gpu",
                        is_rest ? "Other streams"
                                : arena_printf(&plot->scratch, "GPU, stream %u", streams[lane]));
         for (uint32_t i = device->step.first; i < device->step.end; i++) {
             const struct gpu_op *op = &device->ops[i];
-            if (MIN(map_get(&lanes, op->stream), MOST_STREAMS - 1) == lane)
+            if (MIN(map_get(&lanes, op->stream), MAX_STREAMS - 1) == lane)
                 plot_add_bar(plot, offset_of(plot, op->start_ns), op->end_ns - op->start_ns,
                              device->costs[i].changes_shape ? "blocker" : style_of(op),
                              name_of(plot, op));
@@ -210,7 +210,7 @@ static void put_captions(struct plot *plot, int64_t step_ns)
 const char *figure_of_step(const struct assessment *device, int64_t least_ns, struct arena *arena)
 {
     struct plot plot = {.device = device,
-                        .is_dense = slice_length(device->step) > MOST_SEPARATE_OPS};
+                        .is_dense = slice_length(device->step) > MAX_SEPARATE_OPS};
     choose_scale(&plot);
     int64_t step_ns = plot.span_ns - plot.gpu_start_ns;
     plot.span_ns = MAX(plot.span_ns, least_ns);

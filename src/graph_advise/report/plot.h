@@ -10,9 +10,9 @@ enum {
     AXIS_HEIGHT = 26,
     LANE_HEIGHT = 24,
     LANE_PITCH = 32,
-    MOST_STREAMS = 4,
+    MAX_STREAMS = 4,
     // With more operations than this, bars that touch are drawn as one, and have no tooltips.
-    MOST_SEPARATE_OPS = 1000,
+    MAX_SEPARATE_OPS = 1000,
 };
 
 struct box {

@@ -24,8 +24,8 @@
 
 enum {
     HIPRT_ABI = 1, // of all that follows
-    HIPRT_MOST_DEVICES = 64,
-    HIPRT_MOST_THREADS = 256,
+    HIPRT_MAX_DEVICES = 64,
+    HIPRT_MAX_THREADS = 256,
     HIPRT_SHARED_BYTES = 160 * 1024, // room for a block's static part, and again for its dynamic
     HIPRT_INLINE_WINDOWS = 1024,
     HIPRT_WIDEST_INLINE_ACCESS = 256, // no window is narrower than its access

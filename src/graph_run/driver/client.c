@@ -1,9 +1,9 @@
 #include "graph_run/driver/client.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "graph_run/driver/depfile.h"
 #include "graph_run/driver/elf_symbols.h"
 
@@ -81,8 +81,8 @@ static bool compile(struct toolchain *toolchain, const char *mode, const char *s
 {
     string_list command = {0};
     toolchain_begin_compile(toolchain, &command);
-    WORDS_ADD(&command, "-x", "c", "-std=gnu17", "-O1", "-fPIC", "-w", "-ffunction-sections", mode,
-              source, "-o", output, "-MD", "-MF", arena_printf(toolchain->arena, "%s.d", output));
+    ARGV_ADD(&command, "-x", "c", "-std=gnu17", "-O1", "-fPIC", "-w", "-ffunction-sections", mode,
+             source, "-o", output, "-MD", "-MF", arena_printf(toolchain->arena, "%s.d", output));
     return toolchain_run(toolchain, &command,
                          "kernkit cannot use these HIP headers; it knows those of ROCm 5.2 to 7, "
                          "with clang 15 or later",

@@ -1,9 +1,9 @@
 #include "graph_run/driver/hipcc.h"
 
+#include "common/base/argv.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "graph_run/driver/client.h"
 #include "graph_run/driver/elf_symbols.h"
 #include "graph_run/driver/unit.h"
@@ -14,10 +14,10 @@ static bool link_program(struct toolchain *toolchain, const struct invocation *i
     string_list command = {0};
     toolchain_begin_link(toolchain, &command);
     // Ours comes first, so that it also serves any library that was linked with AMD's.
-    WORDS_ADD(&command, client, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
-              toolchain->runtime_folder);
-    words_add_all(&command, &invocation->link);
-    WORDS_ADD(&command, "-pthread", "-o", output);
+    ARGV_ADD(&command, client, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
+             toolchain->runtime_folder);
+    argv_add_all(&command, &invocation->link);
+    ARGV_ADD(&command, "-pthread", "-o", output);
     return toolchain_run(toolchain, &command, "the program did not link", error);
 }
 
@@ -33,11 +33,11 @@ static bool run_host_compiler(struct toolchain *toolchain, const struct invocati
     unit_begin_host_command(toolchain, invocation,
                             invocation->sources.count ? invocation->sources.items->language : "",
                             &command);
-    words_add_all(&command, &invocation->dependencies);
+    argv_add_all(&command, &invocation->dependencies);
     VEC_EACH (source, &invocation->sources)
-        WORDS_ADD(&command, "-x", source->language, source->path);
+        ARGV_ADD(&command, "-x", source->language, source->path);
     if (invocation->output)
-        WORDS_ADD(&command, "-o", invocation->output);
+        ARGV_ADD(&command, "-o", invocation->output);
     return toolchain_run(toolchain, &command, "the compiler failed", error);
 }
 
@@ -105,9 +105,9 @@ static const char *object_key(const struct toolchain *toolchain,
 {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
     string_list parts = {0};
-    WORDS_ADD(&parts, toolchain->identity, path_absolute(toolchain->arena, "."), source->path,
-              source->language, cpu_has_avx2() ? "avx2" : "",
-              invocation->is_relocatable ? "rdc" : "");
+    ARGV_ADD(&parts, toolchain->identity, path_absolute(toolchain->arena, "."), source->path,
+             source->language, cpu_has_avx2() ? "avx2" : "",
+             invocation->is_relocatable ? "rdc" : "");
     unit_begin_host_command(toolchain, invocation, source->language, &parts);
     add_search_state(invocation, source, toolchain->arena, &parts);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {

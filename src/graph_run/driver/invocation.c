@@ -1,12 +1,12 @@
 #include "graph_run/driver/invocation.h"
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "graph_run/abi/hiprt_protocol.h"
 
 enum {
-    DEEPEST_RESPONSE_FILE = 16
+    MAX_RESPONSE_FILE_DEPTH = 16
 };
 
 enum use {
@@ -110,7 +110,7 @@ bool invocation_takes_file(const char *path)
 static bool expand(const string_list *words, string_list *all, int depth, struct arena *arena,
                    struct error *error)
 {
-    bool ok = depth < DEEPEST_RESPONSE_FILE || error_set(error, "response files name each other");
+    bool ok = depth < MAX_RESPONSE_FILE_DEPTH || error_set(error, "response files name each other");
     for (size_t i = 0; ok && i < words->count; i++) {
         const char *word = words->items[i];
         if (word[0] != '@') {
@@ -120,7 +120,7 @@ static bool expand(const string_list *words, string_list *all, int depth, struct
         string_list inner = {0};
         str text = STR("");
         ok = file_read(word + 1, arena, &text, error);
-        words_split_file(text, arena, &inner);
+        argv_split_file(text, arena, &inner);
         ok = ok && expand(&inner, all, depth + 1, arena, error);
         VEC_FREE(&inner);
     }
@@ -175,7 +175,7 @@ static bool add_flag(struct invocation *invocation, const char *word, const char
                             &invocation->dependencies, &invocation->hip};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (uses & 1U << i)
-            WORDS_ADD(lists[i], word, value);
+            ARGV_ADD(lists[i], word, value);
     return value;
 }
 
@@ -203,8 +203,8 @@ static void add_variables(string_list *all, struct arena *arena)
                *link = getenv("HIPCC_LINK_FLAGS_APPEND");
     VEC_EACH (word, all)
         link = strcmp(*word, "-c") == 0 ? NULL : link;
-    words_split(str_from(compile ? compile : ""), arena, all);
-    words_split(str_from(link ? link : ""), arena, all);
+    argv_split(str_from(compile ? compile : ""), arena, all);
+    argv_split(str_from(link ? link : ""), arena, all);
 }
 
 bool invocation_read(struct invocation *invocation, const string_list *words, struct arena *arena,

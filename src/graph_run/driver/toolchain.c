@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
-#include "common/base/words.h"
 #include "graph_run/driver/elf_symbols.h"
 
 #define RUNTIME_LIBRARY "libkernkit-hip.so"
@@ -63,7 +63,7 @@ static const char *question_key(const char *hipcc, struct arena *arena)
 {
     static const char *const variables[] = {"ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH"};
     string_list parts = {0};
-    WORDS_ADD(&parts, "hipcc", file_identity(hipcc, arena));
+    ARGV_ADD(&parts, "hipcc", file_identity(hipcc, arena));
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         VEC_PUSH(&parts, value ? value : "");
@@ -81,14 +81,14 @@ static bool ask(const char *hipcc, struct arena *arena, str *answer, struct erro
     string_list command = {0}, environment = {0};
     struct buffer output = {0};
     struct process_result result;
-    WORDS_ADD(&command, hipcc, "--offload-arch=gfx90a", "-nogpulib", "-fsyntax-only",
-              "-fdriver-only", "-c", "empty.hip");
-    WORDS_ADD(&environment, "HIPCC_VERBOSE=1", "HIP_PLATFORM=amd", ASKING_VARIABLE "=1");
+    ARGV_ADD(&command, hipcc, "--offload-arch=gfx90a", "-nogpulib", "-fsyntax-only",
+             "-fdriver-only", "-c", "empty.hip");
+    ARGV_ADD(&environment, "HIPCC_VERBOSE=1", "HIP_PLATFORM=amd", ASKING_VARIABLE "=1");
     bool ok = process_run(
         &(struct process_options){&command, &environment, .no_input = true, .output = &output},
         &result, error);
     if (result.interrupted)
-        process_die_of(result.interrupted);
+        process_die_by_signal(result.interrupted);
     VEC_FREE(&command);
     VEC_FREE(&environment);
     str said = str_from(buffer_finish(&output, arena)), rest = str_drop(said, str_find(said, mark));
@@ -101,7 +101,7 @@ static bool ask(const char *hipcc, struct arena *arena, str *answer, struct erro
 void toolchain_take_answer(struct toolchain *toolchain, str answer)
 {
     string_list words = {0};
-    words_split(answer, toolchain->arena, &words);
+    argv_split(answer, toolchain->arena, &words);
     toolchain->clang = words.count ? words.items[0] : "";
     for (size_t i = 1; i < words.count; i++) {
         str rest = str_from(words.items[i]), name = str_next(&rest, '=');
@@ -110,7 +110,7 @@ void toolchain_take_answer(struct toolchain *toolchain, str answer)
         else if (STR_IS_ANY(name, "--rocm-path", "--hip-path", "--hip-version"))
             VEC_PUSH(&toolchain->flags, words.items[i]);
         else if (STR_IS_ANY(name, "-isystem", "-idirafter") && i + 1 < words.count)
-            WORDS_ADD(&toolchain->flags, words.items[i], words.items[i + 1]);
+            ARGV_ADD(&toolchain->flags, words.items[i], words.items[i + 1]);
     }
     VEC_FREE(&words);
 }
@@ -138,23 +138,23 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
     if (!toolchain->clang || !find_runtime(toolchain, error) ||
         !cache_open(&toolchain->cache, arena, error))
         return false;
-    WORDS_ADD(&toolchain->flags, "-I", path_join(arena, toolchain->runtime_folder, "client"),
-              "-D__HIP_PLATFORM_AMD__=1");
+    ARGV_ADD(&toolchain->flags, "-I", path_join(arena, toolchain->runtime_folder, "client"),
+             "-D__HIP_PLATFORM_AMD__=1");
     if (str_contains(path_name(str_from(toolchain->clang)), "hipcc") &&
         !learn_from_hipcc(toolchain, toolchain->clang, error))
         return false;
-    words_add_all(&toolchain->flags, hip_flags);
+    argv_add_all(&toolchain->flags, hip_flags);
     // clang itself puts them after the system's folders, where another HIP may be.
-    const char *root = words_suffix(hip_flags, "--hip-path=");
-    root = root ? root : words_suffix(hip_flags, "--rocm-path=");
+    const char *root = argv_suffix(hip_flags, "--hip-path=");
+    root = root ? root : argv_suffix(hip_flags, "--rocm-path=");
     if (root && strcmp(path_resolve(arena, root), "/usr") != 0)
-        WORDS_ADD(&toolchain->flags, "-isystem", path_join(arena, root, "include"));
+        ARGV_ADD(&toolchain->flags, "-isystem", path_join(arena, root, "include"));
 
     string_list parts = {0};
     const char *own = process_own_path(arena);
-    WORDS_ADD(&parts, file_identity(own ? own : "", arena), file_identity(toolchain->clang, arena),
-              file_identity(toolchain->runtime_library, arena));
-    words_add_all(&parts, &toolchain->flags);
+    ARGV_ADD(&parts, file_identity(own ? own : "", arena), file_identity(toolchain->clang, arena),
+             file_identity(toolchain->runtime_library, arena));
+    argv_add_all(&parts, &toolchain->flags);
     toolchain->identity = cache_key(arena, &parts);
     VEC_FREE(&parts);
     return true;
@@ -169,17 +169,17 @@ void toolchain_close(struct toolchain *toolchain)
 
 void toolchain_begin_compile(const struct toolchain *toolchain, string_list *command)
 {
-    WORDS_ADD(command, toolchain->clang, "-Qunused-arguments");
-    words_add_all(command, &toolchain->flags);
+    ARGV_ADD(command, toolchain->clang, "-Qunused-arguments");
+    argv_add_all(command, &toolchain->flags);
 }
 
 void toolchain_begin_link(const struct toolchain *toolchain, string_list *command)
 {
     if (*KERNKIT_SANITIZE)
-        WORDS_ADD(command, KERNKIT_SANITIZE_LINKER, "-fsanitize=" KERNKIT_SANITIZE);
+        ARGV_ADD(command, KERNKIT_SANITIZE_LINKER, "-fsanitize=" KERNKIT_SANITIZE);
     else
-        WORDS_ADD(command, toolchain->clang);
-    WORDS_ADD(command, "--driver-mode=g++", "-Qunused-arguments");
+        ARGV_ADD(command, toolchain->clang);
+    ARGV_ADD(command, "--driver-mode=g++", "-Qunused-arguments");
 }
 
 bool toolchain_sanitizes_threads(void)
@@ -203,7 +203,7 @@ bool toolchain_join(struct toolchain *toolchain, const char *first, const char *
                     const char *output, struct error *error)
 {
     string_list command = {0};
-    WORDS_ADD(&command, toolchain->clang, "-r", "-nostdlib", "-no-pie", "-Qunused-arguments", first,
-              second, "-o", output);
+    ARGV_ADD(&command, toolchain->clang, "-r", "-nostdlib", "-no-pie", "-Qunused-arguments", first,
+             second, "-o", output);
     return toolchain_run(toolchain, &command, "the linker could not join two objects", error);
 }

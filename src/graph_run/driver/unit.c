@@ -1,9 +1,9 @@
 #include "graph_run/driver/unit.h"
 
+#include "common/base/argv.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "graph_run/abi/hiprt_protocol.h"
 #include "graph_run/driver/depfile.h"
 #include "graph_run/lower/lower.h"
@@ -29,23 +29,23 @@ static void begin_command(const struct toolchain *toolchain, const struct invoca
 {
     toolchain_begin_compile(toolchain, command);
     if (strcmp(language, "hip") == 0)
-        WORDS_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", gpu_of(invocation)),
-                  "-nogpulib", toolchain->standard);
+        ARGV_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", gpu_of(invocation)),
+                 "-nogpulib", toolchain->standard);
     // GNU's addr2line mixes up the files of DWARF 5.
-    WORDS_ADD(command, "-fdebug-default-version=4");
+    ARGV_ADD(command, "-fdebug-default-version=4");
     if (!invocation->has_optimization_level)
-        WORDS_ADD(command, "-O3");
-    words_add_all(command, &invocation->compile);
+        ARGV_ADD(command, "-O3");
+    argv_add_all(command, &invocation->compile);
 }
 
 void unit_begin_host_command(const struct toolchain *toolchain, const struct invocation *invocation,
                              const char *language, string_list *command)
 {
     begin_command(toolchain, invocation, language, command);
-    words_add_all(command, &invocation->host);
+    argv_add_all(command, &invocation->host);
     // A finding names the line of a call, which a jump in its place would lose.
-    WORDS_ADD(command, "--cuda-host-only", "-fno-optimize-sibling-calls",
-              invocation->has_debug_level ? NULL : "-gline-tables-only");
+    ARGV_ADD(command, "--cuda-host-only", "-fno-optimize-sibling-calls",
+             invocation->has_debug_level ? NULL : "-gline-tables-only");
 }
 
 static const char *scratch(const struct unit_job *job, const char *name)
@@ -59,12 +59,12 @@ static bool run_half(const struct unit_job *job, string_list *command, const cha
 {
     struct arena *arena = job->toolchain->arena;
     if (id)
-        WORDS_ADD(command, arena_printf(arena, "-cuid=%s", id));
+        ARGV_ADD(command, arena_printf(arena, "-cuid=%s", id));
     if (id && job->invocation->is_relocatable)
-        WORDS_ADD(command, "-Xclang", "-fgpu-rdc");
+        ARGV_ADD(command, "-Xclang", "-fgpu-rdc");
     if (job->inputs)
-        WORDS_ADD(command, "-MD", "-MF", scratch(job, "inputs.d"));
-    WORDS_ADD(command, "-x", job->source->language, job->source->path, "-o", output);
+        ARGV_ADD(command, "-MD", "-MF", scratch(job, "inputs.d"));
+    ARGV_ADD(command, "-x", job->source->language, job->source->path, "-o", output);
     return toolchain_run(job->toolchain, command,
                          arena_printf(arena, "%s did not compile", job->source->path), error) &&
            (!job->inputs || depfile_read(scratch(job, "inputs.d"), arena, job->inputs, error));
@@ -76,13 +76,13 @@ static void add_dependency_flags(const struct unit_job *job, string_list *comman
     const string_list *flags = &job->invocation->dependencies;
     if (job->inputs || !flags->count)
         return;
-    words_add_all(command, flags);
-    if (!words_suffix(flags, "-MF"))
-        WORDS_ADD(command, "-MF",
-                  arena_printf(job->toolchain->arena, "%.*s.d",
-                               STR_ARG(path_stem(str_from(job->output)))));
-    if (!words_suffix(flags, "-MT") && !words_suffix(flags, "-MQ"))
-        WORDS_ADD(command, "-MQ", job->output);
+    argv_add_all(command, flags);
+    if (!argv_suffix(flags, "-MF"))
+        ARGV_ADD(command, "-MF",
+                 arena_printf(job->toolchain->arena, "%.*s.d",
+                              STR_ARG(path_stem(str_from(job->output)))));
+    if (!argv_suffix(flags, "-MT") && !argv_suffix(flags, "-MQ"))
+        ARGV_ADD(command, "-MQ", job->output);
 }
 
 static bool compile_host(const struct unit_job *job, const char *id, const char *output,
@@ -95,8 +95,8 @@ static bool compile_host(const struct unit_job *job, const char *id, const char 
     unit_begin_host_command(job->toolchain, job->invocation, job->source->language, &command);
     add_dependency_flags(job, &command);
     if (id)
-        WORDS_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
-    WORDS_ADD(&command, "-c");
+        ARGV_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
+    ARGV_ADD(&command, "-c");
     return run_half(job, &command, id, output, error);
 }
 
@@ -106,8 +106,8 @@ static bool emit_device_ir(const struct unit_job *job, const char *id, const cha
     string_list command = {0};
     begin_command(job->toolchain, job->invocation, "hip", &command);
     // The host's compile has given the warnings already.
-    WORDS_ADD(&command, "--cuda-device-only", "-w", "-S", "-emit-llvm", "-O2", "-Xclang",
-              "-disable-llvm-passes", "-gline-tables-only");
+    ARGV_ADD(&command, "--cuda-device-only", "-w", "-S", "-emit-llvm", "-O2", "-Xclang",
+             "-disable-llvm-passes", "-gline-tables-only");
     return run_half(job, &command, id, output, error);
 }
 
@@ -126,9 +126,9 @@ static bool lower(const struct unit_job *job, lowering *pass, const struct lower
     if (!ok)
         return false;
     string_list command = {0};
-    WORDS_ADD(&command, job->toolchain->clang, "-w", "-O2", "-fPIC", "-x", "ir", path,
-              options->needs_avx2 ? "-march=x86-64-v3" : NULL);
-    words_add(&command, flags);
+    ARGV_ADD(&command, job->toolchain->clang, "-w", "-O2", "-fPIC", "-x", "ir", path,
+             options->needs_avx2 ? "-march=x86-64-v3" : NULL);
+    argv_add(&command, flags);
     return toolchain_run(job->toolchain, &command,
                          arena_printf(job->toolchain->arena,
                                       "kernkit could not translate the kernels of %s for the CPU",
@@ -165,9 +165,9 @@ static const char *module_id(const struct unit_job *job)
 {
     struct arena *arena = job->toolchain->arena;
     string_list parts = {0};
-    WORDS_ADD(&parts, path_absolute(arena, job->source->path),
-              job->invocation->goal == GOAL_OBJECTS ? job->output : "");
-    words_add_all(&parts, &job->invocation->compile);
+    ARGV_ADD(&parts, path_absolute(arena, job->source->path),
+             job->invocation->goal == GOAL_OBJECTS ? job->output : "");
+    argv_add_all(&parts, &job->invocation->compile);
     const char *id = arena_printf(arena, HIPRT_MODULE_PREFIX "%s", cache_key(arena, &parts));
     VEC_FREE(&parts);
     return id;

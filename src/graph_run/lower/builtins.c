@@ -5,18 +5,18 @@
 #include "common/base/hash.h"
 
 enum {
-    MOST_PARAMETERS = 16
+    MAX_PARAMETERS = 16
 };
 
 struct signature {
-    str result, parameters[MOST_PARAMETERS];
+    str result, parameters[MAX_PARAMETERS];
     size_t count;
 };
 
 static struct signature signature_of(const struct ir_symbol *declaration)
 {
     struct signature signature = {.result = declaration->type, .parameters = {STR("")}};
-    for (str rest = declaration->inside; rest.length && signature.count < MOST_PARAMETERS;) {
+    for (str rest = declaration->inside; rest.length && signature.count < MAX_PARAMETERS;) {
         str parameter = ir_take_operand(&rest), type = ir_take_type(&parameter);
         if (type.length)
             signature.parameters[signature.count++] = type;

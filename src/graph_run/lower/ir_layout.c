@@ -4,7 +4,7 @@
 #include "graph_run/lower/ir_module.h"
 
 enum {
-    DEEPEST_TYPE = 4096 // a structure counts twice, and clang lets templates nest 1,024 deep
+    MAX_TYPE_DEPTH = 4096 // a structure counts twice, and clang lets templates nest 1,024 deep
 };
 
 static struct ir_layout layout_at(const struct ir_module *module, str type, int depth);
@@ -78,8 +78,8 @@ static struct ir_layout of_named(const struct ir_module *module, str name, int d
 
 static struct ir_layout layout_at(const struct ir_module *module, str type, int depth)
 {
-    module->layouts->is_too_deep |= depth > DEEPEST_TYPE;
-    if (!type.length || depth > DEEPEST_TYPE)
+    module->layouts->is_too_deep |= depth > MAX_TYPE_DEPTH;
+    if (!type.length || depth > MAX_TYPE_DEPTH)
         return (struct ir_layout){0, 1};
     if (str_starts(type, "%"))
         return of_named(module, type, depth);

@@ -3,7 +3,7 @@
 #include "graph_run/report/drawing.h"
 
 enum {
-    WIDEST_TEXT = 60
+    MAX_TEXT_WIDTH = 60
 };
 
 // A line of a label, after the first.
@@ -11,7 +11,8 @@ static void put_line(str text, struct arena *arena, struct buffer *out)
 {
     if (text.length)
         buffer_puts(out, "\\n");
-    for (const char *c = shorten_middle(str_from(utf8_printable(arena, text)), WIDEST_TEXT, arena);
+    for (const char *c =
+             shorten_middle(str_from(utf8_printable(arena, text)), MAX_TEXT_WIDTH, arena);
          *c; c++) {
         if (*c == '"' || *c == '\\')
             buffer_putc(out, '\\');

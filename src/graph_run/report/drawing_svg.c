@@ -6,8 +6,8 @@
 #include "graph_run/report/drawing.h"
 
 enum {
-    MOST_BOXES = 80,
-    MOST_BOXES_ACROSS = 8,
+    MAX_BOXES = 80,
+    MAX_BOXES_ACROSS = 8,
     BOX_COLUMNS = 27,
     MARGIN = 16,
 };
@@ -163,7 +163,7 @@ const char *drawing_svg(const struct graph *graph, size_t number, struct arena *
 {
     size_t count = graph->nodes.count;
     const struct style *style =
-        count <= MOST_BOXES && graph->width <= MOST_BOXES_ACROSS ? &boxes : &dots;
+        count <= MAX_BOXES && graph->width <= MAX_BOXES_ACROSS ? &boxes : &dots;
     struct picture picture = {graph, style, ARENA_ARRAY(arena, struct point, count),
                               ARENA_ARRAY(arena, double, count), .arena = arena};
     place_nodes(&picture);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/base/argv.h"
 #include "common/base/process.h"
 #include "common/base/temporary.h"
-#include "common/base/words.h"
 #include "graph_run/abi/hiprt_protocol.h"
 #include "graph_run/report/journal.h"
 
@@ -23,9 +23,9 @@ bool run_program(const struct run_options *options, struct outcome *outcome, int
     if (!folder)
         return false;
     string_list environment = {0};
-    WORDS_ADD(&environment, arena_printf(arena, HIPRT_JOURNAL_VARIABLE "=%s", folder),
-              arena_printf(arena, HIPRT_CHECK_VARIABLE "=%d", options->checks),
-              arena_printf(arena, HIPRT_GPU_VARIABLE "=%s", options->gpu ? options->gpu : ""));
+    ARGV_ADD(&environment, arena_printf(arena, HIPRT_JOURNAL_VARIABLE "=%s", folder),
+             arena_printf(arena, HIPRT_CHECK_VARIABLE "=%d", options->checks),
+             arena_printf(arena, HIPRT_GPU_VARIABLE "=%s", options->gpu ? options->gpu : ""));
     add_count(&environment, HIPRT_DEVICES_VARIABLE, options->device_count, arena);
     add_count(&environment, HIPRT_THREADS_VARIABLE, options->thread_count, arena);
     struct process_result result;

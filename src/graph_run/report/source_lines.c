@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
-#include "common/base/words.h"
 
 enum {
     ADDRESSES_AT_ONCE = 4000
@@ -75,13 +75,13 @@ static void ask(struct source_lines *lines, const index_list *ids, const char *t
     struct buffer output = {0};
     struct process_result result;
     struct error ignored;
-    WORDS_ADD(&command, tool, "-a", "-i", "-e", lines->frames.items[ids->items[0]].object);
+    ARGV_ADD(&command, tool, "-a", "-i", "-e", lines->frames.items[ids->items[0]].object);
     VEC_EACH (id, ids)
         VEC_PUSH(&command, arena_printf(arena, "0x%" PRIx64, lines->frames.items[*id].address));
     process_run(&(struct process_options){&command, .no_input = true, .output = &output}, &result,
                 &ignored);
     if (result.interrupted)
-        process_die_of(result.interrupted);
+        process_die_by_signal(result.interrupted);
     source_lines_take_answer(lines, ids, buffer_str(&output), arena);
     VEC_FREE(&command);
     buffer_free(&output);

@@ -3,7 +3,7 @@
 #include "common/base/escape.h"
 
 enum {
-    LONGEST_RAW_DELIMITER = 16
+    MAX_RAW_DELIMITER_LENGTH = 16
 };
 
 static bool is_word_byte(char c)
@@ -73,10 +73,10 @@ static enum cxx_kind skip_quoted(struct cxx_lexer *lexer)
 
 static enum cxx_kind skip_raw_string(struct cxx_lexer *lexer)
 {
-    char closing[LONGEST_RAW_DELIMITER + 3] = ")";
+    char closing[MAX_RAW_DELIMITER_LENGTH + 3] = ")";
     const char *delimiter = lexer->at + 1;
     size_t length = strcspn(delimiter, "( )\\\n");
-    if (length > LONGEST_RAW_DELIMITER || delimiter[length] != '(')
+    if (length > MAX_RAW_DELIMITER_LENGTH || delimiter[length] != '(')
         return CXX_WORD;
     memcpy(closing + 1, delimiter, length);
     closing[length + 1] = '"';
@@ -213,10 +213,10 @@ size_t cxx_span_closer(struct cxx_span span, size_t index)
 static size_t angle_closer(struct cxx_span span, size_t index)
 {
     enum {
-        LONGEST_TEMPLATE = 500 // tokens
+        MAX_TEMPLATE_LENGTH = 500 // tokens
     };
     long depth = 0;
-    for (size_t i = index; i < span.count && i < index + LONGEST_TEMPLATE; i++) {
+    for (size_t i = index; i < span.count && i < index + MAX_TEMPLATE_LENGTH; i++) {
         str text = span.items[i].text;
         depth += str_is(text, "<") - str_is(text, ">") - 2 * str_is(text, ">>");
         if (depth <= 0)

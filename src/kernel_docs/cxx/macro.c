@@ -7,8 +7,8 @@
 
 enum {
     END_OF_EXPANSION = CXX_DIRECTIVE_END, // a kind of pending token; its line is the macro's id
-    MOST_MEANINGS = 8,
-    LONGEST_HISTORY = 200, // of #define and #undef for one name that is searched
+    MAX_MEANINGS = 8,
+    MAX_HISTORY_LENGTH = 200, // of #define and #undef for one name that is searched
     DEEPEST = 200,
 };
 
@@ -23,7 +23,7 @@ struct cxx_definition {
 
 // The definitions that may hold at some point.
 struct meanings {
-    const struct cxx_definition *items[MOST_MEANINGS];
+    const struct cxx_definition *items[MAX_MEANINGS];
     size_t count;
     bool is_complete; // one of them surely does
 };
@@ -98,7 +98,7 @@ static struct meanings meanings_of(const struct cxx_macro *macro, const struct c
 {
     struct meanings meanings = {0};
     const struct cxx_definition *definition = macro ? macro->newest : NULL;
-    for (int i = 0; definition && i < LONGEST_HISTORY && meanings.count < MOST_MEANINGS &&
+    for (int i = 0; definition && i < MAX_HISTORY_LENGTH && meanings.count < MAX_MEANINGS &&
                     !meanings.is_complete;
          definition = definition->older, i++) {
         bool is_hidden = exclude_each_other(here, definition->region);

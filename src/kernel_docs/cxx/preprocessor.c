@@ -4,7 +4,7 @@ enum {
     WORK_LIMIT = 4 * 1000 * 1000, // about tokens
     WORK_OF_A_FILE = 100,
     BYTES_PER_WORK = 64,
-    LONGEST_CONDITION = 4000, // bytes
+    MAX_CONDITION_LENGTH = 4000, // bytes
 };
 
 bool cxx_spend(struct cxx_preprocessor *preprocessor, size_t work, const struct cxx_token *place)
@@ -35,7 +35,7 @@ static const char *both(const char *a, const char *b, struct arena *arena)
 {
     if (!a || !b)
         return a ? a : b;
-    if (strlen(a) + strlen(b) > LONGEST_CONDITION)
+    if (strlen(a) + strlen(b) > MAX_CONDITION_LENGTH)
         return "...";
     return arena_printf(arena, "%s && %s",
                         has_loose_operator(a, true) ? arena_printf(arena, "(%s)", a) : a,

@@ -202,7 +202,7 @@ static void end_declaration(struct surveyor *surveyor, bool has_body)
 static void open_brace(struct surveyor *surveyor)
 {
     enum {
-        LONGEST_SCOPE = 1000 // bytes
+        MAX_SCOPE_LENGTH = 1000 // bytes
     };
     struct state *state = &surveyor->state;
     const struct declaration *declaration = &state->declaration;
@@ -214,7 +214,7 @@ static void open_brace(struct surveyor *surveyor)
     struct scope *scope = ARENA_NEW(surveyor->arena, struct scope);
     *scope = (struct scope){state->scope->name, state->scope};
     if (declaration->is_namespace && !str_is(declaration->word.text, "namespace") &&
-        strlen(scope->name) < LONGEST_SCOPE)
+        strlen(scope->name) < MAX_SCOPE_LENGTH)
         scope->name =
             arena_printf(surveyor->arena, "%s%.*s%.*s::", scope->name,
                          STR_ARG(declaration->qualifier), STR_ARG(declaration->word.text));

@@ -5,9 +5,9 @@
 
 enum {
     LINE_WIDTH = 88,
-    DEEPEST_MODULE = 2, // the package is 0
-    MOST_BASES = 16,    // of one class, and of those
-    MOST_STARS = 200,   // "import *", one through another
+    MAX_MODULE_DEPTH = 2, // the package is 0
+    MAX_BASES = 16,       // of one class, and of those
+    MAX_STARS = 200,      // "import *", one through another
 };
 
 struct lister {
@@ -110,7 +110,7 @@ static void add_class_members(struct reader *reader, const struct py_definition 
                 reader->arena, members,
                 describe_binding(binding, arena_copy(reader->arena, binding->name), reader->arena));
     }
-    for (struct py_span bases = class->parameters; !py_is_empty(bases) && *visited < MOST_BASES;) {
+    for (struct py_span bases = class->parameters; !py_is_empty(bases) && *visited < MAX_BASES;) {
         struct py_span name = py_next(&bases, ",");
         const struct py_definition *base =
             py_definition_of(py_resolve(&reader->program, class->head, py_take_dotted(&name)));
@@ -221,7 +221,7 @@ static void add_unlisted(struct reader *reader, const struct py_module *module,
         bool is_layer = str_ends(str_from(module->name), ".layers") && py_definition_of(target) &&
                         py_last_binding(&target.binding->definition->scope, STR("forward"));
         if (starred && map_get_or_put(seen, (uintptr_t)starred, (size_t)stars) == (uint32_t)stars &&
-            stars < MOST_STARS)
+            stars < MAX_STARS)
             add_unlisted(reader, module, starred, stars + 1, seen, names);
         else if (!str_starts(binding->name, "_") && target.kind >= PY_MODULE &&
                  !binding->statement->is_dormant && binding->kind != PY_BINDS_OTHER &&
@@ -267,7 +267,7 @@ static api_list list_module(struct lister *lister, const struct py_module *modul
                             arena_printf(arena, "%s%s", prefix, name->name)));
         VEC_LAST(&items)->is_conditional = name->is_conditional;
     }
-    for (size_t i = 0; i < items.count && depth < DEEPEST_MODULE; i++) {
+    for (size_t i = 0; i < items.count && depth < MAX_MODULE_DEPTH; i++) {
         struct api_item *item = &items.items[i];
         if (item->kind == API_MODULE && !item->same_as)
             item->members =

@@ -4,7 +4,7 @@
 #include "kernel_docs/extract/docstring_lines.h"
 
 enum {
-    LONGEST_SUMMARY = 160, // bytes
+    MAX_SUMMARY_LENGTH = 160, // bytes
     DEEPEST = 3,
 };
 
@@ -293,9 +293,9 @@ const char *docstring_summary(struct article *article, const char *text)
     size_t stop = str_find(whole, ". ");
     bool is_abbreviation = stop != STR_NOT_FOUND && stop >= 2 && whole.data[stop - 2] == '.';
     whole = stop == STR_NOT_FOUND || is_abbreviation ? whole : str_take(whole, stop + 1);
-    if (whole.length <= LONGEST_SUMMARY)
+    if (whole.length <= MAX_SUMMARY_LENGTH)
         return docstring_prose(article, whole);
-    whole = utf8_take(whole, LONGEST_SUMMARY);
+    whole = utf8_take(whole, MAX_SUMMARY_LENGTH);
     return arena_printf(&article->arena, "%s …",
                         docstring_prose(article, str_take(whole, str_find_last(whole, " "))));
 }

@@ -5,7 +5,7 @@
 enum {
     NO_BREAK_SPACE = 0xA0,
     TAB_WIDTH = 4,
-    LONGEST_TITLE = 30,
+    MAX_TITLE_LENGTH = 30,
 };
 
 static struct line line_of(str raw, struct arena *arena)
@@ -101,7 +101,7 @@ bool lines_begin_section(struct lines lines)
 {
     str text = lines.first->text;
     if (lines.first + 1 != lines.end && line_is_rule(lines.first + 1) &&
-        text.length <= LONGEST_TITLE)
+        text.length <= MAX_TITLE_LENGTH)
         return true;
     if (!str_cut_suffix(&text, ":"))
         return false;

@@ -10,7 +10,7 @@
 
 enum {
     SIZE_LIMIT = 64 << 20,
-    LONGEST_PATH = 4096,
+    MAX_PATH_LENGTH = 4096,
 };
 
 struct project_files project_files_open(const char *root, struct arena *arena)
@@ -95,7 +95,7 @@ enum file_kind project_file_kind(struct project_files *files, str path)
     if (str_starts(path, "/") || str_starts(path, "../") || str_is(path, ".."))
         return FILE_OUTSIDE;
     uint32_t kind = map_get(&files->kinds, hash_key(path));
-    if (kind != MAP_ABSENT || path.length > LONGEST_PATH)
+    if (kind != MAP_ABSENT || path.length > MAX_PATH_LENGTH)
         return kind == MAP_ABSENT ? FILE_ABSENT : kind;
     enum file_kind above = project_file_kind(files, path_folder(path));
     if (above != FILE_FOLDER)

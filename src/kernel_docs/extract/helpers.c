@@ -4,7 +4,7 @@
 
 enum {
     DEEPEST = 8, // helpers that call helpers
-    MOST_STEPS = 50 * 1000 * 1000,
+    MAX_STEPS = 50 * 1000 * 1000,
 };
 
 struct inliner {
@@ -19,7 +19,7 @@ static void add_call(struct inliner *inliner, const struct registration *call, i
 {
     bool is_found = false;
     VEC_EACH (inner, inliner->found) {
-        if (++inliner->steps > MOST_STEPS || depth > DEEPEST)
+        if (++inliner->steps > MAX_STEPS || depth > DEEPEST)
             break;
         if (!inner->helper || strcmp(inner->helper, call->text) != 0)
             continue;
@@ -33,7 +33,7 @@ static void add_call(struct inliner *inliner, const struct registration *call, i
         if (copy.compiled_for || !inner->compiled_for)
             add(inliner, copy, depth + 1);
     }
-    if (call->compiled_for && (!is_found || inliner->steps > MOST_STEPS))
+    if (call->compiled_for && (!is_found || inliner->steps > MAX_STEPS))
         reader_lose_track(
             inliner->reader, call->place,
             arena_printf(inliner->reader->arena,

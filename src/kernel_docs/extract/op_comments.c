@@ -4,7 +4,7 @@
 #include "kernel_docs/extract/reader.h"
 
 enum {
-    SHORTEST_WORD = 3 // of a name, to be looked for in a comment
+    MIN_WORD_LENGTH = 3 // of a name, to be looked for in a comment
 };
 
 // The next run of letters and digits, so "fp8_gemm" has two.
@@ -51,9 +51,9 @@ static bool labels_both(str label, str name, str next_name)
     if (str_contains(label, "\n") || str_ends(label, "."))
         return false;
     for (str word; (word = next_word(&name)).length;) {
-        if (word.length >= SHORTEST_WORD && has_word(label, word) && !has_word(next_name, word))
+        if (word.length >= MIN_WORD_LENGTH && has_word(label, word) && !has_word(next_name, word))
             return false;
-        are_related |= word.length >= SHORTEST_WORD && has_word(next_name, word);
+        are_related |= word.length >= MIN_WORD_LENGTH && has_word(next_name, word);
     }
     return are_related;
 }

@@ -4,8 +4,8 @@
 #include "kernel_docs/python/evaluate.h"
 
 enum {
-    MOST_WRAPPERS = 4, // around one another
-    MOST_TRIES = 1000 * 1000,
+    MAX_WRAPPERS = 4, // around one another
+    MAX_TRIES = 1000 * 1000,
 };
 
 enum form {
@@ -20,7 +20,7 @@ enum form {
 struct site {
     struct reader *reader;
     enum form form;
-    const struct mention *calls[MOST_WRAPPERS + 1]; // from the inside out
+    const struct mention *calls[MAX_WRAPPERS + 1]; // from the inside out
     size_t count;
     const struct py_call *wrappers;
     const char *namespace, *key; // of the Library
@@ -232,7 +232,7 @@ static void try_site(const struct site *site);
 static void try_callers(const struct site *site, const struct py_definition *wrapper)
 {
     VEC_EACH (mention, &site->reader->mentions) {
-        if (++*site->tries > MOST_TRIES || py_definition_of(mention->target) != wrapper)
+        if (++*site->tries > MAX_TRIES || py_definition_of(mention->target) != wrapper)
             continue;
         struct py_call call = {wrapper, arguments_of(mention), site->wrappers};
         struct site outer = *site;
@@ -249,7 +249,7 @@ static void try_site(const struct site *site)
     bool is_inferred =
         !is_whole && !evaluation.needs_call && ends_with_inference(site, &evaluation);
     const char *text = buffer_finish(&evaluation.text, site->reader->arena);
-    if (!is_whole && evaluation.needs_call && site->count <= MOST_WRAPPERS)
+    if (!is_whole && evaluation.needs_call && site->count <= MAX_WRAPPERS)
         try_callers(site, evaluation.needs_call);
     // A wrapper that defines an op has been seen to implement it too.
     else if (site->form != FORM_IMPL || site->count == 1)

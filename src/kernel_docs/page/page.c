@@ -2,7 +2,7 @@
 #include "kernel_docs/page/sections.h"
 
 enum {
-    MOST_IN_CONTENTS = 80 // links for one section
+    MAX_IN_CONTENTS = 80 // links for one section
 };
 
 static const struct section *const sections[] = {&section_overview, &section_api,
@@ -50,10 +50,10 @@ static void write_contents(const struct page *page)
             continue;
         if (section->list)
             section->list(page, &links);
-        if (links.count > MOST_IN_CONTENTS) {
-            links.items[MOST_IN_CONTENTS - 1] =
-                arena_printf(page->arena, "and %zu more", links.count - MOST_IN_CONTENTS + 1);
-            links.count = MOST_IN_CONTENTS;
+        if (links.count > MAX_IN_CONTENTS) {
+            links.items[MAX_IN_CONTENTS - 1] =
+                arena_printf(page->arena, "and %zu more", links.count - MAX_IN_CONTENTS + 1);
+            links.count = MAX_IN_CONTENTS;
         }
         article_item(page->article, "%s%s%s",
                      article_link_to_heading(page->article, section->title, section),

@@ -4,11 +4,11 @@
 #include "kernel_docs/page/sections.h"
 
 enum {
-    MOST_UNFOLDED = 8,
+    MAX_UNFOLDED = 8,
     // GitHub stops rendering a page of about half a megabyte.
-    MOST_LINKED_SOURCES = 100,
-    MOST_NAMED_IN_FOLDER = 20,
-    MOST_ENTRY_POINTS = 150,
+    MAX_LINKED_SOURCES = 100,
+    MAX_NAMED_IN_FOLDER = 20,
+    MAX_ENTRY_POINTS = 150,
 };
 
 static int compare_by_folder(const void *a, const void *b)
@@ -43,7 +43,7 @@ static void write_folders(const struct page *page, const string_list *paths)
             page->article, "%s: %s",
             page_link(page, (struct place){arena_printf(page->arena, "%.*s/", STR_ARG(folder)), 0},
                       NULL),
-            names.count > MOST_NAMED_IN_FOLDER
+            names.count > MAX_NAMED_IN_FOLDER
                 ? quantity_of(page->arena, (int64_t)names.count, "file")
                 : page_codes(page, &names));
     }
@@ -52,9 +52,9 @@ static void write_folders(const struct page *page, const string_list *paths)
 static void write_sources(const struct page *page, const struct kernel *kernel)
 {
     string_list paths = paths_of(page, kernel), links = {0};
-    for (size_t i = 0; i < paths.count && paths.count <= MOST_LINKED_SOURCES; i++)
+    for (size_t i = 0; i < paths.count && paths.count <= MAX_LINKED_SOURCES; i++)
         ARENA_PUSH(page->arena, &links, page_link(page, (struct place){paths.items[i], 0}, NULL));
-    if (paths.count <= MOST_UNFOLDED) {
+    if (paths.count <= MAX_UNFOLDED) {
         page_fact(page, "Sources", prose_join(page->arena, &links, ", "));
         return;
     }
@@ -129,10 +129,10 @@ static void write_entry_points(const struct page *page)
 {
     const struct entry_point *points = page->reference->entry_points.items;
     size_t count = page->reference->entry_points.count, i = 0;
-    if (count > 2 * (size_t)MOST_UNFOLDED)
+    if (count > 2 * (size_t)MAX_UNFOLDED)
         article_fold(page->article, quantity_of(page->arena, (int64_t)count, "function"));
     ARTICLE_ROW(page->article, "File", "Kind", "Functions");
-    while (i < MIN(count, MOST_ENTRY_POINTS)) {
+    while (i < MIN(count, MAX_ENTRY_POINTS)) {
         const struct entry_point *first = &points[i];
         string_list names = {0};
         for (; i < count && points[i].place.file == first->place.file &&
@@ -148,7 +148,7 @@ static void write_entry_points(const struct page *page)
     if (i < count)
         article_paragraph(page->article, "And %zu more, which `kernkit docs --format json` lists.",
                           count - i);
-    if (count > 2 * (size_t)MOST_UNFOLDED)
+    if (count > 2 * (size_t)MAX_UNFOLDED)
         article_end_fold(page->article);
 }
 

@@ -3,8 +3,8 @@
 #include "common/base/escape.h"
 
 enum {
-    MOST_STEPS = 200,
-    LONGEST_TEXT = 1 << 20,
+    MAX_STEPS = 200,
+    MAX_TEXT_LENGTH = 1 << 20,
 };
 
 static struct py_expression argument_for(const struct py_call *call,
@@ -41,7 +41,7 @@ static struct py_expression value_of(struct py_evaluation *evaluation, struct py
 
 struct py_expression py_follow(struct py_evaluation *evaluation, struct py_expression expression)
 {
-    for (int i = 0; i < MOST_STEPS; i++) {
+    for (int i = 0; i < MAX_STEPS; i++) {
         struct py_span rest = py_unwrap(expression.span), name = py_take_dotted(&rest);
         if (py_is_empty(name) || !py_is_empty(rest))
             break;
@@ -123,10 +123,10 @@ static bool evaluate_term(struct py_evaluation *evaluation, struct py_expression
 bool py_evaluate(struct py_evaluation *evaluation, struct py_expression expression)
 {
     struct py_span sum = py_unwrap(expression.span);
-    bool ok = ++evaluation->steps < MOST_STEPS && !py_is_empty(sum) && !py_has(sum, "if");
+    bool ok = ++evaluation->steps < MAX_STEPS && !py_is_empty(sum) && !py_has(sum, "if");
     while (ok && !py_is_empty(sum)) {
         expression.span = py_next(&sum, "+");
-        ok = evaluate_term(evaluation, expression) && evaluation->text.length < LONGEST_TEXT;
+        ok = evaluate_term(evaluation, expression) && evaluation->text.length < MAX_TEXT_LENGTH;
     }
     evaluation->stuck_at = expression;
     return ok;

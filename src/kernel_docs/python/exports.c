@@ -4,7 +4,7 @@
 
 enum {
     DEEPEST = 100, // lists that take in others
-    MOST_NAMES = 1000 * 1000,
+    MAX_NAMES = 1000 * 1000,
 };
 
 struct change {
@@ -19,7 +19,7 @@ static void read_module(struct py_program *program, struct py_module *module, in
 static void add_name(const struct change *change, struct py_export export)
 {
     export.is_conditional |= change->statement->is_conditional;
-    if (change->exports->names.count < MOST_NAMES)
+    if (change->exports->names.count < MAX_NAMES)
         ARENA_PUSH(change->program->arena, &change->exports->names, export);
 }
 

@@ -4,9 +4,9 @@
 #include "kernel_docs/python/exports.h"
 
 enum {
-    DEEPEST = 200,      // imports and aliases, one through another
-    MOST_STEPS = 10000, // for one name
-    MOST_CANDIDATES = 16,
+    DEEPEST = 200,     // imports and aliases, one through another
+    MAX_STEPS = 10000, // for one name
+    MAX_CANDIDATES = 16,
 };
 
 struct py_module *py_program_find(const struct py_program *program, str name)
@@ -46,7 +46,7 @@ static struct py_target of_kind(enum py_target_kind kind)
 static bool descend(struct py_program *program)
 {
     if (!program->depth)
-        program->steps_left = MOST_STEPS;
+        program->steps_left = MAX_STEPS;
     bool may = program->depth < DEEPEST && program->steps_left > 0;
     program->depth += may;
     program->steps_left -= may;
@@ -140,7 +140,7 @@ static bool comes_before(const struct py_binding *binding, const struct py_state
 static struct py_target choose(struct py_program *program, struct py_binding *binding)
 {
     struct py_target chosen = of_kind(PY_UNBOUND);
-    for (int i = 0; binding && i < MOST_CANDIDATES;
+    for (int i = 0; binding && i < MAX_CANDIDATES;
          binding = binding->is_conditional ? binding->earlier : NULL, i++) {
         struct py_target target = target_of(program, binding);
         bool is_none = target.kind == PY_BOUND && py_is_only(target.binding->value, "None");

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/suggest.h"
-#include "common/base/words.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/cmake/targets.h"
 
@@ -93,17 +93,17 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
 {
     string_list command = {0};
     const char *configuration = targets_configuration(builder);
-    WORDS_ADD(&command, "cmake", "--build", builder->folder, "--parallel",
-              arena_printf(builder->workspace->arena, "%" PRId64, builder->jobs));
+    ARGV_ADD(&command, "cmake", "--build", builder->folder, "--parallel",
+             arena_printf(builder->workspace->arena, "%" PRId64, builder->jobs));
     if (configuration)
-        WORDS_ADD(&command, "--config", configuration);
+        ARGV_ADD(&command, "--config", configuration);
     if (cleans_first)
-        WORDS_ADD(&command, "--clean-first");
+        ARGV_ADD(&command, "--clean-first");
     if (builder->is_verbose)
-        WORDS_ADD(&command, "--verbose");
+        ARGV_ADD(&command, "--verbose");
     if (targets->count)
-        WORDS_ADD(&command, "--target");
-    words_add_all(&command, targets);
+        ARGV_ADD(&command, "--target");
+    argv_add_all(&command, targets);
     if (!builder_run(builder, "build", builder->source, &command, error))
         return false;
     // With nothing to do, ninja says so and make lists the targets.

@@ -1,7 +1,7 @@
 // When a build folder needs CMake, and what CMake is given.
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "workspace/cmake/builder.h"
 #include "workspace/cmake/targets.h"
 
@@ -30,9 +30,9 @@ bool builder_defaults(struct workspace *workspace, bool detects, string_list *de
 
 void builder_add_ck_defaults(struct workspace *workspace, string_list *definitions)
 {
-    WORDS_ADD(definitions, "CMAKE_BUILD_TYPE=Release");
+    ARGV_ADD(definitions, "CMAKE_BUILD_TYPE=Release");
     if (WORKSPACE_ASK(workspace, CK_COMPILER, "--version"))
-        WORDS_ADD(definitions, "CMAKE_CXX_COMPILER=" CK_COMPILER, "CMAKE_PREFIX_PATH=/opt/rocm");
+        ARGV_ADD(definitions, "CMAKE_CXX_COMPILER=" CK_COMPILER, "CMAKE_PREFIX_PATH=/opt/rocm");
 }
 
 // What a configuration is given, and a build holds against the record. The GPUs that happen to be
@@ -44,12 +44,11 @@ static bool list_settings(const struct builder *builder, bool is_first, string_l
     struct workspace *workspace = builder->workspace;
     const char *launcher = workspace->settings.launcher;
     for (size_t i = 0; launcher && i < COUNT_OF(languages); i++)
-        WORDS_ADD(definitions,
-                  arena_printf(workspace->arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i],
-                               strcmp(launcher, "none") == 0 ? "" : launcher));
+        ARGV_ADD(definitions,
+                 arena_printf(workspace->arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i],
+                              strcmp(launcher, "none") == 0 ? "" : launcher));
     if (builder->type)
-        WORDS_ADD(definitions,
-                  arena_printf(workspace->arena, "CMAKE_BUILD_TYPE=%s", builder->type));
+        ARGV_ADD(definitions, arena_printf(workspace->arena, "CMAKE_BUILD_TYPE=%s", builder->type));
     return builder_defaults(workspace, is_first, definitions, error);
 }
 
@@ -136,7 +135,7 @@ static void add_first_choices(const struct builder *builder, string_list *comman
     struct workspace *workspace = builder->workspace;
     bool has_generator = workspace_is_native(workspace) && getenv("CMAKE_GENERATOR");
     if (!has_generator && WORKSPACE_ASK(workspace, "ninja", "--version"))
-        WORDS_ADD(command, "-G", "Ninja");
+        ARGV_ADD(command, "-G", "Ninja");
     if (workspace->settings.is_ck)
         builder_add_ck_defaults(workspace, definitions);
 }
@@ -148,16 +147,16 @@ static bool run_cmake(struct builder *builder, bool afresh, const string_list *s
     struct workspace *workspace = builder->workspace;
     struct arena *arena = workspace->arena;
     string_list command = {0}, definitions = {0};
-    WORDS_ADD(&command, "cmake", "-S", builder->source, "-B", builder->folder,
-              "--no-warn-unused-cli");
+    ARGV_ADD(&command, "cmake", "-S", builder->source, "-B", builder->folder,
+             "--no-warn-unused-cli");
     if (builder->preset)
-        WORDS_ADD(&command, "--preset", builder->preset);
+        ARGV_ADD(&command, "--preset", builder->preset);
     else if (afresh || !file_exists(in_folder(builder, "CMakeCache.txt")))
         add_first_choices(builder, &command, &definitions);
-    words_add_all(&definitions, settings);
-    words_add_all(&definitions, &builder->definitions);
+    argv_add_all(&definitions, settings);
+    argv_add_all(&definitions, &builder->definitions);
     VEC_EACH (definition, &definitions)
-        WORDS_ADD(&command, arena_printf(arena, "-D%s", *definition));
+        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_FREE(&definitions);
     if (!builder_run(builder, "configure", builder->source, &command, error))
         return false;

@@ -9,8 +9,8 @@
 #include "common/base/utf8.h"
 
 enum {
-    MOST_ERRORS = 10,
-    LONGEST_MESSAGE = 2000,
+    MAX_ERRORS = 10,
+    MAX_MESSAGE_LENGTH = 2000,
 };
 
 static bool cut_number(str *place, const char *opener, int64_t *number)
@@ -40,14 +40,14 @@ static void read_place(str place, const char *folder, struct finding *error, str
 static const char *read_cmake_text(str rest, struct arena *arena)
 {
     struct buffer text = {0};
-    while (rest.length && text.length < LONGEST_MESSAGE) {
+    while (rest.length && text.length < MAX_MESSAGE_LENGTH) {
         str line = utf8_plain_line(str_next(&rest, '\n'), arena);
         if (str_starts(line, " "))
             buffer_printf(&text, "%s%.*s", text.length ? " " : "", STR_ARG(str_trim(line)));
         else if (line.length || !str_ends(buffer_str(&text), ":") || !str_starts(rest, " "))
             break;
     }
-    text.length = utf8_take(buffer_str(&text), LONGEST_MESSAGE).length;
+    text.length = utf8_take(buffer_str(&text), MAX_MESSAGE_LENGTH).length;
     return buffer_finish(&text, arena);
 }
 
@@ -58,7 +58,7 @@ static bool read_cmake_error(str line, str rest, const char *source, struct find
         return false;
     error->rule = RULE_CONFIGURE_ERROR;
     error->message = str_cut_prefix(&line, ": ")
-                         ? arena_copy(arena, utf8_take(line, LONGEST_MESSAGE))
+                         ? arena_copy(arena, utf8_take(line, MAX_MESSAGE_LENGTH))
                          : read_cmake_text(rest, arena);
     if (str_cut_prefix(&line, " at ") && str_cut_suffix(&line, ":"))
         read_place(str_take(line, str_find_last(line, " (")), source, error, arena);
@@ -92,7 +92,7 @@ static bool read_error(str line, const char *folder, struct finding *error, stru
                                                                     : RULE_BUILD_ERROR;
     error->message =
         arena_copy(arena, utf8_take(error->file || is_link ? str_drop(line, at + length) : line,
-                                    LONGEST_MESSAGE));
+                                    MAX_MESSAGE_LENGTH));
     return true;
 }
 
@@ -109,7 +109,7 @@ static bool is_known(const finding_list *errors, const struct finding *error)
 void diagnostics_find(str output, const char *source, const char *build, finding_list *errors,
                       struct arena *arena)
 {
-    while (output.length && errors->count < MOST_ERRORS) {
+    while (output.length && errors->count < MAX_ERRORS) {
         str line = utf8_plain_line(str_next(&output, '\n'), arena);
         struct finding error = {.severity = SEVERITY_ERROR};
         if ((read_cmake_error(line, output, source, &error, arena) ||

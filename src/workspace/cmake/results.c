@@ -5,7 +5,7 @@
 #include "common/base/utf8.h"
 
 enum {
-    LONGEST_OUTPUT = 16 << 10
+    MAX_OUTPUT_LENGTH = 16 << 10
 };
 
 const char *const verdict_names[] = {"passed", "failed", "skipped"};
@@ -14,7 +14,7 @@ const char *const verdict_names[] = {"passed", "failed", "skipped"};
 static const char *keep_output(str output, struct arena *arena)
 {
     struct buffer text = {0};
-    for (str rest = str_drop(output, output.length - MIN(output.length, LONGEST_OUTPUT));
+    for (str rest = str_drop(output, output.length - MIN(output.length, MAX_OUTPUT_LENGTH));
          rest.length;) {
         buffer_append(&text, utf8_plain_line(str_next(&rest, '\n'), arena));
         buffer_putc(&text, '\n');
@@ -26,7 +26,7 @@ static int64_t read_duration_ns(str number, int decimals)
 {
     int64_t duration_ns = 0;
     bool is_usable = str_to_scaled(number, decimals, &duration_ns) && duration_ns >= 0 &&
-                     duration_ns <= LONGEST_DURATION_NS;
+                     duration_ns <= MAX_DURATION_NS;
     return is_usable ? duration_ns : 0;
 }
 

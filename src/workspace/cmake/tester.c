@@ -1,26 +1,26 @@
 #include "workspace/cmake/tester.h"
 
+#include "common/base/argv.h"
 #include "common/base/suggest.h"
-#include "common/base/words.h"
 #include "workspace/cmake/targets.h"
 
 // Under a generator of several configurations, CTest has no test until it is told which.
 static void add_ctest(const struct builder *builder, const char *label, string_list *command)
 {
     const char *configuration = targets_configuration(builder);
-    WORDS_ADD(command, "ctest");
+    ARGV_ADD(command, "ctest");
     if (configuration)
-        WORDS_ADD(command, "-C", configuration);
+        ARGV_ADD(command, "-C", configuration);
     if (label)
-        WORDS_ADD(command, "-L", label);
+        ARGV_ADD(command, "-L", label);
 }
 
 void tester_list(struct builder *builder, const char *label, string_list *names)
 {
     string_list command = {0};
-    WORDS_ADD(&command, "cmake", "-E", "chdir", builder->folder);
+    ARGV_ADD(&command, "cmake", "-E", "chdir", builder->folder);
     add_ctest(builder, label, &command);
-    WORDS_ADD(&command, "-N");
+    ARGV_ADD(&command, "-N");
     VEC_PUSH(&command, NULL);
     const char *answer = workspace_ask(builder->workspace, command.items);
     results_list_ctest(str_from(answer ? answer : ""), names, builder->workspace->arena);
@@ -31,7 +31,7 @@ static bool is_test(struct builder *builder, const char *name)
 {
     string_list names = {0};
     tester_list(builder, NULL, &names);
-    bool is_found = words_contain(&names, name);
+    bool is_found = argv_contains(&names, name);
     VEC_FREE(&names);
     return is_found;
 }
@@ -51,10 +51,10 @@ static bool run_ctest(struct builder *builder, const struct test_options *option
 {
     string_list command = {0};
     add_ctest(builder, options->label, &command);
-    WORDS_ADD(&command, "--output-on-failure");
+    ARGV_ADD(&command, "--output-on-failure");
     if (pattern)
-        WORDS_ADD(&command, "-R", pattern);
-    words_add_all(&command, &options->arguments);
+        ARGV_ADD(&command, "-R", pattern);
+    argv_add_all(&command, &options->arguments);
     bool ok = builder_run(builder, "test", builder->folder, &command, error);
     results_from_ctest(builder_output(builder), results, builder->workspace->arena);
     return ok;
@@ -66,10 +66,10 @@ static bool run_program(struct builder *builder, const struct test_options *opti
     struct arena *arena = builder->workspace->arena;
     string_list command = {0};
     int64_t before_ns = builder->wall_ns;
-    WORDS_ADD(&command, program);
+    ARGV_ADD(&command, program);
     if (options->filter)
-        WORDS_ADD(&command, arena_printf(arena, "--gtest_filter=%s", options->filter));
-    words_add_all(&command, &options->arguments);
+        ARGV_ADD(&command, arena_printf(arena, "--gtest_filter=%s", options->filter));
+    argv_add_all(&command, &options->arguments);
     if (!builder_run(builder, "test", builder->folder, &command, error))
         return false;
     results_from_program(options->name, builder_output(builder), builder->status,
@@ -82,7 +82,7 @@ static bool explain_unknown(struct builder *builder, const char *name, string_li
                             const target_list *targets, struct error *error)
 {
     VEC_EACH (target, targets)
-        if (!words_contain(names, target->name))
+        if (!argv_contains(names, target->name))
             VEC_PUSH(names, target->name);
     const char *nearest = suggest_nearest(name, names, builder->workspace->arena);
     return *nearest ? error_set(error, "there is no test or program '%s'; the nearest are %s", name,
@@ -100,7 +100,7 @@ static bool run_named(struct builder *builder, const struct test_options *option
 {
     string_list names = {0};
     tester_list(builder, NULL, &names);
-    bool is_whole = words_contain(&names, options->name), is_part = builder->workspace->is_dry,
+    bool is_whole = argv_contains(&names, options->name), is_part = builder->workspace->is_dry,
          ok = true;
     VEC_EACH (name, &names)
         is_part |= strstr(*name, options->name) != NULL;
@@ -125,9 +125,9 @@ static void choose_targets(const struct builder *builder, const struct test_opti
                            const target_list *targets, const char *program, string_list *wanted)
 {
     if (program)
-        WORDS_ADD(wanted, options->name);
+        ARGV_ADD(wanted, options->name);
     else if (builder->workspace->settings.is_ck && targets_find(targets, "tests"))
-        WORDS_ADD(wanted, "tests");
+        ARGV_ADD(wanted, "tests");
 }
 
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,

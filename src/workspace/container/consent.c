@@ -7,7 +7,7 @@
 #include "common/base/path.h"
 
 enum {
-    LONGEST_LIST = 2000
+    MAX_LIST_LENGTH = 2000
 };
 
 // Each consent is a file that says what it is for, so that deleting it takes that back.
@@ -24,7 +24,7 @@ bool consent_check(const struct settings *settings, const char *root, bool allow
         if (file_read(path, arena, &kept, error) && str_equal(kept, text))
             continue;
         unknown = arena_printf(arena, "%s\n  - %s", unknown, *risk);
-        if (strlen(unknown) > LONGEST_LIST)
+        if (strlen(unknown) > MAX_LIST_LENGTH)
             return error_set(error,
                              "%s/" PROJECT_SETTINGS_FILE
                              " asks for more mounts and privileges than can be shown",

@@ -10,10 +10,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
@@ -24,7 +24,7 @@ enum {
     HELLO_MS = 5000,
     RETRY_MS = 10,
     RETRIES_BETWEEN_LOOKS = 50,
-    MOST_RETRIES = 3000,
+    MAX_RETRIES = 3000,
 };
 
 struct place {
@@ -151,7 +151,7 @@ static bool await_greeting(struct workspace *workspace, const struct place *plac
             return error_set(error, "the container of %s stopped at once: %s",
                              workspace->settings.image,
                              own.id ? engine_logs(workspace, own.id) : "it was removed");
-        if (retry >= MOST_RETRIES)
+        if (retry >= MAX_RETRIES)
             return error_set(
                 error,
                 "the container runs, but its socket in %s does not answer. The engine "

@@ -7,7 +7,7 @@
 #include "workspace/container/engine.h"
 
 // Starts the container if need be, or replaces one that is no longer what the settings ask for.
-// `socket` then leads to an attendant in it, and is the caller's. In a dry run it is -1.
+// `socket` then leads to a supervisor in it, and is the caller's. In a dry run it is -1.
 bool container_connect(struct workspace *workspace, int *socket, struct error *error);
 
 // Finds the container without starting it. Its `id` is null if there is none.

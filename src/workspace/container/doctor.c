@@ -2,14 +2,14 @@
 
 #include <grp.h>
 
-#include "common/base/words.h"
+#include "common/base/argv.h"
 
 enum {
-    MOST_CHOICES = 4
+    MAX_CHOICES = 4
 };
 
 static const struct tool {
-    const char *name, *programs[MOST_CHOICES], *status, *fix;
+    const char *name, *programs[MAX_CHOICES], *status, *fix;
 } tools[] = {
     {"CMake", {"cmake"}, "error", "Install the package `cmake`"},
     {"Build tool", {"ninja", "make"}, "error", "Install the package `ninja-build`"},
@@ -42,7 +42,7 @@ str doctor_version_line(str answer)
 static void check_tool(struct workspace *workspace, const struct tool *tool, check_list *checks)
 {
     struct arena *arena = workspace->arena;
-    for (size_t i = 0; i < MOST_CHOICES && tool->programs[i]; i++) {
+    for (size_t i = 0; i < MAX_CHOICES && tool->programs[i]; i++) {
         const char *answer = WORKSPACE_ASK(workspace, tool->programs[i], "--version");
         if (answer) {
             str version = doctor_version_line(str_from(answer));
@@ -126,7 +126,7 @@ static void check_gpus(struct workspace *workspace, bool can_run, check_list *ch
     struct error ignored;
     workspace_archs(workspace, &archs, &ignored);
     if (archs.count)
-        VEC_PUSH(checks, (struct check){"GPU", "ok", words_join(&archs, workspace->arena), NULL});
+        VEC_PUSH(checks, (struct check){"GPU", "ok", argv_join(&archs, workspace->arena), NULL});
     else
         VEC_PUSH(checks,
                  (struct check){

@@ -1,7 +1,7 @@
 #include "workspace/container/engine.h"
 
+#include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/exec/message.h"
 #include "workspace/container/recipe.h"
 
@@ -38,8 +38,8 @@ static bool run_client(struct workspace *workspace, const string_list *words, st
     string_list command = {0};
     struct buffer output = {0};
     struct process_result result;
-    WORDS_ADD(&command, name_of(workspace));
-    words_add_all(&command, words);
+    ARGV_ADD(&command, name_of(workspace));
+    argv_add_all(&command, words);
     const struct process_options options = {.command = &command,
                                             .no_input = true,
                                             .output_to_errors = true,
@@ -65,7 +65,7 @@ static bool ask(struct workspace *workspace, const char *const *words, str *said
                 struct error *error)
 {
     string_list list = {0};
-    words_add(&list, words);
+    argv_add(&list, words);
     bool ok = run_client(workspace, &list, said, error);
     VEC_FREE(&list);
     return ok;
@@ -89,7 +89,7 @@ bool engine_do(struct workspace *workspace, const string_list *words, struct err
     if (!workspace->is_dry)
         return run_client(workspace, words, &said, error);
     VEC_PUSH(&workspace->plan, arena_printf(workspace->arena, "%s %s", name_of(workspace),
-                                            words_join(words, workspace->arena)));
+                                            argv_join(words, workspace->arena)));
     return true;
 }
 

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
-#include "common/base/words.h"
 
 static const char *on_machine(const char *path, struct arena *arena)
 {
@@ -43,7 +43,7 @@ struct gpus gpus_find(struct arena *arena)
 
 static void add_arch(string_list *archs, const char *arch)
 {
-    if (!words_contain(archs, arch))
+    if (!argv_contains(archs, arch))
         VEC_PUSH(archs, arch);
 }
 
@@ -85,11 +85,11 @@ static void detect_nvidia(string_list *archs, struct arena *arena)
     struct buffer output = {0};
     struct process_result result;
     struct error ignored;
-    WORDS_ADD(&command, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
+    ARGV_ADD(&command, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
     process_run(&(struct process_options){.command = &command, .no_input = true, .output = &output},
                 &result, &ignored);
     if (result.interrupted)
-        process_die_of(result.interrupted);
+        process_die_by_signal(result.interrupted);
     gpus_read_capabilities(buffer_str(&output), archs, arena);
     buffer_free(&output);
     VEC_FREE(&command);

@@ -6,17 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
-#include "common/base/words.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/container/git.h"
 
 enum {
-    LONGEST_LABEL = 40,
+    MAX_LABEL_LENGTH = 40,
     SHORT_ID = 12,
 };
 
@@ -42,7 +42,7 @@ const char *recipe_key(const struct workspace *workspace)
 
 static const char *plain(str text, struct arena *arena)
 {
-    char *copy = arena_copy(arena, str_take(text, LONGEST_LABEL));
+    char *copy = arena_copy(arena, str_take(text, MAX_LABEL_LENGTH));
     for (char *c = copy; *c; c++)
         *c = (char)(char_is_word(*c) || *c == '-' || *c == '.' ? *c : '_');
     return copy;
@@ -75,7 +75,7 @@ bool recipe_has_alias(const struct workspace *workspace)
 static void put_list(struct buffer *setup, const char *field, string_list *words,
                      struct arena *arena)
 {
-    char *value = arena_copy(arena, str_from(words->count ? words_join(words, arena) : "none"));
+    char *value = arena_copy(arena, str_from(words->count ? argv_join(words, arena) : "none"));
     for (char *bar = value; (bar = strchr(bar, '|'));)
         *bar = '/';
     buffer_printf(setup, "%s=%s|", field, value);
@@ -105,20 +105,20 @@ const char *recipe_setup(const struct workspace *workspace, const char *shared_f
                   settings->network ? settings->network : "the engine's own");
     buffer_printf(&setup, "the shared memory=%s|", quantity_bytes(arena, settings->shm_bytes));
     VEC_EACH (mount, &settings->mounts)
-        WORDS_ADD(&words, arena_printf(arena, "%s:%s%s", mount->source, mount->target,
-                                       mount->is_read_only ? ":ro" : ""));
+        ARGV_ADD(&words, arena_printf(arena, "%s:%s%s", mount->source, mount->target,
+                                      mount->is_read_only ? ":ro" : ""));
     if (git)
-        WORDS_ADD(&words, git);
+        ARGV_ADD(&words, git);
     put_list(&setup, "the mounts", &words, arena);
     VEC_EACH (node, &workspace->gpus.amd_nodes)
-        WORDS_ADD(&words, node->target);
+        ARGV_ADD(&words, node->target);
     if (workspace->gpus.has_nvidia)
-        WORDS_ADD(&words, "NVIDIA");
-    words_add_all(&words, &settings->devices);
+        ARGV_ADD(&words, "NVIDIA");
+    argv_add_all(&words, &settings->devices);
     put_list(&setup, "the devices", &words, arena);
-    words_add_all(&words, &settings->capabilities);
+    argv_add_all(&words, &settings->capabilities);
     if (settings->is_privileged)
-        WORDS_ADD(&words, "all");
+        ARGV_ADD(&words, "all");
     put_list(&setup, "the privileges", &words, arena);
     buffer_printf(&setup, "the project's folder=%s|kernkit's folder=%s|",
                   identify(workspace->project.root, arena), identify(shared_folder, arena));
@@ -168,7 +168,7 @@ static void add_mount(string_list *words, struct mount mount, struct arena *aren
     put_field(&option, "source", mount.source);
     put_field(&option, "target", mount.target);
     buffer_puts(&option, mount.is_read_only ? ",readonly" : "");
-    WORDS_ADD(words, "--mount", buffer_finish(&option, arena));
+    ARGV_ADD(words, "--mount", buffer_finish(&option, arena));
 }
 
 static void add_mounts(const struct workspace *workspace, const char *shared_folder,
@@ -192,8 +192,8 @@ static void add_mounts(const struct workspace *workspace, const char *shared_fol
 static void add_group(string_list *groups, unsigned group, struct arena *arena)
 {
     const char *number = arena_printf(arena, "%u", group);
-    if (!words_contain(groups, number))
-        WORDS_ADD(groups, number);
+    if (!argv_contains(groups, number))
+        ARGV_ADD(groups, number);
 }
 
 // Without root, podman cannot give a group of the host's by its number, but can keep the user's.
@@ -205,23 +205,23 @@ static void add_devices(const struct workspace *workspace, string_list *words)
     string_list groups = {0};
     struct stat project;
     VEC_EACH (node, &workspace->gpus.amd_nodes) {
-        WORDS_ADD(words, "--device",
-                  strcmp(node->path, node->target) == 0
-                      ? node->path
-                      : arena_printf(arena, "%s:%s", node->path, node->target));
+        ARGV_ADD(words, "--device",
+                 strcmp(node->path, node->target) == 0
+                     ? node->path
+                     : arena_printf(arena, "%s:%s", node->path, node->target));
         add_group(&groups, node->group, arena);
     }
     if (!is_rootless && stat(workspace->project.root, &project) == 0 &&
         project.st_gid != getgid() && group_member(project.st_gid))
         add_group(&groups, project.st_gid, arena);
     for (size_t i = 0; i < (is_rootless ? MIN(groups.count, 1) : groups.count); i++)
-        WORDS_ADD(words, "--group-add", is_rootless ? "keep-groups" : groups.items[i]);
+        ARGV_ADD(words, "--group-add", is_rootless ? "keep-groups" : groups.items[i]);
     // Before version 5, podman accepts --gpus and does nothing.
     if (workspace->gpus.has_nvidia)
-        WORDS_ADD(words, is_podman ? "--device" : "--gpus",
-                  is_podman ? "nvidia.com/gpu=all" : "all");
+        ARGV_ADD(words, is_podman ? "--device" : "--gpus",
+                 is_podman ? "nvidia.com/gpu=all" : "all");
     VEC_EACH (device, &workspace->settings.devices)
-        WORDS_ADD(words, arena_printf(arena, "--device=%s", *device));
+        ARGV_ADD(words, arena_printf(arena, "--device=%s", *device));
     VEC_FREE(&groups);
 }
 
@@ -245,20 +245,20 @@ static void add_container(const struct workspace *workspace, const char *shared_
 {
     const struct settings *settings = &workspace->settings;
     struct arena *arena = workspace->arena;
-    WORDS_ADD(words, "--pull=never", "--no-healthcheck", "--user=0:0",
-              "--security-opt=label=disable",
-              arena_printf(arena, "--shm-size=%" PRId64, settings->shm_bytes));
+    ARGV_ADD(words, "--pull=never", "--no-healthcheck", "--user=0:0",
+             "--security-opt=label=disable",
+             arena_printf(arena, "--shm-size=%" PRId64, settings->shm_bytes));
     if (settings->network)
-        WORDS_ADD(words, "--network", settings->network);
+        ARGV_ADD(words, "--network", settings->network);
     if (settings->is_privileged)
-        WORDS_ADD(words, "--privileged");
+        ARGV_ADD(words, "--privileged");
     VEC_EACH (capability, &settings->capabilities)
-        WORDS_ADD(words, arena_printf(arena, "--cap-add=%s", *capability));
+        ARGV_ADD(words, arena_printf(arena, "--cap-add=%s", *capability));
     add_devices(workspace, words);
     add_mounts(workspace, shared_folder, words);
-    WORDS_ADD(words, "--workdir", workspace->project.root,
-              ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,
-              user_name(arena), setup);
+    ARGV_ADD(words, "--workdir", workspace->project.root,
+             ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,
+             user_name(arena), setup);
 }
 
 void recipe_command(const struct workspace *workspace, const char *shared_folder,
@@ -266,7 +266,7 @@ void recipe_command(const struct workspace *workspace, const char *shared_folder
 {
     struct arena *arena = workspace->arena;
     const char *setup = recipe_setup(workspace, shared_folder);
-    WORDS_ADD(
+    ARGV_ADD(
         words, "run", "--detach", "--name", recipe_name(workspace),
         arena_printf(arena, "--label=kernkit.root=%s", workspace->project.root),
         arena_printf(arena, "--label=" RECIPE_CHECKOUT_LABEL "=%s", recipe_checkout(workspace)),
@@ -277,6 +277,6 @@ void recipe_command(const struct workspace *workspace, const char *shared_folder
 
 void recipe_trial(const struct workspace *workspace, const char *shared_folder, string_list *words)
 {
-    WORDS_ADD(words, "run", "--rm");
+    ARGV_ADD(words, "run", "--rm");
     add_container(workspace, shared_folder, "", words);
 }

@@ -3,11 +3,11 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/suggest.h"
-#include "common/base/words.h"
 #include "common/exec/message.h"
 #include "workspace/container/devcontainer.h"
 
@@ -17,7 +17,7 @@
 #define USUAL_SHM "8G"
 
 enum {
-    LONGEST_WRAPPER = 4096
+    MAX_WRAPPER_LENGTH = 4096
 };
 
 const char *const engine_names[] = {"native", "docker", "podman", NULL};
@@ -41,7 +41,7 @@ static bool is_podman(const char *docker, struct arena *arena)
     struct stat status;
     struct error ignored;
     str text = STR("");
-    if (stat(docker, &status) == 0 && status.st_size <= LONGEST_WRAPPER)
+    if (stat(docker, &status) == 0 && status.st_size <= MAX_WRAPPER_LENGTH)
         file_read(docker, arena, &text, &ignored);
     return str_is(path_name(str_from(path_resolve(arena, docker))), "podman") ||
            (str_starts(text, "#!") && str_contains(text, "podman"));
@@ -144,7 +144,7 @@ static bool add_mount(const struct resolver *resolver, const char *text, bool is
 static bool add_mounts(const struct resolver *resolver, const struct wishes *wishes)
 {
     string_list mounts = {0};
-    words_add_all(&mounts, &wishes->mounts);
+    argv_add_all(&mounts, &wishes->mounts);
     project_list(resolver->project, "workspace", "mounts", resolver->arena, &mounts);
     bool ok = true;
     for (size_t i = 0; ok && i < mounts.count; i++)
@@ -161,15 +161,15 @@ static void add_privileges(const struct resolver *resolver, const struct wishes 
     project_list(resolver->project, "workspace", "devices", arena, &settings->devices);
     settings->is_privileged = project_flag(resolver->project, "workspace", "privileged");
     if (settings->is_privileged)
-        WORDS_ADD(&settings->risks, "run privileged");
+        ARGV_ADD(&settings->risks, "run privileged");
     VEC_EACH (capability, &settings->capabilities)
-        WORDS_ADD(&settings->risks, arena_printf(arena, "have the capability %s", *capability));
+        ARGV_ADD(&settings->risks, arena_printf(arena, "have the capability %s", *capability));
     VEC_EACH (device, &settings->devices)
-        WORDS_ADD(&settings->risks, arena_printf(arena, "use the device %s", *device));
+        ARGV_ADD(&settings->risks, arena_printf(arena, "use the device %s", *device));
     // "container:NAME" and "ns:PATH" join another's network.
     if (!wishes->network && settings->network &&
         (strcmp(settings->network, "host") == 0 || strpbrk(settings->network, ":=,")))
-        WORDS_ADD(&settings->risks, arena_printf(arena, "join the network %s", settings->network));
+        ARGV_ADD(&settings->risks, arena_printf(arena, "join the network %s", settings->network));
 }
 
 static bool choose_container(const struct resolver *resolver, const struct wishes *wishes)

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/base/words.h"
 #include "common/exec/client.h"
 #include "common/exec/message.h"
 #include "common/exec/python.h"
@@ -86,9 +86,9 @@ static void list_environment(const struct workspace *workspace,
         if (getenv(passed[i]))
             VEC_PUSH(environment,
                      arena_printf(workspace->arena, "%s=%s", passed[i], getenv(passed[i])));
-    words_add_all(environment, &workspace->settings.environment);
+    argv_add_all(environment, &workspace->settings.environment);
     if (options->environment)
-        words_add_all(environment, options->environment);
+        argv_add_all(environment, options->environment);
 }
 
 // The command that would do the same through the engine's client.
@@ -98,23 +98,23 @@ static void plan_command(struct workspace *workspace, const char *directory,
     string_list words = {0};
     bool is_native = workspace_is_native(workspace);
     if (is_native)
-        WORDS_ADD(&words, "env", "-C", directory);
+        ARGV_ADD(&words, "env", "-C", directory);
     else
-        WORDS_ADD(&words, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory,
-                  "-e", ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
+        ARGV_ADD(&words, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory,
+                 "-e", ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
     if (workspace->settings.engine == ENGINE_DOCKER)
-        WORDS_ADD(&words, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
+        ARGV_ADD(&words, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
     for (size_t i = 0; i <= options->environment->count; i++) {
         if (!i && !python_is_meant(options->command))
             continue;
         if (!is_native)
-            WORDS_ADD(&words, "-e");
-        WORDS_ADD(&words, i ? options->environment->items[i - 1] : PYTHON_UNBUFFERED "=1");
+            ARGV_ADD(&words, "-e");
+        ARGV_ADD(&words, i ? options->environment->items[i - 1] : PYTHON_UNBUFFERED "=1");
     }
     if (!is_native)
-        WORDS_ADD(&words, recipe_name(workspace));
-    words_add_all(&words, options->command);
-    VEC_PUSH(&workspace->plan, words_join(&words, workspace->arena));
+        ARGV_ADD(&words, recipe_name(workspace));
+    argv_add_all(&words, options->command);
+    VEC_PUSH(&workspace->plan, argv_join(&words, workspace->arena));
     VEC_FREE(&words);
 }
 
@@ -145,14 +145,14 @@ const char *workspace_ask(struct workspace *workspace, const char *const *words)
     struct buffer output = {0};
     struct process_result result;
     struct error ignored;
-    words_add(&command, words);
+    argv_add(&command, words);
     bool ok = workspace_run(
         workspace, workspace->project.root,
         &(struct process_options){.command = &command, .no_input = true, .output = &output},
         &result, &ignored);
     VEC_FREE(&command);
     if (result.interrupted)
-        process_die_of(result.interrupted);
+        process_die_by_signal(result.interrupted);
     const char *text = buffer_finish(&output, workspace->arena);
     return ok && !result.status ? text : NULL;
 }

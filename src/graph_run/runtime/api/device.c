@@ -9,7 +9,7 @@ static struct device {
     uint64_t peers; // as bits
     unsigned flags;
     size_t limits[hipLimitMallocHeapSize + 1];
-} devices[HIPRT_MOST_DEVICES];
+} devices[HIPRT_MAX_DEVICES];
 
 #define REQUIRE_DEVICE(ordinal) REQUIRE(is_device(ordinal), hipErrorInvalidDevice)
 

@@ -3,7 +3,7 @@
 #include "graph_run/runtime/graph/capture.h"
 
 enum {
-    DEEPEST_CONFIGURATION = 16, // a launch's arguments may launch kernels themselves
+    MAX_CONFIGURATION_DEPTH = 16, // a launch's arguments may launch kernels themselves
 };
 
 static _Thread_local struct configuration {
@@ -11,7 +11,7 @@ static _Thread_local struct configuration {
     size_t shared_bytes;
     hipStream_t stream;
     void *return_address; // the line with the chevrons
-} configurations[DEEPEST_CONFIGURATION];
+} configurations[MAX_CONFIGURATION_DEPTH];
 static _Thread_local size_t configuration_count;
 static _Thread_local void *chevrons;
 
@@ -22,7 +22,7 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream);
 EXPORT hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                              hipStream_t stream)
 {
-    REQUIRE(configuration_count < DEEPEST_CONFIGURATION, hipErrorInvalidConfiguration);
+    REQUIRE(configuration_count < MAX_CONFIGURATION_DEPTH, hipErrorInvalidConfiguration);
     configurations[configuration_count++] =
         (struct configuration){grid, block, shared_bytes, stream, __builtin_return_address(0)};
     return hipSuccess;

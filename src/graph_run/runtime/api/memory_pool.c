@@ -6,7 +6,7 @@
 static struct memory_pool {
     void *handle;
     uint64_t release_threshold;
-} pools[HIPRT_MOST_DEVICES];
+} pools[HIPRT_MAX_DEVICES];
 
 hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle);
 

@@ -4,7 +4,7 @@
 
 // Priorities are remembered, and change nothing.
 enum {
-    LEAST_PRIORITY = 1,
+    MIN_PRIORITY = 1,
     GREATEST_PRIORITY = -1,
 };
 
@@ -12,7 +12,7 @@ EXPORT hipError_t hipStreamCreateWithPriority(hipStream_t *handle, unsigned flag
 {
     API_CALL;
     EXPECT(handle && flags <= hipStreamNonBlocking);
-    priority = MAX(MIN(priority, LEAST_PRIORITY), GREATEST_PRIORITY);
+    priority = MAX(MIN(priority, MIN_PRIORITY), GREATEST_PRIORITY);
     *handle = stream_create(caller.device, flags, priority)->handle;
     return hipSuccess;
 }
@@ -44,7 +44,7 @@ EXPORT hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
 {
     API_CALL;
     if (least)
-        *least = LEAST_PRIORITY;
+        *least = MIN_PRIORITY;
     if (greatest)
         *greatest = GREATEST_PRIORITY;
     return hipSuccess;

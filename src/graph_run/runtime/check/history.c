@@ -7,8 +7,8 @@
 #include "graph_run/runtime/core/journal.h"
 
 enum {
-    OFTEN = 5,       // instantiations of one graph
-    MOST_KEPT = 100, // that a program may mean to have at once, such as one for each batch size
+    OFTEN = 5,      // instantiations of one graph
+    MAX_KEPT = 100, // that a program may mean to have at once, such as one for each batch size
     ENOUGH_LAUNCHES = 50, // of each instantiation, to pay for it
 };
 
@@ -127,7 +127,7 @@ void history_count_end(const struct instance *instance)
 static bool is_repeated(const struct record *record)
 {
     return !record->is_kept && record->launches < record->instantiations * ENOUGH_LAUNCHES &&
-           (record->replaced + 1 >= OFTEN || record->launched_instantiations > MOST_KEPT);
+           (record->replaced + 1 >= OFTEN || record->launched_instantiations > MAX_KEPT);
 }
 
 static void report_if_repeated(uint32_t number, const struct record *record)

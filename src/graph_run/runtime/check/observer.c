@@ -199,7 +199,7 @@ static bool aim_at_own(const struct observer *observer, struct probe *probe,
     const struct kernel_work *kernel = block->kernel;
     return aim_within(probe, access, observer->stack, observer->stack_size) ||
            aim_within(probe, access, (uintptr_t)block->stacks,
-                      (size_t)MOST_LANES * FIBER_STACK_BYTES) ||
+                      (size_t)MAX_LANES * FIBER_STACK_BYTES) ||
            aim_within(probe, access, (uintptr_t)kernel->values, kernel->code->argument_bytes) ||
            aim_within(probe, access, (uintptr_t)block, sizeof *block);
 }

@@ -7,7 +7,7 @@
 enum {
     ACCESS_KINDS = (HIPRT_WRITE | HIPRT_ATOMIC) + 1,
     CHAINS_TRIED = 16,
-    MOST_RACES = 1000, // that one launch keeps
+    MAX_RACES = 1000, // that one launch keeps
 };
 
 // The first byte on which two steps conflict. The earlier step comes first.
@@ -62,7 +62,7 @@ static bool is_better(const struct race *a, const struct race *b)
 static void consider(struct search *search, const struct touch *a, const struct touch *b)
 {
     uintptr_t address = order_has_path(search->order, a->step, b->step) ? 0 : first_in_common(a, b);
-    if (!address || search->races.count == MOST_RACES)
+    if (!address || search->races.count == MAX_RACES)
         return;
     struct race race = {{a->step < b->step ? a : b, a->step < b->step ? b : a}, address};
     uint32_t id =

@@ -8,20 +8,20 @@
 enum {
     PAGE = 4096,
     HUGE_PAGE = 2 << 20,
-    LEAST_GAP = 256 << 10,
-    WIDEST_GAP = 64 << 20,
-    MOST_REMEMBERED = 1 << 16, // freed allocations
+    MIN_GAP = 256 << 10,
+    MAX_GAP_WIDTH = 64 << 20,
+    MAX_REMEMBERED = 1 << 16, // freed allocations
 };
 
-#define MOST_REMEMBERED_BYTES ((size_t)1 << 38)
+#define MAX_REMEMBERED_BYTES ((size_t)1 << 38)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree; // of allocations, which with their gaps never overlap
-static size_t used[HIPRT_MOST_DEVICES];
+static size_t used[HIPRT_MAX_DEVICES];
 
 // The freed allocations whose addresses are still taken, oldest first.
 static struct {
-    struct allocation *ring[MOST_REMEMBERED];
+    struct allocation *ring[MAX_REMEMBERED];
     size_t first, count, bytes;
 } remembered;
 
@@ -96,7 +96,7 @@ struct allocation *allocation_create(struct allocation wanted)
     if (wanted.size > capacity || charge_of(&wanted) + allocation_used(wanted.device) > capacity)
         return NULL;
     size_t size = whole_pages(wanted.size);
-    wanted.gap_before = settings.checks ? MIN(MAX(size, LEAST_GAP), WIDEST_GAP) : 0;
+    wanted.gap_before = settings.checks ? MIN(MAX(size, MIN_GAP), MAX_GAP_WIDTH) : 0;
     wanted.gap_after = size - wanted.size + MAX(wanted.gap_before, PAGE);
     char *mapping = mmap(NULL, span_of(&wanted), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -133,13 +133,13 @@ static void forget(struct allocation *allocation)
 static void remember(struct allocation *allocation)
 {
     madvise(allocation->start, whole_pages(allocation->size), MADV_DONTNEED);
-    while (remembered.count == MOST_REMEMBERED || remembered.bytes > MOST_REMEMBERED_BYTES) {
+    while (remembered.count == MAX_REMEMBERED || remembered.bytes > MAX_REMEMBERED_BYTES) {
         remembered.bytes -= span_of(remembered.ring[remembered.first]);
         forget(remembered.ring[remembered.first]);
-        remembered.first = (remembered.first + 1) % MOST_REMEMBERED;
+        remembered.first = (remembered.first + 1) % MAX_REMEMBERED;
         remembered.count--;
     }
-    remembered.ring[(remembered.first + remembered.count++) % MOST_REMEMBERED] = allocation;
+    remembered.ring[(remembered.first + remembered.count++) % MAX_REMEMBERED] = allocation;
     remembered.bytes += span_of(allocation);
 }
 

@@ -31,10 +31,9 @@ static int count_setting(const char *variable, int usual, int most)
 __attribute__((constructor)) static void load(void)
 {
     // With one worker, a kernel that waits for another would wait for ever.
-    int cores = cpu_count(), usual_threads = MIN(MAX(cores, 2), HIPRT_MOST_THREADS);
-    settings.device_count = count_setting(HIPRT_DEVICES_VARIABLE, 1, HIPRT_MOST_DEVICES);
-    settings.thread_count =
-        count_setting(HIPRT_THREADS_VARIABLE, usual_threads, HIPRT_MOST_THREADS);
+    int cores = cpu_count(), usual_threads = MIN(MAX(cores, 2), HIPRT_MAX_THREADS);
+    settings.device_count = count_setting(HIPRT_DEVICES_VARIABLE, 1, HIPRT_MAX_DEVICES);
+    settings.thread_count = count_setting(HIPRT_THREADS_VARIABLE, usual_threads, HIPRT_MAX_THREADS);
     settings.journal_folder = text_setting(HIPRT_JOURNAL_VARIABLE);
     settings.gpu = text_setting(HIPRT_GPU_VARIABLE);
     const char *checks = getenv(HIPRT_CHECK_VARIABLE);

@@ -12,7 +12,7 @@
 #include "common/base/utf8.h"
 
 enum {
-    MOST_FINDINGS = 100, // of one rule
+    MAX_FINDINGS = 100, // of one rule
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,18 +71,18 @@ bool journal_wants(enum rule rule, uint64_t key)
     size_t known = seen.count;
     uint32_t count = map_get_or_put(&counts, rule_key, 0);
     bool is_new =
-        count <= MOST_FINDINGS && map_get_or_put(&seen, key_mix(rule_key, key), known) == known;
+        count <= MAX_FINDINGS && map_get_or_put(&seen, key_mix(rule_key, key), known) == known;
     map_put(&counts, rule_key, count + is_new);
     pthread_mutex_unlock(&lock);
-    if (is_new && count == MOST_FINDINGS) {
+    if (is_new && count == MAX_FINDINGS) {
         struct buffer record = {0};
         buffer_printf(&record,
                       "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"note\",\"text\":"
                       "\"There are more findings of this rule than the %d that are listed.\"}\n",
-                      rule_names[rule], MOST_FINDINGS);
+                      rule_names[rule], MAX_FINDINGS);
         journal_write(&record);
     }
-    return is_new && count < MOST_FINDINGS;
+    return is_new && count < MAX_FINDINGS;
 }
 
 void journal_write_finding(struct entry *entry)

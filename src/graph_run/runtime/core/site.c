@@ -11,12 +11,12 @@
 #include "graph_run/runtime/core/journal.h"
 
 enum {
-    MOST_FRAMES = 12,
-    MOST_OWN_FRAMES = 12,
+    MAX_FRAMES = 12,
+    MAX_OWN_FRAMES = 12,
 };
 
 struct site {
-    void *frames[MOST_FRAMES];
+    void *frames[MAX_FRAMES];
     bool is_written;
 };
 
@@ -28,7 +28,7 @@ static site_id intern(void *const *frames, size_t count)
 {
     struct site site = {0};
     uint64_t key = 0;
-    for (size_t i = 0; i < MIN(count, MOST_FRAMES); i++) {
+    for (size_t i = 0; i < MIN(count, MAX_FRAMES); i++) {
         site.frames[i] = frames[i];
         key = key_mix(key, (uintptr_t)frames[i]);
     }
@@ -47,7 +47,7 @@ site_id site_at(void *return_address)
 
 site_id site_above(void *return_address)
 {
-    void *frames[MOST_OWN_FRAMES + MOST_FRAMES];
+    void *frames[MAX_OWN_FRAMES + MAX_FRAMES];
     int count = settings.journal_folder ? backtrace(frames, COUNT_OF(frames)) : 0;
     for (int i = 0; i < count; i++)
         if (frames[i] == return_address)
@@ -84,7 +84,7 @@ void site_put_record(site_id id, struct buffer *out)
     if (site.is_written)
         return;
     buffer_printf(out, "{\"record\":\"site\",\"id\":%u,\"frames\":[", id);
-    for (size_t i = 0; i < MOST_FRAMES && site.frames[i]; i++)
+    for (size_t i = 0; i < MAX_FRAMES && site.frames[i]; i++)
         put_frame(site.frames[i], out);
     buffer_puts(out, "]}\n");
 }

@@ -8,11 +8,11 @@ enum {
 };
 
 static VEC(struct stream *) streams;
-static struct stream *null_streams[HIPRT_MOST_DEVICES];
-static _Thread_local hipStream_t own_streams[HIPRT_MOST_DEVICES];
+static struct stream *null_streams[HIPRT_MAX_DEVICES];
+static _Thread_local hipStream_t own_streams[HIPRT_MAX_DEVICES];
 
 // Work that is in no stream, such as what destroyed ones left to do.
-static struct ticket orphans[HIPRT_MOST_DEVICES];
+static struct ticket orphans[HIPRT_MAX_DEVICES];
 
 struct stream *stream_create(int device, unsigned flags, int priority)
 {

@@ -6,7 +6,7 @@
 
 enum {
     ARGUMENT_ALIGNMENT = 256,
-    MOST_BLOCK_THREADS = 1024,
+    MAX_BLOCK_THREADS = 1024,
     // The words of a launch's `extra`.
     EXTRA_BUFFER = 1,
     EXTRA_SIZE = 2,
@@ -71,13 +71,13 @@ static hipError_t check_shape(const struct hiprt_launch *launch, const struct hi
     const uint32_t block[] = {launch->block.x, launch->block.y, launch->block.z};
     uint64_t threads = 1, blocks = 1;
     for (size_t i = 0; i < COUNT_OF(grid); i++) {
-        REQUIRE(grid[i] && block[i] && block[i] <= MOST_BLOCK_THREADS &&
+        REQUIRE(grid[i] && block[i] && block[i] <= MAX_BLOCK_THREADS &&
                     (uint64_t)grid[i] * block[i] <= UINT32_MAX &&
                     !__builtin_mul_overflow(blocks, grid[i], &blocks),
                 hipErrorInvalidConfiguration);
         threads *= block[i];
     }
-    REQUIRE(threads <= MOST_BLOCK_THREADS, hipErrorInvalidConfiguration);
+    REQUIRE(threads <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
     REQUIRE(threads <= code->most_threads, hipErrorLaunchFailure);
     size_t limit = module_shared_limit();
     EXPECT(launch->shared_bytes <= limit && code->shared_bytes <= limit - launch->shared_bytes);

@@ -12,7 +12,7 @@ _Alignas(256) _Thread_local char hiprt_dynamic_shared[HIPRT_SHARED_BYTES];
 struct block *block_create(void)
 {
     struct block *block = memory_zeroed(1, sizeof *block);
-    block->stacks = fiber_reserve_stacks(MOST_LANES);
+    block->stacks = fiber_reserve_stacks(MAX_LANES);
     // In a library that was loaded late, the first use of these allocates them.
     *(volatile char *)hiprt_static_shared = 0;
     if (settings.checks) {
@@ -26,7 +26,7 @@ struct block *block_create(void)
 
 static int compare_places(const struct lane *a, const struct lane *b)
 {
-    uint32_t depth = MIN(MIN(a->depth, b->depth), DEEPEST_PLACE);
+    uint32_t depth = MIN(MIN(a->depth, b->depth), MAX_PLACE_DEPTH);
     for (uint32_t i = 0; i < depth; i++)
         if (a->place[i] != b->place[i])
             return COMPARE(a->place[i], b->place[i]);
@@ -149,7 +149,7 @@ static void run_as_fibers(struct block *block)
     block->wave_count = (count + wave_size - 1) / wave_size;
     for (uint32_t i = 0; i < block->wave_count; i++) {
         uint32_t lanes = MIN(count - i * wave_size, wave_size);
-        block->waves[i].ready = lanes < WIDEST_WAVE ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
+        block->waves[i].ready = lanes < MAX_WAVE_WIDTH ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
     }
     block->wave = block->wave_count - 1;
     yield(block, &block->worker);

@@ -8,17 +8,17 @@
 #include "graph_run/runtime/kernel/fiber.h"
 
 enum {
-    MOST_LANES = 1024,
-    WIDEST_WAVE = 64,
-    MOST_WAVES = MOST_LANES / 32,
-    DEEPEST_PLACE = 24,
+    MAX_LANES = 1024,
+    MAX_WAVE_WIDTH = 64,
+    MAX_WAVES = MAX_LANES / 32,
+    MAX_PLACE_DEPTH = 24,
 };
 
 struct lane {
     struct hiprt_lane shown;
     struct fiber fiber;
-    uint32_t offer;                       // to its wavefront
-    uint32_t depth, place[DEEPEST_PLACE]; // see src/lower/converge.h
+    uint32_t offer;                         // to its wavefront
+    uint32_t depth, place[MAX_PLACE_DEPTH]; // see src/lower/converge.h
 
     // The time that it has spent by reading the clock, and the thread that this is about.
     int64_t waited_ns;
@@ -50,14 +50,14 @@ struct block {
     struct hiprt_window *windows;
     struct lane *lane; // the one that is running
 
-    uint64_t turn;                // how many kernels it has begun
-    int64_t start_ns, latest_ns;  // of the clock, once a lane has read it
-    uint32_t wave, wave_count;    // the one that is running
-    uint64_t running;             // its lanes that have yet to go on
-    uint64_t met;                 // those that came to the last meeting together
-    uint32_t offers[WIDEST_WAVE]; // what they brought, and 0 for the others
-    int32_t votes, counted_votes; // at the barrier that is filling, and at the last
-    struct wave waves[MOST_WAVES];
+    uint64_t turn;                   // how many kernels it has begun
+    int64_t start_ns, latest_ns;     // of the clock, once a lane has read it
+    uint32_t wave, wave_count;       // the one that is running
+    uint64_t running;                // its lanes that have yet to go on
+    uint64_t met;                    // those that came to the last meeting together
+    uint32_t offers[MAX_WAVE_WIDTH]; // what they brought, and 0 for the others
+    int32_t votes, counted_votes;    // at the barrier that is filling, and at the last
+    struct wave waves[MAX_WAVES];
 
     struct dispatch_packet packet;
     struct hidden_arguments hidden;
@@ -65,7 +65,7 @@ struct block {
     struct fiber worker;
     char *stacks;
     uint32_t fiber_count;
-    struct lane lanes[MOST_LANES];
+    struct lane lanes[MAX_LANES];
 };
 
 // This worker's.

@@ -4,7 +4,7 @@
 EXPORT void hiprt_wave_enter(uint32_t position)
 {
     struct lane *lane = this_block->lane;
-    if (lane->depth < DEEPEST_PLACE)
+    if (lane->depth < MAX_PLACE_DEPTH)
         lane->place[lane->depth] = position;
     lane->depth++;
 }
@@ -84,12 +84,12 @@ EXPORT uint32_t hiprt_wave_amdgcn_ds_bpermute(uint32_t address, uint32_t value)
 EXPORT uint32_t hiprt_wave_amdgcn_ds_permute(uint32_t address, uint32_t value)
 {
     struct block *block = this_block;
-    uint32_t own = block_lane_id(block), sender = WIDEST_WAVE;
+    uint32_t own = block_lane_id(block), sender = MAX_WAVE_WIDTH;
     block_meet(block, address / 4 % block->kernel->wave_size + 1);
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
         sender = block->offers[i] == own + 1 ? i : sender;
     block_meet(block, value);
-    return sender < WIDEST_WAVE ? block->offers[sender] : 0;
+    return sender < MAX_WAVE_WIDTH ? block->offers[sender] : 0;
 }
 
 static uint32_t in_quad(uint32_t lane, uint32_t pattern)

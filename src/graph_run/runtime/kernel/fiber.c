@@ -19,7 +19,7 @@
 
 enum {
     GUARD_BYTES = 4096,
-    MOST_GUARDS = 8192, // each is a mapping, of which a process may have only so many
+    MAX_GUARDS = 8192, // each is a mapping, of which a process may have only so many
     SAVED_REGISTERS = 6,
 };
 
@@ -51,7 +51,7 @@ void fiber_create(struct fiber *fiber, char *stacks, size_t number, void (*start
 {
     static atomic_uint guard_count;
     char *bottom = stacks + number * FIBER_STACK_BYTES;
-    if (guard_count++ < MOST_GUARDS)
+    if (guard_count++ < MAX_GUARDS)
         mprotect(bottom, GUARD_BYTES, PROT_NONE);
     // Tops at one offset would all fall into the same few sets of the cache.
     uintptr_t *top = (uintptr_t *)(bottom + FIBER_STACK_BYTES - number % 128 * 320);

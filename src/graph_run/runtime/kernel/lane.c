@@ -4,8 +4,8 @@
 #include "graph_run/runtime/kernel/block.h"
 
 enum {
-    LEAST_TICK_NS = 50,
-    LONGEST_TICK_NS = 50000000,
+    MIN_TICK_NS = 50,
+    MAX_TICK_NS = 50000000,
     TICK_GROWTH = 16, // a reading adds one part in so many to the time that a thread has waited
 };
 
@@ -89,7 +89,7 @@ static int64_t read_clock_ns(void)
         lane->waiter_turn = block->turn;
         lane->waited_ns = 0;
     }
-    lane->waited_ns += LEAST_TICK_NS + MIN(lane->waited_ns / TICK_GROWTH, LONGEST_TICK_NS);
+    lane->waited_ns += MIN_TICK_NS + MIN(lane->waited_ns / TICK_GROWTH, MAX_TICK_NS);
     block->latest_ns = MAX(block->latest_ns, block->start_ns + lane->waited_ns);
     return block->start_ns + lane->waited_ns;
 }

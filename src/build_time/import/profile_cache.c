@@ -1,4 +1,4 @@
-#include "build_time/import/keeper.h"
+#include "build_time/import/profile_cache.h"
 
 #include <inttypes.h>
 
@@ -30,15 +30,15 @@ static uint64_t stamp_of(const string_list *paths, int64_t cores)
     return is_stable ? stamp : 0;
 }
 
-struct profile *keeper_read(struct keeper *keeper, const string_list *paths,
-                            const struct analyze_options *options, struct error *error)
+struct profile *profile_cache_read(struct profile_cache *keeper, const string_list *paths,
+                                   const struct analyze_options *options, struct error *error)
 {
     uint64_t stamp = stamp_of(paths, options->cores);
     if (keeper->profile && stamp && stamp == keeper->stamp)
         return keeper->profile;
     profile_free(keeper->profile);
     arena_free(&keeper->arena);
-    *keeper = (struct keeper){.stamp = stamp};
+    *keeper = (struct profile_cache){.stamp = stamp};
     VEC_EACH (path, paths)
         ARENA_PUSH(&keeper->arena, &keeper->paths, arena_copy(&keeper->arena, str_from(*path)));
     const struct analyze_options whole = {

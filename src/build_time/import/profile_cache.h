@@ -4,7 +4,7 @@
 #include "build_time/import/analyze.h"
 
 // A zeroed one is empty.
-struct keeper {
+struct profile_cache {
     struct profile *profile;
     uint64_t stamp;     // of what it was read from
     struct arena arena; // the paths, which the profile borrows
@@ -14,5 +14,5 @@ struct keeper {
 // As analyze_paths, but the profile has all the detail that any question needs. It is the keeper's,
 // and lasts until the next call. It is read again if a file has come, gone, or changed in size or
 // time.
-struct profile *keeper_read(struct keeper *keeper, const string_list *paths,
-                            const struct analyze_options *options, struct error *error);
+struct profile *profile_cache_read(struct profile_cache *keeper, const string_list *paths,
+                                   const struct analyze_options *options, struct error *error);

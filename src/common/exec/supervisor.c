@@ -1,4 +1,4 @@
-#include "common/exec/attendant.h"
+#include "common/exec/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@
 #define LEFTOVER_GRACE_NS (INT64_C(500) * NS_PER_MS)
 #define NEVER INT64_MAX
 
-struct attendant {
+struct supervisor {
     int socket;
     bool apart;
     struct message message; // with the standard files
@@ -36,16 +36,16 @@ struct attendant {
 };
 
 // It starts with the settings and the size of the user's. Returns its slave side, or -1.
-static int open_terminal(struct attendant *attendant)
+static int open_terminal(struct supervisor *supervisor)
 {
-    int *files = attendant->message.files, master = -1, slave = -1;
+    int *files = supervisor->message.files, master = -1, slave = -1;
     struct termios settings;
     struct winsize size = {0};
     ioctl(files[STDIN_FILENO], TIOCGWINSZ, &size);
     if (tcgetattr(files[STDIN_FILENO], &settings) != 0 ||
         openpty(&master, &slave, NULL, &settings, &size) != 0)
         return -1;
-    message_send(attendant->socket, MESSAGE_TERMINAL, STR(""), &master, 1);
+    message_send(supervisor->socket, MESSAGE_TERMINAL, STR(""), &master, 1);
     close(master);
     fcntl(slave, F_SETFD, FD_CLOEXEC);
     return slave;
@@ -61,23 +61,23 @@ static bool take_surroundings(const struct request *request, struct error *error
     return request->words.count || error_set(error, "no command was given");
 }
 
-static _Noreturn void become_command(const struct attendant *attendant, int terminal, int report)
+static _Noreturn void become_command(const struct supervisor *supervisor, int terminal, int report)
 {
-    sigprocmask(SIG_SETMASK, &attendant->usual_mask, NULL);
-    if (attendant->apart)
+    sigprocmask(SIG_SETMASK, &supervisor->usual_mask, NULL);
+    if (supervisor->apart)
         setsid();
     if (terminal >= 0)
         ioctl(terminal, TIOCSCTTY, 0);
     for (int fd = 0; fd < MESSAGE_MOST_FILES; fd++) {
-        int file = attendant->message.files[fd];
+        int file = supervisor->message.files[fd];
         dup2(terminal >= 0 && isatty(file) ? terminal : file, fd);
     }
     struct error error;
     int status = 126;
-    if (take_surroundings(&attendant->request, &error)) {
-        if (python_is_meant(&attendant->request.words))
+    if (take_surroundings(&supervisor->request, &error)) {
+        if (python_is_meant(&supervisor->request.words))
             setenv(PYTHON_UNBUFFERED, "1", false);
-        status = process_replace(&attendant->request.words, &error);
+        status = process_replace(&supervisor->request.words, &error);
     }
     file_write_fd(report, str_from(error.message));
     _exit(status);
@@ -85,23 +85,23 @@ static _Noreturn void become_command(const struct attendant *attendant, int term
 
 // Outside the command's group, it outlives a signal to that group. It leaves the session too: from
 // inside, it would keep an orphaned group attached, which the command's end would then hang up on.
-static bool start_command(struct attendant *attendant)
+static bool start_command(struct supervisor *supervisor)
 {
-    int terminal = attendant->request.wants_terminal ? open_terminal(attendant) : -1, report[2];
-    attendant->command = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
-    if (attendant->command < 0)
+    int terminal = supervisor->request.wants_terminal ? open_terminal(supervisor) : -1, report[2];
+    supervisor->command = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    if (supervisor->command < 0)
         return false;
-    if (attendant->command == 0)
-        become_command(attendant, terminal, report[1]);
+    if (supervisor->command == 0)
+        become_command(supervisor, terminal, report[1]);
     setsid();
     close(report[1]);
     if (terminal >= 0)
         close(terminal);
     for (size_t i = 0; i < MESSAGE_MOST_FILES; i++)
-        close(attendant->message.files[i]);
+        close(supervisor->message.files[i]);
     struct buffer failure = {0};
     if (file_read_fd(report[0], &failure) && failure.length)
-        message_send(attendant->socket, MESSAGE_FAILURE, buffer_str(&failure), NULL, 0);
+        message_send(supervisor->socket, MESSAGE_FAILURE, buffer_str(&failure), NULL, 0);
     buffer_free(&failure);
     return true;
 }
@@ -113,76 +113,76 @@ static void signal_all(int number)
     process_signal_descendants(getpid(), SIGCONT);
 }
 
-static void heed(struct attendant *attendant, struct signal_notice notice)
+static void heed(struct supervisor *supervisor, struct signal_notice notice)
 {
     if (notice.is_to_send)
         signal_all(notice.number);
-    if (attendant->is_final)
+    if (supervisor->is_final)
         return;
-    attendant->notice.interrupted = notice.number;
-    attendant->is_final = notice.is_final;
-    attendant->deadline_ns = notice.is_final ? process_clock_ns() + GRACE_NS : NEVER;
+    supervisor->notice.interrupted = notice.number;
+    supervisor->is_final = notice.is_final;
+    supervisor->deadline_ns = notice.is_final ? process_clock_ns() + GRACE_NS : NEVER;
 }
 
 // Returns whether there may be more to hear.
-static bool hear(struct attendant *attendant)
+static bool hear(struct supervisor *supervisor)
 {
     struct message message = {0};
     struct signal_notice notice;
-    if (!message_receive(attendant->socket, &message)) {
-        attendant->socket = -1;
-        heed(attendant, (struct signal_notice){SIGTERM, true, true});
-        attendant->deadline_ns =
-            MIN(attendant->deadline_ns, process_clock_ns() + LEFTOVER_GRACE_NS);
+    if (!message_receive(supervisor->socket, &message)) {
+        supervisor->socket = -1;
+        heed(supervisor, (struct signal_notice){SIGTERM, true, true});
+        supervisor->deadline_ns =
+            MIN(supervisor->deadline_ns, process_clock_ns() + LEFTOVER_GRACE_NS);
     } else if (message.type == MESSAGE_SIGNAL && message_read(&message, &notice, sizeof notice)) {
-        heed(attendant, notice);
+        heed(supervisor, notice);
     }
     buffer_free(&message.content);
-    return attendant->socket >= 0 && message.type != MESSAGE_LAST_CALL;
+    return supervisor->socket >= 0 && message.type != MESSAGE_LAST_CALL;
 }
 
 // Returns whether any process is left.
-static bool reap(struct attendant *attendant)
+static bool reap(struct supervisor *supervisor)
 {
     int status = 0;
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        attendant->has_ended |= pid == attendant->command;
-        attendant->notice.status = pid == attendant->command ? status : attendant->notice.status;
+        supervisor->has_ended |= pid == supervisor->command;
+        supervisor->notice.status = pid == supervisor->command ? status : supervisor->notice.status;
     }
     return pid == 0;
 }
 
 // Waits for one thing to happen. Returns whether any process is left.
-static bool watch(struct attendant *attendant, int signals)
+static bool watch(struct supervisor *supervisor, int signals)
 {
-    struct pollfd watched[] = {{attendant->socket, POLLIN, 0}, {signals, POLLIN, 0}};
+    struct pollfd watched[] = {{supervisor->socket, POLLIN, 0}, {signals, POLLIN, 0}};
     struct signalfd_siginfo arrived;
-    int64_t left_ns = attendant->deadline_ns - process_clock_ns();
+    int64_t left_ns = supervisor->deadline_ns - process_clock_ns();
     if (left_ns <= 0)
         signal_all(SIGKILL);
     poll(watched, COUNT_OF(watched),
-         attendant->deadline_ns == NEVER ? -1 : (int)(MAX(left_ns, 0) / NS_PER_MS) + 10);
+         supervisor->deadline_ns == NEVER ? -1 : (int)(MAX(left_ns, 0) / NS_PER_MS) + 10);
     if (watched[0].revents)
-        hear(attendant);
+        hear(supervisor);
     if (watched[1].revents && read(signals, &arrived, sizeof arrived) > 0 &&
         arrived.ssi_signo != SIGCHLD)
-        heed(attendant, (struct signal_notice){(int32_t)arrived.ssi_signo, true, true});
-    return reap(attendant);
+        heed(supervisor, (struct signal_notice){(int32_t)arrived.ssi_signo, true, true});
+    return reap(supervisor);
 }
 
 // The terminal's Ctrl-C reaches the command before the word of it reaches us. On this machine it
 // may even end the command before the client has woken, so the client is asked.
-static bool was_interrupted(struct attendant *attendant)
+static bool was_interrupted(struct supervisor *supervisor)
 {
-    int status = attendant->notice.status;
-    struct pollfd word = {attendant->socket, POLLIN, 0};
-    if (!attendant->apart && message_send(attendant->socket, MESSAGE_LAST_CALL, STR(""), NULL, 0))
-        while (hear(attendant))
+    int status = supervisor->notice.status;
+    struct pollfd word = {supervisor->socket, POLLIN, 0};
+    if (!supervisor->apart && message_send(supervisor->socket, MESSAGE_LAST_CALL, STR(""), NULL, 0))
+        while (hear(supervisor))
             continue;
-    else if (!attendant->notice.interrupted && poll(&word, 1, 0) > 0)
-        hear(attendant);
-    return attendant->notice.interrupted ||
+    else if (!supervisor->notice.interrupted && poll(&word, 1, 0) > 0)
+        hear(supervisor);
+    return supervisor->notice.interrupted ||
            (WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGHUP ||
                                     WTERMSIG(status) == SIGKILL)) ||
            (WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGINT);
@@ -191,11 +191,11 @@ static bool was_interrupted(struct attendant *attendant)
 // What a command that ends in peace leaves running, such as a compiler cache's server, stays.
 _Noreturn void attend(int socket, bool apart)
 {
-    struct attendant attendant = {.socket = socket, .apart = apart, .deadline_ns = NEVER};
-    if (!message_receive(socket, &attendant.message) || attendant.message.type != MESSAGE_RUN ||
-        attendant.message.file_count != MESSAGE_MOST_FILES)
+    struct supervisor supervisor = {.socket = socket, .apart = apart, .deadline_ns = NEVER};
+    if (!message_receive(socket, &supervisor.message) || supervisor.message.type != MESSAGE_RUN ||
+        supervisor.message.file_count != MESSAGE_MOST_FILES)
         _exit(EXIT_FAILURE);
-    attendant.request = request_read(buffer_str(&attendant.message.content));
+    supervisor.request = request_read(buffer_str(&supervisor.message.content));
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -203,22 +203,23 @@ _Noreturn void attend(int socket, bool apart)
     sigaddset(&watched, SIGHUP);
     sigaddset(&watched, SIGINT);
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &watched, &attendant.usual_mask);
+    sigprocmask(SIG_BLOCK, &watched, &supervisor.usual_mask);
     int signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || !start_command(&attendant))
+    if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || !start_command(&supervisor))
         _exit(EXIT_FAILURE);
 
     bool has_leftovers = true;
-    while (!attendant.has_ended)
-        has_leftovers = watch(&attendant, signals);
-    if (was_interrupted(&attendant) && has_leftovers) {
+    while (!supervisor.has_ended)
+        has_leftovers = watch(&supervisor, signals);
+    if (was_interrupted(&supervisor) && has_leftovers) {
         signal_all(SIGTERM);
-        attendant.is_final = true;
-        attendant.deadline_ns = process_clock_ns() + LEFTOVER_GRACE_NS;
-        while (watch(&attendant, signals) && process_clock_ns() < attendant.deadline_ns + GRACE_NS)
+        supervisor.is_final = true;
+        supervisor.deadline_ns = process_clock_ns() + LEFTOVER_GRACE_NS;
+        while (watch(&supervisor, signals) &&
+               process_clock_ns() < supervisor.deadline_ns + GRACE_NS)
             continue;
     }
-    message_send(attendant.socket, MESSAGE_EXIT,
-                 (str){(const char *)&attendant.notice, sizeof attendant.notice}, NULL, 0);
+    message_send(supervisor.socket, MESSAGE_EXIT,
+                 (str){(const char *)&supervisor.notice, sizeof supervisor.notice}, NULL, 0);
     _exit(EXIT_SUCCESS);
 }

@@ -1,4 +1,4 @@
-#include "common/base/words.h"
+#include "common/base/argv.h"
 
 #include "common/base/buffer.h"
 
@@ -18,7 +18,7 @@ static void take_word(str *text, struct buffer *word)
     }
 }
 
-void words_split(str text, struct arena *arena, string_list *words)
+void argv_split(str text, struct arena *arena, string_list *words)
 {
     for (text = str_trim(text); text.length; text = str_trim(text)) {
         struct buffer word = {0};
@@ -27,10 +27,10 @@ void words_split(str text, struct arena *arena, string_list *words)
     }
 }
 
-void words_split_file(str content, struct arena *arena, string_list *words)
+void argv_split_file(str content, struct arena *arena, string_list *words)
 {
     str_cut_prefix(&content, "\xEF\xBB\xBF");
-    words_split(content, arena, words);
+    argv_split(content, arena, words);
 }
 
 static void append_quoted(struct buffer *line, const char *word)
@@ -44,7 +44,7 @@ static void append_quoted(struct buffer *line, const char *word)
     buffer_puts(line, plain ? "" : "'");
 }
 
-const char *words_join(const string_list *words, struct arena *arena)
+const char *argv_join(const string_list *words, struct arena *arena)
 {
     struct buffer line = {0};
     VEC_EACH (word, words) {
@@ -54,19 +54,19 @@ const char *words_join(const string_list *words, struct arena *arena)
     return buffer_finish(&line, arena);
 }
 
-void words_add(string_list *words, const char *const *more)
+void argv_add(string_list *words, const char *const *more)
 {
     for (; *more; more++)
         VEC_PUSH(words, *more);
 }
 
-void words_add_all(string_list *words, const string_list *more)
+void argv_add_all(string_list *words, const string_list *more)
 {
     VEC_EACH (word, more)
         VEC_PUSH(words, *word);
 }
 
-bool words_contain(const string_list *words, const char *word)
+bool argv_contains(const string_list *words, const char *word)
 {
     VEC_EACH (other, words)
         if (strcmp(*other, word) == 0)
@@ -74,7 +74,7 @@ bool words_contain(const string_list *words, const char *word)
     return false;
 }
 
-const char *words_after(const string_list *words, const char *option)
+const char *argv_after(const string_list *words, const char *option)
 {
     for (size_t i = words->count; i-- > 1;)
         if (strcmp(words->items[i - 1], option) == 0)
@@ -82,7 +82,7 @@ const char *words_after(const string_list *words, const char *option)
     return NULL;
 }
 
-const char *words_suffix(const string_list *words, const char *prefix)
+const char *argv_suffix(const string_list *words, const char *prefix)
 {
     for (size_t i = words->count; i-- > 0;)
         if (str_starts(str_from(words->items[i]), prefix))

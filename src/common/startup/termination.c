@@ -1,4 +1,4 @@
-#include "common/startup/ending.h"
+#include "common/startup/termination.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -26,14 +26,15 @@ static void explain_abort(int number)
     raise(number);
 }
 
-void ending_prepare(void)
+void termination_prepare(void)
 {
     static const struct {
         int number;
         void (*handler)(int number);
     } signals[] = {
-        {SIGINT, process_die_of},  {SIGTERM, process_die_of}, {SIGHUP, process_die_of},
-        {SIGPIPE, let_write_fail}, {SIGXFSZ, let_write_fail}, {SIGABRT, explain_abort},
+        {SIGINT, process_die_by_signal}, {SIGTERM, process_die_by_signal},
+        {SIGHUP, process_die_by_signal}, {SIGPIPE, let_write_fail},
+        {SIGXFSZ, let_write_fail},       {SIGABRT, explain_abort},
     };
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction old, action = {.sa_handler = signals[i].handler, .sa_flags = SA_RESTART};
@@ -46,14 +47,14 @@ void ending_prepare(void)
     allocators_setup();
 }
 
-bool ending_saw_closed_pipe(void)
+bool termination_saw_closed_pipe(void)
 {
     return saw_closed_pipe;
 }
 
-int ending_finish(int status)
+int termination_finish(int status)
 {
     if (saw_closed_pipe && status == EXIT_SUCCESS)
-        process_die_of(SIGPIPE);
+        process_die_by_signal(SIGPIPE);
     return status;
 }
