@@ -21,6 +21,12 @@ static inline str str_from(const char *text)
     return (str){text, strlen(text)};
 }
 
+// `text`, or `fallback` if that is null.
+static inline const char *text_or(const char *text, const char *fallback)
+{
+    return text ? text : fallback;
+}
+
 // The first `length` bytes, or all if there are fewer.
 static inline str str_take(str text, size_t length)
 {
