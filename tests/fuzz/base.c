@@ -16,6 +16,7 @@
 #include "common/formats/json.h"
 #include "common/formats/source_text.h"
 #include "common/formats/toml.h"
+#include "common/report/width.h"
 #include "common/symbols/cxx_name.h"
 #include "fuzz.h"
 
@@ -60,10 +61,10 @@ static void check_utf8(str text, struct arena *arena)
         CHECK(c >= ' ' && (c < 0x7F || c >= 0xA0));
     }
     size_t width = text.length % 23;
-    str head = utf8_head(valid, width), tail = utf8_tail(valid, width);
-    CHECK(is_utf8(head) && utf8_width(head) <= width && is_utf8(tail) && utf8_width(tail) <= width);
-    CHECK(head.length == valid.length || utf8_width(head) + 2 > width);
-    CHECK(tail.length == valid.length || utf8_width(tail) + 2 > width);
+    str head = width_head(valid, width), tail = width_tail(valid, width);
+    CHECK(is_utf8(head) && width_of(head) <= width && is_utf8(tail) && width_of(tail) <= width);
+    CHECK(head.length == valid.length || width_of(head) + 2 > width);
+    CHECK(tail.length == valid.length || width_of(tail) + 2 > width);
 }
 
 static str as_utf16(str valid, bool is_big, struct arena *arena)

@@ -5,6 +5,7 @@
 #include "common/base/argv.h"
 #include "common/base/utf8.h"
 #include "common/report/shorten.h"
+#include "common/report/width.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/family.h"
 #include "fuzz.h"
@@ -53,7 +54,7 @@ static void check_shortening(const char **names, size_t count, size_t width, boo
     memcpy((void *)shorter, (const void *)names, count * sizeof *names);
     (are_paths ? shorten_paths : shorten_code)(shorter, count, width, arena);
     for (size_t i = 0; i < count; i++) {
-        CHECK(utf8_width(str_from(shorter[i])) <= width);
+        CHECK(width_of(str_from(shorter[i])) <= width);
         for (size_t j = 0; j < i; j++)
             CHECK(strcmp(names[i], names[j]) == 0 || strcmp(shorter[i], shorter[j]) != 0);
     }

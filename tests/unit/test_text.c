@@ -5,6 +5,7 @@
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
 #include "common/formats/toml.h"
+#include "common/report/width.h"
 #include "testing.h"
 
 TEST(numbers_scale_without_floating_point)
@@ -112,7 +113,8 @@ TEST(text_for_a_terminal_cannot_control_it)
 {
     assert_string_equal(utf8_printable(arena, STR("a\x1b[2J\xC2\x9B\xFFÜ")),
                         "a\\x1b[2J\\x9b\xEF\xBF\xBDÜ");
-    assert_int_equal(utf8_width(STR("Ü漢e\xCC\x81")), 4);
+    assert_int_equal(width_of(STR("Ü漢e\xCC\x81")), 4);
+    assert_int_equal(width_of(STR("⚡ที่")), 3); // a wide emoji; a Thai letter with two marks
 }
 
 TEST(words_split_as_in_a_response_file)

@@ -97,23 +97,6 @@ const char *utf8_printable(struct arena *arena, str text)
     return buffer_finish(out, arena);
 }
 
-// wcwidth() would make the output depend on the locale.
-static size_t character_width(uint32_t c)
-{
-    static const struct {
-        uint32_t first, last;
-        size_t width;
-    } ranges[] = {
-        {0x0300, 0x036F, 0}, {0x1100, 0x115F, 2},   {0x200B, 0x200F, 0},   {0x2E80, 0xA4CF, 2},
-        {0xAC00, 0xD7A3, 2}, {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0},   {0xFF01, 0xFF60, 2},
-        {0xFFE0, 0xFFE6, 2}, {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
-    };
-    for (size_t i = 0; i < COUNT_OF(ranges) && c >= ranges[i].first; i++)
-        if (c <= ranges[i].last)
-            return ranges[i].width;
-    return 1;
-}
-
 str utf8_plain_line(str line, struct arena *arena)
 {
     str_cut_suffix(&line, "\r");
@@ -130,30 +113,4 @@ str utf8_plain_line(str line, struct arena *arena)
             buffer_putc(&text, line.data[at]);
     }
     return str_from(buffer_finish(&text, arena));
-}
-
-size_t utf8_width(str text)
-{
-    size_t width = 0;
-    while (text.length)
-        width += character_width(utf8_next(&text));
-    return width;
-}
-
-str utf8_head(str text, size_t width)
-{
-    size_t length = 0, used = 0;
-    for (str rest = text; rest.length; length = text.length - rest.length) {
-        used += character_width(utf8_next(&rest));
-        if (used > width)
-            break;
-    }
-    return str_take(text, length);
-}
-
-str utf8_tail(str text, size_t width)
-{
-    for (size_t used = utf8_width(text); used > width;)
-        used -= character_width(utf8_next(&text));
-    return text;
 }

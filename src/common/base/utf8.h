@@ -32,10 +32,3 @@ str utf8_take(str text, size_t size);
 str utf8_take_last(str text, size_t size);
 // For "%.*s".
 #define UTF8_ARG(text, size) STR_ARG(utf8_take(str_from(text), size))
-
-// Terminal columns.
-size_t utf8_width(str text);
-
-// The longest start, or end, of `text` that fits in `width` columns.
-str utf8_head(str text, size_t width);
-str utf8_tail(str text, size_t width);

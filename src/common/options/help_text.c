@@ -1,6 +1,6 @@
 // Help for the terminal.
-#include "common/base/utf8.h"
 #include "common/options/pages.h"
+#include "common/report/width.h"
 
 enum {
     PAGE_WIDTH = 100,
@@ -14,7 +14,7 @@ static void put_wrapped(struct buffer *out, str text, size_t column, size_t inde
     for (bool is_first = true; text.length; is_first = false) {
         str word = str_take(text, strcspn(text.data, " \n"));
         text = str_drop(text, word.length + 1);
-        size_t width = utf8_width(word);
+        size_t width = width_of(word);
         if (!is_first && column + 1 + width > PAGE_WIDTH) {
             buffer_printf(out, "\n%*s", (int)indent, "");
             column = indent;

@@ -1,7 +1,7 @@
 // A table as markup. The rows past the first are markup too, but travel packed.
 #include "common/base/quantity.h"
-#include "common/base/utf8.h"
 #include "common/report/html.h"
+#include "common/report/width.h"
 
 enum {
     TABLE_WIDTH = 152, // characters in a laptop's window
@@ -89,9 +89,9 @@ static const char ***shorten_columns(const struct table *table, struct arena *ar
             continue;
         size_t width = column->kind == COLUMN_NAME ? MAX(left, MIN_NAME_WIDTH) : SIDE_NAME_WIDTH;
         texts[i] = table_column_texts(table, i, width, arena);
-        size_t widest = utf8_width(str_from(column->title));
+        size_t widest = width_of(str_from(column->title));
         for (size_t row = 0; row < table_row_count(table); row++)
-            widest = MAX(widest, utf8_width(str_from(texts[i][row])));
+            widest = MAX(widest, width_of(str_from(texts[i][row])));
         left -= MIN(left, widest + COLUMN_GAP);
     }
     return texts;

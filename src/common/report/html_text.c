@@ -2,6 +2,7 @@
 #include "common/base/utf8.h"
 #include "common/report/html.h"
 #include "common/report/shorten.h"
+#include "common/report/width.h"
 
 enum {
     MAX_CODE_IN_PROSE_LENGTH = 400
@@ -64,7 +65,7 @@ static void put_breakable(struct buffer *out, str text)
 static void put_code(struct html_page *page, struct buffer *out, str code)
 {
     buffer_puts(out, "<code>");
-    if (utf8_width(code) <= MAX_CODE_IN_PROSE_LENGTH)
+    if (width_of(code) <= MAX_CODE_IN_PROSE_LENGTH)
         put_breakable(out, code);
     else
         html_put_name(page, out, cell_text(arena_copy(&page->arena, code)),

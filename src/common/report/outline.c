@@ -7,10 +7,11 @@
 // level. Revealed arguments drop their namespaces.
 #include "common/report/outline.h"
 
+#include "common/base/buffer.h"
 #include "common/base/path.h"
-#include "common/base/utf8.h"
 #include "common/base/vec.h"
 #include "common/report/shorten.h"
+#include "common/report/width.h"
 #include "common/symbols/cxx_name.h"
 
 #define NONE UINT32_MAX
@@ -200,7 +201,7 @@ static bool draw(struct outline *outline)
         erase_all(&outline->text, "(…) const");
         erase_all(&outline->text, "(…)");
     }
-    return utf8_width(buffer_str(&outline->text)) <= outline->width;
+    return width_of(buffer_str(&outline->text)) <= outline->width;
 }
 
 static bool try_revealing(struct outline *outline, uint32_t index)
@@ -288,7 +289,7 @@ static const char *fit_whole(str name, size_t width, struct arena *arena)
         rest = str_drop(rest, end + strlen("::"));
         rest = str_drop(rest, inline_namespace_length(rest));
     }
-    bool fits = text.length <= width * 4 && utf8_width(buffer_str(&text)) <= width;
+    bool fits = text.length <= width * 4 && width_of(buffer_str(&text)) <= width;
     const char *whole = fits ? arena_copy(arena, buffer_str(&text)) : NULL;
     buffer_free(&text);
     return whole;

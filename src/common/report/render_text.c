@@ -1,6 +1,7 @@
 // A document for a terminal: nothing is wider than the style allows, if it can be helped.
 #include "common/base/utf8.h"
 #include "common/report/document.h"
+#include "common/report/width.h"
 
 enum {
     INDENT = 2,
@@ -55,7 +56,7 @@ static size_t measure_word(str prose, size_t *width)
     for (*width = 0; rest.length;) {
         size_t start = prose.length - rest.length;
         size_t space = prose_next(&rest, &piece) ? STR_NOT_FOUND : find_break(piece);
-        *width += utf8_width(str_take(piece, space));
+        *width += width_of(str_take(piece, space));
         if (space != STR_NOT_FOUND)
             return start + space;
     }
@@ -117,9 +118,9 @@ static void fill_lane(struct page *page, const struct table *table, struct lane 
 {
     size_t index = (size_t)(lane->column - table->columns.items);
     lane->texts = table_column_texts(table, index, width, &page->arena);
-    lane->width = utf8_width(str_from(lane->title));
+    lane->width = width_of(str_from(lane->title));
     for (size_t row = 0; row < table_row_count(table); row++)
-        lane->width = MAX(lane->width, utf8_width(str_from(lane->texts[row])));
+        lane->width = MAX(lane->width, width_of(str_from(lane->texts[row])));
 }
 
 static size_t width_used(const struct lane *lanes, size_t count)
@@ -177,7 +178,7 @@ static void put_row(struct page *page, const struct lane *lanes, size_t count, s
         if (!lane->shown)
             continue;
         str text = str_from(row == SIZE_MAX ? lane->title : lane->texts[row]);
-        size_t padding = lane->width - MIN(lane->width, utf8_width(text));
+        size_t padding = lane->width - MIN(lane->width, width_of(text));
         bool right = lane->column->kind == COLUMN_NUMBER,
              is_name = lane->column->kind == COLUMN_NAME;
         buffer_repeat(page->out, " ", right ? padding : 0);

@@ -3,9 +3,9 @@
 #include "common/base/hash.h"
 #include "common/base/map.h"
 #include "common/base/path.h"
-#include "common/base/utf8.h"
 #include "common/base/vec.h"
 #include "common/report/outline.h"
+#include "common/report/width.h"
 
 enum {
     TAG_WIDTH = 6
@@ -24,13 +24,13 @@ struct entry {
 
 const char *shorten_middle(str text, size_t width, struct arena *arena)
 {
-    if (utf8_width(text) <= width)
+    if (width_of(text) <= width)
         return arena_copy(arena, text);
     size_t kept = MAX(width, 1) - 1;
-    str head = utf8_head(text, kept / 2);
+    str head = width_head(text, kept / 2);
     size_t head_end = str_find_last(head, " ");
     head = head_end == STR_NOT_FOUND ? head : str_take(head, head_end + 1);
-    str tail = utf8_tail(text, kept - utf8_width(head));
+    str tail = width_tail(text, kept - width_of(head));
     size_t tail_start = head_end == STR_NOT_FOUND ? STR_NOT_FOUND : str_find(tail, " ");
     tail = tail_start == STR_NOT_FOUND ? tail : str_drop(tail, tail_start);
     return arena_printf(arena, "%.*s…%.*s", STR_ARG(head), STR_ARG(tail));
@@ -129,9 +129,9 @@ void shorten_code(const char **names, size_t count, size_t width, struct arena *
 
 static const char *keep_end(str path, size_t width, struct arena *arena)
 {
-    if (utf8_width(path) <= width)
+    if (width_of(path) <= width)
         return arena_copy(arena, path);
-    str tail = utf8_tail(path, width - 1);
+    str tail = width_tail(path, width - 1);
     size_t slash = str_find(tail, "/");
     if (slash != STR_NOT_FOUND)
         return arena_printf(arena, "…%.*s", STR_ARG(str_drop(tail, slash)));
@@ -144,15 +144,15 @@ static const char *fit_path(str path, const size_t *differences, size_t count, s
 {
     (void)differences, (void)count;
     size_t bracket = str_ends(path, "]") ? str_find_last(path, " [") : STR_NOT_FOUND;
-    if (bracket == STR_NOT_FOUND || utf8_width(path) <= width)
+    if (bracket == STR_NOT_FOUND || width_of(path) <= width)
         return keep_end(path, width, arena);
     str file = str_take(path, bracket),
         inside = str_drop(str_take(path, path.length - 1), bracket + 2);
     size_t room = width - strlen(" []"),
-           name_width = utf8_width(path_name(file)) + utf8_width(STR("…/"));
+           name_width = width_of(path_name(file)) + width_of(STR("…/"));
     const char *remark = keep_end(inside, room - MIN(name_width, room / 2), arena);
-    return arena_printf(arena, "%s [%s]",
-                        keep_end(file, room - utf8_width(str_from(remark)), arena), remark);
+    return arena_printf(arena, "%s [%s]", keep_end(file, room - width_of(str_from(remark)), arena),
+                        remark);
 }
 
 void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena)
