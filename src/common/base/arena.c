@@ -24,7 +24,7 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
-static char *take(struct arena *arena, size_t size)
+static char *allocate(struct arena *arena, size_t size)
 {
     // At least one spare byte follows, so that ASan sees an overrun.
     size_t padded = (size + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1);
@@ -47,13 +47,15 @@ static char *take(struct arena *arena, size_t size)
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
-    return memset(take(arena, size), 0, size);
+    return memset(allocate(arena, size), 0, size);
 }
 
 void *arena_copy_bytes(struct arena *arena, const void *bytes, size_t size)
 {
     void *copy = arena_alloc(arena, size);
-    return size && bytes ? memcpy(copy, bytes, size) : copy;
+    if (size && bytes)
+        memcpy(copy, bytes, size);
+    return copy;
 }
 
 void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
@@ -62,13 +64,15 @@ void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *ca
     if (items && count < *capacity)
         return items;
     *capacity = MAX(count * 2, 4);
-    void *larger = take(arena, *capacity * item_size);
-    return items ? memcpy(larger, items, count * item_size) : larger;
+    void *larger = allocate(arena, *capacity * item_size);
+    if (items)
+        memcpy(larger, items, count * item_size);
+    return larger;
 }
 
 char *arena_copy(struct arena *arena, str text)
 {
-    char *copy = take(arena, text.length + 1);
+    char *copy = allocate(arena, text.length + 1);
     memcpy(copy, text.data, text.length);
     copy[text.length] = '\0';
     return copy;

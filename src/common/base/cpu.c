@@ -20,10 +20,10 @@ static bool detect_avx2(void)
 
 bool cpu_has_avx2(void)
 {
-    static atomic_int answer = -1;
-    if (answer < 0)
-        answer = detect_avx2();
-    return answer;
+    static atomic_int cached = -1;
+    if (cached < 0)
+        cached = detect_avx2();
+    return cached;
 }
 
 // A container limited with --cpus sees all of the machine's cores, and "QUOTA PERIOD" here.
@@ -43,9 +43,11 @@ static int64_t quota_in_cores(void)
 int cpu_count(void)
 {
     cpu_set_t allowed;
-    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t cores = 0;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        cores = CPU_COUNT(&allowed);
+    else
+        cores = sysconf(_SC_NPROCESSORS_ONLN);
     int64_t quota = quota_in_cores();
     return (int)MAX(MIN(cores, quota), 1);
 }

@@ -9,15 +9,15 @@
 #include "common/base/utf8.h"
 
 enum {
-    KEPT_OF_EACH_END = 1000 // bytes, of a message that does not fit
+    BYTES_KEPT_AT_EACH_END = 1000 // bytes, of a message that does not fit
 };
 
 // The cause comes last, after the path that made the message too long.
 static void keep_ends(struct error *error, str whole)
 {
     snprintf(error->message, sizeof error->message, "%.*s…%.*s",
-             STR_ARG(utf8_take(whole, KEPT_OF_EACH_END)),
-             STR_ARG(utf8_take_last(whole, KEPT_OF_EACH_END)));
+             STR_ARG(utf8_take(whole, BYTES_KEPT_AT_EACH_END)),
+             STR_ARG(utf8_take_last(whole, BYTES_KEPT_AT_EACH_END)));
 }
 
 // The old message may be one of the arguments.

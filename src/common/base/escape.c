@@ -2,14 +2,14 @@
 
 #include "common/base/utf8.h"
 
-// Takes up to `most` digits, if there is one.
-static bool take_character(str *text, size_t skipped, uint32_t base, size_t most,
+// Decodes a numeric escape of up to `max_digits` digits, which follow `skipped` letters.
+static bool take_character(str *text, size_t skipped, uint32_t base, size_t max_digits,
                            struct buffer *out)
 {
     static const char digits[] = "0123456789abcdef";
     uint32_t character = 0;
     size_t length = skipped;
-    for (; length < MIN(text->length, skipped + most); length++) {
+    for (; length < MIN(text->length, skipped + max_digits); length++) {
         char c = text->data[length];
         const char *digit = memchr(digits, char_is_word(c) ? c | 0x20 : c, base);
         if (!digit)
@@ -18,7 +18,7 @@ static bool take_character(str *text, size_t skipped, uint32_t base, size_t most
     }
     if (length == skipped)
         return false;
-    bool is_valid = character && character <= 0x10FFFF && (character >> 11) != 0xD800 >> 11;
+    bool is_valid = character && utf8_is_scalar(character);
     utf8_append(out, is_valid ? character : UTF8_REPLACEMENT);
     *text = str_drop(*text, length);
     return true;
@@ -35,8 +35,16 @@ static bool take_escape(str *text, struct buffer *out)
         *text = str_drop(*text, 1);
         return true;
     }
-    size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
-    return digits ? take_character(text, 1, 16, digits, out) : take_character(text, 0, 8, 3, out);
+    switch (letter) {
+    case 'x':
+        return take_character(text, 1, 16, 2, out);
+    case 'u':
+        return take_character(text, 1, 16, 4, out);
+    case 'U':
+        return take_character(text, 1, 16, 8, out);
+    default:
+        return take_character(text, 0, 8, 3, out);
+    }
 }
 
 void escape_decode(str inside, struct buffer *out)

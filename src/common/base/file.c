@@ -1,4 +1,4 @@
-// Looking at files, and reading them. file_write.c and folder.c have the rest of file.h.
+// Testing, locking and reading files. file_write.c and folder.c have the rest of file.h.
 #include "common/base/file.h"
 
 #include <errno.h>
@@ -35,8 +35,9 @@ bool file_is_listed(const char *path)
 
 bool file_check_link(const char *path, struct error *error)
 {
-    return !file_is_listed(path) || file_exists(path) ||
-           error_system(error, "cannot read %s", path);
+    if (file_is_listed(path) && !file_exists(path))
+        return error_system(error, "cannot read %s", path);
+    return true;
 }
 
 bool file_is_same(const char *a, const char *b)
@@ -68,7 +69,9 @@ int file_descriptor_named(const char *path)
             return (int)fd;
     int64_t fd = 0;
     bool is_numbered = str_cut_prefix(&rest, "/dev/fd/") || str_cut_prefix(&rest, "/proc/self/fd/");
-    return is_numbered && str_to_count(rest, &fd) && fd <= INT_MAX ? (int)fd : -1;
+    if (!is_numbered || !str_to_count(rest, &fd) || fd > INT_MAX)
+        return -1;
+    return (int)fd;
 }
 
 bool file_may_never_end(const char *path)
@@ -87,7 +90,9 @@ int64_t file_status_modified_ns(const struct stat *status)
 int64_t file_modified_ns(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? file_status_modified_ns(&status) : 0;
+    if (stat(path, &status) != 0)
+        return 0;
+    return file_status_modified_ns(&status);
 }
 
 bool file_was_changed(const struct stat *before, const struct stat *now)
@@ -101,8 +106,10 @@ bool file_was_changed(const struct stat *before, const struct stat *now)
 bool file_lock(const char *path, bool waits, int *fd)
 {
     // NFS locks only what is open for writing, which a folder cannot be.
-    *fd = open(path, (file_is_folder(path) ? O_RDONLY : O_RDWR) | O_CLOEXEC);
-    if (*fd < 0 || flock(*fd, LOCK_EX | (waits ? 0 : LOCK_NB)) == 0 || errno != EWOULDBLOCK)
+    int access_mode = file_is_folder(path) ? O_RDONLY : O_RDWR;
+    int operation = waits ? LOCK_EX : LOCK_EX | LOCK_NB;
+    *fd = open(path, access_mode | O_CLOEXEC);
+    if (*fd < 0 || flock(*fd, operation) == 0 || errno != EWOULDBLOCK)
         return true;
     close(*fd);
     *fd = -1;
@@ -112,10 +119,10 @@ bool file_lock(const char *path, bool waits, int *fd)
 bool file_read_fd(int fd, struct buffer *content)
 {
     enum {
-        STEP = 64 << 10
+        BLOCK_SIZE = 64 << 10
     };
     for (;;) {
-        ssize_t got = read(fd, buffer_reserve(content, STEP), STEP);
+        ssize_t got = read(fd, buffer_reserve(content, BLOCK_SIZE), BLOCK_SIZE);
         if (got > 0)
             content->length += (size_t)got;
         else if (got == 0 || errno != EINTR)
@@ -130,7 +137,9 @@ bool file_read(const char *path, struct arena *arena, str *content, struct error
         return error_set(error, "cannot read %s: it " FILE_NEVER_ENDS, path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct buffer buffer = {0};
-    bool ok = (fd >= 0 && file_read_fd(fd, &buffer)) || error_system(error, "cannot read %s", path);
+    bool ok = fd >= 0 && file_read_fd(fd, &buffer);
+    if (!ok)
+        error_system(error, "cannot read %s", path);
     if (fd >= 0)
         close(fd);
     content->length = buffer.length;

@@ -13,16 +13,16 @@ bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
 
-// Whether the name is taken, if only by a link that leads nowhere or in a loop. A file that is
-// looked for is then not absent, and reading it says what is wrong.
+// Whether the folder has an entry of that name, even a dangling or looping link. Use it to look for
+// an optional file, so that reading a broken link reports an error.
 bool file_is_listed(const char *path);
-// Refuses such a link. What is absent is fine.
+// Fails for such a link, but not for a file that is absent.
 bool file_check_link(const char *path, struct error *error);
 
 // The descriptor that a name such as /dev/stdout or /dev/fd/63 stands for, or -1.
 int file_descriptor_named(const char *path);
 
-// Whether it is a named pipe or a device, which could keep us waiting or feed us for ever.
+// Whether it is a named pipe or a device, which could block or never end.
 // /dev/null and the descriptors that we were given do not count.
 bool file_may_never_end(const char *path);
 #define FILE_NEVER_ENDS "is a pipe or a device, not a file"
@@ -31,17 +31,17 @@ bool file_may_never_end(const char *path);
 int64_t file_modified_ns(const char *path);
 int64_t file_status_modified_ns(const struct stat *status);
 
-// Whether a file was written to between two looks. One that was replaced as a whole was not.
+// Whether a file was modified in place between two calls of stat(). A replaced one was not.
 bool file_was_changed(const struct stat *before, const struct stat *now);
 
-// Keeps other runs out of a file or folder until `fd` is closed. False if one of them is in it and
-// `waits` is not set. What cannot be locked, such as what is absent, is no obstacle; `fd` may then
-// be -1.
+// Takes an exclusive lock on a file or folder, which lasts until `fd` is closed. False if another
+// process holds it and `waits` is not set. If the path cannot be locked at all, as when it is
+// absent, this succeeds and `fd` may be -1.
 bool file_lock(const char *path, bool waits, int *fd);
 
 // Appends all that `fd` still gives to `content`. False, with errno, on failure.
 bool file_read_fd(int fd, struct buffer *content);
-// Refuses what may never end. `content` is always set, and a NUL follows it.
+// Refuses pipes and devices. `content` is always set, and a NUL follows it.
 bool file_read(const char *path, struct arena *arena, str *content, struct error *error);
 
 // Writes all of `content`. False, with errno, on failure.
@@ -60,14 +60,14 @@ bool atomic_file_write(struct atomic_file *file, str content, struct error *erro
 // Must follow a successful open. Returns whether the file was kept, which needs `keep`.
 bool atomic_file_close(struct atomic_file *file, bool keep, struct error *error);
 
-// The three steps at once.
+// Opens, writes and closes an atomic file.
 bool file_write(const char *path, str content, struct error *error);
 
-// Whether nothing on the way from `folder` to `name` is a link. A project or its container may have
-// put one there, to lead elsewhere.
+// Whether no component of `name`, below `folder`, is a symbolic link. A project or its container
+// could plant one to redirect our writes.
 bool file_is_direct(const char *folder, const char *name);
 
-// As file_write, but only if so. It creates the folders on the way.
+// As file_write, but fails unless file_is_direct. It creates the parent folders.
 bool file_write_below(const char *folder, const char *name, str content, struct error *error);
 
 bool file_copy(const char *from, const char *to, struct error *error);
@@ -80,6 +80,6 @@ bool folder_list(const char *path, struct arena *arena, string_list *names, stru
 bool folder_create(const char *path, struct error *error);
 
 // Removes a folder and what is in it, never following a link. One that is absent is fine.
-// Our markers go last, so that a folder is still known as ours if this is cut short.
+// Our marker files go last, so that the folder is still recognised if this is interrupted.
 // With a null `error` it is safe in a signal handler.
 bool folder_remove(const char *path, struct error *error);

@@ -1,4 +1,4 @@
-// Writing files so that nobody ever sees a part of one.
+// Atomic writes: a file is written under a temporary name, and then renamed.
 #include "common/base/file.h"
 
 #include <errno.h>
@@ -69,10 +69,15 @@ static bool open_temporary(struct atomic_file *file, struct error *error)
 bool atomic_file_open(struct atomic_file *file, const char *path, struct error *error)
 {
     *file = (struct atomic_file){.path = path};
-    int given = file_descriptor_named(path);
-    if (given >= 0 || (file_exists(path) && !file_is_regular(path))) {
-        file->fd = given >= 0 ? fcntl(given, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
-        return file->fd >= 0 || error_system(error, "cannot write %s", path);
+    int named_fd = file_descriptor_named(path);
+    if (named_fd >= 0 || (file_exists(path) && !file_is_regular(path))) {
+        if (named_fd >= 0)
+            file->fd = fcntl(named_fd, F_DUPFD_CLOEXEC, 0);
+        else
+            file->fd = open(path, O_WRONLY | O_CLOEXEC);
+        if (file->fd < 0)
+            return error_system(error, "cannot write %s", path);
+        return true;
     }
     if (open_temporary(file, error))
         return true;
@@ -82,17 +87,22 @@ bool atomic_file_open(struct atomic_file *file, const char *path, struct error *
 
 bool atomic_file_write(struct atomic_file *file, str content, struct error *error)
 {
-    return file_write_fd(file->fd, content) || error_system(error, "cannot write %s", file->path);
+    if (!file_write_fd(file->fd, content))
+        return error_system(error, "cannot write %s", file->path);
+    return true;
 }
 
 bool atomic_file_close(struct atomic_file *file, bool keep, struct error *error)
 {
-    bool kept = close(file->fd) == 0 && keep &&
-                (!file->temporary || rename(file->temporary, file->target) == 0);
+    bool kept = close(file->fd) == 0 && keep;
+    if (kept && file->temporary)
+        kept = rename(file->temporary, file->target) == 0;
     if (keep && !kept)
         error_system(error, "cannot write %s", file->path);
-    if (file->temporary)
-        (kept ? temporary_forget : temporary_remove)(file->temporary);
+    if (file->temporary && kept)
+        temporary_forget(file->temporary);
+    else if (file->temporary)
+        temporary_remove(file->temporary);
     arena_free(&file->arena);
     return kept;
 }
@@ -100,20 +110,24 @@ bool atomic_file_close(struct atomic_file *file, bool keep, struct error *error)
 bool file_write(const char *path, str content, struct error *error)
 {
     struct atomic_file file;
-    return atomic_file_open(&file, path, error) &&
-           atomic_file_close(&file, atomic_file_write(&file, content, error), error);
+    if (!atomic_file_open(&file, path, error))
+        return false;
+    bool written = atomic_file_write(&file, content, error);
+    return atomic_file_close(&file, written, error);
 }
 
 bool file_write_below(const char *folder, const char *name, str content, struct error *error)
 {
     struct arena arena = {0};
     const char *path = path_join(&arena, folder, name);
-    bool ok = (file_is_direct(folder, name) ||
-               error_set(error, "cannot write %s: there is a link on the way", path)) &&
-              (!file_may_never_end(path) ||
-               error_set(error, "cannot write %s: it " FILE_NEVER_ENDS, path)) &&
-              folder_create(arena_copy(&arena, path_folder(str_from(path))), error) &&
-              file_write(path, content, error);
+    const char *parent = arena_copy(&arena, path_folder(str_from(path)));
+    bool ok = false;
+    if (!file_is_direct(folder, name))
+        error_set(error, "cannot write %s: there is a link on the way", path);
+    else if (file_may_never_end(path))
+        error_set(error, "cannot write %s: it " FILE_NEVER_ENDS, path);
+    else
+        ok = folder_create(parent, error) && file_write(path, content, error);
     arena_free(&arena);
     return ok;
 }
@@ -127,10 +141,12 @@ bool file_copy(const char *from, const char *to, struct error *error)
     bool ok = atomic_file_open(&file, to, error);
     if (ok) {
         ssize_t sent = 0;
-        while ((sent = sendfile(file.fd, fd, NULL, 1 << 30)) > 0)
-            continue;
-        ok = atomic_file_close(&file, sent == 0 || error_system(error, "cannot write %s", to),
-                               error);
+        do
+            sent = sendfile(file.fd, fd, NULL, 1 << 30);
+        while (sent > 0);
+        if (sent < 0)
+            error_system(error, "cannot write %s", to);
+        ok = atomic_file_close(&file, sent == 0, error);
     }
     close(fd);
     return ok;

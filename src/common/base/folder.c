@@ -11,13 +11,17 @@
 
 #include "common/base/temporary.h"
 
-// The files that mark a folder as ours begin so.
+// Of the files that mark a folder as made by kernkit.
 #define MARKER_PREFIX ".kernkit-"
 
 bool folder_list(const char *path, struct arena *arena, string_list *names, struct error *error)
 {
     DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (errno = 0, entry = readdir(folder));) {
+    while (folder) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            break;
         str name = str_from(entry->d_name);
         if (!STR_IS_ANY(name, ".", "..") && !temporary_is_file_name(name))
             VEC_PUSH(names, arena_copy(arena, name));
@@ -37,22 +41,24 @@ bool folder_list(const char *path, struct arena *arena, string_list *names, stru
 // Removes the empty folders from `path` up to its first `length` bytes.
 static void undo_folders(char *path, size_t length)
 {
-    for (char *slash; (slash = strrchr(path, '/')) && (size_t)(slash - path) >= length;) {
+    char *slash = strrchr(path, '/');
+    while (slash && (size_t)(slash - path) >= length) {
         *slash = '\0';
         rmdir(path);
+        slash = strrchr(path, '/');
     }
 }
 
 bool folder_create(const char *path, struct error *error)
 {
-    // Before thousands of the folders on its way are made.
+    // Checked first, or thousands of parent folders would be made before the failure.
     if (strlen(path) >= PATH_MAX)
         return error_set(error, "cannot create the folder %s: %s", path, strerror(ENAMETOOLONG));
     struct arena arena = {0};
     char *partial = arena_printf(&arena, "%s/", path);
     size_t first_made = SIZE_MAX;
     bool ok = true;
-    for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = strchr(partial + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (file_is_folder(partial))
             first_made = SIZE_MAX;
@@ -70,46 +76,50 @@ bool folder_create(const char *path, struct error *error)
 
 // Removal allocates nothing and calls only the kernel, for signal handlers use it.
 
-// The path of what is being removed, and so of what could not be.
-struct trail {
+// The path of the entry that is being removed, for the error message.
+struct removal_path {
     char text[PATH_MAX];
     size_t length;
 };
 
-static void trail_append(struct trail *trail, const char *text)
+static void append_to_path(struct removal_path *current, const char *text)
 {
-    str piece = str_take(str_from(text), sizeof trail->text - 1 - trail->length);
-    memcpy(trail->text + trail->length, piece.data, piece.length);
-    trail->length += piece.length;
-    trail->text[trail->length] = '\0';
+    str piece = str_take(str_from(text), sizeof current->text - 1 - current->length);
+    memcpy(current->text + current->length, piece.data, piece.length);
+    current->length += piece.length;
+    current->text[current->length] = '\0';
 }
 
-static bool remove_tree(int parent, const char *name, struct trail *trail);
+static bool remove_tree(int parent, const char *name, struct removal_path *current);
 
-static bool remove_entries(int folder, bool spares_markers, struct trail *trail)
+static bool remove_entries(int folder, bool keeps_markers, struct removal_path *current)
 {
     alignas(struct dirent64) char block[2048];
-    long size = lseek(folder, 0, SEEK_SET);
-    while (size >= 0 && (size = syscall(SYS_getdents64, folder, block, sizeof block)) > 0) {
+    if (lseek(folder, 0, SEEK_SET) < 0)
+        return false;
+    for (;;) {
+        long size = syscall(SYS_getdents64, folder, block, sizeof block);
+        if (size <= 0)
+            return size == 0;
         const struct dirent64 *entry = NULL;
         for (long at = 0; at < size; at += entry->d_reclen) {
             entry = (const struct dirent64 *)(block + at);
             str name = str_from(entry->d_name);
-            if (STR_IS_ANY(name, ".", "..") || (spares_markers && str_starts(name, MARKER_PREFIX)))
+            if (STR_IS_ANY(name, ".", "..") || (keeps_markers && str_starts(name, MARKER_PREFIX)))
                 continue;
-            size_t length = trail->length;
-            trail_append(trail, "/");
-            if (!remove_tree(folder, name.data, trail))
+            size_t length = current->length;
+            append_to_path(current, "/");
+            if (!remove_tree(folder, name.data, current))
                 return false;
-            trail->text[trail->length = length] = '\0';
+            current->length = length;
+            current->text[length] = '\0';
         }
     }
-    return size == 0;
 }
 
-static bool remove_tree(int parent, const char *name, struct trail *trail)
+static bool remove_tree(int parent, const char *name, struct removal_path *current)
 {
-    trail_append(trail, name);
+    append_to_path(current, name);
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
     int cause = errno;
@@ -117,10 +127,11 @@ static bool remove_tree(int parent, const char *name, struct trail *trail)
         return true;
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0) {
-        errno = errno == ENOTDIR || errno == ELOOP ? cause : errno;
+        if (errno == ENOTDIR || errno == ELOOP)
+            errno = cause;
         return errno == ENOENT;
     }
-    bool is_empty = remove_entries(folder, true, trail) && remove_entries(folder, false, trail);
+    bool is_empty = remove_entries(folder, true, current) && remove_entries(folder, false, current);
     cause = errno;
     close(folder);
     errno = cause;
@@ -129,8 +140,11 @@ static bool remove_tree(int parent, const char *name, struct trail *trail)
 
 bool folder_remove(const char *path, struct error *error)
 {
-    struct trail trail;
-    trail.length = 0;
-    return remove_tree(AT_FDCWD, path, &trail) ||
-           (error && error_system(error, "cannot remove %s", trail.text));
+    struct removal_path current;
+    current.length = 0;
+    if (remove_tree(AT_FDCWD, path, &current))
+        return true;
+    if (error)
+        error_system(error, "cannot remove %s", current.text);
+    return false;
 }

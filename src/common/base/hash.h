@@ -9,7 +9,7 @@ struct hash128 {
 
 struct hash128 hash_text(str text);
 
-// A key for a `struct map`, where a collision in 63 bits can be borne.
+// A key for a `struct map`, where a collision in 63 bits is tolerable.
 static inline uint64_t hash_key(str text)
 {
     return hash_text(text).low >> 1;

@@ -12,17 +12,25 @@ void heap_push(heap *items, int64_t key, uint32_t value)
     const struct heap_item item = {key, value};
     VEC_PUSH(items, item);
     size_t at = items->count - 1;
-    for (; at && precedes(item, items->items[(at - 1) / 2]); at = (at - 1) / 2)
-        items->items[at] = items->items[(at - 1) / 2];
+    while (at) {
+        size_t parent = (at - 1) / 2;
+        if (!precedes(item, items->items[parent]))
+            break;
+        items->items[at] = items->items[parent];
+        at = parent;
+    }
     items->items[at] = item;
 }
 
 struct heap_item heap_pop(heap *items)
 {
-    struct heap_item least = items->items[0], moved = items->items[--items->count];
+    struct heap_item least = items->items[0];
+    struct heap_item moved = *VEC_LAST(items);
+    items->count--;
     size_t at = 0;
     for (size_t child = 1; child < items->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < items->count && precedes(items->items[child + 1], items->items[child]);
+        if (child + 1 < items->count && precedes(items->items[child + 1], items->items[child]))
+            child++;
         if (!precedes(items->items[child], moved))
             break;
         items->items[at] = items->items[child];

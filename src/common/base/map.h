@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define MAP_ABSENT UINT32_MAX
-// For an index that leads nowhere.
+// For an index that refers to nothing.
 #define NO_INDEX MAP_ABSENT
 
 struct map {

@@ -1,40 +1,42 @@
 // Hoare's selection. The pivots come from a fixed pseudo-random series, so no usual order is slow.
 #include "common/base/median.h"
 
-struct span {
+struct index_range {
     ptrdiff_t first, last;
 };
 
 // Returns the ends of the two sides, crossed: the lower ends at `last`, the upper begins at
 // `first`.
-static struct span partition(int64_t *items, struct span span, int64_t pivot)
+static struct index_range partition(int64_t *items, struct index_range range, int64_t pivot)
 {
-    while (span.first <= span.last) {
-        while (items[span.first] < pivot)
-            span.first++;
-        while (items[span.last] > pivot)
-            span.last--;
-        if (span.first > span.last)
+    while (range.first <= range.last) {
+        while (items[range.first] < pivot)
+            range.first++;
+        while (items[range.last] > pivot)
+            range.last--;
+        if (range.first > range.last)
             break;
-        int64_t moved = items[span.first];
-        items[span.first++] = items[span.last];
-        items[span.last--] = moved;
+        int64_t moved = items[range.first];
+        items[range.first++] = items[range.last];
+        items[range.last--] = moved;
     }
-    return span;
+    return range;
 }
 
 int64_t median_take(sample_list *samples)
 {
     if (!samples->count)
         return 0;
-    struct span span = {0, (ptrdiff_t)samples->count - 1};
-    ptrdiff_t middle = span.last / 2;
-    for (uint64_t state = 1; span.first < span.last;) {
+    struct index_range range = {0, (ptrdiff_t)samples->count - 1};
+    ptrdiff_t middle = range.last / 2;
+    for (uint64_t state = 1; range.first < range.last;) {
         state = state * UINT64_C(6364136223846793005) + 1;
-        ptrdiff_t pivot = span.first + (ptrdiff_t)(state >> 33) % (span.last - span.first + 1);
-        struct span sides = partition(samples->items, span, samples->items[pivot]);
-        span.first = sides.last < middle ? sides.first : span.first;
-        span.last = middle < sides.first ? sides.last : span.last;
+        ptrdiff_t pivot = range.first + (ptrdiff_t)(state >> 33) % (range.last - range.first + 1);
+        struct index_range sides = partition(samples->items, range, samples->items[pivot]);
+        if (sides.last < middle)
+            range.first = sides.first;
+        if (middle < sides.first)
+            range.last = sides.last;
     }
     samples->count = 0;
     return samples->items[middle];

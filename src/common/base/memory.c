@@ -5,16 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *_Atomic last_words;
-static _Atomic pid_t speaker; // and not a child that it forked
+static const char *_Atomic oom_message;
+static _Atomic pid_t oom_message_owner; // a forked child must not print it
 
 void memory_set_oom_message(const char *text)
 {
-    last_words = text;
-    speaker = getpid();
+    oom_message = text;
+    oom_message_owner = getpid();
 }
 
-static void say(int descriptor, const char *text)
+static void write_text(int descriptor, const char *text)
 {
     for (size_t left = strlen(text); left;) {
         ssize_t written = write(descriptor, text, left);
@@ -27,14 +27,14 @@ static void say(int descriptor, const char *text)
 
 void memory_exhausted(void)
 {
-    // Several threads may run out together. The first speaks, and the others wait for the end.
+    // Several threads may run out together. The first reports it; the others wait for the exit.
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))
         pause();
-    say(STDERR_FILENO, "kernkit: error: out of memory\n");
-    const char *text = last_words;
-    if (text && speaker == getpid())
-        say(STDOUT_FILENO, text);
+    write_text(STDERR_FILENO, "kernkit: error: out of memory\n");
+    const char *text = oom_message;
+    if (text && oom_message_owner == getpid())
+        write_text(STDOUT_FILENO, text);
     quick_exit(2);
 }
 

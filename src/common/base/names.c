@@ -16,14 +16,14 @@ enum {
     PAGE_COUNT = 1 << (32 - PAGE_BITS - 2),
 };
 
-struct slot {
+struct name_slot {
     struct hash128 hash;
     name_id id;
 };
 
 struct shard {
     pthread_mutex_t lock;
-    struct slot *slots;
+    struct name_slot *slots;
     size_t count, capacity;
     struct arena texts;
 };
@@ -54,7 +54,7 @@ void names_destroy(struct names *names)
     free(names);
 }
 
-static struct slot *find(const struct shard *shard, struct hash128 hash)
+static struct name_slot *find(const struct shard *shard, struct hash128 hash)
 {
     size_t at = (size_t)hash.low & (shard->capacity - 1);
     while (shard->slots[at].id &&
@@ -65,7 +65,7 @@ static struct slot *find(const struct shard *shard, struct hash128 hash)
 
 static void grow(struct shard *shard)
 {
-    struct slot *old = shard->slots;
+    struct name_slot *old = shard->slots;
     size_t old_capacity = shard->capacity;
     shard->capacity = MAX(old_capacity * 2, 64);
     shard->slots = memory_zeroed(shard->capacity, sizeof *shard->slots);
@@ -79,14 +79,14 @@ static str *page_of(struct names *names, name_id id)
 {
     if (id >> PAGE_BITS >= PAGE_COUNT)
         memory_exhausted();
-    _Atomic(str *) *place = &names->pages[id >> PAGE_BITS];
-    str *page = *place;
+    _Atomic(str *) *entry = &names->pages[id >> PAGE_BITS];
+    str *page = *entry;
     if (page)
         return page;
-    str *fresh = memory_zeroed(PAGE_SIZE, sizeof *fresh);
-    if (atomic_compare_exchange_strong(place, &page, fresh))
-        return fresh;
-    free(fresh);
+    str *new_page = memory_zeroed(PAGE_SIZE, sizeof *new_page);
+    if (atomic_compare_exchange_strong(entry, &page, new_page))
+        return new_page;
+    free(new_page);
     return page;
 }
 
@@ -100,9 +100,9 @@ name_id names_intern(struct names *names, str text)
     pthread_mutex_lock(&shard->lock);
     if (shard->count * 3 >= shard->capacity * 2)
         grow(shard);
-    struct slot *slot = find(shard, hash);
+    struct name_slot *slot = find(shard, hash);
     if (!slot->id) {
-        *slot = (struct slot){hash, atomic_fetch_add(&names->last_id, 1) + 1};
+        *slot = (struct name_slot){hash, atomic_fetch_add(&names->last_id, 1) + 1};
         page_of(names, slot->id)[slot->id % PAGE_SIZE] =
             (str){arena_copy(&shard->texts, text), text.length};
         shard->count++;

@@ -41,7 +41,7 @@ const char *path_join(struct arena *arena, const char *folder, const char *name)
 static const char *normalize(struct arena *arena, str rest)
 {
     struct buffer clean = {0};
-    size_t root = str_starts(rest, "/");
+    size_t root = str_starts(rest, "/") ? 1 : 0; // the length of the leading slash
     buffer_append(&clean, str_take(rest, root));
     while (rest.length) {
         str part = str_next(&rest, '/');
@@ -51,7 +51,8 @@ static const char *normalize(struct arena *arena, str rest)
             continue;
         if (up && last.length && !str_is(last, "..")) {
             clean.length -= last.length;
-            clean.length -= clean.length > root;
+            if (clean.length > root)
+                clean.length--; // its separator
             continue;
         }
         if (clean.length > root)
@@ -66,7 +67,7 @@ static const char *normalize(struct arena *arena, str rest)
 const char *path_normalize(struct arena *arena, str path)
 {
     char *slashed = arena_copy(arena, path);
-    // Below a Unix root, a backslash is a letter like any other.
+    // Below a Unix root, a backslash is an ordinary character.
     for (size_t i = 0; slashed[0] != '/' && i < path.length; i++)
         if (slashed[i] == '\\')
             slashed[i] = '/';
@@ -76,9 +77,9 @@ const char *path_normalize(struct arena *arena, str path)
 const char *path_absolute(struct arena *arena, const char *path)
 {
     char working[PATH_MAX];
-    bool joins = path[0] != '/' && getcwd(working, sizeof working);
-    const char *joined = joins ? path_join(arena, working, path) : path;
-    return path_normalize(arena, str_from(joined));
+    if (path[0] != '/' && getcwd(working, sizeof working))
+        path = path_join(arena, working, path);
+    return path_normalize(arena, str_from(path));
 }
 
 const char *path_resolve(struct arena *arena, const char *path)
@@ -108,11 +109,13 @@ str path_below(str path, str folder)
 
 const char *path_relative(struct arena *arena, const char *path, const char *folder)
 {
-    struct buffer way = {0};
-    for (; !path_is_within(path, folder); buffer_puts(&way, "../"))
+    struct buffer relative = {0};
+    while (!path_is_within(path, folder)) {
         folder = arena_copy(arena, path_folder(str_from(folder)));
-    buffer_printf(&way, "./%s", path + strlen(folder));
-    return normalize(arena, str_from(buffer_finish(&way, arena)));
+        buffer_puts(&relative, "../");
+    }
+    buffer_printf(&relative, "./%s", path + strlen(folder));
+    return normalize(arena, str_from(buffer_finish(&relative, arena)));
 }
 
 bool path_is_within(const char *path, const char *folder)
@@ -121,20 +124,21 @@ bool path_is_within(const char *path, const char *folder)
     return str_cut_prefix(&rest, folder) && (!rest.length || rest.data[0] == '/' || !folder[1]);
 }
 
-const char *path_of_user(struct arena *arena, const char *variable, const char *usual,
+const char *path_of_user(struct arena *arena, const char *variable, const char *default_folder,
                          const char *name)
 {
     const char *folder = getenv(variable), *home = getenv("HOME");
-    if (!folder || folder[0] != '/')
-        folder = home && home[0] == '/' ? path_join(arena, home, usual) : NULL;
-    return folder ? path_join(arena, folder, name) : NULL;
+    if (folder && folder[0] == '/')
+        return path_join(arena, folder, name);
+    if (home && home[0] == '/')
+        return path_join(arena, path_join(arena, home, default_folder), name);
+    return NULL;
 }
 
 const char *path_find_program(struct arena *arena, const char *name,
                               bool (*accept)(const char *path))
 {
-    const char *search = getenv("PATH");
-    str rest = str_from(search ? search : "/usr/bin:/bin");
+    str rest = str_from(text_or(getenv("PATH"), "/usr/bin:/bin"));
     while (rest.length) {
         str folder = str_next(&rest, ':');
         if (!folder.length)

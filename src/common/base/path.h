@@ -1,4 +1,4 @@
-// Paths as text. Only path_absolute, path_resolve and the last two look at the machine.
+// Paths as text. Only path_absolute, path_resolve and the last two touch the file system.
 #pragma once
 
 #include "common/base/arena.h"
@@ -25,14 +25,16 @@ const char *path_resolve(struct arena *arena, const char *path);
 // What is left of `path` below `folder`, or all of it if it lies elsewhere.
 str path_below(str path, str folder);
 
-// The way from `folder` to `path`, both absolute and normalized. It is "." if they are the same.
+// The relative path from `folder` to `path`, both absolute and normalized. It is "." if they are
+// the same.
 const char *path_relative(struct arena *arena, const char *path, const char *folder);
 
 // Whether `path` is `folder` or lies below it.
 bool path_is_within(const char *path, const char *folder);
 
-// `name` in the folder that an XDG `variable` gives, or else in `usual` below $HOME, or null.
-const char *path_of_user(struct arena *arena, const char *variable, const char *usual,
+// `name` in the folder that an XDG `variable` gives, or else in `default_folder` below $HOME, or
+// null.
+const char *path_of_user(struct arena *arena, const char *variable, const char *default_folder,
                          const char *name);
 
 // The first program called `name` on PATH that `accept` (which may be null) agrees to, or null.

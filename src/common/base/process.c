@@ -17,15 +17,12 @@
 
 enum {
     TICK_NS = 200 * NS_PER_MS,
-    // As a shell gives them
-    STATUS_NOT_EXECUTABLE = 126,
-    STATUS_NOT_FOUND = 127,
 };
 
 static const int watched_signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
 
 // The signals stay blocked except while we wait, so the handler never runs between two steps.
-static volatile sig_atomic_t stop_signal, stop_needs_passing_on;
+static volatile sig_atomic_t stop_signal, stop_needs_forwarding;
 
 struct signal_state {
     sigset_t mask;
@@ -39,10 +36,10 @@ static void on_signal(int number, siginfo_t *info, void *unused)
         return;
     stop_signal = number;
     // The terminal sends Ctrl-C to the whole foreground group by itself.
-    stop_needs_passing_on = number != SIGINT || info->si_code != SI_KERNEL;
+    stop_needs_forwarding = number != SIGINT || info->si_code != SI_KERNEL;
 }
 
-static void signals_take(struct signal_state *saved)
+static void signals_intercept(struct signal_state *saved)
 {
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -51,7 +48,7 @@ static void signals_take(struct signal_state *saved)
     sigprocmask(SIG_BLOCK, &blocked, &saved->mask);
 
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
-    stop_signal = stop_needs_passing_on = 0;
+    stop_signal = stop_needs_forwarding = 0;
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++) {
         sigaction(watched_signals[i], NULL, &saved->actions[i]);
         // What nohup or a shell's `&` ignores stays ignored.
@@ -83,10 +80,10 @@ static pid_t parent_of(const char *pid, struct arena *arena)
 // The child shares our process group, so that it keeps the terminal. That rules out killpg().
 void process_signal_descendants(pid_t root, int number)
 {
-    struct kin {
+    struct process_link {
         pid_t pid, parent;
     };
-    VEC(struct kin) processes = {0};
+    VEC(struct process_link) processes = {0};
     VEC(pid_t) tree = {0};
     string_list names = {0};
     struct arena arena = {0};
@@ -96,7 +93,7 @@ void process_signal_descendants(pid_t root, int number)
     folder_list("/proc", &arena, &names, &ignored);
     VEC_EACH (name, &names)
         if (str_to_count(str_from(*name), &pid))
-            VEC_PUSH(&processes, (struct kin){(pid_t)pid, parent_of(*name, &arena)});
+            VEC_PUSH(&processes, (struct process_link){(pid_t)pid, parent_of(*name, &arena)});
     VEC_PUSH(&tree, root);
     for (size_t i = 0; i < tree.count; i++) {
         if (i)
@@ -137,25 +134,25 @@ static int describe_failure_to_start(const char *program, struct error *error)
 
 int process_replace(const string_list *command, struct error *error)
 {
-    char **words = (char **)memory_zeroed(command->count + 1, sizeof *words);
-    memcpy((void *)words, (const void *)command->items, command->count * sizeof *words);
-    execvp(words[0], words);
+    char **argv = (char **)memory_zeroed(command->count + 1, sizeof *argv);
+    memcpy((void *)argv, (const void *)command->items, command->count * sizeof *argv);
+    execvp(argv[0], argv);
     int cause = errno;
-    free((void *)words);
+    free((void *)argv);
     errno = cause;
     return describe_failure_to_start(command->items[0], error);
 }
 
 // A failure is sent as its message through `report_fd`, which closes by itself when exec succeeds.
-static _Noreturn void become_child(const struct process_options *options, int capture_fd,
-                                   int report_fd)
+static _Noreturn void exec_child(const struct process_options *options, int capture_fd,
+                                 int report_fd)
 {
     // For when we end with no chance to pass a signal on.
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (options->no_input) {
-        int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-        if (nothing >= 0)
-            dup2(nothing, STDIN_FILENO);
+        int null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        if (null_fd >= 0)
+            dup2(null_fd, STDIN_FILENO);
     }
     if (capture_fd >= 0)
         dup2(capture_fd, STDERR_FILENO);
@@ -179,7 +176,10 @@ bool process_drain(const struct process_options *options, int fd)
     };
     char bytes[16 << 10];
     ssize_t got = 0;
-    for (int i = 0; i < MAX_BLOCKS && (got = read(fd, bytes, sizeof bytes)) > 0; i++) {
+    for (int i = 0; i < MAX_BLOCKS; i++) {
+        got = read(fd, bytes, sizeof bytes);
+        if (got <= 0)
+            break;
         if (options->output)
             buffer_append(options->output, (str){bytes, (size_t)got});
         else if (options->on_errors)
@@ -188,12 +188,23 @@ bool process_drain(const struct process_options *options, int fd)
     return got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-static void supervise(const struct process_options *options, pid_t child, int capture_fd,
-                      const sigset_t *usual_mask, struct process_result *result)
+void process_set_status(struct process_result *result, int wait_status)
+{
+    if (WIFSIGNALED(wait_status)) {
+        result->signal = WTERMSIG(wait_status);
+        result->status = 128 + result->signal;
+    } else {
+        result->signal = 0;
+        result->status = WEXITSTATUS(wait_status);
+    }
+}
+
+static void wait_for_child(const struct process_options *options, pid_t child, int capture_fd,
+                           const sigset_t *saved_mask, struct process_result *result)
 {
     const struct timespec tick = {0, TICK_NS};
     struct pollfd watched = {.fd = capture_fd, .events = POLLIN};
-    sigset_t mask = *usual_mask;
+    sigset_t mask = *saved_mask;
     sigdelset(&mask, SIGCHLD);
     struct rusage usage = {0};
     int status = 0;
@@ -202,14 +213,13 @@ static void supervise(const struct process_options *options, pid_t child, int ca
         running = wait4(child, &status, WNOHANG, &usage) == 0;
         if (watched.fd >= 0 && !process_drain(options, watched.fd))
             watched.fd = -1;
-        if (running && stop_needs_passing_on)
+        if (running && stop_needs_forwarding)
             process_signal_descendants(getpid(), stop_signal);
-        stop_needs_passing_on = 0;
+        stop_needs_forwarding = 0;
         if (running && ready == 0 && options->on_tick)
             options->on_tick(options->context);
     }
-    result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    result->status = result->signal ? 128 + result->signal : WEXITSTATUS(status);
+    process_set_status(result, status);
     result->interrupted = stop_signal;
     result->cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
     result->peak_memory_bytes = (int64_t)usage.ru_maxrss * 1024;
@@ -228,15 +238,15 @@ bool process_run(const struct process_options *options, struct process_result *r
     int report[2] = {-1, -1}, capture[2] = {-1, -1};
     bool captures = options->output || options->on_errors;
     struct signal_state saved;
-    signals_take(&saved);
+    signals_intercept(&saved);
     *result = (struct process_result){.started_ns = clock_ns(CLOCK_REALTIME)};
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
-    bool ok = pipe2(report, O_CLOEXEC) == 0 && (!captures || pipe2(capture, O_CLOEXEC) == 0);
-    pid_t child = ok ? fork() : -1;
+    bool has_pipes = pipe2(report, O_CLOEXEC) == 0 && (!captures || pipe2(capture, O_CLOEXEC) == 0);
+    pid_t child = has_pipes ? fork() : -1;
     if (child == 0) {
         signals_restore(&saved);
-        become_child(options, capture[1], report[1]);
+        exec_child(options, capture[1], report[1]);
     }
     if (child < 0)
         result->status = describe_failure_to_start(options->command->items[0], error);
@@ -248,16 +258,18 @@ bool process_run(const struct process_options *options, struct process_result *r
         file_read_fd(report[0], &failure);
         if (captures)
             fcntl(capture[0], F_SETFL, O_NONBLOCK);
-        supervise(options, child, capture[0], &saved.mask, result);
+        wait_for_child(options, child, capture[0], &saved.mask, result);
     }
     result->wall_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-    ok = child > 0 && (!failure.length || error_set(error, "%.*s", STR_ARG(buffer_str(&failure))));
+    if (failure.length)
+        error_set(error, "%.*s", STR_ARG(buffer_str(&failure)));
+    bool started = child > 0 && !failure.length;
 
     buffer_free(&failure);
     close_if_open(&report[0]);
     close_if_open(&capture[0]);
     signals_restore(&saved);
-    return ok;
+    return started;
 }
 
 static bool run_locally(void *context, const struct process_options *options,

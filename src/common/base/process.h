@@ -8,6 +8,12 @@
 #include "common/base/error.h"
 #include "common/base/vec.h"
 
+// Exit statuses, as a shell gives them.
+enum {
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
 struct process_options {
     const string_list *command;     // searched on PATH, as a shell would
     const string_list *environment; // "NAME=value" to add or replace; may be null
@@ -58,15 +64,18 @@ bool process_capture(const struct runner *runner, const string_list *command,
 bool process_check_result(const struct process_result *result, const char *program,
                           struct error *error);
 
-// Hands what a pipe has now to `output` or `on_errors`. False once nothing more can come.
+// Sets `status` and `signal` from what wait() gave.
+void process_set_status(struct process_result *result, int wait_status);
+
+// Passes what a pipe holds now to `output` or `on_errors`. False once nothing more can come.
 bool process_drain(const struct process_options *options, int fd);
 
 void process_signal_descendants(pid_t root, int number);
 
-// A clock that only goes forwards.
+// The monotonic clock.
 int64_t process_clock_ns(void);
 
-// Becomes `command`. Returns the shell's status for it only if that failed.
+// Replaces this process with `command`. Returns the shell's status for it only if that failed.
 int process_replace(const string_list *command, struct error *error);
 
 // Ends this program by that signal, so that its parent sees why.

@@ -6,7 +6,11 @@
 // Three significant digits.
 static const char *with_unit(struct arena *arena, double value, const char *unit)
 {
-    int decimals = (value < 99.95) + (value < 9.995);
+    int decimals = 0;
+    if (value < 9.995)
+        decimals = 2;
+    else if (value < 99.95)
+        decimals = 1;
     return arena_printf(arena, "%.*f %s", decimals, value, unit);
 }
 
@@ -30,9 +34,9 @@ const char *quantity_duration(struct arena *arena, int64_t duration_ns)
 
 const char *quantity_fine_duration(struct arena *arena, int64_t duration_ns)
 {
-    return duration_ns > 0 && duration_ns < 9950
-               ? arena_printf(arena, "%.1f µs", (double)duration_ns / (double)NS_PER_US)
-               : quantity_duration(arena, duration_ns);
+    if (duration_ns > 0 && duration_ns < 9950)
+        return arena_printf(arena, "%.1f µs", (double)duration_ns / (double)NS_PER_US);
+    return quantity_duration(arena, duration_ns);
 }
 
 const char *quantity_bytes(struct arena *arena, int64_t bytes)
@@ -63,12 +67,12 @@ const char *quantity_share(struct arena *arena, int64_t part, int64_t whole)
 const char *quantity_of(struct arena *arena, int64_t count, const char *noun)
 {
     str stem = str_from(noun);
-    const char *ending = "";
+    const char *suffix = "";
     if (count != 1 && !str_ends(stem, "ay") && str_cut_suffix(&stem, "y"))
-        ending = "ies";
+        suffix = "ies";
     else if (count != 1)
-        ending = str_ends(stem, "s") ? "es" : "s";
-    return arena_printf(arena, "%s %.*s%s", quantity_count(arena, count), STR_ARG(stem), ending);
+        suffix = str_ends(stem, "s") ? "es" : "s";
+    return arena_printf(arena, "%s %.*s%s", quantity_count(arena, count), STR_ARG(stem), suffix);
 }
 
 bool quantity_read_bytes(str text, int64_t *bytes)
@@ -76,8 +80,9 @@ bool quantity_read_bytes(str text, int64_t *bytes)
     static const char letters[] = "kKmMgGtT";
     bool is_decimal =
         !str_cut_suffix(&text, "iB") && (str_cut_suffix(&text, "B") || str_cut_suffix(&text, "b"));
-    const char *letter =
-        text.length ? memchr(letters, text.data[text.length - 1], strlen(letters)) : NULL;
+    if (!text.length)
+        return false;
+    const char *letter = memchr(letters, text.data[text.length - 1], strlen(letters));
     int64_t thousandths = 0;
     if (!letter || !str_to_scaled(str_trim(str_take(text, text.length - 1)), 3, &thousandths))
         return false;

@@ -17,8 +17,8 @@ static inline int64_t quantity_us(int64_t duration_ns)
     return (duration_ns + (duration_ns < 0 ? -NS_PER_US : NS_PER_US) / 2) / NS_PER_US;
 }
 
-// `amount` times `part` over `whole`, or 0 if `whole` is. The result is held to a range in which
-// many can be added up.
+// `amount` times `part` over `whole`, or 0 if `whole` is. The result is clamped, so that many can
+// be added without overflow.
 static inline int64_t quantity_scale(int64_t amount, int64_t part, int64_t whole)
 {
     const double limit = (double)(INT64_C(1) << 56);

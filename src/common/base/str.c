@@ -36,10 +36,10 @@ str str_trim(str text)
     return text;
 }
 
-bool str_is_any(str text, const char *const *words)
+bool str_is_any(str text, const char *const *candidates)
 {
-    for (; *words; words++)
-        if ((!text.length || text.data[0] == **words) && str_is(text, *words))
+    for (; *candidates; candidates++)
+        if ((!text.length || text.data[0] == **candidates) && str_is(text, *candidates))
             return true;
     return false;
 }
@@ -106,7 +106,8 @@ static bool read_exponent(str text, int64_t *exponent)
         str_cut_prefix(&text, "+");
     if (!str_to_count(text, exponent) || *exponent > 1000)
         return false;
-    *exponent = negative ? -*exponent : *exponent;
+    if (negative)
+        *exponent = -*exponent;
     return true;
 }
 
@@ -122,7 +123,9 @@ bool str_to_scaled(str text, int decimals, int64_t *value)
 {
     bool negative = str_cut_prefix(&text, "-");
     str whole = take_digits(&text);
-    str fraction = str_cut_prefix(&text, ".") ? take_digits(&text) : STR("");
+    str fraction = STR("");
+    if (str_cut_prefix(&text, "."))
+        fraction = take_digits(&text);
     int64_t exponent = 0;
     if (!whole.length || !read_exponent(text, &exponent))
         return false;
@@ -135,7 +138,8 @@ bool str_to_scaled(str text, int decimals, int64_t *value)
     bool round_up = kept >= 0 && digit_at(whole, fraction, (size_t)kept) >= 5;
     if (round_up && __builtin_add_overflow(*value, 1, value))
         return false;
-    *value = negative ? -*value : *value;
+    if (negative)
+        *value = -*value;
     return true;
 }
 

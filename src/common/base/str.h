@@ -83,8 +83,8 @@ size_t str_find_last(str text, const char *needle);
 bool str_contains(str text, const char *needle);
 str str_trim(str text);
 
-// Whether `text` equals one of `words`, a list that ends with null.
-bool str_is_any(str text, const char *const *words);
+// Whether `text` equals one of `candidates`, a list that ends with null.
+bool str_is_any(str text, const char *const *candidates);
 #define STR_IS_ANY(text, ...) str_is_any(text, (const char *const[]){__VA_ARGS__, NULL})
 
 // Each removes the affix from `text` if it is there, and says whether it was.

@@ -5,7 +5,7 @@
 
 enum {
     MAX_WORD_LENGTH = 63,
-    MAX_NEAREST = 5,
+    MAX_SUGGESTIONS = 5,
 };
 
 // Insertions, deletions, replacements and swaps of neighbours.
@@ -51,7 +51,7 @@ const char *suggest_nearest(const char *typed, const string_list *names, struct 
         if (distance <= MAX(name.length / 2, 1) || strstr(names->items[i], typed))
             heap_push(&nearest, (int64_t)distance, i);
     }
-    for (size_t i = 0; i < MAX_NEAREST && nearest.count; i++)
+    for (size_t i = 0; i < MAX_SUGGESTIONS && nearest.count; i++)
         buffer_printf(&text, "%s%s", i ? ", " : "", names->items[heap_pop(&nearest).value]);
     VEC_FREE(&nearest);
     return buffer_finish(&text, arena);
@@ -59,5 +59,7 @@ const char *suggest_nearest(const char *typed, const string_list *names, struct 
 
 const char *suggestion_hint(const struct suggestion *suggestion, struct arena *arena)
 {
-    return suggestion->best ? arena_printf(arena, "; did you mean `%s`?", suggestion->best) : "";
+    if (!suggestion->best)
+        return "";
+    return arena_printf(arena, "; did you mean `%s`?", suggestion->best);
 }

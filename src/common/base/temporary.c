@@ -14,47 +14,51 @@
 #define FILE_PREFIX ".kernkit-"
 #define FILE_SUFFIX ".tmp"
 
-struct entry {
-    struct entry *next;
+struct temporary {
+    struct temporary *next;
     pid_t owner; // a forked child inherits the list
     char path[];
 };
 
-static struct entry *entries;
+static struct temporary *entries;
 static atomic_flag is_locked = ATOMIC_FLAG_INIT;
 
-static void lock(sigset_t *usual)
+static void lock(sigset_t *saved_mask)
 {
     sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, usual);
+    pthread_sigmask(SIG_BLOCK, &all, saved_mask);
     while (atomic_flag_test_and_set(&is_locked))
         sched_yield();
 }
 
-static void unlock(const sigset_t *usual)
+static void unlock(const sigset_t *saved_mask)
 {
     atomic_flag_clear(&is_locked);
-    pthread_sigmask(SIG_SETMASK, usual, NULL);
+    pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
 }
 
 // Makes a file if there is `fd`, and else a folder, filling in the end of its name.
 static bool create(char *path, int *fd)
 {
     size_t size = strlen(path) + 1;
-    struct entry *entry = memory_alloc(sizeof *entry + size);
-    sigset_t usual;
-    lock(&usual);
-    if (fd)
+    struct temporary *entry = memory_alloc(sizeof *entry + size);
+    sigset_t saved_mask;
+    lock(&saved_mask);
+    bool is_made = false;
+    if (fd) {
         *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool is_made = fd ? *fd >= 0 : mkdtemp(path) != NULL;
+        is_made = *fd >= 0;
+    } else {
+        is_made = mkdtemp(path) != NULL;
+    }
     int cause = errno;
     if (is_made) {
-        *entry = (struct entry){entries, getpid()};
+        *entry = (struct temporary){entries, getpid()};
         memcpy(entry->path, path, size);
         entries = entry;
     }
-    unlock(&usual);
+    unlock(&saved_mask);
     if (!is_made)
         free(entry);
     errno = cause;
@@ -82,13 +86,15 @@ bool temporary_is_file_name(str name)
 const char *temporary_folder(const char *parent, const char *stem, struct arena *arena,
                              struct error *error)
 {
-    const char *usual = getenv("TMPDIR");
-    const char *place = parent ? parent : usual && usual[0] == '/' ? usual : "/tmp";
-    char *path = arena_printf(arena, "%s/%s-XXXXXX", place, stem);
+    const char *tmpdir = getenv("TMPDIR");
+    if (!tmpdir || tmpdir[0] != '/')
+        tmpdir = "/tmp";
+    const char *folder = text_or(parent, tmpdir);
+    char *path = arena_printf(arena, "%s/%s-XXXXXX", folder, stem);
     if (create(path, NULL))
         return path;
-    error_system(error, "cannot create a temporary folder in %s%s", place,
-                 parent ? "" : " (TMPDIR names another place)");
+    error_system(error, "cannot create a temporary folder in %s%s", folder,
+                 parent ? "" : " (set TMPDIR to use another folder)");
     return NULL;
 }
 
@@ -100,22 +106,22 @@ void temporary_remove(const char *path)
 
 void temporary_forget(const char *path)
 {
-    sigset_t usual;
-    lock(&usual);
-    struct entry **link = &entries;
+    sigset_t saved_mask;
+    lock(&saved_mask);
+    struct temporary **link = &entries;
     while (*link && strcmp((*link)->path, path) != 0)
         link = &(*link)->next;
-    struct entry *found = *link;
+    struct temporary *found = *link;
     if (found)
         *link = found->next;
-    unlock(&usual);
+    unlock(&saved_mask);
     free(found);
 }
 
 void temporary_remove_all(void)
 {
     lock(NULL);
-    for (const struct entry *entry = entries; entry; entry = entry->next)
+    for (const struct temporary *entry = entries; entry; entry = entry->next)
         if (entry->owner == getpid())
             folder_remove(entry->path, NULL);
 }

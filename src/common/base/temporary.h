@@ -13,7 +13,7 @@ bool temporary_is_file_name(str name);
 const char *temporary_folder(const char *parent, const char *stem, struct arena *arena,
                              struct error *error);
 
-// Each of them needs one of these: the second after it has been renamed.
+// Call one of these for each temporary: the second if it has been renamed.
 void temporary_remove(const char *path);
 void temporary_forget(const char *path);
 

@@ -12,14 +12,14 @@ enum {
     HEAP_BYTES = 64 << 20,
 };
 
-struct job {
+struct thread_work {
     void (*work)(void *context);
     void *context;
 };
 
 static void *start(void *argument)
 {
-    const struct job *job = argument;
+    const struct thread_work *job = argument;
     job->work(job->context);
     return NULL;
 }
@@ -36,7 +36,7 @@ static int within_limits(int count)
 
 void threads_run(int count, void (*work)(void *context), void *context)
 {
-    struct job job = {work, context};
+    struct thread_work job = {work, context};
     VEC(pthread_t) threads = {0};
     pthread_t thread;
     pthread_attr_t attributes;

@@ -54,15 +54,16 @@ static void add_folder(struct walker *walker, const char *folder)
     VEC_EACH (name, &names) {
         const char *path = path_join(walker->arena, folder, *name);
         struct stat status;
-        bool is_known = lstat(path, &status) == 0, is_link = is_known && S_ISLNK(status.st_mode);
+        bool is_known = lstat(path, &status) == 0;
+        bool is_link = is_known && S_ISLNK(status.st_mode);
         if (!is_known || (is_link && stat(path, &status) != 0)) {
-            // A build may be running, and links that lead nowhere are common in one.
+            // A build may be running, and dangling links are common in one.
             if (errno != ENOENT && errno != ENOTDIR)
                 add_problem(walker, path, "cannot be read");
         } else if (S_ISREG(status.st_mode)) {
-            add_file(walker, path,
-                     is_link ? resolve(walker, path) : path_join(walker->arena, real_folder, *name),
-                     &status, false);
+            const char *real_path =
+                is_link ? resolve(walker, path) : path_join(walker->arena, real_folder, *name);
+            add_file(walker, path, real_path, &status, false);
         } else if (S_ISDIR(status.st_mode) && !is_link && walker->enter(str_from(path))) {
             add_folder(walker, path);
         }

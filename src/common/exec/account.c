@@ -35,11 +35,11 @@ static void add_entry(const char *path, unsigned id, bool overrides, const char 
         !folder_create("/etc", &ignored))
         return;
     // Renaming from the root fails if the file, or /etc, is mounted from the host.
-    const char *draft = "/.kernkit-table";
-    if (!file_write(draft, str_from(arena_printf(arena, "%s%.*s", line, STR_ARG(table))),
+    const char *temporary = "/.kernkit-table";
+    if (!file_write(temporary, str_from(arena_printf(arena, "%s%.*s", line, STR_ARG(table))),
                     &ignored) ||
-        chmod(draft, 0644) != 0 || rename(draft, path) != 0)
-        unlink(draft);
+        chmod(temporary, 0644) != 0 || rename(temporary, path) != 0)
+        unlink(temporary);
 }
 
 // Whoever owns the shared folder, as it looks from in here, is the user: root under a rootless
@@ -50,9 +50,11 @@ bool account_become(const char *name, struct error *error)
     struct arena arena = {0};
     if (stat(RELAY_FOLDER, &folder) != 0)
         return error_system(error, "cannot find " RELAY_FOLDER);
-    name = folder.st_uid ? name : "root";
+    bool is_root = folder.st_uid == 0;
+    if (is_root)
+        name = "root";
     add_entry(
-        "/etc/passwd", folder.st_uid, folder.st_uid,
+        "/etc/passwd", folder.st_uid, !is_root,
         arena_printf(&arena, "%s:x:%u:%u::" HOME ":/bin/sh\n", name, folder.st_uid, folder.st_gid),
         &arena);
     add_entry("/etc/group", folder.st_gid, false,
@@ -61,6 +63,7 @@ bool account_become(const char *name, struct error *error)
     setenv("HOME", HOME, true);
     setenv("USER", name, true);
     setenv("LOGNAME", name, true);
-    return (setgid(folder.st_gid) == 0 && setuid(folder.st_uid) == 0) ||
-           error_system(error, "cannot become user %u", folder.st_uid);
+    if (setgid(folder.st_gid) != 0 || setuid(folder.st_uid) != 0)
+        return error_system(error, "cannot become user %u", folder.st_uid);
+    return true;
 }

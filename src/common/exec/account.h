@@ -1,4 +1,4 @@
-// The user inside a container, whose image knows nothing of them.
+// The user inside a container, whose image has no account for them.
 #pragma once
 
 #include "common/base/error.h"

@@ -1,5 +1,5 @@
 // Runs a command under a supervisor, in a container or on this machine. The command gets this
-// program's own standard files, so nothing is copied and the three stay apart.
+// program's own standard files, so nothing is copied and the streams stay separate.
 #pragma once
 
 #include "common/base/process.h"

@@ -10,7 +10,7 @@
 enum {
     BLOCK_SIZE = 16 << 10,
     // Something that the command left behind may go on writing.
-    MAX_LAST_BLOCKS = 256,
+    MAX_BLOCKS_AT_CLOSE = 256,
 };
 
 bool console_is_wanted(void)
@@ -22,10 +22,10 @@ void console_open(struct console *console, int master)
 {
     console->master = master;
     fcntl(master, F_SETFL, O_NONBLOCK);
-    console->was_raw = tcgetattr(STDIN_FILENO, &console->usual) == 0;
-    struct termios raw = console->usual;
+    console->has_saved_settings = tcgetattr(STDIN_FILENO, &console->saved_settings) == 0;
+    struct termios raw = console->saved_settings;
     cfmakeraw(&raw);
-    if (console->was_raw)
+    if (console->has_saved_settings)
         tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
 }
 
@@ -38,59 +38,64 @@ void console_resize(const struct console *console)
 
 void console_prepare(const struct console *console, struct pollfd *watched)
 {
-    bool takes_keys = console->master >= 0 && !console->typed.length && !console->is_deaf;
+    bool takes_keys =
+        console->master >= 0 && !console->pending_input.length && !console->input_closed;
     watched[0] = (struct pollfd){takes_keys ? STDIN_FILENO : -1, POLLIN, 0};
-    watched[1] = (struct pollfd){console->is_silent ? -1 : console->master,
-                                 (short)(POLLIN | (console->typed.length ? POLLOUT : 0)), 0};
+    watched[1] =
+        (struct pollfd){console->output_closed ? -1 : console->master,
+                        (short)(POLLIN | (console->pending_input.length ? POLLOUT : 0)), 0};
 }
 
 static bool show_output(struct console *console)
 {
     char bytes[BLOCK_SIZE];
     ssize_t got = read(console->master, bytes, sizeof bytes);
-    console->is_silent = got == 0 || (got < 0 && errno != EAGAIN);
+    console->output_closed = got == 0 || (got < 0 && errno != EAGAIN);
     return got > 0 && file_write_fd(STDOUT_FILENO, (str){bytes, (size_t)got});
 }
 
-static enum console_event take_keys(struct console *console)
+static enum console_event read_keys(struct console *console)
 {
-    char *keys = buffer_reserve(&console->typed, BLOCK_SIZE);
+    char *keys = buffer_reserve(&console->pending_input, BLOCK_SIZE);
     ssize_t got = read(STDIN_FILENO, keys, BLOCK_SIZE);
     struct termios settings;
     if (got < 0 && errno == EAGAIN)
         return CONSOLE_QUIET;
-    console->is_deaf = got <= 0;
-    if (console->is_deaf)
+    console->input_closed = got <= 0;
+    if (console->input_closed)
         return CONSOLE_CLOSED;
-    console->typed.length = (size_t)got;
+    console->pending_input.length = (size_t)got;
     bool interrupts = tcgetattr(console->master, &settings) == 0 && settings.c_lflag & ISIG &&
                       (cc_t)keys[got - 1] == settings.c_cc[VINTR];
     bool is_only_return = got == 1 && (keys[0] == '\r' || keys[0] == '\n');
-    return interrupts ? CONSOLE_INTERRUPT : is_only_return ? CONSOLE_QUIET : CONSOLE_TYPED;
+    if (interrupts)
+        return CONSOLE_INTERRUPT;
+    return is_only_return ? CONSOLE_QUIET : CONSOLE_TYPED;
 }
 
 enum console_event console_pump(struct console *console, const struct pollfd *watched)
 {
     if (watched[1].revents & ~POLLOUT)
         show_output(console);
-    ssize_t taken = watched[1].revents & POLLOUT
-                        ? write(console->master, console->typed.data, console->typed.length)
-                        : 0;
-    if (taken > 0) {
-        console->typed.length -= (size_t)taken;
-        memmove(console->typed.data, console->typed.data + taken, console->typed.length);
+    if (watched[1].revents & POLLOUT) {
+        struct buffer *input = &console->pending_input;
+        ssize_t written = write(console->master, input->data, input->length);
+        if (written > 0)
+            buffer_drop(input, (size_t)written);
     }
-    return watched[0].revents ? take_keys(console) : CONSOLE_QUIET;
+    if (watched[0].revents)
+        return read_keys(console);
+    return CONSOLE_QUIET;
 }
 
 void console_close(struct console *console)
 {
     if (console->master < 0)
         return;
-    for (int i = 0; i < MAX_LAST_BLOCKS && show_output(console); i++)
+    for (int i = 0; i < MAX_BLOCKS_AT_CLOSE && show_output(console); i++)
         continue;
-    if (console->was_raw)
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &console->usual);
+    if (console->has_saved_settings)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &console->saved_settings);
     close(console->master);
-    buffer_free(&console->typed);
+    buffer_free(&console->pending_input);
 }

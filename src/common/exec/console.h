@@ -1,4 +1,4 @@
-// Joins the user's terminal to one in a container, key for key.
+// Connects the user's terminal to a pseudo-terminal in a container.
 #pragma once
 
 #include <poll.h>
@@ -9,10 +9,10 @@
 // `master` is -1 while there is none.
 struct console {
     int master;
-    struct termios usual;
-    struct buffer typed; // and not yet taken
-    bool was_raw;
-    bool is_deaf, is_silent; // the user's side has closed; the command's has
+    struct termios saved_settings;
+    struct buffer pending_input; // not yet written to `master`
+    bool has_saved_settings;
+    bool input_closed, output_closed; // the user's side; the command's side
 };
 
 enum console_event {
@@ -22,13 +22,13 @@ enum console_event {
     CONSOLE_CLOSED,    // the user's terminal has gone
 };
 
-// Whether the user is at both ends of this program, and it is in the foreground.
+// Whether standard input and output are a terminal, and this program is in its foreground.
 bool console_is_wanted(void);
 
 void console_open(struct console *console, int master);
 void console_resize(const struct console *console);
 
-// Fills in two things to poll, and acts on what they then show.
+// The first fills in two descriptors to poll, and the second handles their events.
 void console_prepare(const struct console *console, struct pollfd *watched);
 enum console_event console_pump(struct console *console, const struct pollfd *watched);
 

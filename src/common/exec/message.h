@@ -1,5 +1,6 @@
-// What kernkit says to the supervisor of a command, over a Unix socket. A message is its type, its
-// length and its bytes, and may carry open files. A change here needs a new RELAY_VERSION.
+// The protocol between kernkit and the supervisor of a command, over a Unix socket. A message is
+// its type, its length and its bytes, and may carry open files. A change here needs a new
+// RELAY_VERSION.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -19,14 +20,15 @@ enum message_type {
     MESSAGE_SIGNAL,   // a struct signal_notice
     MESSAGE_FAILURE,  // why the command could not be started
     MESSAGE_EXIT,     // a struct exit_notice
-    // Not in a container: the command has ended. It is sent back after any signal's notice.
-    MESSAGE_LAST_CALL,
+    // Outside containers only: the command has ended. The client echoes it, so that the supervisor
+    // has seen any signal notice that was sent before.
+    MESSAGE_SYNC,
 };
 
 struct signal_notice {
-    int32_t number;     // 0 takes back one that was not final: the user has typed on
-    int32_t is_to_send; // the terminal has not done so itself
-    int32_t is_final;   // the command may not outlive it for long
+    int32_t number;        // 0 cancels a notice that was not final: the user has gone on typing
+    int32_t needs_sending; // the terminal has not sent the signal to the command itself
+    int32_t is_final;      // the command is killed if it outlives the grace period
 };
 
 struct exit_notice {

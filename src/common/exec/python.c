@@ -11,7 +11,7 @@ enum {
     MAX_SHELL_DEPTH = 4
 };
 
-static bool runs_python(const char *const *words, size_t count, int depth, struct arena *arena);
+static bool runs_python(const char *const *argv, size_t count, int depth, struct arena *arena);
 
 // "python", "/usr/bin/python3.12", "python3.13t", "pytest-3".
 static bool has_python_name(str path)
@@ -27,28 +27,32 @@ static bool has_python_shebang(const char *program, struct arena *arena)
 {
     const char *path = strchr(program, '/') ? program : path_find_program(arena, program, NULL);
     char head[256];
-    int fd = path && file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (!path || !file_is_regular(path))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     ssize_t length = read(fd, head, sizeof head);
     close(fd);
     str text = {head, (size_t)MAX(length, 0)};
-    for (str line = str_cut_prefix(&text, "#!") ? str_next(&text, '\n') : STR(""); line.length;)
+    if (!str_cut_prefix(&text, "#!"))
+        return false;
+    for (str line = str_next(&text, '\n'); line.length;)
         if (has_python_name(str_trim(str_next(&line, ' '))))
             return true;
     return false;
 }
 
-// Quotes are not heeded in cutting it into commands, which can only find more of them.
+// The script is split into commands without regard to quotes, which can only find more of them.
 static bool script_runs_python(str script, int depth, struct arena *arena)
 {
     bool found = false;
     while (!found && script.length) {
         size_t length = strcspn(script.data, ";&|(){}`\n");
-        string_list words = {0};
-        argv_split(str_take(script, length), arena, &words);
-        found = runs_python(words.items, words.count, depth + 1, arena);
-        VEC_FREE(&words);
+        string_list argv = {0};
+        argv_split(str_take(script, length), arena, &argv);
+        found = runs_python(argv.items, argv.count, depth + 1, arena);
+        VEC_FREE(&argv);
         script = str_drop(script, length + 1);
     }
     return found;
@@ -64,24 +68,27 @@ static bool is_wrapper(str word)
                       "rocprofv3", "nsys", "ncu", "if", "then", "else", "do", "while", "!");
 }
 
-static bool runs_python(const char *const *words, size_t count, int depth, struct arena *arena)
+static bool runs_python(const char *const *argv, size_t count, int depth, struct arena *arena)
 {
     for (size_t i = 0; i < count; i++)
-        if (str_ends(str_from(words[i]), ".py") || str_contains(str_from(words[i]), ".py::"))
+        if (str_ends(str_from(argv[i]), ".py") || str_contains(str_from(argv[i]), ".py::"))
             return true;
-    bool is_wrapped = count && is_wrapper(str_from(words[0]));
-    for (size_t i = 0; depth < MAX_SHELL_DEPTH && i < (is_wrapped ? count : MIN(count, 1)); i++) {
-        str name = path_name(str_from(words[i]));
-        if (has_python_name(name) || has_python_shebang(words[i], arena))
+    if (!count || depth >= MAX_SHELL_DEPTH)
+        return false;
+    // After a wrapper, any argument may be the program.
+    size_t candidates = is_wrapper(str_from(argv[0])) ? count : 1;
+    for (size_t i = 0; i < candidates; i++) {
+        str name = path_name(str_from(argv[i]));
+        if (has_python_name(name) || has_python_shebang(argv[i], arena))
             return true;
         for (size_t j = i + 1; j < count; j++) {
             if (STR_IS_ANY(name, "uv", "poetry", "pdm", "pipenv", "hatch") &&
-                strcmp(words[j], "run") == 0)
+                strcmp(argv[j], "run") == 0)
                 return true;
             bool is_script =
-                words[j - 1][0] == '-' && words[j - 1][1] != '-' && strchr(words[j - 1], 'c');
+                argv[j - 1][0] == '-' && argv[j - 1][1] != '-' && strchr(argv[j - 1], 'c');
             if (is_script && STR_IS_ANY(name, "sh", "bash", "dash", "ash", "zsh", "ksh") &&
-                script_runs_python(str_from(words[j]), depth, arena))
+                script_runs_python(str_from(argv[j]), depth, arena))
                 return true;
         }
     }

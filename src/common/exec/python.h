@@ -1,4 +1,4 @@
-// Python holds its output back when that is not a terminal, and loses it if it then aborts.
+// Python buffers its output when that is not a terminal, and loses it if it then aborts.
 #pragma once
 
 #include <stdbool.h>
@@ -7,5 +7,5 @@
 
 #define PYTHON_UNBUFFERED "PYTHONUNBUFFERED"
 
-// Whether a command runs Python, as far as its words and the first line of its program say.
+// Whether a command runs Python, judging by its arguments and its program's shebang line.
 bool python_is_meant(const string_list *command);

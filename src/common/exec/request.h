@@ -15,7 +15,7 @@ struct request {
 
 void request_write(const struct request *request, struct buffer *out);
 
-// The texts point into `fields`. A field that is unknown, or has no end, is passed over.
+// The texts point into `fields`. A field that is unknown, or unterminated, is ignored.
 struct request request_read(str fields);
 
 // For one that was read.

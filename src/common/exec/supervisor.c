@@ -25,10 +25,10 @@
 
 struct supervisor {
     int socket;
-    bool apart;
+    bool new_session;
     struct message message; // with the standard files
     struct request request;
-    sigset_t usual_mask;
+    sigset_t saved_mask;
     pid_t command;
     struct exit_notice notice;
     bool has_ended, is_final;
@@ -51,20 +51,22 @@ static int open_terminal(struct supervisor *supervisor)
     return slave;
 }
 
-static bool take_surroundings(const struct request *request, struct error *error)
+static bool apply_environment(const struct request *request, struct error *error)
 {
     umask(request->mask);
     if (chdir(request->directory) != 0 || setenv("PWD", request->directory, 1) != 0)
         return error_system(error, "cannot enter %s", request->directory);
     VEC_EACH (variable, &request->variables)
         putenv((char *)*variable);
-    return request->words.count || error_set(error, "no command was given");
+    if (!request->words.count)
+        return error_set(error, "no command was given");
+    return true;
 }
 
-static _Noreturn void become_command(const struct supervisor *supervisor, int terminal, int report)
+static _Noreturn void exec_command(const struct supervisor *supervisor, int terminal, int report)
 {
-    sigprocmask(SIG_SETMASK, &supervisor->usual_mask, NULL);
-    if (supervisor->apart)
+    sigprocmask(SIG_SETMASK, &supervisor->saved_mask, NULL);
+    if (supervisor->new_session)
         setsid();
     if (terminal >= 0)
         ioctl(terminal, TIOCSCTTY, 0);
@@ -73,8 +75,8 @@ static _Noreturn void become_command(const struct supervisor *supervisor, int te
         dup2(terminal >= 0 && isatty(file) ? terminal : file, fd);
     }
     struct error error;
-    int status = 126;
-    if (take_surroundings(&supervisor->request, &error)) {
+    int status = STATUS_NOT_EXECUTABLE;
+    if (apply_environment(&supervisor->request, &error)) {
         if (python_is_meant(&supervisor->request.words))
             setenv(PYTHON_UNBUFFERED, "1", false);
         status = process_replace(&supervisor->request.words, &error);
@@ -87,12 +89,16 @@ static _Noreturn void become_command(const struct supervisor *supervisor, int te
 // inside, it would keep an orphaned group attached, which the command's end would then hang up on.
 static bool start_command(struct supervisor *supervisor)
 {
-    int terminal = supervisor->request.wants_terminal ? open_terminal(supervisor) : -1, report[2];
-    supervisor->command = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    int terminal = -1, report[2];
+    if (supervisor->request.wants_terminal)
+        terminal = open_terminal(supervisor);
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return false;
+    supervisor->command = fork();
     if (supervisor->command < 0)
         return false;
     if (supervisor->command == 0)
-        become_command(supervisor, terminal, report[1]);
+        exec_command(supervisor, terminal, report[1]);
     setsid();
     close(report[1]);
     if (terminal >= 0)
@@ -106,16 +112,16 @@ static bool start_command(struct supervisor *supervisor)
     return true;
 }
 
-// What has been stopped would never see the signal.
+// A stopped process would not handle the signal without SIGCONT.
 static void signal_all(int number)
 {
     process_signal_descendants(getpid(), number);
     process_signal_descendants(getpid(), SIGCONT);
 }
 
-static void heed(struct supervisor *supervisor, struct signal_notice notice)
+static void handle_notice(struct supervisor *supervisor, struct signal_notice notice)
 {
-    if (notice.is_to_send)
+    if (notice.needs_sending)
         signal_all(notice.number);
     if (supervisor->is_final)
         return;
@@ -124,21 +130,22 @@ static void heed(struct supervisor *supervisor, struct signal_notice notice)
     supervisor->deadline_ns = notice.is_final ? process_clock_ns() + GRACE_NS : NEVER;
 }
 
-// Returns whether there may be more to hear.
-static bool hear(struct supervisor *supervisor)
+// Returns whether more messages may follow.
+static bool receive_message(struct supervisor *supervisor)
 {
     struct message message = {0};
     struct signal_notice notice;
     if (!message_receive(supervisor->socket, &message)) {
         supervisor->socket = -1;
-        heed(supervisor, (struct signal_notice){SIGTERM, true, true});
+        handle_notice(supervisor,
+                      (struct signal_notice){SIGTERM, .needs_sending = true, .is_final = true});
         supervisor->deadline_ns =
             MIN(supervisor->deadline_ns, process_clock_ns() + LEFTOVER_GRACE_NS);
     } else if (message.type == MESSAGE_SIGNAL && message_read(&message, &notice, sizeof notice)) {
-        heed(supervisor, notice);
+        handle_notice(supervisor, notice);
     }
     buffer_free(&message.content);
-    return supervisor->socket >= 0 && message.type != MESSAGE_LAST_CALL;
+    return supervisor->socket >= 0 && message.type != MESSAGE_SYNC;
 }
 
 // Returns whether any process is left.
@@ -146,52 +153,61 @@ static bool reap(struct supervisor *supervisor)
 {
     int status = 0;
     pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        supervisor->has_ended |= pid == supervisor->command;
-        supervisor->notice.status = pid == supervisor->command ? status : supervisor->notice.status;
-    }
+    do {
+        pid = waitpid(-1, &status, WNOHANG);
+        if (pid == supervisor->command) {
+            supervisor->has_ended = true;
+            supervisor->notice.status = status;
+        }
+    } while (pid > 0);
     return pid == 0;
 }
 
-// Waits for one thing to happen. Returns whether any process is left.
-static bool watch(struct supervisor *supervisor, int signals)
+// Waits for one message, signal or deadline. Returns whether any process is left.
+static bool wait_for_event(struct supervisor *supervisor, int signals)
 {
     struct pollfd watched[] = {{supervisor->socket, POLLIN, 0}, {signals, POLLIN, 0}};
     struct signalfd_siginfo arrived;
     int64_t left_ns = supervisor->deadline_ns - process_clock_ns();
     if (left_ns <= 0)
         signal_all(SIGKILL);
-    poll(watched, COUNT_OF(watched),
-         supervisor->deadline_ns == NEVER ? -1 : (int)(MAX(left_ns, 0) / NS_PER_MS) + 10);
+    int timeout_ms = -1;
+    if (supervisor->deadline_ns != NEVER)
+        timeout_ms = (int)(MAX(left_ns, 0) / NS_PER_MS) + 10;
+    poll(watched, COUNT_OF(watched), timeout_ms);
     if (watched[0].revents)
-        hear(supervisor);
+        receive_message(supervisor);
     if (watched[1].revents && read(signals, &arrived, sizeof arrived) > 0 &&
         arrived.ssi_signo != SIGCHLD)
-        heed(supervisor, (struct signal_notice){(int32_t)arrived.ssi_signo, true, true});
+        handle_notice(supervisor, (struct signal_notice){(int32_t)arrived.ssi_signo,
+                                                         .needs_sending = true, .is_final = true});
     return reap(supervisor);
 }
 
-// The terminal's Ctrl-C reaches the command before the word of it reaches us. On this machine it
-// may even end the command before the client has woken, so the client is asked.
+// The terminal's Ctrl-C reaches the command before the client's notice reaches us. Outside a
+// container it may even end the command before the client wakes up, so we synchronise with the
+// client first.
 static bool was_interrupted(struct supervisor *supervisor)
 {
     int status = supervisor->notice.status;
-    struct pollfd word = {supervisor->socket, POLLIN, 0};
-    if (!supervisor->apart && message_send(supervisor->socket, MESSAGE_LAST_CALL, STR(""), NULL, 0))
-        while (hear(supervisor))
+    struct pollfd incoming = {supervisor->socket, POLLIN, 0};
+    if (!supervisor->new_session &&
+        message_send(supervisor->socket, MESSAGE_SYNC, STR(""), NULL, 0))
+        while (receive_message(supervisor))
             continue;
-    else if (!supervisor->notice.interrupted && poll(&word, 1, 0) > 0)
-        hear(supervisor);
+    else if (!supervisor->notice.interrupted && poll(&incoming, 1, 0) > 0)
+        receive_message(supervisor);
     return supervisor->notice.interrupted ||
            (WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGHUP ||
                                     WTERMSIG(status) == SIGKILL)) ||
            (WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGINT);
 }
 
-// What a command that ends in peace leaves running, such as a compiler cache's server, stays.
-_Noreturn void attend(int socket, bool apart)
+// If the command ends normally, what it leaves running stays, such as a compiler cache's server.
+_Noreturn void attend(int socket, bool new_session)
 {
-    struct supervisor supervisor = {.socket = socket, .apart = apart, .deadline_ns = NEVER};
+    struct supervisor supervisor = {
+        .socket = socket, .new_session = new_session, .deadline_ns = NEVER};
     if (!message_receive(socket, &supervisor.message) || supervisor.message.type != MESSAGE_RUN ||
         supervisor.message.file_count != MESSAGE_MOST_FILES)
         _exit(EXIT_FAILURE);
@@ -203,19 +219,19 @@ _Noreturn void attend(int socket, bool apart)
     sigaddset(&watched, SIGHUP);
     sigaddset(&watched, SIGINT);
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &watched, &supervisor.usual_mask);
+    sigprocmask(SIG_BLOCK, &watched, &supervisor.saved_mask);
     int signals = signalfd(-1, &watched, SFD_CLOEXEC);
     if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || !start_command(&supervisor))
         _exit(EXIT_FAILURE);
 
     bool has_leftovers = true;
     while (!supervisor.has_ended)
-        has_leftovers = watch(&supervisor, signals);
+        has_leftovers = wait_for_event(&supervisor, signals);
     if (was_interrupted(&supervisor) && has_leftovers) {
         signal_all(SIGTERM);
         supervisor.is_final = true;
         supervisor.deadline_ns = process_clock_ns() + LEFTOVER_GRACE_NS;
-        while (watch(&supervisor, signals) &&
+        while (wait_for_event(&supervisor, signals) &&
                process_clock_ns() < supervisor.deadline_ns + GRACE_NS)
             continue;
     }
