@@ -3,37 +3,33 @@
 
 #include "build_time/import/analyze.h"
 #include "build_time/report/report.h"
-#include "cli/output.h"
+#include "cli/reporting.h"
 
 struct analysis {
+    struct context *context;
     struct output output;
     struct report_options report;
-    struct analyze_options reading;
-    const char *snapshot, *timeline; // files to write too, or null
+    struct analyze_options import;
+    const char *snapshot, *timeline; // more files to write, or null
+    struct profile *owned_profile;   // what analysis_read returned, unless the cache owns that
 };
 
-// For any command that reads traces; for one that shows lists; and for one that makes the report.
-extern const struct command_option reading_options[], list_options[], report_options[];
+// For a command that writes the full report.
+extern const struct command_option report_options[];
 
-// Also makes sure that the files can be written, before any long work is done.
-bool analysis_choose(struct analysis *analysis, const struct arguments *arguments,
-                     struct arena *arena, struct error *error);
+// Also checks that the files can be written, before any long work is done.
+bool analysis_choose(struct analysis *analysis, struct context *context,
+                     const struct arguments *arguments, struct error *error);
 
-// Reads the operands from `first` on or, if there are none, the project's last profile.
-struct profile *analysis_read(const struct analysis *analysis, const struct arguments *arguments,
-                              size_t first, struct arena *arena, struct error *error);
-void analysis_release(struct profile *profile);
+// Reads the operands from `first` on or, if there are none, the project's last profile. Uses the
+// context's profile cache if there is one. The result is borrowed, and valid until analysis_free.
+const struct profile *analysis_read(struct analysis *analysis, const struct arguments *arguments,
+                                    size_t first, struct error *error);
+void analysis_free(struct analysis *analysis);
 
-// From now on, analysis_read gives the profile that it gave last, while the files are the same.
-void analysis_keep_profiles(void);
-
-bool analysis_save(const struct profile *profile, const char *path, struct error *error);
+bool analysis_save(struct context *context, const struct profile *profile, const char *path,
+                   struct error *error);
 
 // The report, and the other files that were asked for.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error);
-
-// Where `kernkit profile` keeps its results for the project at `root`. Null if the project's
-// settings cannot be read.
-const char *analysis_profile_folder(const struct arguments *arguments, const char *root,
-                                    struct arena *arena, struct error *error);

@@ -1,13 +1,13 @@
 #include "cli/analysis.h"
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct analysis analysis;
-    if (!analysis_choose(&analysis, arguments, arena, error))
+    if (!analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
-    struct profile *profile = analysis_read(&analysis, arguments, 0, arena, error);
+    const struct profile *profile = analysis_read(&analysis, arguments, 0, error);
     bool ok = profile && analysis_write(&analysis, profile, error);
-    analysis_release(profile);
+    analysis_free(&analysis);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
 

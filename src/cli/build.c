@@ -20,12 +20,12 @@ static bool list_targets(struct building *building, struct error *error)
     return building_list(building, "targets", &names, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
     struct builder *builder = &building.builder;
     bool lists = arguments_value(arguments, "list"),
-         ok = building_begin(&building, arguments, arena, error);
+         ok = building_begin(&building, context, arguments, error);
     building.output_fd = lists ? STDERR_FILENO : building.output_fd;
     ok = ok &&
          (arguments_value(arguments, "configure") ? builder_configure(builder, false, error)

@@ -33,16 +33,17 @@ static void show(void *context, str output)
         building->output_errno = errno;
 }
 
-bool building_begin(struct building *building, const struct arguments *arguments,
-                    struct arena *arena, struct error *error)
+bool building_begin(struct building *building, struct context *context,
+                    const struct arguments *arguments, struct error *error)
 {
-    *building = (struct building){0};
+    struct arena *arena = context->arena;
+    *building = (struct building){.output.context = context};
     struct workspace *workspace = &building->workspace;
     struct builder *builder = &building->builder;
     *builder = (struct builder){
         .workspace = workspace, .jobs = cpu_count(), .show = show, .context = building};
-    if (!output_choose(&building->output, arguments, error) ||
-        !workspace_begin(workspace, NULL, arguments, arena, error) ||
+    if (!output_choose(&building->output, context, arguments, error) ||
+        !workspace_begin(workspace, NULL, context, arguments, error) ||
         (building->output.path && !output_try(building->output.path, error)))
         return false;
     const struct project *project = &workspace->project;

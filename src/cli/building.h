@@ -18,8 +18,8 @@ struct building {
 extern const struct command_option folder_options[], configuration_options[];
 
 // Call building_end in any case.
-bool building_begin(struct building *building, const struct arguments *arguments,
-                    struct arena *arena, struct error *error);
+bool building_begin(struct building *building, struct context *context,
+                    const struct arguments *arguments, struct error *error);
 
 // The first errors of a step that failed.
 finding_list building_errors(const struct building *building);

@@ -1,5 +1,5 @@
-#include "cli/analysis.h"
 #include "cli/building.h"
+#include "cli/profile_folder.h"
 #include "cli/terminal.h"
 #include "workspace/container/container.h"
 
@@ -35,15 +35,15 @@ static bool report(const struct building *building, const string_list *removed,
     return output_text(&building->output, &text, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
     string_list removed = {0}, kept = {0};
     const char *profile = NULL;
-    bool ok = building_begin(&building, arguments, arena, error) &&
+    bool ok = building_begin(&building, context, arguments, error) &&
               arguments_expect_none(arguments, error) &&
-              (profile = analysis_profile_folder(arguments, building.workspace.project.root, arena,
-                                                 error)) &&
+              (profile = profile_folder_find(arguments, building.workspace.project.root,
+                                             context->arena, error)) &&
               (!arguments_value(arguments, "all") ||
                remove_container(&building.workspace, &removed, error)) &&
               builder_clean(&building.builder, profile, &removed, &kept, error) &&

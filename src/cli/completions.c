@@ -7,16 +7,15 @@ static const struct shell {
     void (*write)(const struct program *program, struct buffer *out);
 } shells[] = {{"bash", completions_bash}, {"zsh", completions_zsh}, {"fish", completions_fish}};
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    (void)arena;
     const struct shell *shell = NULL;
     for (size_t i = 0; i < COUNT_OF(shells) && arguments->operands.count == 1; i++)
         shell = strcmp(arguments->operands.items[0], shells[i].name) == 0 ? &shells[i] : shell;
     struct output output;
     if (!shell)
         error_set(error, "name one shell: kernkit completions bash, zsh or fish");
-    if (!shell || !output_choose_json(&output, arguments, error))
+    if (!shell || !output_choose_json(&output, context, arguments, error))
         return EXIT_USAGE;
     struct buffer script = {0};
     shell->write(&kernkit, &script);

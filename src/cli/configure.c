@@ -31,10 +31,10 @@ static bool list_presets(struct building *building, struct error *error)
     return building_list(building, "presets", &names, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
-    bool ok = building_begin(&building, arguments, arena, error) &&
+    bool ok = building_begin(&building, context, arguments, error) &&
               arguments_expect_none(arguments, error);
     if (ok && arguments_value(arguments, "list-presets"))
         ok = list_presets(&building, error);

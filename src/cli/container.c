@@ -88,32 +88,35 @@ static bool stop(struct workspace *workspace, struct error *error)
 }
 
 // `act` may be null. Text is written only where it is the point, or a program asks for it.
-static int run(const struct arguments *arguments, bool (*act)(struct workspace *, struct error *),
-               struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments,
+               bool (*act)(struct workspace *, struct error *), struct error *error)
 {
     struct workspace workspace = {0};
-    struct output output = {0};
-    bool ok = arguments_expect_none(arguments, error) && output_choose(&output, arguments, error) &&
-              workspace_begin(&workspace, NULL, arguments, arena, error) &&
+    struct output output = {.context = context};
+    bool ok = arguments_expect_none(arguments, error) &&
+              output_choose(&output, context, arguments, error) &&
+              workspace_begin(&workspace, NULL, context, arguments, error) &&
               (!act || act(&workspace, error));
     if (ok && !workspace.is_dry && (act != stop || output.format != FORMAT_TEXT))
         ok = write_status(&workspace, &output, error);
     return workspace_end(&workspace, &output, ok ? EXIT_SUCCESS : EXIT_USAGE);
 }
 
-static int run_start(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run_start(struct context *context, const struct arguments *arguments,
+                     struct error *error)
 {
-    return run(arguments, workspace_prepare, arena, error);
+    return run(context, arguments, workspace_prepare, error);
 }
 
-static int run_stop(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run_stop(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    return run(arguments, stop, arena, error);
+    return run(context, arguments, stop, error);
 }
 
-static int run_status(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run_status(struct context *context, const struct arguments *arguments,
+                      struct error *error)
 {
-    return run(arguments, NULL, arena, error);
+    return run(context, arguments, NULL, error);
 }
 
 const struct command command_start = {

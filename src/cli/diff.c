@@ -56,7 +56,7 @@ static int compare(const struct analysis *analysis, const struct diff_report_opt
     return !ok ? EXIT_USAGE : fails ? EXIT_GATE : EXIT_SUCCESS;
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     const string_list *paths = &arguments->operands;
     struct analysis analysis;
@@ -66,16 +66,16 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
         return EXIT_USAGE;
     }
     if (!choose_limit(&report, arguments_value(arguments, "fail-over"), error) ||
-        !analysis_choose(&analysis, arguments, arena, error))
+        !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
     report.top = analysis.report.top;
-    analysis.reading.snapshots.skips_templates = true;
+    analysis.import.snapshots.skips_templates = true;
     struct profile *profiles[2] = {0};
     profiles[BEFORE] =
-        analyze_paths(&(string_list){&paths->items[BEFORE], 1, 0}, &analysis.reading, error);
+        analyze_paths(&(string_list){&paths->items[BEFORE], 1, 0}, &analysis.import, error);
     if (profiles[BEFORE])
         profiles[AFTER] =
-            analyze_paths(&(string_list){&paths->items[AFTER], 1, 0}, &analysis.reading, error);
+            analyze_paths(&(string_list){&paths->items[AFTER], 1, 0}, &analysis.import, error);
     int status = profiles[AFTER] && check_comparable(profiles, paths, error)
                      ? compare(&analysis, &report, profiles, error)
                      : EXIT_USAGE;

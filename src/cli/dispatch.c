@@ -25,13 +25,13 @@ static bool is_short_for_help(const string_list *words)
            STR_IS_ANY(str_from(words->items[place]), "--help", "-h", "--version", "-V");
 }
 
-static int explain(const char *name, bool wants_json, struct arena *arena, struct error *error)
+static int explain(struct context *context, const char *name, bool wants_json, struct error *error)
 {
     struct arguments arguments = {.command_name = command_help.name};
-    argv_split(str_from(name), arena, &arguments.operands);
+    argv_split(str_from(name), context->arena, &arguments.operands);
     if (wants_json)
         VEC_PUSH(&arguments.options, (struct given_option){json_options, "json"});
-    int status = command_help.run(&arguments, arena, error);
+    int status = command_help.run(context, &arguments, error);
     arguments_free(&arguments);
     return status;
 }
@@ -42,13 +42,13 @@ static void expect_json(void)
         "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
 }
 
-static int run(const string_list *words, enum caller caller, bool *wants_json, struct arena *arena,
-               struct error *error)
+static int run(struct context *context, const string_list *words, enum caller caller,
+               bool *wants_json, struct error *error)
 {
     size_t skipped = 0;
     bool is_short = is_short_for_help(words);
     const struct command *command =
-        is_short ? &command_help : command_find(&kernkit, words, &skipped, arena, error);
+        is_short ? &command_help : command_find(&kernkit, words, &skipped, context->arena, error);
     if (!command)
         return EXIT_USAGE;
     struct arguments arguments;
@@ -61,45 +61,51 @@ static int run(const string_list *words, enum caller caller, bool *wants_json, s
             expect_json();
         arguments.is_ck = caller == CALLER_CK;
         status = arguments.wants_help && !is_short
-                     ? explain(command->name, *wants_json, arena, error)
-                     : command->run(&arguments, arena, error);
+                     ? explain(context, command->name, *wants_json, error)
+                     : command->run(context, &arguments, error);
     }
     arguments_free(&arguments);
     return status;
 }
 
-int dispatch(const string_list *words, enum caller caller)
+int dispatch(const string_list *words, const struct dispatch_options *options)
 {
+    enum caller caller = options->caller;
     struct error error = {0}, ignored;
     struct arena arena = {0};
-    const struct output as_json = {FORMAT_JSON, NULL};
+    struct progress_display display = {.as_lines = options->progress_as_lines};
+    struct context context = {
+        .arena = &arena,
+        .progress = terminal_progress(&display),
+        .profile_cache = options->profile_cache,
+        .written_files = json_array(),
+    };
+    const struct output as_json = {&context, FORMAT_JSON, NULL};
     bool wants_json = mentions_json(words);
-    output_record = (struct output_record){.files = json_array()};
 
     int saved = caller == CALLER_WRITER ? output_divert() : -1;
-    int status = run(words, caller, &wants_json, &arena, &error);
+    int status = run(&context, words, caller, &wants_json, &error);
     output_restore(saved);
     if (error.kind == ERROR_INTERRUPTED)
         status = 128 + error.signal;
 
-    if (caller == CALLER_WRITER && !status && output_record.has_printed &&
-        !json_array_size(output_record.files)) {
+    if (caller == CALLER_WRITER && !status && context.has_printed &&
+        !json_array_size(context.written_files)) {
         error_set(&error, "that writes no file; name one as `output`");
         status = EXIT_USAGE;
     }
     if (status != EXIT_SUCCESS && *error.message)
         terminal_say("error: %s", error.message);
-    if (status != EXIT_SUCCESS &&
-        (caller == CALLER_WRITER || (wants_json && !output_record.has_json))) {
+    if (status != EXIT_SUCCESS && (caller == CALLER_WRITER || (wants_json && !context.has_json))) {
         json_t *failure = failure_json(
             *error.message ? error.message : "it failed; standard error has the cause", status);
-        if (json_array_size(output_record.files))
-            json_object_set(failure, "written", output_record.files);
+        if (json_array_size(context.written_files))
+            json_object_set(failure, "written", context.written_files);
         output_json(&as_json, failure, &ignored);
     } else if (caller == CALLER_WRITER) {
-        output_json(&as_json, output_files_json(), &ignored);
+        output_json(&as_json, output_files_json(&context), &ignored);
     }
-    json_decref(output_record.files);
+    json_decref(context.written_files);
     arena_free(&arena);
     return status;
 }

@@ -1,6 +1,8 @@
 // Runs one command line, and tells of its failure.
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/base/vec.h"
 
 enum caller {
@@ -9,5 +11,13 @@ enum caller {
     CALLER_WRITER, // wants the names of the files that are written, as JSON, and no other result
 };
 
+struct profile_cache;
+
+struct dispatch_options {
+    enum caller caller;
+    struct profile_cache *profile_cache; // may be null
+    bool progress_as_lines;
+};
+
 // `words` follow the program's name. Returns the exit status.
-int dispatch(const string_list *words, enum caller caller);
+int dispatch(const string_list *words, const struct dispatch_options *options);

@@ -20,15 +20,15 @@ static const struct command_option options[] = {
     {0},
 };
 
-static bool choose(struct docgen_options *chosen, const struct arguments *arguments,
-                   struct arena *arena, struct error *error)
+static bool choose(struct docgen_options *chosen, struct context *context,
+                   const struct arguments *arguments, struct error *error)
 {
     struct output output;
     bool checks = arguments_value(arguments, "check"), forces = arguments_value(arguments, "force");
     if (arguments->operands.count > 1)
         return error_set(error, "name one folder: a project, or one that holds many");
-    if (!output_choose(&output, arguments, error) ||
-        !arguments_threads(arguments, &chosen->threads, arena, error))
+    if (!output_choose(&output, context, arguments, error) ||
+        !arguments_threads(arguments, &chosen->threads, context->arena, error))
         return false;
     chosen->format = output.format == FORMAT_JSON   ? DOCGEN_JSON
                      : output.format == FORMAT_HTML ? DOCGEN_HTML
@@ -81,9 +81,10 @@ static void print_summary(const struct docgen_run *run, const struct tally *tall
                      last->result == PUBLISH_CURRENT ? "up to date" : "stale", counts);
 }
 
-static int report(struct docgen_run *run, const struct docgen_options *chosen, struct arena *arena,
-                  struct error *error)
+static int report(struct context *context, struct docgen_run *run,
+                  const struct docgen_options *chosen, struct error *error)
 {
+    struct arena *arena = context->arena;
     struct tally tally = {0};
     const char *failure = NULL; // the last is the command's error
     VEC_EACH (job, &run->jobs) {
@@ -96,28 +97,29 @@ static int report(struct docgen_run *run, const struct docgen_options *chosen, s
             terminal_say("error: %s", failure);
         failure = job->failure ? job->failure : failure;
         if (job->result == PUBLISH_WRITTEN && !chosen->keeps_text)
-            json_array_append_new(output_record.files, json_text_or_null(job->page));
+            output_record_file(context, job->page);
     }
     if (!chosen->keeps_text)
         print_summary(run, &tally, arena);
     if (failure)
         error_set(error, "%s", failure);
-    const struct output output = {chosen->format == DOCGEN_JSON ? FORMAT_JSON : FORMAT_TEXT, NULL};
+    const struct output output = {context,
+                                  chosen->format == DOCGEN_JSON ? FORMAT_JSON : FORMAT_TEXT, NULL};
     if (!output_text(&output, &run->text, error) || tally.results[PUBLISH_FAILED])
         return EXIT_USAGE;
     return chosen->mode == PUBLISH_CHECK && tally.findings[SEVERITY_ERROR] ? EXIT_GATE
                                                                            : EXIT_SUCCESS;
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct docgen_options chosen = {0};
-    if (!choose(&chosen, arguments, arena, error))
+    if (!choose(&chosen, context, arguments, error))
         return EXIT_USAGE;
     struct docgen_run result;
     bool ok = docgen_run(&result, arguments->operands.count ? arguments->operands.items[0] : NULL,
                          &chosen, error);
-    int status = ok ? report(&result, &chosen, arena, error) : EXIT_USAGE;
+    int status = ok ? report(context, &result, &chosen, error) : EXIT_USAGE;
     docgen_free(&result);
     return status;
 }

@@ -24,18 +24,19 @@ static bool write_checks(const struct output *output, const check_list *checks, 
 }
 
 // Settings that cannot be read are a thing to mend like any other.
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct workspace workspace;
     struct output output;
     check_list checks = {0};
-    if (!arguments_expect_none(arguments, error) || !output_choose(&output, arguments, error))
+    if (!arguments_expect_none(arguments, error) ||
+        !output_choose(&output, context, arguments, error))
         return EXIT_USAGE;
-    if (workspace_begin(&workspace, NULL, arguments, arena, error))
+    if (workspace_begin(&workspace, NULL, context, arguments, error))
         doctor_examine(&workspace, &checks);
     else
         VEC_PUSH(&checks, (struct check){"Settings", "error", "cannot be used",
-                                         arena_copy(arena, str_from(error->message))});
+                                         arena_copy(context->arena, str_from(error->message))});
     *error->message = '\0';
     bool is_well = true;
     VEC_EACH (check, &checks)

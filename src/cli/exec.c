@@ -79,7 +79,7 @@ static int execute(struct workspace *workspace, const struct arguments *argument
     return ok || status ? status : EXIT_USAGE;
 }
 
-static int run_exec(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run_exec(struct context *context, const struct arguments *arguments, struct error *error)
 {
     if (!arguments->command.count) {
         error_set(error, "name a command: kernkit exec COMMAND [ARGUMENTS...]");
@@ -87,8 +87,8 @@ static int run_exec(const struct arguments *arguments, struct arena *arena, stru
     }
     struct workspace workspace = {0};
     struct output output;
-    bool ok = output_choose_json(&output, arguments, error) &&
-              workspace_begin(&workspace, NULL, arguments, arena, error);
+    bool ok = output_choose_json(&output, context, arguments, error) &&
+              workspace_begin(&workspace, NULL, context, arguments, error);
     return workspace_end(&workspace, &output,
                          ok ? execute(&workspace, arguments, &arguments->command, &output, error)
                             : EXIT_USAGE);
@@ -120,14 +120,16 @@ const struct command command_exec = {
     .run = run_exec,
 };
 
-static int run_shell(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run_shell(struct context *context, const struct arguments *arguments,
+                     struct error *error)
 {
     struct workspace workspace = {0};
     string_list command = {0};
     int status = EXIT_USAGE;
     struct output output;
-    if (output_choose_json(&output, arguments, error) && arguments_expect_none(arguments, error) &&
-        workspace_begin(&workspace, NULL, arguments, arena, error)) {
+    if (output_choose_json(&output, context, arguments, error) &&
+        arguments_expect_none(arguments, error) &&
+        workspace_begin(&workspace, NULL, context, arguments, error)) {
         const char *own = getenv("SHELL");
         if (workspace_is_native(&workspace))
             ARGV_ADD(&command, own && *own ? own : "sh");

@@ -1,33 +1,33 @@
-#include "cli/analysis.h"
+#include "cli/reporting.h"
 #include "graph_advise/report/report.h"
 
-static bool write_advice(const struct analysis *analysis, const struct graph_advice *advice,
+static bool write_advice(const struct reporting *reporting, const struct graph_advice *advice,
                          struct error *error)
 {
-    const struct output *output = &analysis->output;
+    const struct output *output = &reporting->output;
     if (output->format == FORMAT_JSON)
-        return output_json(output, graph_advice_json(advice, analysis->report.top), error);
+        return output_json(output, graph_advice_json(advice, reporting->top), error);
     struct document document = {0};
-    graph_advice_document(advice, analysis->report.top, output->format == FORMAT_HTML, &document);
+    graph_advice_document(advice, reporting->top, output->format == FORMAT_HTML, &document);
     return output_document(output, &document, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct analysis analysis;
+    struct reporting reporting;
     if (!arguments->operands.count) {
         error_set(error, "name a profile, or a folder of them: kernkit graph advise TRACE...");
         return EXIT_USAGE;
     }
-    if (!analysis_choose(&analysis, arguments, arena, error))
+    if (!reporting_choose(&reporting, context, arguments, error))
         return EXIT_USAGE;
     struct recording *recording =
-        recording_read(&arguments->operands, &analysis.reading.reading, error);
+        recording_read(&arguments->operands, &reporting.trace_options, error);
     if (!recording)
         return EXIT_USAGE;
     struct graph_advice advice;
     graph_advise(&advice, recording);
-    bool ok = write_advice(&analysis, &advice, error);
+    bool ok = write_advice(&reporting, &advice, error);
     graph_advice_free(&advice);
     recording_free(recording);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;

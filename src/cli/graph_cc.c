@@ -40,18 +40,18 @@ void graph_compiler_close(struct graph_compiler *compiler)
     invocation_free(&compiler->invocation);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     if (!arguments->operands.count) {
         error_set(error, "give what you would give hipcc: kernkit graph cc -c kernels.hip");
         return EXIT_USAGE;
     }
     struct output output;
-    if (!output_choose_json(&output, arguments, error))
+    if (!output_choose_json(&output, context, arguments, error))
         return EXIT_USAGE;
     int saved = output.format == FORMAT_JSON ? output_divert() : -1;
     struct graph_compiler compiler;
-    bool ok = graph_compiler_open(&compiler, arguments, arena, error) &&
+    bool ok = graph_compiler_open(&compiler, arguments, context->arena, error) &&
               hipcc_run(&compiler.toolchain, &compiler.invocation, error);
     int failed_status = compiler.toolchain.failed_status;
     graph_compiler_close(&compiler);

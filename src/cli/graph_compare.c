@@ -1,17 +1,17 @@
-#include "cli/analysis.h"
+#include "cli/reporting.h"
 #include "graph_advise/analysis/compare.h"
 
-static bool compare(const struct analysis *analysis, const struct graph_advice *advice,
+static bool compare(const struct reporting *reporting, const struct graph_advice *advice,
                     struct error *error)
 {
-    const struct output *output = &analysis->output;
+    const struct output *output = &reporting->output;
     struct graph_comparison comparison;
     bool ok = graph_compare(&comparison, advice, error);
     if (ok && output->format == FORMAT_JSON) {
-        ok = output_json(output, graph_comparison_json(&comparison, analysis->report.top), error);
+        ok = output_json(output, graph_comparison_json(&comparison, reporting->top), error);
     } else if (ok) {
         struct document document = {0};
-        graph_comparison_document(&comparison, analysis->report.top, output->format == FORMAT_HTML,
+        graph_comparison_document(&comparison, reporting->top, output->format == FORMAT_HTML,
                                   &document);
         ok = output_document(output, &document, error);
     }
@@ -19,24 +19,24 @@ static bool compare(const struct analysis *analysis, const struct graph_advice *
     return ok;
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct analysis analysis;
+    struct reporting reporting;
     if (arguments->operands.count != TRACE_SIDES) {
         error_set(error, "name two profiles, or two folders: kernkit graph compare BEFORE AFTER");
         return EXIT_USAGE;
     }
     struct recording *recordings[TRACE_SIDES] = {0};
     struct graph_advice advice[TRACE_SIDES] = {0};
-    bool ok = analysis_choose(&analysis, arguments, arena, error);
+    bool ok = reporting_choose(&reporting, context, arguments, error);
     for (int side = 0; ok && side < TRACE_SIDES; side++) {
         recordings[side] = recording_read(&(string_list){&arguments->operands.items[side], 1, 0},
-                                          &analysis.reading.reading, error);
+                                          &reporting.trace_options, error);
         ok = recordings[side] != NULL;
         if (ok)
             graph_advise(&advice[side], recordings[side]);
     }
-    ok = ok && compare(&analysis, advice, error);
+    ok = ok && compare(&reporting, advice, error);
     for (int side = 0; side < TRACE_SIDES; side++) {
         graph_advice_free(&advice[side]);
         recording_free(recordings[side]);

@@ -23,6 +23,7 @@ static const struct command_option options[] = {
 };
 
 struct job {
+    struct context *context;
     struct run_options run;
     struct output output;
     string_list reports;
@@ -41,10 +42,12 @@ static bool check_report(const char *path, struct error *error)
     return output_try(path, error);
 }
 
-static bool write_report(const struct outcome *outcome, const char *path, struct error *error)
+static bool write_report(struct context *context, const struct outcome *outcome, const char *path,
+                         struct error *error)
 {
     str extension = path_extension(str_from(path));
-    struct output output = {str_starts(extension, ".htm") ? FORMAT_HTML
+    struct output output = {context,
+                            str_starts(extension, ".htm") ? FORMAT_HTML
                             : str_is(extension, ".md")    ? FORMAT_MARKDOWN
                                                           : FORMAT_TEXT,
                             path};
@@ -81,7 +84,7 @@ static void show_findings(const struct outcome *outcome, int signal, struct aren
 static bool choose_options(struct job *job, const struct arguments *arguments, struct arena *arena,
                            struct error *error)
 {
-    if (!output_choose_json(&job->output, arguments, error))
+    if (!output_choose_json(&job->output, job->context, arguments, error))
         return false;
     arguments_values(arguments, "report", &job->reports);
     job->run.checks = !arguments_value(arguments, "no-check");
@@ -100,7 +103,7 @@ static bool compile(struct job *job, const struct arguments *arguments, struct a
                     struct error *error)
 {
     struct invocation *invocation = &job->compiler.invocation;
-    struct progress progress = terminal_progress();
+
     if (!graph_compiler_open(&job->compiler, arguments, arena, error))
         return false;
     if (invocation->goal != GOAL_PROGRAM || invocation->output)
@@ -111,7 +114,7 @@ static bool compile(struct job *job, const struct arguments *arguments, struct a
             return error_system(error, "cannot read %s", source->path);
     job->outcome.program = invocation->sources.count ? invocation->sources.items->path : "a.out";
     const char *program =
-        hipcc_cached_program(&job->compiler.toolchain, invocation, &progress, error);
+        hipcc_cached_program(&job->compiler.toolchain, invocation, &job->context->progress, error);
     VEC_PUSH(&job->run.command, program);
     return program;
 }
@@ -152,7 +155,7 @@ static int finish(const struct job *job, int signal, struct arena *arena, struct
     if (signal)
         terminal_say("%s ended with signal %d (%s)", outcome->program, signal, strsignal(signal));
     VEC_EACH (path, &job->reports)
-        if (!write_report(outcome, *path, error))
+        if (!write_report(job->context, outcome, *path, error))
             return EXIT_USAGE;
     if (job->output.format == FORMAT_JSON &&
         !output_json(&job->output, outcome_json(outcome), error))
@@ -162,9 +165,10 @@ static int finish(const struct job *job, int signal, struct arena *arena, struct
                                                     : EXIT_SUCCESS;
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct job job = {0};
+    struct arena *arena = context->arena;
+    struct job job = {.context = context};
     int signal = 0;
     bool ok = choose_options(&job, arguments, arena, error);
     int saved = job.output.format == FORMAT_JSON ? output_divert() : -1;

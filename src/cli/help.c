@@ -9,16 +9,16 @@ static const struct command_option options[] = {
     {0},
 };
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     const string_list *words = &arguments->operands;
     bool is_list =
         !words->count || (words->count == 1 && command_is_group(&kernkit, words->items[0]));
     size_t length = 0;
     const struct command *command =
-        is_list ? NULL : command_find(&kernkit, words, &length, arena, error);
+        is_list ? NULL : command_find(&kernkit, words, &length, context->arena, error);
     struct output output;
-    if ((!is_list && !command) || !output_choose_json(&output, arguments, error))
+    if ((!is_list && !command) || !output_choose_json(&output, context, arguments, error))
         return EXIT_USAGE;
     const char *name = command ? command->name : words->count ? words->items[0] : NULL;
     if (output.format == FORMAT_JSON)

@@ -17,13 +17,15 @@ static str last_lines(str text, int64_t count)
     return str_drop(text, start);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
+    struct arena *arena = context->arena;
     struct output output;
     int64_t count = INT64_MAX;
     const char *path = builder_log_path(project_find_root(".", arena), arena);
     str log;
-    if (!arguments_expect_none(arguments, error) || !output_choose(&output, arguments, error) ||
+    if (!arguments_expect_none(arguments, error) ||
+        !output_choose(&output, context, arguments, error) ||
         !setting_number((struct setting){arguments_value(arguments, "tail"), "--tail"}, 1,
                         INT32_MAX, &count, error) ||
         !(file_exists(path) ||

@@ -25,7 +25,8 @@ int main(int count, char **given)
     for (int i = 1; i < count; i++)
         VEC_PUSH(&words, given[i]);
     bool is_ck = count && ck_translate(given[0], &words, &arena);
-    int status = dispatch(&words, is_ck ? CALLER_CK : CALLER_USUAL);
+    int status =
+        dispatch(&words, &(struct dispatch_options){.caller = is_ck ? CALLER_CK : CALLER_USUAL});
     VEC_FREE(&words);
     arena_free(&arena);
     return termination_finish(status);

@@ -1,12 +1,14 @@
 #include <unistd.h>
 
-#include "cli/analysis.h"
+#include "build_time/import/profile_cache.h"
+#include "cli/context.h"
 #include "cli/dispatch.h"
 #include "cli/program.h"
 #include "cli/terminal.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/options/arguments.h"
 #include "common/project/project.h"
 #include "mcp/excerpt.h"
 #include "mcp/server.h"
@@ -22,9 +24,13 @@ static const struct command_option options[] = {
 
 static int run_tool(const string_list *words, bool writes)
 {
-    analysis_keep_profiles();
-    terminal_count_in_lines();
-    return dispatch(words, writes ? CALLER_WRITER : CALLER_USUAL);
+    static struct profile_cache cache;
+    const struct dispatch_options dispatch_options = {
+        .caller = writes ? CALLER_WRITER : CALLER_USUAL,
+        .profile_cache = &cache,
+        .progress_as_lines = true,
+    };
+    return dispatch(words, &dispatch_options);
 }
 
 static bool add_folder(struct policy *policy, const char *flag, const char *folder,
@@ -61,7 +67,7 @@ static bool choose_policy(struct policy *policy, const struct arguments *argumen
     return chdir(policy->root) == 0 || error_system(error, "cannot enter %s", policy->root);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     enum {
         MAX_BYTES = 16 << 20
@@ -75,7 +81,7 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     }
     struct mcp_options server = {.program = &kernkit, .most_bytes = (size_t)bytes, .run = run_tool};
     if (!arguments_expect_none(arguments, error) ||
-        !choose_policy(&server.policy, arguments, arena, error))
+        !choose_policy(&server.policy, arguments, context->arena, error))
         return EXIT_USAGE;
     if (isatty(STDIN_FILENO))
         terminal_say("Waiting for an assistant's requests about %s. It should start this command "

@@ -24,19 +24,19 @@ static bool check(const struct arguments *arguments, const char *path, struct er
     return output_try(path, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    (void)arena;
     const char *path = arguments_value(arguments, "output");
     path = path ? path : arguments_value(arguments, "save");
     const struct analyze_options reading = {.reading.threads = 1, .is_for_saving = true};
     struct output output;
     struct profile *profile =
-        output_choose_json(&output, arguments, error) && check(arguments, path, error)
+        output_choose_json(&output, context, arguments, error) && check(arguments, path, error)
             ? analyze_paths(&arguments->operands, &reading, error)
             : NULL;
-    bool ok = profile && analysis_save(profile, path, error) &&
-              (output.format != FORMAT_JSON || output_json(&output, output_files_json(), error));
+    bool ok =
+        profile && analysis_save(context, profile, path, error) &&
+        (output.format != FORMAT_JSON || output_json(&output, output_files_json(context), error));
     profile_free(profile);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -23,8 +23,6 @@ const struct command_option json_options[] = {
     {0},
 };
 
-struct output_record output_record;
-
 static const struct {
     const char *name, *extension;
 } formats[] = {
@@ -63,27 +61,35 @@ static bool choose_format(struct output *output, const char *name, struct error 
                      STR_ARG(word));
 }
 
-bool output_choose(struct output *output, const struct arguments *arguments, struct error *error)
+bool output_choose(struct output *output, struct context *context,
+                   const struct arguments *arguments, struct error *error)
 {
     const char *path = arguments_value(arguments, "output");
-    *output = (struct output){.path = path && strcmp(path, "-") != 0 ? path : NULL};
+    *output =
+        (struct output){.context = context, .path = path && strcmp(path, "-") != 0 ? path : NULL};
     return choose_format(output, arguments_value(arguments, "format"), error);
 }
 
-bool output_choose_json(struct output *output, const struct arguments *arguments,
-                        struct error *error)
+bool output_choose_json(struct output *output, struct context *context,
+                        const struct arguments *arguments, struct error *error)
 {
     const char *name = arguments_value(arguments, "format");
-    *output = (struct output){name && strcmp(name, "json") == 0 ? FORMAT_JSON : FORMAT_TEXT, NULL};
+    *output = (struct output){context,
+                              name && strcmp(name, "json") == 0 ? FORMAT_JSON : FORMAT_TEXT, NULL};
     return !name || option_allows(json_options, str_from(name)) ||
            error_set(error, "the formats of `%s` are text and json, not '%s'",
                      arguments->command_name, name);
 }
 
+bool output_is_stream(const char *path)
+{
+    return file_exists(path) && !file_is_regular(path) && !file_is_folder(path);
+}
+
 bool output_try(const char *path, struct error *error)
 {
     // Opening a pipe just to try it would end its reader.
-    if (file_exists(path) && !file_is_regular(path) && !file_is_folder(path))
+    if (output_is_stream(path))
         return true;
     struct atomic_file trial;
     if (!atomic_file_open(&trial, path, error))
@@ -101,11 +107,11 @@ bool output_text(const struct output *output, struct buffer *content, struct err
                                  termination_saw_closed_pipe() ||
                                  error_system(error, "cannot write the report");
     if (ok && output->path)
-        output_announce(output->path);
-    output_record.has_printed |= !output->path && content->length;
+        output_announce(output->context, output->path);
+    output->context->has_printed |= !output->path && content->length;
     // Half a document on standard output must not be followed by another.
-    output_record.has_json |= is_result && (ok || !output->path);
-    if (output_record.has_json)
+    output->context->has_json |= is_result && (ok || !output->path);
+    if (output->context->has_json)
         memory_set_oom_message(NULL);
     buffer_free(content);
     return ok;
@@ -150,13 +156,18 @@ void output_restore(int saved)
     close(saved);
 }
 
-void output_announce(const char *path)
+void output_record_file(struct context *context, const char *path)
 {
-    terminal_say("Wrote %s", path);
-    json_array_append_new(output_record.files, json_text_or_null(path));
+    json_array_append_new(context->written_files, json_text_or_null(path));
 }
 
-json_t *output_files_json(void)
+void output_announce(struct context *context, const char *path)
 {
-    return json_pack("{si sO}", "schema", 1, "written", output_record.files);
+    terminal_say("Wrote %s", path);
+    output_record_file(context, path);
+}
+
+json_t *output_files_json(const struct context *context)
+{
+    return json_pack("{si sO}", "schema", 1, "written", context->written_files);
 }

@@ -1,6 +1,7 @@
 // Where a command's result goes, and in which format.
 #pragma once
 
+#include "cli/context.h"
 #include "common/options/arguments.h"
 #include "common/report/document.h"
 
@@ -12,6 +13,7 @@ enum format {
 };
 
 struct output {
+    struct context *context;
     enum format format;
     const char *path; // null for standard output
 };
@@ -19,11 +21,15 @@ struct output {
 // For a command that writes a report, and for one that has only its effect to tell.
 extern const struct command_option output_options[], json_options[];
 
-bool output_choose(struct output *output, const struct arguments *arguments, struct error *error);
+bool output_choose(struct output *output, struct context *context,
+                   const struct arguments *arguments, struct error *error);
 
 // For a command with json_options. Its -o, if it has one, means something else.
-bool output_choose_json(struct output *output, const struct arguments *arguments,
-                        struct error *error);
+bool output_choose_json(struct output *output, struct context *context,
+                        const struct arguments *arguments, struct error *error);
+
+// Whether the path is a pipe or a device, which writing does not replace.
+bool output_is_stream(const char *path);
 
 // Makes sure that a file can be written, before any long work is done.
 bool output_try(const char *path, struct error *error);
@@ -38,15 +44,9 @@ bool output_json(const struct output *output, json_t *value, struct error *error
 int output_divert(void);
 void output_restore(int saved);
 
-// What the running command has put out so far.
-struct output_record {
-    bool has_printed, has_json;
-    json_t *files; // the names of those written
-};
-extern struct output_record output_record;
-
-// Says that a file has been written, and records it.
-void output_announce(const char *path);
+// Adds a file to those that the command has written. output_announce also tells the user.
+void output_record_file(struct context *context, const char *path);
+void output_announce(struct context *context, const char *path);
 
 // As written.json has it.
-json_t *output_files_json(void);
+json_t *output_files_json(const struct context *context);

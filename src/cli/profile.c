@@ -1,5 +1,6 @@
 #include "build_time/record/capture.h"
 #include "cli/analysis.h"
+#include "cli/profile_folder.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
 #include "common/base/cpu.h"
@@ -109,26 +110,27 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
 }
 
 static bool choose(struct capture_options *options, struct workspace *workspace,
-                   const struct arguments *arguments, struct arena *arena, struct error *error)
+                   struct context *context, const struct arguments *arguments, struct error *error)
 {
+    struct arena *arena = context->arena;
     const char *source = arguments_value(arguments, "source");
     options->root = project_find_root(source ? source : ".", arena);
     options->command = arguments->command;
-    options->progress = terminal_progress();
+    options->progress = context->progress;
     options->granularity_us = SHIM_DEFAULT_GRANULARITY_US;
 
     const struct project *project = &workspace->project;
     int64_t jobs = cpu_count();
     bool ok =
         check_combination(arguments, error) &&
-        workspace_begin(workspace, options->root, arguments, arena, error) &&
+        workspace_begin(workspace, options->root, context, arguments, error) &&
         setting_number(
             workspace_setting(arguments, project, "granularity", "profile", "granularity", arena),
             0, COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
         setting_number(workspace_setting(arguments, project, "jobs", "profile", "jobs", arena), 1,
                        MAX_JOBS, &jobs, error);
     options->jobs = (int)jobs;
-    ok = ok && (options->folder = analysis_profile_folder(arguments, options->root, arena, error));
+    ok = ok && (options->folder = profile_folder_find(arguments, options->root, arena, error));
     return ok && (options->command.count || choose_cmake(options, arguments, arena, error)) &&
            enter_workspace(options, workspace, error);
 }
@@ -163,7 +165,7 @@ static int report(const struct capture *capture, const struct analysis *analysis
 {
     const char *results = capture->results;
     const string_list paths = {&results, 1, 1};
-    struct profile *profile = analyze_paths(&paths, &analysis->reading, error);
+    struct profile *profile = analyze_paths(&paths, &analysis->import, error);
     if (profile && capture->trace_bytes)
         terminal_say("%s of traces take %s; `kernkit analyze` reads them again from %s",
                      quantity_bytes(arena, capture->trace_bytes),
@@ -178,20 +180,20 @@ static int report(const struct capture *capture, const struct analysis *analysis
     return ok ? capture->status : EXIT_USAGE;
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct analysis analysis;
     struct capture_options options = {0};
     struct capture capture = {0};
     struct workspace workspace = {0};
-    bool built = analysis_choose(&analysis, arguments, arena, error) &&
-                 choose(&options, &workspace, arguments, arena, error) &&
-                 capture_build(&options, &capture, arena, error);
+    bool built = analysis_choose(&analysis, context, arguments, error) &&
+                 choose(&options, &workspace, context, arguments, error) &&
+                 capture_build(&options, &capture, context->arena, error);
     VEC_FREE(&options.definitions);
     VEC_FREE(&options.defaults);
     workspace_close(&workspace);
     if (built && capture.saw_compile)
-        return report(&capture, &analysis, arena, error);
+        return report(&capture, &analysis, context->arena, error);
     if (built)
         explain_no_compile(&options, &capture, error);
     return capture.interrupted ? capture.status : EXIT_USAGE;

@@ -17,10 +17,8 @@ enum {
     BAR_INTERVAL_MS = 100,
 };
 
-static struct {
-    int64_t due_ms;
-    bool drawn, is_lines;
-} bar;
+// The only global: a process has one standard error, and any message must first erase the bar.
+static bool is_bar_drawn;
 
 static bool is_capable_terminal(int fd)
 {
@@ -45,9 +43,9 @@ struct text_style terminal_style(int fd)
 
 void terminal_clear_progress(void)
 {
-    if (bar.drawn)
+    if (is_bar_drawn)
         fputs("\r\x1b[K", stderr);
-    bar.drawn = false;
+    is_bar_drawn = false;
 }
 
 void terminal_say(const char *format, ...)
@@ -66,20 +64,21 @@ void terminal_say(const char *format, ...)
 
 static void draw_bar(void *context, const char *activity, uint64_t done, uint64_t total)
 {
-    (void)context;
+    struct progress_display *display = context;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
-    bar.due_ms = bar.due_ms ? bar.due_ms : now_ms + BAR_DELAY_MS;
-    if (now_ms < bar.due_ms || !total)
+    display->next_update_ms =
+        display->next_update_ms ? display->next_update_ms : now_ms + BAR_DELAY_MS;
+    if (now_ms < display->next_update_ms || !total)
         return;
-    bar.due_ms = now_ms + BAR_INTERVAL_MS;
+    display->next_update_ms = now_ms + BAR_INTERVAL_MS;
     double share = (double)done / (double)total;
-    if (bar.is_lines) {
+    if (display->as_lines) {
         fprintf(stderr, "[%3.0f%%] %s\n", share * 100, activity);
         return;
     }
-    bar.drawn = true;
+    is_bar_drawn = true;
 
     struct buffer line = {0};
     buffer_printf(&line, "\r%s ", activity);
@@ -96,14 +95,10 @@ static void say(void *context, const char *text)
     terminal_say("%s", text);
 }
 
-struct progress terminal_progress(void)
+struct progress terminal_progress(struct progress_display *display)
 {
-    return (struct progress){.step = bar.is_lines || is_capable_terminal(STDERR_FILENO) ? draw_bar
-                                                                                        : NULL,
-                             .message = say};
-}
-
-void terminal_count_in_lines(void)
-{
-    bar.is_lines = true;
+    return (struct progress){
+        .step = display->as_lines || is_capable_terminal(STDERR_FILENO) ? draw_bar : NULL,
+        .message = say,
+        .context = display};
 }

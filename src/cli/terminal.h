@@ -11,9 +11,12 @@ struct text_style terminal_style(int fd);
 // "kernkit: TEXT", on a line of its own. Control characters but newlines are made harmless.
 PRINTF_LIKE(1, 2) void terminal_say(const char *format, ...);
 
-// Shows a bar, if standard error is a terminal and the job lasts long enough to need one.
-struct progress terminal_progress(void);
-void terminal_clear_progress(void);
+struct progress_display {
+    bool as_lines; // lines such as "[ 30%] Reading traces", for a program to parse, and no bar
+    int64_t next_update_ms;
+};
 
-// From now on, progress is lines such as "[ 30%] Reading traces", for a program to follow.
-void terminal_count_in_lines(void);
+// Shows a bar if standard error is a terminal and the job lasts long enough to need one. `display`
+// must outlive the result.
+struct progress terminal_progress(struct progress_display *display);
+void terminal_clear_progress(void);

@@ -94,7 +94,7 @@ static bool report(const struct building *building, const result_list *results, 
                                                        : building_report(building, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     const struct test_options wanted = {
         .name = arguments->operands.count ? arguments->operands.items[0] : NULL,
@@ -107,7 +107,7 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
     struct building building;
     struct builder *builder = &building.builder;
     bool lists = arguments_value(arguments, "list");
-    bool ok = building_begin(&building, arguments, arena, error) &&
+    bool ok = building_begin(&building, context, arguments, error) &&
               (!junit || output_try(junit, error)) &&
               (arguments->operands.count < 2 ||
                error_set(error, "name one test; a program's arguments follow '--'"));

@@ -48,21 +48,21 @@ static bool answer(const struct analysis *analysis, const struct whatif *whatif,
     return output_document(&analysis->output, &document, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct analysis analysis = {0};
     struct whatif_options question = {0};
     struct whatif whatif = {0};
-    bool ok = choose(&question, arguments, arena, error) &&
-              analysis_choose(&analysis, arguments, arena, error);
+    bool ok = choose(&question, arguments, context->arena, error) &&
+              analysis_choose(&analysis, context, arguments, error);
     struct setting logged = {arguments_value(arguments, "logged-cores"), "--logged-cores"};
-    ok = ok && setting_number(logged, 1, MAX_JOBS, &analysis.reading.cores, error);
-    analysis.reading.snapshots.skips_templates = true;
-    struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, arena, error) : NULL;
+    ok = ok && setting_number(logged, 1, MAX_JOBS, &analysis.import.cores, error);
+    analysis.import.snapshots.skips_templates = true;
+    const struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, error) : NULL;
     ok = profile && whatif_run(&whatif, profile, &question, error) &&
          answer(&analysis, &whatif, error);
     whatif_free(&whatif);
-    analysis_release(profile);
+    analysis_free(&analysis);
     VEC_FREE(&question.dropped_archs);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }

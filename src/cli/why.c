@@ -34,7 +34,7 @@ static bool answer(const struct analysis *analysis, const struct why *why, struc
     return output_document(&analysis->output, &document, error);
 }
 
-static int run(const struct arguments *arguments, struct arena *arena, struct error *error)
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct analysis analysis;
     enum topic_kind kind = TOPIC_ANY;
@@ -43,18 +43,18 @@ static int run(const struct arguments *arguments, struct arena *arena, struct er
         return EXIT_USAGE;
     }
     if (!choose_kind(arguments_value(arguments, "kind"), &kind, error) ||
-        !analysis_choose(&analysis, arguments, arena, error))
+        !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
-    const struct query query = query_parse(arguments->operands.items[0], arena);
-    analysis.reading.snapshots.focus = &query;
-    struct profile *profile = analysis_read(&analysis, arguments, 1, arena, error);
+    const struct query query = query_parse(arguments->operands.items[0], context->arena);
+    analysis.import.snapshots.focus = &query;
+    const struct profile *profile = analysis_read(&analysis, arguments, 1, error);
     struct why why = {0};
     bool ok = profile && why_find(&why, profile, &query, kind, error);
     if (ok)
         why_explain(&why);
     ok = ok && answer(&analysis, &why, error);
     why_free(&why);
-    analysis_release(profile);
+    analysis_free(&analysis);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
 

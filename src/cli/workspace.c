@@ -53,12 +53,13 @@ static struct wishes read_wishes(const struct arguments *arguments, struct arena
     return wishes;
 }
 
-bool workspace_begin(struct workspace *workspace, const char *root,
-                     const struct arguments *arguments, struct arena *arena, struct error *error)
+bool workspace_begin(struct workspace *workspace, const char *root, struct context *context,
+                     const struct arguments *arguments, struct error *error)
 {
+    struct arena *arena = context->arena;
     *workspace = (struct workspace){
         .arena = arena,
-        .progress = terminal_progress(),
+        .progress = context->progress,
         .is_dry = arguments_value(arguments, "dry-run"),
         .pulls = arguments->is_ck || arguments_value(arguments, "pull"),
     };
@@ -78,10 +79,10 @@ int workspace_end(struct workspace *workspace, const struct output *output, int 
         buffer_printf(&text, "%s\n", *line);
     bool ok = true;
     if (output->format != FORMAT_JSON)
-        ok = output_text(&(struct output){0}, &text, &trouble);
-    else if (workspace->is_dry && !status && !output_record.has_json)
+        ok = output_text(&(struct output){.context = output->context}, &text, &trouble);
+    else if (workspace->is_dry && !status && !output->context->has_json)
         ok = output_json(
-            &(struct output){FORMAT_JSON, NULL},
+            &(struct output){output->context, FORMAT_JSON, NULL},
             json_pack("{si so}", "schema", 1, "commands", json_texts(&workspace->plan)), &trouble);
     if (!ok) {
         terminal_say("error: %s", trouble.message);

@@ -9,8 +9,8 @@ extern const struct command_option workspace_options[], dry_options[];
 
 // Opens the workspace of the project at `root`, or at the working folder if that is null.
 // Call workspace_end in any case.
-bool workspace_begin(struct workspace *workspace, const char *root,
-                     const struct arguments *arguments, struct arena *arena, struct error *error);
+bool workspace_begin(struct workspace *workspace, const char *root, struct context *context,
+                     const struct arguments *arguments, struct error *error);
 
 // Prints the plan of a dry run, and returns `status`.
 int workspace_end(struct workspace *workspace, const struct output *output, int status);

@@ -50,6 +50,7 @@ enum effect {
 };
 
 struct arguments;
+struct context; // defined by the program that owns the table
 
 struct command {
     const char *name, *summary;
@@ -69,7 +70,7 @@ struct command {
     bool keeps_input;    // it is quicker in the process that ran the last such command
 
     // Returns the exit status, and sets `error` if there is something to say about it.
-    int (*run)(const struct arguments *arguments, struct arena *arena, struct error *error);
+    int (*run)(struct context *context, const struct arguments *arguments, struct error *error);
 };
 
 // Options that many commands take, and that a page on all of them lists once.
