@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "graph_run/runtime/check/history.h"
 #include "graph_run/runtime/check/host_memory.h"
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/graph/capture.h"

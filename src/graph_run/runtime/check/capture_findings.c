@@ -1,6 +1,6 @@
-#include "graph_run/runtime/check/capture_findings.h"
-
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
+#include "graph_run/runtime/graph/capture.h"
 
 static bool begin(struct entry *entry, enum rule rule, const struct capture *capture)
 {

@@ -1,6 +1,7 @@
 #include "graph_run/runtime/check/fault.h"
 
 #include "graph_run/runtime/check/describe.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/graph/plan.h"
 
 // One instruction's mistake is one finding, however many threads and launches make it.
@@ -108,8 +109,8 @@ void fault_in_shared_variable(const struct task *task, const struct allocation *
     journal_write_finding(&entry);
 }
 
-void fault_in_call(const struct allocation *allocation, uintptr_t address, size_t size,
-                   bool is_written)
+void report_call_fault(const struct allocation *allocation, uintptr_t address, size_t size,
+                       bool is_written)
 {
     bool is_stale = allocation_holds(allocation, address_pointer(address), size);
     struct entry entry = {is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS,

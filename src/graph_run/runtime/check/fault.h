@@ -24,7 +24,3 @@ void fault_in_host_memory(const struct task *task, bool is_written, site_id free
 
 // Several devices use a variable, of which there is one copy here and one for each on GPUs.
 void fault_in_shared_variable(const struct task *task, const struct allocation *variable);
-
-// The present call was given memory that it cannot use, and will fail.
-void fault_in_call(const struct allocation *allocation, uintptr_t address, size_t size,
-                   bool is_written);

@@ -3,14 +3,7 @@
 // ones.
 #pragma once
 
-#include "graph_run/runtime/graph/shape.h"
-
-// One instantiation.
-struct instance {
-    uint32_t graph;   // its number, from 1; 0 without a journal
-    uint64_t ordinal; // among that graph's
-    bool was_launched;
-};
+#include "graph_run/runtime/graph/exec.h"
 
 struct instance history_add(const struct shape *shape, struct work *const *works);
 void history_count_launch(struct instance *instance);

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "graph_run/runtime/core/hooks.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VEC(struct watch *) watches; // those that are not gone, by address
 static atomic_size_t watch_count;

@@ -14,8 +14,5 @@ struct watch {
     unsigned references;
 };
 
-struct watch *host_memory_watch(const char *address);
-void host_memory_unwatch(struct watch *watch); // null is fine
-
 // For a call: what is watched on this thread's stack, and below the caller's frame, is gone.
 void host_memory_look_at_stack(void);

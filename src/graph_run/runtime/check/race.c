@@ -1,6 +1,7 @@
 #include "graph_run/runtime/check/race.h"
 
 #include "graph_run/runtime/check/describe.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/graph/order.h"
 #include "graph_run/runtime/graph/plan.h"
 
@@ -149,19 +150,19 @@ static int compare_races(const void *a, const void *b)
                    map_pair(second[0]->step, second[1]->step));
 }
 
-void race_look(struct plan *plan)
+void report_races(struct plan *plan)
 {
-    touch_list *touches = &plan->footprints.touches;
+    struct access_log *log = &plan->access_log;
     struct search search = {.order = plan->shape->order};
-    VEC_SORT_WITH(touches, compare_touches, search.order);
-    VEC_EACH (touch, touches)
+    VEC_SORT_WITH(&log->touches, compare_touches, search.order);
+    VEC_EACH (touch, &log->touches)
         sweep(&search, touch);
     VEC_SORT(&search.races, compare_races);
     VEC_EACH (race, &search.races)
         report(plan, race);
-    VEC_EACH (touch, touches)
+    VEC_EACH (touch, &log->touches)
         free(touch->bits);
-    touches->count = 0;
+    log->touches.count = 0;
     for (size_t i = 0; i < ACCESS_KINDS; i++)
         VEC_FREE(&search.open[i]);
     VEC_FREE(&search.races);

@@ -2,8 +2,8 @@
 // and on the accesses alone, and not on when they happened.
 #pragma once
 
-#include "graph_run/runtime/core/pool.h"
-#include "graph_run/runtime/core/spin.h"
+#include <stddef.h>
+#include <stdint.h>
 
 enum {
     TOUCH_PAGE = 4096,
@@ -20,16 +20,6 @@ struct touch {
     unsigned kind;               // of enum hiprt_access
     const struct touch *earlier; // in the search: one of the same kind and end, from a step before
 };
-
-typedef VEC(struct touch) touch_list;
-
-struct footprints {
-    spin lock;
-    touch_list touches;
-};
-
-// When a launch has ended. Empties the plan's footprints.
-void race_look(struct plan *plan);
 
 // The bits of word `word` of a page that lie from `low` up to `high`, which count from its start.
 static inline uint64_t touch_mask(size_t word, size_t low, size_t high)

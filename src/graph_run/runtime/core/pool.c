@@ -7,11 +7,11 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "graph_run/runtime/check/observer.h"
+#include "graph_run/runtime/core/block.h"
 #include "graph_run/runtime/core/clock.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/spin.h"
-#include "graph_run/runtime/kernel/block.h"
 
 enum {
     STACK_BYTES = 8 << 20,
@@ -190,7 +190,7 @@ static bool run(struct block *block, struct task *task)
         block_end(block);
     } else if (work->kind == HIPRT_HOST) {
         run_host_function(work);
-    } else if (!settings.checks || observer_allows(block->observer, task)) {
+    } else if (!settings.checks || access_checker_allows(block->checker, task)) {
         work_run(work);
     }
     return true;

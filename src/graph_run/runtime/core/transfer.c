@@ -1,7 +1,7 @@
 #include "graph_run/runtime/core/transfer.h"
 
 #include "common/base/map.h"
-#include "graph_run/runtime/check/fault.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/module.h"
 
 enum {
@@ -71,7 +71,7 @@ hipError_t copy_of_symbol(bool is_to_symbol, const void *symbol, size_t offset, 
             hipErrorInvalidMemcpyDirection);
     if (offset > variable->size || size > variable->size - offset) {
         struct allocation allocation = allocation_at(variable->address);
-        fault_in_call(&allocation, (uintptr_t)variable->address + offset, size, is_to_symbol);
+        report_call_fault(&allocation, (uintptr_t)variable->address + offset, size, is_to_symbol);
         return fail(hipErrorInvalidValue);
     }
     char *part = variable->address + offset;
@@ -127,7 +127,7 @@ static hipError_t locate(struct region *region, struct hiprt_extent extent, bool
     if (allocation_holds(&found, region->start, span) &&
         (found.is_outstanding || (found.origin == ORIGIN_GRAPH && found.references)))
         return hipSuccess;
-    fault_in_call(&found, (uintptr_t)region->start, span, is_written);
+    report_call_fault(&found, (uintptr_t)region->start, span, is_written);
     return fail(hipErrorInvalidValue);
 }
 

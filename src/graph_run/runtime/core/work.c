@@ -1,7 +1,7 @@
 #include "graph_run/runtime/core/work.h"
 
-#include "graph_run/runtime/check/host_memory.h"
 #include "graph_run/runtime/core/handle.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/module.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "graph_run/runtime/graph/capture.h"
 
-#include "graph_run/runtime/check/capture_findings.h"
+#include "graph_run/runtime/core/hooks.h"
 
 static VEC(struct capture *) captures;
 

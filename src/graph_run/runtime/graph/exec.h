@@ -1,8 +1,14 @@
 // What hipGraphExec_t stands for.
 #pragma once
 
-#include "graph_run/runtime/check/history.h"
 #include "graph_run/runtime/graph/plan.h"
+
+// Identifies one instantiation in the report. check/history.h fills it in.
+struct instance {
+    uint32_t graph;   // the graph's number, from 1; 0 without a journal
+    uint64_t ordinal; // among that graph's instantiations, from 1
+    bool was_launched;
+};
 
 struct exec {
     struct plan *plan;

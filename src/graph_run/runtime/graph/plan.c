@@ -1,6 +1,7 @@
 #include "graph_run/runtime/graph/plan.h"
 
 #include "graph_run/runtime/core/handle.h"
+#include "graph_run/runtime/core/hooks.h"
 
 static bool has_kind(const struct step *step, enum hiprt_kind kind)
 {
@@ -35,7 +36,7 @@ static struct task *finish_plan(struct task *task)
     struct item *launch = plan->launch;
     task->waits = ((struct step *)task)->predecessor_count;
     if (settings.checks)
-        race_look(plan);
+        report_races(plan);
     plan_release(plan);
     return item_complete(launch);
 }
@@ -125,7 +126,7 @@ void plan_release(struct plan *plan)
         return;
     for (size_t i = 0; i < plan->shape->steps.count; i++)
         work_release(plan->steps[i].work);
-    VEC_FREE(&plan->footprints.touches);
+    VEC_FREE(&plan->access_log.touches);
     shape_release(plan->shape);
     free(plan);
 }

@@ -2,7 +2,7 @@
 // nothing. One launch of a plan runs at a time.
 #pragma once
 
-#include "graph_run/runtime/check/race.h"
+#include "graph_run/runtime/core/spin.h"
 #include "graph_run/runtime/graph/shape.h"
 
 struct step {
@@ -15,13 +15,19 @@ struct step {
     struct item *record; // in this launch, of an event record node
 };
 
+// The bytes that the running launch has accessed. Only the checks fill and read it.
+struct access_log {
+    spin lock;
+    VEC(struct touch) touches; // check/race.h defines the type
+};
+
 struct plan {
     atomic_uint references; // the exec's, and one for each launch that is not done
     struct shape *shape;
     struct item *launch;     // the one that is running
     uint32_t number;         // of the graph in the report
     uint32_t pageable_count; // of copies that have such memory on a side
-    struct footprints footprints;
+    struct access_log access_log;
     struct step steps[];
 };
 

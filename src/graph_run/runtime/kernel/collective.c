@@ -1,5 +1,5 @@
 // What the threads of a wavefront or of a block do together.
-#include "graph_run/runtime/kernel/block.h"
+#include "graph_run/runtime/core/block.h"
 
 EXPORT void hiprt_wave_enter(uint32_t position)
 {

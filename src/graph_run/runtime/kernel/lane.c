@@ -1,7 +1,7 @@
 // What one thread of a kernel may ask for: its indexes, the clock, memory, and an end.
+#include "graph_run/runtime/core/block.h"
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/journal.h"
-#include "graph_run/runtime/kernel/block.h"
 
 enum {
     MIN_TICK_NS = 50,

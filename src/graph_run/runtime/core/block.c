@@ -1,9 +1,9 @@
-#include "graph_run/runtime/kernel/block.h"
+#include "graph_run/runtime/core/block.h"
 
 #include <string.h>
 
-#include "graph_run/runtime/check/observer.h"
 #include "graph_run/runtime/core/clock.h"
+#include "graph_run/runtime/core/hooks.h"
 
 _Thread_local struct block *this_block;
 _Alignas(256) _Thread_local char hiprt_static_shared[HIPRT_SHARED_BYTES];
@@ -16,8 +16,8 @@ struct block *block_create(void)
     // In a library that was loaded late, the first use of these allocates them.
     *(volatile char *)hiprt_static_shared = 0;
     if (settings.checks) {
-        block->observer = observer_create(block);
-        block->windows = observer_windows(block->observer);
+        block->checker = access_checker_create(block);
+        block->windows = access_checker_windows(block->checker);
     }
     return this_block = block;
 }
@@ -161,13 +161,13 @@ void block_begin(struct block *block, const struct task *task)
     uint32_t *index = block->lanes[0].shown.index;
     block->task = task;
     block->kernel = kernel;
-    block->entry = block->observer ? kernel->code->checked : kernel->code->fast;
+    block->entry = block->checker ? kernel->code->checked : kernel->code->fast;
     block->lane = block->lanes;
     block->turn++;
     memcpy(index + HIPRT_BLOCK_SIZE, &kernel->launch.block, sizeof kernel->launch.block);
     memcpy(index + HIPRT_GRID_SIZE, &kernel->launch.grid, sizeof kernel->launch.grid);
-    if (block->observer)
-        observer_begin(block->observer, task);
+    if (block->checker)
+        access_checker_begin(block->checker, task);
 }
 
 void block_run(struct block *block, uint64_t first, uint64_t count)
@@ -198,6 +198,6 @@ void block_end(struct block *block)
     if (block->latest_ns)
         clock_reach(block->latest_ns);
     block->latest_ns = 0;
-    if (block->observer)
-        observer_end(block->observer);
+    if (block->checker)
+        access_checker_end(block->checker);
 }

@@ -1,11 +1,12 @@
 // Each load or store of a kernel has a probe, which remembers the allocation that it last touched,
 // and a window, in which the kernel itself extends a run of adjacent bytes. So the runtime hears
 // only of jumps. Where nothing can race, the window is the whole allocation.
-#include "graph_run/runtime/check/observer.h"
-
 #include <pthread.h>
 
 #include "graph_run/runtime/check/fault.h"
+#include "graph_run/runtime/check/race.h"
+#include "graph_run/runtime/core/block.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/order.h"
@@ -26,7 +27,7 @@ struct probe {
     uint32_t touch;
 };
 
-struct observer {
+struct access_checker {
     struct hiprt_window windows[PROBE_COUNT];
     struct probe probes[PROBE_COUNT];
     index_list probes_in_use;
@@ -36,7 +37,7 @@ struct observer {
 
     const struct task *task;
     bool may_race;
-    touch_list touches;
+    VEC(struct touch) touches;
     struct map touch_ids; // by page and probe
 
     _Alignas(
@@ -47,65 +48,67 @@ struct observer {
 #define NOWHERE ((uintptr_t)0x5A5A << 48)
 static const struct hiprt_window closed = {NOWHERE, NOWHERE + HIPRT_WIDEST_INLINE_ACCESS, 0};
 
-struct observer *observer_create(const struct block *block)
+struct access_checker *access_checker_create(const struct block *block)
 {
-    struct observer *observer = aligned_alloc(_Alignof(struct observer), sizeof *observer);
-    if (!observer)
+    struct access_checker *checker =
+        aligned_alloc(_Alignof(struct access_checker), sizeof *checker);
+    if (!checker)
         memory_exhausted();
-    memset(observer, 0, sizeof *observer);
-    observer->block = block;
+    memset(checker, 0, sizeof *checker);
+    checker->block = block;
     for (size_t i = 0; i < PROBE_COUNT; i++)
-        observer->windows[i] = closed;
+        checker->windows[i] = closed;
     pthread_attr_t attributes;
     void *stack = NULL;
     if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &stack, &observer->stack_size);
+        pthread_attr_getstack(&attributes, &stack, &checker->stack_size);
         pthread_attr_destroy(&attributes);
     }
     // The thread's own variables, shared memory among them, lie above its frames.
-    observer->stack = (uintptr_t)stack;
-    observer->stack_size = (uintptr_t)__builtin_frame_address(0) + TOUCH_PAGE - observer->stack;
-    return observer;
+    checker->stack = (uintptr_t)stack;
+    checker->stack_size = (uintptr_t)__builtin_frame_address(0) + TOUCH_PAGE - checker->stack;
+    return checker;
 }
 
-struct hiprt_window *observer_windows(struct observer *observer)
+struct hiprt_window *access_checker_windows(struct access_checker *checker)
 {
-    return observer->windows;
+    return checker->windows;
 }
 
 // --- Noting bytes
 
-static void note_range(struct observer *observer, uintptr_t low, uintptr_t high, void *code,
+static void note_range(struct access_checker *checker, uintptr_t low, uintptr_t high, void *code,
                        unsigned kind)
 {
-    VEC_PUSH(&observer->touches,
-             (struct touch){low, high, NULL, code, observer->task->step, kind, NULL});
+    VEC_PUSH(&checker->touches,
+             (struct touch){low, high, NULL, code, checker->task->step, kind, NULL});
 }
 
-static struct touch *touch_for_page(struct observer *observer, struct probe *probe, uintptr_t page)
+static struct touch *touch_for_page(struct access_checker *checker, struct probe *probe,
+                                    uintptr_t page)
 {
     if (probe->page != page) {
-        uint64_t key = (page / TOUCH_PAGE * PROBE_COUNT + (uint64_t)(probe - observer->probes)) * 4;
+        uint64_t key = (page / TOUCH_PAGE * PROBE_COUNT + (uint64_t)(probe - checker->probes)) * 4;
         probe->page = page;
         probe->touch =
-            map_get_or_put(&observer->touch_ids, key + probe->kind, observer->touches.count);
+            map_get_or_put(&checker->touch_ids, key + probe->kind, checker->touches.count);
     }
-    if (probe->touch == observer->touches.count) {
-        note_range(observer, UINTPTR_MAX, 0, probe->code, probe->kind);
-        VEC_LAST(&observer->touches)->bits = memory_zeroed(TOUCH_WORDS, sizeof(uint64_t));
+    if (probe->touch == checker->touches.count) {
+        note_range(checker, UINTPTR_MAX, 0, probe->code, probe->kind);
+        VEC_LAST(&checker->touches)->bits = memory_zeroed(TOUCH_WORDS, sizeof(uint64_t));
     }
-    return &observer->touches.items[probe->touch];
+    return &checker->touches.items[probe->touch];
 }
 
-static void note(struct observer *observer, struct probe *probe, uintptr_t low, uintptr_t high)
+static void note(struct access_checker *checker, struct probe *probe, uintptr_t low, uintptr_t high)
 {
     if (high - low >= LONG_RUN) {
-        note_range(observer, low, high, probe->code, probe->kind);
+        note_range(checker, low, high, probe->code, probe->kind);
         return;
     }
     while (low < high) {
         uintptr_t page = low / TOUCH_PAGE * TOUCH_PAGE, end = MIN(high, page + TOUCH_PAGE);
-        struct touch *touch = touch_for_page(observer, probe, page);
+        struct touch *touch = touch_for_page(checker, probe, page);
         touch->low = MIN(touch->low, low);
         touch->high = MAX(touch->high, end);
         for (size_t word = (low - page) / 64; word * 64 < end - page; word++)
@@ -114,38 +117,38 @@ static void note(struct observer *observer, struct probe *probe, uintptr_t low, 
     }
 }
 
-static void close_window(struct observer *observer, uint32_t id)
+static void close_window(struct access_checker *checker, uint32_t id)
 {
-    struct hiprt_window *window = &observer->windows[id];
-    if (observer->probes[id].is_noted && window->low != NOWHERE)
-        note(observer, &observer->probes[id], window->low, window->high);
+    struct hiprt_window *window = &checker->windows[id];
+    if (checker->probes[id].is_noted && window->low != NOWHERE)
+        note(checker, &checker->probes[id], window->low, window->high);
     *window = closed;
 }
 
-void observer_begin(struct observer *observer, const struct task *task)
+void access_checker_begin(struct access_checker *checker, const struct task *task)
 {
-    observer->task = task;
-    observer->may_race = task->plan && order_has_rival(task->plan->shape->order, task->step);
+    checker->task = task;
+    checker->may_race = task->plan && order_has_rival(task->plan->shape->order, task->step);
 }
 
-void observer_end(struct observer *observer)
+void access_checker_end(struct access_checker *checker)
 {
-    VEC_EACH (id, &observer->probes_in_use) {
-        close_window(observer, *id);
-        observer->probes[*id] = (struct probe){0};
+    VEC_EACH (id, &checker->probes_in_use) {
+        close_window(checker, *id);
+        checker->probes[*id] = (struct probe){0};
     }
-    observer->probes_in_use.count = 0;
-    if (observer->probe_ids.count)
-        map_free(&observer->probe_ids);
-    if (!observer->touches.count)
+    checker->probes_in_use.count = 0;
+    if (checker->probe_ids.count)
+        map_free(&checker->probe_ids);
+    if (!checker->touches.count)
         return;
-    struct footprints *footprints = &observer->task->plan->footprints;
-    spin_lock(&footprints->lock);
-    VEC_EACH (touch, &observer->touches)
-        VEC_PUSH(&footprints->touches, *touch);
-    spin_unlock(&footprints->lock);
-    observer->touches.count = 0;
-    map_free(&observer->touch_ids);
+    struct access_log *access_log = &checker->task->plan->access_log;
+    spin_lock(&access_log->lock);
+    VEC_EACH (touch, &checker->touches)
+        VEC_PUSH(&access_log->touches, *touch);
+    spin_unlock(&access_log->lock);
+    checker->touches.count = 0;
+    map_free(&checker->touch_ids);
 }
 
 // --- Finding out what an access is in
@@ -192,21 +195,22 @@ static bool aim_within(struct probe *probe, const struct fault *access, uintptr_
 }
 
 // The memory that is no other block's concern.
-static bool aim_at_own(const struct observer *observer, struct probe *probe,
+static bool aim_at_own(const struct access_checker *checker, struct probe *probe,
                        const struct fault *access)
 {
-    const struct block *block = observer->block;
+    const struct block *block = checker->block;
     const struct kernel_work *kernel = block->kernel;
-    return aim_within(probe, access, observer->stack, observer->stack_size) ||
+    return aim_within(probe, access, checker->stack, checker->stack_size) ||
            aim_within(probe, access, (uintptr_t)block->stacks,
                       (size_t)MAX_LANES * FIBER_STACK_BYTES) ||
            aim_within(probe, access, (uintptr_t)kernel->values, kernel->code->argument_bytes) ||
            aim_within(probe, access, (uintptr_t)block, sizeof *block);
 }
 
-static bool aim(const struct observer *observer, struct probe *probe, const struct fault *access)
+static bool aim(const struct access_checker *checker, struct probe *probe,
+                const struct fault *access)
 {
-    const struct kernel_work *kernel = observer->block->kernel;
+    const struct kernel_work *kernel = checker->block->kernel;
     const uintptr_t parts[] = {(uintptr_t)hiprt_static_shared, (uintptr_t)hiprt_dynamic_shared};
     const size_t sizes[] = {kernel->code->shared_bytes, kernel->launch.shared_bytes};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -217,7 +221,7 @@ static bool aim(const struct observer *observer, struct probe *probe, const stru
         fault_in_shared_memory(access, i, access->address - parts[i], sizes[i]);
         return false;
     }
-    if (aim_at_own(observer, probe, access))
+    if (aim_at_own(checker, probe, access))
         return true;
     struct allocation found = allocation_at(address_pointer(access->address));
     // Freed memory is still there, and the finding has been made.
@@ -225,76 +229,76 @@ static bool aim(const struct observer *observer, struct probe *probe, const stru
         return false;
     if (!aim_within(probe, access, (uintptr_t)found.start, found.size))
         return false;
-    probe->is_noted = observer->may_race && found.origin != ORIGIN_CONSTANT;
+    probe->is_noted = checker->may_race && found.origin != ORIGIN_CONSTANT;
     return true;
 }
 
 // Opens the probe's window around an access that fell outside it.
-static void *reopen(struct observer *observer, uint32_t id, void *pointer, size_t size,
+static void *reopen(struct access_checker *checker, uint32_t id, void *pointer, size_t size,
                     unsigned kind, void *code)
 {
-    struct probe *probe = &observer->probes[id];
+    struct probe *probe = &checker->probes[id];
     uintptr_t address = (uintptr_t)pointer;
-    close_window(observer, id);
+    close_window(checker, id);
     if (!probe->is_in_use || probe->kind != kind) {
         if (!probe->is_in_use)
-            VEC_PUSH(&observer->probes_in_use, id);
+            VEC_PUSH(&checker->probes_in_use, id);
         *probe = (struct probe){.code = code, .kind = kind, .is_in_use = true};
     }
     if (address < probe->floor || address >= probe->ceiling || size > probe->ceiling - address) {
         struct fault access = {
-            observer->task, &observer->block->lane->shown, probe->code, address, size, kind};
-        if (!aim(observer, probe, &access)) {
+            checker->task, &checker->block->lane->shown, probe->code, address, size, kind};
+        if (!aim(checker, probe, &access)) {
             if (size > SPARE_BYTES)
                 journal_abort(site_at(code), "a kernel cannot go on after so large an access");
-            return memset(observer->spare, 0, size);
+            return memset(checker->spare, 0, size);
         }
     }
     uintptr_t last = probe->ceiling - size;
-    observer->windows[id] = probe->is_noted
-                                ? (struct hiprt_window){address, address + size, last}
-                                : (struct hiprt_window){probe->floor, probe->ceiling, last};
+    checker->windows[id] = probe->is_noted
+                               ? (struct hiprt_window){address, address + size, last}
+                               : (struct hiprt_window){probe->floor, probe->ceiling, last};
     return pointer;
 }
 
 EXPORT void *hiprt_access_slow(void *pointer, size_t size, unsigned kind, uint32_t id)
 {
-    return reopen(this_block->observer, id, pointer, size, kind, __builtin_return_address(0));
+    return reopen(this_block->checker, id, pointer, size, kind, __builtin_return_address(0));
 }
 
 // Function pointers lead to checked code, even when the checks are off.
 EXPORT void *hiprt_access(void *pointer, size_t size, unsigned kind)
 {
-    struct observer *observer = this_block->observer;
-    if (!observer || !size)
+    struct access_checker *checker = this_block->checker;
+    if (!checker || !size)
         return pointer;
     void *code = __builtin_return_address(0);
     uint32_t number =
-        map_get_or_put(&observer->probe_ids, (uintptr_t)code, observer->probe_ids.count);
+        map_get_or_put(&checker->probe_ids, (uintptr_t)code, checker->probe_ids.count);
     uint32_t id = HIPRT_INLINE_WINDOWS + number % (PROBE_COUNT - HIPRT_INLINE_WINDOWS);
-    struct hiprt_window *window = &observer->windows[id];
-    const struct probe *probe = &observer->probes[id];
+    struct hiprt_window *window = &checker->windows[id];
+    const struct probe *probe = &checker->probes[id];
     uintptr_t address = (uintptr_t)pointer;
     if (address < window->low || address > window->high || size > probe->ceiling - address ||
         probe->kind != kind)
-        return reopen(observer, id, pointer, size, kind, code);
+        return reopen(checker, id, pointer, size, kind, code);
     window->high = MAX(window->high, address + size);
     return pointer;
 }
 
 // --- Work that is not a kernel
 
-static bool allows_region(struct observer *observer, const struct region *region,
+static bool allows_region(struct access_checker *checker, const struct region *region,
                           struct hiprt_extent extent, unsigned kind)
 {
-    struct fault access = {.task = observer->task,
+    struct fault access = {.task = checker->task,
                            .address = (uintptr_t)region->start,
                            .size = region_span(region, extent),
                            .kind = kind};
     if (!access.size)
         return true;
     if (region->watch && region->watch->is_gone) {
-        fault_in_host_memory(observer->task, kind, region->watch->freed_at);
+        fault_in_host_memory(checker->task, kind, region->watch->freed_at);
         return false;
     }
     struct allocation found = allocation_at(region->start);
@@ -302,29 +306,29 @@ static bool allows_region(struct observer *observer, const struct region *region
         return false;
     if (access.size == extent.width * extent.height * extent.depth)
         extent = (struct hiprt_extent){access.size, 1, 1};
-    for (size_t layer = 0; observer->may_race && layer < extent.depth; layer++) {
+    for (size_t layer = 0; checker->may_race && layer < extent.depth; layer++) {
         for (size_t row = 0; row < extent.height; row++) {
             uintptr_t low = access.address + row * region->pitch + layer * region->layer_pitch;
-            note_range(observer, low, low + extent.width, NULL, kind);
+            note_range(checker, low, low + extent.width, NULL, kind);
         }
     }
     return true;
 }
 
-bool observer_allows(struct observer *observer, const struct task *task)
+bool access_checker_allows(struct access_checker *checker, const struct task *task)
 {
     const struct work *work = task->work;
     bool is_allowed = true;
-    observer_begin(observer, task);
+    access_checker_begin(checker, task);
     if (work->kind == HIPRT_COPY) {
-        is_allowed = allows_region(observer, &work->copy.from, work->copy.extent, 0);
-        is_allowed &= allows_region(observer, &work->copy.to, work->copy.extent, HIPRT_WRITE);
+        is_allowed = allows_region(checker, &work->copy.from, work->copy.extent, 0);
+        is_allowed &= allows_region(checker, &work->copy.to, work->copy.extent, HIPRT_WRITE);
     } else if (work->kind == HIPRT_FILL) {
-        is_allowed = allows_region(observer, &work->fill.to, work->fill.extent, HIPRT_WRITE);
-    } else if (work->kind >= HIPRT_ALLOCATE && observer->may_race) {
+        is_allowed = allows_region(checker, &work->fill.to, work->fill.extent, HIPRT_WRITE);
+    } else if (work->kind >= HIPRT_ALLOCATE && checker->may_race) {
         uintptr_t start = (uintptr_t)work->allocation->start;
-        note_range(observer, start, start + work->allocation->size, NULL, HIPRT_WRITE);
+        note_range(checker, start, start + work->allocation->size, NULL, HIPRT_WRITE);
     }
-    observer_end(observer);
+    access_checker_end(checker);
     return is_allowed;
 }

@@ -1,4 +1,4 @@
-#include "graph_run/runtime/kernel/fiber.h"
+#include "graph_run/runtime/core/fiber.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

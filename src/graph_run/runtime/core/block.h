@@ -4,8 +4,8 @@
 // thread, a lane, is a fiber, which runs until it ends or has to wait.
 #pragma once
 
+#include "graph_run/runtime/core/fiber.h"
 #include "graph_run/runtime/core/pool.h"
-#include "graph_run/runtime/kernel/fiber.h"
 
 enum {
     MAX_LANES = 1024,
@@ -46,7 +46,7 @@ struct block {
     const struct task *task;
     const struct kernel_work *kernel;
     hiprt_entry *entry;
-    struct observer *observer; // under the checks
+    struct access_checker *checker; // under the checks
     struct hiprt_window *windows;
     struct lane *lane; // the one that is running
 
