@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import analyze, by_name, names, rules, span, write, write_trace
+from support.programs import analyze, by_name, kernkit, names, rules, span, write, write_trace
 
 AMD_PASS = span("AMDGPUPromoteAllocaPass", 600, 5, "f")
 HIP_HEADER = span("Source", 5, 50, "/llvm/include/__clang_hip_runtime_wrapper.h")
@@ -137,3 +137,15 @@ def test_a_trace_that_two_jobs_of_a_record_name_counts_once():
     record = {"schema": 1, "kind": "compile", "sources": ["/a", "/b"], "jobs": jobs}
     write("t/a/command.json", json.dumps({"kernkit_command": record}))
     assert archs_by_unit(analyze("t")) == {"/a": ["host"]}
+
+
+def test_brackets_in_a_source_path_are_not_taken_for_a_variant():
+    source = "/p/v2 [old]/s.hip"
+    for target in ["fast", "safe"]:
+        write_trace(f"b/CMakeFiles/{target}.dir/s.hip.json", HIP_HEADER, source=source)
+    kernkit("analyze", "b", "--save", "b.kernkit")
+    page = kernkit("analyze", "b.kernkit", "--format", "html").stdout
+    for report in [analyze("b"), analyze("b.kernkit")]:
+        assert names(report["units"]) == [f"{source} [fast]", f"{source} [safe]"]
+        assert "2 units (`s.hip`, `s.hip`)" in report["findings"][0]["message"]
+    assert "/p/v2 [old]/<b>s.hip</b> [fast]" in page

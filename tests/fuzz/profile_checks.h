@@ -7,7 +7,7 @@
 #include "build_time/why/why.h"
 #include "fuzz.h"
 
-static inline void check_rows(const struct rows *rows)
+static inline void check_rows(const struct profile_rows *rows)
 {
     VEC_EACH (row, rows)
         CHECK(row->count > 0 && row->self_ns >= 0 && row->self_ns <= row->total_ns);

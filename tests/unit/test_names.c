@@ -112,11 +112,13 @@ TEST(paths_keep_their_ends_and_are_tagged_only_if_those_are_alike)
     assert_true(str_starts(str_from(paths[0]), "…/library/config.h #"));
 }
 
-TEST(a_path_with_a_remark_keeps_the_ends_of_both)
+TEST(a_path_with_a_variant_keeps_the_ends_of_both)
 {
-    const char *unit = "/project/src/gemm.cpp [/project/build/debug/gemm.o]";
-    shorten_paths(&unit, 1, 32, arena);
-    assert_string_equal(unit, "…/src/gemm.cpp […/debug/gemm.o]");
+    struct path_label unit = {"/project/src/gemm.cpp [/project/build/debug/gemm.o]",
+                              "/project/src/gemm.cpp", "/project/build/debug/gemm.o"};
+    shorten_labels(&unit, 1, 32, arena);
+    assert_string_equal(unit.text, "…/src/gemm.cpp […/debug/gemm.o]");
+    assert_string_equal(unit.path, "…/src/gemm.cpp");
 }
 
 int main(void)
@@ -129,7 +131,7 @@ int main(void)
         cmocka_unit_test(long_names_keep_the_argument_that_differs),
         cmocka_unit_test(a_lone_name_loses_namespaces_and_then_its_last_arguments),
         cmocka_unit_test(paths_keep_their_ends_and_are_tagged_only_if_those_are_alike),
-        cmocka_unit_test(a_path_with_a_remark_keeps_the_ends_of_both),
+        cmocka_unit_test(a_path_with_a_variant_keeps_the_ends_of_both),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

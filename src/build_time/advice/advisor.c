@@ -45,8 +45,13 @@ const char *advisor_code(const struct advisor *advisor, name_id name)
 const char *advisor_path(const struct advisor *advisor, str path)
 {
     const char *text = arena_copy(advisor->arena, profile_short_path(advisor->profile, path));
-    shorten_paths(&text, 1, NAME_WIDTH, advisor->arena);
-    return prose_code(advisor->arena, str_from(text));
+    return advisor_label(advisor, path_label_plain(text));
+}
+
+const char *advisor_label(const struct advisor *advisor, struct path_label label)
+{
+    shorten_labels(&label, 1, NAME_WIDTH, advisor->arena);
+    return prose_code(advisor->arena, str_from(label.text));
 }
 
 const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns)
@@ -59,7 +64,7 @@ const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns)
 
 const char *advisor_family_place(const struct advisor *advisor, uint32_t family)
 {
-    name_id *places = profile_family_places(advisor->profile), place = places[family];
+    name_id *places = profile_family_locations(advisor->profile), place = places[family];
     free(places);
     if (!place)
         return "";
@@ -71,8 +76,8 @@ const char *advisor_family_place(const struct advisor *advisor, uint32_t family)
 // has no code of its own.
 bool advisor_is_kernel(const struct advisor *advisor, uint32_t family)
 {
-    const struct rows *functions = &advisor->profile->function_families;
+    const struct profile_rows *functions = &advisor->profile->function_families;
     uint32_t index = map_get(&functions->by_name, advisor->profile->families.items[family].name);
-    const struct row *code = index == MAP_ABSENT ? NULL : &functions->items[index];
+    const struct profile_row *code = index == MAP_ABSENT ? NULL : &functions->items[index];
     return code && code->codegen_ns && code->device_ns == code->self_ns;
 }

@@ -38,7 +38,7 @@ void advise_on_archs(struct advisor *advisor)
     const struct arch_times *kept = NULL;
     int64_t count = 0;
     VEC_EACH (entry, &profile->archs) {
-        if (entry->arch != profile->host && !arch_is_vague(profile_text(profile, entry->arch))) {
+        if (entry->arch != profile->host && !arch_is_generic(profile_text(profile, entry->arch))) {
             kept = !kept || entry->times.total_ns > kept->times.total_ns ? entry : kept;
             count++;
         }
@@ -48,7 +48,7 @@ void advise_on_archs(struct advisor *advisor)
     struct scenario scenario = advisor_scenario(advisor);
     VEC_EACH (entry, &profile->archs)
         if (entry != kept && entry->arch != profile->host &&
-            !arch_is_vague(profile_text(profile, entry->arch)))
+            !arch_is_generic(profile_text(profile, entry->arch)))
             scenario_drop_arch(&scenario, entry->arch);
     str arch = profile_text(profile, kept->arch);
     struct advice advice = {.rule = "fewer-architectures", .subject = arch.data};
@@ -88,7 +88,7 @@ static int64_t hidden_by_splitting(const struct profile *profile, const struct u
     VEC_EACH (entry, &unit->archs) {
         int64_t all_ns = 0, largest_ns = 0;
         VEC_EACH (index, &unit->passes) {
-            const struct pass *pass = &profile->passes.items[*index];
+            const struct compiler_pass *pass = &profile->passes.items[*index];
             VEC_EACH (cost, &pass->costs[ROW_FUNCTION]) {
                 if (pass->arch == entry->arch && pass->step == PHASE_CICC) {
                     all_ns += cost->self_ns;
@@ -121,7 +121,7 @@ static const struct nvcc_option {
 static bool lacks_option(const struct profile *profile, const struct unit *unit,
                          const struct nvcc_option *option)
 {
-    const struct launch *command =
+    const struct compile_command *command =
         unit->command == NO_INDEX ? NULL : &profile->commands.items[unit->command];
     return unit->tools & (1U << TOOL_NVCC | 1U << TOOL_NVCC_CSV) &&
            !(command && (option->is_threads ? command->has_threads : command->splits_compile));

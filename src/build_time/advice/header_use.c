@@ -49,11 +49,11 @@ static void mark_by_place(const struct profile *profile, uint32_t header, bool *
     }
     struct map verdicts = {0};
     VEC_EACH (row, &profile->templates) {
-        uint32_t verdict = row->place ? map_get(&verdicts, row->place) : false;
+        uint32_t verdict = row->location ? map_get(&verdicts, row->location) : false;
         if (verdict == MAP_ABSENT) {
             name_id file =
-                names_intern(profile->names, place_file(profile_text(profile, row->place)));
-            map_put(&verdicts, row->place, verdict = map_get(&inside, file) != MAP_ABSENT);
+                names_intern(profile->names, location_file(profile_text(profile, row->location)));
+            map_put(&verdicts, row->location, verdict = map_get(&inside, file) != MAP_ABSENT);
         }
         families[row->family] |= verdict;
     }
@@ -89,7 +89,7 @@ bool signs_show_use(const struct signs *signs, const struct profile *profile,
 {
     int64_t template_ns = 0;
     VEC_EACH (index, &unit->passes) {
-        const struct pass *pass = &profile->passes.items[*index];
+        const struct compiler_pass *pass = &profile->passes.items[*index];
         VEC_EACH (cost, &pass->costs[ROW_FUNCTION_FAMILY])
             if (signs->function_families[cost->row])
                 return true;

@@ -32,7 +32,7 @@ static str path_of(const struct profile *profile, const struct branch *branch)
 }
 
 // Such a file means something only at the place where it is included.
-static bool is_fragment(const struct profile *profile, const struct row *header)
+static bool is_fragment(const struct profile *profile, const struct profile_row *header)
 {
     return header->count >= 2 * (int64_t)header->passes ||
            STR_IS_ANY(path_extension(profile_text(profile, header->name)), ".inc", ".def", ".inl",
@@ -74,7 +74,7 @@ static bool try_precompiling(struct advisor *advisor, const struct candidate *ca
     VEC_EACH (unit, &profile->units) {
         int64_t spent_ns =
             can_precompile(profile, unit) ? header_ns(profile, unit, candidate->header) : 0;
-        scenario_save(&scenario, unit, spent_ns / 100 * PRECOMPILED_SAVING_PERCENT);
+        scenario_reduce(&scenario, unit, spent_ns / 100 * PRECOMPILED_SAVING_PERCENT);
         units += spent_ns > 0;
         total_ns += spent_ns;
     }
@@ -128,7 +128,7 @@ static bool try_cutting(struct advisor *advisor, const struct candidate *candida
         int64_t spent_ns = header_ns(profile, unit, candidate->header);
         units += spent_ns > 0;
         if (spent_ns && signs.count && !signs_show_use(&signs, profile, unit, spent_ns)) {
-            scenario_save(&scenario, unit, spent_ns);
+            scenario_reduce(&scenario, unit, spent_ns);
             example = example ? example : unit;
             idle_units++;
         }
@@ -144,7 +144,7 @@ static bool try_cutting(struct advisor *advisor, const struct candidate *candida
         arena,
         "Of the %s that parse it, %s show%s no sign of using it, such as %s. They spend %s in it.",
         quantity_of(arena, units, "unit"), quantity_count(arena, idle_units),
-        idle_units == 1 ? "s" : "", advisor_path(advisor, str_from(example->name)),
+        idle_units == 1 ? "s" : "", advisor_label(advisor, unit_label(advisor->profile, example)),
         advisor_cost(advisor, advice.cpu_ns));
     advice.change = describe_cut(advisor, candidate);
     VEC_PUSH(&advisor->found, advice);
@@ -168,7 +168,7 @@ void advise_on_headers(struct advisor *advisor)
     const struct profile *profile = advisor->profile;
     struct arena arena = {0};
     struct ranking ranking = rank_rows(profile, &profile->headers, MEASURE_TOTAL, 0, &arena);
-    const struct chains *chains = rank_chains(profile, &arena);
+    const struct include_chains *chains = rank_chains(profile, &arena);
     struct map precompiled = {0}, cut = {0};
     for (size_t i = 0, tried = 0; i < ranking.count && tried < HEADERS_TRIED; i++) {
         const struct branch *commonest = chains[ranking.rows[i] - profile->headers.items].best[0];

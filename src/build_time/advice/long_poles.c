@@ -13,6 +13,7 @@ struct pole {
     uint32_t index;
     const struct step *step;
     const char *name;
+    struct path_label label;
     int64_t fixed_ns; // what each piece of it would spend again
     bool is_measured; // that is not a guess
 };
@@ -24,7 +25,9 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
     const struct profile *profile = advisor->profile;
     const struct schedule *schedule = profile_schedule(profile);
     const struct step *step = &schedule->steps.items[index];
-    struct pole pole = {index, step, step->output, step->work_ns / 3, false};
+    struct path_label label =
+        path_label_plain(profile_short_path(profile, str_from(step->output)).data);
+    struct pole pole = {index, step, step->output, label, step->work_ns / 3, false};
     VEC_EACH (other, &schedule->steps)
         if (other->kind == STEP_COMPILE)
             pole.fixed_ns = MIN(pole.fixed_ns, other->work_ns);
@@ -35,6 +38,7 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
         int64_t fixed_ns =
             phase_ns[PHASE_HEADERS] + phase_ns[PHASE_PREPROCESS] + phase_ns[PHASE_CUDAFE];
         pole.name = unit->name;
+        pole.label = unit_label(profile, unit);
         pole.is_measured = fixed_ns;
         if (fixed_ns)
             pole.fixed_ns = quantity_scale(step->work_ns, fixed_ns + phase_ns[PHASE_OTHER],
@@ -68,8 +72,8 @@ static void try_starting_early(struct advisor *advisor, const struct pole *pole)
     struct advice advice = {.rule = "start-earlier", .subject = pole->name};
     if (!advisor_weigh(advisor, &scenario, &advice))
         return;
-    advice.title = arena_printf(advisor->arena, "Start %s earlier",
-                                advisor_path(advisor, str_from(pole->name)));
+    advice.title =
+        arena_printf(advisor->arena, "Start %s earlier", advisor_label(advisor, pole->label));
     advice.evidence = describe_wait(advisor, pole);
     advice.change =
         "The build tool goes by the order of its rules, not by how long they take. List it first "
@@ -104,7 +108,7 @@ static void try_splitting(struct advisor *advisor, const struct pole *pole)
     if (!best_pieces)
         return;
     struct arena *arena = advisor->arena;
-    best.title = arena_printf(arena, "Split %s", advisor_path(advisor, str_from(pole->name)));
+    best.title = arena_printf(arena, "Split %s", advisor_label(advisor, pole->label));
     best.evidence = describe_wait(advisor, pole);
     best.change = arena_printf(
         arena, "Share its kernels and instantiations evenly among %s. %s %s on the headers again.",

@@ -37,7 +37,7 @@ static int compare_repeats(const void *a, const void *b, void *context)
                                  profile->templates.items[second->row].name);
 }
 
-static int64_t code_ns(const struct pass *pass)
+static int64_t code_ns(const struct compiler_pass *pass)
 {
     const int64_t *phase_ns = pass->times.phase_ns;
     return phase_ns[PHASE_IR] + phase_ns[PHASE_OPTIMIZE] + phase_ns[PHASE_CODEGEN];
@@ -45,7 +45,7 @@ static int64_t code_ns(const struct pass *pass)
 
 // A function's code is also generated and optimised again. To choose candidates, it is enough to
 // give it the share of that work that it has of the instantiating.
-static int64_t rough_cost_ns(const struct pass *pass, const struct cost *cost)
+static int64_t rough_cost_ns(const struct compiler_pass *pass, const struct cost *cost)
 {
     return cost->total_ns + quantity_scale(code_ns(pass), cost->total_ns,
                                            MAX(pass->times.instantiation_ns, cost->total_ns));
@@ -69,10 +69,10 @@ static int64_t *find_time_below(const struct profile *profile, uint32_t top)
 
 // The traces spell a template and its function differently, but not their families. So it is given
 // its part of the code of each family that it leads to.
-static int64_t closer_cost_ns(const struct profile *profile, const struct pass *pass,
+static int64_t closer_cost_ns(const struct profile *profile, const struct compiler_pass *pass,
                               uint32_t index, const int64_t *below_ns)
 {
-    const struct row *row = &profile->templates.items[index];
+    const struct profile_row *row = &profile->templates.items[index];
     const struct cost *cost = costs_find(&pass->costs[ROW_TEMPLATE], index),
                       *family = costs_find(&pass->costs[ROW_FAMILY], row->family);
     if (!cost || !family || !cost_is_major(pass, cost))
@@ -92,7 +92,7 @@ static int64_t closer_cost_ns(const struct profile *profile, const struct pass *
     return cost->total_ns + quantity_scale(own_ns, cost->total_ns, family->total_ns);
 }
 
-static void add_pass(const struct pass *pass, repeat_list *repeats, struct map *index)
+static void add_pass(const struct compiler_pass *pass, repeat_list *repeats, struct map *index)
 {
     VEC_EACH (cost, &pass->costs[ROW_TEMPLATE]) {
         if (!cost_is_major(pass, cost))
@@ -140,7 +140,7 @@ static str class_of(str name)
     return is_plain ? str_take(name, end + 1) : STR("");
 }
 
-static const char *describe_change(const struct advisor *advisor, const struct row *row)
+static const char *describe_change(const struct advisor *advisor, const struct profile_row *row)
 {
     struct arena *arena = advisor->arena;
     str name = profile_text(advisor->profile, row->name), owner = class_of(name);
@@ -173,7 +173,7 @@ static const char *describe_change(const struct advisor *advisor, const struct r
 static bool try_repeat(struct advisor *advisor, const struct repeat *repeat)
 {
     const struct profile *profile = advisor->profile;
-    const struct row *row = &profile->templates.items[repeat->row];
+    const struct profile_row *row = &profile->templates.items[repeat->row];
     struct scenario scenario = advisor_scenario(advisor);
     int64_t total_ns = 0, *below_ns = find_time_below(profile, row->family);
     VEC_EACH (unit, &profile->units) {
@@ -181,7 +181,7 @@ static bool try_repeat(struct advisor *advisor, const struct repeat *repeat)
         VEC_EACH (pass, &unit->passes)
             spent_ns +=
                 closer_cost_ns(profile, &profile->passes.items[*pass], repeat->row, below_ns);
-        scenario_save(&scenario, unit, total_ns ? spent_ns : 0);
+        scenario_reduce(&scenario, unit, total_ns ? spent_ns : 0);
         total_ns += spent_ns;
     }
     free(below_ns);
@@ -209,14 +209,14 @@ static void find_unshared(const struct profile *profile, repeat_list *repeats,
 {
     VEC_EACH (repeat, repeats) {
         uint32_t row =
-            repeat->units == 1 ? profile->templates.items[repeat->row].worst_parent : NO_INDEX;
+            repeat->units == 1 ? profile->templates.items[repeat->row].longest_parent : NO_INDEX;
         for (size_t steps = 0; row != NO_INDEX && steps < MAX_CHAIN_LENGTH; steps++) {
             uint32_t place = map_get(index, row);
             struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
             if (!outer || outer->units == 1)
                 break;
             outer->unshared_ns = MIN(outer->unshared_ns + repeat->total_ns, outer->total_ns);
-            row = profile->templates.items[row].worst_parent;
+            row = profile->templates.items[row].longest_parent;
         }
     }
 }
@@ -232,15 +232,15 @@ static bool can_move(const struct advisor *advisor, const struct repeat *repeat,
                      const repeat_list *repeats, const struct map *index)
 {
     const struct profile *profile = advisor->profile;
-    const struct row *row = &profile->templates.items[repeat->row];
+    const struct profile_row *row = &profile->templates.items[repeat->row];
     str name = profile_text(profile, row->name);
     bool is_named = can_be_named(name);
     if (!is_shared(repeat) || is_each_units_own(name))
         return false;
-    for (size_t steps = 0; row->worst_parent != NO_INDEX && steps < MAX_CHAIN_LENGTH; steps++) {
-        uint32_t place = map_get(index, row->worst_parent);
+    for (size_t steps = 0; row->longest_parent != NO_INDEX && steps < MAX_CHAIN_LENGTH; steps++) {
+        uint32_t place = map_get(index, row->longest_parent);
         const struct repeat *outer = place == MAP_ABSENT ? NULL : &repeats->items[place];
-        row = &profile->templates.items[row->worst_parent];
+        row = &profile->templates.items[row->longest_parent];
         if (advisor_is_kernel(advisor, row->family) ||
             (outer && (outer->is_told || (!is_named && !is_shared(outer)))))
             return false;

@@ -24,6 +24,7 @@ bool advisor_may_matter(const struct advisor *advisor, int64_t most_ns);
 // For prose: a C++ name, shortened; a path; "12.3 s (4.5% of the compile time)".
 const char *advisor_code(const struct advisor *advisor, name_id name);
 const char *advisor_path(const struct advisor *advisor, str path);
+const char *advisor_label(const struct advisor *advisor, struct path_label label);
 const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns);
 
 // " at `file:line`" if the traces say where the family's costliest member is defined, or "".

@@ -10,12 +10,12 @@ enum {
 static void try_flattening(struct advisor *advisor, uint32_t index)
 {
     const struct profile *profile = advisor->profile;
-    const struct row *family = &profile->families.items[index];
+    const struct profile_row *family = &profile->families.items[index];
     struct scenario scenario = advisor_scenario(advisor);
     VEC_EACH (unit, &profile->units)
-        scenario_save(&scenario, unit,
-                      quantity_scale(unit_cost(profile, unit, ROW_FAMILY, index).self_ns,
-                                     family->recursive_ns, family->self_ns));
+        scenario_reduce(&scenario, unit,
+                        quantity_scale(unit_cost(profile, unit, ROW_FAMILY, index).self_ns,
+                                       family->recursive_ns, family->self_ns));
     struct advice advice = {.rule = "deep-recursion",
                             .subject = profile_text(profile, family->name).data};
     if (!advisor_weigh(advisor, &scenario, &advice))
@@ -38,7 +38,7 @@ static void try_flattening(struct advisor *advisor, uint32_t index)
 
 void advise_on_recursion(struct advisor *advisor)
 {
-    const struct rows *families = &advisor->profile->families;
+    const struct profile_rows *families = &advisor->profile->families;
     for (uint32_t i = 0; i < families->count; i++)
         if (families->items[i].depth >= DEEP_RECURSION &&
             advisor_may_matter(advisor, families->items[i].recursive_ns))
@@ -49,7 +49,7 @@ static int64_t host_ns(const struct profile *profile, const struct unit *unit, u
 {
     int64_t total_ns = 0;
     VEC_EACH (index, &unit->passes) {
-        const struct pass *pass = &profile->passes.items[*index];
+        const struct compiler_pass *pass = &profile->passes.items[*index];
         const struct cost *cost =
             pass->arch == profile->host ? costs_find(&pass->costs[ROW_FAMILY], family) : NULL;
         total_ns += cost ? cost->total_ns : 0;
@@ -60,12 +60,12 @@ static int64_t host_ns(const struct profile *profile, const struct unit *unit, u
 static void try_guarding(struct advisor *advisor, uint32_t index)
 {
     const struct profile *profile = advisor->profile;
-    const struct row *family = &profile->families.items[index];
+    const struct profile_row *family = &profile->families.items[index];
     struct scenario scenario = advisor_scenario(advisor);
     int64_t units = 0;
     VEC_EACH (unit, &profile->units) {
         int64_t spent_ns = host_ns(profile, unit, index);
-        scenario_save(&scenario, unit, spent_ns);
+        scenario_reduce(&scenario, unit, spent_ns);
         units += spent_ns > 0;
     }
     struct advice advice = {.rule = "device-code-in-host-pass",

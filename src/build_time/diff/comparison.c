@@ -55,7 +55,7 @@ static void match_names(struct comparison *comparison, enum row_kind rows, enum 
 }
 
 // Fills `subjects` with the subject of each path, by side. Frees the paths.
-static void match_paths(struct comparison *comparison, enum subject_kind kind, string_list *paths,
+static void match_paths(struct comparison *comparison, enum subject_kind kind, label_list *paths,
                         uint32_t **subjects)
 {
     VEC_RESERVE(&comparison->subjects,
@@ -65,12 +65,13 @@ static void match_paths(struct comparison *comparison, enum subject_kind kind, s
     for (enum side side = BEFORE; side <= AFTER; side++) {
         subjects[side] = ARENA_ARRAY(&comparison->diff->arena, uint32_t, paths[side].count);
         for (size_t i = 0; i < paths[side].count; i++) {
-            subjects[side][i] =
-                side == AFTER && partners[i] != NO_INDEX
-                    ? subjects[BEFORE][partners[i]]
-                    : add_subject(comparison, kind, hash_key(str_from(paths[side].items[i])));
-            measure(&comparison->subjects.items[subjects[side][i]], side, paths[side].items[i], 0,
-                    0);
+            struct path_label label = paths[side].items[i];
+            subjects[side][i] = side == AFTER && partners[i] != NO_INDEX
+                                    ? subjects[BEFORE][partners[i]]
+                                    : add_subject(comparison, kind, hash_key(str_from(label.text)));
+            struct subject *subject = &comparison->subjects.items[subjects[side][i]];
+            measure(subject, side, label.text, 0, 0);
+            subject->label = label;
         }
         VEC_FREE(&paths[side]);
     }
@@ -81,7 +82,7 @@ static void describe_headers(struct comparison *comparison, enum side side)
 {
     const struct profile *profile = comparison->diff->profiles[side];
     const uint32_t *subjects = comparison->of_rows[side][ROW_HEADER];
-    const struct chains *chains = rank_chains(profile, &comparison->diff->arena);
+    const struct include_chains *chains = rank_chains(profile, &comparison->diff->arena);
     for (size_t i = 0; i < profile->headers.count; i++) {
         struct subject *subject = &comparison->subjects.items[subjects[i]];
         const struct branch *commonest = chains[i].best[0];
@@ -99,13 +100,14 @@ static void describe_headers(struct comparison *comparison, enum side side)
 
 static void match_headers(struct comparison *comparison)
 {
-    string_list paths[2] = {0};
+    label_list paths[2] = {0};
     uint32_t *subjects[2];
     for (enum side side = BEFORE; side <= AFTER; side++) {
         const struct profile *profile = comparison->diff->profiles[side];
         VEC_EACH (row, &profile->headers)
             VEC_PUSH(&paths[side],
-                     profile_short_path(profile, profile_text(profile, row->name)).data);
+                     path_label_plain(
+                         profile_short_path(profile, profile_text(profile, row->name)).data));
     }
     match_paths(comparison, SUBJECT_HEADER, paths, subjects);
     for (enum side side = BEFORE; side <= AFTER; side++) {
@@ -115,7 +117,7 @@ static void match_headers(struct comparison *comparison)
 }
 
 static void add_pass(const struct comparison *comparison, struct trial *trial, struct map *items,
-                     enum side side, const struct pass *pass)
+                     enum side side, const struct compiler_pass *pass)
 {
     trial->template_work[side] += pass->template_work;
     trial->other_work[side] += pass->other_work;
@@ -146,7 +148,7 @@ static void add_trial(struct comparison *comparison, uint32_t subject, const str
         trial.total_ns[side] = archs[side]->times.total_ns;
         trial.backend_ns[side] = archs[side]->times.backend_ns;
         if (units[side]->command != NO_INDEX) {
-            const struct launch *command = &profile->commands.items[units[side]->command];
+            const struct compile_command *command = &profile->commands.items[units[side]->command];
             trial.paused_ns =
                 MAX(trial.paused_ns, command->cpu_ns ? command->wall_ns - command->cpu_ns : 0);
             trial.crowding[side] =
@@ -200,11 +202,11 @@ static void compare_units(struct comparison *comparison, uint32_t subject,
 static void match_units(struct comparison *comparison)
 {
     const struct profile *const *profiles = comparison->diff->profiles;
-    string_list paths[2] = {0};
+    label_list paths[2] = {0};
     uint32_t *subjects[2], first = (uint32_t)comparison->subjects.count;
     for (enum side side = BEFORE; side <= AFTER; side++)
         VEC_EACH (unit, &profiles[side]->units)
-            VEC_PUSH(&paths[side], profile_short_path(profiles[side], str_from(unit->name)).data);
+            VEC_PUSH(&paths[side], unit_label(profiles[side], unit));
     match_paths(comparison, SUBJECT_UNIT, paths, subjects);
 
     size_t count = comparison->subjects.count - first;
@@ -225,14 +227,14 @@ static void match_units(struct comparison *comparison)
 // With only ninja's logs, the steps take the place of units.
 static void match_steps(struct comparison *comparison)
 {
-    string_list paths[2] = {0};
+    label_list paths[2] = {0};
     VEC(int64_t) durations_ns[2] = {0};
     uint32_t *subjects[2], first = (uint32_t)comparison->subjects.count;
     for (enum side side = BEFORE; side <= AFTER; side++) {
         VEC_EACH (schedule, &comparison->diff->profiles[side]->schedules) {
             VEC_EACH (step, &schedule->steps) {
                 if (step->kind != STEP_PHONY) {
-                    VEC_PUSH(&paths[side], step->output);
+                    VEC_PUSH(&paths[side], path_label_plain(step->output));
                     VEC_PUSH(&durations_ns[side], step->duration_ns);
                 }
             }

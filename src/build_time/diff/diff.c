@@ -37,6 +37,7 @@ static void blame_items(struct comparison *comparison, const struct trial *trial
         if (llabs(change_ns) > subject->unit_change_ns) {
             subject->unit_change_ns = llabs(change_ns);
             subject->unit = comparison->subjects.items[trial->subject].name;
+            subject->unit_path = comparison->subjects.items[trial->subject].label.path;
         }
     }
     map_free(&items);

@@ -15,13 +15,15 @@ enum subject_kind {
 // Something that is in either build. Pairs are by enum side.
 struct subject {
     enum subject_kind kind;
-    const char *name; // as the second build has it, if it does
+    const char *name;        // as the second build has it, if it does
+    struct path_label label; // of a unit or a header; its text is `name`
     bool exists[2];
     // As measured: a family's self time, and the total of anything else.
     int64_t measured_ns[2], count[2];
-    int64_t change_ns;    // what is real, in the time of the first build
-    const char *includer; // of a header, most often; null for a source file
-    const char *unit;     // in which it changed most, or null
+    int64_t change_ns;     // what is real, in the time of the first build
+    const char *includer;  // of a header, most often; null for a source file
+    const char *unit;      // in which it changed most, or null
+    const char *unit_path; // that name without its variant
     int64_t unit_change_ns;
 };
 

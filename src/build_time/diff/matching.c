@@ -75,21 +75,21 @@ uint64_t matching_name_key(str name, struct buffer *scratch)
 }
 
 // A path's last `count` components.
-static uint64_t tail_key(const char *text, size_t count, bool keeps_remark)
+static uint64_t tail_key(struct path_label label, size_t count, bool keeps_variant)
 {
-    str whole = str_from(text), path = str_take(whole, str_find(whole, " ["));
+    str whole = str_from(label.text), path = str_take(whole, strlen(label.path));
     size_t start = path.length;
     for (; start && (path.data[start - 1] != '/' || --count); start--)
         continue;
-    return hash_key(str_drop(keeps_remark ? whole : path, start));
+    return hash_key(str_drop(keeps_variant ? whole : path, start));
 }
 
 struct pairing {
-    const string_list *sides[2];
+    const label_list *sides[2];
     uint32_t *partners[2];
 };
 
-static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_remark)
+static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_variant)
 {
     enum {
         SEVERAL = NO_INDEX - 1
@@ -99,7 +99,7 @@ static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_remar
         for (size_t i = 0; i < pairing->sides[side]->count; i++) {
             if (pairing->partners[side][i] != NO_INDEX)
                 continue;
-            uint64_t key = tail_key(pairing->sides[side]->items[i], count, keeps_remark);
+            uint64_t key = tail_key(pairing->sides[side]->items[i], count, keeps_variant);
             if (map_get_or_put(&holders[side], key, i) != i)
                 map_put(&holders[side], key, SEVERAL);
         }
@@ -107,7 +107,7 @@ static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_remar
     for (uint32_t i = 0; i < pairing->sides[1]->count; i++) {
         if (pairing->partners[1][i] != NO_INDEX)
             continue;
-        uint64_t key = tail_key(pairing->sides[1]->items[i], count, keeps_remark);
+        uint64_t key = tail_key(pairing->sides[1]->items[i], count, keeps_variant);
         uint32_t partner = map_get(&holders[0], key);
         if (partner < SEVERAL && map_get(&holders[1], key) == i) {
             pairing->partners[1][i] = partner;
@@ -118,7 +118,7 @@ static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_remar
     map_free(&holders[1]);
 }
 
-uint32_t *matching_pair_paths(const string_list *before, const string_list *after)
+uint32_t *matching_pair_paths(const label_list *before, const label_list *after)
 {
     struct pairing pairing = {.sides = {before, after}};
     for (size_t side = 0; side < 2; side++) {
@@ -126,9 +126,9 @@ uint32_t *matching_pair_paths(const string_list *before, const string_list *afte
         pairing.partners[side] = memset(memory_alloc(size), 0xFF, size);
     }
     pair_by_tail(&pairing, SIZE_MAX, true);
-    for (int keeps_remark = 1; keeps_remark >= 0; keeps_remark--)
+    for (int keeps_variant = 1; keeps_variant >= 0; keeps_variant--)
         for (size_t count = MAX_COMPONENTS; count; count--)
-            pair_by_tail(&pairing, count, keeps_remark);
+            pair_by_tail(&pairing, count, keeps_variant);
     free(pairing.partners[0]);
     return pairing.partners[1];
 }

@@ -92,15 +92,14 @@ static void add_change(struct table *table, const struct subject *subject)
               cell_number(describe_counts(arena, subject),
                           (double)(subject->count[AFTER] - subject->count[BEFORE])),
               cell_text(kinds[subject->kind].title),
-              kinds[subject->kind].is_path ? cell_path(subject->name) : cell_code(subject->name));
+              kinds[subject->kind].is_path ? cell_label(subject->label) : cell_code(subject->name));
     if (!subject->unit)
         return;
     const char *via = subject->includer ? arena_printf(arena, "via %s, ",
                                                        path_name(str_from(subject->includer)).data)
                                         : "";
-    str unit = str_from(subject->unit);
     table_add_note(table, arena_printf(arena, "%smost in %.*s", via,
-                                       STR_ARG(path_name(str_take(unit, str_find(unit, " ["))))));
+                                       STR_ARG(path_name(str_from(subject->unit_path)))));
 }
 
 // Counts the subject against its kind's limit.

@@ -11,7 +11,7 @@ struct dialect {
 
     // Fills in the tool, source, times and, if the trace says, the architecture.
     void (*describe)(const struct timeline *timeline, const struct timeline_process *process,
-                     struct names *names, struct pass *pass);
+                     struct names *names, struct compiler_pass *pass);
 };
 
 extern const struct dialect dialect_clang, dialect_lld, dialect_nvcc;

@@ -41,7 +41,7 @@ static void measure_unseen(const struct timeline_process *process, struct times 
 }
 
 static void describe_clang(const struct timeline *timeline, const struct timeline_process *process,
-                           struct names *names, struct pass *pass)
+                           struct names *names, struct compiler_pass *pass)
 {
     (void)timeline;
     pass->tool = TOOL_CLANG;
@@ -64,7 +64,7 @@ static bool is_lld(const struct timeline *timeline, const struct timeline_proces
 }
 
 static void describe_lld(const struct timeline *timeline, const struct timeline_process *process,
-                         struct names *names, struct pass *pass)
+                         struct names *names, struct compiler_pass *pass)
 {
     (void)timeline, (void)names;
     pass->tool = TOOL_LLD;

@@ -39,7 +39,7 @@ static name_id find_invocation(const struct timeline *timeline, struct names *na
 }
 
 static void describe_nvcc(const struct timeline *timeline, const struct timeline_process *process,
-                          struct names *names, struct pass *pass)
+                          struct names *names, struct compiler_pass *pass)
 {
     str arch, source = source_of(timeline, process, &arch);
     pass->tool = TOOL_NVCC;

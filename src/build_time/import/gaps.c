@@ -35,8 +35,7 @@ static const char *count_with_examples(struct profile *profile, const string_lis
     struct buffer text = {0};
     buffer_printf(&text, "%s (", quantity_of(&profile->arena, (int64_t)paths->count, noun));
     for (size_t i = 0; i < MIN(paths->count, EXAMPLES_NAMED); i++) {
-        str path = str_from(paths->items[i]);
-        str name = path_name(str_take(path, str_find(path, " [")));
+        str name = path_name(str_from(paths->items[i]));
         buffer_printf(&text, "%s%s", i ? ", " : "", prose_code(&profile->arena, name));
     }
     buffer_puts(&text, paths->count > EXAMPLES_NAMED ? ", …)" : ")");
@@ -70,7 +69,7 @@ static void check_mixture(struct profile *profile)
     string_list others = {0};
     VEC_EACH (unit, &profile->units)
         if (profile->build.known && unit->command == NO_INDEX)
-            VEC_PUSH(&others, unit->name);
+            VEC_PUSH(&others, unit->path);
     if (others.count || profile->builds.count > 1)
         report(
             profile, RULE_MIXED_BUILDS, SEVERITY_WARNING,
@@ -162,7 +161,7 @@ static void find_missing_archs(struct profile *profile, struct unit *unit)
     // A pass that is known only by its vendor could be any of those that were asked for.
     bool has_vague = false;
     VEC_EACH (entry, &unit->archs)
-        has_vague |= arch_is_vague(profile_text(profile, entry->arch));
+        has_vague |= arch_is_generic(profile_text(profile, entry->arch));
     VEC_EACH (arch, &unit->wanted_archs)
         if (!has_vague &&
             !arch_list_find(&unit->archs, names_intern(profile->names, str_from(*arch))))
@@ -179,7 +178,7 @@ static void check_devices(struct profile *profile)
     VEC_EACH (unit, &profile->units) {
         find_missing_archs(profile, unit);
         if (unit->lacks_device)
-            VEC_PUSH(&units, unit->name);
+            VEC_PUSH(&units, unit->path);
         if (unit->missing_archs.count)
             arch = unit->missing_archs.items[0];
     }
@@ -209,7 +208,7 @@ static void check_device_code(struct profile *profile)
         VEC_EACH (entry, &unit->archs)
             lacks_code |= stops_at_bitcode(profile, entry);
         if (lacks_code && unit->command == NO_INDEX && unit->tools == 1U << TOOL_CLANG)
-            VEC_PUSH(&units, unit->name);
+            VEC_PUSH(&units, unit->path);
     }
     if (units.count)
         report(profile, RULE_NO_DEVICE_CODEGEN, SEVERITY_NOTE,
@@ -224,9 +223,9 @@ static void check_nvcc(struct profile *profile)
     string_list without_table = {0}, without_trace = {0};
     VEC_EACH (unit, &profile->units) {
         if (unit->tools == 1U << TOOL_NVCC)
-            VEC_PUSH(&without_table, unit->name);
+            VEC_PUSH(&without_table, unit->path);
         if (unit->tools == 1U << TOOL_NVCC_CSV)
-            VEC_PUSH(&without_trace, unit->name);
+            VEC_PUSH(&without_trace, unit->path);
     }
     if (without_table.count)
         report(profile, RULE_NVCC_NO_TABLE, SEVERITY_NOTE,
@@ -280,13 +279,13 @@ static void check_freshness(struct profile *profile)
         struct stat source;
         bool has_source = find_source(profile, unit, &arena, &source);
         VEC_EACH (file, &unit->files) {
-            struct input *trace = &profile->inputs.items[*file];
+            struct input_file *trace = &profile->inputs.items[*file];
             trace->is_stale |= has_source && !trace->origin && !trace->stream &&
                                trace->modified_ns < file_status_modified_ns(&source);
             unit->is_stale |= trace->is_stale;
         }
         if (unit->is_stale)
-            VEC_PUSH(&units, unit->name);
+            VEC_PUSH(&units, unit->path);
         arena_free(&arena);
     }
     if (units.count)

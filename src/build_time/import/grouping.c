@@ -53,7 +53,7 @@ static uint32_t exact_unit(struct grouping *grouping, uint32_t file, name_id sou
     return unit == profile->units.count ? add_unit(profile, source) : unit;
 }
 
-static void join(struct profile *profile, struct pass *pass, uint32_t index)
+static void join(struct profile *profile, struct compiler_pass *pass, uint32_t index)
 {
     struct unit *unit = &profile->units.items[index];
     pass->unit = index;
@@ -67,7 +67,7 @@ static void join(struct profile *profile, struct pass *pass, uint32_t index)
 static uint32_t command_unit(struct grouping *grouping, uint32_t index, const char *source)
 {
     struct profile *profile = grouping->profile;
-    const struct launch *command = &profile->commands.items[index];
+    const struct compile_command *command = &profile->commands.items[index];
     const char *path = path_join(&profile->arena, command->directory, source);
     name_id name =
         names_intern(profile->names, str_from(path_normalize(&profile->arena, str_from(path))));
@@ -82,19 +82,19 @@ static uint32_t command_unit(struct grouping *grouping, uint32_t index, const ch
 // Of the trace called `name` in the same folder, on the same machine, as `file`.
 static uint64_t trace_key(const struct profile *profile, uint32_t file, str name)
 {
-    const struct input *input = &profile->inputs.items[file];
+    const struct input_file *input = &profile->inputs.items[file];
     return combine(hash_key(path_folder(str_from(input->path))) + input->origin,
                    hash_key(trace_name_uncompressed(name)));
 }
 
 // The job of nvcc names no source and no architecture: its passes do. One of lld with an
 // architecture is the second half of a device pass.
-static void claim_trace(struct grouping *grouping, uint32_t command, const struct launch_job *job,
+static void claim_trace(struct grouping *grouping, uint32_t command, const struct command_job *job,
                         size_t first_pass)
 {
     struct profile *profile = grouping->profile;
     uint32_t file = profile->passes.items[first_pass].file;
-    for (struct pass *pass = &profile->passes.items[first_pass];
+    for (struct compiler_pass *pass = &profile->passes.items[first_pass];
          pass < profile->passes.items + profile->passes.count && pass->file == file; pass++) {
         const char *source = *job->source ? job->source : profile_text(profile, pass->source).data;
         if (pass->unit != NO_INDEX || (pass->tool == TOOL_LLD && !*job->arch))
@@ -109,14 +109,14 @@ static void claim_trace(struct grouping *grouping, uint32_t command, const struc
 static void add_launcher_pass(struct grouping *grouping, uint32_t index, uint32_t source)
 {
     struct profile *profile = grouping->profile;
-    const struct launch *command = &profile->commands.items[index];
+    const struct compile_command *command = &profile->commands.items[index];
     struct gcc_table table = source < command->gcc_tables.count ? command->gcc_tables.items[source]
                                                                 : (struct gcc_table){0};
     int64_t shared_ns = command->wall_ns;
     VEC_EACH (other, &command->gcc_tables)
         shared_ns -= other->total_ns;
     int64_t share_us = shared_ns / NS_PER_US / (int64_t)command->sources.count;
-    struct pass pass = {
+    struct compiler_pass pass = {
         .tool = TOOL_LAUNCHER,
         .file = command->file,
         .ordinal = source,
@@ -137,7 +137,7 @@ static void add_launcher_pass(struct grouping *grouping, uint32_t index, uint32_
 static void group_command(struct grouping *grouping, uint32_t index, const struct map *traces)
 {
     struct profile *profile = grouping->profile;
-    const struct launch *command = &profile->commands.items[index];
+    const struct compile_command *command = &profile->commands.items[index];
     size_t first_unit = profile->units.count;
     VEC_EACH (job, &command->jobs) {
         uint32_t first_pass =
@@ -177,7 +177,8 @@ static void group_recorded(struct grouping *grouping)
 // --- Units that must be worked out
 
 // 0 if the pass has no such key.
-static uint64_t key_of(const struct profile *profile, const struct pass *pass, enum key key)
+static uint64_t key_of(const struct profile *profile, const struct compiler_pass *pass,
+                       enum key key)
 {
     str stem = trace_name_stem(str_from(profile_path(profile, pass->file)));
     if (pass->tool == TOOL_CLANG && pass->arch != profile->host)
@@ -199,7 +200,7 @@ static uint64_t key_of(const struct profile *profile, const struct pass *pass, e
     }
 }
 
-static void offer_unit(struct grouping *grouping, const struct pass *pass, enum key first,
+static void offer_unit(struct grouping *grouping, const struct compiler_pass *pass, enum key first,
                        enum key last)
 {
     for (enum key key = first; key <= last; key++) {
@@ -214,19 +215,20 @@ static void offer_unit(struct grouping *grouping, const struct pass *pass, enum 
 }
 
 static bool has_room_for(const struct profile *profile, const struct unit *unit,
-                         const struct pass *pass, enum key key)
+                         const struct compiler_pass *pass, enum key key)
 {
     if (unit->source && pass->source && unit->source != pass->source)
         return false;
     if (pass->tool == TOOL_NVCC_CSV)
         return !unit->object;
     // Passes that came in one file belong together, though they cannot be told apart.
-    bool vague = arch_is_vague(profile_text(profile, pass->arch));
+    bool vague = arch_is_generic(profile_text(profile, pass->arch));
     return (vague && key == KEY_STEM) || !arch_list_find(&unit->archs, pass->arch);
 }
 
 // The earliest unit with the pass's key that it fits, or NO_INDEX.
-static uint32_t find_unit(const struct grouping *grouping, const struct pass *pass, enum key key)
+static uint32_t find_unit(const struct grouping *grouping, const struct compiler_pass *pass,
+                          enum key key)
 {
     const struct profile *profile = grouping->profile;
     uint32_t found = NO_INDEX;
@@ -238,19 +240,19 @@ static uint32_t find_unit(const struct grouping *grouping, const struct pass *pa
     return found;
 }
 
-static bool is_loose(const struct pass *pass, enum tool tool)
+static bool is_loose(const struct compiler_pass *pass, enum pass_tool tool)
 {
     return pass->tool == tool && pass->unit == NO_INDEX;
 }
 
-static void try_joining(struct grouping *grouping, struct pass *pass, enum key key)
+static void try_joining(struct grouping *grouping, struct compiler_pass *pass, enum key key)
 {
     uint32_t unit = is_loose(pass, TOOL_CLANG) ? find_unit(grouping, pass, key) : NO_INDEX;
     if (unit != NO_INDEX)
         join(grouping->profile, pass, unit);
 }
 
-static void found_unit(struct grouping *grouping, struct pass *pass)
+static void found_unit(struct grouping *grouping, struct compiler_pass *pass)
 {
     join(grouping->profile, pass, add_unit(grouping->profile, pass->source));
     offer_unit(grouping, pass, KEY_STEM, KEY_NAME);
@@ -276,8 +278,8 @@ static void group_clang(struct grouping *grouping)
 }
 
 // All rows of one compile follow the first of them that finds a unit.
-static void place_table_row(struct grouping *grouping, struct map *compiles, struct pass *row,
-                            enum key key)
+static void place_table_row(struct grouping *grouping, struct map *compiles,
+                            struct compiler_pass *row, enum key key)
 {
     struct profile *profile = grouping->profile;
     uint64_t compile =

@@ -114,14 +114,14 @@ static void end_document(void *file)
 }
 
 // The file's name can give the architecture; the names of its passes can give only the vendor.
-static name_id guess_arch(const struct profile *profile, const struct pass *pass)
+static name_id guess_arch(const struct profile *profile, const struct compiler_pass *pass)
 {
     str stem = trace_name_stem(str_from(profile_path(profile, pass->file)));
     str arch = trace_name_take_arch(&stem);
     if (pass->targets == TARGET_CPU)
         return profile->host;
     if (!arch.length && pass->targets & (TARGET_AMDGPU | TARGET_NVPTX))
-        arch = pass->targets & TARGET_AMDGPU ? STR(ARCH_SOME_AMD) : STR(ARCH_SOME_NVIDIA);
+        arch = pass->targets & TARGET_AMDGPU ? STR(ARCH_GENERIC_AMD) : STR(ARCH_GENERIC_NVIDIA);
     return arch.length ? names_intern(profile->names, arch) : profile->host;
 }
 
@@ -129,7 +129,7 @@ static void add_process(struct reading *reading, const struct timeline *timeline
                         const struct timeline_process *process, uint32_t ordinal)
 {
     struct profile *profile = reading->intake->profile;
-    struct pass pass = {
+    struct compiler_pass pass = {
         .file = reading->file,
         .ordinal = ordinal,
         .times.events = process->events,
@@ -289,11 +289,11 @@ void intake_files(struct profile *profile, const struct walk *walk,
     };
     VEC_EACH (file, &walk->files)
         VEC_PUSH(&profile->inputs,
-                 (struct input){.path = file->path,
-                                .absolute = path_absolute(&profile->arena, file->path),
-                                .size = file->size,
-                                .modified_ns = file->modified_ns,
-                                .stream = file->stream});
+                 (struct input_file){.path = file->path,
+                                     .absolute = path_absolute(&profile->arena, file->path),
+                                     .size = file->size,
+                                     .modified_ns = file->modified_ns,
+                                     .stream = file->stream});
     pthread_mutex_init(&intake.profile_lock, NULL);
     read_round(&intake, FOLLOW_UP_NONE, options);
     read_round(&intake, FOLLOW_UP_SORT, options);

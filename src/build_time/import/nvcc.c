@@ -22,7 +22,8 @@ str nvcc_invocation(str text)
     return str_cut_prefix(&rest, "tmpxft_") ? str_next(&rest, '_') : STR("");
 }
 
-void nvcc_describe_step(struct pass *pass, struct names *names, str step, str source, str arch)
+void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str step, str source,
+                        str arch)
 {
     struct arena arena = {0};
     pass->step = nvcc_step_phase(step);
@@ -34,7 +35,7 @@ void nvcc_describe_step(struct pass *pass, struct names *names, str step, str so
     arena_free(&arena);
 }
 
-void nvcc_set_duration(struct pass *pass, int64_t duration_ns)
+void nvcc_set_duration(struct compiler_pass *pass, int64_t duration_ns)
 {
     bool is_frontend = pass->step == PHASE_PREPROCESS || pass->step == PHASE_CUDAFE;
     pass->times = (struct times){
@@ -64,11 +65,11 @@ static name_id real_arch(struct profile *profile, const uint32_t *passes, size_t
 
 // The table's rows keep what the traced step does not account for.
 static void subtract_from_table(struct profile *profile, const uint32_t *passes, size_t count,
-                                const struct pass *traced)
+                                const struct compiler_pass *traced)
 {
     int64_t left_ns = traced->times.total_ns;
     for (size_t i = 0; i < count; i++) {
-        struct pass *row = &profile->passes.items[passes[i]];
+        struct compiler_pass *row = &profile->passes.items[passes[i]];
         if (row->tool == TOOL_NVCC_CSV && row->step == traced->step && row->arch == traced->arch) {
             int64_t shared_ns = MIN(left_ns, row->times.total_ns);
             nvcc_set_duration(row, row->times.total_ns - shared_ns);
@@ -80,7 +81,7 @@ static void subtract_from_table(struct profile *profile, const uint32_t *passes,
 void nvcc_reconcile(struct profile *profile, const uint32_t *passes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct pass *pass = &profile->passes.items[passes[i]];
+        struct compiler_pass *pass = &profile->passes.items[passes[i]];
         pass->arch = real_arch(profile, passes, count, pass->arch);
         if (pass->tool == TOOL_NVCC_CSV)
             nvcc_set_duration(pass, pass->table_ns);

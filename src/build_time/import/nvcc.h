@@ -10,10 +10,11 @@ enum phase nvcc_step_phase(str step);
 str nvcc_invocation(str text);
 
 // Sets the step, source and architecture of `pass`.
-void nvcc_describe_step(struct pass *pass, struct names *names, str step, str source, str arch);
+void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str step, str source,
+                        str arch);
 
 // Sets the times of a step that is not itemised.
-void nvcc_set_duration(struct pass *pass, int64_t duration_ns);
+void nvcc_set_duration(struct compiler_pass *pass, int64_t duration_ns);
 
 // Settles the nvcc passes of one unit, given by their indexes: gives the two names of an
 // architecture (compute_80, sm_80) one, and counts a step that both sources report once, at the

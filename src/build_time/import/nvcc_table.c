@@ -39,7 +39,7 @@ struct compile {
 
 struct nvcc_step {
     uint32_t compile;
-    struct pass pass;
+    struct compiler_pass pass;
 };
 
 struct table {
@@ -110,7 +110,8 @@ static bool is_of_a_link(struct table *table, const str *fields)
 }
 
 // NO_INDEX for a row of no compile.
-static uint32_t find_compile(struct table *table, const struct pass *pass, const str *fields)
+static uint32_t find_compile(struct table *table, const struct compiler_pass *pass,
+                             const str *fields)
 {
     if (is_of_a_link(table, fields))
         return NO_INDEX;
@@ -198,7 +199,7 @@ static void add_latest(const struct table *table, struct profile *profile, uint3
         const struct compile *compile = &table->compiles.items[step->compile];
         if (map_get(&latest, map_pair(compile->source, compile->object)) != step->compile)
             continue;
-        struct pass pass = step->pass;
+        struct compiler_pass pass = step->pass;
         pass.file = file;
         pass.ordinal = ordinal++;
         pass.source = compile->source;

@@ -4,8 +4,6 @@
 #include "common/base/quantity.h"
 #include "common/shim_api/shim_protocol.h"
 
-#define BUILD_RECORD_KEY "kernkit_build"
-
 bool record_recognizes(str key)
 {
     return STR_IS_ANY(key, SHIM_RECORD_KEY, BUILD_RECORD_KEY);
@@ -29,7 +27,7 @@ static struct gcc_table read_gcc_table(const json_t *rows)
     };
 }
 
-static void read_arguments(struct launch *command, const json_t *arguments)
+static void read_arguments(struct compile_command *command, const json_t *arguments)
 {
     for (size_t i = 0; i < json_array_size(arguments); i++) {
         const char *text = json_string_value(json_array_get(arguments, i));
@@ -45,7 +43,7 @@ static void read_arguments(struct launch *command, const json_t *arguments)
 static void read_command(struct profile *profile, uint32_t file, const json_t *object)
 {
     struct arena *arena = &profile->arena;
-    struct launch command = {
+    struct compile_command command = {
         .file = file,
         .is_link = strcmp(json_member_text(object, "kind", arena), "link") == 0,
         .compiler = json_member_text(object, "compiler", arena),
@@ -72,9 +70,9 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
     const json_t *jobs = json_object_get(object, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
-        VEC_PUSH(&command.jobs, (struct launch_job){member_path(job, "source", arena),
-                                                    json_member_text(job, "arch", arena),
-                                                    json_member_text(job, "trace", arena)});
+        VEC_PUSH(&command.jobs, (struct command_job){member_path(job, "source", arena),
+                                                     json_member_text(job, "arch", arena),
+                                                     json_member_text(job, "trace", arena)});
     }
     VEC_PUSH(&profile->commands, command);
 }
@@ -111,19 +109,4 @@ bool record_read(struct profile *profile, uint32_t file, str key, str value, str
         read_build(profile, file, object);
     json_decref(object);
     return ok;
-}
-
-const char *record_of_build(const struct build *build, struct arena *arena)
-{
-    json_t *record = json_pack(
-        "{s{si so so sI sb so sI sI sI}}", BUILD_RECORD_KEY, "schema", SHIM_RECORD_SCHEMA,
-        "command", json_text_or_null(build->command), "root", json_text_or_null(build->root),
-        "status", (json_int_t)build->status, "interrupted", build->interrupted, "wall_us",
-        json_us(build->wall_ns), "granularity_us", (json_int_t)build->granularity_us, "jobs",
-        (json_int_t)build->jobs, "cores", (json_int_t)build->cores);
-    char *text = json_dumps(record, JSON_INDENT(2));
-    const char *copy = arena_printf(arena, "%s\n", text);
-    free(text);
-    json_decref(record);
-    return copy;
 }

@@ -10,6 +10,3 @@ bool record_recognizes(str key);
 
 // Adds the command or the build to the profile.
 bool record_read(struct profile *profile, uint32_t file, str key, str value, struct error *error);
-
-// The content of the build's record, which lives in the arena.
-const char *record_of_build(const struct build *build, struct arena *arena);

@@ -6,12 +6,12 @@
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
-typedef VEC(const struct launch *) launch_list;
+typedef VEC(const struct compile_command *) launch_list;
 
 // The log may have been added to since the records were made. ninja's clock runs a little longer
 // than the launcher's, which leaves out its own start and its questions to the compiler.
 static struct step *step_of_record(const struct schedule *schedule, const struct map *steps,
-                                   const struct launch *command)
+                                   const struct compile_command *command)
 {
     uint32_t index = step_index_find(steps, command->directory, command->output);
     struct step *step = index == NO_INDEX ? NULL : &schedule->steps.items[index];
@@ -43,7 +43,7 @@ static struct schedule schedule_from_records(const launch_list *commands, const 
     struct schedule schedule = {
         .source = folder, .directory = "/", .problem = "", .order = ORDER_OBSERVED, .runs = 1};
     VEC_EACH (entry, commands) {
-        const struct launch *command = *entry;
+        const struct compile_command *command = *entry;
         int64_t start_us = command->start_us - commands->items[0]->start_us;
         bool is_named = *command->output || !command->sources.count;
         VEC_PUSH(&schedule.steps,
@@ -105,13 +105,13 @@ static struct schedule *find_log_of(struct profile *profile, const launch_list *
 
 static int compare_starts(const void *a, const void *b)
 {
-    const struct launch *first = *(const struct launch *const *)a,
-                        *second = *(const struct launch *const *)b;
+    const struct compile_command *first = *(const struct compile_command *const *)a,
+                                 *second = *(const struct compile_command *const *)b;
     int order = COMPARE(first->start_us, second->start_us);
     return order ? order : COMPARE(first->file, second->file);
 }
 
-static str traces_folder_of(const struct profile *profile, const struct launch *command)
+static str traces_folder_of(const struct profile *profile, const struct compile_command *command)
 {
     return path_folder(path_folder(str_from(profile_path(profile, command->file))));
 }

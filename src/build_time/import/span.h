@@ -55,7 +55,7 @@ struct span {
         uint32_t count;   // of the spans that a total sums up
     };
     uint8_t kind;    // enum span_kind
-    uint8_t targets; // of enum target
+    uint8_t targets; // of enum llvm_target
 };
 
 typedef VEC(struct span) span_list;

@@ -6,7 +6,7 @@
 #include "common/symbols/family.h"
 
 enum {
-    // A span is a landmark if it is this fraction of its pass, or more.
+    // A span is a long_span if it is this fraction of its pass, or more.
     LANDMARK_FRACTION = 50,
 };
 
@@ -20,18 +20,18 @@ typedef VEC(struct cost) cost_list;
 
 struct tally {
     struct profile *profile;
-    struct pass *pass;
+    struct compiler_pass *pass;
     int64_t first_ns;
     bool on_device;
     VEC(struct placed) placed;
     cost_list costs[ROW_LLVM_PASS];
-    VEC(struct landmark) landmarks;
+    VEC(struct long_span) long_spans;
 };
 
 // A row's note of where its cost is may be left from another pass, so it is checked.
-static struct cost *cost_of(cost_list *costs, struct rows *rows, uint32_t index)
+static struct cost *cost_of(cost_list *costs, struct profile_rows *rows, uint32_t index)
 {
-    struct row *row = &rows->items[index];
+    struct profile_row *row = &rows->items[index];
     if (row->cost >= costs->count || costs->items[row->cost].row != index) {
         row->cost = (uint32_t)costs->count;
         VEC_PUSH(costs, (struct cost){.row = index});
@@ -44,8 +44,8 @@ static struct cost *cost_of(cost_list *costs, struct rows *rows, uint32_t index)
 static void add_node(struct tally *tally, enum row_kind kind, uint32_t index,
                      const struct tree_node *node)
 {
-    struct rows *rows = &tally->profile->rows[kind];
-    struct row *row = &rows->items[index];
+    struct profile_rows *rows = &tally->profile->rows[kind];
+    struct profile_row *row = &rows->items[index];
     struct cost *cost = cost_of(&tally->costs[kind], rows, index);
     int64_t duration_ns = node->end_ns - node->start_ns;
     if (row->last_tree != tally->profile->tree_count) {
@@ -71,11 +71,11 @@ static void offer_landmark(struct tally *tally, enum row_kind kind, const struct
     int64_t duration_ns = node->end_ns - node->start_ns;
     if (duration_ns && duration_ns >= tally->pass->times.total_ns / LANDMARK_FRACTION) {
         const struct profile *profile = tally->profile;
-        const struct row *row = &profile->rows[kind].items[VEC_LAST(&tally->placed)->row];
+        const struct profile_row *row = &profile->rows[kind].items[VEC_LAST(&tally->placed)->row];
         name_id name = kind == ROW_HEADER ? row->name : profile->families.items[row->family].name;
-        VEC_PUSH(&tally->landmarks,
-                 (struct landmark){name, kind == ROW_HEADER, node->start_ns - tally->first_ns,
-                                   duration_ns});
+        VEC_PUSH(&tally->long_spans,
+                 (struct long_span){name, kind == ROW_HEADER, node->start_ns - tally->first_ns,
+                                    duration_ns});
     }
 }
 
@@ -92,8 +92,8 @@ static struct placed parent_of(const struct tally *tally, const struct tree_node
                : (struct placed){.row = NO_INDEX, .branch = NO_INDEX};
 }
 
-static void measure_recursion(struct tally *tally, struct row *family, const tree *templates,
-                              struct placed *placed)
+static void measure_recursion(struct tally *tally, struct profile_row *family,
+                              const tree *templates, struct placed *placed)
 {
     const struct tree_node *node = &templates->items[tally->placed.count];
     uint32_t outer = family->last_node;
@@ -120,7 +120,7 @@ static void add_template(struct tally *tally, const tree *templates, const struc
     struct profile *profile = tally->profile;
     struct placed parent = parent_of(tally, node),
                   placed = {.row = rows_find(&profile->templates, node->name)};
-    struct row *row = &profile->templates.items[placed.row];
+    struct profile_row *row = &profile->templates.items[placed.row];
     if (row->family == NO_INDEX) {
         str family = family_of_name(profile_text(profile, node->name));
         row->family = rows_find(&profile->families, names_intern(profile->names, family));
@@ -130,11 +130,11 @@ static void add_template(struct tally *tally, const tree *templates, const struc
     measure_recursion(tally, &profile->families.items[row->family], templates, &placed);
 
     int64_t duration_ns = node->end_ns - node->start_ns;
-    row_offer_place(row, node->place, profile->names);
-    row_offer_worst(row, &(struct row){.worst_ns = duration_ns,
-                                       .worst_pass = pass_key(tally->pass),
-                                       .worst_parent = parent.row,
-                                       .is_class = node->is_class});
+    row_offer_location(row, node->place, profile->names);
+    row_offer_longest(row, &(struct profile_row){.longest_ns = duration_ns,
+                                                 .longest_pass = pass_key(tally->pass),
+                                                 .longest_parent = parent.row,
+                                                 .is_class = node->is_class});
     placed.branch = add_family_branch(&profile->family_tree,
                                       (struct branch){row->family, parent.branch, 1, duration_ns});
     if (profile->keeps_detail)
@@ -171,7 +171,7 @@ static void add_backend(struct tally *tally, const struct backend *backend, bool
     struct profile *profile = tally->profile;
     VEC_EACH (function, &backend->functions) {
         uint32_t index = rows_find(&profile->functions, function->name);
-        struct row *row = &profile->functions.items[index];
+        struct profile_row *row = &profile->functions.items[index];
         struct cost *cost = cost_of(&tally->costs[ROW_FUNCTION], &profile->functions, index);
         int64_t self_ns = function->optimize_ns + function->codegen_ns;
         // ptxas only finishes a function that cicc has been counted for.
@@ -186,14 +186,14 @@ static void add_backend(struct tally *tally, const struct backend *backend, bool
     }
     VEC_EACH (pass, &backend->passes) {
         uint32_t index = rows_find(&profile->llvm_passes, pass->name);
-        struct row *row = &profile->llvm_passes.items[index];
+        struct profile_row *row = &profile->llvm_passes.items[index];
         row->count += pass->count;
         row->self_ns += pass->self_ns;
         row->device_ns += tally->on_device ? pass->self_ns : 0;
     }
 }
 
-static void keep_costs(struct profile *profile, struct pass *pass, enum row_kind kind,
+static void keep_costs(struct profile *profile, struct compiler_pass *pass, enum row_kind kind,
                        cost_list *costs)
 {
     size_t kept = 0;
@@ -205,7 +205,7 @@ static void keep_costs(struct profile *profile, struct pass *pass, enum row_kind
 }
 
 void tally_process(struct profile *profile, const struct timeline_process *process,
-                   struct pass *pass, bool on_device)
+                   struct compiler_pass *pass, bool on_device)
 {
     bool is_nvcc = pass->tool == TOOL_NVCC;
     if (is_nvcc && pass->step != PHASE_CICC && pass->step != PHASE_PTXAS)
@@ -219,10 +219,10 @@ void tally_process(struct profile *profile, const struct timeline_process *proce
     }
     for (enum row_kind kind = 0; kind < ROW_LLVM_PASS; kind++)
         keep_costs(profile, pass, kind, &tally.costs[kind]);
-    pass->landmarks.count = tally.landmarks.count;
-    pass->landmarks.items =
-        ARENA_COPY(&profile->arena, tally.landmarks.items, tally.landmarks.count);
-    VEC_FREE(&tally.landmarks);
+    pass->long_spans.count = tally.long_spans.count;
+    pass->long_spans.items =
+        ARENA_COPY(&profile->arena, tally.long_spans.items, tally.long_spans.count);
+    VEC_FREE(&tally.long_spans);
     VEC_FREE(&tally.placed);
 }
 
@@ -239,7 +239,7 @@ static void name_families(void *context)
         BATCH = 256
     };
     struct family_job *job = context;
-    const struct rows *functions = &job->profile->functions;
+    const struct profile_rows *functions = &job->profile->functions;
     struct buffer family = {0};
     for (size_t first; (first = atomic_fetch_add(&job->next, BATCH)) < functions->count;) {
         for (size_t i = first; i < MIN(first + BATCH, functions->count); i++) {
@@ -252,7 +252,7 @@ static void name_families(void *context)
     buffer_free(&family);
 }
 
-static void add_family_costs(struct profile *profile, struct pass *pass)
+static void add_family_costs(struct profile *profile, struct compiler_pass *pass)
 {
     cost_list costs = {0};
     VEC_EACH (function, &pass->costs[ROW_FUNCTION]) {
@@ -269,11 +269,11 @@ void tally_function_families(struct profile *profile, int threads)
     struct family_job job = {profile, memory_zeroed(profile->functions.count, sizeof(name_id)), 0};
     threads_run(threads, name_families, &job);
     for (size_t i = 0; i < profile->functions.count; i++) {
-        struct row *function = &profile->functions.items[i];
+        struct profile_row *function = &profile->functions.items[i];
         function->count = MAX(function->count, 1);
         if (function->family == NO_INDEX)
             function->family = rows_find(&profile->function_families, job.families[i]);
-        struct row *family = &profile->function_families.items[function->family];
+        struct profile_row *family = &profile->function_families.items[function->family];
         family->count += function->count;
         family->self_ns += function->self_ns;
         family->codegen_ns += function->codegen_ns;

@@ -6,7 +6,7 @@
 #include "build_time/model/profile.h"
 
 void tally_process(struct profile *profile, const struct timeline_process *process,
-                   struct pass *pass, bool on_device);
+                   struct compiler_pass *pass, bool on_device);
 
 // Groups the functions into families, once all processes are in.
 void tally_function_families(struct profile *profile, int threads);

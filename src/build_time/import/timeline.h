@@ -20,7 +20,7 @@ struct timeline_process {
     uint32_t pid;
     name_id name, thread_name;
     name_id source;   // what the front end or the first module says that it compiled
-    unsigned targets; // of enum target
+    unsigned targets; // of enum llvm_target
     int64_t events, first_ns, last_ns, shortest_span_ns;
     int64_t kind_ns[SPAN_KIND_COUNT];  // sums, for the kinds that are few
     int64_t template_work, other_work; // the counts of the totals

@@ -30,12 +30,12 @@ static void add_to_arch(arch_list *archs, name_id arch, const struct times *time
 static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t *passes,
                      size_t count)
 {
-    enum tool tool = profile->passes.items[passes[0]].tool;
+    enum pass_tool tool = profile->passes.items[passes[0]].tool;
     if (tool == TOOL_NVCC || tool == TOOL_NVCC_CSV)
         nvcc_reconcile(profile, passes, count);
     unit->archs.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct pass *pass = &profile->passes.items[passes[i]];
+        const struct compiler_pass *pass = &profile->passes.items[passes[i]];
         times_add(&unit->times, &pass->times);
         times_add(&profile->times, &pass->times);
         add_to_arch(&unit->archs, pass->arch, &pass->times);
@@ -52,14 +52,14 @@ static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t 
 static int compare_by_unit(const void *a, const void *b, void *passes)
 {
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    const struct pass *items = passes;
+    const struct compiler_pass *items = passes;
     int order = COMPARE(items[first].unit, items[second].unit);
     return order ? order : COMPARE(first, second);
 }
 
 static void sum_units(struct profile *profile)
 {
-    const struct pass *passes = profile->passes.items;
+    const struct compiler_pass *passes = profile->passes.items;
     index_list order = {0};
     for (uint32_t i = 0; i < profile->passes.count; i++)
         if (passes[i].unit != NO_INDEX)
@@ -80,7 +80,7 @@ static void consult_database(struct profile *profile, struct unit *unit,
                              const struct database *database)
 {
     VEC_EACH (file, &unit->files) {
-        struct input *input = &profile->inputs.items[*file];
+        struct input_file *input = &profile->inputs.items[*file];
         const struct database_entry *entry =
             input->origin ? NULL
                           : database_find(database, trace_name_stem(str_from(input->absolute)));
@@ -125,37 +125,56 @@ static str cmake_target_of(str place)
     return str_cut_suffix(&target, ".dir") ? target : STR("");
 }
 
-static const char *name_unit(struct profile *profile, const struct unit *unit, int detail)
+static void set_variant(struct profile *profile, struct unit *unit, str variant)
 {
-    str place = place_of(profile, unit), target = cmake_target_of(place);
-    str source = unit->source ? profile_text(profile, unit->source) : place;
-    if (detail == 0)
-        return arena_copy(&profile->arena, source);
-    if (detail == 1 && target.length)
-        place = target;
-    if (detail <= 2)
-        return arena_printf(&profile->arena, "%.*s [%.*s]", STR_ARG(source),
-                            STR_ARG(profile_short_path(profile, place)));
-    return arena_printf(&profile->arena, "%s #%d", unit->name,
-                        (int)(unit - profile->units.items) + 1);
+    unit->variant = arena_copy(&profile->arena, profile_short_path(profile, variant));
+    unit->name = arena_printf(&profile->arena, "%s [%s]", unit->path, unit->variant);
+}
+
+static void name_by_target(struct profile *profile, struct unit *unit)
+{
+    str object = place_of(profile, unit);
+    str target = cmake_target_of(object);
+    set_variant(profile, unit, target.length ? target : object);
+}
+
+static void name_by_object(struct profile *profile, struct unit *unit)
+{
+    set_variant(profile, unit, place_of(profile, unit));
+}
+
+static void name_by_number(struct profile *profile, struct unit *unit)
+{
+    unit->name =
+        arena_printf(&profile->arena, "%s #%td", unit->name, unit - profile->units.items + 1);
+}
+
+static void rename_duplicates(struct profile *profile,
+                              void (*rename_unit)(struct profile *, struct unit *))
+{
+    struct map uses = {0};
+    VEC_EACH (unit, &profile->units) {
+        uint64_t key = hash_key(str_from(unit->name));
+        uint32_t earlier = map_get_or_put(&uses, key, 0);
+        map_put(&uses, key, earlier + 1);
+    }
+    VEC_EACH (unit, &profile->units)
+        if (map_get(&uses, hash_key(str_from(unit->name))) > 1)
+            rename_unit(profile, unit);
+    map_free(&uses);
 }
 
 // A source that is compiled more than once gets its target, its object or a number, as needed.
 static void name_units(struct profile *profile)
 {
-    VEC_EACH (unit, &profile->units)
-        unit->name = name_unit(profile, unit, 0);
-    for (int detail = 1; detail <= 3; detail++) {
-        struct map uses = {0};
-        VEC_EACH (unit, &profile->units) {
-            uint64_t key = hash_key(str_from(unit->name));
-            map_put(&uses, key, map_get_or_put(&uses, key, 0) + 1);
-        }
-        VEC_EACH (unit, &profile->units)
-            if (map_get(&uses, hash_key(str_from(unit->name))) > 1)
-                unit->name = name_unit(profile, unit, detail);
-        map_free(&uses);
+    VEC_EACH (unit, &profile->units) {
+        str path = unit->source ? profile_text(profile, unit->source) : place_of(profile, unit);
+        unit->path = arena_copy(&profile->arena, path);
+        unit->name = unit->path;
     }
+    rename_duplicates(profile, name_by_target);
+    rename_duplicates(profile, name_by_object);
+    rename_duplicates(profile, name_by_number);
 }
 
 static int compare_links(const void *a, const void *b)

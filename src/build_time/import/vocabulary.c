@@ -81,7 +81,7 @@ static const char *const frontend_prefixes[] = {"Parse", "Evaluate", "is", "Chec
 
 static const struct {
     const char *word;
-    enum target target;
+    enum llvm_target target;
 } target_words[] = {
     {"AMDGPU", TARGET_AMDGPU}, {"NVPTX", TARGET_NVPTX}, {"NVVM", TARGET_NVPTX},
     {"X86", TARGET_CPU},       {"AArch64", TARGET_CPU}, {"PowerPC", TARGET_CPU},

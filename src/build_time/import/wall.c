@@ -55,7 +55,7 @@ static void share_among_units(struct profile *profile, uint32_t index)
     free(units_ns);
 }
 
-static void share_among_rows(struct profile *profile, const struct pass *pass)
+static void share_among_rows(struct profile *profile, const struct compiler_pass *pass)
 {
     static const enum row_kind kinds[] = {ROW_FAMILY, ROW_HEADER, ROW_FUNCTION_FAMILY};
     const struct unit *unit = &profile->units.items[pass->unit];

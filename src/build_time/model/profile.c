@@ -125,6 +125,13 @@ str profile_short_path(const struct profile *profile, str path)
     return profile->build.root ? path_below(path, str_from(profile->build.root)) : path;
 }
 
+struct path_label unit_label(const struct profile *profile, const struct unit *unit)
+{
+    str path = str_from(unit->path);
+    size_t root_length = path.length - profile_short_path(profile, path).length;
+    return (struct path_label){unit->name + root_length, unit->path + root_length, unit->variant};
+}
+
 bool profile_is_system_path(const struct profile *profile, str path)
 {
     if (profile_short_path(profile, path).length < path.length)
@@ -171,7 +178,8 @@ void profile_sort_passes(struct profile *profile)
 
 static int compare_commands(const void *a, const void *b)
 {
-    return COMPARE(((const struct launch *)a)->file, ((const struct launch *)b)->file);
+    return COMPARE(((const struct compile_command *)a)->file,
+                   ((const struct compile_command *)b)->file);
 }
 
 static int compare_builds(const void *a, const void *b)
@@ -205,9 +213,9 @@ static int compare_key_with_pass(const void *key, const void *pass)
     return COMPARE(*(const uint64_t *)key, pass_key(pass));
 }
 
-const struct pass *profile_pass(const struct profile *profile, uint64_t key)
+const struct compiler_pass *profile_pass(const struct profile *profile, uint64_t key)
 {
-    return bsearch(&key, profile->passes.items, profile->passes.count, sizeof(struct pass),
+    return bsearch(&key, profile->passes.items, profile->passes.count, sizeof(struct compiler_pass),
                    compare_key_with_pass);
 }
 
@@ -231,16 +239,16 @@ const struct arch_times *unit_arch_in_order(const struct profile *profile, const
                 .items[(place + (unit->archs.items[0].arch == profile->host)) % unit->archs.count];
 }
 
-name_id *profile_family_places(const struct profile *profile)
+name_id *profile_family_locations(const struct profile *profile)
 {
     name_id *places = memory_zeroed(profile->families.count, sizeof *places);
     int64_t *most_ns = memory_zeroed(profile->families.count, sizeof *most_ns);
     VEC_EACH (row, &profile->templates) {
         name_id *place = &places[row->family];
         int order = *place ? COMPARE(row->self_ns, most_ns[row->family]) : 1;
-        if (row->place &&
-            (order > 0 || (!order && names_compare(profile->names, row->place, *place) < 0))) {
-            *place = row->place;
+        if (row->location &&
+            (order > 0 || (!order && names_compare(profile->names, row->location, *place) < 0))) {
+            *place = row->location;
             most_ns[row->family] = row->self_ns;
         }
     }

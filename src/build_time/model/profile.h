@@ -2,10 +2,12 @@
 // It is plain data, owned by the profile and released by profile_free.
 #pragma once
 
+#include "build_time/model/build_record.h"
 #include "build_time/model/rows.h"
 #include "build_time/ninja/schedule.h"
 #include "common/base/walk.h"
 #include "common/report/finding.h"
+#include "common/report/shorten.h"
 
 // Each moment of a compile belongs to exactly one phase.
 enum phase {
@@ -51,7 +53,7 @@ void times_add(struct times *sum, const struct times *more);
 // Gives `phase` as much of `duration_ns` as no other phase has taken from total_ns.
 void times_assign(struct times *times, enum phase phase, int64_t duration_ns);
 
-enum tool {
+enum pass_tool {
     TOOL_CLANG,
     TOOL_LLD,
     TOOL_NVCC,     // from the JSON trace
@@ -60,31 +62,31 @@ enum tool {
 };
 
 // What the names of the LLVM passes say about the target.
-enum target {
+enum llvm_target {
     TARGET_CPU = 1,
     TARGET_AMDGPU = 2,
     TARGET_NVPTX = 4,
 };
 
 // The architecture of a device pass when nothing says more than its vendor.
-#define ARCH_SOME_AMD "amdgpu"
-#define ARCH_SOME_NVIDIA "nvptx"
+#define ARCH_GENERIC_AMD "amdgpu"
+#define ARCH_GENERIC_NVIDIA "nvptx"
 
-static inline bool arch_is_vague(str arch)
+static inline bool arch_is_generic(str arch)
 {
-    return STR_IS_ANY(arch, ARCH_SOME_AMD, ARCH_SOME_NVIDIA);
+    return STR_IS_ANY(arch, ARCH_GENERIC_AMD, ARCH_GENERIC_NVIDIA);
 }
 
 // A long stretch of a pass in one header, or in one family of templates.
-struct landmark {
+struct long_span {
     name_id name;
     bool is_header;
     int64_t start_ns, duration_ns; // from the pass's start
 };
 
 // One run of a compiler for one architecture; for nvcc, one step of such a run.
-struct pass {
-    enum tool tool;
+struct compiler_pass {
+    enum pass_tool tool;
     uint32_t file, ordinal; // the index in `inputs`, and the place among that file's passes
     uint32_t unit;          // NO_INDEX for a link
     name_id source, arch;
@@ -97,11 +99,11 @@ struct pass {
     // Of the templates, only the major costs unless the profile keeps detail.
     struct costs costs[ROW_LLVM_PASS];
     struct {
-        struct landmark *items;
+        struct long_span *items;
         size_t count;
-    } landmarks;
+    } long_spans;
 
-    unsigned targets; // of enum target
+    unsigned targets; // of enum llvm_target
     bool offloads;    // it compiled HIP or CUDA
 
     // nvcc only
@@ -110,13 +112,13 @@ struct pass {
     int64_t table_ns; // a row of its table, before what its trace has is taken away
 };
 
-static inline uint64_t pass_key(const struct pass *pass)
+static inline uint64_t pass_key(const struct compiler_pass *pass)
 {
     return map_pair(pass->file, pass->ordinal);
 }
 
 // Whether it is a thousandth of the pass.
-static inline bool cost_is_major(const struct pass *pass, const struct cost *cost)
+static inline bool cost_is_major(const struct compiler_pass *pass, const struct cost *cost)
 {
     return cost->total_ns >= pass->times.total_ns / 1000;
 }
@@ -130,15 +132,18 @@ typedef VEC(struct arch_times) arch_list;
 
 // One source file compiled into one object, with its host and device passes.
 struct unit {
-    const char *name;               // unique in the profile
-    name_id source;                 // NAME_NONE if nothing named it
+    const char *name; // for display, and unique in the profile: "PATH" or "PATH [VARIANT]"
+    name_id source;   // NAME_NONE if nothing named it
+    const char *path; // the source, or failing that the object or the trace's stem
+    // The CMake target or the object, if other units have the same path. Otherwise null.
+    const char *variant;
     const char *directory, *object; // where it was compiled, and into what; null if unknown
     uint32_t command;               // in `commands`, or NO_INDEX
     struct times times;
     arch_list archs;
     index_list files, passes; // in `inputs` and `passes`
     string_list wanted_archs; // what its command line asked for, where that is known
-    unsigned tools;           // a bit for each enum tool that reported on it
+    unsigned tools;           // a bit for each enum pass_tool that reported on it
     bool offloads;
 
     uint32_t schedule, step; // that compiled it, or NO_INDEX
@@ -151,7 +156,7 @@ struct unit {
 };
 
 // One compiler pass that a command ran, and the trace that it left.
-struct launch_job {
+struct command_job {
     const char *source, *arch, *trace; // "" where they do not apply
 };
 
@@ -160,24 +165,15 @@ struct gcc_table {
 };
 
 // What kernkit-shim recorded about one command: see docs/profile.md.
-struct launch {
+struct compile_command {
     uint32_t file;
     bool is_link;
     bool has_threads, splits_compile; // nvcc was given --threads, or --split-compile
     const char *compiler, *directory, *output, *problem;
     string_list sources;
-    VEC(struct launch_job) jobs;
+    VEC(struct command_job) jobs;
     int64_t status, start_us, wall_ns, cpu_ns, peak_memory_bytes;
     VEC(struct gcc_table) gcc_tables; // one for each source, or none
-};
-
-// What `kernkit profile` recorded about the build as a whole.
-struct build {
-    uint32_t file;
-    bool known, interrupted;
-    const char *command, *root;
-    int64_t status, wall_ns, granularity_us;
-    int64_t jobs, cores; // 0 if unknown
 };
 
 struct link {
@@ -190,7 +186,7 @@ struct skipped {
 };
 
 // A file that was read, now or for a snapshot, with what only the disk could say about it.
-struct input {
+struct input_file {
     const char *path, *absolute;
     int64_t size, modified_ns;
     uint32_t origin; // 0 for the disk; each analysis that went into a snapshot has its own
@@ -209,19 +205,20 @@ struct profile {
 
     bool keeps_detail; // every cost of a template, and `template_pairs`
 
-    VEC(struct input) inputs; // in order of their paths
+    VEC(struct input_file) inputs; // in order of their paths
     VEC(struct skipped) skipped;
     size_t trace_count;
     VEC(struct build) builds;
     struct build build; // known if there is just one; has a root if they all have the same
-    VEC(struct launch) commands;
-    VEC(struct pass) passes;        // in order of pass_key
-    VEC(struct schedule) schedules; // longest first
+    VEC(struct compile_command) commands;
+    VEC(struct compiler_pass) passes; // in order of pass_key
+    VEC(struct schedule) schedules;   // longest first
 
     union {
-        struct rows rows[ROW_KIND_COUNT];
+        struct profile_rows rows[ROW_KIND_COUNT];
         struct {
-            struct rows families, templates, headers, function_families, functions, llvm_passes;
+            struct profile_rows families, templates, headers, function_families, functions,
+                llvm_passes;
         };
     };
     struct branches include_tree, family_tree, template_pairs;
@@ -275,7 +272,10 @@ void profile_sort(struct profile *profile);
 void profile_sort_passes(struct profile *profile);
 
 // The pass with that pass_key, which must exist.
-const struct pass *profile_pass(const struct profile *profile, uint64_t key);
+const struct compiler_pass *profile_pass(const struct profile *profile, uint64_t key);
+
+// The unit's name and its parts, with the path as profile_short_path gives it.
+struct path_label unit_label(const struct profile *profile, const struct unit *unit);
 
 // What the passes of a unit spent on one row.
 struct cost unit_cost(const struct profile *profile, const struct unit *unit, enum row_kind kind,
@@ -287,7 +287,7 @@ const struct arch_times *unit_arch_in_order(const struct profile *profile, const
 
 // For each family, where its member with the most self time is defined, or NAME_NONE.
 // The caller frees the result.
-name_id *profile_family_places(const struct profile *profile);
+name_id *profile_family_locations(const struct profile *profile);
 
 // The entry for `arch`, or null.
 struct arch_times *arch_list_find(const arch_list *archs, name_id arch);

@@ -5,7 +5,7 @@ struct order {
     enum measure measure;
 };
 
-static int64_t measure_of(const struct row *row, enum measure measure)
+static int64_t measure_of(const struct profile_row *row, enum measure measure)
 {
     const int64_t values[] = {row->self_ns, row->total_ns, row->count};
     return values[measure];
@@ -13,8 +13,8 @@ static int64_t measure_of(const struct row *row, enum measure measure)
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
-    const struct row *first = *(const struct row *const *)a,
-                     *second = *(const struct row *const *)b;
+    const struct profile_row *first = *(const struct profile_row *const *)a,
+                             *second = *(const struct profile_row *const *)b;
     const struct order *order = context;
     int result = COMPARE(measure_of(second, order->measure), measure_of(first, order->measure));
     for (enum measure other = MEASURE_SELF; !result && other <= MEASURE_COUNT; other++)
@@ -24,16 +24,17 @@ static int compare_rows(const void *a, const void *b, void *context)
 
 // Candidates gather until there are twice as many as wanted; then the better half sets the bar that
 // later rows must clear. Most of a few hundred thousand rows cost one comparison.
-static struct ranking rank_some(const struct rows *rows,
-                                bool (*wanted)(const struct rows *, const struct row *),
+static struct ranking rank_some(const struct profile_rows *rows,
+                                bool (*wanted)(const struct profile_rows *,
+                                               const struct profile_row *),
                                 struct order order, size_t limit, struct arena *arena)
 {
     limit = limit ? MIN(limit, rows->count) : rows->count;
-    const struct row **best = ARENA_ARRAY(arena, const struct row *, limit * 2);
+    const struct profile_row **best = ARENA_ARRAY(arena, const struct profile_row *, limit * 2);
     size_t count = 0;
     bool has_bar = false;
     for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = &rows->items[i];
+        const struct profile_row *row = &rows->items[i];
         if (has_bar && compare_rows((const void *)&row, (const void *)&best[limit - 1], &order) > 0)
             continue;
         if (wanted && !wanted(rows, row))
@@ -49,17 +50,17 @@ static struct ranking rank_some(const struct rows *rows,
     return (struct ranking){best, MIN(count, limit)};
 }
 
-struct ranking rank_rows(const struct profile *profile, const struct rows *rows,
+struct ranking rank_rows(const struct profile *profile, const struct profile_rows *rows,
                          enum measure measure, size_t limit, struct arena *arena)
 {
     return rank_some(rows, NULL, (struct order){profile->names, measure}, limit, arena);
 }
 
-static bool heads_a_chain(const struct rows *templates, const struct row *row)
+static bool heads_a_chain(const struct profile_rows *templates, const struct profile_row *row)
 {
-    if (row->worst_parent == NO_INDEX)
+    if (row->longest_parent == NO_INDEX)
         return true;
-    const struct row *parent = &templates->items[row->worst_parent];
+    const struct profile_row *parent = &templates->items[row->longest_parent];
     return parent == row || row->total_ns > parent->total_ns ||
            row->total_ns < parent->total_ns / 4 * 3;
 }
@@ -99,13 +100,14 @@ static bool is_commoner(const struct profile *profile, const struct branch *a,
         a = &profile->include_tree.items[a->parent];
         b = &profile->include_tree.items[b->parent];
     }
-    const struct row *headers = profile->headers.items;
+    const struct profile_row *headers = profile->headers.items;
     return names_compare(profile->names, headers[a->row].name, headers[b->row].name) < 0;
 }
 
-struct chains *rank_chains(const struct profile *profile, struct arena *arena)
+struct include_chains *rank_chains(const struct profile *profile, struct arena *arena)
 {
-    struct chains *chains = ARENA_ARRAY(arena, struct chains, profile->headers.count);
+    struct include_chains *chains =
+        ARENA_ARRAY(arena, struct include_chains, profile->headers.count);
     VEC_EACH (inclusion, &profile->include_tree) {
         const struct branch **best = chains[inclusion->row].best, *moving = inclusion;
         for (size_t i = 0; i < CHAINS_KEPT && moving; i++) {
@@ -137,7 +139,7 @@ void chain_headers(const struct profile *profile, const struct branch *inclusion
 struct forest {
     const struct names *names;
     const struct branches *tree;
-    const struct rows *rows;
+    const struct profile_rows *rows;
 };
 
 // The roots come last.
@@ -154,7 +156,7 @@ static int compare_siblings(const void *a, const void *b, void *context)
 }
 
 uint32_t *rank_branches(const struct profile *profile, const struct branches *tree,
-                        const struct rows *rows, struct arena *arena)
+                        const struct profile_rows *rows, struct arena *arena)
 {
     index_list siblings = {0}, open = {0};
     for (uint32_t i = 0; i < tree->count; i++)
@@ -206,8 +208,8 @@ struct statistics profile_statistics(const struct profile *profile)
     VEC_EACH (row, &profile->templates)
         statistics.repeated_ns += row->self_ns - row->self_ns / row->passes;
     VEC_EACH (command, &profile->commands)
-        if (!statistics.hungriest ||
-            command->peak_memory_bytes > statistics.hungriest->peak_memory_bytes)
-            statistics.hungriest = command;
+        if (!statistics.peak_memory_command ||
+            command->peak_memory_bytes > statistics.peak_memory_command->peak_memory_bytes)
+            statistics.peak_memory_command = command;
     return statistics;
 }

@@ -10,13 +10,13 @@ enum measure {
 };
 
 struct ranking {
-    const struct row **rows;
+    const struct profile_row **rows;
     size_t count;
 };
 
 // The `limit` rows with the most of `measure`, in order; all of them if `limit` is 0.
 // Ties go by the other measures and then by name.
-struct ranking rank_rows(const struct profile *profile, const struct rows *rows,
+struct ranking rank_rows(const struct profile *profile, const struct profile_rows *rows,
                          enum measure measure, size_t limit, struct arena *arena);
 
 // As rank_rows by total time, without the templates that are only a link in a chain: those that
@@ -32,12 +32,12 @@ enum {
 };
 
 // The commonest ways in which one header is included. Unused places are null.
-struct chains {
+struct include_chains {
     const struct branch *best[CHAINS_KEPT];
 };
 
 // One entry for each row of the profile's headers.
-struct chains *rank_chains(const struct profile *profile, struct arena *arena);
+struct include_chains *rank_chains(const struct profile *profile, struct arena *arena);
 
 // The headers that lead to `inclusion`, outermost first, without its own.
 void chain_headers(const struct profile *profile, const struct branch *inclusion,
@@ -46,15 +46,15 @@ void chain_headers(const struct profile *profile, const struct branch *inclusion
 // The branches of a tree of `rows`, each before its children, and the costlier of two siblings
 // first.
 uint32_t *rank_branches(const struct profile *profile, const struct branches *tree,
-                        const struct rows *rows, struct arena *arena);
+                        const struct profile_rows *rows, struct arena *arena);
 
 struct statistics {
     int64_t passes;
     int64_t link_ns;
     int64_t mean_instantiation_ns;
     double median_family_count;
-    int64_t repeated_ns;            // instantiation time that one pass for each template would save
-    const struct launch *hungriest; // the one with the most memory; may be null
+    int64_t repeated_ns; // instantiation time that one pass for each template would save
+    const struct compile_command *peak_memory_command; // the one with the most memory; may be null
 };
 
 struct statistics profile_statistics(const struct profile *profile);

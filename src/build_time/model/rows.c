@@ -1,29 +1,29 @@
 #include "build_time/model/rows.h"
 
-uint32_t rows_find(struct rows *rows, name_id name)
+uint32_t rows_find(struct profile_rows *rows, name_id name)
 {
     uint32_t index = map_get_or_put(&rows->by_name, name, rows->count);
     if (index == rows->count)
-        VEC_PUSH(rows, (struct row){.name = name, .family = NO_INDEX, .worst_ns = -1});
+        VEC_PUSH(rows, (struct profile_row){.name = name, .family = NO_INDEX, .longest_ns = -1});
     return index;
 }
 
-bool row_offer_worst(struct row *row, const struct row *other)
+bool row_offer_longest(struct profile_row *row, const struct profile_row *other)
 {
-    if (other->worst_ns < row->worst_ns ||
-        (other->worst_ns == row->worst_ns && other->worst_pass >= row->worst_pass))
+    if (other->longest_ns < row->longest_ns ||
+        (other->longest_ns == row->longest_ns && other->longest_pass >= row->longest_pass))
         return false;
-    row->worst_ns = other->worst_ns;
-    row->worst_pass = other->worst_pass;
-    row->worst_parent = other->worst_parent;
+    row->longest_ns = other->longest_ns;
+    row->longest_pass = other->longest_pass;
+    row->longest_parent = other->longest_parent;
     row->is_class = other->is_class;
     return true;
 }
 
-void row_offer_place(struct row *row, name_id place, const struct names *names)
+void row_offer_location(struct profile_row *row, name_id place, const struct names *names)
 {
-    if (place && (!row->place || names_compare(names, place, row->place) < 0))
-        row->place = place;
+    if (place && (!row->location || names_compare(names, place, row->location) < 0))
+        row->location = place;
 }
 
 const struct cost *costs_find(const struct costs *costs, uint32_t row)

@@ -17,7 +17,7 @@ enum row_kind {
 };
 
 // docs/analyze.md defines the two times.
-struct row {
+struct profile_row {
     name_id name;
     uint32_t passes; // those in which it occurs
     int64_t count, total_ns, self_ns;
@@ -36,10 +36,10 @@ struct row {
     uint32_t family;
     // Templates: "file:line" if the trace has it, and the costliest occurrence, with the pass_key
     // that had it and the row that enclosed it.
-    name_id place;
-    uint32_t worst_parent;
-    int64_t worst_ns;
-    uint64_t worst_pass;
+    name_id location;
+    uint32_t longest_parent;
+    int64_t longest_ns;
+    uint64_t longest_pass;
     bool is_class;
 
     // Where the tally is: see tally.c.
@@ -47,24 +47,24 @@ struct row {
     int64_t counted_from_ns;
 };
 
-struct rows {
-    struct row *items;
+struct profile_rows {
+    struct profile_row *items;
     size_t count, capacity;
     struct map by_name;
 };
 
 // The index of the row called `name`, which is added if it is new.
-uint32_t rows_find(struct rows *rows, name_id name);
+uint32_t rows_find(struct profile_rows *rows, name_id name);
 
 // Makes a template's costliest occurrence that of `other`, if that is costlier or came first,
 // and says whether it did.
-bool row_offer_worst(struct row *row, const struct row *other);
+bool row_offer_longest(struct profile_row *row, const struct profile_row *other);
 
 // Of the places given for one template, the first in the alphabet holds.
-void row_offer_place(struct row *row, name_id place, const struct names *names);
+void row_offer_location(struct profile_row *row, name_id place, const struct names *names);
 
 // The file of a "file:line".
-static inline str place_file(str place)
+static inline str location_file(str place)
 {
     return str_take(place, str_find_last(place, ":"));
 }

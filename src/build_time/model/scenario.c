@@ -50,7 +50,7 @@ static void shorten_step(const struct scenario *scenario, const struct unit *uni
     task->work_ns -= MIN(MIN(lost_ns, saved_ns), task->work_ns);
 }
 
-void scenario_save(struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
+void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
 {
     saved_ns = MAX(MIN(saved_ns, unit->times.total_ns), 0);
     scenario->saved_ns += saved_ns;
@@ -76,7 +76,7 @@ void scenario_drop_arch(struct scenario *scenario, name_id arch)
     VEC_EACH (unit, &scenario->profile->units) {
         const struct arch_times *entry = arch_list_find(&unit->archs, arch);
         if (entry)
-            scenario_save(scenario, unit, entry->times.total_ns);
+            scenario_reduce(scenario, unit, entry->times.total_ns);
     }
 }
 

@@ -16,7 +16,7 @@ struct scenario {
 struct scenario scenario_begin(const struct profile *profile, bool clean);
 
 // Takes compile time off a unit, and off its step.
-void scenario_save(struct scenario *scenario, const struct unit *unit, int64_t saved_ns);
+void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t saved_ns);
 
 // Does the same work in that much less time, on more cores.
 void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns);

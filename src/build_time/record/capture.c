@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "build_time/import/record.h"
+#include "build_time/model/build_record.h"
 #include "build_time/record/cmake.h"
 #include "build_time/record/store.h"
 #include "common/base/argv.h"
@@ -35,7 +35,7 @@ static void save_build(const struct capture_options *options, const struct captu
     };
     struct error trouble;
     if (!file_write(path_join(arena, store->traces, PROFILE_BUILD_RECORD),
-                    str_from(record_of_build(&build, arena)), &trouble))
+                    str_from(build_record_text(&build, arena)), &trouble))
         progress_message(&options->progress, arena_printf(arena, "warning: %s", trouble.message));
 }
 

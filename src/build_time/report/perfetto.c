@@ -49,39 +49,40 @@ static struct interval put_span(struct exporter *exporter, const char *category,
 
 static int compare_landmarks(const void *a, const void *b)
 {
-    const struct landmark *first = a, *second = b;
+    const struct long_span *first = a, *second = b;
     int order = COMPARE(first->start_ns, second->start_ns);
     order = order ? order : COMPARE(second->duration_ns, first->duration_ns);
     return order ? order : COMPARE(second->is_header, first->is_header);
 }
 
-static void put_landmarks(struct exporter *exporter, const struct pass *pass,
+static void put_landmarks(struct exporter *exporter, const struct compiler_pass *pass,
                           struct interval frontend)
 {
     const struct profile *profile = exporter->profile;
     struct arena arena = {0};
-    __typeof__(pass->landmarks) landmarks = {
-        ARENA_COPY(&arena, pass->landmarks.items, pass->landmarks.count), pass->landmarks.count};
+    __typeof__(pass->long_spans) long_spans = {
+        ARENA_COPY(&arena, pass->long_spans.items, pass->long_spans.count), pass->long_spans.count};
     VEC(int64_t) ends_us = {0};
-    VEC_SORT(&landmarks, compare_landmarks);
-    VEC_EACH (landmark, &landmarks) {
+    VEC_SORT(&long_spans, compare_landmarks);
+    VEC_EACH (long_span, &long_spans) {
         while (ends_us.count &&
-               *VEC_LAST(&ends_us) <= frontend.start_us + quantity_us(landmark->start_ns))
+               *VEC_LAST(&ends_us) <= frontend.start_us + quantity_us(long_span->start_ns))
             ends_us.count--;
         struct interval outer = {frontend.start_us,
                                  ends_us.count ? *VEC_LAST(&ends_us) : frontend.end_us};
-        str name = profile_text(profile, landmark->name);
+        str name = profile_text(profile, long_span->name);
         struct interval span =
-            put_span(exporter, landmark->is_header ? "header" : "template",
-                     landmark->is_header ? profile_short_path(profile, name) : name, outer,
-                     landmark->start_ns, landmark->duration_ns, NULL);
+            put_span(exporter, long_span->is_header ? "header" : "template",
+                     long_span->is_header ? profile_short_path(profile, name) : name, outer,
+                     long_span->start_ns, long_span->duration_ns, NULL);
         VEC_PUSH(&ends_us, span.end_us);
     }
     VEC_FREE(&ends_us);
     arena_free(&arena);
 }
 
-static void put_pass(struct exporter *exporter, const struct pass *pass, struct interval span)
+static void put_pass(struct exporter *exporter, const struct compiler_pass *pass,
+                     struct interval span)
 {
     int64_t backend_ns = MIN(pass->times.backend_ns, pass->times.total_ns),
             frontend_ns = pass->times.total_ns - backend_ns;
@@ -107,7 +108,7 @@ static int64_t put_unit(struct exporter *exporter, const struct unit *unit, stru
                                         offset_ns, entry->times.total_ns,
                                         json_pack("{so}", "unit", json_text_or_null(unit->name)));
         VEC_EACH (index, &unit->passes) {
-            const struct pass *pass = &profile->passes.items[*index];
+            const struct compiler_pass *pass = &profile->passes.items[*index];
             if (pass->arch != entry->arch || !pass->times.total_ns)
                 continue;
             int64_t end_us = MIN(arch.start_us + quantity_us(pass->times.total_ns), arch.end_us);

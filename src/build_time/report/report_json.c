@@ -14,7 +14,7 @@ struct writer {
     const struct profile *profile;
     const struct report_options *options;
     struct arena arena;
-    const struct chains *chains;
+    const struct include_chains *chains;
     struct rebuilds rebuilds;
 };
 
@@ -100,7 +100,7 @@ static json_t *build_json(const struct build *build)
                      "granularity_us", (json_int_t)build->granularity_us);
 }
 
-static void put_usage(json_t *object, const struct launch *command)
+static void put_usage(json_t *object, const struct compile_command *command)
 {
     put(object, "wall_us", json_us(command->wall_ns));
     put(object, "cpu_us", json_us(command->cpu_ns));
@@ -133,7 +133,7 @@ static json_t *units_json(struct writer *writer)
     return array;
 }
 
-static json_t *row_json(json_t *name, const struct row *row, bool has_total)
+static json_t *row_json(json_t *name, const struct profile_row *row, bool has_total)
 {
     json_t *object = json_pack("{so}", "name", name);
     put_count(object, "count", row->count);
@@ -144,7 +144,7 @@ static json_t *row_json(json_t *name, const struct row *row, bool has_total)
     return object;
 }
 
-static json_t *tree_row_json(const struct writer *writer, const struct row *row)
+static json_t *tree_row_json(const struct writer *writer, const struct profile_row *row)
 {
     json_t *object = row_json(name_json(writer->profile, row->name), row, true);
     put_count(object, "passes", row->passes);
@@ -152,31 +152,31 @@ static json_t *tree_row_json(const struct writer *writer, const struct row *row)
     return object;
 }
 
-static json_t *family_json(const struct writer *writer, const struct row *row)
+static json_t *family_json(const struct writer *writer, const struct profile_row *row)
 {
     json_t *object = tree_row_json(writer, row);
     put_count(object, "depth", row->depth);
     return with_wall_share(object, writer->profile, row->wall_share_ns);
 }
 
-static json_t *template_json(const struct writer *writer, const struct row *row)
+static json_t *template_json(const struct writer *writer, const struct profile_row *row)
 {
     const struct profile *profile = writer->profile;
-    const struct pass *worst = profile_pass(profile, row->worst_pass);
+    const struct compiler_pass *worst = profile_pass(profile, row->longest_pass);
     json_t *object = tree_row_json(writer, row);
-    put(object, "place", row->place ? name_json(profile, row->place) : json_null());
+    put(object, "place", row->location ? name_json(profile, row->location) : json_null());
     put(object, "kind", json_string(row->is_class ? "class" : "function"));
     put(object, "family", name_json(profile, profile->families.items[row->family].name));
     put(object, "longest",
-        json_pack("{so so so}", "total_us", json_us(row->worst_ns), "unit",
+        json_pack("{so so so}", "total_us", json_us(row->longest_ns), "unit",
                   json_text_or_null(profile->units.items[worst->unit].name), "arch",
                   name_json(profile, worst->arch)));
     return object;
 }
 
-static json_t *header_json(const struct writer *writer, const struct row *row)
+static json_t *header_json(const struct writer *writer, const struct profile_row *row)
 {
-    const struct chains *chains = &writer->chains[row - writer->profile->headers.items];
+    const struct include_chains *chains = &writer->chains[row - writer->profile->headers.items];
     json_t *object = tree_row_json(writer, row), *array = json_array();
     string_list via = {0};
     for (size_t i = 0; i < CHAINS_KEPT && chains->best[i]; i++) {
@@ -193,14 +193,14 @@ static json_t *header_json(const struct writer *writer, const struct row *row)
     return with_wall_share(object, writer->profile, row->wall_share_ns);
 }
 
-static json_t *with_backend_times(json_t *object, const struct row *row)
+static json_t *with_backend_times(json_t *object, const struct profile_row *row)
 {
     put(object, "optimize_us", json_us(row->self_ns - row->codegen_ns));
     put(object, "codegen_us", json_us(row->codegen_ns));
     return object;
 }
 
-static json_t *function_json(const struct writer *writer, const struct row *row)
+static json_t *function_json(const struct writer *writer, const struct profile_row *row)
 {
     const struct profile *profile = writer->profile;
     str symbol = profile_text(profile, row->name);
@@ -213,12 +213,12 @@ static json_t *function_json(const struct writer *writer, const struct row *row)
     return object;
 }
 
-static json_t *llvm_pass_json(const struct writer *writer, const struct row *row)
+static json_t *llvm_pass_json(const struct writer *writer, const struct profile_row *row)
 {
     return row_json(name_json(writer->profile, row->name), row, false);
 }
 
-static json_t *function_family_json(const struct writer *writer, const struct row *row)
+static json_t *function_family_json(const struct writer *writer, const struct profile_row *row)
 {
     return with_wall_share(with_backend_times(llvm_pass_json(writer, row), row), writer->profile,
                            row->wall_share_ns);
@@ -229,10 +229,10 @@ static void put_rankings(struct writer *writer, json_t *report)
     const struct profile *profile = writer->profile;
     const struct {
         const char *key;
-        const struct rows *rows;
+        const struct profile_rows *rows;
         enum measure measure;
         size_t usual_top;
-        json_t *(*describe)(const struct writer *writer, const struct row *row);
+        json_t *(*describe)(const struct writer *writer, const struct profile_row *row);
     } lists[] = {
         {"families", &profile->families, MEASURE_SELF, 0, family_json},
         {"templates", &profile->templates, MEASURE_TOTAL, USUAL_LONG_LIST, template_json},

@@ -20,7 +20,8 @@ static void add_parts(const struct sections *sections, struct bar *bar, const st
     bar->part_count = unit->archs.count;
 }
 
-void section_gantt(const struct sections *sections, const index_list *units, const char **names)
+void section_gantt(const struct sections *sections, const index_list *units,
+                   const struct path_label *names)
 {
     const struct schedule *schedule = profile_schedule(sections->profile);
     struct arena *arena = sections->arena;

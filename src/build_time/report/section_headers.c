@@ -16,17 +16,17 @@ static const char *describe_chain(const struct sections *sections, const struct 
     return buffer_finish(&text, sections->arena);
 }
 
-static bool is_most_of(const struct row *inner, const struct row *outer)
+static bool is_most_of(const struct profile_row *inner, const struct profile_row *outer)
 {
     return inner->total_ns >= outer->total_ns / 4 * 3 && inner->total_ns <= outer->total_ns;
 }
 
 // By total time, without the middle of a chain in which each header is most of its includer.
 static struct ranking rank_header_chains(const struct sections *sections,
-                                         const struct chains *chains)
+                                         const struct include_chains *chains)
 {
     const struct profile *profile = sections->profile;
-    const struct rows *headers = &profile->headers;
+    const struct profile_rows *headers = &profile->headers;
     bool *follows = ARENA_ARRAY(sections->arena, bool, headers->count),
          *leads = ARENA_ARRAY(sections->arena, bool, headers->count);
     for (size_t i = 0; i < headers->count; i++) {
@@ -49,9 +49,9 @@ static struct ranking rank_header_chains(const struct sections *sections,
 }
 
 static void add_headers(const struct sections *sections, const char *title, enum measure measure,
-                        const struct chains *chains)
+                        const struct include_chains *chains)
 {
-    const struct rows *headers = &sections->profile->headers;
+    const struct profile_rows *headers = &sections->profile->headers;
     size_t limit = sections_limit(sections, SECTION_ROWS);
     bool folds_chains = measure == MEASURE_TOTAL && limit && limit < headers->count &&
                         !sections->options->is_interactive;
@@ -75,7 +75,7 @@ static void add_headers(const struct sections *sections, const char *title, enum
                        column_name("Header"));
     size_t chains_shown = sections->options->is_long ? CHAINS_KEPT : 1;
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct row *row = ranking.rows[i];
+        const struct profile_row *row = ranking.rows[i];
         TABLE_ROW(
             table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
             sections_share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
@@ -91,7 +91,7 @@ void section_headers(const struct sections *sections)
 {
     if (!sections->profile->headers.count)
         return;
-    const struct chains *chains = rank_chains(sections->profile, sections->arena);
+    const struct include_chains *chains = rank_chains(sections->profile, sections->arena);
     sections_part(sections, "Headers");
     if (sections->options->is_interactive)
         section_flame(sections, ROW_HEADER);

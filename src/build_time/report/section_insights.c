@@ -8,7 +8,7 @@ enum {
     NAME_WIDTH = 70,
 };
 
-static const char *code_of(const struct sections *sections, const struct row *row)
+static const char *code_of(const struct sections *sections, const struct profile_row *row)
 {
     const char *name = profile_text(sections->profile, row->name).data;
     shorten_code(&name, 1, NAME_WIDTH, sections->arena);
@@ -42,10 +42,10 @@ static void add_template_insights(const struct sections *sections)
             cost(sections, sections->statistics.repeated_ns));
 }
 
-static void add_leader(const struct sections *sections, const struct rows *rows, const char *what,
-                       const char *noun)
+static void add_leader(const struct sections *sections, const struct profile_rows *rows,
+                       const char *what, const char *noun)
 {
-    const struct row *family = sections_leader(sections, rows, MEASURE_SELF);
+    const struct profile_row *family = sections_leader(sections, rows, MEASURE_SELF);
     if (family)
         document_item(sections->document, "%s most in %s: %s, in %s.", what,
                       code_of(sections, family), cost(sections, family->self_ns),

@@ -10,15 +10,18 @@ enum {
 };
 
 // The unit's name where the step compiled just one.
-static const char **name_steps(const struct sections *sections, const index_list *units)
+static struct path_label *name_steps(const struct sections *sections, const index_list *units)
 {
     const struct profile *profile = sections->profile;
     const struct schedule *schedule = profile_schedule(profile);
-    const char **names = ARENA_ARRAY(sections->arena, const char *, schedule->steps.count);
-    for (size_t i = 0; i < schedule->steps.count; i++)
-        names[i] = sections_path(sections, units[i].count == 1
-                                               ? profile->units.items[units[i].items[0]].name
-                                               : schedule->steps.items[i].output);
+    struct path_label *names =
+        ARENA_ARRAY(sections->arena, struct path_label, schedule->steps.count);
+    for (size_t i = 0; i < schedule->steps.count; i++) {
+        if (units[i].count == 1)
+            names[i] = unit_label(profile, &profile->units.items[units[i].items[0]]);
+        else
+            names[i] = path_label_plain(sections_path(sections, schedule->steps.items[i].output));
+    }
     return names;
 }
 
@@ -82,7 +85,7 @@ static void add_facts(const struct sections *sections, const struct schedule *sc
 }
 
 static void add_steps(const struct sections *sections, const char *title, const char *remark,
-                      const index_list *steps, size_t shown, const char **names)
+                      const index_list *steps, size_t shown, const struct path_label *names)
 {
     const struct schedule *schedule = profile_schedule(sections->profile);
     sections_heading(sections, title, shown, steps->count);
@@ -104,7 +107,7 @@ static void add_steps(const struct sections *sections, const char *title, const 
             cell_duration(table, step->duration_ns),
             cell_number(quantity_duration(sections->arena, step->start_ns), (double)step->start_ns),
             cell_duration(table, step->alone_ns), cell_bytes(table, step->peak_memory_bytes),
-            cell_text(step_kind_names[step->kind]), cell_path(names[steps->items[i]]));
+            cell_text(step_kind_names[step->kind]), cell_label(names[steps->items[i]]));
     }
 }
 
@@ -132,7 +135,7 @@ void section_schedule(const struct sections *sections)
         return;
     index_list *units = profile_units_by_step(sections->profile, 0),
                ranked = schedule_rank_steps(schedule);
-    const char **names = name_steps(sections, units);
+    const struct path_label *names = name_steps(sections, units);
     sections_part(sections, "Schedule");
     document_heading(sections->document, "Schedule");
     add_facts(sections, schedule);

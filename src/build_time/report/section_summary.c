@@ -63,15 +63,15 @@ static void add_leader(const struct sections *sections, struct table *table, con
 static void add_leaders(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
-    const struct row *family = sections_leader(sections, &profile->families, MEASURE_SELF);
-    const struct row *header = sections_leader(sections, &profile->headers, MEASURE_TOTAL);
-    const struct row *function =
+    const struct profile_row *family = sections_leader(sections, &profile->families, MEASURE_SELF);
+    const struct profile_row *header = sections_leader(sections, &profile->headers, MEASURE_TOTAL);
+    const struct profile_row *function =
         sections_leader(sections, &profile->function_families, MEASURE_SELF);
     struct table *table =
         DOCUMENT_TABLE(sections->document, column_text("Costliest"), column_number("Time"),
                        column_number("Share"), column_name("Name"));
     add_leader(sections, table, "Unit", sections->units[0]->times.total_ns,
-               cell_path(sections_path(sections, sections->units[0]->name)));
+               cell_label(unit_label(sections->profile, sections->units[0])));
     if (family)
         add_leader(sections, table, "Template family", family->self_ns,
                    cell_code(profile_text(profile, family->name).data));
@@ -86,7 +86,7 @@ static void add_leaders(const struct sections *sections)
 void section_summary(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
-    const struct launch *hungriest = sections->statistics.hungriest;
+    const struct compile_command *peak_memory_command = sections->statistics.peak_memory_command;
     struct arena *arena = sections->arena;
     document_heading(sections->document, "Summary");
     struct table *facts = document_facts(sections->document);
@@ -97,11 +97,12 @@ void section_summary(const struct sections *sections)
         table_fact(facts, "Link time", "%s in %s",
                    quantity_duration(arena, sections->statistics.link_ns),
                    quantity_of(arena, (int64_t)profile->links.count, "link"));
-    if (hungriest) {
-        const char *name =
-            hungriest->sources.count ? hungriest->sources.items[0] : hungriest->output;
+    if (peak_memory_command) {
+        const char *name = peak_memory_command->sources.count
+                               ? peak_memory_command->sources.items[0]
+                               : peak_memory_command->output;
         table_fact(facts, "Peak memory", "%s, for %s",
-                   quantity_bytes(arena, hungriest->peak_memory_bytes),
+                   quantity_bytes(arena, peak_memory_command->peak_memory_bytes),
                    prose_code(arena, str_from(sections_path(sections, name))));
     }
     if (profile->units.count)

@@ -4,7 +4,7 @@
 #include "common/symbols/symbol.h"
 
 static struct ranking begin_ranking(const struct sections *sections, const char *title,
-                                    const struct rows *rows, enum measure measure,
+                                    const struct profile_rows *rows, enum measure measure,
                                     enum section_length length)
 {
     struct ranking ranking = rank_rows(sections->profile, rows, measure,
@@ -13,12 +13,12 @@ static struct ranking begin_ranking(const struct sections *sections, const char 
     return ranking;
 }
 
-static const char *name_of(const struct sections *sections, const struct row *row)
+static const char *name_of(const struct sections *sections, const struct profile_row *row)
 {
     return profile_text(sections->profile, row->name).data;
 }
 
-static struct cell device_cell(const struct sections *sections, const struct row *row)
+static struct cell device_cell(const struct sections *sections, const struct profile_row *row)
 {
     double percent = 100 * (double)row->device_ns / (double)MAX(row->self_ns, 1);
     return cell_number(arena_printf(sections->arena, "%.0f%%", percent), percent);
@@ -45,7 +45,7 @@ static void add_unit(const struct sections *sections, struct table *table, const
         table, cell_bytes(table, unit->command == NO_INDEX
                                      ? 0
                                      : profile->commands.items[unit->command].peak_memory_bytes));
-    table_add_cell(table, cell_path(sections_path(sections, unit->name)));
+    table_add_cell(table, cell_label(unit_label(sections->profile, unit)));
 }
 
 static void add_links(const struct sections *sections)
@@ -103,7 +103,7 @@ static void add_families(const struct sections *sections, const char *title, enu
         wall, column_number("Count"), column_optional(column_number("Mean self"), 1),
         device_column(sections), column_name("Family"));
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct row *row = ranking.rows[i];
+        const struct profile_row *row = ranking.rows[i];
         TABLE_ROW(
             table, cell_duration(table, row->self_ns), cell_duration(table, row->total_ns),
             sections_share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
@@ -128,9 +128,9 @@ static void add_instantiations(const struct sections *sections)
         sections->document, column_number("Total"), column_optional(column_number("Self"), 1),
         column_number("Passes"), kind, unit, column_name("Instantiation"));
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct row *row = ranking.rows[i];
+        const struct profile_row *row = ranking.rows[i];
         const struct unit *worst =
-            &profile->units.items[profile_pass(profile, row->worst_pass)->unit];
+            &profile->units.items[profile_pass(profile, row->longest_pass)->unit];
         str file = worst->source ? profile_text(profile, worst->source) : str_from(worst->name);
         TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
                   cell_count(table, row->passes), cell_text(row->is_class ? "class" : "function"),
@@ -159,7 +159,7 @@ void section_templates(const struct sections *sections)
 }
 
 static void add_functions(const struct sections *sections, const char *title,
-                          const struct rows *rows)
+                          const struct profile_rows *rows)
 {
     bool are_families = rows == &sections->profile->function_families;
     struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF,
@@ -174,7 +174,7 @@ static void add_functions(const struct sections *sections, const char *title,
         column_optional(column_number("Generate"), 3), column_optional(column_number("Count"), 1),
         device_column(sections), column_name(are_families ? "Family" : "Function"));
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct row *row = ranking.rows[i];
+        const struct profile_row *row = ranking.rows[i];
         TABLE_ROW(table, cell_duration(table, row->self_ns),
                   cell_duration(table, row->self_ns - row->codegen_ns),
                   cell_duration(table, row->codegen_ns), cell_count(table, row->count),
@@ -194,7 +194,7 @@ static void add_llvm_passes(const struct sections *sections)
         DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Share"),
                        column_number("Runs"), device_column(sections), column_name("Pass"));
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct row *row = ranking.rows[i];
+        const struct profile_row *row = ranking.rows[i];
         TABLE_ROW(table, cell_duration(table, row->self_ns),
                   sections_share_cell(sections, row->self_ns), cell_count(table, row->count),
                   device_cell(sections, row), cell_code(name_of(sections, row)));

@@ -6,8 +6,8 @@ enum {
     ARCH_KEEP_RANK = 3,
 };
 
-const struct row *sections_leader(const struct sections *sections, const struct rows *rows,
-                                  enum measure measure)
+const struct profile_row *sections_leader(const struct sections *sections,
+                                          const struct profile_rows *rows, enum measure measure)
 {
     struct ranking ranking = rank_rows(sections->profile, rows, measure, 1, sections->arena);
     return ranking.count ? ranking.rows[0] : NULL;

@@ -40,7 +40,8 @@ void section_schedule(const struct sections *sections);
 void section_rebuilds(const struct sections *sections);
 
 // section_charts.c. The lists have the units and the name of each step.
-void section_gantt(const struct sections *sections, const index_list *units, const char **names);
+void section_gantt(const struct sections *sections, const index_list *units,
+                   const struct path_label *names);
 void section_flame(const struct sections *sections, enum row_kind kind);
 
 // How long a table is unless the user says: it depends on the kind of document too.
@@ -56,8 +57,8 @@ size_t sections_limit(const struct sections *sections, enum section_length lengt
 void sections_part(const struct sections *sections, const char *name);
 
 // The row with the most of `measure`, or null.
-const struct row *sections_leader(const struct sections *sections, const struct rows *rows,
-                                  enum measure measure);
+const struct profile_row *sections_leader(const struct sections *sections,
+                                          const struct profile_rows *rows, enum measure measure);
 
 // A path as a cell or in prose: relative to the project where that is known.
 const char *sections_path(const struct sections *sections, const char *path);

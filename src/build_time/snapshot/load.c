@@ -94,11 +94,11 @@ static uint32_t load_files(struct loader *loader)
 static bool check_overlap(const struct profile *profile, struct error *error)
 {
     struct map seen = {0};
-    const struct input *repeated = NULL;
+    const struct input_file *repeated = NULL;
     for (size_t i = 0; !repeated && i < profile->inputs.count; i++) {
-        const struct input *input = &profile->inputs.items[i];
+        const struct input_file *input = &profile->inputs.items[i];
         uint64_t key = hash_key(str_from(input->absolute)) ^ (uint64_t)input->modified_ns;
-        const struct input *first = &profile->inputs.items[map_get_or_put(&seen, key, i)];
+        const struct input_file *first = &profile->inputs.items[map_get_or_put(&seen, key, i)];
         if (first->origin != input->origin && first->size == input->size && !input->stream &&
             !database_is_object(str_from(input->path)))
             repeated = input;
@@ -110,7 +110,7 @@ static bool check_overlap(const struct profile *profile, struct error *error)
 
 static int compare_inputs(const void *a, const void *b, void *context)
 {
-    const struct input *inputs = context;
+    const struct input_file *inputs = context;
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
     int order = strcmp(inputs[first].path, inputs[second].path);
     return order ? order : COMPARE(first, second);
@@ -119,7 +119,7 @@ static int compare_inputs(const void *a, const void *b, void *context)
 static void sort_files(struct profile *profile, struct loader *loaders, size_t count)
 {
     struct arena arena = {0};
-    struct input *inputs = ARENA_COPY(&arena, profile->inputs.items, profile->inputs.count);
+    struct input_file *inputs = ARENA_COPY(&arena, profile->inputs.items, profile->inputs.count);
     uint32_t *places = ARENA_ARRAY(&arena, uint32_t, profile->inputs.count);
     index_list order = {0};
     for (uint32_t i = 0; i < profile->inputs.count; i++)
@@ -136,7 +136,7 @@ static void sort_files(struct profile *profile, struct loader *loaders, size_t c
     VEC_EACH (build, &profile->builds)
         build->file = places[build->file];
     VEC_EACH (row, &profile->templates)
-        row->worst_pass = map_pair(places[row->worst_pass >> 32], (uint32_t)row->worst_pass);
+        row->longest_pass = map_pair(places[row->longest_pass >> 32], (uint32_t)row->longest_pass);
     for (size_t i = 0; i < count; i++)
         VEC_EACH (file, &loaders[i].reader.indexes[SHEET_FILES])
             *file = places[*file];

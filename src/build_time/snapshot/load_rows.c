@@ -29,30 +29,32 @@ static void load_landmarks(struct sheet_reader *reader)
 {
     struct profile *profile = reader->profile;
     union stored row;
-    VEC(struct landmark) landmarks = {0};
+    VEC(struct long_span) long_spans = {0};
     uint32_t owner = NO_INDEX;
     sheet_select(reader, SHEET_LANDMARKS, NULL);
     for (bool more = true; more;) {
         more = sheet_next(reader, &row);
-        if (owner != NO_INDEX && (!more || row.landmark.pass != owner)) {
-            struct pass *pass = &profile->passes.items[owner];
-            pass->landmarks.items = ARENA_COPY(&profile->arena, landmarks.items, landmarks.count);
-            pass->landmarks.count = landmarks.count;
-            landmarks.count = 0;
+        if (owner != NO_INDEX && (!more || row.long_span.pass != owner)) {
+            struct compiler_pass *pass = &profile->passes.items[owner];
+            pass->long_spans.items =
+                ARENA_COPY(&profile->arena, long_spans.items, long_spans.count);
+            pass->long_spans.count = long_spans.count;
+            long_spans.count = 0;
         }
         if (more) {
-            owner = row.landmark.pass;
-            VEC_PUSH(&landmarks, row.landmark.landmark);
+            owner = row.long_span.pass;
+            VEC_PUSH(&long_spans, row.long_span.long_span);
         }
     }
-    VEC_FREE(&landmarks);
+    VEC_FREE(&long_spans);
 }
 
-static struct row *add_row(struct sheet_reader *reader, enum row_kind kind, const struct row *more)
+static struct profile_row *add_row(struct sheet_reader *reader, enum row_kind kind,
+                                   const struct profile_row *more)
 {
-    struct rows *rows = &reader->profile->rows[kind];
+    struct profile_rows *rows = &reader->profile->rows[kind];
     uint32_t index = rows_find(rows, more->name);
-    struct row *row = &rows->items[index];
+    struct profile_row *row = &rows->items[index];
     VEC_PUSH(&reader->indexes[reader->sheet], index);
     if (kind <= ROW_HEADER && (!more->passes || row->passes + more->passes < row->passes))
         sheet_refuse(reader, "passes");
@@ -86,16 +88,16 @@ static struct focus load_templates(struct sheet_reader *reader, const struct que
 {
     struct profile *profile = reader->profile;
     struct focus focus = {-1, MATCH_NONE};
-    index_list unresolved = {0}; // rows whose worst_parent is still this snapshot's id
+    index_list unresolved = {0}; // rows whose longest_parent is still this snapshot's id
     union stored stored;
     for (sheet_select(reader, SHEET_TEMPLATES, NULL); sheet_next(reader, &stored);) {
-        struct row *more = &stored.row.row, *row = add_row(reader, ROW_TEMPLATE, more);
-        const struct pass *worst = &profile->passes.items[stored.row.worst_pass];
+        struct profile_row *more = &stored.row.row, *row = add_row(reader, ROW_TEMPLATE, more);
+        const struct compiler_pass *worst = &profile->passes.items[stored.row.longest_pass];
         if (worst->tool == TOOL_LLD)
             sheet_refuse(reader, "longest_pass");
-        more->worst_pass = pass_key(worst);
-        row_offer_place(row, more->place, profile->names);
-        if (row_offer_worst(row, more))
+        more->longest_pass = pass_key(worst);
+        row_offer_location(row, more->location, profile->names);
+        if (row_offer_longest(row, more))
             VEC_PUSH(&unresolved, (uint32_t)(row - profile->templates.items));
         if (query)
             offer_focus(&focus, query_match(query, profile_text(profile, row->name)),
@@ -103,7 +105,7 @@ static struct focus load_templates(struct sheet_reader *reader, const struct que
     }
     VEC_EACH (index, &unresolved)
         sheet_resolve(reader, SHEET_TEMPLATES, "longest_parent",
-                      &profile->templates.items[*index].worst_parent);
+                      &profile->templates.items[*index].longest_parent);
     VEC_FREE(&unresolved);
     return focus;
 }

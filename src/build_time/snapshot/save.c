@@ -43,7 +43,7 @@ static void write_records(struct sheet_writer *writer, const struct profile *pro
     VEC_EACH (build, &profile->builds)
         sheet_write(writer, SHEET_BUILDS, build);
     for (uint32_t i = 0; i < profile->commands.count; i++) {
-        const struct launch *command = &profile->commands.items[i];
+        const struct compile_command *command = &profile->commands.items[i];
         sheet_write(writer, SHEET_COMMANDS, command);
         VEC_EACH (job, &command->jobs)
             sheet_write(writer, SHEET_COMMAND_JOBS, &(struct stored_job){i, *job});
@@ -92,8 +92,8 @@ static void write_units(struct sheet_writer *writer, const struct profile *profi
     }
     for (uint32_t i = 0; i < profile->passes.count; i++) {
         sheet_write(writer, SHEET_PASSES, &profile->passes.items[i]);
-        VEC_EACH (landmark, &profile->passes.items[i].landmarks)
-            sheet_write(writer, SHEET_LANDMARKS, &(struct stored_landmark){i, *landmark});
+        VEC_EACH (long_span, &profile->passes.items[i].long_spans)
+            sheet_write(writer, SHEET_LANDMARKS, &(struct stored_long_span){i, *long_span});
     }
     free(first_steps);
 }
@@ -101,7 +101,7 @@ static void write_units(struct sheet_writer *writer, const struct profile *profi
 static void write_rows(struct sheet_writer *writer, const struct profile *profile,
                        enum row_kind kind)
 {
-    const struct rows *rows = &profile->rows[kind];
+    const struct profile_rows *rows = &profile->rows[kind];
     struct arena arena = {0};
     struct ranking ranking = rank_rows(profile, rows, MEASURE_TOTAL, 0, &arena);
     uint32_t *ids = new_ids(writer, sheet_of_rows(kind), rows->count);
@@ -110,8 +110,8 @@ static void write_rows(struct sheet_writer *writer, const struct profile *profil
     for (size_t i = 0; i < ranking.count; i++) {
         struct stored_row stored = {*ranking.rows[i], NO_INDEX};
         if (kind == ROW_TEMPLATE)
-            stored.worst_pass =
-                (uint32_t)(profile_pass(profile, stored.row.worst_pass) - profile->passes.items);
+            stored.longest_pass =
+                (uint32_t)(profile_pass(profile, stored.row.longest_pass) - profile->passes.items);
         sheet_write(writer, sheet_of_rows(kind), &stored);
     }
     arena_free(&arena);
@@ -127,7 +127,7 @@ static void write_costs(struct sheet_writer *writer, const struct profile *profi
                         enum row_kind kind)
 {
     for (uint32_t i = 0; i < profile->passes.count; i++) {
-        const struct pass *pass = &profile->passes.items[i];
+        const struct compiler_pass *pass = &profile->passes.items[i];
         struct arena arena = {0};
         struct costs costs = pass->costs[kind];
         costs.items = ARENA_COPY(&arena, costs.items, costs.count);
@@ -140,7 +140,7 @@ static void write_costs(struct sheet_writer *writer, const struct profile *profi
 }
 
 static void write_tree(struct sheet_writer *writer, const struct profile *profile, enum sheet_id id,
-                       const struct branches *tree, const struct rows *rows)
+                       const struct branches *tree, const struct profile_rows *rows)
 {
     struct arena arena = {0};
     const uint32_t *order = rank_branches(profile, tree, rows, &arena);

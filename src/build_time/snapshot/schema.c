@@ -41,7 +41,7 @@ const struct sheet sheets[SHEET_COUNT] = {
 #define ROW stored_analysis
     [SHEET_ANALYSIS] = {"analysis", false, FIELDS(PLAIN(program, TEXT), PLAIN(traces, AMOUNT))},
 #undef ROW
-#define ROW input
+#define ROW input_file
     [SHEET_FILES] = {"files", true, FIELDS(
         PLAIN(path, TEXT), NAMED("absolute_path", TEXT, absolute), PLAIN(size, MOMENT),
         PLAIN(modified_ns, MOMENT), PLAIN(origin, SMALL), NAMED("is_stream", FLAG, stream),
@@ -61,7 +61,7 @@ const struct sheet sheets[SHEET_COUNT] = {
         PLAIN(interrupted, FLAG), PLAIN(wall_ns, AMOUNT), PLAIN(granularity_us, AMOUNT),
         PLAIN(jobs, MOMENT), PLAIN(cores, MOMENT))},
 #undef ROW
-#define ROW launch
+#define ROW compile_command
     [SHEET_COMMANDS] = {"commands", true, FIELDS(
         REFERS("file", file, FILES), PLAIN(is_link, FLAG), PLAIN(compiler, TEXT),
         PLAIN(directory, TEXT), PLAIN(output, TEXT), PLAIN(sources, LIST), PLAIN(status, MOMENT),
@@ -86,7 +86,7 @@ const struct sheet sheets[SHEET_COUNT] = {
         MAY_REFER("command", command, COMMANDS), MAY_REFER("step", step, STEPS), TIMES,
         PLAIN(wall_share_ns, AMOUNT))},
 #undef ROW
-#define ROW pass
+#define ROW compiler_pass
     [SHEET_PASSES] = {"passes", true, FIELDS(
         NOTES("unit", unit, UNITS), NAMED("arch", NAME, arch), WORD("tool", tool, tool_names),
         REFERS("file", file, FILES), PLAIN(ordinal, SMALL), OPTIONAL("source", NAME, source), TIMES,
@@ -103,11 +103,11 @@ const struct sheet sheets[SHEET_COUNT] = {
         WORD("nvcc_step", step, phase_keys), OPTIONAL("nvcc_invocation", NAME, invocation),
         OPTIONAL("nvcc_object", NAME, object), NAMED("nvcc_table_ns", AMOUNT, table_ns))},
 #undef ROW
-#define ROW stored_landmark
+#define ROW stored_long_span
     [SHEET_LANDMARKS] = {"landmarks", false, FIELDS(
-        REFERS("pass", pass, PASSES), NAMED("name", NAME, landmark.name),
-        NAMED("is_header", FLAG, landmark.is_header), NAMED("start_ns", AMOUNT, landmark.start_ns),
-        NAMED("duration_ns", AMOUNT, landmark.duration_ns))},
+        REFERS("pass", pass, PASSES), NAMED("name", NAME, long_span.name),
+        NAMED("is_header", FLAG, long_span.is_header), NAMED("start_ns", AMOUNT, long_span.start_ns),
+        NAMED("duration_ns", AMOUNT, long_span.duration_ns))},
 #undef ROW
 #define ROW stored_row
     [SHEET_FAMILIES] = {"families", true, FIELDS(
@@ -115,9 +115,9 @@ const struct sheet sheets[SHEET_COUNT] = {
         NAMED("recursive_ns", AMOUNT, row.recursive_ns))},
     [SHEET_TEMPLATES] = {"templates", true, FIELDS(
         TREE_ROW_TIMES, REFERS("family", row.family, FAMILIES), NAMED("is_class", FLAG, row.is_class),
-        OPTIONAL("place", NAME, row.place), NAMED("longest_ns", AMOUNT, row.worst_ns),
-        REFERS("longest_pass", worst_pass, PASSES),
-        MAY_REFER("longest_parent", row.worst_parent, TEMPLATES))},
+        OPTIONAL("place", NAME, row.location), NAMED("longest_ns", AMOUNT, row.longest_ns),
+        REFERS("longest_pass", longest_pass, PASSES),
+        MAY_REFER("longest_parent", row.longest_parent, TEMPLATES))},
     [SHEET_HEADERS] = {"headers", true, FIELDS(TREE_ROW_TIMES, WALL_SHARE)},
     [SHEET_FUNCTION_FAMILIES] = {"function_families", true, FIELDS(
         NAMED("name", NAME, row.name), DERIVED("count", AMOUNT, row.count),

@@ -95,7 +95,7 @@ struct stored_analysis {
 
 struct stored_job {
     uint32_t command;
-    struct launch_job job;
+    struct command_job job;
 };
 
 struct stored_gcc_table {
@@ -103,14 +103,14 @@ struct stored_gcc_table {
     struct gcc_table table;
 };
 
-struct stored_landmark {
+struct stored_long_span {
     uint32_t pass;
-    struct landmark landmark;
+    struct long_span long_span;
 };
 
 struct stored_row {
-    struct row row;
-    uint32_t worst_pass;
+    struct profile_row row;
+    uint32_t longest_pass;
 };
 
 struct stored_cost {
@@ -143,14 +143,14 @@ struct stored_step_header {
 // Room for any row.
 union stored {
     struct stored_analysis analysis;
-    struct input input;
+    struct input_file input;
     struct skipped skipped;
     struct build build;
-    struct launch command;
+    struct compile_command command;
     struct stored_job job;
     struct stored_gcc_table gcc_table;
-    struct pass pass;
-    struct stored_landmark landmark;
+    struct compiler_pass pass;
+    struct stored_long_span long_span;
     struct stored_row row;
     struct stored_cost cost;
     struct branch branch;

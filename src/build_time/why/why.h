@@ -33,6 +33,7 @@ struct topic {
 struct entry {
     name_id name, place;
     int64_t count, total_ns, self_ns;
+    const struct unit *unit; // in LIST_UNITS
 };
 
 enum list_id {
@@ -67,8 +68,8 @@ struct why {
     struct entries lists[LIST_COUNT];
     name_id place;
     int64_t wall_share_ns;
-    const struct row *code;        // the function family of the same name as a family, or null
-    const struct rebuild *rebuild; // of a header
+    const struct profile_row *code; // the function family of the same name as a family, or null
+    const struct rebuild *rebuild;  // of a header
     struct rebuilds rebuilds;
 };
 

@@ -20,9 +20,9 @@ static struct entry *add(struct why *why, enum list_id id, name_id name, int64_t
     return entry;
 }
 
-static void add_row(struct why *why, enum list_id id, const struct row *row)
+static void add_row(struct why *why, enum list_id id, const struct profile_row *row)
 {
-    add(why, id, row->name, row->count, row->total_ns, row->self_ns)->place = row->place;
+    add(why, id, row->name, row->count, row->total_ns, row->self_ns)->place = row->location;
 }
 
 // Returns what the wall time owes to the row's total time.
@@ -32,12 +32,14 @@ static int64_t add_payers(struct why *why, enum row_kind kind, uint32_t row)
     int64_t wall_ns = 0;
     VEC_EACH (unit, &profile->units) {
         VEC_EACH (index, &unit->passes) {
-            const struct pass *pass = &profile->passes.items[*index];
+            const struct compiler_pass *pass = &profile->passes.items[*index];
             const struct cost *cost = costs_find(&pass->costs[kind], row);
             if (!cost)
                 continue;
             name_id name = names_intern(profile->names, str_from(unit->name));
-            add(why, LIST_UNITS, name, cost->count, cost->total_ns, cost->self_ns);
+            struct entry *entry =
+                add(why, LIST_UNITS, name, cost->count, cost->total_ns, cost->self_ns);
+            entry->unit = unit;
             add(why, LIST_ARCHS, pass->arch, cost->count, cost->total_ns, cost->self_ns);
             wall_ns += quantity_scale(cost->total_ns, unit->wall_share_ns, unit->times.total_ns);
         }
@@ -48,8 +50,9 @@ static int64_t add_payers(struct why *why, enum row_kind kind, uint32_t row)
 // Those above count only where the row is not inside itself, and those below are without the time
 // in which they lead back to it. So the first add up to its total, and the second with its self
 // time.
-static void add_neighbours(struct why *why, const struct branches *tree, const struct rows *rows,
-                           uint32_t row, enum list_id above, enum list_id below)
+static void add_neighbours(struct why *why, const struct branches *tree,
+                           const struct profile_rows *rows, uint32_t row, enum list_id above,
+                           enum list_id below)
 {
     // For each branch, the child of the nearest branch of the row on the way to it.
     uint32_t *via = memory_zeroed(tree->count, sizeof *via);
@@ -76,7 +79,7 @@ static void add_family_places(struct why *why)
 {
     static const enum list_id ids[] = {LIST_CALLERS, LIST_CALLEES, LIST_FAMILIES};
     const struct profile *profile = why->profile;
-    name_id *places = profile_family_places(profile);
+    name_id *places = profile_family_locations(profile);
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         VEC_EACH (entry, &why->lists[ids[i]])
             if (entry->name)
@@ -101,8 +104,8 @@ static void explain_family(struct why *why, uint32_t family)
         if (row->family != family)
             continue;
         add_row(why, LIST_MEMBERS, row);
-        if (row->place)
-            add(why, LIST_LINES, row->place, row->count, row->self_ns, row->self_ns);
+        if (row->location)
+            add(why, LIST_LINES, row->location, row->count, row->self_ns, row->self_ns);
     }
     add_neighbours(why, &profile->family_tree, &profile->families, family, LIST_CALLERS,
                    LIST_CALLEES);
@@ -118,18 +121,18 @@ static void explain_family(struct why *why, uint32_t family)
 
 static void explain_template(struct why *why, uint32_t index)
 {
-    const struct row *templates = why->profile->templates.items;
+    const struct profile_row *templates = why->profile->templates.items;
     VEC_EACH (pair, &why->profile->template_pairs) {
-        const struct row *parent =
-            pair->parent == NO_INDEX ? &(struct row){0} : &templates[pair->parent];
+        const struct profile_row *parent =
+            pair->parent == NO_INDEX ? &(struct profile_row){0} : &templates[pair->parent];
         if (pair->row == index && pair->parent != index)
             add(why, LIST_CALLERS, parent->name, pair->count, pair->total_ns, 0)->place =
-                parent->place;
+                parent->location;
         if (pair->parent == index && pair->row != index)
             add(why, LIST_CALLEES, templates[pair->row].name, pair->count, pair->total_ns, 0)
-                ->place = templates[pair->row].place;
+                ->place = templates[pair->row].location;
     }
-    why->place = templates[index].place;
+    why->place = templates[index].location;
     why->wall_share_ns = add_payers(why, ROW_TEMPLATE, index);
 }
 
@@ -138,8 +141,8 @@ static void explain_header(struct why *why, const struct topic *topic)
     const struct profile *profile = why->profile;
     why->rebuild = rebuilds_get(&why->rebuilds, topic->name);
     VEC_EACH (row, &profile->templates)
-        if (row->place && str_equal(place_file(profile_text(profile, row->place)),
-                                    profile_text(profile, topic->name)))
+        if (row->location && str_equal(location_file(profile_text(profile, row->location)),
+                                       profile_text(profile, topic->name)))
             add(why, LIST_FAMILIES, profile->families.items[row->family].name, row->count,
                 row->self_ns, row->self_ns);
     add_family_places(why);
@@ -150,7 +153,7 @@ static void explain_header(struct why *why, const struct topic *topic)
     why->wall_share_ns = add_payers(why, ROW_HEADER, topic->index);
 }
 
-static void add_pass(struct why *why, const struct pass *pass)
+static void add_pass(struct why *why, const struct compiler_pass *pass)
 {
     static const struct {
         enum row_kind kind;
@@ -161,10 +164,10 @@ static void add_pass(struct why *why, const struct pass *pass)
                  {ROW_FUNCTION_FAMILY, LIST_FUNCTION_FAMILIES}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         VEC_EACH (cost, &pass->costs[parts[i].kind]) {
-            const struct row *row = &why->profile->rows[parts[i].kind].items[cost->row];
+            const struct profile_row *row = &why->profile->rows[parts[i].kind].items[cost->row];
             if (parts[i].kind != ROW_TEMPLATE || cost_is_major(pass, cost))
                 add(why, parts[i].list, row->name, cost->count, cost->total_ns, cost->self_ns)
-                    ->place = row->place;
+                    ->place = row->location;
         }
     }
 }

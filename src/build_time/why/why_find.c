@@ -51,7 +51,7 @@ static bool is_wanted(const struct search *search, enum topic_kind kind)
 }
 
 // Demangling takes milliseconds, so only the functions of the family that the query names get it.
-static enum match match_function(const struct why *why, const struct row *function)
+static enum match match_function(const struct why *why, const struct profile_row *function)
 {
     const struct profile *profile = why->profile;
     str symbol = profile_text(profile, function->name);
@@ -85,11 +85,11 @@ static enum match match_path(const struct why *why, str path)
 static void search_rows(struct search *search, enum topic_kind kind)
 {
     const struct profile *profile = search->why->profile;
-    const struct rows *rows = &profile->rows[kind];
+    const struct profile_rows *rows = &profile->rows[kind];
     if (!is_wanted(search, kind) || search->best_rank > rank_of(kind, MATCH_WHOLE))
         return;
     for (uint32_t i = 0; i < rows->count; i++) {
-        const struct row *row = &rows->items[i];
+        const struct profile_row *row = &rows->items[i];
         str name = profile_text(profile, row->name);
         // A kernel's templates and its code are one topic.
         if (kind == TOPIC_FUNCTION_FAMILY && search->wanted == TOPIC_ANY &&

@@ -70,6 +70,21 @@ static struct cell name_cell(const struct why *why, name_id name, enum spelling 
                                : cell_code(text);
 }
 
+static struct cell topic_cell(const struct why *why, const struct topic *topic, struct arena *arena)
+{
+    if (topic->kind == TOPIC_UNIT)
+        return cell_label(unit_label(why->profile, &why->profile->units.items[topic->index]));
+    return name_cell(why, topic->name, spelling_of_topic(topic->kind), arena);
+}
+
+static struct cell entry_cell(const struct why *why, const struct entry *entry,
+                              enum spelling spelling, struct arena *arena)
+{
+    if (entry->unit)
+        return cell_label(unit_label(why->profile, entry->unit));
+    return name_cell(why, entry->name, spelling, arena);
+}
+
 static const char *tag_of(const struct why *why, name_id name, struct arena *arena)
 {
     return name ? query_tag(profile_text(why->profile, name), arena) : "";
@@ -89,7 +104,7 @@ static void add_candidates(const struct why *why, size_t top, struct document *d
          topic++)
         TABLE_ROW(table, cell_duration(table, topic->total_ns), cell_count(table, topic->count),
                   cell_text(topic_titles[topic->kind]), cell_text(tag_of(why, topic->name, arena)),
-                  name_cell(why, topic->name, spelling_of_topic(topic->kind), arena));
+                  topic_cell(why, topic, arena));
 }
 
 static const char *describe_time(const struct why *why, int64_t duration_ns, struct arena *arena)
@@ -159,7 +174,7 @@ static void add_facts(const struct why *why, const struct topic *topic, struct d
     struct arena *arena = &document->arena;
     document_heading(document, topic_titles[topic->kind]);
     struct table *facts = document_facts(document);
-    const char *name = name_cell(why, topic->name, spelling_of_topic(topic->kind), arena).text;
+    const char *name = topic_cell(why, topic, arena).text;
     table_fact(facts, "Name", "%s", prose_code(arena, str_from(name)));
     if (topic->total_ns)
         table_fact(facts, "Total time", "%s",
@@ -201,7 +216,7 @@ static void add_list(const struct why *why, enum list_id id, size_t top, struct 
         TABLE_ROW(table, cell_duration(table, entry->total_ns),
                   cell_duration(table, entry->self_ns), cell_count(table, entry->count),
                   cell_text(tag_of(why, entry->name, arena)),
-                  name_cell(why, entry->name, spelling, arena));
+                  entry_cell(why, entry, spelling, arena));
         if (entry->place && entry->place != why->place)
             table_add_note(table, path_name(profile_text(why->profile, entry->place)).data);
     }
@@ -242,7 +257,8 @@ static json_t *entry_json(const struct why *why, const struct entry *entry, enum
 
 static json_t *topic_json(const struct why *why, const struct topic *topic, name_id place)
 {
-    const struct entry entry = {topic->name, place, topic->count, topic->total_ns, topic->self_ns};
+    const struct entry entry = {topic->name,     place,          topic->count,
+                                topic->total_ns, topic->self_ns, NULL};
     json_t *object = entry_json(why, &entry, spelling_of_topic(topic->kind));
     json_object_set_new(object, "kind", json_string(topic_keys[topic->kind]));
     return object;

@@ -11,7 +11,7 @@ struct bar_part {
 };
 
 struct bar {
-    const char *name;   // a path
+    struct path_label name;
     const char *kind;   // "compile", "link" or "other"
     const char *remark; // prose, or null
     int64_t start_ns, duration_ns;

@@ -26,9 +26,9 @@ uint32_t html_name_id(struct html_page *page, str text);
 void html_put_text(struct buffer *out, str text);
 void html_put_prose(struct html_page *page, struct buffer *out, str prose);
 
-// A button that shows `shown`, and opens the cell's whole text.
-void html_put_name(struct html_page *page, struct buffer *out, struct cell whole,
-                   const char *shown);
+// A button that shows `shown`, and opens the whole text.
+void html_put_name(struct html_page *page, struct buffer *out, const char *whole,
+                   struct cell shown);
 
 // Opens an element that the script brings to life with `data`, which the page takes over.
 void html_open_widget(struct html_page *page, struct buffer *out, const char *kind, json_t *data);

@@ -45,7 +45,8 @@ void html_put_gantt(struct html_page *page, struct buffer *out, const struct gan
         push(field(data, "delay_us"), start_us - previous_us);
         push(field(data, "duration_us"), quantity_us(bar->start_ns + bar->duration_ns) - start_us);
         previous_us = start_us;
-        push(field(data, "name"), id_of(page, bar->name));
+        push(field(data, "name"), id_of(page, bar->name.text));
+        push(field(data, "path"), id_of(page, bar->name.path));
         push(field(data, "kind"), id_of(page, bar->kind));
         push(field(data, "remark"), id_of(page, bar->remark));
         push(field(data, "lane"), bar->lane);

@@ -15,7 +15,7 @@ enum {
 struct rows {
     struct html_page *page;
     const struct table *table;
-    const char ***texts; // by column, then row
+    struct cell **shown; // by column, then row
     size_t next_note;
 };
 
@@ -50,7 +50,7 @@ static void put_cell(struct rows *rows, struct buffer *out, size_t row, size_t c
         buffer_printf(out, "<span class=bar><i style=\"width:%.1f%%\"></i></span>",
                       100 * cell->value);
     else if (cell_is_name(cell) && *cell->text)
-        html_put_name(rows->page, out, *cell, rows->texts[column][row]);
+        html_put_name(rows->page, out, cell->text, rows->shown[column][row]);
     else
         html_put_text(out, str_from(cell->text));
 }
@@ -63,7 +63,7 @@ static void put_note(struct rows *rows, struct buffer *out, size_t note)
     if (strcmp(shown, whole) == 0)
         html_put_text(out, str_from(shown));
     else
-        html_put_name(rows->page, out, cell_text(whole), shown);
+        html_put_name(rows->page, out, whole, cell_text(shown));
     buffer_puts(out, "</small>");
 }
 
@@ -79,22 +79,22 @@ static void put_row(struct rows *rows, struct buffer *out, size_t row)
 }
 
 // The column of names, which is last, gets the width that the others leave.
-static const char ***shorten_columns(const struct table *table, struct arena *arena)
+static struct cell **shorten_columns(const struct table *table, struct arena *arena)
 {
-    const char ***texts = ARENA_ARRAY(arena, const char **, table->columns.count);
+    struct cell **shown = ARENA_ARRAY(arena, struct cell *, table->columns.count);
     size_t left = TABLE_WIDTH;
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
         if (column->hidden)
             continue;
         size_t width = column->kind == COLUMN_NAME ? MAX(left, MIN_NAME_WIDTH) : SIDE_NAME_WIDTH;
-        texts[i] = table_column_texts(table, i, width, arena);
+        shown[i] = table_column_cells(table, i, width, arena);
         size_t widest = width_of(str_from(column->title));
         for (size_t row = 0; row < table_row_count(table); row++)
-            widest = MAX(widest, width_of(str_from(texts[i][row])));
+            widest = MAX(widest, width_of(str_from(shown[i][row].text)));
         left -= MIN(left, widest + COLUMN_GAP);
     }
-    return texts;
+    return shown;
 }
 
 void html_put_table(struct html_page *page, struct buffer *out, const struct table *table)

@@ -24,23 +24,23 @@ void html_put_text(struct buffer *out, str text)
 }
 
 // What the eye looks for: a template's name before its arguments, or a file's after its folders.
-static str heart_of(str name, enum cell_kind kind)
+static str heart_of(struct cell cell)
 {
-    if (kind == CELL_CODE)
+    str name = str_from(cell.text);
+    if (cell.kind == CELL_CODE)
         return str_take(name, str_find(name, "<"));
-    if (kind != CELL_PATH)
+    if (cell.kind != CELL_PATH)
         return str_take(name, 0);
-    str file = str_take(name, str_find(name, " ["));
-    size_t slash = str_find_last(file, "/");
-    return slash == STR_NOT_FOUND ? file : str_drop(file, slash + 1);
+    str path = str_take(name, strlen(cell.path));
+    size_t slash = str_find_last(path, "/");
+    return slash == STR_NOT_FOUND ? path : str_drop(path, slash + 1);
 }
 
-void html_put_name(struct html_page *page, struct buffer *out, struct cell whole, const char *shown)
+void html_put_name(struct html_page *page, struct buffer *out, const char *whole, struct cell shown)
 {
-    str name = str_from(shown), heart = heart_of(name, whole.kind);
+    str name = str_from(shown.text), heart = heart_of(shown);
     size_t before = (size_t)(heart.data - name.data);
-    buffer_printf(out, "<button class=name data-name=%u>",
-                  html_name_id(page, str_from(whole.text)));
+    buffer_printf(out, "<button class=name data-name=%u>", html_name_id(page, str_from(whole)));
     html_put_text(out, str_take(name, before));
     if (heart.length) {
         buffer_puts(out, "<b>");
@@ -68,8 +68,8 @@ static void put_code(struct html_page *page, struct buffer *out, str code)
     if (width_of(code) <= MAX_CODE_IN_PROSE_LENGTH)
         put_breakable(out, code);
     else
-        html_put_name(page, out, cell_text(arena_copy(&page->arena, code)),
-                      shorten_middle(code, MAX_CODE_IN_PROSE_LENGTH, &page->arena));
+        html_put_name(page, out, arena_copy(&page->arena, code),
+                      cell_text(shorten_middle(code, MAX_CODE_IN_PROSE_LENGTH, &page->arena)));
     buffer_puts(out, "</code>");
 }
 

@@ -11,16 +11,18 @@ enum {
     TAG_WIDTH = 6
 };
 
-// Makes one text fit. `differences` are the offsets at which it parts from others, in order.
-typedef const char *fit_function(str text, const size_t *differences, size_t count, size_t width,
-                                 struct arena *arena);
-
 struct entry {
     str text;
     const char **place;
-    size_t shared; // bytes in common with the entry before it
-    VEC(size_t) differences;
+    size_t shared;           // bytes in common with the entry before it
+    VEC(size_t) differences; // the offsets at which it differs from other texts, in order
+
+    // Set only for a label with a variant.
+    const char *path, *variant;
+    const char **shown_path;
 };
+
+typedef const char *fit_function(const struct entry *entry, size_t width, struct arena *arena);
 
 const char *shorten_middle(str text, size_t width, struct arena *arena)
 {
@@ -64,12 +66,6 @@ static void find_differences(struct entry *entries, size_t count, bool forwards)
     VEC_FREE(&minima);
 }
 
-static const char *fit(const struct entry *entry, fit_function *fitter, size_t width,
-                       struct arena *arena)
-{
-    return fitter(entry->text, entry->differences.items, entry->differences.count, width, arena);
-}
-
 static void tag_lookalikes(const struct entry *entries, size_t count, fit_function *fitter,
                            size_t width, struct arena *arena)
 {
@@ -83,7 +79,7 @@ static void tag_lookalikes(const struct entry *entries, size_t count, fit_functi
     for (size_t i = 0; i < count; i++) {
         if (map_get(&ambiguous, hash_key(str_from(*entries[i].place))) == MAP_ABSENT)
             continue;
-        const char *body = fit(&entries[i], fitter, MAX(width, TAG_WIDTH + 1) - TAG_WIDTH, arena);
+        const char *body = fitter(&entries[i], MAX(width, TAG_WIDTH + 1) - TAG_WIDTH, arena);
         unsigned tag = (unsigned)hash_key(entries[i].text) & 0xFFFF;
         do
             *entries[i].place = arena_printf(arena, "%s #%04x", body, tag++);
@@ -96,12 +92,18 @@ static void tag_lookalikes(const struct entry *entries, size_t count, fit_functi
     map_free(&tags);
 }
 
-static void shorten(const char **texts, size_t count, fit_function *fitter, size_t width,
-                    struct arena *arena)
+static struct entry *make_entries(const char **texts, size_t count)
 {
     struct entry *entries = memory_zeroed(count, sizeof *entries);
     for (size_t i = 0; i < count; i++)
         entries[i] = (struct entry){.text = str_from(texts[i]), .place = &texts[i]};
+    return entries;
+}
+
+// Frees the entries.
+static void shorten(struct entry *entries, size_t count, fit_function *fitter, size_t width,
+                    struct arena *arena)
+{
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 1; i < count; i++) {
         str text = entries[i].text, before = entries[i - 1].text;
@@ -114,7 +116,7 @@ static void shorten(const char **texts, size_t count, fit_function *fitter, size
 
     for (size_t i = 0; i < count; i++) {
         VEC_SORT(&entries[i].differences, compare_offsets);
-        *entries[i].place = fit(&entries[i], fitter, width, arena);
+        *entries[i].place = fitter(&entries[i], width, arena);
     }
     tag_lookalikes(entries, count, fitter, width, arena);
     for (size_t i = 0; i < count; i++)
@@ -122,9 +124,15 @@ static void shorten(const char **texts, size_t count, fit_function *fitter, size
     free(entries);
 }
 
+static const char *fit_code(const struct entry *entry, size_t width, struct arena *arena)
+{
+    return outline_fit(entry->text, entry->differences.items, entry->differences.count, width,
+                       arena);
+}
+
 void shorten_code(const char **names, size_t count, size_t width, struct arena *arena)
 {
-    shorten(names, count, outline_fit, width, arena);
+    shorten(make_entries(names, count), count, fit_code, width, arena);
 }
 
 static const char *keep_end(str path, size_t width, struct arena *arena)
@@ -138,24 +146,36 @@ static const char *keep_end(str path, size_t width, struct arena *arena)
     return shorten_middle(path_name(path), width, arena);
 }
 
-// In "a/b.cpp [target]" the remark gets what the file's own name leaves, and half at the least.
-static const char *fit_path(str path, const size_t *differences, size_t count, size_t width,
-                            struct arena *arena)
+// A variant gets the width that the file's name leaves, and at least half.
+static const char *fit_path(const struct entry *entry, size_t width, struct arena *arena)
 {
-    (void)differences, (void)count;
-    size_t bracket = str_ends(path, "]") ? str_find_last(path, " [") : STR_NOT_FOUND;
-    if (bracket == STR_NOT_FOUND || width_of(path) <= width)
-        return keep_end(path, width, arena);
-    str file = str_take(path, bracket),
-        inside = str_drop(str_take(path, path.length - 1), bracket + 2);
-    size_t room = width - strlen(" []"),
-           name_width = width_of(path_name(file)) + width_of(STR("…/"));
-    const char *remark = keep_end(inside, room - MIN(name_width, room / 2), arena);
-    return arena_printf(arena, "%s [%s]", keep_end(file, room - width_of(str_from(remark)), arena),
-                        remark);
+    if (!entry->variant || width_of(entry->text) <= width)
+        return keep_end(entry->text, width, arena);
+    str path = str_from(entry->path);
+    size_t room = width - strlen(" []");
+    size_t name_width = width_of(path_name(path)) + width_of(STR("…/"));
+    const char *variant =
+        keep_end(str_from(entry->variant), room - MIN(name_width, room / 2), arena);
+    *entry->shown_path = keep_end(path, room - width_of(str_from(variant)), arena);
+    return arena_printf(arena, "%s [%s]", *entry->shown_path, variant);
 }
 
 void shorten_paths(const char **paths, size_t count, size_t width, struct arena *arena)
 {
-    shorten(paths, count, fit_path, width, arena);
+    shorten(make_entries(paths, count), count, fit_path, width, arena);
+}
+
+void shorten_labels(struct path_label *labels, size_t count, size_t width, struct arena *arena)
+{
+    struct entry *entries = memory_zeroed(count, sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (struct entry){.text = str_from(labels[i].text),
+                                    .place = &labels[i].text,
+                                    .path = labels[i].path,
+                                    .variant = labels[i].variant,
+                                    .shown_path = &labels[i].path};
+    shorten(entries, count, fit_path, width, arena);
+    for (size_t i = 0; i < count; i++)
+        if (!labels[i].variant)
+            labels[i].path = labels[i].text;
 }

@@ -2,7 +2,6 @@
 
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
-#include "common/report/shorten.h"
 
 struct cell cell_duration(const struct table *table, int64_t duration_ns)
 {
@@ -37,7 +36,8 @@ struct cell cell_bar(const struct table *table, int64_t part, int64_t whole)
     struct buffer bar = {0};
     buffer_repeat(&bar, "█", length / 8);
     buffer_puts(&bar, eighths[length % 8]);
-    return (struct cell){buffer_finish(&bar, table->arena), CELL_BAR, share};
+    return (struct cell){
+        .text = buffer_finish(&bar, table->arena), .kind = CELL_BAR, .value = share};
 }
 
 void table_add_column(struct table *table, struct column column)
@@ -74,33 +74,60 @@ size_t table_row_count(const struct table *table)
     return table->cells.count / table->columns.count;
 }
 
-static void shorten_kind(const struct table *table, size_t column, enum cell_kind kind,
-                         const char **texts, size_t width, struct arena *arena)
+static void shorten_code_cells(struct cell *cells, size_t count, size_t width, struct arena *arena)
 {
-    string_list chosen = {0};
-    size_t rows = table_row_count(table), stride = table->columns.count;
-    for (size_t row = 0; row < rows; row++)
-        if (table->cells.items[row * stride + column].kind == kind)
-            VEC_PUSH(&chosen, texts[row]);
-    if (!chosen.count)
-        return;
-    (kind == CELL_CODE ? shorten_code : shorten_paths)(chosen.items, chosen.count, width, arena);
-    for (size_t row = 0, next = 0; row < rows && next < chosen.count; row++)
-        if (table->cells.items[row * stride + column].kind == kind)
-            texts[row] = chosen.items[next++];
-    VEC_FREE(&chosen);
+    const char **names = ARENA_ARRAY(arena, const char *, count);
+    size_t name_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].kind == CELL_CODE)
+            names[name_count++] = cells[i].text;
+    shorten_code(names, name_count, width, arena);
+    for (size_t i = 0, next = 0; i < count; i++)
+        if (cells[i].kind == CELL_CODE)
+            cells[i].text = names[next++];
+}
+
+static void shorten_path_cells(struct cell *cells, size_t count, size_t width, struct arena *arena)
+{
+    struct path_label *labels = ARENA_ARRAY(arena, struct path_label, count);
+    size_t label_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].kind == CELL_PATH)
+            labels[label_count++] =
+                (struct path_label){cells[i].text, cells[i].path, cells[i].variant};
+    shorten_labels(labels, label_count, width, arena);
+    for (size_t i = 0, next = 0; i < count; i++)
+        if (cells[i].kind == CELL_PATH)
+            cells[i] = cell_label(labels[next++]);
+}
+
+struct cell *table_column_cells(const struct table *table, size_t column, size_t width,
+                                struct arena *arena)
+{
+    size_t rows = table_row_count(table);
+    struct cell *cells = ARENA_ARRAY(arena, struct cell, rows);
+    for (size_t row = 0; row < rows; row++) {
+        struct cell cell = table->cells.items[row * table->columns.count + column];
+        cell.text = utf8_printable(arena, str_from(cell.text));
+        if (cell.variant) {
+            cell.path = utf8_printable(arena, str_from(cell.path));
+            cell.variant = utf8_printable(arena, str_from(cell.variant));
+        }
+        cells[row] = cell;
+    }
+    shorten_code_cells(cells, rows, width, arena);
+    shorten_path_cells(cells, rows, width, arena);
+    return cells;
 }
 
 const char **table_column_texts(const struct table *table, size_t column, size_t width,
                                 struct arena *arena)
 {
     size_t rows = table_row_count(table);
+    const struct cell *cells = table_column_cells(table, column, width, arena);
     const char **texts = ARENA_ARRAY(arena, const char *, rows);
     for (size_t row = 0; row < rows; row++)
-        texts[row] = utf8_printable(
-            arena, str_from(table->cells.items[row * table->columns.count + column].text));
-    shorten_kind(table, column, CELL_CODE, texts, width, arena);
-    shorten_kind(table, column, CELL_PATH, texts, width, arena);
+        texts[row] = cells[row].text;
     return texts;
 }
 

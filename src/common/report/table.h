@@ -3,6 +3,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/vec.h"
+#include "common/report/shorten.h"
 
 enum column_kind {
     COLUMN_TEXT,
@@ -28,7 +29,8 @@ enum cell_kind {
 struct cell {
     const char *text;
     enum cell_kind kind;
-    double value; // of a number or a bar, to sort by
+    double value;               // of a number or a bar, to sort by
+    const char *path, *variant; // of CELL_PATH, as in struct path_label
 };
 
 // A line under a row's name.
@@ -67,22 +69,28 @@ static inline struct column column_optional(struct column column, int keep_rank)
 
 static inline struct cell cell_text(const char *text)
 {
-    return (struct cell){text, CELL_TEXT, 0};
+    return (struct cell){.text = text, .kind = CELL_TEXT};
 }
 
 static inline struct cell cell_code(const char *text)
 {
-    return (struct cell){text, CELL_CODE, 0};
+    return (struct cell){.text = text, .kind = CELL_CODE};
+}
+
+static inline struct cell cell_label(struct path_label label)
+{
+    return (struct cell){
+        .text = label.text, .kind = CELL_PATH, .path = label.path, .variant = label.variant};
 }
 
 static inline struct cell cell_path(const char *text)
 {
-    return (struct cell){text, CELL_PATH, 0};
+    return cell_label(path_label_plain(text));
 }
 
 static inline struct cell cell_number(const char *text, double value)
 {
-    return (struct cell){text, CELL_NUMBER, value};
+    return (struct cell){.text = text, .kind = CELL_NUMBER, .value = value};
 }
 
 static inline bool cell_is_name(const struct cell *cell)
@@ -115,7 +123,11 @@ void table_add_note(struct table *table, const char *text);
 
 size_t table_row_count(const struct table *table);
 
-// The texts of one column, safe to print, with names shortened to `width`. They live in `arena`.
+// The cells of one column, safe to print, with names shortened to `width`. They live in `arena`.
+struct cell *table_column_cells(const struct table *table, size_t column, size_t width,
+                                struct arena *arena);
+
+// Only their texts.
 const char **table_column_texts(const struct table *table, size_t column, size_t width,
                                 struct arena *arena);
 

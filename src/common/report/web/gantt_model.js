@@ -7,6 +7,7 @@ import { fullName } from "./data.js";
  * @property {number[]} delay_us since the start of the bar before
  * @property {number[]} duration_us
  * @property {number[]} name
+ * @property {number[]} path the name without its variant
  * @property {number[]} kind
  * @property {number[]} remark
  * @property {number[]} lane
@@ -20,6 +21,7 @@ import { fullName } from "./data.js";
 /**
  * @typedef {object} Job
  * @property {number} name
+ * @property {number} path
  * @property {number} remark
  * @property {Category} kind
  * @property {number} startUs
@@ -81,6 +83,7 @@ export function readSchedule(data) {
     /** @type {Job} */
     const job = {
       name,
+      path: data.path[i],
       remark: data.remark[i],
       kind: categoryOf(kinds, data.kind[i], kindColor),
       startUs,

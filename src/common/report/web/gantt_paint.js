@@ -27,7 +27,7 @@ const NARROWEST_LABELLED_BAR = 64;
  * @param {number} room in characters
  */
 function jobLabel(path, room) {
-  const file = path.replace(/ \[.*\]$/, "").replace(/^.*\/(?=.)/, "");
+  const file = path.replace(/^.*\/(?=.)/, "");
   if (file.length <= room) return file;
   const stem = file.replace(/(?<=.)\..*/, "");
   return stem.length <= room ? stem : `…${stem.slice(1 - room)}`;
@@ -129,7 +129,7 @@ function paintJob({ pen, view, color, matches }, job, top, height, isOnPath) {
   if (height >= SHORTEST_LABELLED_BAR && width >= NARROWEST_LABELLED_BAR) {
     const room = Math.floor((width - 10) / pen.measureText("m").width);
     pen.fillStyle = color(isMuted ? "faint" : isOnPath ? "on-critical" : "on-bar");
-    pen.fillText(jobLabel(fullName(job.name), room), left + 5, top + height / 2 + 0.5);
+    pen.fillText(jobLabel(fullName(job.path), room), left + 5, top + height / 2 + 0.5);
   }
 }
 

@@ -1,0 +1,17 @@
+// What `kernkit profile` records about a build as a whole. import/record.c reads it back.
+#pragma once
+
+#include "common/base/arena.h"
+
+#define BUILD_RECORD_KEY "kernkit_build"
+
+struct build {
+    uint32_t file;
+    bool known, interrupted;
+    const char *command, *root;
+    int64_t status, wall_ns, granularity_us;
+    int64_t jobs, cores; // 0 if unknown
+};
+
+// The record as JSON, which lives in the arena.
+const char *build_record_text(const struct build *build, struct arena *arena);
