@@ -8,27 +8,24 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-import advice
 import builds
-import corpus
-import granularity
-import kernel_docs
-import latency
-import noise
-import replay
-import timelines
-import whatif
+from build_time import advice, diff_noise, granularity, whatif
+from build_time import traces as corpus
+from graph_advise import timelines
+from graph_run import replay
+from kernel_docs import speed as docs_speed
+from workspace import exec_latency
 
 BUILD = builds.BUILD
 SCRATCH = BUILD / "bench" / "scratch"
 SMALL_FILES = 2000
-# The benchmarks that build small projects, and hold what kernkit says against what happens.
+# The other benchmarks, by the name that --trial takes.
 TRIALS = {
     "whatif": whatif.compare,
     "advice": advice.compare,
-    "diff": noise.compare,
-    "exec": latency.compare,
-    "docs": kernel_docs.compare,
+    "diff": diff_noise.compare,
+    "exec": exec_latency.compare,
+    "docs": docs_speed.compare,
     "timelines": timelines.compare,
     "replay": replay.compare,
 }
@@ -142,7 +139,7 @@ def measure_scaling(files: list[Path], runs: int) -> None:
 def measure_snapshot(traces: Path, runs: int) -> None:
     """The questions are about the costliest family and template, whichever those are."""
     snapshot = SCRATCH / "build.db"
-    report = builds.ask("analyze", traces, "--save", snapshot)
+    report = builds.kernkit_json("analyze", traces, "--save", snapshot)
     program = BUILD / "kernkit"
     compare(
         f"A snapshot of {snapshot.stat().st_size / 1e6:.0f} MB",
@@ -177,7 +174,7 @@ def parse_options() -> argparse.Namespace:
         help="show instead what coarser traces do to the rankings",
     )
     parser.add_argument("--compiler", default="clang++", help=argparse.SUPPRESS)
-    parser.add_argument("--trial", choices=TRIALS, help="test instead how right one command is")
+    parser.add_argument("--trial", choices=TRIALS, help="run another benchmark instead")
     parser.add_argument(
         "--only",
         default="",
@@ -189,7 +186,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     if options.trial:
-        builds.start_afresh()
+        builds.reset_scratch()
         TRIALS[options.trial](options.compiler, options.runs, options.only)
         return
 

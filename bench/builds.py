@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Sequence
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 SCRATCH = BUILD / "bench" / "builds"
+EXAMPLES = ROOT / "bench" / "build_time" / "examples"
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -27,17 +28,17 @@ class Project(NamedTuple):
 
 
 def run(*command: object) -> str:
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    result = subprocess.run([str(argument) for argument in command], capture_output=True, text=True)
     if result.returncode:
         raise SystemExit(f"{command} failed:\n{result.stdout[-3000:]}{result.stderr[-3000:]}")
     return result.stdout
 
 
-def ask(*arguments: object) -> Any:
+def kernkit_json(*arguments: object) -> Any:
     return json.loads(run(BUILD / "kernkit", *arguments, "--format=json"))
 
 
-def start_afresh() -> None:
+def reset_scratch() -> None:
     shutil.rmtree(SCRATCH, ignore_errors=True)
     SCRATCH.mkdir(parents=True)
 
@@ -77,4 +78,4 @@ def profile_folder_of(project: Project) -> Path:
 def profile(project: Project, *options: object) -> Any:
     folder = profile_folder_of(project)
     setup = ["--no-reconfigure"] if folder.exists() else project.definitions()
-    return ask("profile", "-S", project.source, "--dir", folder, *setup, *options)
+    return kernkit_json("profile", "-S", project.source, "--dir", folder, *setup, *options)

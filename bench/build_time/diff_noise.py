@@ -1,4 +1,4 @@
-"""Holds `kernkit diff` against builds that are the same, and builds with a planted regression."""
+"""Checks `kernkit diff` on identical builds, and on builds with a planted regression."""
 
 import contextlib
 import subprocess
@@ -46,6 +46,10 @@ def snapshot(project: Project, name: str, kind: str = "") -> Path:
     return path
 
 
+def diff(before: Path, after: Path) -> Any:
+    return builds.kernkit_json("diff", before, after)
+
+
 def load_of(number: int) -> str:
     return ["", "steady", "", "bursts"][number % 4]
 
@@ -60,7 +64,7 @@ def compare_identical(project: Project) -> list[Path]:
         snapshot(project, f"same-{i}", load_of(i) if i < PAIRS // 2 + 2 else "")
         for i in range(PAIRS + 1)
     ]
-    differences = [builds.ask("diff", before, after) for before, after in zip(series, series[1:])]
+    differences = [diff(before, after) for before, after in zip(series, series[1:])]
     alarms = sum(bool(item["regressions"] or item["improvements"]) for item in differences)
     raw = [percent(item) for item in differences]
     real = max(abs(item["change_percent"]) for item in differences)
@@ -79,7 +83,7 @@ def compare_edited(project: Project, bases: list[Path], runs: int) -> None:
     """An edit that costs nothing still changes the counts, which identical builds do not."""
     edited = project.given("edited", "PLANT=edit")
     differences = [
-        builds.ask("diff", bases[i % len(bases)], snapshot(edited, f"edit-{i}", load_of(i)))
+        diff(bases[i % len(bases)], snapshot(edited, f"edit-{i}", load_of(i)))
         for i in range(runs)
     ]
     print(
@@ -94,7 +98,7 @@ def compare_planted(project: Project, bases: list[Path], runs: int) -> None:
     for title, (setting, kind, name) in PLANTS.items():
         planted = project.given(name.strip("/"), setting)
         differences = [
-            builds.ask("diff", bases[i % len(bases)], snapshot(planted, f"{kind}-{i}", load_of(i)))
+            diff(bases[i % len(bases)], snapshot(planted, f"{kind}-{i}", load_of(i)))
             for i in range(runs)
         ]
         real, raw = [item["change_percent"] for item in differences], [
@@ -116,7 +120,7 @@ def compare_planted(project: Project, bases: list[Path], runs: int) -> None:
 
 def compare(compiler: str, runs: int, only: str) -> None:
     settings = [f"CMAKE_CXX_COMPILER={compiler}", "EXAMPLE=diff"]
-    project = Project("diff", builds.ROOT / "bench" / "examples", settings)
+    project = Project("diff", builds.EXAMPLES, settings)
     if only == "planted":
         bases = [snapshot(project, "base")]
     else:

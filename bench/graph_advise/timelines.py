@@ -160,13 +160,13 @@ def cost(*command: object) -> tuple[float, float]:
     """Seconds and megabytes."""
     usage, start = builds.SCRATCH / "usage", time.perf_counter()
     timed = ["/usr/bin/time", "-o", usage, "-f", "%M", *command]
-    subprocess.run([str(word) for word in timed], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([str(argument) for argument in timed], stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start, int(usage.read_text()) * 1024 / 1e6
 
 
 def measure(path: Path, step_ops: int, runs: int) -> tuple[int, float, float, float]:
     """The operations, then medians: kernkit's seconds and megabytes, and a bare read's seconds."""
-    report = builds.ask("graph", "advise", path)
+    report = builds.kernkit_json("graph", "advise", path)
     if abs((report["step"] or {"ops": 0})["ops"] - step_ops) > step_ops / 50:
         raise SystemExit(f"The step should have {step_ops} operations: {report['step']}")
     turns = [

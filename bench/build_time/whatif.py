@@ -1,4 +1,4 @@
-"""Holds the predictions of `kernkit whatif` against real rebuilds."""
+"""Compares the predictions of `kernkit whatif` with real rebuilds."""
 
 import random
 import shutil
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import builds
 from builds import CORES, Project
 
-LIBRARIES = builds.ROOT / "bench" / "libraries"
+LIBRARIES = builds.ROOT / "bench" / "build_time" / "libraries"
 GRAPHS = 10
 
 
@@ -39,20 +39,23 @@ class Outcome(NamedTuple):
 
 
 def show(project: Project, question: str, outcomes: list[Outcome]) -> None:
-    predicted, real, _ = (median(column) for column in zip(*outcomes))
-    errors = sorted(one.predicted / one.real - 1 for one in outcomes)
+    """The times are those of the run with the median error, so that each row adds up."""
+    outcomes = sorted(outcomes, key=lambda one: one.predicted / one.real)
+    predicted, real, _ = outcomes[len(outcomes) // 2]
+    errors = [one.predicted / one.real - 1 for one in outcomes]
     steady = median(one.predicted * one.drift / one.real - 1 for one in outcomes)
     print(
         (
             f"| {project.name} | {question} | {predicted:.1f} s | {real:.1f} s |"
-            f" {median(errors):+.1%} | {errors[0]:+.0%} to {errors[-1]:+.0%} | {steady:+.1%} |"
+            f" {predicted / real - 1:+.1%} | {errors[0]:+.0%} to {errors[-1]:+.0%} |"
+            f" {steady:+.1%} |"
         ),
         flush=True,
     )
 
 
 def predict(*arguments: object) -> float:
-    return float(builds.ask("whatif", *arguments)["predicted_wall_us"]) / 1e6
+    return float(builds.kernkit_json("whatif", *arguments)["predicted_wall_us"]) / 1e6
 
 
 def compare_jobs(project: Project, runs: int) -> None:

@@ -19,7 +19,7 @@ def compare(_compiler: str, _runs: int, _only: str) -> None:
     """The engine and the image are those that KERNKIT_ENGINE and KERNKIT_IMAGE name."""
     (builds.SCRATCH / "kernkit.toml").write_text("")
     os.chdir(builds.SCRATCH)
-    status = builds.ask("start")
+    status = builds.kernkit_json("start")
     if not status["container"]:
         raise SystemExit("Set KERNKIT_IMAGE to an image that your engine has.")
     kernkit, engine = builds.BUILD / "kernkit", status["engine"]

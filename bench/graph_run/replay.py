@@ -19,7 +19,7 @@ def measure(programs: dict[str, list[object]], runs: int) -> Figures:
     samples = defaultdict(list)
     for _ in range(runs):
         for name, command in programs.items():
-            words = [str(word) for word in command]
+            words = [str(argument) for argument in command]
             output = subprocess.run(words, check=True, capture_output=True, text=True).stdout
             for way, what, nanoseconds in map(str.split, output.splitlines()):
                 samples[name, way, what].append(float(nanoseconds))
