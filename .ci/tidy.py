@@ -1,7 +1,8 @@
-"""tidy.py BUILD SUFFIX: runs clang-tidy on each source that has changed since it last passed.
+"""tidy.py BUILD SUFFIX NODES: runs clang-tidy on each source that has changed since it last passed.
 
-Its analyzer takes most of the time of `./dev lint`. A source is known by a digest of all that
-decides the result: the tool, its settings, the command, and every file that is included.
+Its analyzer takes most of the time of `./dev lint`, and explores at most NODES states for each
+function. A source is known by a digest of all that decides the result: the tool, its settings, the
+command, and every file that is included.
 """
 
 import hashlib
@@ -46,7 +47,7 @@ def settings_of(source: str) -> list[str]:
     return [str(place) for place in places if place.exists()]
 
 
-def main(build: Path, suffix: str) -> int:
+def main(build: Path, suffix: str, max_nodes: str) -> int:
     folder = build / "tidy"
     folder.mkdir(exist_ok=True)
     commands = commands_of(build)
@@ -54,6 +55,8 @@ def main(build: Path, suffix: str) -> int:
     database.write_text(json.dumps(list(commands.values())))
     inputs = inputs_of(database, f"clang-scan-deps{suffix}")
     tidy = [f"clang-tidy{suffix}", "--quiet", "--extra-arg=-fno-caret-diagnostics", f"-p={folder}"]
+    for flag in ["-analyzer-config", f"max-nodes={max_nodes}"]:
+        tidy += ["--extra-arg=-Xclang", f"--extra-arg={flag}"]
     version = output_of(tidy[0], "--version")
 
     def passes(source: str) -> bool:
@@ -75,4 +78,4 @@ def main(build: Path, suffix: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2]))
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2], sys.argv[3]))

@@ -30,7 +30,7 @@ endif()
 
 # The manual keeps the checkout's shape, so that its links hold. The schemas are for programs too,
 # and many images leave out all documentation.
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC
         REGEX "/(schemas|build|\\.kernkit|__pycache__)$" EXCLUDE
         PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE

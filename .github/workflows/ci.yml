@@ -1,4 +1,5 @@
-# What .ci/run does, side by side, and the package. `./dev` installs all that each job needs.
+# What .ci/run does, side by side, and the package; and the full tests once a week.
+# `./dev` installs all that each job needs.
 name: CI
 
 on:
@@ -6,6 +7,8 @@ on:
   push:
     branches: [main]
     tags: ["v*"]
+  schedule:
+    - cron: "17 3 * * 1"
 
 permissions:
   contents: read
@@ -22,7 +25,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        verb: [test, lint, test --asan, test --tsan, bare package]
+        verb: >-
+          ${{ fromJSON(github.event_name == 'schedule'
+          && '["test --full", "lint --full"]'
+          || '["test", "lint", "test --asan", "test --tsan", "bare package"]') }}
     # Debian has every clang that the tests try. They start container engines, which need the
     # privileges and a /tmp that is no overlay, and they leave orphans for an init to reap.
     container:

@@ -13,7 +13,7 @@ from support.compilers import clang
 from support.hip_programs import plain_only
 from support.programs import BUILD, ROOT, need, run, write
 
-pytestmark = plain_only
+pytestmark = [plain_only, pytest.mark.slow]
 
 EXAMPLE = ROOT / "examples/ci"
 JOBS = yaml.safe_load((EXAMPLE / "kernkit.yml").read_text())["jobs"]

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from support.compilers import PLAIN, clang
 from support.hip_programs import plain_only
-from support.programs import BUILD, ROOT, kernkit, need, run
+from support.programs import BUILD, ROOT, kernkit, need, run, write
 
-pytestmark = plain_only
+pytestmark = [plain_only, pytest.mark.slow]
 
-JOBS = ["compile_time", "workspace", "docs", "graph_advise", "graph_run", "mcp"]
+JOBS = ["build_time", "workspace", "docs", "graph_advise", "graph_run", "mcp"]
 
 
 @pytest.fixture(scope="session")
@@ -44,14 +45,30 @@ def packages_in(deb, name):
 def run_every_job(programs, examples, *jobs):
     need("hipcc")
     path = {"PATH": f"{programs}:{os.environ['PATH']}"}
-    said = run(ROOT / "tests/install/every-job", examples, *jobs, env=path).stdout
-    assert said.splitlines() == [f"ran {job}" for job in jobs or JOBS]
+    output = run(ROOT / "tests/install/every-job", examples, *jobs, env=path).stdout
+    assert output.splitlines() == [f"ran {job}" for job in jobs or JOBS]
 
 
 def test_the_package_runs_every_job(usr):
     run_every_job(usr / "bin", usr / "share/doc/kernkit/examples")
 
 
+def test_the_package_holds_no_path_into_the_checkout(usr):
+    files = [path for path in usr.rglob("*") if path.is_file()]
+    assert files and [path for path in files if f"{ROOT}/".encode() in path.read_bytes()] == []
+
+
+def test_a_link_to_the_built_program_finds_its_helpers(own_folder):
+    for program in ["kernkit", "kernkit-graph-cc"]:
+        Path(program).symlink_to(BUILD / program)
+    write("a.cpp", PLAIN)
+    assert "1 unit" in run("./kernkit", "profile", "--", clang(19), "-c", "a.cpp").stdout
+    need("hipcc")
+    run("./kernkit-graph-cc", "-c", "a.cpp", "-o", "b.o")
+    assert Path("b.o").exists()
+
+
+@pytest.mark.full
 def test_a_clone_runs_every_job_and_once_installed_can_go(own_folder):
     if run(need("git"), "-C", ROOT, "rev-parse", "--show-prefix", status=None).stdout != "\n":
         pytest.skip("this is not a git checkout")
@@ -84,6 +101,15 @@ def test_the_package_depends_on_the_libraries_that_it_loads_and_on_nothing_else(
     assert "cmake" in packages_in(deb, "Recommends") and "hipcc" in packages_in(deb, "Suggests")
     assert field(deb, "Version") == kernkit("--version").stdout.split()[1]
     assert field(deb, "Maintainer") == "A Packager <packager@example.org>"
+
+
+def test_the_package_is_hardened(usr):
+    for program in ["bin/kernkit", "libexec/kernkit/hiprt/libkernkit-hip.so"]:
+        headers = run("readelf", "--wide", "--all", usr / program).stdout
+        assert re.search(r"Type: +DYN", headers)
+        assert "GNU_RELRO" in headers and "BIND_NOW" in headers
+        assert "__stack_chk_fail" in headers and re.search(r"__\w+printf_chk", headers)
+        assert re.search(r"GNU_STACK.* RW ", headers)
 
 
 def test_the_package_s_hip_runtime_shadows_nothing(deb, usr):
@@ -129,12 +155,12 @@ def test_each_shell_finds_its_completions(usr):
 
 def test_the_installed_manual_is_whole(usr):
     manual = usr / "share/doc/kernkit"
-    pages = [manual / "README.md", *manual.glob("docs/**/*.md")]
-    assert len(pages) == 1 + len(list(ROOT.glob("docs/**/*.md")))
+    pages = [*manual.glob("*.md"), *manual.glob("docs/**/*.md")]
+    assert len(pages) == 2 + len(list(ROOT.glob("docs/**/*.md")))
     links = [
         page.parent / target
         for page in pages
-        if page.name != "contributing.md"  # It speaks of the checkout.
+        if page.parent.name != "dev"  # These link into the checkout.
         for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text())
     ]
     assert len(links) > len(pages) and [link for link in links if not link.exists()] == []

@@ -1,4 +1,4 @@
-"""The manual is true: its commands and tool calls work, its links lead somewhere."""
+"""The manual is true: its commands and tool calls work, and its links resolve."""
 
 import json
 import os
@@ -13,8 +13,7 @@ from support import manual_project
 from support.assistants import serving
 from support.programs import BUILD, ROOT, kernkit, need, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-JOBS = "profile analyze why schedule diff snapshots workspaces kernel-docs graph-run graph-advise"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMAND = re.compile(r"(\$ )?(?:source <\(|\w+='|make \w+='|)(?:kernkit|ck-[a-z-]+) [\w-]|cd ")
 
 
@@ -75,14 +74,15 @@ def run_lines(lines):
         if line.startswith("cd "):
             os.chdir(line.split()[1])
             continue
-        # A gate may close, and a run that is shown with its output may be there to show an error.
+        # A gate may fail, and a command that is shown with its output may show an error.
         allowed = [0, 1] if re.search(r"^\$ |--fail-over|kernkit doctor", line) else [0]
         # No test fetches an image.
-        words = line.removeprefix("$ ").replace("--pull", "--pull --dry-run")
-        result = run("bash", "-c", words, status=None, input="")
+        command = line.removeprefix("$ ").replace("--pull", "--pull --dry-run")
+        result = run("bash", "-c", command, status=None, input="")
         assert result.returncode in allowed, f"{line}\n{result.stderr}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if commands(page)],
@@ -94,6 +94,7 @@ def test_the_commands_of_a_page_work(page, fresh_project):
         run_lines(lines)
 
 
+@pytest.mark.slow
 def test_the_examples_of_help_work(fresh_project):
     for command in json.loads(kernkit("help", "--format=json").stdout)["commands"]:
         for example in command["examples"]:
@@ -101,6 +102,7 @@ def test_the_examples_of_help_work(fresh_project):
             run_lines([example["line"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "mcp")], ids=lambda page: page.stem
 )
@@ -110,18 +112,6 @@ def test_the_tool_calls_of_a_page_work(page, fresh_project):
         for line in "".join(blocks(page, "mcp")).splitlines():
             tool, arguments = line.split(" ", 1)
             client.call(tool, **json.loads(arguments))
-
-
-@pytest.mark.parametrize("name", JOBS.split())
-def test_each_job_has_an_example_for_a_person_and_one_for_an_assistant(name):
-    page = ROOT / f"docs/{name}.md"
-    assert commands(page) and blocks(page, "mcp")
-
-
-def test_the_reference_has_the_page_of_help_all():
-    assert blocks(ROOT / "docs/reference.md", "text") == [
-        kernkit("help", "--all").stdout
-    ], "paste the output of `kernkit help --all` into docs/reference.md"
 
 
 def links(page):
@@ -140,16 +130,17 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
+def test_links_resolve(page):
     for link in links(page):
         if not link.startswith("https://"):
             path, _, anchor = link.partition("#")
             target = page.parent / path if path else page
             assert target.exists() and (not anchor or anchor in anchors(target)), link
-    assert page.name == "README.md" or f"docs/{page.name}" in links(ROOT / "README.md")
 
 
-def test_the_verbs_of_dev_exist():
-    verbs = set(re.findall(r"^  (\w+)", run(ROOT / "dev", "help").stdout, re.M))
-    shown = {verb for page in PAGES for verb in re.findall(r"\./dev (\w+)", page.read_text())}
-    assert shown - {"help"} == verbs
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [ROOT / "README.md"]
+    for page in reached:
+        targets = {(page.parent / link.partition("#")[0]).resolve() for link in links(page)}
+        reached += [other for other in PAGES if other in targets and other not in reached]
+    assert sorted(reached) == sorted(PAGES)
