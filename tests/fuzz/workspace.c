@@ -71,7 +71,7 @@ static void check_container(const struct workspace *workspace, const char *folde
                    str_starts(word, "--device=") ||
                    (str_is(word, "host") && strcmp(words.items[i - 1], "--network") == 0);
     }
-    CHECK(reaches <= settings->risks.count);
+    CHECK(reaches <= settings->permissions.count);
     recipe_changes(setup, setup, &changes, arena);
     CHECK(!changes.count);
     VEC_FREE(&words);

@@ -74,6 +74,14 @@ def test_a_changed_setting_or_image_is_explained(checkout):
     assert len(checkout.engine.containers()) == 1
 
 
+def test_sizes_that_round_alike_are_still_a_change(checkout):
+    checkout.kernkit("start", "--shm=8192M")
+    assert checkout.json("status", "--shm=8G")["changes"] == []
+    assert checkout.json("status", "--shm=8193M")["changes"] == [
+        f"the shared memory changed from {8192 << 20:,} bytes to {8193 << 20:,} bytes"
+    ]
+
+
 def test_a_container_is_kept_if_its_successor_cannot_start(checkout):
     checkout.output("touch", "/tmp/installed")
     names = checkout.engine.containers()
@@ -110,9 +118,9 @@ def test_a_project_that_is_made_anew_is_seen(checkout):
 @pytest.mark.parametrize(
     "setting, risk",
     [
-        ('mounts = ["../secret:/data:ro"]', "secret, read-only"),
+        ('mounts = ["../secret:/data:ro"]', "a read-only mount of"),
         ('mounts = ["link:/data"]', "secret"),
-        ("privileged = true", "run privileged"),
+        ("privileged = true", "privileged mode"),
         ('capabilities = ["SYS_PTRACE"]', "SYS_PTRACE"),
         ('devices = ["/dev/null"]', "/dev/null"),
         ('network = "host"', "the network host"),

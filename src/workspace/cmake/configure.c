@@ -4,11 +4,7 @@
 #include "common/base/path.h"
 #include "workspace/cmake/builder.h"
 #include "workspace/cmake/targets.h"
-
-// In a build folder: that kernkit made it; and the toolchain and settings that it last configured
-// with, one to a line.
-#define OWNER_MARKER ".kernkit-build"
-#define SETTINGS_RECORD ".kernkit-settings"
+#include "workspace/container/stored.h"
 
 #define CK_COMPILER "/opt/rocm/llvm/bin/clang++"
 
@@ -55,14 +51,15 @@ static bool list_settings(const struct builder *builder, bool is_first, string_l
 static const char *toolchain_of(const struct workspace *workspace)
 {
     return arena_printf(workspace->arena, "%s\n",
-                        workspace_is_native(workspace) ? "this machine"
+                        workspace_is_native(workspace) ? STORED_NATIVE_TOOLCHAIN
                                                        : workspace->settings.image);
 }
 
 static const char *preset_line(const struct builder *builder)
 {
-    return builder->preset ? arena_printf(builder->workspace->arena, "preset %s\n", builder->preset)
-                           : "";
+    return builder->preset
+               ? arena_printf(builder->workspace->arena, STORED_PRESET "\n", builder->preset)
+               : "";
 }
 
 static str read_record(const struct builder *builder, const char *name)
@@ -75,15 +72,13 @@ static str read_record(const struct builder *builder, const char *name)
 
 static str owner_note(const struct builder *builder)
 {
-    return str_from(
-        arena_printf(builder->workspace->arena,
-                     "kernkit made this folder for %s, and `kernkit clean` removes it.\n",
-                     builder->workspace->project.root));
+    return str_from(arena_printf(builder->workspace->arena, STORED_OWNER_TEXT,
+                                 builder->workspace->project.root));
 }
 
 bool builder_owns_folder(const struct builder *builder)
 {
-    return str_equal(read_record(builder, OWNER_MARKER), owner_note(builder));
+    return str_equal(read_record(builder, STORED_OWNER_FILE), owner_note(builder));
 }
 
 static bool is_configured(const struct builder *builder)
@@ -97,12 +92,15 @@ static bool is_configured(const struct builder *builder)
 static bool check_toolchain(const struct builder *builder, bool *afresh, struct error *error)
 {
     const struct workspace *workspace = builder->workspace;
-    str record = read_record(builder, SETTINGS_RECORD);
+    str record = read_record(builder, STORED_SETTINGS_FILE);
     if (!record.length || *afresh || str_starts(record, toolchain_of(workspace)))
         return true;
+    str toolchain = str_next(&record, '\n');
+    const char *where = "outside a container";
+    if (!str_is(toolchain, STORED_NATIVE_TOOLCHAIN))
+        where = arena_printf(workspace->arena, "in the image %.*s", STR_ARG(toolchain));
     const char *change =
-        arena_printf(workspace->arena, "%s was configured for %.*s", builder->folder,
-                     STR_ARG(str_take(record, str_find(record, "\n"))));
+        arena_printf(workspace->arena, "%s was configured %s", builder->folder, where);
     *afresh = builder_owns_folder(builder);
     if (*afresh)
         progress_message(
@@ -119,8 +117,9 @@ static bool prepare_folder(const struct builder *builder, bool afresh, struct er
     bool is_new = !file_exists(builder->folder);
     if (builder->workspace->is_dry)
         return true;
-    if (is_new && !(file_write_below(builder->folder, OWNER_MARKER, owner_note(builder), error) &&
-                    file_write_below(builder->folder, ".gitignore", STR("*\n"), error)))
+    if (is_new &&
+        !(file_write_below(builder->folder, STORED_OWNER_FILE, owner_note(builder), error) &&
+          file_write_below(builder->folder, ".gitignore", STR("*\n"), error)))
         return false;
     if (afresh && !(folder_remove(in_folder(builder, "CMakeCache.txt"), error) &&
                     folder_remove(in_folder(builder, "CMakeFiles"), error)))
@@ -160,21 +159,22 @@ static bool run_cmake(struct builder *builder, bool afresh, const string_list *s
     VEC_FREE(&definitions);
     if (!builder_run(builder, "configure", builder->source, &command, error))
         return false;
-    const char *record =
-        arena_printf(arena, "%s%s", toolchain_of(workspace), builder->status ? "failed\n" : "");
+    const char *record = arena_printf(arena, "%s%s", toolchain_of(workspace),
+                                      builder->status ? STORED_CONFIGURE_FAILED "\n" : "");
     VEC_EACH (setting, settings)
         record = arena_printf(arena, "%s%s\n", record, *setting);
     record = arena_printf(arena, "%s%s", record, preset_line(builder));
     return workspace->is_dry ||
-           file_write_below(builder->folder, SETTINGS_RECORD, str_from(record), error);
+           file_write_below(builder->folder, STORED_SETTINGS_FILE, str_from(record), error);
 }
 
 static bool is_current(const struct builder *builder, const string_list *settings)
 {
-    str record = read_record(builder, SETTINGS_RECORD);
+    str record = read_record(builder, STORED_SETTINGS_FILE);
     // A folder that the user configured stays as it is, unless the user names a setting.
     const struct settings *named = &builder->workspace->settings;
-    if (!is_configured(builder) || builder->definitions.count || str_contains(record, "\nfailed\n"))
+    if (!is_configured(builder) || builder->definitions.count ||
+        str_contains(record, "\n" STORED_CONFIGURE_FAILED "\n"))
         return false;
     if (!record.length)
         return !named->gpu && !named->launcher && !builder->type && !builder->preset;

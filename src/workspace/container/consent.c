@@ -1,41 +1,77 @@
 #include "workspace/container/consent.h"
 
-#include <inttypes.h>
-
 #include "common/base/file.h"
-#include "common/base/hash.h"
 #include "common/base/path.h"
+#include "workspace/container/stored.h"
 
 enum {
     MAX_LIST_LENGTH = 2000
 };
 
-// Each consent is a file that says what it is for, so that deleting it takes that back.
+static const char *stored_form(const struct permission *permission, struct arena *arena)
+{
+    switch (permission->kind) {
+    case PERMISSION_MOUNT:
+        return arena_printf(arena, STORED_CONSENT_MOUNT, permission->subject);
+    case PERMISSION_READ_ONLY_MOUNT:
+        return arena_printf(arena, STORED_CONSENT_READ_ONLY_MOUNT, permission->subject);
+    case PERMISSION_CAPABILITY:
+        return arena_printf(arena, STORED_CONSENT_CAPABILITY, permission->subject);
+    case PERMISSION_DEVICE:
+        return arena_printf(arena, STORED_CONSENT_DEVICE, permission->subject);
+    case PERMISSION_NETWORK:
+        return arena_printf(arena, STORED_CONSENT_NETWORK, permission->subject);
+    case PERMISSION_PRIVILEGED:
+        break;
+    }
+    return STORED_CONSENT_PRIVILEGED;
+}
+
+static const char *const permission_titles[] = {
+    [PERMISSION_MOUNT] = "a writable mount of ",
+    [PERMISSION_READ_ONLY_MOUNT] = "a read-only mount of ",
+    [PERMISSION_PRIVILEGED] = "privileged mode",
+    [PERMISSION_CAPABILITY] = "the capability ",
+    [PERMISSION_DEVICE] = "the device ",
+    [PERMISSION_NETWORK] = "the network ",
+};
+
+static bool file_has(const char *path, const char *expected, struct arena *arena)
+{
+    str content;
+    struct error ignored;
+    return file_read(path, arena, &content, &ignored) && str_is(content, expected);
+}
+
 bool consent_check(const struct settings *settings, const char *root, bool allows, bool remembers,
                    struct arena *arena, struct error *error)
 {
-    const char *state = settings->risks.count ? settings_state_folder(arena, error) : "";
+    if (!settings->permissions.count)
+        return true;
+    const char *state = settings_state_folder(arena, error);
     if (!state)
         return false;
-    const char *folder = path_join(arena, state, "allowed"), *unknown = "";
-    VEC_EACH (risk, &settings->risks) {
-        str text = str_from(arena_printf(arena, "%s\nmay %s\n", root, *risk)), kept;
-        const char *path = arena_printf(arena, "%s/%016" PRIx64, folder, hash_key(text));
-        if (file_read(path, arena, &kept, error) && str_equal(kept, text))
+    const char *folder = path_join(arena, state, STORED_CONSENT_FOLDER);
+    const char *missing = "";
+    VEC_EACH (permission, &settings->permissions) {
+        const char *content = stored_consent(root, stored_form(permission, arena), arena);
+        const char *name = stored_consent_name(content, arena);
+        if (file_has(path_join(arena, folder, name), content, arena))
             continue;
-        unknown = arena_printf(arena, "%s\n  - %s", unknown, *risk);
-        if (strlen(unknown) > MAX_LIST_LENGTH)
+        missing = arena_printf(arena, "%s\n  - %s%s", missing, permission_titles[permission->kind],
+                               permission->subject);
+        if (strlen(missing) > MAX_LIST_LENGTH)
             return error_set(error,
                              "%s/" PROJECT_SETTINGS_FILE
-                             " asks for more mounts and privileges than can be shown",
+                             " asks for too many mounts and privileges to list for your consent",
                              root);
-        if (allows && remembers && !(folder_create(folder, error) && file_write(path, text, error)))
+        if (allows && remembers && !file_write_below(folder, name, str_from(content), error))
             return false;
     }
-    *error->message = '\0';
-    return allows || !*unknown ||
-           error_set(error,
-                     "%s/" PROJECT_SETTINGS_FILE " asks that its container may:%s\n"
+    if (allows || !*missing)
+        return true;
+    return error_set(error,
+                     "%s/" PROJECT_SETTINGS_FILE " asks to give its container:%s\n"
                      "If you trust this project, run `kernkit start --allow` once.",
-                     root, unknown);
+                     root, missing);
 }

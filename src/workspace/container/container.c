@@ -1,7 +1,6 @@
 #include "workspace/container/container.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -12,13 +11,13 @@
 
 #include "common/base/argv.h"
 #include "common/base/file.h"
-#include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/container/consent.h"
 #include "workspace/container/recipe.h"
+#include "workspace/container/stored.h"
 
 enum {
     HELLO_MS = 5000,
@@ -37,22 +36,19 @@ struct greeting {
     const char *setup;
 };
 
-// A home folder may be shared among machines, and a machine may have several daemons.
 static bool find_place(const struct workspace *workspace, struct place *place, struct error *error)
 {
-    static const char *const daemons[] = {"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST",
-                                          "CONTAINER_CONNECTION"};
     struct arena *arena = workspace->arena;
     const char *state = settings_state_folder(arena, error);
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    const char *where = arena_printf(arena, "%s %d", host, workspace->settings.engine);
-    for (size_t i = 0; i < COUNT_OF(daemons); i++)
-        where = arena_printf(arena, "%s %s", where, getenv(daemons[i]) ? getenv(daemons[i]) : "");
-    place->folder = arena_printf(arena, "%s/workspaces/%s-%08" PRIx32, state ? state : "",
-                                 recipe_key(workspace), (uint32_t)hash_key(str_from(where)));
+    if (!state)
+        return false;
+    enum stored_engine engine = STORED_ENGINE_DOCKER;
+    if (workspace->settings.engine == ENGINE_PODMAN)
+        engine = STORED_ENGINE_PODMAN;
+    place->folder = arena_printf(arena, "%s/%s", state,
+                                 stored_state_folder(recipe_key(workspace), engine, arena));
     place->shared = path_join(arena, place->folder, "shared");
-    return state;
+    return true;
 }
 
 // The address of a socket is short, so it is reached through a descriptor. The container can write

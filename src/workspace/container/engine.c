@@ -3,7 +3,7 @@
 #include "common/base/argv.h"
 #include "common/base/path.h"
 #include "common/exec/message.h"
-#include "workspace/container/recipe.h"
+#include "workspace/container/stored.h"
 
 // The clients mix warnings into their output, so each line of an answer begins with this.
 #define ANSWER "kernkit="
@@ -138,8 +138,8 @@ bool engine_read_container(str said, struct container *container, struct arena *
     const char *name = json_member_text(object, "name", arena);
     container->name = name + (*name == '/');
     container->state = json_member_text(object, "state", arena);
-    container->key = json_member_text(labels, RECIPE_KEY_LABEL, arena);
-    container->setup = json_member_text(labels, RECIPE_SETUP_LABEL, arena);
+    container->key = json_member_text(labels, STORED_LABEL_KEY, arena);
+    container->setup = json_member_text(labels, STORED_LABEL_SETUP, arena);
     bool has_relay = json_is_true(json_object_get(object, "relay"));
     json_decref(object);
     return has_relay;
@@ -153,8 +153,8 @@ bool engine_find_containers(struct workspace *workspace, container_list *contain
         "{{range .Mounts}}{{if eq .Destination \"" RELAY_FOLDER "\"}}\"relay\":true,{{end}}{{end}}"
         "\"labels\":{{json .Config.Labels}} }";
     struct arena *arena = workspace->arena;
-    const char *filter = arena_printf(arena, "--filter=label=" RECIPE_CHECKOUT_LABEL "=%s",
-                                      recipe_checkout(workspace));
+    const char *filter = arena_printf(arena, "--filter=label=" STORED_LABEL_CHECKOUT "=%s",
+                                      stored_checkout_id(workspace->project.root, arena));
     str ids, line, said;
     if (!ASK(workspace, &ids, error, "ps", "--all", "--no-trunc", filter,
              ("--format=" ANSWER "{{.ID}}")))

@@ -1,6 +1,5 @@
 #include "workspace/container/recipe.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -8,36 +7,21 @@
 
 #include "common/base/argv.h"
 #include "common/base/file.h"
-#include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/container/git.h"
+#include "workspace/container/stored.h"
 
 enum {
     MAX_LABEL_LENGTH = 40,
-    SHORT_ID = 12,
 };
-
-#define ALIAS_FIELD "the second path"
-
-static const char *digest(struct arena *arena, const char *text)
-{
-    return arena_printf(arena, "%016" PRIx64, hash_key(str_from(text)));
-}
-
-const char *recipe_checkout(const struct workspace *workspace)
-{
-    return digest(workspace->arena,
-                  arena_printf(workspace->arena, "%u %s", getuid(), workspace->project.root));
-}
 
 const char *recipe_key(const struct workspace *workspace)
 {
-    const char *name = workspace->settings.name;
-    return digest(workspace->arena, arena_printf(workspace->arena, "%s %s",
-                                                 recipe_checkout(workspace), name ? name : ""));
+    return stored_container_key(workspace->project.root, workspace->settings.name,
+                                workspace->arena);
 }
 
 static const char *plain(str text, struct arena *arena)
@@ -58,7 +42,7 @@ static const char *user_name(struct arena *arena)
 const char *recipe_name(const struct workspace *workspace)
 {
     struct arena *arena = workspace->arena;
-    const char *root = workspace->project.root, *tail = recipe_checkout(workspace) + 8;
+    const char *root = workspace->project.root, *tail = stored_checkout_id(root, arena) + 8;
     if (workspace->settings.name)
         return workspace->settings.name;
     if (workspace->settings.is_ck)
@@ -72,24 +56,47 @@ bool recipe_has_alias(const struct workspace *workspace)
     return workspace->settings.is_ck && !path_is_within(workspace->project.root, WORKSPACE_ALIAS);
 }
 
-static void put_list(struct buffer *setup, const char *field, string_list *words,
-                     struct arena *arena)
+static const char *mounts_value(const struct workspace *workspace)
 {
-    char *value = arena_copy(arena, str_from(words->count ? argv_join(words, arena) : "none"));
-    for (char *bar = value; (bar = strchr(bar, '|'));)
-        *bar = '/';
-    buffer_printf(setup, "%s=%s|", field, value);
-    VEC_FREE(words);
+    struct arena *arena = workspace->arena;
+    string_list mounts = {0};
+    VEC_EACH (mount, &workspace->settings.mounts)
+        ARGV_ADD(&mounts, stored_mount(mount->source, mount->target, mount->is_read_only, arena));
+    const char *repository = git_outside_folder(workspace->project.root, arena);
+    if (repository)
+        ARGV_ADD(&mounts, repository);
+    const char *value = stored_list(&mounts, arena);
+    VEC_FREE(&mounts);
+    return value;
 }
 
-// A folder that has been deleted and made again is another folder, which the container cannot see.
-static const char *identify(const char *path, struct arena *arena)
+static const char *devices_value(const struct workspace *workspace)
 {
-    struct statx status = {0};
-    statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status);
-    return digest(arena, arena_printf(arena, "%s %llu %lld %u", path, status.stx_ino,
-                                      status.stx_btime.tv_sec, status.stx_btime.tv_nsec)) +
-           8;
+    string_list devices = {0};
+    VEC_EACH (node, &workspace->gpus.amd_nodes)
+        ARGV_ADD(&devices, node->target);
+    if (workspace->gpus.has_nvidia)
+        ARGV_ADD(&devices, STORED_NVIDIA_DEVICES);
+    argv_add_all(&devices, &workspace->settings.devices);
+    const char *value = stored_list(&devices, workspace->arena);
+    VEC_FREE(&devices);
+    return value;
+}
+
+static const char *privileges_value(const struct workspace *workspace)
+{
+    string_list privileges = {0};
+    argv_add_all(&privileges, &workspace->settings.capabilities);
+    if (workspace->settings.is_privileged)
+        ARGV_ADD(&privileges, STORED_ALL_PRIVILEGES);
+    const char *value = stored_list(&privileges, workspace->arena);
+    VEC_FREE(&privileges);
+    return value;
+}
+
+static void put_setup_field(struct buffer *setup, const char *key, const char *value)
+{
+    buffer_printf(setup, "%s=%s|", key, value);
 }
 
 const char *recipe_setup(const struct workspace *workspace, const char *shared_folder)
@@ -97,57 +104,115 @@ const char *recipe_setup(const struct workspace *workspace, const char *shared_f
     const struct settings *settings = &workspace->settings;
     struct arena *arena = workspace->arena;
     struct buffer setup = {0};
-    string_list words = {0};
-    const char *git = git_outside_folder(workspace->project.root, arena);
-    buffer_printf(&setup, "the image=%s (%.*s)|", settings->image, SHORT_ID,
-                  workspace->image_id ? workspace->image_id : "");
-    buffer_printf(&setup, "the network=%s|",
-                  settings->network ? settings->network : "the engine's own");
-    buffer_printf(&setup, "the shared memory=%s|", quantity_bytes(arena, settings->shm_bytes));
-    VEC_EACH (mount, &settings->mounts)
-        ARGV_ADD(&words, arena_printf(arena, "%s:%s%s", mount->source, mount->target,
-                                      mount->is_read_only ? ":ro" : ""));
-    if (git)
-        ARGV_ADD(&words, git);
-    put_list(&setup, "the mounts", &words, arena);
-    VEC_EACH (node, &workspace->gpus.amd_nodes)
-        ARGV_ADD(&words, node->target);
-    if (workspace->gpus.has_nvidia)
-        ARGV_ADD(&words, "NVIDIA");
-    argv_add_all(&words, &settings->devices);
-    put_list(&setup, "the devices", &words, arena);
-    argv_add_all(&words, &settings->capabilities);
-    if (settings->is_privileged)
-        ARGV_ADD(&words, "all");
-    put_list(&setup, "the privileges", &words, arena);
-    buffer_printf(&setup, "the project's folder=%s|kernkit's folder=%s|",
-                  identify(workspace->project.root, arena), identify(shared_folder, arena));
-    buffer_printf(&setup, ALIAS_FIELD "=%s|the relay's version=%d|",
-                  recipe_has_alias(workspace) ? WORKSPACE_ALIAS : "none", RELAY_VERSION);
+    put_setup_field(&setup, STORED_KEY_IMAGE,
+                    stored_image(settings->image, text_or(workspace->image_id, ""), arena));
+    put_setup_field(&setup, STORED_KEY_NETWORK, text_or(settings->network, STORED_DEFAULT_NETWORK));
+    put_setup_field(&setup, STORED_KEY_SHM_ROUNDED,
+                    stored_rounded_size(settings->shm_bytes, arena));
+    put_setup_field(&setup, STORED_KEY_MOUNTS, mounts_value(workspace));
+    put_setup_field(&setup, STORED_KEY_DEVICES, devices_value(workspace));
+    put_setup_field(&setup, STORED_KEY_PRIVILEGES, privileges_value(workspace));
+    put_setup_field(&setup, STORED_KEY_PROJECT_FOLDER,
+                    stored_folder_id(workspace->project.root, arena));
+    put_setup_field(&setup, STORED_KEY_SHARED_FOLDER, stored_folder_id(shared_folder, arena));
+    put_setup_field(&setup, STORED_KEY_ALIAS,
+                    recipe_has_alias(workspace) ? WORKSPACE_ALIAS : STORED_NONE);
+    put_setup_field(&setup, STORED_KEY_PROTOCOL, arena_printf(arena, "%d", RELAY_VERSION));
+    put_setup_field(&setup, STORED_KEY_SHM_BYTES,
+                    arena_printf(arena, "%" PRId64, settings->shm_bytes));
     return buffer_finish(&setup, arena);
 }
 
-static str value_in(const char *setup, str field)
+// Empty if the label has no such key.
+static str setup_value(const char *setup, const char *key)
 {
     for (str rest = str_from(setup); rest.length;) {
-        str line = str_next(&rest, '|');
-        if (str_equal(str_next(&line, '='), field))
-            return line;
+        str field = str_next(&rest, '|');
+        if (str_is(str_next(&field, '='), key))
+            return field;
     }
-    return STR("unknown");
+    return STR("");
 }
 
-// One container serves under either name, so a second path that is not wanted is no change.
+enum comparison {
+    COMPARE_TEXT,
+    COMPARE_FOLDER_ID, // the values mean nothing to a user
+    COMPARE_SIZE,
+    COMPARE_IF_WANTED, // a container that has more than is wanted still serves
+};
+
+static const struct setup_field {
+    const char *key;
+    const char *title; // for messages
+    enum comparison comparison;
+} setup_fields[] = {
+    {STORED_KEY_IMAGE, "the image", COMPARE_TEXT},
+    {STORED_KEY_NETWORK, "the network", COMPARE_TEXT},
+    {STORED_KEY_SHM_ROUNDED, "the shared memory", COMPARE_SIZE},
+    {STORED_KEY_MOUNTS, "the mounts", COMPARE_TEXT},
+    {STORED_KEY_DEVICES, "the devices", COMPARE_TEXT},
+    {STORED_KEY_PRIVILEGES, "the privileges", COMPARE_TEXT},
+    {STORED_KEY_PROJECT_FOLDER, "the project folder", COMPARE_FOLDER_ID},
+    {STORED_KEY_SHARED_FOLDER, "the container's state folder", COMPARE_FOLDER_ID},
+    {STORED_KEY_ALIAS, "the project's extra mount point", COMPARE_IF_WANTED},
+    {STORED_KEY_PROTOCOL, "the exec protocol version", COMPARE_TEXT},
+};
+
+static const char *display_value(str value, struct arena *arena)
+{
+    if (!value.length)
+        return "unknown";
+    if (str_is(value, STORED_DEFAULT_NETWORK))
+        return "the engine's default";
+    return arena_copy(arena, value);
+}
+
+static const char *changed(const char *title, const char *from, const char *to, struct arena *arena)
+{
+    return arena_printf(arena, "%s changed from %s to %s", title, from, to);
+}
+
+static const char *describe_size_change(const char *title, int64_t old_bytes, int64_t new_bytes,
+                                        struct arena *arena)
+{
+    if (old_bytes == new_bytes)
+        return NULL;
+    const char *from = quantity_bytes(arena, old_bytes);
+    const char *to = quantity_bytes(arena, new_bytes);
+    if (strcmp(from, to) == 0) {
+        from = quantity_of(arena, old_bytes, "byte");
+        to = quantity_of(arena, new_bytes, "byte");
+    }
+    return changed(title, from, to, arena);
+}
+
+// Null if the field has not changed. A label with no exact size is compared by its rounded one.
+static const char *describe_change(const struct setup_field *field, const char *old,
+                                   const char *wanted, struct arena *arena)
+{
+    int64_t old_bytes = 0, new_bytes = 0;
+    if (field->comparison == COMPARE_SIZE &&
+        str_to_count(setup_value(old, STORED_KEY_SHM_BYTES), &old_bytes) &&
+        str_to_count(setup_value(wanted, STORED_KEY_SHM_BYTES), &new_bytes))
+        return describe_size_change(field->title, old_bytes, new_bytes, arena);
+
+    str from = setup_value(old, field->key);
+    str to = setup_value(wanted, field->key);
+    if (str_equal(from, to))
+        return NULL;
+    if (field->comparison == COMPARE_IF_WANTED && str_is(to, STORED_NONE))
+        return NULL;
+    if (field->comparison == COMPARE_FOLDER_ID)
+        return arena_printf(arena, "%s was deleted and created again", field->title);
+    return changed(field->title, display_value(from, arena), display_value(to, arena), arena);
+}
+
 void recipe_changes(const char *old, const char *wanted, string_list *changes, struct arena *arena)
 {
-    for (str rest = str_from(wanted); rest.length;) {
-        str value = str_next(&rest, '|'), field = str_next(&value, '='), was = value_in(old, field);
-        if (str_equal(was, value) || (str_is(field, ALIAS_FIELD) && str_is(value, "none")))
-            continue;
-        VEC_PUSH(changes, str_ends(field, " folder")
-                              ? arena_printf(arena, "%.*s has been made anew", STR_ARG(field))
-                              : arena_printf(arena, "%.*s changed from %.*s to %.*s",
-                                             STR_ARG(field), STR_ARG(was), STR_ARG(value)));
+    for (size_t i = 0; i < COUNT_OF(setup_fields); i++) {
+        const char *change = describe_change(&setup_fields[i], old, wanted, arena);
+        if (change)
+            VEC_PUSH(changes, change);
     }
 }
 
@@ -266,12 +331,12 @@ void recipe_command(const struct workspace *workspace, const char *shared_folder
 {
     struct arena *arena = workspace->arena;
     const char *setup = recipe_setup(workspace, shared_folder);
-    ARGV_ADD(
-        words, "run", "--detach", "--name", recipe_name(workspace),
-        arena_printf(arena, "--label=kernkit.root=%s", workspace->project.root),
-        arena_printf(arena, "--label=" RECIPE_CHECKOUT_LABEL "=%s", recipe_checkout(workspace)),
-        arena_printf(arena, "--label=" RECIPE_KEY_LABEL "=%s", recipe_key(workspace)),
-        arena_printf(arena, "--label=" RECIPE_SETUP_LABEL "=%s", setup));
+    ARGV_ADD(words, "run", "--detach", "--name", recipe_name(workspace),
+             arena_printf(arena, "--label=" STORED_LABEL_ROOT "=%s", workspace->project.root),
+             arena_printf(arena, "--label=" STORED_LABEL_CHECKOUT "=%s",
+                          stored_checkout_id(workspace->project.root, arena)),
+             arena_printf(arena, "--label=" STORED_LABEL_KEY "=%s", recipe_key(workspace)),
+             arena_printf(arena, "--label=" STORED_LABEL_SETUP "=%s", setup));
     add_container(workspace, shared_folder, setup, words);
 }
 

@@ -3,12 +3,7 @@
 
 #include "workspace/container/workspace.h"
 
-#define RECIPE_CHECKOUT_LABEL "kernkit.checkout"
-#define RECIPE_KEY_LABEL "kernkit.key"
-#define RECIPE_SETUP_LABEL "kernkit.setup"
-
-// For one user's one checkout; and for that with the name that the user gave, if any.
-const char *recipe_checkout(const struct workspace *workspace);
+// Identifies the container among those of all users and checkouts.
 const char *recipe_key(const struct workspace *workspace);
 
 const char *recipe_name(const struct workspace *workspace);

@@ -134,9 +134,9 @@ static bool add_mount(const struct resolver *resolver, const char *text, bool is
         if (strcmp(other->target, mount.target) == 0)
             return true;
     VEC_PUSH(&resolver->settings->mounts, mount);
+    enum permission_kind kind = mount.is_read_only ? PERMISSION_READ_ONLY_MOUNT : PERMISSION_MOUNT;
     if (!is_users && !path_is_within(mount.source, root))
-        VEC_PUSH(&resolver->settings->risks, arena_printf(arena, "mount %s%s", mount.source,
-                                                          mount.is_read_only ? ", read-only" : ""));
+        VEC_PUSH(&resolver->settings->permissions, (struct permission){kind, mount.source});
     return true;
 }
 
@@ -161,15 +161,16 @@ static void add_privileges(const struct resolver *resolver, const struct wishes 
     project_list(resolver->project, "workspace", "devices", arena, &settings->devices);
     settings->is_privileged = project_flag(resolver->project, "workspace", "privileged");
     if (settings->is_privileged)
-        ARGV_ADD(&settings->risks, "run privileged");
+        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_PRIVILEGED, ""});
     VEC_EACH (capability, &settings->capabilities)
-        ARGV_ADD(&settings->risks, arena_printf(arena, "have the capability %s", *capability));
+        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_CAPABILITY, *capability});
     VEC_EACH (device, &settings->devices)
-        ARGV_ADD(&settings->risks, arena_printf(arena, "use the device %s", *device));
+        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_DEVICE, *device});
     // "container:NAME" and "ns:PATH" join another's network.
     if (!wishes->network && settings->network &&
         (strcmp(settings->network, "host") == 0 || strpbrk(settings->network, ":=,")))
-        ARGV_ADD(&settings->risks, arena_printf(arena, "join the network %s", settings->network));
+        VEC_PUSH(&settings->permissions,
+                 (struct permission){PERMISSION_NETWORK, settings->network});
 }
 
 static bool choose_container(const struct resolver *resolver, const struct wishes *wishes)
@@ -228,7 +229,7 @@ void settings_free(struct settings *settings)
     VEC_FREE(&settings->environment);
     VEC_FREE(&settings->capabilities);
     VEC_FREE(&settings->devices);
-    VEC_FREE(&settings->risks);
+    VEC_FREE(&settings->permissions);
 }
 
 const char *settings_state_folder(struct arena *arena, struct error *error)

@@ -27,6 +27,19 @@ struct mount {
     bool is_read_only;
 };
 
+// Access beyond the project that kernkit.toml asks for, and that the user must allow.
+struct permission {
+    enum permission_kind {
+        PERMISSION_MOUNT,
+        PERMISSION_READ_ONLY_MOUNT,
+        PERMISSION_PRIVILEGED,
+        PERMISSION_CAPABILITY,
+        PERMISSION_DEVICE,
+        PERMISSION_NETWORK,
+    } kind;
+    const char *subject; // the path, capability, device or network; "" if there is none
+};
+
 struct settings {
     enum engine engine;
     const char *image, *network, *launcher, *gpu, *name; // may be null
@@ -35,7 +48,7 @@ struct settings {
     string_list environment; // NAME=VALUE
     string_list capabilities, devices;
     bool is_privileged, is_ck;
-    string_list risks; // what only the project's file asks for, and the user must allow
+    VEC(struct permission) permissions;
 };
 
 // Texts live in the arena. Call settings_free in any case.

@@ -1,0 +1,86 @@
+// The bytes that kernkit stores in container labels, state folders, consent files and build
+// folders, and compares later.
+//
+// They are identifiers, even where they read as English. Changing one replaces users' containers,
+// revokes their consent or disowns their build folders, so nothing here may be edited, only added
+// to. For the same reason nothing here is used as a message, and nothing here calls the functions
+// that format text for display.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/vec.h"
+
+// A container's labels.
+#define STORED_LABEL_ROOT "kernkit.root"
+#define STORED_LABEL_CHECKOUT "kernkit.checkout"
+#define STORED_LABEL_KEY "kernkit.key"
+#define STORED_LABEL_SETUP "kernkit.setup"
+
+// The keys of the setup label, which is a sequence of "KEY=VALUE|".
+#define STORED_KEY_IMAGE "the image"
+#define STORED_KEY_NETWORK "the network"
+#define STORED_KEY_SHM_ROUNDED "the shared memory"
+#define STORED_KEY_MOUNTS "the mounts"
+#define STORED_KEY_DEVICES "the devices"
+#define STORED_KEY_PRIVILEGES "the privileges"
+#define STORED_KEY_PROJECT_FOLDER "the project's folder"
+#define STORED_KEY_SHARED_FOLDER "kernkit's folder"
+#define STORED_KEY_ALIAS "the second path"
+#define STORED_KEY_PROTOCOL "the relay's version"
+#define STORED_KEY_SHM_BYTES "shm-bytes" // absent from the labels of version 0.1.0
+
+// Its fixed values.
+#define STORED_NONE "none"
+#define STORED_DEFAULT_NETWORK "the engine's own"
+#define STORED_NVIDIA_DEVICES "NVIDIA"
+#define STORED_ALL_PRIVILEGES "all"
+
+// Its computed values.
+const char *stored_image(const char *name, const char *id, struct arena *arena);
+const char *stored_rounded_size(int64_t bytes, struct arena *arena);
+const char *stored_mount(const char *source, const char *target, bool is_read_only,
+                         struct arena *arena);
+const char *stored_list(const string_list *items, struct arena *arena);
+// Differs for a folder that was deleted and created again at the same path.
+const char *stored_folder_id(const char *path, struct arena *arena);
+
+// The value of the checkout label: 16 hex digits for this user and project root.
+const char *stored_checkout_id(const char *root, struct arena *arena);
+
+// The value of the key label. `name` is the container name that the user gave, or null.
+const char *stored_container_key(const char *root, const char *name, struct arena *arena);
+
+enum stored_engine {
+    STORED_ENGINE_DOCKER = 1,
+    STORED_ENGINE_PODMAN = 2,
+};
+
+// A container's state folder, relative to kernkit's own.
+const char *stored_state_folder(const char *key, enum stored_engine engine, struct arena *arena);
+
+// Each consent is a file in this folder, which is in kernkit's state folder.
+#define STORED_CONSENT_FOLDER "allowed"
+
+// What a consent is for. "%s" is the path, capability, device or network.
+#define STORED_CONSENT_MOUNT "mount %s"
+#define STORED_CONSENT_READ_ONLY_MOUNT "mount %s, read-only"
+#define STORED_CONSENT_PRIVILEGED "run privileged"
+#define STORED_CONSENT_CAPABILITY "have the capability %s"
+#define STORED_CONSENT_DEVICE "use the device %s"
+#define STORED_CONSENT_NETWORK "join the network %s"
+
+// The content of the consent file for one of those, and that file's name.
+const char *stored_consent(const char *root, const char *permission, struct arena *arena);
+const char *stored_consent_name(const char *content, struct arena *arena);
+
+// A build folder is kernkit's to remove only if this file has this text. "%s" is the project root.
+#define STORED_OWNER_FILE ".kernkit-build"
+#define STORED_OWNER_TEXT "kernkit made this folder for %s, and `kernkit clean` removes it.\n"
+
+// What a build folder was last configured with, one item to a line: the toolchain (an image's name,
+// or STORED_NATIVE_TOOLCHAIN), STORED_CONFIGURE_FAILED if it failed, each NAME=VALUE, and the
+// preset if there was one.
+#define STORED_SETTINGS_FILE ".kernkit-settings"
+#define STORED_NATIVE_TOOLCHAIN "this machine"
+#define STORED_CONFIGURE_FAILED "failed"
+#define STORED_PRESET "preset %s"
