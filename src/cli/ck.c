@@ -1,115 +1,159 @@
-// Most of their options are kernkit's already. These are the rest.
 #include "cli/ck.h"
 
 #include "common/base/argv.h"
 #include "common/base/path.h"
+#include "workspace/container/settings.h"
 
-static void adopt_variables(void)
+static const struct option_default ck_option_defaults[] = {
+    {"name", .variable = "CK_CONTAINER_NAME"},
+    {"image", .variable = "CK_DOCKER_IMAGE"},
+    {"gpu", .variable = "CK_GPU_TARGET"},
+    {"build-dir", .variable = "CK_BUILD_DIR"},
+    {"granularity", .variable = "CK_BUILD_ANALYSIS_GRANULARITY"},
+    {0},
+};
+
+static const struct option_default ck_analysis_option_defaults[] = {
+    {"name", .variable = "CK_CONTAINER_NAME"},
+    {"image", .variable = "CK_DOCKER_IMAGE"},
+    {"gpu", .variable = "CK_GPU_TARGET"},
+    {"granularity", .variable = "CK_BUILD_ANALYSIS_GRANULARITY", .value = "1"},
+    {0},
+};
+
+static const struct workspace_defaults ck_workspace_defaults = {
+    .image = "rocm/composable_kernel:ck_ub24.04_rocm7.0.1",
+    .pulls_image = true,
+    .branch_name_prefix = "ck",
+    .project_alias = "/workspace",
+    .execs_at_root = true,
+    .build_type = "Release",
+    .compiler = "/opt/rocm/llvm/bin/clang++",
+    .compiler_prefix_path = "/opt/rocm",
+    // Composable Kernel keeps its tests out of the default target.
+    .tests_target = "tests",
+};
+
+// Removes the first argument and returns it.
+static const char *shift(string_list *args)
 {
-    static const char *const pairs[][2] = {
-        {"CK_CONTAINER_NAME", "KERNKIT_NAME"},
-        {"CK_DOCKER_IMAGE", "KERNKIT_IMAGE"},
-        {"CK_GPU_TARGET", "KERNKIT_GPU"},
-        {"CK_BUILD_DIR", "KERNKIT_BUILD_DIR"},
-        {"CK_BUILD_ANALYSIS_GRANULARITY", "KERNKIT_GRANULARITY"},
-    };
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        const char *value = getenv(pairs[i][0]);
-        if (value && *value)
-            setenv(pairs[i][1], value, true);
-    }
+    args->count--;
+    return *args->items++;
 }
 
-// A terminal is used where there is one, so there is no need to ask. After the command's name, -i
-// is the command's.
-static void translate_exec(const char *const *words, size_t count, string_list *out)
+static bool next_is_option(const string_list *args)
 {
-    size_t at = 0;
-    for (; at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0; at++) {
-        if (STR_IS_ANY(str_from(words[at]), "-i", "-it", "--interactive"))
+    return args->count && args->items[0][0] == '-' && strcmp(args->items[0], "--") != 0;
+}
+
+// kernkit uses a terminal whenever there is one, so -i is dropped. After the command's name, -i
+// belongs to the command.
+static void translate_exec(string_list args, string_list *out)
+{
+    while (next_is_option(&args)) {
+        const char *option = shift(&args);
+        if (STR_IS_ANY(str_from(option), "-i", "-it", "--interactive"))
             continue;
-        VEC_PUSH(out, words[at]);
-        if (STR_IS_ANY(str_from(words[at]), "--name", "-w", "--workdir", "-e") && at + 1 < count)
-            VEC_PUSH(out, words[++at]);
+        VEC_PUSH(out, option);
+        if (STR_IS_ANY(str_from(option), "--name", "-w", "--workdir", "-e") && args.count)
+            VEC_PUSH(out, shift(&args));
     }
-    for (; at < count; at++)
-        VEC_PUSH(out, words[at]);
+    argv_add_all(out, &args);
 }
 
-static void translate_configure(const char *const *words, size_t count, string_list *out,
-                                struct arena *arena)
+static void translate_dtypes(string_list args, string_list *out, struct arena *arena)
 {
-    for (size_t at = 0; at < count; at++) {
-        str word = str_from(words[at]);
-        if (str_is(word, "--dtypes") && at + 1 < count)
-            VEC_PUSH(out, arena_printf(arena, "-DDTYPES=%s", words[++at]));
+    while (args.count) {
+        str arg = str_from(shift(&args));
+        if (str_is(arg, "--dtypes") && args.count)
+            VEC_PUSH(out, arena_printf(arena, "-DDTYPES=%s", shift(&args)));
+        else if (str_cut_prefix(&arg, "--dtypes="))
+            VEC_PUSH(out, arena_printf(arena, "-DDTYPES=%s", arg.data));
         else
-            VEC_PUSH(out, str_cut_prefix(&word, "--dtypes=")
-                              ? arena_printf(arena, "-DDTYPES=%s", word.data)
-                              : words[at]);
+            VEC_PUSH(out, arg.data);
     }
 }
 
-static void translate_test(const char *const *words, size_t count, string_list *out)
+static void translate_test(string_list args, string_list *out)
 {
-    string_list arguments = {0};
-    size_t at = 0;
-    for (; at < count && strcmp(words[at], "--") != 0; at++) {
-        str word = str_from(words[at]);
-        if (str_starts(word, "--gtest_"))
-            VEC_PUSH(&arguments, words[at]);
-        else if (STR_IS_ANY(word, "--smoke", "--regression"))
-            VEC_PUSH(out,
-                     str_is(word, "--smoke") ? "--label=SMOKE_TEST" : "--label=REGRESSION_TEST");
-        else if (!str_is(word, "--all"))
-            VEC_PUSH(out, words[at]);
+    string_list for_program = {0};
+    while (args.count) {
+        str arg = str_from(shift(&args));
+        if (str_is(arg, "--"))
+            break;
+        if (str_starts(arg, "--gtest_"))
+            VEC_PUSH(&for_program, arg.data);
+        else if (str_is(arg, "--smoke"))
+            VEC_PUSH(out, "--label=SMOKE_TEST");
+        else if (str_is(arg, "--regression"))
+            VEC_PUSH(out, "--label=REGRESSION_TEST");
+        else if (!str_is(arg, "--all"))
+            VEC_PUSH(out, arg.data);
     }
-    for (at++; at < count; at++)
-        VEC_PUSH(&arguments, words[at]);
-    if (arguments.count)
+    argv_add_all(&for_program, &args);
+    if (for_program.count)
         ARGV_ADD(out, "--");
-    argv_add_all(out, &arguments);
-    VEC_FREE(&arguments);
+    argv_add_all(out, &for_program);
+    VEC_FREE(&for_program);
 }
 
-static void translate_docker(const string_list *words, string_list *out, struct arena *arena)
+static void translate_ck_docker(string_list args, string_list *out, struct arena *arena)
 {
-    if (!words->count)
+    if (!args.count)
         return;
-    str verb = str_from(words->items[0]);
-    const char *const *rest = words->items + 1;
-    size_t count = words->count - 1;
-    VEC_PUSH(out, words->items[0]);
-    if (STR_IS_ANY(verb, "start", "stop", "status", "shell") && count && rest[0][0] != '-')
+    str command = str_from(shift(&args));
+    VEC_PUSH(out, command.data);
+    bool has_operand = args.count && args.items[0][0] != '-';
+    if (has_operand && STR_IS_ANY(command, "start", "stop", "status", "shell"))
         ARGV_ADD(out, "--name");
-    if (str_is(verb, "exec"))
-        translate_exec(rest, count, out);
-    else if (str_is(verb, "test"))
-        translate_test(rest, count, out);
+    if (str_is(command, "exec"))
+        translate_exec(args, out);
+    else if (str_is(command, "test"))
+        translate_test(args, out);
     else
-        translate_configure(rest, count, out, arena);
+        translate_dtypes(args, out, arena);
 }
 
-bool ck_translate(const char *program, string_list *words, struct arena *arena)
+static void translate_ck_exec(string_list args, string_list *out, struct arena *arena)
 {
-    str name = path_name(str_from(program));
-    string_list out = {0};
-    if (!STR_IS_ANY(name, "ck-docker", "ck-exec", "ck-build-analysis"))
-        return false;
-    adopt_variables();
-    if (str_is(name, "ck-docker")) {
-        translate_docker(words, &out, arena);
-    } else if (str_is(name, "ck-exec")) {
-        ARGV_ADD(&out, "exec");
-        translate_exec(words->items, words->count, &out);
-    } else {
-        setenv("KERNKIT_GRANULARITY", "1", false);
-        // With no target it would build all of the library, for hours.
-        ARGV_ADD(&out, "profile",
-                 words->count ? "--output=build_time_analysis_report.md" : "--help");
-        argv_add_all(&out, words);
+    (void)arena;
+    ARGV_ADD(out, "exec");
+    translate_exec(args, out);
+}
+
+static void translate_ck_build_analysis(string_list args, string_list *out, struct arena *arena)
+{
+    (void)arena;
+    // With no target it would build the whole library, which takes hours.
+    if (!args.count) {
+        ARGV_ADD(out, "profile", "--help");
+        return;
     }
-    VEC_FREE(words);
-    *words = out;
-    return true;
+    ARGV_ADD(out, "profile", "--output=build_time_analysis_report.md");
+    argv_add_all(out, &args);
+}
+
+static const struct ck_script {
+    const char *name;
+    void (*translate)(string_list args, string_list *out, struct arena *arena);
+    const struct option_default *option_defaults;
+} ck_scripts[] = {
+    {"ck-docker", translate_ck_docker, ck_option_defaults},
+    {"ck-exec", translate_ck_exec, ck_option_defaults},
+    {"ck-build-analysis", translate_ck_build_analysis, ck_analysis_option_defaults},
+};
+
+struct program_defaults ck_translate(const char *program, string_list *args, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(ck_scripts); i++) {
+        const struct ck_script *script = &ck_scripts[i];
+        if (!str_is(path_name(str_from(program)), script->name))
+            continue;
+        string_list translated = {0};
+        script->translate(*args, &translated, arena);
+        VEC_FREE(args);
+        *args = translated;
+        return (struct program_defaults){script->option_defaults, &ck_workspace_defaults};
+    }
+    return (struct program_defaults){0};
 }

@@ -1,9 +1,16 @@
-// Composable Kernel's scripts, as other names for kernkit.
+// The names of Composable Kernel's scripts (ck-docker, ck-exec and ck-build-analysis) as other
+// names for kernkit. Each has its own defaults, and a few arguments that kernkit spells otherwise.
 #pragma once
 
-#include "common/base/arena.h"
-#include "common/base/vec.h"
+#include "common/options/arguments.h"
 
-// If `program` is ck-docker, ck-exec or ck-build-analysis, turns its arguments into kernkit's,
-// takes over its variables, and returns true.
-bool ck_translate(const char *program, string_list *words, struct arena *arena);
+struct workspace_defaults;
+
+// What a program name changes. Null members leave kernkit's own defaults.
+struct program_defaults {
+    const struct option_default *options;
+    const struct workspace_defaults *workspace;
+};
+
+// If `program` is one of those names, translates `args` into kernkit's and returns its defaults.
+struct program_defaults ck_translate(const char *program, string_list *args, struct arena *arena);

@@ -1,6 +1,7 @@
 // The state of one run of a command. cli/dispatch.c creates it and passes it to the command.
 #pragma once
 
+#include "cli/ck.h"
 #include "common/base/arena.h"
 #include "common/base/progress.h"
 #include "common/formats/json.h"
@@ -11,6 +12,7 @@ struct context {
     struct arena *arena;                 // freed when the command returns
     struct progress progress;            // shows progress and messages on standard error
     struct profile_cache *profile_cache; // null unless this process runs several commands
+    struct program_defaults defaults;    // of the name that kernkit was called by
 
     // What the command has output so far, recorded by cli/output.c
     bool has_printed;      // anything, on standard output

@@ -42,8 +42,8 @@ static void expect_json(void)
         "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
 }
 
-static int run(struct context *context, const string_list *words, enum caller caller,
-               bool *wants_json, struct error *error)
+static int run(struct context *context, const string_list *words, bool *wants_json,
+               struct error *error)
 {
     size_t skipped = 0;
     bool is_short = is_short_for_help(words);
@@ -59,7 +59,7 @@ static int run(struct context *context, const string_list *words, enum caller ca
         *wants_json = format && strcmp(format, "json") == 0;
         if (*wants_json)
             expect_json();
-        arguments.is_ck = caller == CALLER_CK;
+        arguments.defaults = context->defaults.options;
         status = arguments.wants_help && !is_short
                      ? explain(context, command->name, *wants_json, error)
                      : command->run(context, &arguments, error);
@@ -78,13 +78,14 @@ int dispatch(const string_list *words, const struct dispatch_options *options)
         .arena = &arena,
         .progress = terminal_progress(&display),
         .profile_cache = options->profile_cache,
+        .defaults = options->defaults,
         .written_files = json_array(),
     };
     const struct output as_json = {&context, FORMAT_JSON, NULL};
     bool wants_json = mentions_json(words);
 
     int saved = caller == CALLER_WRITER ? output_divert() : -1;
-    int status = run(&context, words, caller, &wants_json, &error);
+    int status = run(&context, words, &wants_json, &error);
     output_restore(saved);
     if (error.kind == ERROR_INTERRUPTED)
         status = 128 + error.signal;

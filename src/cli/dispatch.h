@@ -3,11 +3,11 @@
 
 #include <stdbool.h>
 
+#include "cli/ck.h"
 #include "common/base/vec.h"
 
 enum caller {
     CALLER_USUAL,
-    CALLER_CK,     // kernkit has the name of one of Composable Kernel's scripts
     CALLER_WRITER, // wants the names of the files that are written, as JSON, and no other result
 };
 
@@ -15,6 +15,7 @@ struct profile_cache;
 
 struct dispatch_options {
     enum caller caller;
+    struct program_defaults defaults;
     struct profile_cache *profile_cache; // may be null
     bool progress_as_lines;
 };

@@ -18,15 +18,14 @@ static const struct command_option options[] = {
     {0},
 };
 
-// Composable Kernel's scripts start at the project's root, under its second path.
 static const char *choose_directory(const struct workspace *workspace,
                                     const struct arguments *arguments)
 {
-    const char *wanted = arguments_value(arguments, "workdir"), *root = workspace->project.root;
-    bool has_alias = !workspace_is_native(workspace) && recipe_has_alias(workspace);
-    const char *base = has_alias ? WORKSPACE_ALIAS : arguments->is_ck ? root : ".";
-    return path_absolute(workspace->arena,
-                         path_join(workspace->arena, base, wanted ? wanted : "."));
+    const char *base = ".";
+    if (workspace->settings.defaults.execs_at_root)
+        base = text_or(recipe_alias(workspace), workspace->project.root);
+    const char *wanted = text_or(arguments_value(arguments, "workdir"), ".");
+    return path_absolute(workspace->arena, path_join(workspace->arena, base, wanted));
 }
 
 struct transcript {

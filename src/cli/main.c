@@ -24,9 +24,10 @@ int main(int count, char **given)
     json_setup();
     for (int i = 1; i < count; i++)
         VEC_PUSH(&words, given[i]);
-    bool is_ck = count && ck_translate(given[0], &words, &arena);
-    int status =
-        dispatch(&words, &(struct dispatch_options){.caller = is_ck ? CALLER_CK : CALLER_USUAL});
+    struct dispatch_options options = {.caller = CALLER_USUAL};
+    if (count)
+        options.defaults = ck_translate(given[0], &words, &arena);
+    int status = dispatch(&words, &options);
     VEC_FREE(&words);
     arena_free(&arena);
     return termination_finish(status);

@@ -103,8 +103,8 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
     if (!workspace_check_path(workspace, path_absolute(workspace->arena, options->folder), error) ||
         !workspace_prepare(workspace, error))
         return false;
-    if (workspace->settings.is_ck && !options->from && !options->preset)
-        builder_add_ck_defaults(workspace, &options->defaults);
+    if (!options->from && !options->preset)
+        builder_add_first_defaults(workspace, &options->defaults);
     return options->command.count ||
            builder_defaults(workspace, !options->from, &options->defaults, error);
 }

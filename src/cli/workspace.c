@@ -43,7 +43,7 @@ static struct wishes read_wishes(const struct arguments *arguments, struct arena
         .insists_on_engine = arguments_value(arguments, "engine"),
         .allows = arguments_value(arguments, "allow"),
         .only_stops = strcmp(arguments->command_name, "stop") == 0,
-        .is_ck = arguments->is_ck,
+
     };
     const char *mounts = getenv("KERNKIT_MOUNTS");
     arguments_values(arguments, "env", &wishes.environment);
@@ -61,9 +61,12 @@ bool workspace_begin(struct workspace *workspace, const char *root, struct conte
         .arena = arena,
         .progress = context->progress,
         .is_dry = arguments_value(arguments, "dry-run"),
-        .pulls = arguments->is_ck || arguments_value(arguments, "pull"),
+
     };
     struct wishes wishes = read_wishes(arguments, arena);
+    if (context->defaults.workspace)
+        wishes.defaults = *context->defaults.workspace;
+    workspace->pulls = wishes.defaults.pulls_image || arguments_value(arguments, "pull");
     bool ok =
         workspace_open(workspace, root ? root : project_find_root(".", arena), &wishes, error);
     VEC_FREE(&wishes.environment);

@@ -122,7 +122,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct workspace workspace = {.arena = &arena, .is_dry = true};
     check_devcontainer(root, &arena);
-    if (workspace_open(&workspace, root, &(struct wishes){.is_ck = size % 4 == 0}, &error)) {
+    struct wishes wishes = {0};
+    if (size % 4 == 0)
+        wishes.defaults = (struct workspace_defaults){
+            .image = "image", .branch_name_prefix = "ck", .project_alias = "/workspace"};
+    if (workspace_open(&workspace, root, &wishes, &error)) {
         check_archs(&workspace);
         if (!workspace_is_native(&workspace))
             check_container(&workspace, folder);

@@ -127,17 +127,42 @@ bool arguments_expect_none(const struct arguments *arguments, struct error *erro
                      arguments->operands.items[0]);
 }
 
+static struct option_default find_default(const struct arguments *arguments, const char *name)
+{
+    for (const struct option_default *entry = arguments->defaults; entry && entry->name; entry++)
+        if (strcmp(entry->name, name) == 0)
+            return *entry;
+    return (struct option_default){0};
+}
+
+// KERNKIT_BUILD_DIR for "build-dir".
+static const char *variable_name(const char *option, struct arena *arena)
+{
+    char *variable = arena_printf(arena, "KERNKIT_%s", option);
+    for (char *c = variable; *c; c++) {
+        if (*c == '-')
+            *c = '_';
+        else if (*c >= 'a' && *c <= 'z')
+            *c = (char)(*c - 'a' + 'A');
+    }
+    return variable;
+}
+
 struct setting arguments_setting(const struct arguments *arguments, const char *name,
                                  struct arena *arena)
 {
     const char *value = arguments_value(arguments, name);
     if (value)
         return (struct setting){value, arena_printf(arena, "--%s", name)};
-    char *variable = arena_printf(arena, "KERNKIT_%s", name);
-    for (char *c = variable; *c; c++)
-        *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c == '-' ? '_' : *c);
-    value = getenv(variable);
-    return (struct setting){value && *value ? value : NULL, variable};
+    struct option_default fallback = find_default(arguments, name);
+    const char *own_variable = variable_name(name, arena);
+    const char *variables[] = {text_or(fallback.variable, own_variable), own_variable};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        value = getenv(variables[i]);
+        if (value && *value)
+            return (struct setting){value, variables[i]};
+    }
+    return (struct setting){fallback.value, own_variable};
 }
 
 bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t *number,

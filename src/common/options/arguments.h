@@ -12,13 +12,20 @@ struct given_option {
     const char *value; // "" for a switch
 };
 
+// Further sources of an option's value, under a program name such as ck-exec. Either may be null.
+struct option_default {
+    const char *name;     // of the option
+    const char *variable; // takes precedence over KERNKIT_<NAME>
+    const char *value;    // applies if no flag or variable gives one
+};
+
 struct arguments {
     const char *command_name;
     VEC(struct given_option) options;
     string_list operands;
     string_list command; // what follows "--", if the command takes one
     bool wants_help;
-    bool is_ck; // kernkit was called by the name of one of Composable Kernel's scripts
+    const struct option_default *defaults; // ends with a zeroed one; may be null
 };
 
 // Call arguments_free whether or not it succeeds.
@@ -45,7 +52,7 @@ struct setting {
     const char *origin;
 };
 
-// The option's value, else that of KERNKIT_<NAME> in the environment.
+// The option's value, else that of KERNKIT_<NAME> in the environment. See option_default too.
 struct setting arguments_setting(const struct arguments *arguments, const char *name,
                                  struct arena *arena);
 

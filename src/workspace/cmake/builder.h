@@ -56,8 +56,8 @@ void builder_finish(struct builder *builder);
 bool builder_defaults(struct workspace *workspace, bool detects, string_list *definitions,
                       struct error *error);
 
-// And what Composable Kernel's scripts give a new one.
-void builder_add_ck_defaults(struct workspace *workspace, string_list *definitions);
+// Adds the workspace's defaults for a first configuration with no preset.
+void builder_add_first_defaults(struct workspace *workspace, string_list *definitions);
 
 const char *builder_log_path(const char *root, struct arena *arena);
 

@@ -6,8 +6,6 @@
 #include "workspace/cmake/targets.h"
 #include "workspace/container/stored.h"
 
-#define CK_COMPILER "/opt/rocm/llvm/bin/clang++"
-
 static const char *in_folder(const struct builder *builder, const char *name)
 {
     return path_join(builder->workspace->arena, builder->folder, name);
@@ -24,11 +22,15 @@ bool builder_defaults(struct workspace *workspace, bool detects, string_list *de
     return ok;
 }
 
-void builder_add_ck_defaults(struct workspace *workspace, string_list *definitions)
+void builder_add_first_defaults(struct workspace *workspace, string_list *definitions)
 {
-    ARGV_ADD(definitions, "CMAKE_BUILD_TYPE=Release");
-    if (WORKSPACE_ASK(workspace, CK_COMPILER, "--version"))
-        ARGV_ADD(definitions, "CMAKE_CXX_COMPILER=" CK_COMPILER, "CMAKE_PREFIX_PATH=/opt/rocm");
+    const struct workspace_defaults *defaults = &workspace->settings.defaults;
+    struct arena *arena = workspace->arena;
+    if (defaults->build_type)
+        ARGV_ADD(definitions, arena_printf(arena, "CMAKE_BUILD_TYPE=%s", defaults->build_type));
+    if (defaults->compiler && WORKSPACE_ASK(workspace, defaults->compiler, "--version"))
+        ARGV_ADD(definitions, arena_printf(arena, "CMAKE_CXX_COMPILER=%s", defaults->compiler),
+                 arena_printf(arena, "CMAKE_PREFIX_PATH=%s", defaults->compiler_prefix_path));
 }
 
 // What a configuration is given, and a build holds against the record. The GPUs that happen to be
@@ -135,8 +137,7 @@ static void add_first_choices(const struct builder *builder, string_list *comman
     bool has_generator = workspace_is_native(workspace) && getenv("CMAKE_GENERATOR");
     if (!has_generator && WORKSPACE_ASK(workspace, "ninja", "--version"))
         ARGV_ADD(command, "-G", "Ninja");
-    if (workspace->settings.is_ck)
-        builder_add_ck_defaults(workspace, definitions);
+    builder_add_first_defaults(workspace, definitions);
 }
 
 // A failed configuration keeps only its toolchain on record, so that the next build tries again.

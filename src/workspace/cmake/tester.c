@@ -120,14 +120,14 @@ static bool run_named(struct builder *builder, const struct test_options *option
     return ok;
 }
 
-// Composable Kernel keeps its tests out of the default target.
 static void choose_targets(const struct builder *builder, const struct test_options *options,
                            const target_list *targets, const char *program, string_list *wanted)
 {
+    const char *tests = builder->workspace->settings.defaults.tests_target;
     if (program)
         ARGV_ADD(wanted, options->name);
-    else if (builder->workspace->settings.is_ck && targets_find(targets, "tests"))
-        ARGV_ADD(wanted, "tests");
+    else if (tests && targets_find(targets, tests))
+        ARGV_ADD(wanted, tests);
 }
 
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,

@@ -45,15 +45,19 @@ const char *recipe_name(const struct workspace *workspace)
     const char *root = workspace->project.root, *tail = stored_checkout_id(root, arena) + 8;
     if (workspace->settings.name)
         return workspace->settings.name;
-    if (workspace->settings.is_ck)
-        return arena_printf(arena, "ck_%s_%s_%s", user_name(arena),
+    const char *prefix = workspace->settings.defaults.branch_name_prefix;
+    if (prefix)
+        return arena_printf(arena, "%s_%s_%s_%s", prefix, user_name(arena),
                             plain(str_from(git_branch(root, arena)), arena), tail);
     return arena_printf(arena, "kernkit-%s-%s", plain(path_name(str_from(root)), arena), tail);
 }
 
-bool recipe_has_alias(const struct workspace *workspace)
+const char *recipe_alias(const struct workspace *workspace)
 {
-    return workspace->settings.is_ck && !path_is_within(workspace->project.root, WORKSPACE_ALIAS);
+    const char *alias = workspace->settings.defaults.project_alias;
+    if (!alias || workspace_is_native(workspace) || path_is_within(workspace->project.root, alias))
+        return NULL;
+    return alias;
 }
 
 static const char *mounts_value(const struct workspace *workspace)
@@ -115,8 +119,7 @@ const char *recipe_setup(const struct workspace *workspace, const char *shared_f
     put_setup_field(&setup, STORED_KEY_PROJECT_FOLDER,
                     stored_folder_id(workspace->project.root, arena));
     put_setup_field(&setup, STORED_KEY_SHARED_FOLDER, stored_folder_id(shared_folder, arena));
-    put_setup_field(&setup, STORED_KEY_ALIAS,
-                    recipe_has_alias(workspace) ? WORKSPACE_ALIAS : STORED_NONE);
+    put_setup_field(&setup, STORED_KEY_ALIAS, text_or(recipe_alias(workspace), STORED_NONE));
     put_setup_field(&setup, STORED_KEY_PROTOCOL, arena_printf(arena, "%d", RELAY_VERSION));
     put_setup_field(&setup, STORED_KEY_SHM_BYTES,
                     arena_printf(arena, "%" PRId64, settings->shm_bytes));
@@ -242,8 +245,9 @@ static void add_mounts(const struct workspace *workspace, const char *shared_fol
     struct arena *arena = workspace->arena;
     const char *root = workspace->project.root, *git = git_outside_folder(root, arena);
     add_mount(words, (struct mount){root, root, false}, arena);
-    if (recipe_has_alias(workspace))
-        add_mount(words, (struct mount){root, WORKSPACE_ALIAS, false}, arena);
+    const char *alias = recipe_alias(workspace);
+    if (alias)
+        add_mount(words, (struct mount){root, alias, false}, arena);
     add_mount(words, (struct mount){shared_folder, RELAY_FOLDER, false}, arena);
     VEC_EACH (mount, &workspace->settings.mounts) {
         git = git && strcmp(git, mount->target) == 0 ? NULL : git;

@@ -8,8 +8,8 @@ const char *recipe_key(const struct workspace *workspace);
 
 const char *recipe_name(const struct workspace *workspace);
 
-// Whether the container has the project at WORKSPACE_ALIAS too.
-bool recipe_has_alias(const struct workspace *workspace);
+// The project's second mount point in the container, or null.
+const char *recipe_alias(const struct workspace *workspace);
 
 // All that cannot change while the container lives, as "WHAT=VALUE|" for each.
 const char *recipe_setup(const struct workspace *workspace, const char *shared_folder);

@@ -11,8 +11,6 @@
 #include "common/exec/message.h"
 #include "workspace/container/devcontainer.h"
 
-#define CK_IMAGE "rocm/composable_kernel:ck_ub24.04_rocm7.0.1"
-
 // The engines' 64 MB is too little for PyTorch's loaders and for RCCL. It costs only what is used.
 #define USUAL_SHM "8G"
 
@@ -77,8 +75,8 @@ static bool choose_engine(const struct resolver *resolver, const struct wishes *
         return true;
 
     settings->image = first_of(resolver, wishes->image, "image");
-    if (!settings->image && wishes->is_ck)
-        settings->image = CK_IMAGE;
+    if (!settings->image)
+        settings->image = wishes->defaults.image;
     if (!settings->image && !devcontainer_image(resolver->project->root, &settings->image,
                                                 resolver->arena, resolver->error))
         return false;
@@ -216,7 +214,7 @@ bool settings_resolve(struct settings *settings, const struct project *project,
                       const struct wishes *wishes, struct arena *arena, struct error *error)
 {
     const struct resolver resolver = {settings, project, arena, error};
-    *settings = (struct settings){.is_ck = wishes->is_ck};
+    *settings = (struct settings){.defaults = wishes->defaults};
     settings->launcher = first_of(&resolver, wishes->launcher, "launcher");
     settings->gpu = first_of(&resolver, wishes->gpu, "gpu");
     return choose_engine(&resolver, wishes) && choose_environment(&resolver, wishes) &&

@@ -12,6 +12,21 @@ enum engine {
 
 extern const char *const engine_names[]; // ends with null
 
+// The defaults that go with a program name such as ck-docker. kernkit's own are all zero.
+struct workspace_defaults {
+    const char *image;              // takes precedence over devcontainer.json
+    bool pulls_image;               // if it is missing
+    const char *branch_name_prefix; // names the container PREFIX_USER_BRANCH_ID
+    const char *project_alias;      // a second mount point for the project
+    bool execs_at_root;             // `exec` starts at the project root, not in the current folder
+    const char *tests_target;       // what `test` builds, if the project has that target
+
+    // For a first configuration with no preset
+    const char *build_type;
+    const char *compiler;             // used if it is installed
+    const char *compiler_prefix_path; // CMAKE_PREFIX_PATH, with that compiler
+};
+
 // What the user gave, by flag or by variable. Texts are null where nothing was.
 struct wishes {
     const char *engine, *image, *network, *shm, *launcher, *gpu, *name;
@@ -19,7 +34,7 @@ struct wishes {
     bool insists_on_engine; // it came from a flag
     bool allows;            // what the project's file asks for
     bool only_stops;        // so the mounts do not matter
-    bool is_ck;             // the defaults of Composable Kernel's scripts apply
+    struct workspace_defaults defaults;
 };
 
 struct mount {
@@ -47,7 +62,8 @@ struct settings {
     VEC(struct mount) mounts;
     string_list environment; // NAME=VALUE
     string_list capabilities, devices;
-    bool is_privileged, is_ck;
+    bool is_privileged;
+    struct workspace_defaults defaults;
     VEC(struct permission) permissions;
 };
 

@@ -6,9 +6,6 @@
 #include "workspace/container/gpu.h"
 #include "workspace/container/settings.h"
 
-// Under the names of Composable Kernel's scripts, the project is here too.
-#define WORKSPACE_ALIAS "/workspace"
-
 struct workspace {
     struct project project;
     struct settings settings;
