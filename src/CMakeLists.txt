@@ -30,7 +30,7 @@ file(GLOB_RECURSE avx2 CONFIGURE_DEPENDS *_avx2.c)
 set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS -mavx2)
 
 # The part of common/ that needs only libc. The shim and the HIP runtime link nothing else.
-kernkit_library(base common/base common/exec common/shim_api)
+kernkit_library(base common/base common/compiler common/exec common/shim_api)
 set_target_properties(kernkit_base PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 file(RELATIVE_PATH libexec_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/kernkit)
 target_compile_definitions(kernkit_base

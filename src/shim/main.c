@@ -80,7 +80,7 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
                       .invocation = &invocation,
                       .granularity_us = granularity_us()};
     struct error error;
-    bool records = invocation.does_work;
+    bool records = invocation.is_build_step;
     if (records && !record_begin(&run, traces, &error)) {
         complain(&error);
         records = false;

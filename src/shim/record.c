@@ -26,7 +26,7 @@ static const char *name_folder(const struct run *run)
     const struct invocation *invocation = run->invocation;
     uint64_t hash =
         str_checksum(str_checksum(STR_CHECKSUM, invocation->directory), run->command->items[0]);
-    VEC_EACH (word, &invocation->words)
+    VEC_EACH (word, &invocation->args)
         hash = str_checksum(hash, *word);
     const char *subject =
         invocation->sources.count ? invocation->sources.items[0] : invocation->output;
@@ -114,7 +114,7 @@ static const char *describe(const struct run *run)
     put_member(&out, ",\n  ", "directory", invocation->directory);
     put_member(&out, ",\n  ", "output", invocation->output);
     put_list(&out, "sources", &invocation->sources);
-    put_list(&out, "arguments", &invocation->words);
+    put_list(&out, "arguments", &invocation->args);
     put_number(&out, "status", run->result.status);
     put_number(&out, "start_us", quantity_us(run->result.started_ns));
     put_number(&out, "wall_us", quantity_us(run->result.wall_ns));

@@ -57,7 +57,7 @@ static void prepare(struct run *run)
         run->options.context = filter;
         if (!user_wants_table)
             ARGV_ADD(&run->flags, "-ftime-report");
-        if (would_use_color(&run->invocation->words))
+        if (would_use_color(&run->invocation->args))
             ARGV_ADD(&run->flags, "-fdiagnostics-color=always");
     }
     VEC_FREE(&words);

@@ -38,7 +38,7 @@ static void check_record(struct run *run)
     json_t *record =
         json_load_file(path_join(run->arena, run->final_folder, SHIM_RECORD_FILE), 0, NULL);
     const json_t *command = json_object_get(record, SHIM_RECORD_KEY);
-    CHECK(json_array_size(json_object_get(command, "arguments")) == run->invocation->words.count);
+    CHECK(json_array_size(json_object_get(command, "arguments")) == run->invocation->args.count);
     CHECK(json_array_size(json_object_get(command, "jobs")) == run->jobs.count);
     CHECK(json_is_string(json_object_get(command, "problem")));
     json_decref(record);

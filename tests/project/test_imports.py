@@ -7,7 +7,7 @@ from pathlib import PurePath
 from support.programs import ROOT
 
 SOURCE = ROOT / "src"
-LIBC_ONLY = {"common/base", "common/exec", "common/shim_api"}
+LIBC_ONLY = {"common/base", "common/compiler", "common/exec", "common/shim_api"}
 
 
 def includes():

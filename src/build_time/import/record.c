@@ -2,6 +2,7 @@
 
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/compiler/flags.h"
 #include "common/shim_api/shim_protocol.h"
 
 bool record_recognizes(str key)
@@ -29,15 +30,21 @@ static struct gcc_table read_gcc_table(const json_t *rows)
 
 static void read_arguments(struct compile_command *command, const json_t *arguments)
 {
-    for (size_t i = 0; i < json_array_size(arguments); i++) {
-        const char *text = json_string_value(json_array_get(arguments, i));
-        str word = str_from(text ? text : "");
-        command->splits_compile |= str_starts(word, "-") && str_contains(word, "-split-compile");
-        command->has_threads |=
-            str_starts(word, "--threads") ||
-            (str_cut_prefix(&word, "-t") &&
-             (!word.length || word.data[0] == '=' || char_is_digit(word.data[0])));
+    string_list args = {0};
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        VEC_PUSH(&args, text_or(json_string_value(json_array_get(arguments, i)), ""));
+    struct flag_reader reader = {.args = &args};
+    struct flag flag;
+    while (flag_next(&reader, &flag)) {
+        // It may also be forwarded, as in -Xptxas=--split-compile=4.
+        bool forwards_split =
+            flag.kind == FLAG_OTHER && str_contains(str_from(flag.value), "-split-compile");
+        if (flag.kind == FLAG_SPLIT_COMPILE || forwards_split)
+            command->splits_compile = true;
+        if (flag.kind == FLAG_THREADS)
+            command->has_threads = true;
     }
+    VEC_FREE(&args);
 }
 
 static void read_command(struct profile *profile, uint32_t file, const json_t *object)

@@ -3,6 +3,7 @@
 #include "common/base/argv.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
+#include "common/compiler/flags.h"
 #include "common/formats/input.h"
 
 enum {
@@ -20,22 +21,33 @@ uint64_t database_object_key(str object_or_stem)
                                                        : object_or_stem);
 }
 
-static void read_archs(const string_list *words, struct arena *arena, string_list *archs)
+static void add_archs(str list, struct arena *arena, string_list *archs)
 {
-    VEC_EACH (word, words) {
-        str list = str_from(*word);
-        if (!str_cut_prefix(&list, "--offload-arch=") &&
-            !str_cut_prefix(&list, "--cuda-gpu-arch=") &&
-            !str_cut_prefix(&list, "--amdgpu-target="))
-            continue;
-        while (list.length) {
-            const char *arch = arena_copy(arena, str_next(&list, ','));
-            if (strcmp(arch, "native") != 0 && !argv_contains(archs, arch))
-                VEC_PUSH(archs, arch);
-        }
+    while (list.length) {
+        const char *arch = arena_copy(arena, str_next(&list, ','));
+        if (strcmp(arch, "native") != 0 && !argv_contains(archs, arch))
+            VEC_PUSH(archs, arch);
     }
-    if (argv_contains(words, "--cuda-host-only") || argv_contains(words, "--offload-host-only"))
+}
+
+// Adds the architectures that the command compiles for. Returns the value of -o, or null.
+static const char *read_flags(const string_list *args, struct arena *arena, string_list *archs)
+{
+    const char *output = NULL;
+    bool is_host_only = false;
+    struct flag_reader reader = {.args = args};
+    struct flag flag;
+    while (flag_next(&reader, &flag)) {
+        if (flag.kind == FLAG_GPU_ARCH)
+            add_archs(str_from(flag.value), arena, archs);
+        else if (flag.kind == FLAG_HOST_ONLY)
+            is_host_only = true;
+        else if (flag.kind == FLAG_OUTPUT && *flag.value)
+            output = flag.value;
+    }
+    if (is_host_only)
         archs->count = 0;
+    return output;
 }
 
 static void add_entry(struct database *database, const json_t *object, struct arena *arena)
@@ -46,19 +58,23 @@ static void add_entry(struct database *database, const json_t *object, struct ar
     argv_split(str_from(json_member_text(object, "command", &scratch)), &scratch, &words);
     const char *directory = json_member_text(object, "directory", arena);
     const char *source = json_member_text(object, "file", &scratch);
-    const char *output = argv_after(&words, "-o");
-    output = output ? output : json_member_text(object, "output", &scratch);
+    string_list archs = {0};
+    const char *output = read_flags(&words, arena, &archs);
+    if (!output)
+        output = json_member_text(object, "output", &scratch);
 
     if (*directory && *source && *output) {
         struct database_entry entry = {
             .directory = directory,
             .source = path_normalize(arena, str_from(path_join(&scratch, directory, source))),
             .object = path_normalize(arena, str_from(path_join(&scratch, directory, output))),
+            .archs = archs,
         };
-        read_archs(&words, arena, &entry.archs);
         map_put(&database->by_object, database_object_key(str_from(entry.object)),
                 database->entries.count);
         VEC_PUSH(&database->entries, entry);
+    } else {
+        VEC_FREE(&archs);
     }
     VEC_FREE(&words);
     arena_free(&scratch);

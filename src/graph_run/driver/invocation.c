@@ -1,105 +1,24 @@
 #include "graph_run/driver/invocation.h"
 
 #include "common/base/argv.h"
-#include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/compiler/flags.h"
+#include "common/compiler/response_file.h"
 #include "graph_run/abi/hiprt_protocol.h"
 
-enum {
-    MAX_RESPONSE_FILE_DEPTH = 16
-};
-
-enum use {
-    TO_COMPILE = 1,
-    TO_HOST = 2,
-    TO_LINK = 4,
-    TO_DEPENDENCIES = 8,
-    TO_HIP = 16,
-    TAKES_VALUE = 32, // as the next word, if it is not joined
-    IS_PREFIX = 64,
-    VALUED = TAKES_VALUE | IS_PREFIX,
-};
-
-// The first match counts. Any other flag goes to each compile and to the linker. A row with no
-// destination is about the GPU's own code, AMD's runtime or hipcc itself, and is dropped.
-static const struct {
-    const char *name;
-    unsigned uses;
-} flags[] = {
-    {"--offload-arch", VALUED},
-    {"--amdgpu-target", VALUED},
-    {"--cuda-gpu-arch", VALUED},
-    {"--offload-", IS_PREFIX},
-    {"--hip-link", 0},
-    {"--hip-device-lib", IS_PREFIX},
-    {"--rocm-device-lib-path", IS_PREFIX},
-    {"--hipcc", IS_PREFIX},
-    {"--amdhsa-code-object-version", IS_PREFIX},
-    {"-use-staticlib", 0},
-    {"-use-sharedlib", 0},
-    {"-fgpu-rdc", 0},
-    {"-fno-gpu-rdc", 0},
-    {"-flto", IS_PREFIX},
-    {"-mllvm", TAKES_VALUE},
-    {"-mcode-object-version", IS_PREFIX},
-    {"-parallel-jobs", IS_PREFIX},
-    {"-save-temps", IS_PREFIX},
-    {"--save-temps", IS_PREFIX},
-    {"-Xoffload-linker", TAKES_VALUE},
-    {"-lamdhip64", 0},
-    {"--rocm-path", IS_PREFIX | TO_HIP},
-    {"--hip-path", IS_PREFIX | TO_HIP},
-    {"--hip-version", IS_PREFIX | TO_HIP},
-    {"-MF", VALUED | TO_DEPENDENCIES},
-    {"-MT", VALUED | TO_DEPENDENCIES},
-    {"-MQ", VALUED | TO_DEPENDENCIES},
-    {"-MJ", VALUED | TO_DEPENDENCIES},
-    {"-M", IS_PREFIX | TO_DEPENDENCIES},
-    {"-fsanitize", IS_PREFIX | TO_HOST | TO_LINK},
-    {"-fprofile-", IS_PREFIX | TO_HOST | TO_LINK},
-    {"-fcoverage-", IS_PREFIX | TO_HOST},
-    {"--coverage", TO_HOST | TO_LINK},
-    {"-ftime-trace", IS_PREFIX | TO_HOST},
-    {"-g", IS_PREFIX | TO_HOST},
-    {"-I", VALUED | TO_COMPILE},
-    {"-D", VALUED | TO_COMPILE},
-    {"-U", VALUED | TO_COMPILE},
-    {"-isystem", VALUED | TO_COMPILE},
-    {"-iquote", VALUED | TO_COMPILE},
-    {"-idirafter", VALUED | TO_COMPILE},
-    {"-include-pch", VALUED | TO_COMPILE},
-    {"-include", VALUED | TO_COMPILE},
-    {"-imacros", VALUED | TO_COMPILE},
-    {"-Xclang", TAKES_VALUE | TO_COMPILE},
-    {"-Xpreprocessor", TAKES_VALUE | TO_COMPILE},
-    {"-Xarch_device", TAKES_VALUE | TO_COMPILE},
-    {"-Xarch_host", TAKES_VALUE | TO_COMPILE},
-    {"--std", VALUED | TO_COMPILE},
-    {"--sysroot", VALUED | TO_COMPILE | TO_LINK},
-    {"-isysroot", VALUED | TO_COMPILE | TO_LINK},
-    {"-target", TAKES_VALUE | TO_COMPILE | TO_LINK},
-    {"--param", TAKES_VALUE | TO_COMPILE},
-    {"-B", VALUED | TO_COMPILE | TO_LINK},
-    {"-L", VALUED | TO_LINK},
-    {"-l", VALUED | TO_LINK},
-    {"-Wl,", IS_PREFIX | TO_LINK},
-    {"-Xlinker", TAKES_VALUE | TO_LINK},
-    {"-rpath", TAKES_VALUE | TO_LINK},
-    {"-T", TAKES_VALUE | TO_LINK},
-    {"-u", TAKES_VALUE | TO_LINK},
-    {"-z", TAKES_VALUE | TO_LINK},
-    {"-shared", TO_LINK},
-};
-
+// As -x takes it, or null if the file is not a source. hipcc compiles all C++ as HIP.
 static const char *language_of(const char *path)
 {
     str extension = path_extension(str_from(path));
     if (STR_IS_ANY(extension, ".hip", ".cu", ".cuh", ".cpp", ".cc", ".cxx", ".C", ".c++"))
         return "hip";
-    return str_is(extension, ".c")   ? "c"
-           : str_is(extension, ".s") ? "assembler"
-           : str_is(extension, ".S") ? "assembler-with-cpp"
-                                     : NULL;
+    if (str_is(extension, ".c"))
+        return "c";
+    if (str_is(extension, ".s"))
+        return "assembler";
+    if (str_is(extension, ".S"))
+        return "assembler-with-cpp";
+    return NULL;
 }
 
 bool invocation_takes_file(const char *path)
@@ -107,143 +26,168 @@ bool invocation_takes_file(const char *path)
     return language_of(path) || STR_IS_ANY(path_extension(str_from(path)), ".o", ".a");
 }
 
-static bool expand(const string_list *words, string_list *all, int depth, struct arena *arena,
-                   struct error *error)
-{
-    bool ok = depth < MAX_RESPONSE_FILE_DEPTH || error_set(error, "response files name each other");
-    for (size_t i = 0; ok && i < words->count; i++) {
-        const char *word = words->items[i];
-        if (word[0] != '@') {
-            VEC_PUSH(all, word);
-            continue;
-        }
-        string_list inner = {0};
-        str text = STR("");
-        ok = file_read(word + 1, arena, &text, error);
-        argv_split_file(text, arena, &inner);
-        ok = ok && expand(&inner, all, depth + 1, arena, error);
-        VEC_FREE(&inner);
-    }
-    return ok;
-}
-
 // A build for several GPUs runs as the default one if that is among them, and else as the first.
-static void choose_gpu(struct invocation *invocation, str list, struct arena *arena)
+static void choose_gpu(struct invocation *invocation, str targets, struct arena *arena)
 {
-    while (list.length) {
-        str target = str_next(&list, ','), name = str_next(&target, ':');
-        if (!STR_IS_ANY(name, "", "native", "gfx000") &&
-            (!invocation->gpu || str_is(name, HIPRT_DEFAULT_GPU)))
+    while (targets.length) {
+        str target = str_next(&targets, ',');
+        str name = str_next(&target, ':');
+        if (STR_IS_ANY(name, "", "native", "gfx000"))
+            continue;
+        if (!invocation->gpu || str_is(name, HIPRT_DEFAULT_GPU))
             invocation->gpu = arena_copy(arena, name);
     }
 }
 
-static void note_flag(struct invocation *invocation, str word, const char *value,
-                      struct arena *arena)
+static bool is_amd_runtime(const struct flag *flag)
 {
-    str rest = word, name = str_next(&rest, '=');
-    if (STR_IS_ANY(name, "--offload-arch", "--amdgpu-target", "--cuda-gpu-arch"))
-        choose_gpu(invocation, value ? str_from(value) : rest, arena);
-    if (STR_IS_ANY(word, "-E", "-S", "-M", "-MM", "-fsyntax-only"))
+    if (flag->kind == FLAG_LIBRARY)
+        return strcmp(flag->value, "amdhip64") == 0;
+    return flag->kind == FLAG_OPERAND &&
+           str_starts(path_name(str_from(flag->value)), "libamdhip64.so");
+}
+
+// Records what the driver itself needs to know of an option.
+static void apply_option(struct invocation *invocation, const struct flag *flag,
+                         struct arena *arena)
+{
+    str name = flag->name;
+    if (flag->kind == FLAG_GPU_ARCH)
+        choose_gpu(invocation, str_from(flag->value), arena);
+    else if (flag->kind == FLAG_OUTPUT)
+        invocation->output = flag->value;
+    else if (flag->kind == FLAG_COMPILE_ONLY)
+        invocation->goal = MAX(invocation->goal, GOAL_OBJECTS);
+    else if (flag->kind == FLAG_PREPROCESS_ONLY || flag->kind == FLAG_NO_OBJECT)
         invocation->goal = GOAL_OTHER;
-    if (STR_IS_ANY(word, "-fgpu-rdc", "-fno-gpu-rdc"))
-        invocation->is_relocatable = str_is(word, "-fgpu-rdc");
-    if (STR_IS_ANY(word, "-mwavefrontsize64", "-mno-wavefrontsize64"))
-        invocation->has_wide_wavefronts = str_is(word, "-mwavefrontsize64");
-    invocation->has_optimization_level |= str_starts(word, "-O");
-    invocation->has_debug_level |= STR_IS_ANY(word, "-g", "-g2", "-g3") ||
-                                   str_starts(word, "-ggdb") || str_starts(word, "-gdwarf");
-    invocation->has_other_inputs |= str_starts(word, "-l") || str_starts(word, "-Wl,");
+    else if (flag->kind == FLAG_OPTIMIZATION)
+        invocation->has_optimization_level = true;
+    else if (flag->kind == FLAG_LIBRARY || str_is(name, "-Wl,"))
+        invocation->has_other_inputs = true;
+    else if (STR_IS_ANY(name, "-fgpu-rdc", "-fno-gpu-rdc"))
+        invocation->is_relocatable = str_is(name, "-fgpu-rdc");
+    else if (STR_IS_ANY(name, "-mwavefrontsize64", "-mno-wavefrontsize64"))
+        invocation->has_wide_wavefronts = str_is(name, "-mwavefrontsize64");
+    else if (STR_IS_ANY(name, "-g", "-g2", "-g3") || str_starts(name, "-ggdb") ||
+             str_starts(name, "-gdwarf"))
+        invocation->has_debug_level = true;
 }
 
-// Returns whether it took `next` as its value.
-static bool add_flag(struct invocation *invocation, const char *word, const char *next,
-                     struct arena *arena)
+// Gives an option to the steps that need it.
+static void forward_option(struct invocation *invocation, const struct flag *flag,
+                           const string_list *args)
 {
-    unsigned uses = TO_COMPILE | TO_LINK;
-    const char *value = NULL;
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        bool is_whole = strcmp(word, flags[i].name) == 0;
-        if (is_whole || (flags[i].uses & IS_PREFIX && str_starts(str_from(word), flags[i].name))) {
-            uses = flags[i].uses;
-            value = is_whole && uses & TAKES_VALUE ? next : NULL;
-            break;
-        }
+    switch (flag->kind) {
+    // The driver sets these itself.
+    case FLAG_OUTPUT:
+    case FLAG_COMPILE_ONLY:
+    case FLAG_END_OF_OPTIONS:
+    // These concern the GPU's own code, which is never generated.
+    case FLAG_GPU_ARCH:
+    case FLAG_HOST_ONLY:
+    case FLAG_OFFLOAD:
+    case FLAG_LTO:
+    case FLAG_TO_LLVM:
+    case FLAG_SAVE_TEMPS:
+        break;
+    case FLAG_HIP_LOCATION:
+        flag_append(flag, args, &invocation->hip);
+        break;
+    case FLAG_DEPENDENCY_FILE:
+        flag_append(flag, args, &invocation->dependencies);
+        break;
+    case FLAG_DEBUG:
+    case FLAG_TIME_TRACE:
+        flag_append(flag, args, &invocation->host);
+        break;
+    case FLAG_INSTRUMENTATION:
+        flag_append(flag, args, &invocation->host);
+        flag_append(flag, args, &invocation->link);
+        break;
+    case FLAG_STANDARD:
+    case FLAG_MACRO:
+    case FLAG_INCLUDE_FOLDER:
+    case FLAG_FORCED_INCLUDE:
+    case FLAG_TO_COMPILER:
+        flag_append(flag, args, &invocation->compile);
+        break;
+    case FLAG_LIBRARY:
+    case FLAG_LINKER:
+        flag_append(flag, args, &invocation->link);
+        break;
+    default:
+        flag_append(flag, args, &invocation->compile);
+        flag_append(flag, args, &invocation->link);
     }
-    note_flag(invocation, str_from(word), value, arena);
-    string_list *lists[] = {&invocation->compile, &invocation->host, &invocation->link,
-                            &invocation->dependencies, &invocation->hip};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (uses & 1U << i)
-            ARGV_ADD(lists[i], word, value);
-    return value;
 }
 
+// `language` is the value of the last -x.
 static void add_input(struct invocation *invocation, const char *path, const char *language)
 {
-    str name = path_name(str_from(path));
-    if (str_starts(name, "libamdhip64.so"))
-        return;
     // Some builds leave `-x hip` in force over their objects.
-    bool is_binary = STR_IS_ANY(path_extension(name), ".o", ".a", ".so");
-    language = language && !is_binary ? language : language_of(path);
+    bool is_binary = STR_IS_ANY(path_extension(str_from(path)), ".o", ".a", ".so");
+    if (is_binary || strcmp(language, "none") == 0)
+        language = language_of(path);
+    else if (strcmp(language, "cu") == 0)
+        language = "hip";
+
     if (language)
-        VEC_PUSH(&invocation->sources,
-                 (struct source){path, strcmp(language, "cu") == 0 ? "hip" : language,
-                                 invocation->link.count});
+        VEC_PUSH(&invocation->sources, (struct source){path, language, invocation->link.count});
     else
         invocation->has_other_inputs = true;
     VEC_PUSH(&invocation->link, path);
 }
 
-// hipcc takes more flags from these. Those for the linker would be unused with -c.
-static void add_variables(string_list *all, struct arena *arena)
+static bool read_flags(struct invocation *invocation, const string_list *args, struct arena *arena,
+                       struct error *error)
 {
-    const char *compile = getenv("HIPCC_COMPILE_FLAGS_APPEND"),
-               *link = getenv("HIPCC_LINK_FLAGS_APPEND");
-    VEC_EACH (word, all)
-        link = strcmp(*word, "-c") == 0 ? NULL : link;
-    argv_split(str_from(compile ? compile : ""), arena, all);
-    argv_split(str_from(link ? link : ""), arena, all);
+    const char *language = "none";
+    struct flag_reader reader = {.args = args};
+    struct flag flag;
+    while (flag_next(&reader, &flag)) {
+        if (flag.lacks_value)
+            return error_set(error, "%.*s needs a value", STR_ARG(flag.name));
+        if (flag.kind == FLAG_DEVICE_ONLY)
+            return error_set(error, "%.*s asks for GPU code, which kernkit cannot build or load",
+                             STR_ARG(flag.name));
+        if (is_amd_runtime(&flag))
+            continue;
+        if (flag.kind == FLAG_LANGUAGE) {
+            language = flag.value;
+        } else if (flag.kind == FLAG_OPERAND) {
+            add_input(invocation, flag.value, language);
+        } else {
+            apply_option(invocation, &flag, arena);
+            forward_option(invocation, &flag, args);
+        }
+    }
+    return true;
 }
 
-bool invocation_read(struct invocation *invocation, const string_list *words, struct arena *arena,
+// hipcc takes more flags from these variables. Those for the linker would be unused with -c.
+static void add_flags_from_environment(string_list *args, struct arena *arena)
+{
+    bool links = !argv_contains(args, "-c");
+    argv_split(str_from(text_or(getenv("HIPCC_COMPILE_FLAGS_APPEND"), "")), arena, args);
+    if (links)
+        argv_split(str_from(text_or(getenv("HIPCC_LINK_FLAGS_APPEND"), "")), arena, args);
+}
+
+bool invocation_read(struct invocation *invocation, const string_list *args, struct arena *arena,
                      struct error *error)
 {
     *invocation = (struct invocation){0};
-    string_list all = {0};
-    const char *language = NULL;
-    bool ok = expand(words, &all, 0, arena, error);
-    add_variables(&all, arena);
-    VEC_PUSH(&all, NULL);
-    for (size_t i = 0; ok && all.items[i]; i++) {
-        const char *word = all.items[i], *next = all.items[i + 1];
-        if (word[0] != '-' || !word[1]) {
-            add_input(invocation, word, language);
-        } else if (strcmp(word, "-c") == 0) {
-            invocation->goal = MAX(invocation->goal, GOAL_OBJECTS);
-        } else if (STR_IS_ANY(str_from(word), "--genco", "--cuda-device-only",
-                              "--offload-device-only")) {
-            ok = error_set(
-                error, "%s asks for a GPU's own code, which kernkit neither makes nor loads", word);
-        } else if (word[1] != 'o' && word[1] != 'x') {
-            i += add_flag(invocation, word, next, arena);
-        } else if (!word[2] && !next) {
-            ok = error_set(error, "%s needs a value", word);
-        } else {
-            const char *value = word[2] ? word + 2 : all.items[++i];
-            if (word[1] == 'o')
-                invocation->output = value;
-            else
-                language = strcmp(value, "none") == 0 ? NULL : value;
-        }
+    string_list expanded = {0};
+    bool ok = response_file_expand(args, RESPONSE_FILE_CONSUME, arena, &expanded, error);
+    if (ok) {
+        add_flags_from_environment(&expanded, arena);
+        ok = read_flags(invocation, &expanded, arena, error);
     }
-    const char *targets = getenv("HCC_AMDGPU_TARGET");
-    if (!invocation->gpu && targets)
-        choose_gpu(invocation, str_from(targets), arena);
+    VEC_FREE(&expanded);
+    if (!invocation->gpu)
+        choose_gpu(invocation, str_from(text_or(getenv("HCC_AMDGPU_TARGET"), "")), arena);
     if (!invocation->sources.count && !invocation->has_other_inputs)
         invocation->goal = GOAL_OTHER;
-    VEC_FREE(&all);
     return ok;
 }
 
