@@ -1,3 +1,5 @@
+"""Damaged traces and unrelated files among the inputs of `analyze`."""
+
 import gzip
 import json
 import os
@@ -83,7 +85,7 @@ def test_a_position_in_a_pretty_file_has_its_line():
     )
 
 
-def test_unrelated_files_are_passed_over_quietly():
+def test_unrelated_files_are_ignored_silently():
     write_trace("a.json")
     write("compile_commands.json", json.dumps([{"file": f"{index}.c"} for index in range(500)]))
     write("package.json", '{"name": "x", "mentions": "traceEvents", "nested": {"traceEvents": []}}')
@@ -98,7 +100,7 @@ def test_unrelated_files_are_passed_over_quietly():
     assert (report["totals"]["traces"], report["skipped"], report["findings"]) == (1, [], [])
 
 
-def test_a_file_that_was_named_is_never_passed_over():
+def test_a_file_that_was_named_is_never_ignored():
     write_trace("a.json")
     write("torch.json", compact({"traceEvents": [span("aten::add", 1, 2)]}))
     write("notes.txt", "hello")
@@ -122,6 +124,7 @@ def test_a_path_that_does_not_exist_is_named():
     assert "nowhere: No such file" in kernkit("analyze", "a.json", "nowhere", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_value_past_the_size_limit_is_refused():
     write("a.json", b'{"traceEvents":[{"name":"' + b"x" * (66 << 20))
     assert "larger than 64 MiB, at byte 16" in kernkit("analyze", "a.json", status=2).stderr

@@ -10,8 +10,14 @@ from support import reference
 from support.compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, nvcc
 from support.programs import analyze, by_name, names, need, rules, run, write
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.parametrize("version", [14, 15, 19, 22])
+
+# 14 records a header as one event, and 19 as a begin and an end.
+@pytest.mark.parametrize(
+    "version",
+    [14, pytest.param(15, marks=pytest.mark.full), 19, pytest.param(22, marks=pytest.mark.full)],
+)
 def test_clangs_figures_match_the_reference(version):
     write("inc/a.h", "#include <map>\n#include <string>\n")
     write("a.cpp", '#include "inc/a.h"\nint f(std::map<std::string, int> &m) { return m["a"]; }\n')
@@ -40,7 +46,7 @@ def test_clangs_figures_match_the_reference(version):
     assert (names(report["units"]), report["findings"]) == (["a.cpp"], [])
 
 
-def test_the_device_traces_that_clang_15_scatters_are_gathered(own_folder):
+def test_the_device_traces_that_clang_15_writes_to_tmpdir_join_their_unit(own_folder):
     write("m.hip", BARE_HIP)
     os.mkdir("tmp")
     run(

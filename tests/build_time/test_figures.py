@@ -67,7 +67,7 @@ def test_phases_give_each_moment_to_one_of_them():
     }
 
 
-def test_headers_have_self_time_and_their_commonest_chains():
+def test_headers_have_self_time_and_their_most_common_chains():
     for unit in "abc":
         outer = "inc/../top.h" if unit != "c" else "other.h"
         write_trace(
@@ -121,7 +121,7 @@ def test_a_function_is_charged_for_the_optimizer_as_well_as_code_generation():
     }
 
 
-def test_the_legacy_optimizer_is_told_from_code_generation():
+def test_the_legacy_optimizer_is_distinguished_from_code_generation():
     write_trace(
         "a.json",
         span("PerModulePasses", 510, 200),

@@ -118,7 +118,7 @@ def test_a_table_that_a_spreadsheet_saved_gives_the_same_result(how):
     [
         (
             "a.cu , cicc , x , y , compute_80 , nv",
-            "the row has 6 columns and the titles have 8, at line 8",
+            "the row has 6 columns and the header has 8, at line 8",
         ),
         (
             "a.cu , cicc , x , y , compute_80 , nvcc , soon , ms",

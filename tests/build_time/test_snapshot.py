@@ -1,3 +1,5 @@
+"""Snapshots: saving, loading, merging, and format 1 as the first release wrote it."""
+
 import gzip
 import os
 import random
@@ -23,6 +25,7 @@ def save(*paths, to="s.db"):
 
 def sql(path, statement):
     with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
         return database.execute(statement).fetchall()
 
 
@@ -31,15 +34,16 @@ def test_a_snapshot_gives_the_same_reports_after_the_traces_are_gone():
     write("b/untraced.o", "")
     formats = ["text", "markdown", "json", "html"]
     before = [kernkit("analyze", "b", "--format", name).stdout for name in formats]
-    asked = answer("whatif", "b", "--drop-arch", "gfx908")
+    expected = answer("whatif", "b", "--drop-arch", "gfx908")
     save("b")
     shutil.rmtree("b")
     assert [kernkit("analyze", "s.db", "--format", name).stdout for name in formats] == before
-    assert answer("whatif", "s.db", "--drop-arch", "gfx908") == asked
+    assert answer("whatif", "s.db", "--drop-arch", "gfx908") == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["clang", "gcc", "nvcc"])
-def test_a_profile_of_real_compilers_comes_back_whole(tool):
+def test_a_profile_of_real_compilers_is_restored_whole(tool):
     command = {
         "clang": lambda: [clang(19), *BARE_FLAGS, *TWO_ARCHS, "-c", write("k.hip", BARE_HIP)],
         "gcc": lambda: [need("g++"), "-shared", "-fPIC", write("a.cpp", PLAIN), "-o", "a.so"],
@@ -52,18 +56,18 @@ def test_a_profile_of_real_compilers_comes_back_whole(tool):
 
 
 def write_shards(seed):
-    chance = random.Random(seed)
+    pick = random.Random(seed)
     for unit in range(6):
         for suffix in ["", "-gfx90a"]:
-            events = [header(0, 1, "/p/a.h"), header(0, 0.5, f"/p/{chance.randrange(3)}.h")]
+            events = [header(0, 1, "/p/a.h"), header(0, 0.5, f"/p/{pick.randrange(3)}.h")]
             for at in range(1, 5):
-                events.append(function(at, 1, f"f<{chance.randrange(4)}>"))
+                events.append(function(at, 1, f"f<{pick.randrange(4)}>"))
                 events.append(
-                    function(at, chance.choice([0.5, 0.001]), f"g<{chance.randrange(3)}>")
+                    function(at, pick.choice([0.5, 0.001]), f"g<{pick.randrange(3)}>")
                 )
-            events.append(code(6, 1, f"_Z1fILi{chance.randrange(3)}EEvv"))
+            events.append(code(6, 1, f"_Z1fILi{pick.randrange(3)}EEvv"))
             write_pass(
-                f"shard{chance.randrange(3)}/u{unit}{suffix}.json",
+                f"shard{pick.randrange(3)}/u{unit}{suffix}.json",
                 10,
                 *events,
                 source=f"u{unit}.cpp",
@@ -95,6 +99,7 @@ def test_the_bytes_do_not_depend_on_the_threads():
     )
 
 
+@pytest.mark.slow
 def test_shards_from_the_same_paths_on_different_machines_stay_apart():
     write("k.hip", BARE_HIP)
     reports = [
@@ -111,7 +116,7 @@ def test_shards_from_the_same_paths_on_different_machines_stay_apart():
 
 def test_a_trace_is_never_counted_twice():
     shutil.copy(save(write_small_build()), "copy.db")
-    assert "count twice" in kernkit("merge", "s.db", "copy.db", "-o", "m.db", status=2).stderr
+    assert "counted twice" in kernkit("merge", "s.db", "copy.db", "-o", "m.db", status=2).stderr
     assert not os.path.exists("m.db")
 
 
@@ -128,8 +133,8 @@ def test_the_documented_queries_run_and_every_column_is_documented():
 
 @pytest.fixture
 def stored():
-    """A snapshot as the first release wrote it, of the two folders in fuzz/seeds/folder. Every
-    column has a value somewhere. The file must never change."""
+    """A snapshot as the first release wrote it, of the two folders in tests/fuzz/seeds/folder.
+    Every column has a value somewhere. The file must never change."""
     return write("old.db", gzip.decompress(FORMAT_1.read_bytes()))
 
 
@@ -150,7 +155,7 @@ def test_format_1_gives_its_figures(stored):
     assert (names(why["instantiated_by"]), len(why["units"])) == (["f<int>"], 2)
 
 
-def test_format_1_loses_nothing_on_its_way_through(stored):
+def test_format_1_loses_nothing_when_saved_again(stored):
     """Only the program's version and the wording of findings may differ, and origins shift."""
     save(stored, to="new.db")
     for (table,) in sql(stored, "SELECT name FROM sqlite_schema WHERE name != 'findings'"):
@@ -162,7 +167,7 @@ def test_format_1_loses_nothing_on_its_way_through(stored):
     assert old_rules <= set(rules(analyze(stored)))
 
 
-def test_other_tables_need_another_format(stored):
+def test_a_changed_schema_needs_a_new_format_number(stored):
     save(write_small_build())
     schema = "SELECT sql FROM sqlite_schema"
     assert sql("s.db", "PRAGMA user_version") != [(1,)] or sql("s.db", schema) == sql(
@@ -177,10 +182,10 @@ def test_other_tables_need_another_format(stored):
         ("PRAGMA application_id = 0", "s.db is a SQLite database, but not a snapshot"),
         ("DROP TABLE headers", "no such table: headers"),
         ("DELETE FROM families WHERE id = 0", "a row is missing, in the table families"),
-        ("UPDATE templates SET family = 99", "an impossible value of family"),
-        ("UPDATE include_tree SET parent = id", "an impossible value of parent"),
-        ("UPDATE passes SET file = 0", "an impossible value of ordinal"),
-        ("UPDATE passes SET total_ns = 'long'", "an impossible value of total_ns"),
+        ("UPDATE templates SET family = 99", "an invalid value of family"),
+        ("UPDATE include_tree SET parent = id", "an invalid value of parent"),
+        ("UPDATE passes SET file = 0", "an invalid value of ordinal"),
+        ("UPDATE passes SET total_ns = 'long'", "an invalid value of total_ns"),
     ],
 )
 def test_a_snapshot_that_cannot_be_read_is_refused_by_name(statement, message):
@@ -188,29 +193,30 @@ def test_a_snapshot_that_cannot_be_read_is_refused_by_name(statement, message):
     assert message in kernkit("analyze", "s.db", status=2).stderr
 
 
-def test_no_value_in_any_column_does_worse_than_a_refusal(stored):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "value",
+    [2**55, pytest.param(0, marks=pytest.mark.full), pytest.param(1, marks=pytest.mark.full)],
+)
+def test_an_extreme_value_in_any_column_is_read_or_refused(stored, value):
     for (table,) in sql(stored, "SELECT name FROM sqlite_schema"):
-        columns = [
-            row[1] for row in sql(stored, f"PRAGMA table_info({table})") if row[1] != "id"
-        ]
+        columns = [row[1] for row in sql(stored, f"PRAGMA table_info({table})") if row[1] != "id"]
         for column in columns:
-            for value in [0, 1, 2**55]:
-                sql(shutil.copy(stored, "s.db"), f"UPDATE {table} SET {column} = {value}")
-                result = kernkit(
-                    "analyze", "s.db", "-o", "r.html", "--timeline", "t.json", status=None
-                )
-                assert result.returncode in (0, 2), (table, column, value)
+            sql(shutil.copy(stored, "s.db"), f"UPDATE {table} SET {column} = {value}")
+            result = kernkit("analyze", "s.db", "-o", "r.html", "--timeline", "t.json", status=None)
+            assert result.returncode in (0, 2), (table, column)
 
 
-def test_a_snapshot_that_is_packed_or_in_a_folder_is_pointed_out():
+def test_a_snapshot_that_is_compressed_or_in_a_folder_gets_a_hint():
     content = Path(save(write_small_build())).read_bytes()
     assert (
         "unpack it" in kernkit("analyze", write("s.db.gz", gzip.compress(content)), status=2).stderr
     )
-    assert "in/s.db is one" in kernkit("analyze", write("in/s.db", content).parent, status=2).stderr
+    result = kernkit("analyze", write("in/s.db", content).parent, status=2)
+    assert "To read the snapshot in/s.db, name the file" in result.stderr
 
 
-def test_a_cut_file_is_refused():
+def test_a_truncated_file_is_refused():
     content = Path(save(write_small_build())).read_bytes()
     assert (
         "cut.db"
@@ -219,7 +225,7 @@ def test_a_cut_file_is_refused():
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["merge", "s.db"], "-o FILE"),
         (["merge", "s.db", "b", "-o", "m.db"], "b is not a snapshot"),
@@ -230,7 +236,7 @@ def test_a_cut_file_is_refused():
         (["analyze", "b", "--save", "/dev/null"], "must be a regular file"),
     ],
 )
-def test_wrong_usage_loses_nothing(words, message):
+def test_wrong_usage_loses_nothing(args, message):
     before = analyze(save(write_small_build()))
-    assert message in kernkit(*words, status=2).stderr
+    assert message in kernkit(*args, status=2).stderr
     assert analyze("s.db") == analyze("b") == before

@@ -99,6 +99,7 @@ def spell(value, pick):
     return space() + text + space()
 
 
+@pytest.mark.slow
 @given(st.integers())
 def test_figures_match_the_reference(seed):
     events = make_events(seed)
@@ -110,6 +111,7 @@ def test_figures_match_the_reference(seed):
     assert reference.as_reported(report["headers"]) == reference.rows([events], {"Source"})
 
 
+@pytest.mark.slow
 @given(st.integers(), st.booleans(), st.booleans())
 def test_spelling_and_order_change_nothing(seed, shuffles, bare):
     events, pick = make_events(seed), random.Random(seed)

@@ -74,7 +74,7 @@ def test_a_file_reached_twice_counts_once():
     assert analyze("build", "build/a.json", "./build/")["totals"]["traces"] == 1
 
 
-def test_cmakes_own_trials_are_not_part_of_the_build():
+def test_cmakes_compiler_checks_are_not_part_of_the_build():
     write_trace("CMakeFiles/t.dir/a.cpp.json")
     write_trace("CMakeFiles/3.25.1/CompilerIdCXX/CMakeCXXCompilerId.json", source="id.cpp")
     write("CMakeFiles/CMakeScratch/TryCompile-x/CMakeFiles/cmTC.dir/t.o", "")

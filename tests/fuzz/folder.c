@@ -1,5 +1,5 @@
 // Whatever a build folder holds, its figures add up, and its snapshot gives the same report.
-// The input is a name to ask about, and then the files, each after a form feed and a line with its
+// The input is a name for `why`, and then the files, each after a form feed and a line with its
 // path. One whose path ends in .zst is packed as `kernkit profile` does it. "/@" in a file stands
 // for the folder.
 #include "build_time/import/analyze.h"
@@ -20,16 +20,20 @@ static void write_file(const char *folder, str content, struct arena *arena)
     struct buffer text = {0};
     str name = str_next(&content, '\n');
     bool is_packed = str_cut_suffix(&name, ".zst");
-    for (size_t at; (at = str_find(content, "/@")) != STR_NOT_FOUND;
-         content = str_drop(content, at + 2)) {
+    while (str_contains(content, "/@")) {
+        size_t at = str_find(content, "/@");
         buffer_append(&text, str_take(content, at));
         buffer_puts(&text, folder);
+        content = str_drop(content, at + strlen("/@"));
     }
     buffer_append(&text, content);
     const char *path = arena_copy(arena, name);
     bool is_inside = *path && *path != '/' && !str_contains(name, "..");
-    if (is_inside && file_write_below(folder, path, buffer_str(&text), &error) && is_packed)
-        pack_file(path_join(arena, folder, path), &sizes, &error);
+    if (is_inside) {
+        bool is_written = file_write_below(folder, path, buffer_str(&text), &error);
+        if (is_written && is_packed)
+            pack_file(path_join(arena, folder, path), &sizes, &error);
+    }
     buffer_free(&text);
 }
 
@@ -49,7 +53,8 @@ static void check_snapshot(const struct profile *profile, const char *path)
         fprintf(stderr, "%s\n", error.message);
     CHECK(loaded != NULL);
     const struct report_options options = {.top = 0};
-    json_t *before = report_json(profile, &options), *after = report_json(loaded, &options);
+    json_t *before = report_json(profile, &options);
+    json_t *after = report_json(loaded, &options);
     CHECK(json_equal(before, after));
     json_decref(before);
     json_decref(after);
@@ -60,7 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
     struct error error;
-    const char *top = scratch_folder(&arena), *folder = path_join(&arena, top, "build");
+    const char *top = scratch_folder(&arena);
+    const char *folder = path_join(&arena, top, "build");
     str rest = {size ? (const char *)data : "", size};
     struct query query = query_parse(arena_copy(&arena, str_trim(str_next(&rest, '\f'))), &arena);
     CHECK(folder_create(folder, &error));

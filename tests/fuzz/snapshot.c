@@ -24,14 +24,17 @@ static str stored_snapshot(void)
 {
     static struct buffer content;
     struct error error;
-    CHECK(content.length || input_read_file(STORED_SNAPSHOT, 1 << 20, &content, &error));
+    if (!content.length)
+        CHECK(input_read_file(STORED_SNAPSHOT, 1 << 20, &content, &error));
     return buffer_str(&content);
 }
 
 static size_t take_number(str *line)
 {
     int64_t number = 0;
-    return str_to_count(str_next(line, ' '), &number) ? (size_t)number : 0;
+    if (!str_to_count(str_next(line, ' '), &number))
+        return 0;
+    return (size_t)number;
 }
 
 static void bind_value(sqlite3_stmt *statement, str value)
@@ -45,25 +48,45 @@ static void bind_value(sqlite3_stmt *statement, str value)
         sqlite3_bind_text(statement, 1, value.data, (int)value.length, SQLITE_STATIC);
 }
 
+static size_t count_fields(const struct snapshot_table *table)
+{
+    size_t count = 1;
+    while (table->fields[count].type)
+        count++;
+    return count;
+}
+
+static const char *column_list(const struct snapshot_table *table, struct arena *arena)
+{
+    struct buffer columns = {0};
+    buffer_puts(&columns, table->fields[0].name);
+    for (const struct snapshot_field *field = table->fields + 1; field->type; field++)
+        buffer_printf(&columns, ",%s", field->name);
+    return buffer_finish(&columns, arena);
+}
+
+// Takes the three numbers off `line`, and leaves the value.
+static const char *change_statement(str *line, struct arena *arena)
+{
+    const struct snapshot_table *table = &snapshot_tables[take_number(line) % TABLE_COUNT];
+    const char *column = table->fields[take_number(line) % count_fields(table)].name;
+    size_t row = take_number(line);
+    const char *where = arena_printf(arena, "rowid = (SELECT min(rowid) + %zu %% count(*) FROM %s)",
+                                     row, table->name);
+    if (str_is(*line, "-"))
+        return arena_printf(arena, "DELETE FROM %s WHERE %s", table->name, where);
+    if (str_is(*line, "+")) {
+        const char *columns = column_list(table, arena);
+        return arena_printf(arena, "INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s", table->name,
+                            columns, columns, table->name, where);
+    }
+    return arena_printf(arena, "UPDATE %s SET %s = ?1 WHERE %s", table->name, column, where);
+}
+
 // A change that breaks a constraint fails, and that is fine.
 static void change(sqlite3 *database, str line, struct arena *arena)
 {
-    const struct sheet *sheet = &sheets[take_number(&line) % SHEET_COUNT];
-    struct buffer columns = {0};
-    size_t count = 0;
-    do
-        buffer_printf(&columns, "%s%s", count ? "," : "", sheet->fields[count].name);
-    while (sheet->fields[++count].type);
-    const char *table = sheet->name, *all = buffer_finish(&columns, arena);
-    const char *column = sheet->fields[take_number(&line) % count].name;
-    const char *row = arena_printf(arena, "rowid = (SELECT min(rowid) + %zu %% count(*) FROM %s)",
-                                   take_number(&line), table);
-    const char *text =
-        str_is(line, "-") ? arena_printf(arena, "DELETE FROM %s WHERE %s", table, row)
-        : str_is(line, "+")
-            ? arena_printf(arena, "INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s", table, all, all,
-                           table, row)
-            : arena_printf(arena, "UPDATE %s SET %s = ?1 WHERE %s", table, column, row);
+    const char *text = change_statement(&line, arena);
     sqlite3_stmt *statement = NULL;
     CHECK(sqlite3_prepare_v2(database, text, -1, &statement, NULL) == SQLITE_OK);
     bind_value(statement, line);
@@ -75,7 +98,8 @@ static void write_changed(const char *path, str changes, struct arena *arena)
 {
     struct error error;
     sqlite3 *database = NULL;
-    CHECK(file_write(path, stored_snapshot(), &error) && !sqlite3_open(path, &database));
+    CHECK(file_write(path, stored_snapshot(), &error));
+    CHECK(sqlite3_open(path, &database) == SQLITE_OK);
     CHECK(!sqlite3_exec(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN",
                         NULL, NULL, NULL));
     for (size_t i = 0; changes.length && i < MAX_CHANGES; i++)
@@ -86,14 +110,14 @@ static void write_changed(const char *path, str changes, struct arena *arena)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const questions[] = {"f<int>", "f", "shared.h", "k.hip", "kernel", "app"};
+    static const char *const queries[] = {"f<int>", "f", "shared.h", "k.hip", "kernel", "app"};
     struct arena arena = {0};
     struct error error;
     const char *folder = scratch_folder(&arena);
     const char *path = path_join(&arena, folder, "snapshot");
     write_changed(path, (str){size ? (const char *)data : "", size}, &arena);
 
-    struct query query = query_parse(questions[size % COUNT_OF(questions)], &arena);
+    struct query query = query_parse(queries[size % COUNT_OF(queries)], &arena);
     const struct analyze_options options = {.reading.threads = 1, .snapshots.focus = &query};
     struct profile *profile = analyze_paths(&(string_list){&path, 1, 1}, &options, &error);
     CHECK(profile || size);

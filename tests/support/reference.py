@@ -1,4 +1,4 @@
-"""The definitions in docs/build-time/analyze.md, written as plainly as possible, to check kernkit against."""
+"""A plain implementation of the figures in docs/build-time/analyze.md, to check kernkit against."""
 
 from collections import defaultdict
 

@@ -1,11 +1,11 @@
 #include "build_time/import/analyze.h"
 
-#include "build_time/import/gaps.h"
+#include "build_time/import/aggregate.h"
 #include "build_time/import/inputs.h"
-#include "build_time/import/intake.h"
-#include "build_time/import/tally.h"
+#include "build_time/import/missing_data.h"
+#include "build_time/import/read_files.h"
+#include "build_time/import/schedules.h"
 #include "build_time/import/units.h"
-#include "build_time/import/wall.h"
 #include "common/base/buffer.h"
 
 enum {
@@ -17,8 +17,10 @@ static void explain_no_trace(const struct profile *profile, const string_list *p
 {
     VEC_EACH (input, &profile->inputs) {
         if (!input->origin && snapshot_recognizes(input->path)) {
-            error_set(error, "no trace in %s. A snapshot counts only where it is named: %s is one",
-                      paths->items[0], input->path);
+            error_set(
+                error,
+                "no trace in %s. To read the snapshot %s, name the file instead of its folder",
+                paths->items[0], input->path);
             return;
         }
     }
@@ -49,9 +51,9 @@ static bool read_inputs(struct profile *profile, const string_list *paths,
     string_list snapshots = {0};
     bool ok = inputs_find(paths, &walk, &snapshots, &profile->arena, error);
     if (ok) {
-        // A snapshot can be asked for one template's detail; traces give all of it or none.
+        // A snapshot can be queried for one template's detail; traces give all of it or none.
         profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
-        intake_files(profile, &walk, &options->reading);
+        read_files(profile, &walk, &options->reading);
         profile->keeps_detail = options->is_for_saving;
         ok = snapshot_load(profile, &snapshots, &options->snapshots, error);
     }
@@ -60,25 +62,31 @@ static bool read_inputs(struct profile *profile, const string_list *paths,
     return ok;
 }
 
+static bool fill_profile(struct profile *profile, const string_list *paths,
+                         const struct analyze_options *options, struct error *error)
+{
+    if (!read_inputs(profile, paths, options, error))
+        return false;
+    units_build(profile);
+    if (!profile->units.count && !profile->links.count && !profile->schedules.count) {
+        explain_no_trace(profile, paths, error);
+        return false;
+    }
+    aggregate_function_families(profile, options->reading.threads);
+    VEC_EACH (schedule, &profile->schedules)
+        if (!schedule->cores)
+            schedule->cores = options->cores;
+    schedules_attribute_wall_time(profile);
+    missing_data_find(profile);
+    return true;
+}
+
 struct profile *analyze_paths(const string_list *paths, const struct analyze_options *options,
                               struct error *error)
 {
     struct profile *profile = profile_create();
-    bool ok = read_inputs(profile, paths, options, error);
-    if (ok) {
-        units_build(profile);
-        ok = profile->units.count || profile->links.count || profile->schedules.count;
-        if (!ok)
-            explain_no_trace(profile, paths, error);
-    }
-    if (!ok) {
-        profile_free(profile);
-        return NULL;
-    }
-    tally_function_families(profile, options->reading.threads);
-    VEC_EACH (schedule, &profile->schedules)
-        schedule->cores = schedule->cores ? schedule->cores : options->cores;
-    wall_share_out(profile);
-    gaps_find(profile);
-    return profile;
+    if (fill_profile(profile, paths, options, error))
+        return profile;
+    profile_free(profile);
+    return NULL;
 }

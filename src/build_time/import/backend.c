@@ -2,7 +2,7 @@
 
 #include "common/base/quantity.h"
 
-static struct function_time *find_function(struct backend *backend, name_id name)
+static struct function_time *find_function(struct backend_times *backend, name_id name)
 {
     if (!backend->functions.count ||
         backend->functions.items[backend->last_function].name != name) {
@@ -15,13 +15,13 @@ static struct function_time *find_function(struct backend *backend, name_id name
     return &backend->functions.items[backend->last_function];
 }
 
-static void charge_pass(struct backend *backend, name_id name, int64_t self_ns)
+static void charge_pass(struct backend_times *backend, name_id name, int64_t self_ns)
 {
-    uint16_t *guess = &backend->recent_passes[name % COUNT_OF(backend->recent_passes)];
-    uint32_t index = *guess;
+    uint16_t *cached = &backend->recent_passes[name % COUNT_OF(backend->recent_passes)];
+    uint32_t index = *cached;
     if (index >= backend->passes.count || backend->passes.items[index].name != name) {
         index = map_get_or_put(&backend->pass_index, name, backend->passes.count);
-        *guess = (uint16_t)index;
+        *cached = (uint16_t)index;
     }
     if (index == backend->passes.count)
         VEC_PUSH(&backend->passes, (struct llvm_pass_time){.name = name});
@@ -29,15 +29,17 @@ static void charge_pass(struct backend *backend, name_id name, int64_t self_ns)
     backend->passes.items[index].self_ns += self_ns;
 }
 
-// The new span takes the place of this function's spans inside it, in the total and in memory.
-static void add_to_total(struct backend *backend, struct function_time *function,
+// The new span replaces the function's earlier spans that it encloses, in the total and in memory.
+static void add_to_total(struct backend_times *backend, struct function_time *function,
                          const struct backend_frame *frame)
 {
     uint32_t last = function->last_interval;
-    for (; last != MAP_ABSENT && backend->intervals.items[last].start_ns >= frame->start_ns;
-         last = backend->intervals.items[last].previous) {
-        function->total_ns -= backend->intervals.items[last].duration_ns;
-        backend->intervals.count -= last + 1 == backend->intervals.count;
+    while (last != MAP_ABSENT && backend->intervals.items[last].start_ns >= frame->start_ns) {
+        const struct backend_interval *enclosed = &backend->intervals.items[last];
+        function->total_ns -= enclosed->duration_ns;
+        if (enclosed == VEC_LAST(&backend->intervals))
+            backend->intervals.count--;
+        last = enclosed->previous;
     }
     int64_t duration_ns = frame->end_ns - frame->start_ns;
     function->total_ns += duration_ns;
@@ -47,7 +49,7 @@ static void add_to_total(struct backend *backend, struct function_time *function
 
 // Before clang 13, and in nvcc, the optimiser's work on a function has the same event name as
 // code generation. Only the span around them tells which it was.
-static void settle_as_optimization(struct backend *backend)
+static void reclassify_as_optimization(struct backend_times *backend)
 {
     VEC_EACH (function, &backend->functions) {
         function->optimize_ns += function->codegen_ns;
@@ -55,15 +57,15 @@ static void settle_as_optimization(struct backend *backend)
     }
 }
 
-static void fold(struct backend *backend, const struct span *span)
+static void add_frame(struct backend_times *backend, const struct span *span)
 {
     struct backend_frame frame = {span->start_ns, span->end_ns, 0};
     int64_t children_ns = 0;
-    for (; backend->stack.count && VEC_LAST(&backend->stack)->start_ns >= frame.start_ns;
-         backend->stack.count--) {
+    while (backend->stack.count && VEC_LAST(&backend->stack)->start_ns >= frame.start_ns) {
         const struct backend_frame *child = VEC_LAST(&backend->stack);
         children_ns += child->end_ns - child->start_ns;
         frame.unclaimed_ns += child->unclaimed_ns;
+        backend->stack.count--;
     }
     // Rounding can make neighbours overlap. The earlier one keeps the shared time.
     if (backend->stack.count)
@@ -75,28 +77,30 @@ static void fold(struct backend *backend, const struct span *span)
         charge_pass(backend, span->name, self_ns);
     if (span->function) {
         struct function_time *function = find_function(backend, span->function);
-        bool is_codegen = span->kind == SPAN_FUNCTION_CODEGEN;
-        *(is_codegen ? &function->codegen_ns : &function->optimize_ns) += frame.unclaimed_ns;
+        if (span->kind == SPAN_FUNCTION_CODEGEN)
+            function->codegen_ns += frame.unclaimed_ns;
+        else
+            function->optimize_ns += frame.unclaimed_ns;
         frame.unclaimed_ns = 0;
         add_to_total(backend, function, &frame);
     }
     VEC_PUSH(&backend->stack, frame);
 }
 
-void backend_add(struct backend *backend, const struct span *span)
+void backend_add(struct backend_times *backend, const struct span *span)
 {
-    // What came before the end of the front end only looked like passes.
-    if (span->kind == SPAN_FRONTEND && !backend->begun) {
+    // Events inside the front end were mistaken for LLVM passes. Drop them.
+    if (span->kind == SPAN_FRONTEND && !backend->has_backend_span) {
         backend_free(backend);
         return;
     }
-    if (span->kind == SPAN_OPTIMIZER && !backend->begun)
-        settle_as_optimization(backend);
-    backend->begun |= span->kind == SPAN_BACKEND;
-    fold(backend, span);
+    if (span->kind == SPAN_OPTIMIZER && !backend->has_backend_span)
+        reclassify_as_optimization(backend);
+    backend->has_backend_span |= span->kind == SPAN_BACKEND;
+    add_frame(backend, span);
 }
 
-void backend_add_leaf(struct backend *backend, const struct span *span)
+void backend_add_leaf(struct backend_times *backend, const struct span *span)
 {
     if (!span->function)
         return;
@@ -106,7 +110,7 @@ void backend_add_leaf(struct backend *backend, const struct span *span)
     function->total_ns += duration_ns;
 }
 
-void backend_free(struct backend *backend)
+void backend_free(struct backend_times *backend)
 {
     VEC_FREE(&backend->functions);
     VEC_FREE(&backend->passes);
@@ -114,5 +118,5 @@ void backend_free(struct backend *backend)
     VEC_FREE(&backend->intervals);
     map_free(&backend->function_index);
     map_free(&backend->pass_index);
-    *backend = (struct backend){0};
+    *backend = (struct backend_times){0};
 }

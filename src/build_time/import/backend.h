@@ -1,7 +1,7 @@
 // The time of LLVM's passes and of the functions that they work on, for one thread of a compiler.
 //
-// These spans are nine in ten of a trace's events, so they are not kept: each is folded in as it
-// arrives, after all that it encloses. A zeroed backend is empty.
+// These spans are nine in ten of a trace's events, so they are not kept: each is summed as it
+// arrives, after all that it encloses. A zeroed struct is empty.
 #pragma once
 
 #include "build_time/import/span.h"
@@ -30,21 +30,21 @@ struct backend_interval {
     uint32_t previous;
 };
 
-struct backend {
+struct backend_times {
     VEC(struct function_time) functions;
     VEC(struct llvm_pass_time) passes;
     struct map function_index, pass_index;
     VEC(struct backend_frame) stack;
     VEC(struct backend_interval) intervals;
     uint32_t last_function;
-    uint16_t recent_passes[256]; // guesses at a pass's index, by the low bits of its name
-    bool begun;                  // a whole back end has been seen
+    uint16_t recent_passes[256]; // a cache of pass_index, by the low bits of the name
+    bool has_backend_span;       // a SPAN_BACKEND has ended
 };
 
 // Spans must come in the order of spans_sort_children_first.
-void backend_add(struct backend *backend, const struct span *span);
+void backend_add(struct backend_times *backend, const struct span *span);
 
 // Charges a span that encloses no other to its function, as code generation. Any order will do.
-void backend_add_leaf(struct backend *backend, const struct span *span);
+void backend_add_leaf(struct backend_times *backend, const struct span *span);
 
-void backend_free(struct backend *backend);
+void backend_free(struct backend_times *backend);

@@ -1,6 +1,6 @@
-// kernkit-shim's records say outright which traces belong together. Without one, each host pass of
-// clang and each trace of nvcc is a unit, and the other passes look for theirs by a series of keys,
-// from the most telling to the least.
+// kernkit-shim's records say which traces belong together. Without a record, each host pass of
+// clang and each trace of nvcc is a unit. The other passes find their unit by a series of keys,
+// from the most specific to the least.
 #include "build_time/import/grouping.h"
 
 #include "build_time/model/trace_name.h"
@@ -9,7 +9,7 @@
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
-enum key {
+enum grouping_key {
     KEY_STEM,       // o/m.hip.json and o/m.hip-gfx90a.json
     KEY_SHORT_STEM, // o/m.hip.json and o/m-gfx90a.json
     KEY_SOURCE,     // anywhere, when both name their source
@@ -20,19 +20,19 @@ enum key {
     KEY_COUNT,
 };
 
-// The units that have one key, latest first.
-struct candidate {
+// A linked list of the units that have one key, latest first.
+struct unit_candidate {
     uint32_t unit, next;
 };
 
 struct grouping {
     struct profile *profile;
-    struct map exact;
+    struct map by_file_and_source;
     struct map first_candidate[KEY_COUNT];
-    VEC(struct candidate) candidates;
+    VEC(struct unit_candidate) candidates;
 };
 
-static uint64_t combine(uint64_t first, uint64_t second)
+static uint64_t combine_keys(uint64_t first, uint64_t second)
 {
     const uint64_t both[] = {first, second};
     return hash_key((str){(const char *)both, sizeof both});
@@ -46,18 +46,22 @@ static uint32_t add_unit(struct profile *profile, name_id source)
     return (uint32_t)profile->units.count - 1;
 }
 
-static uint32_t exact_unit(struct grouping *grouping, uint32_t file, name_id source)
+static uint32_t unit_of_file(struct grouping *grouping, uint32_t file, name_id source)
 {
     struct profile *profile = grouping->profile;
-    uint32_t unit = map_get_or_put(&grouping->exact, map_pair(file, source), profile->units.count);
-    return unit == profile->units.count ? add_unit(profile, source) : unit;
+    uint32_t unit =
+        map_get_or_put(&grouping->by_file_and_source, map_pair(file, source), profile->units.count);
+    if (unit == profile->units.count)
+        add_unit(profile, source);
+    return unit;
 }
 
 static void join(struct profile *profile, struct compiler_pass *pass, uint32_t index)
 {
     struct unit *unit = &profile->units.items[index];
     pass->unit = index;
-    unit->source = unit->source ? unit->source : pass->source;
+    if (!unit->source)
+        unit->source = pass->source;
     if (!arch_list_find(&unit->archs, pass->arch))
         VEC_PUSH(&unit->archs, (struct arch_times){.arch = pass->arch});
 }
@@ -71,7 +75,7 @@ static uint32_t command_unit(struct grouping *grouping, uint32_t index, const ch
     const char *path = path_join(&profile->arena, command->directory, source);
     name_id name =
         names_intern(profile->names, str_from(path_normalize(&profile->arena, str_from(path))));
-    uint32_t found = exact_unit(grouping, command->file, name);
+    uint32_t found = unit_of_file(grouping, command->file, name);
     struct unit *unit = &profile->units.items[found];
     unit->command = index;
     unit->directory = command->directory;
@@ -79,16 +83,16 @@ static uint32_t command_unit(struct grouping *grouping, uint32_t index, const ch
     return found;
 }
 
-// Of the trace called `name` in the same folder, on the same machine, as `file`.
+// The key of the trace called `name` in the same folder, on the same machine, as `file`.
 static uint64_t trace_key(const struct profile *profile, uint32_t file, str name)
 {
     const struct input_file *input = &profile->inputs.items[file];
-    return combine(hash_key(path_folder(str_from(input->path))) + input->origin,
-                   hash_key(trace_name_uncompressed(name)));
+    return combine_keys(hash_key(path_folder(str_from(input->path))) + input->origin,
+                        hash_key(trace_name_uncompressed(name)));
 }
 
-// The job of nvcc names no source and no architecture: its passes do. One of lld with an
-// architecture is the second half of a device pass.
+// An nvcc job names no source and no architecture, but its passes do. An lld job that has an
+// architecture generates the code of a device pass.
 static void claim_trace(struct grouping *grouping, uint32_t command, const struct command_job *job,
                         size_t first_pass)
 {
@@ -96,22 +100,25 @@ static void claim_trace(struct grouping *grouping, uint32_t command, const struc
     uint32_t file = profile->passes.items[first_pass].file;
     for (struct compiler_pass *pass = &profile->passes.items[first_pass];
          pass < profile->passes.items + profile->passes.count && pass->file == file; pass++) {
-        const char *source = *job->source ? job->source : profile_text(profile, pass->source).data;
         if (pass->unit != NO_INDEX || (pass->tool == TOOL_LLD && !*job->arch))
             continue;
         if (*job->arch)
             pass->arch = names_intern(profile->names, str_from(job->arch));
+        const char *source = job->source;
+        if (!*source)
+            source = profile_text(profile, pass->source).data;
         join(profile, pass, command_unit(grouping, command, source));
     }
 }
 
-// What gcc's tables do not account for, the sources of one command share equally.
+// The sources of one command share equally the time that gcc's tables do not account for.
 static void add_launcher_pass(struct grouping *grouping, uint32_t index, uint32_t source)
 {
     struct profile *profile = grouping->profile;
     const struct compile_command *command = &profile->commands.items[index];
-    struct gcc_table table = source < command->gcc_tables.count ? command->gcc_tables.items[source]
-                                                                : (struct gcc_table){0};
+    struct gcc_table table = {0};
+    if (source < command->gcc_tables.count)
+        table = command->gcc_tables.items[source];
     int64_t shared_ns = command->wall_ns;
     VEC_EACH (other, &command->gcc_tables)
         shared_ns -= other->total_ns;
@@ -153,16 +160,20 @@ static void group_command(struct grouping *grouping, uint32_t index, const struc
                 !argv_contains(wanted, job->arch))
                 VEC_PUSH(wanted, job->arch);
     }
-    // Where a trace was expected and is damaged, the unit must add nothing.
-    for (uint32_t i = 0; !command->jobs.count && i < command->sources.count; i++)
+    // A command with jobs expected traces. If those are damaged, it adds nothing.
+    if (command->jobs.count)
+        return;
+    for (uint32_t i = 0; i < command->sources.count; i++)
         add_launcher_pass(grouping, index, i);
 }
 
 static void group_recorded(struct grouping *grouping)
 {
     struct profile *profile = grouping->profile;
+    if (!profile->commands.count)
+        return;
     struct map traces = {0};
-    for (size_t i = 0; profile->commands.count && i < profile->passes.count; i++) {
+    for (size_t i = 0; i < profile->passes.count; i++) {
         uint32_t file = profile->passes.items[i].file;
         str name = path_name(str_from(profile_path(profile, file)));
         map_get_or_put(&traces, trace_key(profile, file, name), i);
@@ -174,16 +185,15 @@ static void group_recorded(struct grouping *grouping)
     profile_sort_passes(profile);
 }
 
-// --- Units that must be worked out
+// --- Units that must be inferred
 
 // 0 if the pass has no such key.
 static uint64_t key_of(const struct profile *profile, const struct compiler_pass *pass,
-                       enum key key)
+                       enum grouping_key key)
 {
     str stem = trace_name_stem(str_from(profile_path(profile, pass->file)));
     if (pass->tool == TOOL_CLANG && pass->arch != profile->host)
         trace_name_take_arch(&stem);
-    str object = pass->tool == TOOL_NVCC ? stem : profile_text(profile, pass->object);
     switch (key) {
     case KEY_STEM:
         return hash_key(stem);
@@ -196,97 +206,105 @@ static uint64_t key_of(const struct profile *profile, const struct compiler_pass
     case KEY_NVCC_INVOCATION:
         return pass->invocation ? map_pair(pass->source, pass->invocation) : 0;
     default:
-        return combine(pass->source, hash_key(path_name(object)));
+        if (pass->tool != TOOL_NVCC)
+            stem = profile_text(profile, pass->object);
+        return combine_keys(pass->source, hash_key(path_name(stem)));
     }
 }
 
-static void offer_unit(struct grouping *grouping, const struct compiler_pass *pass, enum key first,
-                       enum key last)
+static void index_unit(struct grouping *grouping, const struct compiler_pass *pass,
+                       enum grouping_key first, enum grouping_key last)
 {
-    for (enum key key = first; key <= last; key++) {
+    for (enum grouping_key key = first; key <= last; key++) {
         uint64_t value = key_of(grouping->profile, pass, key);
         uint32_t next = map_get(&grouping->first_candidate[key], value);
         if (!value || (next < grouping->candidates.count &&
                        grouping->candidates.items[next].unit == pass->unit))
             continue;
         map_put(&grouping->first_candidate[key], value, grouping->candidates.count);
-        VEC_PUSH(&grouping->candidates, (struct candidate){pass->unit, next});
+        VEC_PUSH(&grouping->candidates, (struct unit_candidate){pass->unit, next});
     }
 }
 
-static bool has_room_for(const struct profile *profile, const struct unit *unit,
-                         const struct compiler_pass *pass, enum key key)
+static bool can_join(const struct profile *profile, const struct unit *unit,
+                     const struct compiler_pass *pass, enum grouping_key key)
 {
     if (unit->source && pass->source && unit->source != pass->source)
         return false;
     if (pass->tool == TOOL_NVCC_CSV)
         return !unit->object;
     // Passes that came in one file belong together, though they cannot be told apart.
-    bool vague = arch_is_generic(profile_text(profile, pass->arch));
-    return (vague && key == KEY_STEM) || !arch_list_find(&unit->archs, pass->arch);
+    bool is_generic = arch_is_generic(profile_text(profile, pass->arch));
+    return (is_generic && key == KEY_STEM) || !arch_list_find(&unit->archs, pass->arch);
 }
 
 // The earliest unit with the pass's key that it fits, or NO_INDEX.
 static uint32_t find_unit(const struct grouping *grouping, const struct compiler_pass *pass,
-                          enum key key)
+                          enum grouping_key key)
 {
     const struct profile *profile = grouping->profile;
     uint32_t found = NO_INDEX;
     for (uint32_t i = map_get(&grouping->first_candidate[key], key_of(profile, pass, key));
          i < grouping->candidates.count; i = grouping->candidates.items[i].next) {
         uint32_t unit = grouping->candidates.items[i].unit;
-        found = has_room_for(profile, &profile->units.items[unit], pass, key) ? unit : found;
+        if (can_join(profile, &profile->units.items[unit], pass, key))
+            found = unit;
     }
     return found;
 }
 
-static bool is_loose(const struct compiler_pass *pass, enum pass_tool tool)
+static bool is_unassigned(const struct compiler_pass *pass, enum pass_tool tool)
 {
     return pass->tool == tool && pass->unit == NO_INDEX;
 }
 
-static void try_joining(struct grouping *grouping, struct compiler_pass *pass, enum key key)
+static void try_joining(struct grouping *grouping, struct compiler_pass *pass,
+                        enum grouping_key key)
 {
-    uint32_t unit = is_loose(pass, TOOL_CLANG) ? find_unit(grouping, pass, key) : NO_INDEX;
+    if (!is_unassigned(pass, TOOL_CLANG))
+        return;
+    uint32_t unit = find_unit(grouping, pass, key);
     if (unit != NO_INDEX)
         join(grouping->profile, pass, unit);
 }
 
-static void found_unit(struct grouping *grouping, struct compiler_pass *pass)
+static void start_unit(struct grouping *grouping, struct compiler_pass *pass)
 {
     join(grouping->profile, pass, add_unit(grouping->profile, pass->source));
-    offer_unit(grouping, pass, KEY_STEM, KEY_NAME);
+    index_unit(grouping, pass, KEY_STEM, KEY_NAME);
 }
 
 static void group_clang(struct grouping *grouping)
 {
     struct profile *profile = grouping->profile;
     VEC_EACH (pass, &profile->passes)
-        if (is_loose(pass, TOOL_CLANG) && pass->arch == profile->host)
-            found_unit(grouping, pass);
-    for (enum key key = KEY_STEM; key <= KEY_NAME; key++)
+        if (is_unassigned(pass, TOOL_CLANG) && pass->arch == profile->host)
+            start_unit(grouping, pass);
+    for (enum grouping_key key = KEY_STEM; key <= KEY_NAME; key++)
         VEC_EACH (pass, &profile->passes)
             try_joining(grouping, pass, key);
 
     // Device passes with no host pass may still belong with each other.
     VEC_EACH (pass, &profile->passes) {
-        for (enum key key = KEY_STEM; key <= KEY_NAME; key++)
+        for (enum grouping_key key = KEY_STEM; key <= KEY_NAME; key++)
             try_joining(grouping, pass, key);
-        if (is_loose(pass, TOOL_CLANG))
-            found_unit(grouping, pass);
+        if (is_unassigned(pass, TOOL_CLANG))
+            start_unit(grouping, pass);
     }
 }
 
-// All rows of one compile follow the first of them that finds a unit.
-static void place_table_row(struct grouping *grouping, struct map *compiles,
-                            struct compiler_pass *row, enum key key)
+// All rows of one compile follow the first of them that finds a unit. KEY_COUNT makes a new unit.
+static void assign_table_row(struct grouping *grouping, struct map *compiles,
+                             struct compiler_pass *row, enum grouping_key key)
 {
     struct profile *profile = grouping->profile;
     uint64_t compile =
-        combine(map_pair(row->file, row->source), map_pair(row->invocation, row->object));
+        combine_keys(map_pair(row->file, row->source), map_pair(row->invocation, row->object));
     uint32_t unit = map_get(compiles, compile);
-    if (unit == NO_INDEX)
-        unit = key == KEY_COUNT ? add_unit(profile, row->source) : find_unit(grouping, row, key);
+    if (unit == NO_INDEX && key == KEY_COUNT)
+        unit = add_unit(profile, row->source);
+    else if (unit == NO_INDEX)
+        unit = find_unit(grouping, row, key);
     if (unit == NO_INDEX)
         return;
     map_put(compiles, compile, unit);
@@ -296,19 +314,19 @@ static void place_table_row(struct grouping *grouping, struct map *compiles,
 
 static void group_nvcc(struct grouping *grouping)
 {
-    static const enum key keys[] = {KEY_NVCC_INVOCATION, KEY_NVCC_OBJECT, KEY_COUNT};
+    static const enum grouping_key keys[] = {KEY_NVCC_INVOCATION, KEY_NVCC_OBJECT, KEY_COUNT};
     struct profile *profile = grouping->profile;
     VEC_EACH (pass, &profile->passes) {
-        if (is_loose(pass, TOOL_NVCC)) {
-            join(profile, pass, exact_unit(grouping, pass->file, pass->source));
-            offer_unit(grouping, pass, KEY_NVCC_INVOCATION, KEY_NVCC_OBJECT);
+        if (is_unassigned(pass, TOOL_NVCC)) {
+            join(profile, pass, unit_of_file(grouping, pass->file, pass->source));
+            index_unit(grouping, pass, KEY_NVCC_INVOCATION, KEY_NVCC_OBJECT);
         }
     }
     struct map compiles = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         VEC_EACH (pass, &profile->passes)
-            if (is_loose(pass, TOOL_NVCC_CSV))
-                place_table_row(grouping, &compiles, pass, keys[i]);
+            if (is_unassigned(pass, TOOL_NVCC_CSV))
+                assign_table_row(grouping, &compiles, pass, keys[i]);
     map_free(&compiles);
 }
 
@@ -321,7 +339,7 @@ void grouping_assign(struct profile *profile)
     group_clang(&grouping);
     group_nvcc(&grouping);
 
-    map_free(&grouping.exact);
+    map_free(&grouping.by_file_and_source);
     for (size_t i = 0; i < KEY_COUNT; i++)
         map_free(&grouping.first_candidate[i]);
     VEC_FREE(&grouping.candidates);

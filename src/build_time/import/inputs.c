@@ -20,10 +20,10 @@ static bool is_log(const struct walk_file *file)
     return str_is(path_name(str_from(file->path)), NINJA_LOG_NAME);
 }
 
-// A project that asks for traces itself leaves them in the build folder of `kernkit profile` too,
-// where they would count twice. Only the objects and ninja's log matter there. And `gzip -k` leaves
-// a second copy.
-static void drop_second_copies(struct walk *walk, struct arena *arena)
+// A project that passes -ftime-trace itself also leaves traces in the build folder of `kernkit
+// profile`, where they would count twice. Only the objects and ninja's log matter there.
+// `gzip -k` leaves a duplicate too.
+static void drop_duplicates(struct walk *walk, struct arena *arena)
 {
     string_list builds = {0};
     struct map listed = {0};
@@ -49,6 +49,27 @@ static void drop_second_copies(struct walk *walk, struct arena *arena)
     map_free(&listed);
 }
 
+// Whether `log` is in a folder below that of `outer`.
+static bool is_below_log(const char *log, const char *outer)
+{
+    if (log == outer)
+        return false;
+    size_t folder_length = strlen(outer) - strlen(NINJA_LOG_NAME);
+    if (folder_length == 0)
+        return log[0] != '/' && !str_starts(str_from(log), "../");
+    return strncmp(log, outer, folder_length) == 0;
+}
+
+static bool is_inner_log(const struct walk_file *file, const string_list *logs)
+{
+    if (!is_log(file))
+        return false;
+    VEC_EACH (outer, logs)
+        if (is_below_log(file->path, *outer))
+            return true;
+    return str_ends(str_from(file->path), "-subbuild/" NINJA_LOG_NAME);
+}
+
 // A build inside a build folder is a download or a subproject, which the outer log has as one step.
 static void drop_inner_logs(struct walk *walk)
 {
@@ -57,17 +78,9 @@ static void drop_inner_logs(struct walk *walk)
         if (is_log(file))
             VEC_PUSH(&logs, file->path);
     size_t kept = 0;
-    VEC_EACH (file, &walk->files) {
-        str path = str_from(file->path);
-        bool is_inner = str_ends(path, "-subbuild/" NINJA_LOG_NAME);
-        for (size_t i = 0; is_log(file) && i < logs.count; i++) {
-            size_t folder = strlen(logs.items[i]) - strlen(NINJA_LOG_NAME);
-            is_inner |= logs.items[i] != file->path && !strncmp(path.data, logs.items[i], folder) &&
-                        (folder || (path.data[0] != '/' && !str_starts(path, "../")));
-        }
-        if (!is_inner || file->named)
+    VEC_EACH (file, &walk->files)
+        if (file->named || !is_inner_log(file, &logs))
             walk->files.items[kept++] = *file;
-    }
     walk->files.count = kept;
     VEC_FREE(&logs);
 }
@@ -84,17 +97,19 @@ static void take_snapshots(struct walk *walk, string_list *snapshots)
     walk->files.count = kept;
 }
 
-// The traces beside it are only the beginning of a build, and have no record that says so.
+// While a profile runs, the previous one is set aside and there is no build record yet. The traces
+// are then incomplete, and nothing else would say so.
 static void note_unfinished_profiles(struct walk *walk, const string_list *paths,
                                      struct arena *arena)
 {
     VEC_EACH (path, paths) {
-        const char *aside = path_join(arena, *path, PROFILE_PREVIOUS_FOLDER);
-        if (file_is_folder(aside) &&
+        const char *previous = path_join(arena, *path, PROFILE_PREVIOUS_FOLDER);
+        if (file_is_folder(previous) &&
             !file_exists(path_join(arena, *path, "traces/" PROFILE_BUILD_RECORD)))
-            VEC_PUSH(&walk->problems,
-                     (struct walk_problem){
-                         aside, "an earlier profile; a newer one is still running, or was killed"});
+            VEC_PUSH(
+                &walk->problems,
+                (struct walk_problem){
+                    previous, "an earlier profile; a newer one is still running, or was killed"});
     }
 }
 
@@ -105,7 +120,7 @@ bool inputs_find(const string_list *paths, struct walk *walk, string_list *snaps
         return false;
     note_unfinished_profiles(walk, paths, arena);
     take_snapshots(walk, snapshots);
-    drop_second_copies(walk, arena);
+    drop_duplicates(walk, arena);
     drop_inner_logs(walk);
     return true;
 }

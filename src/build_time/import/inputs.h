@@ -1,4 +1,4 @@
-// Which of the files under some paths belong to the build.
+// Finds the files under the given paths that belong to the build.
 #pragma once
 
 #include "common/base/walk.h"

@@ -13,13 +13,17 @@ enum phase nvcc_step_phase(str step)
         return PHASE_CUDAFE;
     if (str_is(step, "cicc"))
         return PHASE_CICC;
-    return str_is(step, "ptxas") ? PHASE_PTXAS : PHASE_OTHER;
+    if (str_is(step, "ptxas"))
+        return PHASE_PTXAS;
+    return PHASE_OTHER;
 }
 
 str nvcc_invocation(str text)
 {
     str rest = str_drop(text, str_find(text, "tmpxft_"));
-    return str_cut_prefix(&rest, "tmpxft_") ? str_next(&rest, '_') : STR("");
+    if (!str_cut_prefix(&rest, "tmpxft_"))
+        return STR("");
+    return str_next(&rest, '_');
 }
 
 void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str step, str source,
@@ -27,8 +31,8 @@ void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str ste
 {
     struct arena arena = {0};
     pass->step = nvcc_step_phase(step);
-    pass->source =
-        source.length ? names_intern(names, str_from(path_normalize(&arena, source))) : NAME_NONE;
+    if (source.length)
+        pass->source = names_intern(names, str_from(path_normalize(&arena, source)));
     // nvcc labels the host's steps with the highest architecture.
     bool on_host = !arch.length || pass->step == PHASE_CUDAFE || pass->step == PHASE_HOST_COMPILER;
     pass->arch = names_intern(names, on_host ? STR("host") : arch);
@@ -37,17 +41,15 @@ void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str ste
 
 void nvcc_set_duration(struct compiler_pass *pass, int64_t duration_ns)
 {
-    bool is_frontend = pass->step == PHASE_PREPROCESS || pass->step == PHASE_CUDAFE;
-    pass->times = (struct times){
-        .total_ns = duration_ns,
-        .frontend_ns = is_frontend ? duration_ns : 0,
-        .backend_ns = pass->step == PHASE_PTXAS ? duration_ns : 0,
-        .events = pass->times.events,
-    };
+    pass->times = (struct times){.total_ns = duration_ns, .events = pass->times.events};
+    if (pass->step == PHASE_PREPROCESS || pass->step == PHASE_CUDAFE)
+        pass->times.frontend_ns = duration_ns;
+    if (pass->step == PHASE_PTXAS)
+        pass->times.backend_ns = duration_ns;
     pass->times.phase_ns[pass->step] = duration_ns;
 }
 
-// compute_80 is the first half of sm_80. Where no code is made from it, it keeps its own name.
+// compute_80 is the PTX stage of sm_80. It keeps its own name if the unit has no sm_80.
 static name_id real_arch(struct profile *profile, const uint32_t *passes, size_t count,
                          name_id arch)
 {

@@ -16,7 +16,7 @@ void nvcc_describe_step(struct compiler_pass *pass, struct names *names, str ste
 // Sets the times of a step that is not itemised.
 void nvcc_set_duration(struct compiler_pass *pass, int64_t duration_ns);
 
-// Settles the nvcc passes of one unit, given by their indexes: gives the two names of an
-// architecture (compute_80, sm_80) one, and counts a step that both sources report once, at the
-// table's time, because the trace leaves out much of ptxas.
+// Reconciles the nvcc passes of one unit, given by their indexes. compute_80 is merged into sm_80.
+// A step that both the trace and the table report counts once, at the table's time, because the
+// trace leaves out much of ptxas.
 void nvcc_reconcile(struct profile *profile, const uint32_t *passes, size_t count);

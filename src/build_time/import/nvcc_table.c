@@ -1,10 +1,9 @@
-// One row for each step, padded and never quoted:
+// nvcc's --time table is a CSV file with one row for each step, padded and never quoted:
 //
-//     source file name , phase name , phase input files , phase output file , arch , tool, metric ,
-//     unit s.cu , cicc , /tmp/tmpxft_00006abc_0-8_s.ii , /tmp/tmpxft_00006abc_0-7_s.ptx ,
-//     compute_80 , nvcc , 906.3770 , ms s.cu , gcc (compiling) ,  , o/s.cu.o , compute_90 , nvcc ,
-//     400.3500 , ms
-//      , nvcc (driver) ,  , o/s.cu.o ,  , nvcc , 21.2761 , ms
+//   source file name , phase name , phase input files , phase output file , arch , tool, metric ...
+//   s.cu , cicc , tmpxft_6abc_0-8_s.ii , tmpxft_6abc_0-7_s.ptx , compute_80 , nvcc , 906.3770 , ms
+//   s.cu , gcc (compiling) ,  , o/s.cu.o , compute_90 , nvcc , 400.3500 , ms
+//    , nvcc (driver) ,  , o/s.cu.o ,  , nvcc , 21.2761 , ms
 //
 // Compiles that run at once interleave, and rebuilds append. The number in the temporary names
 // ties a compile's rows together; the last two rows lack it, and are tied by source and by object.
@@ -15,7 +14,7 @@
 #include "common/base/utf8.h"
 #include "common/formats/csv.h"
 
-enum column {
+enum nvcc_column {
     COLUMN_SOURCE,
     COLUMN_STEP,
     COLUMN_INPUTS,
@@ -27,12 +26,12 @@ enum column {
     COLUMN_COUNT,
 };
 
-static const char *const column_titles[COLUMN_COUNT] = {
+static const char *const column_names[COLUMN_COUNT] = {
     "source file name", "phase name", "phase input files", "phase output file", "arch", "tool",
     "metric",           "unit",
 };
 
-struct compile {
+struct nvcc_compile {
     name_id source, invocation, object;
     uint32_t earlier_open; // the previous unfinished compile of the same source
 };
@@ -42,11 +41,12 @@ struct nvcc_step {
     struct compiler_pass pass;
 };
 
-struct table {
+struct nvcc_table {
     struct names *names;
     char separator;
-    size_t place[COLUMN_COUNT], width; // where each column is in a row, and how many a row has
-    VEC(struct compile) compiles;
+    size_t position[COLUMN_COUNT]; // of each column in a row
+    size_t width;                  // the number of columns
+    VEC(struct nvcc_compile) compiles;
     VEC(struct nvcc_step) steps;
     struct map open_by_source, by_object;
     struct map linking; // the invocations that have gone on to link
@@ -56,48 +56,51 @@ bool nvcc_table_recognizes(str head)
 {
     struct arena arena = {0};
     str lower = csv_title(head, &arena);
-    bool found = str_contains(lower, column_titles[COLUMN_SOURCE]) &&
-                 str_contains(lower, column_titles[COLUMN_STEP]);
+    bool found = str_contains(lower, column_names[COLUMN_SOURCE]) &&
+                 str_contains(lower, column_names[COLUMN_STEP]);
     arena_free(&arena);
     return found;
 }
 
-static bool read_titles(struct table *table, const csv_row *row, struct arena *arena,
+static bool read_header(struct nvcc_table *table, const csv_row *row, struct arena *arena,
                         struct error *error)
 {
     table->width = row->count;
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        size_t place = 0;
-        while (place < row->count &&
-               !str_is(csv_title(row->items[place], arena), column_titles[column]))
-            place++;
-        if (place == row->count)
-            return error_set(error, "the column \"%s\" is missing", column_titles[column]);
-        table->place[column] = place;
+        size_t position = 0;
+        while (position < row->count &&
+               !str_is(csv_title(row->items[position], arena), column_names[column]))
+            position++;
+        if (position == row->count)
+            return error_set(error, "the column \"%s\" is missing", column_names[column]);
+        table->position[column] = position;
     }
     return true;
 }
 
-static struct compile *open_compile(struct table *table, name_id source, name_id invocation)
+// The unfinished compile of that source and invocation, which is added if there is none.
+static struct nvcc_compile *open_compile(struct nvcc_table *table, name_id source,
+                                         name_id invocation)
 {
     uint32_t latest = map_get(&table->open_by_source, source);
     for (uint32_t i = latest; i != NO_INDEX; i = table->compiles.items[i].earlier_open) {
-        struct compile *compile = &table->compiles.items[i];
+        struct nvcc_compile *compile = &table->compiles.items[i];
         bool matches = !invocation || !compile->invocation || compile->invocation == invocation;
         if (!compile->object && matches) {
-            compile->invocation = invocation ? invocation : compile->invocation;
+            if (invocation)
+                compile->invocation = invocation;
             return compile;
         }
     }
     while (latest != NO_INDEX && table->compiles.items[latest].object)
         latest = table->compiles.items[latest].earlier_open;
     map_put(&table->open_by_source, source, table->compiles.count);
-    VEC_PUSH(&table->compiles, (struct compile){source, invocation, NAME_NONE, latest});
+    VEC_PUSH(&table->compiles, (struct nvcc_compile){source, invocation, NAME_NONE, latest});
     return VEC_LAST(&table->compiles);
 }
 
-// A link names sources too, and some of its steps are called as a compile's are.
-static bool is_of_a_link(struct table *table, const str *fields)
+// A link names sources too, and some of its steps have the same names as a compile's.
+static bool is_link_step(struct nvcc_table *table, const str *fields)
 {
     name_id invocation = names_intern(table->names, nvcc_invocation(fields[COLUMN_OUTPUT]));
     bool links = str_is(fields[COLUMN_STEP], "nvlink") ||
@@ -109,17 +112,17 @@ static bool is_of_a_link(struct table *table, const str *fields)
                      map_get(&table->linking, invocation) != MAP_ABSENT);
 }
 
-// NO_INDEX for a row of no compile.
-static uint32_t find_compile(struct table *table, const struct compiler_pass *pass,
+// NO_INDEX for a row that belongs to no compile.
+static uint32_t find_compile(struct nvcc_table *table, const struct compiler_pass *pass,
                              const str *fields)
 {
-    if (is_of_a_link(table, fields))
+    if (is_link_step(table, fields))
         return NO_INDEX;
     if (!pass->source)
         return map_get(&table->by_object, names_intern(table->names, fields[COLUMN_OUTPUT]));
 
     str invocation = nvcc_invocation(fields[COLUMN_OUTPUT]);
-    struct compile *compile =
+    struct nvcc_compile *compile =
         open_compile(table, pass->source, names_intern(table->names, invocation));
     uint32_t index = (uint32_t)(compile - table->compiles.items);
     // The step that writes no temporary file, or compiles the host code, is the last.
@@ -131,17 +134,17 @@ static uint32_t find_compile(struct table *table, const struct compiler_pass *pa
     return index;
 }
 
-static bool read_step(struct table *table, const csv_row *row, struct arena *arena,
+static bool read_step(struct nvcc_table *table, const csv_row *row, struct arena *arena,
                       struct error *error)
 {
     // Empty fields at the end may have been dropped, but a time and its unit are never empty.
     if (row->count > table->width ||
-        row->count <= MAX(table->place[COLUMN_TIME], table->place[COLUMN_UNIT]))
-        return error_set(error, "the row has %zu columns and the titles have %zu", row->count,
+        row->count <= MAX(table->position[COLUMN_TIME], table->position[COLUMN_UNIT]))
+        return error_set(error, "the row has %zu columns and the header has %zu", row->count,
                          table->width);
     str fields[COLUMN_COUNT];
     for (size_t column = 0; column < COLUMN_COUNT; column++)
-        fields[column] = csv_field(row, table->place[column]);
+        fields[column] = csv_field(row, table->position[column]);
 
     int64_t duration_ns = 0;
     if (!str_is(csv_title(fields[COLUMN_UNIT], arena), "ms") ||
@@ -162,21 +165,22 @@ static bool read_step(struct table *table, const csv_row *row, struct arena *are
     return true;
 }
 
-static bool read_line(struct table *table, str line, struct error *error)
+static bool read_line(struct nvcc_table *table, str line, struct error *error)
 {
     struct arena arena = {0};
     csv_row row = {0};
-    bool ok = true, is_titles = nvcc_table_recognizes(line);
-    if (is_titles)
+    bool ok = true;
+    bool is_header = nvcc_table_recognizes(line);
+    if (is_header)
         table->separator = csv_separator(line);
     if (table->separator)
         csv_split(line, table->separator, &arena, &row);
     // A comma in a file name has no space before it; the ones between columns have.
-    if (!is_titles && row.count > table->width && table->separator == ',')
+    if (!is_header && row.count > table->width && table->separator == ',')
         csv_split_padded(line, &row);
 
-    if (is_titles)
-        ok = read_titles(table, &row, &arena, error);
+    if (is_header)
+        ok = read_header(table, &row, &arena, error);
     else if (!csv_is_blank(&row))
         ok = read_step(table, &row, &arena, error);
     VEC_FREE(&row);
@@ -185,18 +189,18 @@ static bool read_line(struct table *table, str line, struct error *error)
 }
 
 // A compile is out of date once a later one has made the same object. One that made none failed,
-// or only preprocessed, and counts only while nothing else speaks for its source.
-static void add_latest(const struct table *table, struct profile *profile, uint32_t file)
+// or only preprocessed, and counts only if it is the latest compile of its source.
+static void add_latest(const struct nvcc_table *table, struct profile *profile, uint32_t file)
 {
     struct map latest = {0};
     for (size_t i = 0; i < table->compiles.count; i++) {
-        const struct compile *compile = &table->compiles.items[i];
+        const struct nvcc_compile *compile = &table->compiles.items[i];
         map_put(&latest, map_pair(compile->source, compile->object), i);
         map_put(&latest, map_pair(compile->source, NAME_NONE), i);
     }
     uint32_t ordinal = 0;
     VEC_EACH (step, &table->steps) {
-        const struct compile *compile = &table->compiles.items[step->compile];
+        const struct nvcc_compile *compile = &table->compiles.items[step->compile];
         if (map_get(&latest, map_pair(compile->source, compile->object)) != step->compile)
             continue;
         struct compiler_pass pass = step->pass;
@@ -210,14 +214,22 @@ static void add_latest(const struct table *table, struct profile *profile, uint3
     map_free(&latest);
 }
 
+static bool read_lines(struct nvcc_table *table, str content, struct error *error)
+{
+    for (size_t number = 1; content.length; number++) {
+        str line = csv_next_line(&content);
+        if (!read_line(table, line, error))
+            return error_wrap(error, "%s, at line %zu", error->message, number);
+    }
+    if (!table->steps.count)
+        return error_set(error, "the table has no compile in it");
+    return true;
+}
+
 bool nvcc_table_read(struct profile *profile, uint32_t file, str content, struct error *error)
 {
-    struct table table = {.names = profile->names};
-    bool ok = true;
-    for (size_t number = 1; ok && content.length; number++)
-        ok = read_line(&table, csv_next_line(&content), error) ||
-             error_set(error, "%s, at line %zu", error->message, number);
-    ok = ok && (table.steps.count || error_set(error, "the table has no compile in it"));
+    struct nvcc_table table = {.names = profile->names};
+    bool ok = read_lines(&table, content, error);
     if (ok)
         add_latest(&table, profile, file);
 

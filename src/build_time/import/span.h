@@ -1,13 +1,14 @@
-// A compiler's event, boiled down to what the analysis needs.
+// Spans, which are a compiler's events reduced to what the analysis needs, and trees of them.
 #pragma once
 
 #include "common/base/names.h"
 #include "common/base/vec.h"
 
+// parsed_trace.c compares kinds by their order.
 enum span_kind {
     SPAN_IGNORED, // only counted
 
-    // The front end's
+    // Front end
     SPAN_CLASS_TEMPLATE,
     SPAN_FUNCTION_TEMPLATE,
     SPAN_HEADER,
@@ -15,7 +16,7 @@ enum span_kind {
     SPAN_HEADER_END,
     SPAN_IR,
 
-    // The back end's. Of two with the same start and end, the later kind encloses the earlier.
+    // Back end. Of two with the same start and end, the later kind encloses the earlier.
     SPAN_PASS,
     SPAN_PASS_MANAGER,
     SPAN_FUNCTION_CODEGEN,
@@ -25,12 +26,12 @@ enum span_kind {
     SPAN_BACKEND,
     SPAN_FRONTEND,
 
-    // Those that need no place in a tree
+    // Spans that are in no tree
     SPAN_COMPILER,
     SPAN_LINKER,
     SPAN_PTXAS_FUNCTION,
 
-    // Rows that sum up the spans of one name, those under the granularity too
+    // clang's totals for each event name, which include events under the granularity
     SPAN_TOTAL_CLASS_TEMPLATE,
     SPAN_TOTAL_FUNCTION_TEMPLATE,
     SPAN_TOTAL_HEADER,
@@ -50,8 +51,8 @@ struct span {
     uint32_t pid, tid;
     name_id name; // of the template, header, LLVM pass, module, process or thread
     union {
-        name_id function; // the symbol that a back-end span worked on, if it says
-        name_id place;    // "file:line" of a template, if it says
+        name_id function; // the symbol that a back-end span worked on, if known
+        name_id location; // "file:line" of a template, if known
         uint32_t count;   // of the spans that a total sums up
     };
     uint8_t kind;    // enum span_kind
@@ -63,3 +64,27 @@ typedef VEC(struct span) span_list;
 // Sorts so that a span follows all that it encloses. The order depends on nothing but the spans
 // themselves, so a file whose events were shuffled gives the same trees.
 void spans_sort_children_first(span_list *spans, const struct names *names);
+
+struct tree_node {
+    int64_t start_ns, end_ns;
+    int64_t self_ns; // without its children's time
+    name_id name, location;
+    uint32_t parent; // UINT32_MAX for a root
+    bool is_class;
+};
+
+// Parents come before their children, and later siblings before earlier ones. Siblings never
+// overlap, so the self times add up to the time of the roots.
+typedef VEC(struct tree_node) span_tree;
+
+// Empties `spans` into `nodes`.
+void tree_build(span_tree *nodes, span_list *spans, const struct names *names);
+
+// Empties `marks`, the begin and end events of headers in file order, into whole spans.
+void tree_pair_marks(span_list *spans, span_list *marks, const struct names *names);
+
+// The time inside at least one node of the trees.
+int64_t tree_covered_ns(const span_tree *const *trees, size_t count);
+
+// The time inside at least one class template, or inside at least one function template.
+int64_t tree_kind_ns(const span_tree *nodes, bool is_class);

@@ -11,10 +11,14 @@
 static int compare_archs(const void *a, const void *b, void *context)
 {
     const struct profile *profile = context;
-    name_id first = ((const struct arch_times *)a)->arch,
-            second = ((const struct arch_times *)b)->arch;
-    if (first == profile->host || second == profile->host)
-        return (second == profile->host) - (first == profile->host);
+    name_id first = ((const struct arch_times *)a)->arch;
+    name_id second = ((const struct arch_times *)b)->arch;
+    if (first == second)
+        return 0;
+    if (first == profile->host)
+        return -1;
+    if (second == profile->host)
+        return 1;
     return strverscmp(profile_text(profile, first).data, profile_text(profile, second).data);
 }
 
@@ -75,15 +79,15 @@ static void sum_units(struct profile *profile)
     VEC_FREE(&order);
 }
 
-// The traces of a snapshot have brought their entries with them.
-static void consult_database(struct profile *profile, struct unit *unit,
-                             const struct database *database)
+// Adds what compile_commands.json says about a unit. A trace from a snapshot has that already.
+static void apply_database(struct profile *profile, struct unit *unit,
+                           const struct database *database)
 {
     VEC_EACH (file, &unit->files) {
         struct input_file *input = &profile->inputs.items[*file];
-        const struct database_entry *entry =
-            input->origin ? NULL
-                          : database_find(database, trace_name_stem(str_from(input->absolute)));
+        const struct database_entry *entry = NULL;
+        if (!input->origin)
+            entry = database_find(database, trace_name_stem(str_from(input->absolute)));
         if (entry && !input->object) {
             input->directory = entry->directory;
             input->source = entry->source;
@@ -101,28 +105,32 @@ static void consult_database(struct profile *profile, struct unit *unit,
 }
 
 // The object, or failing that the trace, without an architecture.
-static str place_of(const struct profile *profile, const struct unit *unit)
+static str object_or_stem(const struct profile *profile, const struct unit *unit)
 {
     if (unit->object && *unit->object)
         return str_from(unit->object);
     // The host's trace may keep an extension that the devices' have lost.
-    str fullest = STR("");
+    str longest = STR("");
     VEC_EACH (file, &unit->files) {
         str stem = trace_name_stem(str_from(profile_path(profile, *file)));
         if (profile_device_ns(profile, &unit->archs))
             trace_name_take_arch(&stem);
-        fullest =
-            !fullest.length || path_name(stem).length > path_name(fullest).length ? stem : fullest;
+        if (!longest.length || path_name(stem).length > path_name(longest).length)
+            longest = stem;
     }
-    return fullest;
+    return longest;
 }
 
 // CMake keeps the object of a/b.cpp in CMakeFiles/TARGET.dir/a/b.cpp.o.
-static str cmake_target_of(str place)
+static str cmake_target_of(str object)
 {
-    str rest = str_drop(place, str_find_last(place, "CMakeFiles/"));
-    str target = str_cut_prefix(&rest, "CMakeFiles/") ? str_next(&rest, '/') : STR("");
-    return str_cut_suffix(&target, ".dir") ? target : STR("");
+    str rest = str_drop(object, str_find_last(object, "CMakeFiles/"));
+    if (!str_cut_prefix(&rest, "CMakeFiles/"))
+        return STR("");
+    str target = str_next(&rest, '/');
+    if (!str_cut_suffix(&target, ".dir"))
+        return STR("");
+    return target;
 }
 
 static void set_variant(struct profile *profile, struct unit *unit, str variant)
@@ -133,14 +141,14 @@ static void set_variant(struct profile *profile, struct unit *unit, str variant)
 
 static void name_by_target(struct profile *profile, struct unit *unit)
 {
-    str object = place_of(profile, unit);
+    str object = object_or_stem(profile, unit);
     str target = cmake_target_of(object);
     set_variant(profile, unit, target.length ? target : object);
 }
 
 static void name_by_object(struct profile *profile, struct unit *unit)
 {
-    set_variant(profile, unit, place_of(profile, unit));
+    set_variant(profile, unit, object_or_stem(profile, unit));
 }
 
 static void name_by_number(struct profile *profile, struct unit *unit)
@@ -168,7 +176,8 @@ static void rename_duplicates(struct profile *profile,
 static void name_units(struct profile *profile)
 {
     VEC_EACH (unit, &profile->units) {
-        str path = unit->source ? profile_text(profile, unit->source) : place_of(profile, unit);
+        str path =
+            unit->source ? profile_text(profile, unit->source) : object_or_stem(profile, unit);
         unit->path = arena_copy(&profile->arena, path);
         unit->name = unit->path;
     }
@@ -216,7 +225,7 @@ void units_build(struct profile *profile)
     database_load(&database, profile);
     VEC_EACH (unit, &profile->units)
         if (unit->command == NO_INDEX)
-            consult_database(profile, unit, &database);
+            apply_database(profile, unit, &database);
     database_free(&database);
 
     name_units(profile);

@@ -6,7 +6,7 @@
 #define BUILD_RECORD_KEY "kernkit_build"
 
 struct build {
-    uint32_t file;
+    uint32_t file; // the record's index in the profile's inputs
     bool known, interrupted;
     const char *command, *root;
     int64_t status, wall_ns, granularity_us;

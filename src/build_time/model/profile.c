@@ -122,7 +122,9 @@ void profile_free(struct profile *profile)
 
 str profile_short_path(const struct profile *profile, str path)
 {
-    return profile->build.root ? path_below(path, str_from(profile->build.root)) : path;
+    if (!profile->build.root)
+        return path;
+    return path_below(path, str_from(profile->build.root));
 }
 
 struct path_label unit_label(const struct profile *profile, const struct unit *unit)
@@ -194,18 +196,29 @@ static int compare_skipped(const void *a, const void *b)
     return order ? order : strcmp(first->reason, second->reason);
 }
 
-// The traces of several builds have no one wall time.
+// Null if there are no builds, or if their roots differ.
+static const char *common_root(const struct profile *profile)
+{
+    if (!profile->builds.count)
+        return NULL;
+    const char *root = profile->builds.items[0].root;
+    VEC_EACH (build, &profile->builds)
+        if (strcmp(build->root, root) != 0)
+            return NULL;
+    return root;
+}
+
 void profile_sort(struct profile *profile)
 {
     profile_sort_passes(profile);
     VEC_SORT(&profile->commands, compare_commands);
     VEC_SORT(&profile->builds, compare_builds);
     VEC_SORT(&profile->skipped, compare_skipped);
-    profile->build = profile->builds.count == 1 ? profile->builds.items[0] : (struct build){0};
-    profile->build.root = profile->builds.count ? profile->builds.items[0].root : NULL;
-    VEC_EACH (build, &profile->builds)
-        if (strcmp(build->root, profile->builds.items[0].root) != 0)
-            profile->build.root = NULL;
+    // Several builds have no single wall time or status.
+    if (profile->builds.count == 1)
+        profile->build = profile->builds.items[0];
+    else
+        profile->build = (struct build){.root = common_root(profile)};
 }
 
 static int compare_key_with_pass(const void *key, const void *pass)
@@ -225,35 +238,47 @@ struct cost unit_cost(const struct profile *profile, const struct unit *unit, en
     struct cost sum = {.row = row};
     VEC_EACH (pass, &unit->passes) {
         const struct cost *cost = costs_find(&profile->passes.items[*pass].costs[kind], row);
-        if (cost)
-            sum = (struct cost){row, sum.count + cost->count, sum.total_ns + cost->total_ns,
-                                sum.self_ns + cost->self_ns};
+        if (!cost)
+            continue;
+        sum.count += cost->count;
+        sum.total_ns += cost->total_ns;
+        sum.self_ns += cost->self_ns;
     }
     return sum;
 }
 
 const struct arch_times *unit_arch_in_order(const struct profile *profile, const struct unit *unit,
-                                            size_t place)
+                                            size_t position)
 {
-    return &unit->archs
-                .items[(place + (unit->archs.items[0].arch == profile->host)) % unit->archs.count];
+    // The list is sorted with the host first.
+    if (unit->archs.items[0].arch == profile->host)
+        position++;
+    return &unit->archs.items[position % unit->archs.count];
+}
+
+// Ties go to the location that sorts first.
+static bool outweighs(const struct profile *profile, const struct profile_row *row,
+                      name_id best_location, int64_t best_ns)
+{
+    if (!best_location)
+        return true;
+    if (row->self_ns != best_ns)
+        return row->self_ns > best_ns;
+    return names_compare(profile->names, row->location, best_location) < 0;
 }
 
 name_id *profile_family_locations(const struct profile *profile)
 {
-    name_id *places = memory_zeroed(profile->families.count, sizeof *places);
-    int64_t *most_ns = memory_zeroed(profile->families.count, sizeof *most_ns);
+    name_id *locations = memory_zeroed(profile->families.count, sizeof *locations);
+    int64_t *max_ns = memory_zeroed(profile->families.count, sizeof *max_ns);
     VEC_EACH (row, &profile->templates) {
-        name_id *place = &places[row->family];
-        int order = *place ? COMPARE(row->self_ns, most_ns[row->family]) : 1;
-        if (row->location &&
-            (order > 0 || (!order && names_compare(profile->names, row->location, *place) < 0))) {
-            *place = row->location;
-            most_ns[row->family] = row->self_ns;
+        if (row->location && outweighs(profile, row, locations[row->family], max_ns[row->family])) {
+            locations[row->family] = row->location;
+            max_ns[row->family] = row->self_ns;
         }
     }
-    free(most_ns);
-    return places;
+    free(max_ns);
+    return locations;
 }
 
 struct arch_times *arch_list_find(const arch_list *archs, name_id arch)
@@ -268,7 +293,8 @@ int64_t profile_device_ns(const struct profile *profile, const arch_list *archs)
 {
     int64_t device_ns = 0;
     VEC_EACH (entry, archs)
-        device_ns += entry->arch == profile->host ? 0 : entry->times.total_ns;
+        if (entry->arch != profile->host)
+            device_ns += entry->times.total_ns;
     return device_ns;
 }
 
@@ -277,9 +303,11 @@ int64_t profile_granularity_ns(const struct profile *profile)
     if (profile->build.known)
         return profile->build.granularity_us * NS_PER_US;
     int64_t shortest_ns = 0;
-    VEC_EACH (pass, &profile->passes)
-        if (pass->tool == TOOL_CLANG && pass->shortest_span_ns)
-            shortest_ns =
-                shortest_ns ? MIN(shortest_ns, pass->shortest_span_ns) : pass->shortest_span_ns;
+    VEC_EACH (pass, &profile->passes) {
+        if (pass->tool != TOOL_CLANG || !pass->shortest_span_ns)
+            continue;
+        if (!shortest_ns || pass->shortest_span_ns < shortest_ns)
+            shortest_ns = pass->shortest_span_ns;
+    }
     return shortest_ns;
 }

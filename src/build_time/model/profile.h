@@ -1,4 +1,4 @@
-// What is known about one build: the model that readers fill in and reports are made from.
+// The model of one build: the importers fill it in, and reports are made from it.
 // It is plain data, owned by the profile and released by profile_free.
 #pragma once
 
@@ -31,15 +31,15 @@ enum phase {
 
 #define PHASE_ALL PHASE_COUNT
 
-extern const char *const phase_keys[];     // as JSON has them; ends with null
-const char *phase_title(enum phase phase); // as people read it
+extern const char *const phase_keys[];     // for JSON; ends with null
+const char *phase_title(enum phase phase); // for display
 
-// The figures that add up, from a pass to a unit, an architecture and the build.
+// Figures that are summed from passes to units, architectures and the build.
 struct times {
     int64_t total_ns, frontend_ns, backend_ns;
     int64_t phase_ns[PHASE_COUNT];
     int64_t events, instantiations, instantiation_ns;
-    // Time that the compiler's own totals have and its spans do not.
+    // Time in the compiler's own totals that no span covers, because of the granularity.
     int64_t unseen_instantiation_ns, unseen_header_ns;
 };
 
@@ -50,25 +50,26 @@ static inline int64_t times_of(const struct times *times, enum phase phase)
 
 void times_add(struct times *sum, const struct times *more);
 
-// Gives `phase` as much of `duration_ns` as no other phase has taken from total_ns.
+// Adds `duration_ns` to a phase, capped so that the phases never exceed total_ns.
 void times_assign(struct times *times, enum phase phase, int64_t duration_ns);
 
+// What reported a pass.
 enum pass_tool {
     TOOL_CLANG,
     TOOL_LLD,
     TOOL_NVCC,     // from the JSON trace
     TOOL_NVCC_CSV, // from the --time table
-    TOOL_LAUNCHER, // only kernkit-shim saw it
+    TOOL_LAUNCHER, // from kernkit-shim's record alone
 };
 
-// What the names of the LLVM passes say about the target.
+// Bit flags for the targets that the names of LLVM passes mention.
 enum llvm_target {
     TARGET_CPU = 1,
     TARGET_AMDGPU = 2,
     TARGET_NVPTX = 4,
 };
 
-// The architecture of a device pass when nothing says more than its vendor.
+// The architecture of a device pass of which only the vendor is known.
 #define ARCH_GENERIC_AMD "amdgpu"
 #define ARCH_GENERIC_NVIDIA "nvptx"
 
@@ -77,7 +78,7 @@ static inline bool arch_is_generic(str arch)
     return STR_IS_ANY(arch, ARCH_GENERIC_AMD, ARCH_GENERIC_NVIDIA);
 }
 
-// A long stretch of a pass in one header, or in one family of templates.
+// A header or template span that took at least 2% of its pass. `--timeline` shows these.
 struct long_span {
     name_id name;
     bool is_header;
@@ -87,16 +88,16 @@ struct long_span {
 // One run of a compiler for one architecture; for nvcc, one step of such a run.
 struct compiler_pass {
     enum pass_tool tool;
-    uint32_t file, ordinal; // the index in `inputs`, and the place among that file's passes
+    uint32_t file, ordinal; // the index in `inputs`, and the position among that file's passes
     uint32_t unit;          // NO_INDEX for a link
     name_id source, arch;
     struct times times;
     int64_t shortest_span_ns; // 0 if there was none
-    // How often clang did things, by its own totals. Neither the granularity nor the machine's
-    // speed plays a part in them. 0 if unknown.
+    // Event counts from clang's own totals, which depend on neither the granularity nor the
+    // machine's speed. 0 if unknown.
     int64_t template_work, other_work;
 
-    // Of the templates, only the major costs unless the profile keeps detail.
+    // By row kind. Templates have only their major costs, unless the profile keeps detail.
     struct costs costs[ROW_LLVM_PASS];
     struct {
         struct long_span *items;
@@ -109,7 +110,7 @@ struct compiler_pass {
     // nvcc only
     enum phase step;
     name_id invocation, object;
-    int64_t table_ns; // a row of its table, before what its trace has is taken away
+    int64_t table_ns; // the --time table's figure, before the traced time is subtracted
 };
 
 static inline uint64_t pass_key(const struct compiler_pass *pass)
@@ -117,7 +118,7 @@ static inline uint64_t pass_key(const struct compiler_pass *pass)
     return map_pair(pass->file, pass->ordinal);
 }
 
-// Whether it is a thousandth of the pass.
+// Whether the cost is at least a thousandth of the pass.
 static inline bool cost_is_major(const struct compiler_pass *pass, const struct cost *cost)
 {
     return cost->total_ns >= pass->times.total_ns / 1000;
@@ -133,7 +134,7 @@ typedef VEC(struct arch_times) arch_list;
 // One source file compiled into one object, with its host and device passes.
 struct unit {
     const char *name; // for display, and unique in the profile: "PATH" or "PATH [VARIANT]"
-    name_id source;   // NAME_NONE if nothing named it
+    name_id source;   // NAME_NONE if unknown
     const char *path; // the source, or failing that the object or the trace's stem
     // The CMake target or the object, if other units have the same path. Otherwise null.
     const char *variant;
@@ -148,9 +149,9 @@ struct unit {
 
     uint32_t schedule, step; // that compiled it, or NO_INDEX
     int64_t step_ns;         // the time of all units of that step
-    int64_t wall_share_ns;   // of the first schedule
+    int64_t wall_share_ns;   // its share of the first schedule's wall time
 
-    // What is missing
+    // Set by missing_data_find
     string_list missing_archs;
     bool lacks_device, is_stale;
 };
@@ -160,11 +161,12 @@ struct command_job {
     const char *source, *arch, *trace; // "" where they do not apply
 };
 
+// The phase times that gcc's -ftime-report gives for one source.
 struct gcc_table {
     int64_t total_ns, parse_ns, template_ns, backend_ns;
 };
 
-// What kernkit-shim recorded about one command: see docs/profile.md.
+// What kernkit-shim recorded about one command: see docs/build-time/profile.md.
 struct compile_command {
     uint32_t file;
     bool is_link;
@@ -185,13 +187,13 @@ struct skipped {
     const char *path, *reason;
 };
 
-// A file that was read, now or for a snapshot, with what only the disk could say about it.
+// An input file, read from the disk or recorded in a snapshot.
 struct input_file {
     const char *path, *absolute;
     int64_t size, modified_ns;
     uint32_t origin; // 0 for the disk; each analysis that went into a snapshot has its own
-    bool stream;
-    bool is_stale; // a trace that is older than its source
+    bool stream;     // a pipe, which can be read only once
+    bool is_stale;   // a trace that is older than its source
 
     // What compile_commands.json has for a trace, or null
     const char *directory, *source, *object;
@@ -201,15 +203,15 @@ struct input_file {
 struct profile {
     struct arena arena;
     struct names *names;
-    name_id host; // the architecture
+    name_id host; // the name of the host architecture
 
-    bool keeps_detail; // every cost of a template, and `template_pairs`
+    bool keeps_detail; // keep every template cost, and `template_pairs`
 
     VEC(struct input_file) inputs; // in order of their paths
     VEC(struct skipped) skipped;
     size_t trace_count;
     VEC(struct build) builds;
-    struct build build; // known if there is just one; has a root if they all have the same
+    struct build build; // known if there is exactly one; has a root if all share it
     VEC(struct compile_command) commands;
     VEC(struct compiler_pass) passes; // in order of pass_key
     VEC(struct schedule) schedules;   // longest first
@@ -222,14 +224,13 @@ struct profile {
         };
     };
     struct branches include_tree, family_tree, template_pairs;
-    uint32_t tree_count;
 
     VEC(struct unit) units;
     VEC(struct link) links; // costliest first
     arch_list archs;        // the host, then by name
     struct times times;
 
-    // What is missing
+    // Set by missing_data_find
     string_list untraced_objects;
     finding_list findings;
 };
@@ -247,7 +248,7 @@ static inline const char *profile_path(const struct profile *profile, uint32_t f
     return profile->inputs.items[file].path;
 }
 
-// The one that reports are about, or null.
+// The longest schedule, which is the one that reports show. Null if there is none.
 static inline const struct schedule *profile_schedule(const struct profile *profile)
 {
     return profile->schedules.count ? profile->schedules.items : NULL;
@@ -258,7 +259,7 @@ index_list *profile_units_by_step(const struct profile *profile, uint32_t schedu
 void profile_free_units_by_step(const struct profile *profile, uint32_t schedule,
                                 index_list *units);
 
-// The path must live as long as the profile.
+// Lists a file as skipped. The path must live as long as the profile.
 void profile_skip(struct profile *profile, const char *path, const char *reason);
 
 // A path as reports show it: relative to the project, if `kernkit profile` named one.
@@ -267,7 +268,7 @@ str profile_short_path(const struct profile *profile, str path);
 // Whether a header is the compiler's or the system's, which the project cannot change.
 bool profile_is_system_path(const struct profile *profile, str path);
 
-// Puts what has been read in an order that depends only on the paths, and settles `build`.
+// Sorts the passes and records into an order that depends only on the paths, and sets `build`.
 void profile_sort(struct profile *profile);
 void profile_sort_passes(struct profile *profile);
 
@@ -283,7 +284,7 @@ struct cost unit_cost(const struct profile *profile, const struct unit *unit, en
 
 // A unit's architectures in the order in which compilers take them: the host last.
 const struct arch_times *unit_arch_in_order(const struct profile *profile, const struct unit *unit,
-                                            size_t place);
+                                            size_t position);
 
 // For each family, where its member with the most self time is defined, or NAME_NONE.
 // The caller frees the result.

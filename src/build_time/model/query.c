@@ -24,20 +24,22 @@ static bool is_hexadecimal(const char *text, size_t digits)
 
 struct query query_parse(const char *typed, struct arena *arena)
 {
+    struct query query = {.text = typed};
     size_t mark = str_find_last(str_from(typed), " #");
-    bool has_mark = mark != STR_NOT_FOUND && is_hexadecimal(typed + mark + 2, MARK_DIGITS);
-    const char *text = has_mark ? arena_copy(arena, str_take(str_from(typed), mark)) : typed;
-    struct query query = {
-        .text = text,
-        .mark = has_mark ? typed + mark + 2 : NULL,
-        .pieces.items = ARENA_ARRAY(arena, const char *, strlen(text) / strlen("...") + 1),
-        .is_tag = text[0] == '@' && is_hexadecimal(text + 1, TAG_DIGITS),
-    };
-    for (str rest = str_from(text); rest.length;) {
-        size_t gap = MIN(str_find(rest, "…"), str_find(rest, "..."));
-        if (gap)
-            query.pieces.items[query.pieces.count++] = arena_copy(arena, str_take(rest, gap));
-        rest = str_drop(str_drop(rest, gap), strlen("...")); // "…" has three bytes too
+    if (mark != STR_NOT_FOUND && is_hexadecimal(typed + mark + 2, MARK_DIGITS)) {
+        query.text = arena_copy(arena, str_take(str_from(typed), mark));
+        query.mark = typed + mark + 2;
+    }
+    query.is_tag = query.text[0] == '@' && is_hexadecimal(query.text + 1, TAG_DIGITS);
+
+    const size_t wildcard_length = strlen("..."); // "…" has three bytes too
+    str rest = str_from(query.text);
+    query.pieces.items = ARENA_ARRAY(arena, const char *, rest.length / wildcard_length + 1);
+    while (rest.length) {
+        size_t wildcard = MIN(str_find(rest, "…"), str_find(rest, "..."));
+        if (wildcard > 0)
+            query.pieces.items[query.pieces.count++] = arena_copy(arena, str_take(rest, wildcard));
+        rest = str_drop(str_drop(rest, wildcard), wildcard_length);
     }
     return query;
 }
@@ -52,25 +54,26 @@ static str first_word(str text)
 
 static bool cut_namespace(str *name)
 {
-    str rest = str_drop(*name, first_word(*name).length);
-    bool has_one = str_cut_prefix(name, "(anonymous namespace)::");
-    if (!has_one && rest.length < name->length && str_cut_prefix(&rest, "::")) {
-        *name = rest;
+    if (str_cut_prefix(name, "(anonymous namespace)::"))
         return true;
-    }
-    return has_one;
+    size_t length = first_word(*name).length;
+    if (!length || !str_starts(str_drop(*name, length), "::"))
+        return false;
+    *name = str_drop(*name, length + strlen("::"));
+    return true;
 }
 
-// Passes over the namespaces that `wanted` does without.
+// Skips the leading namespaces of `name` that `wanted` leaves out.
 static void skip_namespaces(str *name, str wanted)
 {
     // With the character after it, so that "a<" is not taken for "a::a<".
     str word = str_take(wanted, first_word(wanted).length + 1);
-    while (!str_equal(str_take(*name, word.length), word) && cut_namespace(name))
-        continue;
+    while (!str_equal(str_take(*name, word.length), word))
+        if (!cut_namespace(name))
+            return;
 }
 
-// Likewise the folders in "(lambda at /a/b.h:3:4)".
+// Skips the folders in "(lambda at /a/b.h:3:4)" if `wanted` has none.
 static void skip_folders(str *name, str wanted)
 {
     size_t slash = str_find_last(str_take(*name, str_find(*name, ")")), "/");
@@ -81,10 +84,11 @@ static void skip_folders(str *name, str wanted)
 // Takes `piece` off the start of `name`, which may have more namespaces and folders than it.
 static bool cut_piece(str *name, str piece)
 {
-    bool is_verbatim = str_equal(str_take(*name, piece.length), piece);
-    if (is_verbatim)
+    if (str_equal(str_take(*name, piece.length), piece)) {
         *name = str_drop(*name, piece.length);
-    for (size_t i = 0; !is_verbatim && i < piece.length; i++) {
+        return true;
+    }
+    for (size_t i = 0; i < piece.length; i++) {
         if (str_ends(str_take(piece, i), " at "))
             skip_folders(name, str_drop(piece, i));
         else if (str_ends(str_take(piece, i), "::") || (i && strchr("<(, ", piece.data[i - 1])))
@@ -99,15 +103,21 @@ static bool cut_piece(str *name, str piece)
 // Takes the first `piece` out of `name`, and all before it. With `is_last` nothing may follow it.
 static bool cut_through(str *name, const char *piece, bool is_last)
 {
+    // The first word and the character after it must appear verbatim.
     size_t head = strcspn(piece, "<(, :");
-    head += piece[head] != '\0';
-    for (const char *at = name->data, *end = name->data + name->length;
-         (at = memmem(at, (size_t)(end - at), piece, head)); at++) {
+    if (piece[head])
+        head++;
+    const char *end = name->data + name->length;
+    const char *at = memmem(name->data, name->length, piece, head);
+    while (at) {
         str rest = {at, (size_t)(end - at)};
-        if (cut_piece(&rest, str_from(piece)) && !(is_last && rest.length)) {
+        bool matches = cut_piece(&rest, str_from(piece));
+        if (matches && !(is_last && rest.length)) {
             *name = rest;
             return true;
         }
+        at++;
+        at = memmem(at, (size_t)(end - at), piece, head);
     }
     return false;
 }
@@ -116,16 +126,28 @@ static bool cut_through(str *name, const char *piece, bool is_last)
 static bool is_shortened(const struct query *query, str name)
 {
     str text = str_from(query->text);
-    bool is_open = str_ends(text, "…") || str_ends(text, "...");
+    bool ends_in_wildcard = str_ends(text, "…") || str_ends(text, "...");
     if (!query->pieces.count || !str_starts(text, query->pieces.items[0]) ||
-        (is_open && !str_contains(text, "<")))
+        (ends_in_wildcard && !str_contains(text, "<")))
         return false;
     str first = str_from(query->pieces.items[0]);
     skip_namespaces(&name, first);
-    bool ok = cut_piece(&name, first);
-    for (size_t i = 1; ok && i < query->pieces.count; i++)
-        ok = cut_through(&name, query->pieces.items[i], !is_open && i + 1 == query->pieces.count);
-    return ok && (is_open || !name.length);
+    if (!cut_piece(&name, first))
+        return false;
+    for (size_t i = 1; i < query->pieces.count; i++) {
+        bool is_last = !ends_in_wildcard && i + 1 == query->pieces.count;
+        if (!cut_through(&name, query->pieces.items[i], is_last))
+            return false;
+    }
+    return ends_in_wildcard || !name.length;
+}
+
+// Whether the query is all that follows a "::" or a "/" of the name.
+static bool is_last_component(const struct query *query, str name)
+{
+    if (!str_cut_suffix(&name, query->text))
+        return false;
+    return str_ends(name, "::") || str_ends(name, "/");
 }
 
 enum match query_match(const struct query *query, str name)
@@ -140,10 +162,7 @@ enum match query_match(const struct query *query, str name)
             return MATCH_NONE;
     if (query->mark)
         return (uint16_t)tag_of(name) == strtoul(query->mark, NULL, 16) ? MATCH_WHOLE : MATCH_NONE;
-    str before = name;
-    bool is_end = str_cut_suffix(&before, query->text);
-    return (is_end && (str_ends(before, "::") || str_ends(before, "/"))) ||
-                   is_shortened(query, name)
-               ? MATCH_TAIL
-               : MATCH_PART;
+    if (is_last_component(query, name) || is_shortened(query, name))
+        return MATCH_TAIL;
+    return MATCH_PART;
 }

@@ -1,10 +1,10 @@
-// A name as a user asks for it.
+// Matches a name that a user typed against the names of a profile.
 #pragma once
 
 #include "common/base/arena.h"
 #include "common/base/vec.h"
 
-// The better match is the greater.
+// From worst to best.
 enum match {
     MATCH_NONE,
     MATCH_PART,
@@ -12,12 +12,12 @@ enum match {
     MATCH_WHOLE,
 };
 
-// A text in which "…" and "..." stand for anything, and namespaces may be left out, as
-// in a shortened name; or a tag.
+// Either a tag, or a text in which "…" and "..." are wildcards and namespaces may be left out, as
+// in the shortened names that reports print.
 struct query {
     const char *text;
-    const char *mark; // the digits of the " #3fa2" that tells shortened names apart, or null
-    string_list pieces;
+    const char *mark;   // the digits of the " #3fa2" that tells shortened names apart, or null
+    string_list pieces; // the parts between wildcards
     bool is_tag;
 };
 

@@ -1,6 +1,6 @@
 #include "build_time/model/ranking.h"
 
-struct order {
+struct row_order {
     const struct names *names;
     enum measure measure;
 };
@@ -13,37 +13,41 @@ static int64_t measure_of(const struct profile_row *row, enum measure measure)
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
-    const struct profile_row *first = *(const struct profile_row *const *)a,
-                             *second = *(const struct profile_row *const *)b;
-    const struct order *order = context;
+    const struct profile_row *first = *(const struct profile_row *const *)a;
+    const struct profile_row *second = *(const struct profile_row *const *)b;
+    const struct row_order *order = context;
     int result = COMPARE(measure_of(second, order->measure), measure_of(first, order->measure));
     for (enum measure other = MEASURE_SELF; !result && other <= MEASURE_COUNT; other++)
         result = COMPARE(measure_of(second, other), measure_of(first, other));
-    return result ? result : names_compare(order->names, first->name, second->name);
+    if (result)
+        return result;
+    return names_compare(order->names, first->name, second->name);
 }
 
-// Candidates gather until there are twice as many as wanted; then the better half sets the bar that
-// later rows must clear. Most of a few hundred thousand rows cost one comparison.
-static struct ranking rank_some(const struct profile_rows *rows,
-                                bool (*wanted)(const struct profile_rows *,
-                                               const struct profile_row *),
-                                struct order order, size_t limit, struct arena *arena)
+typedef bool row_filter(const struct profile_rows *rows, const struct profile_row *row);
+
+// A partial sort. Whenever there are twice as many candidates as wanted, the worse half is dropped,
+// and the last one kept is the cutoff for later rows. Most rows then cost one comparison.
+static struct ranking rank_filtered(const struct profile_rows *rows, row_filter *filter,
+                                    struct row_order order, size_t limit, struct arena *arena)
 {
-    limit = limit ? MIN(limit, rows->count) : rows->count;
+    if (!limit || limit > rows->count)
+        limit = rows->count;
     const struct profile_row **best = ARENA_ARRAY(arena, const struct profile_row *, limit * 2);
     size_t count = 0;
-    bool has_bar = false;
+    bool has_cutoff = false;
     for (size_t i = 0; i < rows->count; i++) {
         const struct profile_row *row = &rows->items[i];
-        if (has_bar && compare_rows((const void *)&row, (const void *)&best[limit - 1], &order) > 0)
+        if (has_cutoff &&
+            compare_rows((const void *)&row, (const void *)&best[limit - 1], &order) > 0)
             continue;
-        if (wanted && !wanted(rows, row))
+        if (filter && !filter(rows, row))
             continue;
         best[count++] = row;
         if (count == limit * 2) {
             qsort_r((void *)best, count, sizeof *best, compare_rows, &order);
             count = limit;
-            has_bar = true;
+            has_cutoff = true;
         }
     }
     qsort_r((void *)best, count, sizeof *best, compare_rows, &order);
@@ -53,10 +57,10 @@ static struct ranking rank_some(const struct profile_rows *rows,
 struct ranking rank_rows(const struct profile *profile, const struct profile_rows *rows,
                          enum measure measure, size_t limit, struct arena *arena)
 {
-    return rank_some(rows, NULL, (struct order){profile->names, measure}, limit, arena);
+    return rank_filtered(rows, NULL, (struct row_order){profile->names, measure}, limit, arena);
 }
 
-static bool heads_a_chain(const struct profile_rows *templates, const struct profile_row *row)
+static bool starts_a_chain(const struct profile_rows *templates, const struct profile_row *row)
 {
     if (row->longest_parent == NO_INDEX)
         return true;
@@ -68,14 +72,14 @@ static bool heads_a_chain(const struct profile_rows *templates, const struct pro
 struct ranking rank_template_chains(const struct profile *profile, size_t limit,
                                     struct arena *arena)
 {
-    return rank_some(&profile->templates, heads_a_chain,
-                     (struct order){profile->names, MEASURE_TOTAL}, limit, arena);
+    return rank_filtered(&profile->templates, starts_a_chain,
+                         (struct row_order){profile->names, MEASURE_TOTAL}, limit, arena);
 }
 
 static int compare_units(const void *a, const void *b)
 {
-    const struct unit *first = *(const struct unit *const *)a,
-                      *second = *(const struct unit *const *)b;
+    const struct unit *first = *(const struct unit *const *)a;
+    const struct unit *second = *(const struct unit *const *)b;
     int order = COMPARE(second->times.total_ns, first->times.total_ns);
     return order ? order : strcmp(first->name, second->name);
 }
@@ -89,11 +93,13 @@ const struct unit **rank_units(const struct profile *profile, struct arena *aren
     return units;
 }
 
-static bool is_commoner(const struct profile *profile, const struct branch *a,
-                        const struct branch *b)
+static bool is_more_common(const struct profile *profile, const struct branch *a,
+                           const struct branch *b)
 {
-    if (a->count != b->count || a->total_ns != b->total_ns)
-        return a->count != b->count ? a->count > b->count : a->total_ns > b->total_ns;
+    if (a->count != b->count)
+        return a->count > b->count;
+    if (a->total_ns != b->total_ns)
+        return a->total_ns > b->total_ns;
     while (a->row == b->row) {
         if (a->parent == NO_INDEX || b->parent == NO_INDEX)
             return a->parent == NO_INDEX;
@@ -109,12 +115,14 @@ struct include_chains *rank_chains(const struct profile *profile, struct arena *
     struct include_chains *chains =
         ARENA_ARRAY(arena, struct include_chains, profile->headers.count);
     VEC_EACH (inclusion, &profile->include_tree) {
-        const struct branch **best = chains[inclusion->row].best, *moving = inclusion;
+        // An insertion sort into the header's few slots.
+        const struct branch **best = chains[inclusion->row].best;
+        const struct branch *moving = inclusion;
         for (size_t i = 0; i < CHAINS_KEPT && moving; i++) {
-            const struct branch *holder = best[i];
-            if (!holder || is_commoner(profile, moving, holder)) {
+            const struct branch *displaced = best[i];
+            if (!displaced || is_more_common(profile, moving, displaced)) {
                 best[i] = moving;
-                moving = holder;
+                moving = displaced;
             }
         }
     }
@@ -136,62 +144,66 @@ void chain_headers(const struct profile *profile, const struct branch *inclusion
     }
 }
 
-struct forest {
+struct sibling_order {
     const struct names *names;
     const struct branches *tree;
     const struct profile_rows *rows;
 };
 
-// The roots come last.
+// Groups branches by parent, with the roots last.
 static int compare_siblings(const void *a, const void *b, void *context)
 {
-    const struct forest *forest = context;
-    const struct branch *first = &forest->tree->items[*(const uint32_t *)a],
-                        *second = &forest->tree->items[*(const uint32_t *)b];
-    int order = COMPARE(first->parent, second->parent);
-    order = order ? order : COMPARE(second->total_ns, first->total_ns);
-    return order ? order
-                 : names_compare(forest->names, forest->rows->items[first->row].name,
-                                 forest->rows->items[second->row].name);
+    const struct sibling_order *order = context;
+    const struct branch *first = &order->tree->items[*(const uint32_t *)a];
+    const struct branch *second = &order->tree->items[*(const uint32_t *)b];
+    if (first->parent != second->parent)
+        return COMPARE(first->parent, second->parent);
+    if (first->total_ns != second->total_ns)
+        return COMPARE(second->total_ns, first->total_ns);
+    const struct profile_row *rows = order->rows->items;
+    return names_compare(order->names, rows[first->row].name, rows[second->row].name);
 }
 
 uint32_t *rank_branches(const struct profile *profile, const struct branches *tree,
                         const struct profile_rows *rows, struct arena *arena)
 {
-    index_list siblings = {0}, open = {0};
+    index_list siblings = {0}, stack = {0};
     for (uint32_t i = 0; i < tree->count; i++)
         VEC_PUSH(&siblings, i);
-    VEC_SORT_WITH(&siblings, compare_siblings, (&(struct forest){profile->names, tree, rows}));
+    VEC_SORT_WITH(&siblings, compare_siblings,
+                  (&(struct sibling_order){profile->names, tree, rows}));
     // For each branch, where its children end among the siblings.
     uint32_t *ends = memory_zeroed(tree->count, sizeof *ends);
     for (size_t i = siblings.count; i-- > 0;) {
         uint32_t parent = tree->items[siblings.items[i]].parent;
         if (parent == NO_INDEX)
-            VEC_PUSH(&open, siblings.items[i]);
+            VEC_PUSH(&stack, siblings.items[i]);
         else
             ends[parent] = MAX(ends[parent], (uint32_t)i + 1);
     }
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, tree->count);
-    for (size_t count = 0; open.count; count++) {
-        uint32_t index = order[count] = open.items[--open.count];
+    for (size_t count = 0; stack.count; count++) {
+        uint32_t index = stack.items[--stack.count];
+        order[count] = index;
         for (size_t i = ends[index]; i && tree->items[siblings.items[i - 1]].parent == index; i--)
-            VEC_PUSH(&open, siblings.items[i - 1]);
+            VEC_PUSH(&stack, siblings.items[i - 1]);
     }
     free(ends);
     VEC_FREE(&siblings);
-    VEC_FREE(&open);
+    VEC_FREE(&stack);
     return order;
 }
 
 static double median_family_count(const struct profile *profile)
 {
+    if (!profile->families.count)
+        return 0;
     struct arena arena = {0};
     struct ranking ranking = rank_rows(profile, &profile->families, MEASURE_COUNT, 0, &arena);
-    int64_t middle_two = ranking.count ? ranking.rows[(ranking.count - 1) / 2]->count +
-                                             ranking.rows[ranking.count / 2]->count
-                                       : 0;
+    int64_t upper = ranking.rows[(ranking.count - 1) / 2]->count;
+    int64_t lower = ranking.rows[ranking.count / 2]->count;
     arena_free(&arena);
-    return (double)middle_two / 2;
+    return (double)(upper + lower) / 2;
 }
 
 struct statistics profile_statistics(const struct profile *profile)

@@ -1,4 +1,4 @@
-// Orders and figures that reports derive from a profile. Results live in the given arena.
+// Rankings and statistics that reports derive from a profile. Results live in the given arena.
 #pragma once
 
 #include "build_time/model/profile.h"
@@ -14,13 +14,13 @@ struct ranking {
     size_t count;
 };
 
-// The `limit` rows with the most of `measure`, in order; all of them if `limit` is 0.
-// Ties go by the other measures and then by name.
+// The `limit` rows with the highest `measure`, in order; all of them if `limit` is 0.
+// Ties are broken by the other measures and then by name.
 struct ranking rank_rows(const struct profile *profile, const struct profile_rows *rows,
                          enum measure measure, size_t limit, struct arena *arena);
 
-// As rank_rows by total time, without the templates that are only a link in a chain: those that
-// make up nearly all of the instantiation that asked for them.
+// As rank_rows by total time, but with only the first template of each chain. A template continues
+// a chain if it takes three quarters or more of the instantiation that caused it.
 struct ranking rank_template_chains(const struct profile *profile, size_t limit,
                                     struct arena *arena);
 
@@ -31,7 +31,7 @@ enum {
     CHAINS_KEPT = 3
 };
 
-// The commonest ways in which one header is included. Unused places are null.
+// The most common include paths to one header. Unused slots are null.
 struct include_chains {
     const struct branch *best[CHAINS_KEPT];
 };
@@ -53,8 +53,8 @@ struct statistics {
     int64_t link_ns;
     int64_t mean_instantiation_ns;
     double median_family_count;
-    int64_t repeated_ns; // instantiation time that one pass for each template would save
-    const struct compile_command *peak_memory_command; // the one with the most memory; may be null
+    int64_t repeated_ns; // saved if each template were instantiated in only one pass
+    const struct compile_command *peak_memory_command; // null if no command was recorded
 };
 
 struct statistics profile_statistics(const struct profile *profile);

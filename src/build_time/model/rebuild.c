@@ -4,19 +4,22 @@
 #include "common/base/path.h"
 
 // One command: a step, with any units that it compiled, or a unit that has no step.
-struct compile {
-    uint32_t number, step;
+struct recompile {
+    uint32_t id;
+    uint32_t step; // in the first schedule, or NO_INDEX
     int64_t duration_ns;
 };
 
-struct finder {
+struct rebuild_finder {
     const struct profile *profile;
     struct rebuilds rebuilds;
-    index_list last_compiles; // for each rebuild
+    uint32_t compile_count;
+    index_list last_compiles; // for each rebuild, the id of the compile that was added last
     struct map aliases;       // ninja's name for a header, to that of the traces
 };
 
-static void add(struct finder *finder, name_id header, const struct compile *compile)
+static void add_header(struct rebuild_finder *finder, name_id header,
+                       const struct recompile *compile)
 {
     struct rebuilds *rebuilds = &finder->rebuilds;
     uint32_t index = map_get_or_put(&rebuilds->by_header, header, rebuilds->count);
@@ -24,49 +27,55 @@ static void add(struct finder *finder, name_id header, const struct compile *com
         VEC_PUSH(rebuilds, (struct rebuild){.header = header});
         VEC_PUSH(&finder->last_compiles, NO_INDEX);
     }
-    if (finder->last_compiles.items[index] == compile->number)
+    if (finder->last_compiles.items[index] == compile->id)
         return;
-    finder->last_compiles.items[index] = compile->number;
+    finder->last_compiles.items[index] = compile->id;
     rebuilds->items[index].compiles++;
     rebuilds->items[index].total_ns += compile->duration_ns;
     if (compile->step != NO_INDEX)
         VEC_PUSH(&rebuilds->items[index].steps, compile->step);
 }
 
-static void add_unit(struct finder *finder, const struct unit *unit, const struct compile *compile)
+static void add_unit(struct rebuild_finder *finder, const struct unit *unit,
+                     const struct recompile *compile)
 {
     VEC_EACH (pass, &unit->passes)
         VEC_EACH (cost, &finder->profile->passes.items[*pass].costs[ROW_HEADER])
-            add(finder, finder->profile->headers.items[cost->row].name, compile);
+            add_header(finder, finder->profile->headers.items[cost->row].name, compile);
 }
 
 // A path in either list may be relative to the build folder.
-static name_id alias_of(struct finder *finder, const struct schedule *schedule, name_id header)
+static name_id alias_of(struct rebuild_finder *finder, const struct schedule *schedule,
+                        name_id header)
 {
     const struct profile *profile = finder->profile;
     name_id alias = map_get(&finder->aliases, header);
     if (alias != MAP_ABSENT)
         return alias;
-    struct arena arena = {0};
-    const char *path = path_join(&arena, schedule->directory, profile_text(profile, header).data);
-    alias = map_get(&profile->headers.by_name, header) != MAP_ABSENT
-                ? header
-                : names_intern(profile->names, str_from(path_normalize(&arena, str_from(path))));
+    alias = header;
+    if (map_get(&profile->headers.by_name, header) == MAP_ABSENT) {
+        struct arena arena = {0};
+        const char *path =
+            path_join(&arena, schedule->directory, profile_text(profile, header).data);
+        alias = names_intern(profile->names, str_from(path_normalize(&arena, str_from(path))));
+        arena_free(&arena);
+    }
     map_put(&finder->aliases, header, alias);
-    arena_free(&arena);
     return alias;
 }
 
-static void add_schedule(struct finder *finder, uint32_t index, uint32_t *number)
+static void add_schedule(struct rebuild_finder *finder, uint32_t index)
 {
     const struct profile *profile = finder->profile;
     const struct schedule *schedule = &profile->schedules.items[index];
     index_list *units = profile_units_by_step(profile, index);
     for (uint32_t i = 0; i < schedule->steps.count; i++) {
         const struct step *step = &schedule->steps.items[i];
-        const struct compile compile = {(*number)++, index ? NO_INDEX : i, step->work_ns};
+        const struct recompile compile = {finder->compile_count, index == 0 ? i : NO_INDEX,
+                                          step->work_ns};
+        finder->compile_count++;
         VEC_EACH (header, &step->headers)
-            add(finder, alias_of(finder, schedule, *header), &compile);
+            add_header(finder, alias_of(finder, schedule, *header), &compile);
         VEC_EACH (unit, &units[i])
             add_unit(finder, &profile->units.items[*unit], &compile);
     }
@@ -75,15 +84,16 @@ static void add_schedule(struct finder *finder, uint32_t index, uint32_t *number
 }
 
 // For each step, whether running it makes a compile out of date, as a precompiled header does.
-static bool *find_feeders(const struct schedule *schedule)
+static bool *find_compile_triggers(const struct schedule *schedule)
 {
-    bool *feeds = memory_zeroed(schedule->steps.count, sizeof *feeds);
+    bool *triggers_compile = memory_zeroed(schedule->steps.count, sizeof *triggers_compile);
     for (size_t i = schedule->sorted.count; i-- > 0;) {
         uint32_t index = schedule->sorted.items[i];
         VEC_EACH (trigger, &schedule->steps.items[index].triggers)
-            feeds[*trigger] |= feeds[index] || schedule->steps.items[index].kind == STEP_COMPILE;
+            triggers_compile[*trigger] |=
+                triggers_compile[index] || schedule->steps.items[index].kind == STEP_COMPILE;
     }
-    return feeds;
+    return triggers_compile;
 }
 
 static struct replay replay_touch(const struct profile *profile, const struct rebuild *rebuild)
@@ -98,13 +108,13 @@ static struct replay replay_touch(const struct profile *profile, const struct re
     return replay;
 }
 
-static void add_later_compiles(const struct profile *profile, struct rebuild *rebuild,
-                               const bool *feeds)
+static void add_indirect_compiles(const struct profile *profile, struct rebuild *rebuild,
+                                  const bool *triggers_compile)
 {
-    bool has_feeder = false;
+    bool triggers_any = false;
     VEC_EACH (step, &rebuild->steps)
-        has_feeder |= feeds[*step];
-    if (!has_feeder)
+        triggers_any |= triggers_compile[*step];
+    if (!triggers_any)
         return;
     struct replay replay = replay_touch(profile, rebuild);
     VEC_EACH (step, &rebuild->steps)
@@ -127,17 +137,22 @@ static int compare_rebuilds(const void *a, const void *b, void *names)
 
 struct rebuilds rebuilds_find(const struct profile *profile)
 {
-    struct finder finder = {.profile = profile};
-    uint32_t number = 0;
+    struct rebuild_finder finder = {.profile = profile};
     for (uint32_t i = 0; i < profile->schedules.count; i++)
-        add_schedule(&finder, i, &number);
-    VEC_EACH (unit, &profile->units)
-        if (unit->step == NO_INDEX)
-            add_unit(&finder, unit, &(struct compile){number++, NO_INDEX, unit->times.total_ns});
-    bool *feeds = profile_schedule(profile) ? find_feeders(profile_schedule(profile)) : NULL;
-    for (size_t i = 0; feeds && i < finder.rebuilds.count; i++)
-        add_later_compiles(profile, &finder.rebuilds.items[i], feeds);
-    free(feeds);
+        add_schedule(&finder, i);
+    VEC_EACH (unit, &profile->units) {
+        if (unit->step != NO_INDEX)
+            continue;
+        add_unit(&finder, unit,
+                 &(struct recompile){finder.compile_count, NO_INDEX, unit->times.total_ns});
+        finder.compile_count++;
+    }
+    if (profile_schedule(profile)) {
+        bool *triggers_compile = find_compile_triggers(profile_schedule(profile));
+        VEC_EACH (rebuild, &finder.rebuilds)
+            add_indirect_compiles(profile, rebuild, triggers_compile);
+        free(triggers_compile);
+    }
     VEC_SORT_WITH(&finder.rebuilds, compare_rebuilds, profile->names);
     for (size_t i = 0; i < finder.rebuilds.count; i++)
         map_put(&finder.rebuilds.by_header, finder.rebuilds.items[i].header, i);
@@ -163,11 +178,12 @@ int64_t rebuild_wall_ns(const struct profile *profile, const struct rebuild *reb
 
 json_t *rebuild_json(const struct profile *profile, const struct rebuild *rebuild, bool with_wall)
 {
+    json_t *wall = json_null();
+    if (with_wall && rebuild->steps.count)
+        wall = json_us(rebuild_wall_ns(profile, rebuild));
     return json_pack("{so sI so so}", "name", json_text(profile_text(profile, rebuild->header)),
                      "compiles", (json_int_t)rebuild->compiles, "total_us",
-                     json_us(rebuild->total_ns), "wall_us",
-                     with_wall && rebuild->steps.count ? json_us(rebuild_wall_ns(profile, rebuild))
-                                                       : json_null());
+                     json_us(rebuild->total_ns), "wall_us", wall);
 }
 
 void rebuilds_free(struct rebuilds *rebuilds)

@@ -1,5 +1,5 @@
 // What touching a header recompiles. The traces show only the headers that took longer than the
-// granularity; ninja's list of dependencies, where there is one, has them all.
+// granularity; ninja's dependency log, where there is one, has them all.
 #pragma once
 
 #include "build_time/model/profile.h"
@@ -7,7 +7,7 @@
 struct rebuild {
     name_id header;
     int64_t compiles, total_ns;
-    index_list steps; // of the first schedule, that read it themselves
+    index_list steps; // of the first schedule, that include it
 };
 
 struct rebuilds {
@@ -24,7 +24,7 @@ const struct rebuild *rebuilds_get(const struct rebuilds *rebuilds, name_id head
 // The wall time of those compiles and of the links after them, or 0 if that is unknown.
 int64_t rebuild_wall_ns(const struct profile *profile, const struct rebuild *rebuild);
 
-// The wall time takes a replay to find, so it is given only if asked for.
+// The wall time needs a replay of the build, so it is optional.
 json_t *rebuild_json(const struct profile *profile, const struct rebuild *rebuild, bool with_wall);
 
 void rebuilds_free(struct rebuilds *rebuilds);

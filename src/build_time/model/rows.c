@@ -20,10 +20,10 @@ bool row_offer_longest(struct profile_row *row, const struct profile_row *other)
     return true;
 }
 
-void row_offer_location(struct profile_row *row, name_id place, const struct names *names)
+void row_offer_location(struct profile_row *row, name_id location, const struct names *names)
 {
-    if (place && (!row->location || names_compare(names, place, row->location) < 0))
-        row->location = place;
+    if (location && (!row->location || names_compare(names, location, row->location) < 0))
+        row->location = location;
 }
 
 const struct cost *costs_find(const struct costs *costs, uint32_t row)

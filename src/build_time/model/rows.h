@@ -1,11 +1,11 @@
-// What the passes of a build spent their time on, by name.
+// Rows: the time of each template, header, function and LLVM pass, summed over a build by name.
 #pragma once
 
 #include "common/base/map.h"
 #include "common/base/names.h"
 #include "common/base/vec.h"
 
-// Of a function's family, and of an LLVM pass, only the self time is known.
+// Function families and LLVM passes have a self time but no total.
 enum row_kind {
     ROW_FAMILY,
     ROW_TEMPLATE,
@@ -16,35 +16,31 @@ enum row_kind {
     ROW_KIND_COUNT,
 };
 
-// docs/analyze.md defines the two times.
+// docs/build-time/analyze.md defines total and self time.
 struct profile_row {
     name_id name;
-    uint32_t passes; // those in which it occurs
+    uint32_t passes; // how many it occurs in
     int64_t count, total_ns, self_ns;
     int64_t device_ns; // the part of self_ns spent in device passes
-    // What the wall time owes to its self time; for a header, to its total time.
+    // The share of the wall time due to its self time; for a header, to its total time.
     int64_t wall_share_ns;
 
     // Functions and their families: the part of self_ns that is not optimisation.
     int64_t codegen_ns;
 
-    // Template families: how deep one's members nest, and the self time of the nested ones.
+    // Template families: how deeply the members nest, and the self time of the nested ones.
     int64_t recursive_ns;
     uint32_t depth;
 
     // Templates and functions
     uint32_t family;
-    // Templates: "file:line" if the trace has it, and the costliest occurrence, with the pass_key
-    // that had it and the row that enclosed it.
+    // Templates: "file:line", if the trace has it.
     name_id location;
+    // Templates: the longest occurrence, with the row that enclosed it and its pass_key.
     uint32_t longest_parent;
     int64_t longest_ns;
     uint64_t longest_pass;
     bool is_class;
-
-    // Where the tally is: see tally.c.
-    uint32_t last_tree, last_node, cost;
-    int64_t counted_from_ns;
 };
 
 struct profile_rows {
@@ -56,17 +52,17 @@ struct profile_rows {
 // The index of the row called `name`, which is added if it is new.
 uint32_t rows_find(struct profile_rows *rows, name_id name);
 
-// Makes a template's costliest occurrence that of `other`, if that is costlier or came first,
-// and says whether it did.
+// Takes over the longest occurrence of `other` if it is longer, or as long and in an earlier pass.
+// Returns whether it did.
 bool row_offer_longest(struct profile_row *row, const struct profile_row *other);
 
-// Of the places given for one template, the first in the alphabet holds.
-void row_offer_location(struct profile_row *row, name_id place, const struct names *names);
+// Keeps the location that sorts first, so that the order of reading does not matter.
+void row_offer_location(struct profile_row *row, name_id location, const struct names *names);
 
 // The file of a "file:line".
-static inline str location_file(str place)
+static inline str location_file(str location)
 {
-    return str_take(place, str_find_last(place, ":"));
+    return str_take(location, str_find_last(location, ":"));
 }
 
 // What one pass spent on one row.
@@ -83,11 +79,11 @@ struct costs {
 // The cost of that row, or null.
 const struct cost *costs_find(const struct costs *costs, uint32_t row);
 
-// One way in which a row is reached: a node of the tree of all includes, or of all families.
-// It also serves for a pair of templates, and then `parent` is a row too.
+// A node of the include tree or the family tree: one path by which a row is reached.
+// In the profile's template_pairs it is an edge instead, and `parent` is a row too.
 struct branch {
     uint32_t row;
-    uint32_t parent; // an earlier branch, or NO_INDEX if a source file asks for it
+    uint32_t parent; // an earlier branch, or NO_INDEX for a root
     int64_t count, total_ns;
 };
 

@@ -2,7 +2,7 @@
 
 #include "common/base/quantity.h"
 
-static struct schedule *make_stand_in(const struct profile *profile)
+static struct schedule *make_synthetic_schedule(const struct profile *profile)
 {
     struct schedule *schedule = memory_zeroed(1, sizeof *schedule);
     VEC_EACH (unit, &profile->units)
@@ -22,32 +22,39 @@ struct scenario scenario_begin(const struct profile *profile, bool clean)
     VEC_EACH (schedule, &profile->schedules)
         VEC_PUSH(&scenario.replays, replay_begin(schedule, clean));
     if (!scenario.replays.count) {
-        scenario.stand_in = make_stand_in(profile);
-        VEC_PUSH(&scenario.replays, replay_begin(scenario.stand_in, clean));
+        scenario.synthetic = make_synthetic_schedule(profile);
+        VEC_PUSH(&scenario.replays, replay_begin(scenario.synthetic, clean));
     }
     return scenario;
 }
 
+// The replay that holds the unit's step, and that step. Null if the unit has none.
 static struct replay *replay_of(const struct scenario *scenario, const struct unit *unit,
                                 uint32_t *step)
 {
-    *step = scenario->stand_in ? (uint32_t)(unit - scenario->profile->units.items) : unit->step;
-    return *step == NO_INDEX ? NULL
-                             : &scenario->replays.items[scenario->stand_in ? 0 : unit->schedule];
+    if (scenario->synthetic) {
+        *step = (uint32_t)(unit - scenario->profile->units.items);
+        return &scenario->replays.items[0];
+    }
+    *step = unit->step;
+    if (unit->step == NO_INDEX)
+        return NULL;
+    return &scenario->replays.items[unit->schedule];
 }
 
-// The rest of the step, which starts the compiler and links what it makes, stays. A trace that is
-// longer than its step's work was slowed by others, and so is what it loses.
+// The step keeps its time outside the traces, such as starting the compiler. A trace that is longer
+// than its step's work was slowed by other jobs, so the saving is scaled down to match.
 static void shorten_step(const struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
 {
     uint32_t step = NO_INDEX;
     struct replay *replay = replay_of(scenario, unit, &step);
     if (!replay)
         return;
-    int64_t lost_ns = quantity_scale(replay->schedule->steps.items[step].work_ns, saved_ns,
-                                     scenario->stand_in ? unit->times.total_ns : unit->step_ns);
+    int64_t traced_ns = scenario->synthetic ? unit->times.total_ns : unit->step_ns;
+    int64_t scaled_ns =
+        quantity_scale(replay->schedule->steps.items[step].work_ns, saved_ns, traced_ns);
     struct task *task = &replay->tasks[step];
-    task->work_ns -= MIN(MIN(lost_ns, saved_ns), task->work_ns);
+    task->work_ns -= MIN(MIN(scaled_ns, saved_ns), task->work_ns);
 }
 
 void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t saved_ns)
@@ -57,7 +64,6 @@ void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t
     shorten_step(scenario, unit, saved_ns);
 }
 
-// Where the machine is not known, the build is taken to have had a job for each core.
 void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns)
 {
     uint32_t step = NO_INDEX;
@@ -68,7 +74,9 @@ void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_
     double core_ns = (double)task->work_ns * task->threads;
     shorten_step(scenario, unit, MAX(hidden_ns, 0));
     task->threads = task->work_ns ? core_ns / (double)task->work_ns : 1;
-    replay->cores = replay->cores ? replay->cores : replay->jobs;
+    // If the number of cores is unknown, assume one for each job.
+    if (!replay->cores)
+        replay->cores = replay->jobs;
 }
 
 void scenario_drop_arch(struct scenario *scenario, name_id arch)
@@ -91,7 +99,8 @@ const struct replay *scenario_slowest(const struct scenario *scenario)
 {
     const struct replay *slowest = scenario->replays.items;
     VEC_EACH (replay, &scenario->replays)
-        slowest = replay->wall_ns > slowest->wall_ns ? replay : slowest;
+        if (replay->wall_ns > slowest->wall_ns)
+            slowest = replay;
     return slowest;
 }
 
@@ -110,7 +119,7 @@ void scenario_free(struct scenario *scenario)
     VEC_EACH (replay, &scenario->replays)
         replay_free(replay);
     VEC_FREE(&scenario->replays);
-    if (scenario->stand_in)
-        schedule_free(scenario->stand_in);
-    free(scenario->stand_in);
+    if (scenario->synthetic)
+        schedule_free(scenario->synthetic);
+    free(scenario->synthetic);
 }

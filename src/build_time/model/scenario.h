@@ -1,4 +1,4 @@
-// A build replayed after changes to its units: what `whatif` and the advice both rest on.
+// A build replayed after changes to its units. `whatif` and the advice both use it.
 #pragma once
 
 #include "build_time/model/profile.h"
@@ -6,19 +6,19 @@
 
 struct scenario {
     const struct profile *profile;
-    // One for each schedule. With no schedule there is one in which every unit starts at once.
-    VEC(struct replay) replays;
-    struct schedule *stand_in;
+    VEC(struct replay) replays; // one for each schedule, or one of `synthetic`
+    // If the profile has no schedule: one in which every unit starts at once. Otherwise null.
+    struct schedule *synthetic;
     int64_t saved_ns; // of compile time
 };
 
-// With `clean`, the steps that the measured build left alone run too.
+// With `clean`, the steps that the measured build skipped as up to date run too.
 struct scenario scenario_begin(const struct profile *profile, bool clean);
 
 // Takes compile time off a unit, and off its step.
 void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t saved_ns);
 
-// Does the same work in that much less time, on more cores.
+// Spreads a unit's work over more cores, so that its step takes `hidden_ns` less.
 void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns);
 
 void scenario_drop_arch(struct scenario *scenario, name_id arch);

@@ -15,8 +15,8 @@ bool trace_name_is_usual(str path)
 
 str trace_name_stem(str path)
 {
-    return trace_name_is_usual(path) ? path_stem(trace_name_uncompressed(path))
-                                     : trace_name_uncompressed(path);
+    str plain = trace_name_uncompressed(path);
+    return trace_name_is_usual(path) ? path_stem(plain) : plain;
 }
 
 // The length of "gfx90a", "gfx11-generic", "gfx908:xnack+" or "sm_90a" at the start of `text`.
@@ -42,29 +42,37 @@ static size_t arch_length(str text)
 // What clang appends to the name of a temporary file.
 static bool is_random_suffix(str text)
 {
-    return str_cut_prefix(&text, "-") && text.length == 6;
+    return str_starts(text, "-") && text.length == strlen("-1f2e3d");
+}
+
+// "o/m-hip-amdgcn-amd-amdhsa" -> "o/m"
+static str without_triple(str stem)
+{
+    static const char *const offload_kinds[] = {"-hip-", "-cuda-", "-openmp-"};
+    if (!str_ends(stem, "-amdhsa") && !str_ends(stem, "-nvidia-cuda"))
+        return stem;
+    str name = path_name(stem);
+    for (size_t i = 0; i < COUNT_OF(offload_kinds); i++) {
+        size_t start = str_find_last(name, offload_kinds[i]);
+        if (start != STR_NOT_FOUND)
+            return str_take(stem, stem.length - name.length + start);
+    }
+    return stem;
 }
 
 str trace_name_take_arch(str *stem)
 {
-    static const char *const triples[] = {"-hip-", "-cuda-", "-openmp-"};
     size_t name_start = stem->length - path_name(*stem).length;
     for (size_t at = stem->length; at-- > name_start;) {
-        if (at > name_start && stem->data[at - 1] != '-' && stem->data[at - 1] != '.')
+        bool starts_name = at == name_start;
+        if (!starts_name && stem->data[at - 1] != '-' && stem->data[at - 1] != '.')
             continue;
-        str tail = str_drop(*stem, at), arch = str_take(tail, arch_length(tail));
-        if (!arch.length ||
-            (arch.length < tail.length && !is_random_suffix(str_drop(tail, arch.length))))
+        str tail = str_drop(*stem, at);
+        str arch = str_take(tail, arch_length(tail));
+        str suffix = str_drop(tail, arch.length);
+        if (!arch.length || (suffix.length && !is_random_suffix(suffix)))
             continue;
-        stem->length = at - (at > name_start);
-        bool has_triple = str_ends(*stem, "-amdhsa") || str_ends(*stem, "-nvidia-cuda");
-        for (size_t i = 0; has_triple && i < COUNT_OF(triples); i++) {
-            size_t triple = str_find_last(path_name(*stem), triples[i]);
-            if (triple != STR_NOT_FOUND) {
-                stem->length = name_start + triple;
-                break;
-            }
-        }
+        *stem = without_triple(str_take(*stem, starts_name ? at : at - 1));
         return arch;
     }
     return STR("");

@@ -1,4 +1,4 @@
-// What the name of a trace file says. clang's traces do not say it themselves.
+// Reads the stem and the architecture from a trace's file name. clang's traces record neither.
 #pragma once
 
 #include "common/base/str.h"
@@ -9,7 +9,7 @@ str trace_name_uncompressed(str path);
 // "o/m.hip.json.zst" -> "o/m.hip"
 str trace_name_stem(str path);
 
-// Whether the name is one that traces usually have.
+// Whether it ends in .json or .time-trace, apart from any compression.
 bool trace_name_is_usual(str path);
 
 // Takes the architecture off the end of a stem and returns it, or returns "".

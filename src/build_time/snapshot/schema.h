@@ -1,6 +1,6 @@
-// The tables of a snapshot, as the fields of the structs that their rows are made from.
-// docs/snapshots.md describes them. A change that an older kernkit cannot read needs a new
-// SNAPSHOT_VERSION, and every older version must stay readable.
+// The tables of a snapshot: each column maps to a member of a struct.
+// docs/build-time/snapshots.md describes them. A change that an older kernkit cannot read needs a
+// new SNAPSHOT_VERSION, and every older version must stay readable.
 #pragma once
 
 #include "build_time/model/profile.h"
@@ -11,83 +11,83 @@ enum {
 };
 
 // The tables of rows, and of their costs, are in the order of enum row_kind.
-enum sheet_id {
-    SHEET_ANALYSIS,
-    SHEET_FILES,
-    SHEET_SKIPPED,
-    SHEET_FINDINGS,
-    SHEET_BUILDS,
-    SHEET_COMMANDS,
-    SHEET_COMMAND_JOBS,
-    SHEET_GCC_TABLES,
-    SHEET_UNITS,
-    SHEET_PASSES,
-    SHEET_LANDMARKS,
-    SHEET_FAMILIES,
-    SHEET_TEMPLATES,
-    SHEET_HEADERS,
-    SHEET_FUNCTION_FAMILIES,
-    SHEET_FUNCTIONS,
-    SHEET_LLVM_PASSES,
-    SHEET_FAMILY_COSTS,
-    SHEET_TEMPLATE_COSTS,
-    SHEET_HEADER_COSTS,
-    SHEET_FUNCTION_FAMILY_COSTS,
-    SHEET_FUNCTION_COSTS,
-    SHEET_FAMILY_TREE,
-    SHEET_INCLUDE_TREE,
-    SHEET_TEMPLATE_PAIRS,
-    SHEET_SCHEDULES,
-    SHEET_POOLS,
-    SHEET_STEPS,
-    SHEET_STEP_NEEDS,
-    SHEET_STEP_HEADERS,
-    SHEET_COUNT,
+enum table_id {
+    TABLE_ANALYSIS,
+    TABLE_FILES,
+    TABLE_SKIPPED,
+    TABLE_FINDINGS,
+    TABLE_BUILDS,
+    TABLE_COMMANDS,
+    TABLE_COMMAND_JOBS,
+    TABLE_GCC_TABLES,
+    TABLE_UNITS,
+    TABLE_PASSES,
+    TABLE_LONG_SPANS,
+    TABLE_FAMILIES,
+    TABLE_TEMPLATES,
+    TABLE_HEADERS,
+    TABLE_FUNCTION_FAMILIES,
+    TABLE_FUNCTIONS,
+    TABLE_LLVM_PASSES,
+    TABLE_FAMILY_COSTS,
+    TABLE_TEMPLATE_COSTS,
+    TABLE_HEADER_COSTS,
+    TABLE_FUNCTION_FAMILY_COSTS,
+    TABLE_FUNCTION_COSTS,
+    TABLE_FAMILY_TREE,
+    TABLE_INCLUDE_TREE,
+    TABLE_TEMPLATE_PAIRS,
+    TABLE_SCHEDULES,
+    TABLE_POOLS,
+    TABLE_STEPS,
+    TABLE_STEP_NEEDS,
+    TABLE_STEP_HEADERS,
+    TABLE_COUNT,
 };
 
-static inline enum sheet_id sheet_of_rows(enum row_kind kind)
+static inline enum table_id table_of_rows(enum row_kind kind)
 {
-    return (enum sheet_id)(SHEET_FAMILIES + (int)kind);
+    return (enum table_id)(TABLE_FAMILIES + (int)kind);
 }
 
-static inline enum sheet_id sheet_of_costs(enum row_kind kind)
+static inline enum table_id table_of_costs(enum row_kind kind)
 {
-    return (enum sheet_id)(SHEET_FAMILY_COSTS + (int)kind);
+    return (enum table_id)(TABLE_FAMILY_COSTS + (int)kind);
 }
 
-enum field_type {
+enum snapshot_field_type {
     FIELD_END,
-    FIELD_AMOUNT, // an int64_t that may be added to many others
-    FIELD_COUNT,  // the same, and at least 1
-    FIELD_MOMENT, // any int64_t that is not negative
-    FIELD_SMALL,  // uint32_t
-    FIELD_FLAG,   // bool
-    FIELD_WORD,   // an enum, stored as one of `words`
-    FIELD_TEXT,   // const char *
-    FIELD_NAME,   // name_id
-    FIELD_LIST,   // string_list, stored as a JSON array
-    FIELD_INDEX,  // uint32_t, stored as the id of a row of `target`
+    FIELD_AMOUNT,  // int64_t from 0 to 2^56, so that many can be summed
+    FIELD_COUNT,   // the same, and at least 1
+    FIELD_INTEGER, // any int64_t that is not negative
+    FIELD_UINT32,  // uint32_t
+    FIELD_FLAG,    // bool
+    FIELD_ENUM,    // an enum, stored as one of `enum_names`
+    FIELD_TEXT,    // const char *
+    FIELD_NAME,    // name_id
+    FIELD_LIST,    // string_list, stored as a JSON array
+    FIELD_INDEX,   // uint32_t, stored as the id of a row of `target`
 };
 
-struct field {
+struct snapshot_field {
     const char *name;
-    enum field_type type;
+    enum snapshot_field_type type;
     size_t offset;
     bool is_optional; // null, NAME_NONE and NO_INDEX are stored as NULL
     bool is_derived;  // it is there for users' queries, and is not read back
-    enum sheet_id target;
-    const char *const *words;
+    enum table_id target;
+    const char *const *enum_names;
 };
 
-struct sheet {
+struct snapshot_table {
     const char *name;
     bool has_id; // its rows are numbered from 0
-    const struct field *fields;
+    const struct snapshot_field *fields;
 };
 
-extern const struct sheet sheets[SHEET_COUNT];
+extern const struct snapshot_table snapshot_tables[TABLE_COUNT];
 
-// Rows that are more than a struct of the profile
+// Rows that need more than one of the profile's structs holds.
 struct stored_analysis {
     const char *program;
     int64_t traces;
@@ -119,7 +119,7 @@ struct stored_cost {
     bool is_major;
 };
 
-// Steps and pools are numbered through all schedules.
+// Steps and pools are numbered consecutively across all schedules.
 struct stored_pool {
     uint32_t schedule;
     struct pool pool;
@@ -140,7 +140,7 @@ struct stored_step_header {
     name_id header;
 };
 
-// Room for any row.
+// A row of any table.
 union stored {
     struct stored_analysis analysis;
     struct input_file input;

@@ -13,9 +13,9 @@ bool snapshot_recognizes(const char *path);
 bool snapshot_save(const struct profile *profile, const char *path, struct error *error);
 
 struct snapshot_options {
-    // For a profile that does not keep detail: load it for a template that this asks for.
+    // For a profile that does not keep detail: load it for the template that this matches.
     const struct query *focus;
-    bool skips_templates; // their families are enough
+    bool skips_templates; // load only their families
 };
 
 // Adds snapshots to a profile whose units have not been built yet.

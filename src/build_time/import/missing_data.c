@@ -1,4 +1,4 @@
-#include "build_time/import/gaps.h"
+#include "build_time/import/missing_data.h"
 
 #include <inttypes.h>
 
@@ -12,8 +12,8 @@
 
 enum {
     EXAMPLES_NAMED = 3,
-    MIN_CROWDING_S = 30,
-    // How far above a trace a relative source is looked for.
+    MIN_OVERLOAD_S = 30, // of waiting for a core, summed over all commands
+    // How many folders above a trace are searched for a relative source path.
     SOURCE_SEARCH_DEPTH = 8,
 };
 
@@ -35,10 +35,14 @@ static const char *count_with_examples(struct profile *profile, const string_lis
     struct buffer text = {0};
     buffer_printf(&text, "%s (", quantity_of(&profile->arena, (int64_t)paths->count, noun));
     for (size_t i = 0; i < MIN(paths->count, EXAMPLES_NAMED); i++) {
+        if (i > 0)
+            buffer_puts(&text, ", ");
         str name = path_name(str_from(paths->items[i]));
-        buffer_printf(&text, "%s%s", i ? ", " : "", prose_code(&profile->arena, name));
+        buffer_puts(&text, prose_code(&profile->arena, name));
     }
-    buffer_puts(&text, paths->count > EXAMPLES_NAMED ? ", …)" : ")");
+    if (paths->count > EXAMPLES_NAMED)
+        buffer_puts(&text, ", …");
+    buffer_putc(&text, ')');
     return buffer_finish(&text, &profile->arena);
 }
 
@@ -58,24 +62,26 @@ static void check_build(struct profile *profile)
         if (command->status)
             VEC_PUSH(&failed, command->sources.count ? command->sources.items[0] : command->output);
     if (failed.count)
-        report(profile, RULE_COMMAND_FAILED, SEVERITY_WARNING,
-               "Not counted: %s that did not succeed.",
+        report(profile, RULE_COMMAND_FAILED, SEVERITY_WARNING, "Not counted: %s that failed.",
                count_with_examples(profile, &failed, "command"));
     VEC_FREE(&failed);
 }
 
-static void check_mixture(struct profile *profile)
+static void check_mixed_builds(struct profile *profile)
 {
     string_list others = {0};
     VEC_EACH (unit, &profile->units)
         if (profile->build.known && unit->command == NO_INDEX)
             VEC_PUSH(&others, unit->path);
+    const char *addition = "another profile";
+    if (others.count)
+        addition = count_with_examples(profile, &others, "other unit");
     if (others.count || profile->builds.count > 1)
         report(
             profile, RULE_MIXED_BUILDS, SEVERITY_WARNING,
             "The figures add up more than one build: the inputs hold a profile and %s. Name just "
             "one folder if that is not what you meant.",
-            others.count ? count_with_examples(profile, &others, "other unit") : "another profile");
+            addition);
     VEC_FREE(&others);
 }
 
@@ -97,10 +103,12 @@ static void check_launcher_problems(struct profile *profile)
     struct map reported = {0};
     for (size_t i = 0; i < profile->commands.count; i++) {
         const char *problem = profile->commands.items[i].problem;
-        name_id name = names_intern(profile->names, str_from(problem));
-        if (!*problem || profile->commands.items[i].status ||
-            map_get_or_put(&reported, name, i) != i)
+        if (!*problem || profile->commands.items[i].status)
             continue;
+        name_id name = names_intern(profile->names, str_from(problem));
+        if (map_get(&reported, name) != MAP_ABSENT)
+            continue;
+        map_put(&reported, name, 0);
         string_list sources = {0};
         VEC_EACH (command, &profile->commands)
             if (!command->status && command->sources.count &&
@@ -118,11 +126,13 @@ static uint64_t name_key(str path)
     return database_object_key(path_name(path));
 }
 
-// What does not lead to an object, such as a trace from -ftime-trace=DIR, is matched by name.
+// A trace that is not beside an object, as with -ftime-trace=DIR, is matched by file name alone.
 static void mark_traced(struct map *traced, const struct map *objects, str absolute)
 {
     uint64_t key = database_object_key(absolute);
-    map_put(traced, map_get(objects, key) == MAP_ABSENT ? name_key(absolute) : key, 0);
+    if (map_get(objects, key) == MAP_ABSENT)
+        key = name_key(absolute);
+    map_put(traced, key, 0);
 }
 
 static void check_objects(struct profile *profile)
@@ -159,11 +169,11 @@ static void check_objects(struct profile *profile)
 static void find_missing_archs(struct profile *profile, struct unit *unit)
 {
     // A pass that is known only by its vendor could be any of those that were asked for.
-    bool has_vague = false;
+    bool has_generic = false;
     VEC_EACH (entry, &unit->archs)
-        has_vague |= arch_is_generic(profile_text(profile, entry->arch));
+        has_generic |= arch_is_generic(profile_text(profile, entry->arch));
     VEC_EACH (arch, &unit->wanted_archs)
-        if (!has_vague &&
+        if (!has_generic &&
             !arch_list_find(&unit->archs, names_intern(profile->names, str_from(*arch))))
             VEC_PUSH(&unit->missing_archs, *arch);
     bool host_only = unit->archs.count == 1 && unit->archs.items[0].arch == profile->host;
@@ -247,21 +257,24 @@ static void check_granularity(struct profile *profile)
     struct arena *arena = &profile->arena;
     if (times->unseen_instantiation_ns + times->unseen_header_ns <= times->total_ns / 20)
         return;
-    report(profile, RULE_UNDER_GRANULARITY, SEVERITY_NOTE,
-           "At least %s of template time and %s of header time lie in spans under the granularity "
-           "(%s). That time is charged to whatever encloses it, and the counts leave it out. For "
-           "all of it use `kernkit profile --granularity 1` or `-ftime-trace-granularity=1`.",
-           quantity_duration(arena, times->unseen_instantiation_ns),
-           quantity_duration(arena, times->unseen_header_ns),
-           quantity_duration(arena, profile_granularity_ns(profile)));
+    report(
+        profile, RULE_UNDER_GRANULARITY, SEVERITY_NOTE,
+        "At least %s of template time and %s of header time are in events shorter than the trace "
+        "granularity (%s). That time is charged to the enclosing event, and the counts leave it "
+        "out. To record it, use `kernkit profile --granularity 1` or `-ftime-trace-granularity=1`.",
+        quantity_duration(arena, times->unseen_instantiation_ns),
+        quantity_duration(arena, times->unseen_header_ns),
+        quantity_duration(arena, profile_granularity_ns(profile)));
 }
 
 static bool find_source(const struct profile *profile, const struct unit *unit, struct arena *arena,
                         struct stat *status)
 {
     const char *source = profile_text(profile, unit->source).data;
-    if (!*source || source[0] == '/')
-        return *source && stat(source, status) == 0;
+    if (!*source)
+        return false;
+    if (source[0] == '/')
+        return stat(source, status) == 0;
     str folder = str_from(profile->inputs.items[unit->files.items[0]].absolute);
     for (int i = 0; i < SOURCE_SEARCH_DEPTH && folder.length > 1; i++) {
         folder = path_folder(folder);
@@ -271,7 +284,7 @@ static bool find_source(const struct profile *profile, const struct unit *unit, 
     return false;
 }
 
-static void check_freshness(struct profile *profile)
+static void check_stale_traces(struct profile *profile)
 {
     string_list units = {0};
     VEC_EACH (unit, &profile->units) {
@@ -296,19 +309,21 @@ static void check_freshness(struct profile *profile)
     VEC_FREE(&units);
 }
 
-// Compilers time themselves by the clock, and so count their waits for a core.
-static void check_crowding(struct profile *profile)
+// Compilers measure wall time, which includes any time spent waiting for a core.
+static void check_overload(struct profile *profile)
 {
     int64_t wall_ns = 0, waited_ns = 0;
     VEC_EACH (command, &profile->commands) {
-        wall_ns += command->cpu_ns ? command->wall_ns : 0;
-        waited_ns += command->cpu_ns ? MAX(command->wall_ns - command->cpu_ns, 0) : 0;
+        if (!command->cpu_ns)
+            continue;
+        wall_ns += command->wall_ns;
+        waited_ns += MAX(command->wall_ns - command->cpu_ns, 0);
     }
-    if (waited_ns >= MAX(wall_ns / 4, (int64_t)MIN_CROWDING_S * NS_PER_S))
+    if (waited_ns >= MAX(wall_ns / 4, (int64_t)MIN_OVERLOAD_S * NS_PER_S))
         report(profile, RULE_CROWDED_MACHINE, SEVERITY_WARNING,
-               "The compilers were kept waiting for %s of their time: they used %s of CPU in %s. "
-               "That inflates the times here, and not evenly. Profile on an idle machine, with no "
-               "more jobs than cores.",
+               "The machine was overloaded: the compilers waited for %s of their time, and used %s "
+               "of CPU time in %s. That inflates the times in this report unevenly. Profile on an "
+               "idle machine, with no more jobs than cores.",
                quantity_share(&profile->arena, waited_ns, wall_ns),
                quantity_duration(&profile->arena, wall_ns - waited_ns),
                quantity_duration(&profile->arena, wall_ns));
@@ -323,33 +338,34 @@ static void check_schedule(struct profile *profile)
     const char *source = prose_code(arena, profile_short_path(profile, str_from(schedule->source)));
     if (!profile->units.count)
         report(profile, RULE_NO_TRACES, SEVERITY_NOTE,
-               "There are no traces, so this is what %s alone shows. `kernkit profile` adds "
+               "There are no traces, so this report is based only on %s. `kernkit profile` adds "
                "architectures, templates, headers and memory.",
                source);
     if (profile->schedules.count > 1)
         report(profile, RULE_SEVERAL_SCHEDULES, SEVERITY_NOTE,
-               "The inputs hold the schedules of %zu builds, which are taken to run side by side. "
+               "The inputs hold the schedules of %zu builds, which are assumed to run in parallel. "
                "The wall times are those of the longest, from %s.",
                profile->schedules.count, source);
     if (schedule->earlier_count)
         report(profile, RULE_PARTIAL_BUILD, SEVERITY_NOTE,
-               "The schedule is of the last of %" PRId64
+               "The schedule shows the last of %" PRId64
                " builds in ninja's log, which ran %s and left "
                "%s up to date. The advice and `kernkit whatif --clean` replay them all.",
                schedule->runs, quantity_of(arena, schedule->ran_count, "step"),
                quantity_count(arena, schedule->earlier_count));
     if (*schedule->problem)
         report(profile, RULE_NO_GRAPH, SEVERITY_WARNING,
-               "What each step waits for is a guess, because the manifest could not be used: %s.",
+               "The dependencies between steps are guessed, because the ninja manifest could not "
+               "be used: %s.",
                schedule->problem);
 }
 
-void gaps_find(struct profile *profile)
+void missing_data_find(struct profile *profile)
 {
     static void (*const checks[])(struct profile *) = {
-        check_build,       check_mixture,     check_skipped,   check_devices,
-        check_device_code, check_objects,     check_freshness, check_launcher_problems,
-        check_nvcc,        check_granularity, check_crowding,  check_schedule,
+        check_build,       check_mixed_builds, check_skipped,      check_devices,
+        check_device_code, check_objects,      check_stale_traces, check_launcher_problems,
+        check_nvcc,        check_granularity,  check_overload,     check_schedule,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

@@ -1,4 +1,4 @@
-#include "build_time/import/vocabulary.h"
+#include "build_time/import/event_table.h"
 
 #include "build_time/model/profile.h"
 #include "common/base/buffer.h"
@@ -8,7 +8,7 @@
 #include "common/base/quantity.h"
 
 // What an event's argument holds.
-enum argument {
+enum event_argument {
     ARGUMENT_UNUSED,
     ARGUMENT_TEMPLATE,
     ARGUMENT_COUNT,
@@ -21,13 +21,13 @@ enum argument {
     ARGUMENT_LABEL_FUNCTION,
 };
 
-struct meaning {
+struct event_type {
     const char *name;
     enum span_kind kind;
-    enum argument argument;
+    enum event_argument argument;
 };
 
-static const struct meaning known_events[] = {
+static const struct event_type known_events[] = {
     // clang and lld
     {"ExecuteCompiler", SPAN_COMPILER, ARGUMENT_UNUSED},
     {"ExecuteLinker", SPAN_LINKER, ARGUMENT_UNUSED},
@@ -76,7 +76,7 @@ static const struct meaning known_events[] = {
 };
 
 // Any other name is taken for an LLVM pass, and backend.c drops it if it turns out to lie in the
-// front end. These are only a short cut, past the commonest of those.
+// front end. These prefixes are only a shortcut for the most common such events.
 static const char *const frontend_prefixes[] = {"Parse", "Evaluate", "is", "CheckConstraint"};
 
 static const struct {
@@ -87,82 +87,82 @@ static const struct {
     {"X86", TARGET_CPU},       {"AArch64", TARGET_CPU}, {"PowerPC", TARGET_CPU},
 };
 
-// An event name or a pass name. A few hundred of them make up millions of events.
-struct term {
+// A cached event name or pass name. A few hundred of them make up millions of events.
+struct cached_name {
     str text;
     name_id id;
     uint8_t kind, argument, targets;
 };
 
 enum {
-    TERM_CACHE_BITS = 11,
+    NAME_CACHE_BITS = 11,
 };
 
 // Leaves room for the sums of times to stay within 64 bits.
-#define LATEST_TIME_NS (INT64_C(1) << 61)
+#define MAX_TIMESTAMP_NS (INT64_C(1) << 61)
 
-struct vocabulary {
+struct event_table {
     struct names *names;
-    struct term terms[1 << TERM_CACHE_BITS];
+    struct cached_name cache[1 << NAME_CACHE_BITS];
     // Runs of passes work on one function, whose name is often kilobytes long. Unlike the
-    // interned one, this copy is in the cache.
+    // interned one, this copy is in the CPU's cache.
     struct buffer last_function;
     name_id last_function_id;
-    // Paths as written, to their normalized names; and those with a line, to both in one name.
-    struct map paths, places;
+    struct map paths;     // from a path as written to its normalized name
+    struct map locations; // from a path and a line to the name "path:line"
 };
 
-struct vocabulary *vocabulary_create(struct names *names)
+struct event_table *event_table_create(struct names *names)
 {
-    struct vocabulary *vocabulary = memory_zeroed(1, sizeof *vocabulary);
-    vocabulary->names = names;
-    for (size_t i = 0; i < COUNT_OF(vocabulary->terms); i++)
-        vocabulary->terms[i].text = STR("");
-    return vocabulary;
+    struct event_table *table = memory_zeroed(1, sizeof *table);
+    table->names = names;
+    for (size_t i = 0; i < COUNT_OF(table->cache); i++)
+        table->cache[i].text = STR("");
+    return table;
 }
 
-void vocabulary_destroy(struct vocabulary *vocabulary)
+void event_table_destroy(struct event_table *table)
 {
-    buffer_free(&vocabulary->last_function);
-    map_free(&vocabulary->paths);
-    map_free(&vocabulary->places);
-    free(vocabulary);
+    buffer_free(&table->last_function);
+    map_free(&table->paths);
+    map_free(&table->locations);
+    free(table);
 }
 
-static struct meaning meaning_of(str name)
+static struct event_type classify(str name)
 {
     for (size_t i = 0; i < COUNT_OF(known_events); i++)
         if (str_is(name, known_events[i].name))
             return known_events[i];
     if (str_starts(name, "Total "))
-        return (struct meaning){.kind = SPAN_TOTAL_OTHER, .argument = ARGUMENT_COUNT};
+        return (struct event_type){.kind = SPAN_TOTAL_OTHER, .argument = ARGUMENT_COUNT};
     for (size_t i = 0; i < COUNT_OF(frontend_prefixes); i++)
         if (str_starts(name, frontend_prefixes[i]))
-            return (struct meaning){.kind = SPAN_IGNORED};
+            return (struct event_type){.kind = SPAN_IGNORED};
 
     // Passes are named after their C++ class; lld's and nvcc's steps are phrases.
     str class_name = str_take(name, str_find(name, "<"));
     if (!name.length || str_contains(class_name, " "))
-        return (struct meaning){.kind = SPAN_IGNORED};
-    bool manages = str_ends(class_name, "PassManager") || str_ends(class_name, "Adaptor") ||
-                   STR_IS_ANY(class_name, "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass");
+        return (struct event_type){.kind = SPAN_IGNORED};
+    bool is_manager = str_ends(class_name, "PassManager") || str_ends(class_name, "Adaptor") ||
+                      STR_IS_ANY(class_name, "DevirtSCCRepeatedPass", "ModuleInlinerWrapperPass");
     bool on_functions = str_starts(name, "PassManager<") && str_ends(name, "Function>");
-    return (struct meaning){.kind = manages ? SPAN_PASS_MANAGER : SPAN_PASS,
-                            .argument = on_functions ? ARGUMENT_FUNCTION : ARGUMENT_IR_UNIT};
+    return (struct event_type){.kind = is_manager ? SPAN_PASS_MANAGER : SPAN_PASS,
+                               .argument = on_functions ? ARGUMENT_FUNCTION : ARGUMENT_IR_UNIT};
 }
 
-static void learn_term(struct vocabulary *vocabulary, struct term *term, str text)
+static void fill_cache_entry(struct event_table *table, struct cached_name *entry, str text)
 {
-    struct meaning meaning = meaning_of(text);
-    name_id id = names_intern(vocabulary->names, text);
-    *term = (struct term){names_text(vocabulary->names, id), id, (uint8_t)meaning.kind,
-                          (uint8_t)meaning.argument, 0};
+    struct event_type type = classify(text);
+    name_id id = names_intern(table->names, text);
+    *entry = (struct cached_name){names_text(table->names, id), id, (uint8_t)type.kind,
+                                  (uint8_t)type.argument, 0};
     for (size_t i = 0; i < COUNT_OF(target_words); i++)
         if (str_contains(text, target_words[i].word))
-            term->targets |= (uint8_t)target_words[i].target;
+            entry->targets |= (uint8_t)target_words[i].target;
 }
 
-static size_t term_slot(str text)
+static size_t cache_slot(str text)
 {
     uint64_t head = 0, middle = 0, tail = 0;
     if (text.length >= sizeof head) {
@@ -175,58 +175,61 @@ static size_t term_slot(str text)
     }
     uint64_t mixed = head * UINT64_C(0x9e3779b97f4a7c15) + middle * UINT64_C(0xc2b2ae3d27d4eb4f) +
                      (tail + text.length) * UINT64_C(0x165667b19e3779f9);
-    return (size_t)(mixed >> (64 - TERM_CACHE_BITS));
+    return (size_t)(mixed >> (64 - NAME_CACHE_BITS));
 }
 
 // A text may sit in either of two neighbouring slots, so that two common ones cannot keep
 // evicting each other.
-static inline const struct term *find_term(struct vocabulary *vocabulary, str text)
+static inline const struct cached_name *look_up(struct event_table *table, str text)
 {
-    size_t slot = term_slot(text);
-    struct term *first = &vocabulary->terms[slot], *second = &vocabulary->terms[slot ^ 1];
+    size_t slot = cache_slot(text);
+    struct cached_name *first = &table->cache[slot];
+    struct cached_name *second = &table->cache[slot ^ 1];
     if (str_equal(first->text, text))
         return first;
     if (str_equal(second->text, text))
         return second;
     if (first->id)
         *second = *first;
-    learn_term(vocabulary, first, text);
+    fill_cache_entry(table, first, text);
     return first;
 }
 
-static name_id intern_function(struct vocabulary *vocabulary, str symbol)
+static name_id intern_function(struct event_table *table, str symbol)
 {
-    if (!str_equal(symbol, buffer_str(&vocabulary->last_function))) {
-        vocabulary->last_function_id = names_intern(vocabulary->names, symbol);
-        vocabulary->last_function.length = 0;
-        buffer_append(&vocabulary->last_function, symbol);
+    if (!str_equal(symbol, buffer_str(&table->last_function))) {
+        table->last_function_id = names_intern(table->names, symbol);
+        table->last_function.length = 0;
+        buffer_append(&table->last_function, symbol);
     }
-    return vocabulary->last_function_id;
+    return table->last_function_id;
 }
 
-static name_id intern_path(struct vocabulary *vocabulary, str path)
+static name_id intern_path(struct event_table *table, str path)
 {
+    if (!path.length)
+        return NAME_NONE;
     uint64_t key = hash_key(path);
-    name_id id = path.length ? map_get(&vocabulary->paths, key) : NAME_NONE;
+    name_id id = map_get(&table->paths, key);
     if (id == MAP_ABSENT) {
         struct arena arena = {0};
-        id = names_intern(vocabulary->names, str_from(path_normalize(&arena, path)));
-        map_put(&vocabulary->paths, key, id);
+        id = names_intern(table->names, str_from(path_normalize(&arena, path)));
+        map_put(&table->paths, key, id);
         arena_free(&arena);
     }
     return id;
 }
 
-static name_id intern_place(struct vocabulary *vocabulary, const struct trace_event *event)
+static name_id intern_location(struct event_table *table, const struct trace_event *event)
 {
-    name_id path = intern_path(vocabulary, event->file);
+    name_id path = intern_path(table, event->file);
     uint32_t line = (uint32_t)MIN(MAX(event->line, 0), INT32_MAX);
-    name_id id = map_get(&vocabulary->places, map_pair(path, line));
+    name_id id = map_get(&table->locations, map_pair(path, line));
     if (id == MAP_ABSENT) {
         struct buffer text = {0};
-        buffer_printf(&text, "%s:%u", names_text(vocabulary->names, path).data, line);
-        id = names_intern(vocabulary->names, buffer_str(&text));
-        map_put(&vocabulary->places, map_pair(path, line), id);
+        buffer_printf(&text, "%s:%u", names_text(table->names, path).data, line);
+        id = names_intern(table->names, buffer_str(&text));
+        map_put(&table->locations, map_pair(path, line), id);
         buffer_free(&text);
     }
     return id;
@@ -255,7 +258,8 @@ static str function_in(str unit)
     return unit;
 }
 
-// The family that nvcc puts first has no template arguments, but a lambda in it has brackets.
+// Takes the full name out of "family [full name]". The family may hold a lambda, which has
+// brackets.
 static str nvcc_template_name(str detail)
 {
     for (str rest = detail; str_ends(rest, "]");) {
@@ -270,10 +274,10 @@ static str nvcc_template_name(str detail)
     return detail;
 }
 
-static void read_argument(struct vocabulary *vocabulary, enum argument argument,
+static void read_argument(struct event_table *table, enum event_argument argument,
                           const struct trace_event *event, struct span *span)
 {
-    const struct term *pass = NULL;
+    const struct cached_name *pass = NULL;
     str function;
     switch (argument) {
     case ARGUMENT_UNUSED:
@@ -282,64 +286,70 @@ static void read_argument(struct vocabulary *vocabulary, enum argument argument,
         span->count = (uint32_t)MIN(MAX(event->count, 0), UINT32_MAX);
         break;
     case ARGUMENT_TEMPLATE:
-        span->name = names_intern(vocabulary->names, event->detail);
-        span->place = event->file.length ? intern_place(vocabulary, event) : NAME_NONE;
+        span->name = names_intern(table->names, event->detail);
+        if (event->file.length)
+            span->location = intern_location(table, event);
         break;
     case ARGUMENT_PATH:
-        span->name = intern_path(vocabulary, event->detail);
+        span->name = intern_path(table, event->detail);
         break;
     case ARGUMENT_NVCC_TEMPLATE:
-        span->name = names_intern(vocabulary->names, nvcc_template_name(event->detail));
+        span->name = names_intern(table->names, nvcc_template_name(event->detail));
         break;
     case ARGUMENT_PASS:
-        pass = find_term(vocabulary, event->detail);
+        pass = look_up(table, event->detail);
         span->name = pass->id;
         span->targets = pass->targets;
         break;
     case ARGUMENT_FUNCTION:
-        span->function = intern_function(vocabulary, event->detail);
+        span->function = intern_function(table, event->detail);
         break;
     case ARGUMENT_IR_UNIT:
         function = function_in(event->detail);
-        span->function = function.length ? intern_function(vocabulary, function) : NAME_NONE;
+        if (function.length)
+            span->function = intern_function(table, function);
         break;
     case ARGUMENT_LABEL:
-        span->name = names_intern(vocabulary->names, event->label);
+        span->name = names_intern(table->names, event->label);
         break;
     case ARGUMENT_LABEL_FUNCTION:
-        span->function = intern_function(vocabulary, event->label);
+        span->function = intern_function(table, event->label);
         break;
     }
 }
 
 static void read_times(const struct trace_event *event, int64_t duration_ns, struct span *span)
 {
-    bool usable = event->start_ns > -LATEST_TIME_NS && event->start_ns < LATEST_TIME_NS &&
+    bool usable = event->start_ns > -MAX_TIMESTAMP_NS && event->start_ns < MAX_TIMESTAMP_NS &&
                   duration_ns >= 0 && duration_ns <= MAX_DURATION_NS;
-    span->start_ns = usable ? event->start_ns : (int64_t)event->offset;
-    span->end_ns = usable ? event->start_ns + duration_ns : 0;
-    span->kind = usable ? span->kind : SPAN_MALFORMED;
+    if (usable) {
+        span->start_ns = event->start_ns;
+        span->end_ns = event->start_ns + duration_ns;
+    } else {
+        span->start_ns = (int64_t)event->offset;
+        span->kind = SPAN_MALFORMED;
+    }
 }
 
-bool vocabulary_convert(struct vocabulary *vocabulary, const struct trace_event *event,
-                        struct span *span)
+bool event_table_convert(struct event_table *table, const struct trace_event *event,
+                         struct span *span)
 {
-    const struct term *term = find_term(vocabulary, event->name);
+    const struct cached_name *entry = look_up(table, event->name);
     *span = (struct span){.pid = (uint32_t)event->pid,
                           .tid = (uint32_t)event->tid,
-                          .name = term->id,
-                          .kind = term->kind,
-                          .targets = term->targets};
-    bool is_metadata = term->kind == SPAN_PROCESS_NAME || term->kind == SPAN_THREAD_NAME;
+                          .name = entry->id,
+                          .kind = entry->kind,
+                          .targets = entry->targets};
+    bool is_metadata = entry->kind == SPAN_PROCESS_NAME || entry->kind == SPAN_THREAD_NAME;
 
     if (event->phase == 'X' && !is_metadata) {
         read_times(event, event->duration_ns, span);
-    } else if (term->kind == SPAN_HEADER && (event->phase == 'b' || event->phase == 'e')) {
+    } else if (entry->kind == SPAN_HEADER && (event->phase == 'b' || event->phase == 'e')) {
         span->kind = event->phase == 'b' ? SPAN_HEADER_BEGIN : SPAN_HEADER_END;
         read_times(event, 0, span);
     } else if (event->phase != 'M' || !is_metadata) {
         return false;
     }
-    read_argument(vocabulary, term->argument, event, span);
+    read_argument(table, entry->argument, event, span);
     return true;
 }
