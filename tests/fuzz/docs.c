@@ -1,6 +1,6 @@
-// Whatever a project's files hold, it gets a page in each format, in which only code blocks can
-// have markup that we did not write. The input is a C++ file, a header, two Python files, more of
-// build.toml or all of it, and a README, with a form feed after each.
+// Any project must give a page in each format, and its text must not be able to add markup outside
+// code blocks. The input is a C++ file, a header, two Python files, part or all of build.toml and a
+// README, separated by form feeds.
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "fuzz.h"
@@ -15,7 +15,8 @@
 static void check_tags(str html)
 {
     for (str_next(&html, '<'); html.length; str_next(&html, '<')) {
-        str tag = str_drop(html, str_starts(html, "/"));
+        str tag = html;
+        str_cut_prefix(&tag, "/");
         tag = str_take(tag, strcspn(tag.data, " >"));
         CHECK(STR_IS_ANY(tag, "h1", "h2", "h3", "h4", "h5", "h6", "p", "ul", "ol", "li", "a",
                          "code", "pre", "strong", "div", "table", "tr", "th", "td", "details",
@@ -24,22 +25,22 @@ static void check_tags(str html)
 }
 
 // A README is refused and left alone, or it gets the page once and keeps what is around it.
-static void check_readme(const char *folder, str old, struct edition edition, struct arena *arena)
+static void check_readme(const char *folder, str old, struct page_text page, struct arena *arena)
 {
     const char *path = path_join(arena, folder, "README.md");
     struct error error;
     uint32_t line = 0;
     str now;
     CHECK(file_write(path, old, &error));
-    enum publish_result result = publish(path, folder, edition, PUBLISH_WRITE, &line, &error);
+    enum publish_result result = publish(path, folder, page, PUBLISH_WRITE, &line, &error);
     CHECK(file_read(path, arena, &now, &error));
     if (result != PUBLISH_WRITTEN) {
         CHECK(str_equal(now, old));
         return;
     }
-    CHECK(publish(path, folder, edition, PUBLISH_CHECK, &line, &error) == PUBLISH_CURRENT);
-    str before = str_take(old, str_find(old, "<!-- kernkit:start")),
-        after = str_drop(old, str_find_last(old, "kernkit:end -->"));
+    CHECK(publish(path, folder, page, PUBLISH_CHECK, &line, &error) == PUBLISH_CURRENT);
+    str before = str_take(old, str_find(old, "<!-- kernkit:start"));
+    str after = str_drop(old, str_find_last(old, "kernkit:end -->"));
     CHECK(!str_trim(old).length || (str_equal(str_take(now, before.length), before) &&
                                     str_equal(str_drop(now, now.length - after.length), after)));
 }
@@ -50,10 +51,10 @@ static void check_pages(const struct reference *reference, const char *folder, s
     page_write(&html, reference, "..");
     check_tags(str_from(arena_copy(&html.arena, article_finish(&html))));
     page_write(&markdown, reference, "..");
-    struct edition edition = publish_wrap(&markdown, "p");
-    CHECK(str_find(edition.part, "<!-- kernkit:end -->") ==
-          str_find_last(edition.part, "<!-- kernkit:end -->"));
-    check_readme(folder, readme, edition, &markdown.arena);
+    struct page_text page = publish_wrap(&markdown, "p");
+    CHECK(str_find(page.part, "<!-- kernkit:end -->") ==
+          str_find_last(page.part, "<!-- kernkit:end -->"));
+    check_readme(folder, readme, page, &markdown.arena);
     json_t *json = reference_json(reference);
     CHECK(json_is_array(json_object_get(json, "findings")) &&
           json_is_string(json_object_get(json, "name")));

@@ -1,4 +1,4 @@
-// Each line is a schema. One that parses can be spelt again, and then means the same.
+// Each line is a schema. One that parses must parse to the same thing after it is formatted.
 #include "kernel_docs/extract/schema.h"
 
 #include "common/formats/source_text.h"
@@ -12,7 +12,7 @@ static void check_same(const schema_argument_list *a, const schema_argument_list
         CHECK(strcmp(left->name, right->name) == 0 && strcmp(left->type, right->type) == 0);
         CHECK(left->is_mutated == right->is_mutated &&
               left->is_keyword_only == right->is_keyword_only);
-        CHECK(left->value ? right->value && strcmp(left->value, right->value) == 0 : !right->value);
+        CHECK(strcmp(text_or(left->default_value, ""), text_or(right->default_value, "")) == 0);
     }
 }
 
@@ -24,11 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct schema first, second;
         if (schema_parse(str_next(&rest, '\n'), &first, &arena))
             continue;
-        CHECK(!schema_parse(str_from(schema_spell("op", &first, size % 100, &arena)), &second,
+        CHECK(!schema_parse(str_from(schema_format("op", &first, size % 100, &arena)), &second,
                             &arena));
         check_same(&first.arguments, &second.arguments);
         check_same(&first.returns, &second.returns);
-        CHECK(first.takes_more == second.takes_more && first.returns_more == second.returns_more);
+        CHECK(first.is_vararg == second.is_vararg && first.is_varret == second.is_varret);
     }
     arena_free(&arena);
     return 0;

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from support.kernel_projects import BINDING, INIT, findings, library, manifest, messages, page, project
-from support.kernel_projects import read, reference
+from support.kernel_projects import BINDING, INIT, findings, library, manifest, messages, page
+from support.kernel_projects import project, read, reference
 from support.programs import kernkit, names, write
 
 KERNEL = '[kernel.k]\ndepends = ["torch"]\nsrc = ["k.cu"]\n'
 GENERAL = '[general]\nname = "demo"\n'
-FOURTH = GENERAL + 'version = 3\nlicense = "MIT"\nbackends = ["rocm"]\n'
+EDITION_4 = GENERAL + 'version = 3\nlicense = "MIT"\nbackends = ["rocm"]\n'
 
 
 @pytest.mark.parametrize(
@@ -43,9 +43,9 @@ FOURTH = GENERAL + 'version = 3\nlicense = "MIT"\nbackends = ["rocm"]\n'
             ["cpu", "tpu"],
             {},
         ),
-        (FOURTH + '[torch-noarch]\nrocm_archs = ["gfx942"]', 4, ["rocm"], {}),
+        (EDITION_4 + '[torch-noarch]\nrocm_archs = ["gfx942"]', 4, ["rocm"], {}),
         (
-            FOURTH + 'edition = 5\nkernel-depends = [{repo-id = "a/b", version = 1}]\n'
+            EDITION_4 + 'edition = 5\nkernel-depends = [{repo-id = "a/b", version = 1}]\n'
             '[torch]\nstable-abi = {rocm = "2.9"}\n' + KERNEL + 'backend = "rocm"',
             5,
             ["rocm"],
@@ -53,7 +53,7 @@ FOURTH = GENERAL + 'version = 3\nlicense = "MIT"\nbackends = ["rocm"]\n'
         ),
     ],
 )
-def test_each_edition(text, edition, backends, kernels):
+def test_each_edition_is_read(text, edition, backends, kernels):
     result = reference({"build.toml": text, "k.cu": ""})
     assert (result["edition"], result["backends"]) == (edition, backends)
     assert {kernel["name"]: kernel["backend"] for kernel in result["kernels"]} == kernels
@@ -76,17 +76,17 @@ def test_each_edition(text, edition, backends, kernels):
         (KERNEL + 'bakend = "cuda"', "unknown-key", 12, "did you mean `backend`?"),
         (KERNEL + 'backend = "cuda"\nrocm-archs = []', "unknown-key", 13, "is for ROCm kernels"),
         (KERNEL, "missing-key", 9, "[kernel.k] needs `backend`"),
-        ("universal = true", "unknown-key", 9, "ends with edition 1"),
+        ("universal = true", "unknown-key", 9, "was removed after edition 1"),
         ('include = "a"', "bad-value", 9, "must be a list of strings"),
     ],
 )
-def test_mistakes_in_keys(more, rule, line, message):
+def test_mistakes_in_keys_are_reported(more, rule, line, message):
     result = reference({"k.cu": ""}, more=more)
     assert findings(result) == [(rule, "error", "build.toml", line)]
     assert message in messages(result)
 
 
-def test_mistakes_in_lists_of_sources():
+def test_mistakes_in_lists_of_sources_are_reported():
     kernels = (
         '[kernel.k]\nbackend = "cuda"\nsrc = [\n"k.cu",\n"gone.cu",\n"./k.cu",\n"torch-ext",\n]'
     )
@@ -98,7 +98,7 @@ def test_mistakes_in_lists_of_sources():
     ]
 
 
-def test_includes_of_unlisted_files():
+def test_includes_of_unlisted_files_are_reported():
     binding = """
         #include <vector>
         #include "registration.h"
@@ -129,7 +129,7 @@ def test_includes_of_unlisted_files():
     ]
 
 
-def test_another_kernels_header_does_not_stand_in_for_an_unlisted_one():
+def test_another_kernels_header_does_not_satisfy_an_unlisted_include():
     files = {"a/a.cu": '#include "util.h"', "a/util.h": "", "b/util.h": ""}
     kernels = '[kernel.b]\nbackend = "cpu"\ninclude = ["b"]\nsrc = ["b/util.h"]'
     result = reference(files, sources=[BINDING, "a/a.cu"], more=kernels)
@@ -151,7 +151,7 @@ def test_a_native_file_that_cannot_be_parsed_is_a_finding(broken):
         ('[general]\nname = "../up"', "build.toml:2: the name '../up' may have only"),
     ],
 )
-def test_a_manifest_that_gives_nothing_to_go_on(text, message):
+def test_a_manifest_that_is_not_toml_or_has_no_valid_name_is_refused(text, message):
     write("build.toml", text)
     assert message in kernkit("docs", status=2).stderr
     assert os.listdir() == ["build.toml"]

@@ -69,7 +69,7 @@ def test_comments_strings_dead_code_and_pybind_are_not_ops():
     assert names(reference(binding=source)["ops"]) == ["real"]
 
 
-def test_only_listed_files_exist():
+def test_only_listed_files_are_read():
     files = {
         "torch-ext/more.inc": 'ops.def("listed() -> ()");',
         "torch-ext/hidden.inc": 'ops.def("unlisted_header() -> ()");',
@@ -173,7 +173,7 @@ def test_flags_of_build_toml_decide_conditions():
     assert names(result["ops"]) == ["a"]
 
 
-def test_a_macro_with_two_possible_meanings_gives_both():
+def test_a_macro_with_two_possible_definitions_gives_both():
     macros = (
         '#ifdef X\n#define D ops.def("a() -> ()")\n#else\n#define D ops.def("b() -> ()")\n#endif\n'
     )
@@ -195,7 +195,7 @@ def test_a_macro_with_two_possible_meanings_gives_both():
         ('} static auto r = torch::RegisterOperators("f", &g); void h() {', []),
     ],
 )
-def test_what_cannot_be_resolved_is_said_and_raises_no_error(body, expected):
+def test_what_cannot_be_resolved_is_a_warning_and_raises_no_error(body, expected):
     result = reference(binding=library(body), init="from ._ops import ops\nops.f(1, 2, 3)")
     assert names(result["ops"]) == expected and not any(schemas(result))
     assert findings(result) == [("unresolved", "warning", BINDING, 2)]
@@ -375,7 +375,7 @@ def test_functions_are_looked_up_as_in_cxx():
     assert lines == [[6], [], [1]] and ops[0]["comment"].strip() == "Computes y = f(x);"
 
 
-def test_of_overloads_none_is_linked():
+def test_an_overloaded_function_is_not_linked():
     source = "void g(int) {}\nvoid g(float) {}\n" + library(f'ops.def("{F}", &g);')
     assert reference(binding=source)["ops"][0]["implementations"][0]["definitions"] == []
 
@@ -452,8 +452,8 @@ def test_defs_and_impls_need_each_other():
     assert by_name(result["ops"])["in_python"]["backends"] == ["cpu"]
 
 
-# What torch._C.parse_schema of PyTorch 2.13 says of each first argument: whether it is optional, is
-# written to, has a default and must be named. None is a refusal.
+# The first argument of each schema, as torch._C.parse_schema of PyTorch 2.13 reads it: (o)ptional,
+# (w)ritten to, with a (d)efault, (k)eyword-only. None means that PyTorch rejects the schema.
 PARSED = {
     "f(Tensor! x) -> ()": "w",
     "f(Tensor !x) -> ()": "w",
@@ -518,6 +518,8 @@ TOKENS = st.recursive(
 )
 
 
+@pytest.mark.slow
+@pytest.mark.asan
 @hypothesis.given(st.lists(TOKENS, min_size=7, max_size=7), st.sampled_from(["", "#y", "x##y"]))
 def test_macros_expand_as_in_a_real_preprocessor(bodies, special):
     heads = ["A", "B", "F(x)", f"G(x, y) {special}", "V(x, ...) __VA_ARGS__"]
@@ -546,8 +548,10 @@ EXPRESSIONS = st.recursive(
 )
 
 
+@pytest.mark.slow
+@pytest.mark.asan
 @hypothesis.given(st.lists(EXPRESSIONS, min_size=8, max_size=8))
-def test_conditions_hold_as_in_a_real_preprocessor(conditions):
+def test_conditions_evaluate_as_in_a_real_preprocessor(conditions):
     body = "".join(
         f'#if {c}\nops.def("op{i}() -> ()");\n#endif\n' for i, c in enumerate(conditions)
     )

@@ -1,6 +1,7 @@
-"""The page: what it says, how it renders, and the file that it goes into."""
+"""The generated page: its content, its rendering, and how its file is written."""
 
 import html.parser
+import json
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ import hypothesis
 import hypothesis.strategies as st
 import pytest
 
-from support.kernel_projects import INIT, MARKDOWN, library, page, project, read
+from support.kernel_projects import INIT, MARKDOWN, library, messages, page, project, read
 from support.programs import ROOT, kernkit, names, write
 
 START, END = "<!-- kernkit:start -->", "<!-- kernkit:end -->"
@@ -33,7 +34,7 @@ class Tree(html.parser.HTMLParser):
         self.text += data
 
 
-def test_the_examples_page_is_current_and_its_links_lead_somewhere():
+def test_the_examples_page_is_current_and_its_links_are_valid():
     example = ROOT / "examples/relu"
     assert "is up to date" in kernkit("docs", "--check", example).stderr
     text = (example / "docs/relu.md").read_text()
@@ -95,6 +96,19 @@ def test_an_op_shows_no_empty_column_and_no_condition_that_its_backend_implies()
     assert f"{name}(Tensor a)\n    -> (Tensor, Tensor)\n" in text
     assert "| Argument | Type |\n" in text
     assert re.findall("under `(.*)`", text) == ["#if defined(CPU_KERNEL) && FAST"]
+
+
+def test_a_json_page_keeps_the_wording_of_its_warnings():
+    """Users commit these pages, so a reworded warning would fail their `docs --check`."""
+    body = 'ops.def("f() -> ()");\nops.impl("f", device, &g);'
+    project(binding=library(body), init="def f(): pass\n__all__ = [f, *more()]")
+    kernkit("docs", "-o", "page.json")
+    assert messages(json.loads(Path("page.json").read_text())).splitlines() == [
+        "which dispatch key `device` is cannot be told without compiling the code",
+        "`__all__` holds `f` itself rather than its name in quotes, so `import *` fails",
+        "what this adds to `__all__` cannot be told without running the code",
+    ]
+    kernkit("docs", "-o", "page.json", "--check")
 
 
 def rendered_docstring(docstring):
@@ -173,6 +187,8 @@ HOSTILE = [
 ]
 
 
+@pytest.mark.slow
+@pytest.mark.asan
 @hypothesis.given(st.lists(st.sampled_from(HOSTILE), max_size=14).map("".join))
 def test_no_text_can_add_markup_or_break_a_table(text):
     comment = "".join(f"// {line}.\n" for line in text.split("\n"))
@@ -190,7 +206,7 @@ def test_no_text_can_add_markup_or_break_a_table(text):
         assert all(link.startswith(("#", "../torch-ext/")) for link in tree.links)
 
 
-def test_html_says_what_markdown_says():
+def test_html_and_markdown_have_the_same_text_and_links():
     example = ROOT / "examples/relu"
     ours = Tree(page(example, "--format=html").split("<article>")[1])
     theirs = Tree(MARKDOWN.render(page(example)))
@@ -218,7 +234,8 @@ def test_the_page_is_written_once_and_checked():
 
 def test_only_check_fails_on_errors_and_nothing_fails_on_warnings():
     project(root="p", init="__all__ = ['gone']")
-    expected = f"p/{INIT}:1: error: `gone` is in `__all__`, but is never bound [unbound-export]\n"
+    message = "`gone` is in `__all__`, but the module never defines or imports it"
+    expected = f"p/{INIT}:1: error: {message} [unbound-export]\n"
     assert kernkit("docs", "p").stderr.startswith(expected)
     assert kernkit("docs", "p", "--check", status=1).stderr.startswith(expected)
     write(f"p/{INIT}", "def f(): pass\n__all__ = [f]")
@@ -242,7 +259,7 @@ def test_only_the_part_between_the_markers_is_replaced(line_end):
 
 
 @pytest.mark.parametrize("name", ["docs/demo.md", "page.html", "page.json"])
-def test_a_file_of_someone_elses_needs_force(name):
+def test_a_file_that_kernkit_did_not_write_needs_force(name):
     project()
     mine = write(name, "Mine.")
     assert "--force" in kernkit("docs", "-o", name, status=2).stderr
@@ -254,11 +271,19 @@ def test_a_file_of_someone_elses_needs_force(name):
     assert "newer" in mine.read_text()
 
 
-@pytest.mark.parametrize("text", [START, END, f"{END}\n{START}", f"{START}\n{END}\n{START}\n{END}"])
-def test_broken_markers_lose_nothing_even_with_force(text):
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (START, "but has 1 and 0"),
+        (END, "but has 0 and 1"),
+        (f"{END}\n{START}", f"must have {START} before {END}"),
+        (f"{START}\n{END}\n{START}\n{END}", "but has 2 and 2"),
+    ],
+)
+def test_broken_markers_lose_nothing_even_with_force(text, message):
     project()
     write(PAGE, text)
-    assert "must have one" in kernkit("docs", "--force", status=2).stderr
+    assert message in kernkit("docs", "--force", status=2).stderr
     assert PAGE.read_text() == text
 
 
@@ -293,16 +318,16 @@ def test_one_broken_project_does_not_stop_the_others(many):
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["nowhere"], "cannot read nowhere"),
         (["all/group/one/torch-ext"], "there is no build.toml in"),
         (["all", "-o", "one.md"], "-o must name a folder"),
-        (["all", "-o", "site"], "both are called 'one'"),
-        (["all", "--check", "--force"], "cannot go with --force"),
+        (["all", "-o", "site"], "are both called 'one'"),
+        (["all", "--check", "--force"], "cannot be used with --force"),
     ],
 )
-def test_wrong_usage(many, words, message):
+def test_wrong_usage_is_refused_and_writes_nothing(many, args, message):
     shutil.copytree("all/group/one", "all/copy")
-    assert message in kernkit("docs", *words, status=2).stderr
+    assert message in kernkit("docs", *args, status=2).stderr
     assert os.listdir() == ["all"]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.kernel_projects import INIT, findings, library, messages, page, project, read, reference
+from support.kernel_projects import INIT, findings, library, messages, page, project
+from support.kernel_projects import read, reference
 from support.programs import by_name, names, run
 
 PACKAGE = "torch-ext/demo"
@@ -100,8 +101,10 @@ def test_layers_show_what_they_inherit(path):
     assert "class Norm(_Base):\n    has_backward = False\n\n    def forward(self, x): ..." in page()
 
 
+@pytest.mark.slow
+@pytest.mark.asan
 def test_signatures_and_docstrings_are_those_that_python_reads():
-    """The standard library has most of the language in it."""
+    """The standard library is the input because it uses most of the language."""
     library_folder = Path(sysconfig.get_paths()["stdlib"])
     modules = "argparse ast dataclasses difflib enum inspect statistics tarfile typing".split()
     files = {
@@ -152,7 +155,7 @@ def test_unbound_exports_are_those_on_which_python_fails():
 @pytest.mark.parametrize(
     "maker", ["def __getattr__(name): ...", "from torch import *", "globals().update(x)"]
 )
-def test_names_that_only_running_would_bind_are_no_error(maker):
+def test_names_bound_at_run_time_are_not_errors(maker):
     result = reference(init=f"{maker}\n__all__ = ['lazy', *more()]")
     assert kinds(result["public"]) == {"lazy": "unknown"}
     assert findings(result) == [("unresolved", "warning", INIT, 2)]
@@ -177,7 +180,7 @@ def test_import_cycles_end():
         ("x = [1)", 2),
     ],
 )
-def test_a_file_that_cannot_be_parsed_is_a_finding_and_the_rest_is_made(broken, line):
+def test_a_file_that_cannot_be_parsed_is_a_finding_and_the_page_is_still_written(broken, line):
     files = {f"{PACKAGE}/m.py": f"def good(): pass\n{broken}\ndef later(): pass"}
     result = reference(files, init="from .m import good, later\n__all__ = ['good', 'later']")
     assert kinds(result["public"]) == {"good": "function", "later": "unknown"}
@@ -185,7 +188,7 @@ def test_a_file_that_cannot_be_parsed_is_a_finding_and_the_rest_is_made(broken, 
     assert "may be incomplete" in page()
 
 
-def test_newer_syntax_is_no_fault():
+def test_newer_syntax_is_accepted():
     init = """
         type Pair[T] = tuple[T, T]
         def first[T](pair: Pair[T]) -> T:
@@ -235,7 +238,7 @@ OPS = library(
         ("self.ops.h(); 'ops.h()'  # ops.h()", None),
     ],
 )
-def test_uses_of_ops_are_held_against_their_schemas(use, rule):
+def test_uses_of_ops_are_checked_against_their_schemas(use, rule):
     init = f"import torch\nfrom ._ops import ops, add_op_namespace_prefix as prefix\n{use}"
     result = reference({f"{PACKAGE}/more.py": "def h(): pass"}, OPS, init)
     assert findings(result) == ([(rule, "error", INIT, 3)] if rule else [])
@@ -354,12 +357,12 @@ def test_any_number_of_device_types_is_read():
         "with contextlib.suppress(AttributeError): ops.f()",
     ],
 )
-def test_an_op_that_may_exist_or_may_be_spared_is_no_error(code):
+def test_an_op_that_may_exist_or_is_guarded_gives_only_a_warning(code):
     result = reference(init=f"import torch\nfrom ._ops import ops\n{code}")
     assert [finding[1:] for finding in findings(result)] == [("warning", INIT, 3)]
 
 
-# As torch.library.infer_schema of PyTorch 2.13 gives them. None is a refusal.
+# As torch.library.infer_schema of PyTorch 2.13 gives them. None means that it rejects the function.
 @pytest.mark.parametrize(
     "signature, types",
     [
@@ -390,7 +393,7 @@ def test_inferred_types(signature, types):
         "from .a import __all__\n__all__ += ['f']",
     ],
 )
-def test_all_may_take_in_that_of_another_module(listing):
+def test_all_may_include_that_of_another_module(listing):
     files = {f"{PACKAGE}/a.py": "def g(): pass\n__all__ = ['g']"}
     init = f"from . import a\nfrom .a import *\ndef f(x): 'Doc.'\nf = torch.compile(f)\n{listing}"
     result = reference(files, init=init)
@@ -398,7 +401,7 @@ def test_all_may_take_in_that_of_another_module(listing):
     assert result["public"][1]["docstring"] == "Doc." and not result["findings"]
 
 
-def test_a_name_that_may_be_several_things_or_nothing_says_so():
+def test_ambiguous_and_missing_imports_are_reported():
     files = {f"{PACKAGE}/{name}.py": "def f(): pass" for name in "ab"}
     init = (
         "if x: from .a import f\nelse: from .b import f\nfrom .gone import g\n__all__ = ['f', 'g']"

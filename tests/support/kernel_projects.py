@@ -21,7 +21,7 @@ def manifest(sources=(BINDING,), backends=("cpu", "cuda", "rocm"), name="demo", 
 
 
 def project(files=None, binding="", init="", root=".", **options):
-    """Texts lose their indentation and their first line end."""
+    """Writes a project. Texts are dedented and lose a leading newline."""
     files = {"build.toml": manifest(**options), BINDING: binding, INIT: init, **(files or {})}
     for path, text in files.items():
         is_text = isinstance(text, str)

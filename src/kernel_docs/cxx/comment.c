@@ -2,38 +2,50 @@
 
 #include "common/base/buffer.h"
 
-// Takes the last line out of a text that is empty or ends with a line end.
+// Removes and returns the last line of `text`, which is empty or ends with a newline.
 static str take_last_line(str *text)
 {
-    size_t end = text->length - (text->length > 0), start = end;
+    if (!text->length)
+        return *text;
+    size_t end = text->length - 1;
+    size_t start = end;
     while (start && text->data[start - 1] != '\n')
         start--;
     text->length = start;
     return (str){text->data + start, end - start};
 }
 
-// A sentence may end with a call, but has more words before it.
+// Whether a "//" line is commented-out code. A sentence can also end with a call, but it starts
+// with a capital and has at least three words before the bracket.
 static bool is_code(str line)
 {
-    str rest = str_trim(str_drop(line, strlen("//"))), head = str_trim(str_next(&rest, '('));
+    str rest = str_trim(str_drop(line, strlen("//")));
+    str head = str_trim(str_next(&rest, '('));
+    if (str_contains(line, ".def(") || str_contains(line, ".impl(") || str_is(head, "}"))
+        return true;
     bool is_sentence = head.length && head.data[0] >= 'A' && head.data[0] <= 'Z' &&
                        str_find(head, " ") != str_find_last(head, " ");
-    return str_contains(line, ".def(") || str_contains(line, ".impl(") || str_is(head, "}") ||
-           (!is_sentence && (str_ends(line, ");") || str_ends(line, ") {")));
+    return !is_sentence && (str_ends(line, ");") || str_ends(line, ") {"));
 }
 
-// Where the comment at the end of `before` starts: its very end, if there is none.
+// The offset of the comment at the end of `before`, or its length if there is no comment.
 static size_t comment_start(str before)
 {
-    str rest = before, line = str_trim(take_last_line(&rest));
+    str rest = before;
+    str line = str_trim(take_last_line(&rest));
     if (str_ends(line, "*/") && !str_starts(line, "//")) {
         while (!str_contains(line, "/*") && rest.length)
             line = str_trim(take_last_line(&rest));
-        return str_starts(line, "/*") ? rest.length : before.length;
+        if (str_starts(line, "/*"))
+            return rest.length;
+        return before.length;
     }
-    for (; str_starts(line, "//") && !is_code(line); line = str_trim(take_last_line(&rest)))
-        before = rest;
-    return before.length;
+    size_t start = before.length;
+    while (str_starts(line, "//") && !is_code(line)) {
+        start = rest.length;
+        line = str_trim(take_last_line(&rest));
+    }
+    return start;
 }
 
 static str without_markers(str line)
@@ -47,7 +59,7 @@ static str without_markers(str line)
     return line;
 }
 
-// A rule, or a title between two.
+// A separator line such as "=== Title ===", or an instruction to a formatter or linter.
 static bool is_banner(str line)
 {
     line = str_trim(line);
@@ -65,12 +77,14 @@ const char *cxx_comment_at_end(str lines, struct arena *arena)
         str_contains(comment, ".def("))
         return NULL;
 
-    struct buffer words = {0};
+    struct buffer text = {0};
     while (comment.length) {
         str content = without_markers(str_next(&comment, '\n'));
         if (!is_banner(content))
-            buffer_printf(&words, "%.*s\n", STR_ARG(content));
+            buffer_printf(&text, "%.*s\n", STR_ARG(content));
     }
-    const char *result = buffer_finish(&words, arena);
-    return str_trim(str_from(result)).length ? result : NULL;
+    const char *result = buffer_finish(&text, arena);
+    if (!str_trim(str_from(result)).length)
+        return NULL;
+    return result;
 }

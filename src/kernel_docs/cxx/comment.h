@@ -1,9 +1,9 @@
-// The comments that describe code.
+// Extracts the comment that documents a line of C++.
 #pragma once
 
 #include "common/base/arena.h"
 
-// The comment that some whole lines end with, or that precedes the #if that they end with, without
-// its markers. Null if it shares a line with code, or is a licence, a banner, or code that was
-// commented out.
+// Returns the comment at the end of `lines` without its markers, looking past one trailing #if.
+// Null if there is none, or if it shares a line with code, or is a licence, a banner or
+// commented-out code.
 const char *cxx_comment_at_end(str lines, struct arena *arena);

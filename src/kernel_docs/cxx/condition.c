@@ -1,12 +1,13 @@
+// A precedence-climbing parser for #if expressions, which evaluates as it parses.
 #include "kernel_docs/cxx/condition.h"
 
 enum {
-    DEEPEST = 100
+    MAX_DEPTH = 100
 };
 
-struct parser {
+struct condition_parser {
     struct cxx_span rest;
-    struct cxx_oracle oracle;
+    struct cxx_macro_lookup macros;
     int depth;
     bool failed;
 };
@@ -18,95 +19,123 @@ static struct cxx_value known(int64_t number)
     return (struct cxx_value){true, number};
 }
 
-static bool take(struct parser *parser, const char *text)
+static bool take(struct condition_parser *parser, const char *text)
 {
-    bool found = cxx_span_has(parser->rest, 0, text);
-    parser->rest = cxx_span_drop(parser->rest, found);
-    return found;
+    if (!cxx_span_has(parser->rest, 0, text))
+        return false;
+    parser->rest = cxx_span_drop(parser->rest, 1);
+    return true;
+}
+
+static void expect(struct condition_parser *parser, const char *text)
+{
+    if (!take(parser, text))
+        parser->failed = true;
+}
+
+static struct cxx_value fail(struct condition_parser *parser)
+{
+    parser->failed = true;
+    return unknown;
 }
 
 static struct cxx_value parse_number(str text)
 {
     char *end = NULL;
     uint64_t number = strtoull(text.data, &end, 0);
-    bool is_whole = end + strspn(end, "uUlL") >= text.data + text.length;
-    return is_whole && number <= INT64_MAX ? known((int64_t)number) : unknown;
+    bool is_integer = end + strspn(end, "uUlL") >= text.data + text.length;
+    if (!is_integer || number > INT64_MAX)
+        return unknown;
+    return known((int64_t)number);
 }
 
-static struct cxx_value parse_name(struct parser *parser, str name)
+// After "defined".
+static struct cxx_value parse_defined(struct condition_parser *parser)
+{
+    bool has_brackets = take(parser, "(");
+    str name = cxx_span_at(parser->rest, 0);
+    parser->rest = cxx_span_drop(parser->rest, 1);
+    if (!name.length)
+        parser->failed = true;
+    else if (has_brackets)
+        expect(parser, ")");
+    return parser->macros.lookup(parser->macros.context, name, true);
+}
+
+static struct cxx_value parse_name(struct condition_parser *parser, str name)
 {
     if (STR_IS_ANY(name, "true", "false"))
         return known(str_is(name, "true"));
-    if (cxx_span_has(parser->rest, 0, "(") && !str_is(name, "defined")) {
-        parser->rest = cxx_span_drop(parser->rest, cxx_span_closer(parser->rest, 0) + 1);
+    if (str_is(name, "defined"))
+        return parse_defined(parser);
+    // A call, such as __has_include(...).
+    if (cxx_span_has(parser->rest, 0, "(")) {
+        parser->rest = cxx_span_drop(parser->rest, cxx_closing_bracket(parser->rest, 0) + 1);
         return unknown;
     }
-    if (!str_is(name, "defined"))
-        return parser->oracle.ask(parser->oracle.context, name, false);
-    bool has_brackets = take(parser, "(");
-    name = parser->rest.count ? parser->rest.items[0].text : STR("");
-    parser->rest = cxx_span_drop(parser->rest, 1);
-    parser->failed |= !name.length || (has_brackets && !take(parser, ")"));
-    return parser->oracle.ask(parser->oracle.context, name, true);
+    return parser->macros.lookup(parser->macros.context, name, false);
 }
 
-static struct cxx_value parse_binary(struct parser *parser, int least_strength);
+static struct cxx_value parse_binary(struct condition_parser *parser, int min_precedence);
 
-static struct cxx_value parse_choice(struct parser *parser)
+static struct cxx_value parse_conditional(struct condition_parser *parser)
 {
-    parser->failed |= ++parser->depth > DEEPEST;
+    parser->depth++;
     struct cxx_value value = parse_binary(parser, 1);
     if (!parser->failed && take(parser, "?")) {
-        struct cxx_value yes = parse_choice(parser);
-        parser->failed |= !take(parser, ":");
-        struct cxx_value no = parse_choice(parser);
-        value = !value.is_known ? unknown : value.number ? yes : no;
+        struct cxx_value if_true = parse_conditional(parser);
+        expect(parser, ":");
+        struct cxx_value if_false = parse_conditional(parser);
+        if (value.is_known)
+            value = value.number ? if_true : if_false;
     }
     parser->depth--;
     return value;
 }
 
-static struct cxx_value parse_unary(struct parser *parser)
+static struct cxx_value parse_unary(struct condition_parser *parser)
 {
-    parser->failed |= !parser->rest.count || parser->depth > DEEPEST;
-    if (parser->failed)
-        return unknown;
+    if (parser->failed || !parser->rest.count || parser->depth > MAX_DEPTH)
+        return fail(parser);
     const struct cxx_token *token = parser->rest.items;
     parser->rest = cxx_span_drop(parser->rest, 1);
-    if (token->kind != CXX_MARK)
-        return token->kind == CXX_WORD     ? parse_name(parser, token->text)
-               : token->kind == CXX_NUMBER ? parse_number(token->text)
-                                           : unknown;
-    if (cxx_is_mark(token, '(')) {
-        struct cxx_value value = parse_choice(parser);
-        parser->failed |= !take(parser, ")");
+    if (token->kind == CXX_IDENTIFIER)
+        return parse_name(parser, token->text);
+    if (token->kind == CXX_NUMBER)
+        return parse_number(token->text);
+    if (token->kind != CXX_PUNCT)
+        return unknown;
+    if (cxx_is_punct(token, '(')) {
+        struct cxx_value value = parse_conditional(parser);
+        expect(parser, ")");
         return value;
     }
-    parser->failed |= !STR_IS_ANY(token->text, "!", "~", "-", "+");
+    if (!STR_IS_ANY(token->text, "!", "~", "-", "+"))
+        return fail(parser);
     parser->depth++;
     struct cxx_value value = parse_unary(parser);
     parser->depth--;
-    uint64_t bits = (uint64_t)value.number;
-    char mark = token->text.data[0];
-    value.number = (int64_t)(mark == '!'   ? !bits
-                             : mark == '~' ? ~bits
-                             : mark == '-' ? -bits
-                                           : bits);
+    if (cxx_is_punct(token, '!'))
+        value.number = !value.number;
+    else if (cxx_is_punct(token, '~'))
+        value.number = ~value.number;
+    else if (cxx_is_punct(token, '-'))
+        value.number = (int64_t)-(uint64_t)value.number;
     return value;
 }
 
-enum operation {
+enum binary_operator {
     OR,
     AND,
     BIT_OR,
     BIT_XOR,
     BIT_AND,
     EQUAL,
-    UNEQUAL,
+    NOT_EQUAL,
     LESS,
     GREATER,
-    AT_MOST,
-    AT_LEAST,
+    LESS_EQUAL,
+    GREATER_EQUAL,
     SHIFT_LEFT,
     SHIFT_RIGHT,
     ADD,
@@ -117,28 +146,43 @@ enum operation {
 };
 
 static const struct {
-    const char *mark;
-    int strength;
+    const char *text;
+    int precedence;
 } operations[] = {
-    [OR] = {"||", 1},          [AND] = {"&&", 2},      [BIT_OR] = {"|", 3},
-    [BIT_XOR] = {"^", 4},      [BIT_AND] = {"&", 5},   [EQUAL] = {"==", 6},
-    [UNEQUAL] = {"!=", 6},     [LESS] = {"<", 7},      [GREATER] = {">", 7},
-    [AT_MOST] = {"<=", 7},     [AT_LEAST] = {">=", 7}, [SHIFT_LEFT] = {"<<", 8},
-    [SHIFT_RIGHT] = {">>", 8}, [ADD] = {"+", 9},       [SUBTRACT] = {"-", 9},
-    [MULTIPLY] = {"*", 10},    [DIVIDE] = {"/", 10},   [REMAINDER] = {"%", 10},
+    [OR] = {"||", 1},
+    [AND] = {"&&", 2},
+    [BIT_OR] = {"|", 3},
+    [BIT_XOR] = {"^", 4},
+    [BIT_AND] = {"&", 5},
+    [EQUAL] = {"==", 6},
+    [NOT_EQUAL] = {"!=", 6},
+    [LESS] = {"<", 7},
+    [GREATER] = {">", 7},
+    [LESS_EQUAL] = {"<=", 7},
+    [GREATER_EQUAL] = {">=", 7},
+    [SHIFT_LEFT] = {"<<", 8},
+    [SHIFT_RIGHT] = {">>", 8},
+    [ADD] = {"+", 9},
+    [SUBTRACT] = {"-", 9},
+    [MULTIPLY] = {"*", 10},
+    [DIVIDE] = {"/", 10},
+    [REMAINDER] = {"%", 10},
 };
 
-static struct cxx_value apply(enum operation operation, struct cxx_value left,
+static struct cxx_value apply(enum binary_operator operation, struct cxx_value left,
                               struct cxx_value right)
 {
     int64_t a = left.number, b = right.number;
-    // One side can decide these two.
-    bool decider = operation == OR;
-    if (operation <= AND &&
-        ((left.is_known && !!a == decider) || (right.is_known && !!b == decider)))
-        return known(decider);
-    if (!left.is_known || !right.is_known || (operation >= DIVIDE && b <= 0))
+    // One known operand can decide || and &&.
+    if (operation == OR && ((left.is_known && a) || (right.is_known && b)))
+        return known(1);
+    if (operation == AND && ((left.is_known && !a) || (right.is_known && !b)))
+        return known(0);
+    if (!left.is_known || !right.is_known)
         return unknown;
+    if ((operation == DIVIDE || operation == REMAINDER) && b <= 0)
+        return unknown;
+    // Unsigned arithmetic wraps where signed would overflow.
     uint64_t x = (uint64_t)a, y = (uint64_t)b;
     const int64_t results[] = {
         [OR] = 0,
@@ -147,11 +191,11 @@ static struct cxx_value apply(enum operation operation, struct cxx_value left,
         [BIT_XOR] = a ^ b,
         [BIT_AND] = a & b,
         [EQUAL] = a == b,
-        [UNEQUAL] = a != b,
+        [NOT_EQUAL] = a != b,
         [LESS] = (a < b),
         [GREATER] = (a > b),
-        [AT_MOST] = a <= b,
-        [AT_LEAST] = a >= b,
+        [LESS_EQUAL] = a <= b,
+        [GREATER_EQUAL] = a >= b,
         [SHIFT_LEFT] = (int64_t)(x << (y & 63)),
         [SHIFT_RIGHT] = a >> (y & 63),
         [ADD] = (int64_t)(x + y),
@@ -163,25 +207,37 @@ static struct cxx_value apply(enum operation operation, struct cxx_value left,
     return known(results[operation]);
 }
 
-static struct cxx_value parse_binary(struct parser *parser, int least_strength)
+// Takes the next token if it is a binary operator of at least that precedence.
+static bool take_operator(struct condition_parser *parser, int min_precedence,
+                          enum binary_operator *operation)
+{
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        if (operations[i].precedence >= min_precedence && take(parser, operations[i].text)) {
+            *operation = (enum binary_operator)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct cxx_value parse_binary(struct condition_parser *parser, int min_precedence)
 {
     struct cxx_value value = parse_unary(parser);
-    for (size_t i = 0; i < COUNT_OF(operations) && !parser->failed;) {
-        if (operations[i].strength < least_strength || !take(parser, operations[i].mark)) {
-            i++;
-            continue;
-        }
-        value = apply((enum operation)i, value, parse_binary(parser, operations[i].strength + 1));
-        i = 0;
+    enum binary_operator operation;
+    while (!parser->failed && take_operator(parser, min_precedence, &operation)) {
+        struct cxx_value right = parse_binary(parser, operations[operation].precedence + 1);
+        value = apply(operation, value, right);
     }
     return value;
 }
 
-struct cxx_value cxx_evaluate(struct cxx_span expression, struct cxx_oracle oracle)
+struct cxx_value cxx_evaluate(struct cxx_span expression, struct cxx_macro_lookup macros)
 {
-    struct parser parser = {.rest = expression, .oracle = oracle};
-    struct cxx_value value = parse_choice(&parser);
-    return parser.failed || parser.rest.count ? unknown : value;
+    struct condition_parser parser = {.rest = expression, .macros = macros};
+    struct cxx_value value = parse_conditional(&parser);
+    if (parser.failed || parser.rest.count)
+        return unknown;
+    return value;
 }
 
 static void push(cxx_token_list *tokens, enum cxx_kind kind, str text)
@@ -191,35 +247,44 @@ static void push(cxx_token_list *tokens, enum cxx_kind kind, str text)
 
 enum cxx_conditional cxx_conditional_rewrite(cxx_token_list *directive)
 {
-    str word = directive->count ? directive->items[0].text : STR("");
-    if (str_is(word, "endif"))
+    str keyword = cxx_span_at(cxx_span_of(directive), 0);
+    if (str_is(keyword, "endif"))
         return CXX_ENDIF;
-    enum cxx_conditional kind = str_cut_prefix(&word, "el") ? CXX_ELSE : CXX_IF;
-    if (str_is(word, "if")) {
-        memmove(directive->items, directive->items + 1,
-                --directive->count * sizeof *directive->items);
-    } else if (kind == CXX_ELSE && str_is(word, "se")) {
+    if (str_is(keyword, "else")) {
         directive->count = 0;
         push(directive, CXX_NUMBER, STR("1"));
-    } else if (STR_IS_ANY(word, "ifdef", "ifndef")) {
-        str name = directive->count > 1 ? directive->items[1].text : STR("");
-        directive->count = 0;
-        if (str_is(word, "ifndef"))
-            push(directive, CXX_MARK, STR("!"));
-        push(directive, CXX_WORD, STR("defined"));
-        push(directive, CXX_MARK, STR("("));
-        push(directive, CXX_WORD, name);
-        push(directive, CXX_MARK, STR(")"));
-    } else {
-        return CXX_NOT_CONDITIONAL;
+        return CXX_ELSE;
     }
+    enum cxx_conditional kind = CXX_IF;
+    if (str_cut_prefix(&keyword, "el"))
+        kind = CXX_ELSE;
+    if (str_is(keyword, "if")) {
+        directive->count--;
+        memmove(directive->items, directive->items + 1,
+                directive->count * sizeof *directive->items);
+        return kind;
+    }
+    if (!STR_IS_ANY(keyword, "ifdef", "ifndef"))
+        return CXX_NOT_CONDITIONAL;
+    str name = cxx_span_at(cxx_span_of(directive), 1);
+    directive->count = 0;
+    if (str_is(keyword, "ifndef"))
+        push(directive, CXX_PUNCT, STR("!"));
+    push(directive, CXX_IDENTIFIER, STR("defined"));
+    push(directive, CXX_PUNCT, STR("("));
+    push(directive, CXX_IDENTIFIER, name);
+    push(directive, CXX_PUNCT, STR(")"));
     return kind;
 }
 
 bool cxx_is_guard(struct cxx_span expression, struct cxx_lexer lexer)
 {
-    return expression.count == 5 && cxx_span_has(expression, 0, "!") &&
-           cxx_span_has(expression, 1, "defined") && cxx_lexer_next(&lexer).kind == CXX_DIRECTIVE &&
-           str_is(cxx_lexer_next(&lexer).text, "define") &&
-           str_equal(cxx_lexer_next(&lexer).text, expression.items[3].text);
+    if (expression.count != 5 || !cxx_span_has(expression, 0, "!") ||
+        !cxx_span_has(expression, 1, "defined"))
+        return false;
+    struct cxx_token hash = cxx_lexer_next(&lexer);
+    struct cxx_token keyword = cxx_lexer_next(&lexer);
+    struct cxx_token name = cxx_lexer_next(&lexer);
+    return hash.kind == CXX_DIRECTIVE && str_is(keyword.text, "define") &&
+           str_equal(name.text, expression.items[3].text);
 }

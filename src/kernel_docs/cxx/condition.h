@@ -1,5 +1,5 @@
-// #if, when not all is known. The system's headers and the compiler define macros that we never
-// see, so a condition is true, false or unknown.
+// Evaluates #if conditions. System headers and the compiler define macros that kernkit never sees,
+// so a condition is true, false or unknown.
 #pragma once
 
 #include "kernel_docs/cxx/lexer.h"
@@ -9,52 +9,57 @@ struct cxx_value {
     int64_t number;
 };
 
-// What is known of a name: whether it is defined, or else its value.
-struct cxx_oracle {
-    struct cxx_value (*ask)(void *context, str name, bool asks_if_defined);
+// Gives the value of a macro or, with `is_defined_test`, the value of defined(name).
+struct cxx_macro_lookup {
+    struct cxx_value (*lookup)(void *context, str name, bool is_defined_test);
     void *context;
 };
 
 // A malformed expression is unknown.
-struct cxx_value cxx_evaluate(struct cxx_span expression, struct cxx_oracle oracle);
+struct cxx_value cxx_evaluate(struct cxx_span expression, struct cxx_macro_lookup macros);
 
 enum cxx_conditional {
     CXX_NOT_CONDITIONAL,
     CXX_IF,
-    CXX_ELSE, // with a condition or without
+    CXX_ELSE, // #else, #elif, #elifdef or #elifndef
     CXX_ENDIF,
 };
 
-// Tells what a directive is, and rewrites a conditional one as its expression: "ifndef X" becomes
+// Classifies a directive, and replaces a conditional one with its expression: "ifndef X" becomes
 // "!defined(X)", and "else" becomes "1".
 enum cxx_conditional cxx_conditional_rewrite(cxx_token_list *directive);
 
-// Whether `expression` is "!defined(X)" and what follows at `lexer` is "#define X": an include
-// guard, or a default. Either is true unless X is known to be defined.
+// Whether `expression` is "!defined(X)" and the next line at `lexer` is "#define X", as in an
+// include guard or a default value. Such a condition counts as true unless X is known to be
+// defined.
 bool cxx_is_guard(struct cxx_span expression, struct cxx_lexer lexer);
 
-// Some configurations, a bit for each: those in which something may be so, and surely is.
-struct cxx_chance {
-    uint32_t possible, certain;
+// The truth of a condition in up to 32 build configurations, with one bit for each.
+struct cxx_truth {
+    uint32_t possible; // true or unknown
+    uint32_t certain;  // known to be true
 };
 
-// From #if to #endif.
-struct cxx_group {
-    struct cxx_chance branch; // that the present branch is compiled
-    struct cxx_chance left;   // that the group is reached, and no branch so far was taken
-};
-
-static inline void cxx_group_enter_branch(struct cxx_group *group, struct cxx_chance holds)
+// The truth of `value` in the configurations that `bits` selects. It is false in all others.
+static inline struct cxx_truth cxx_truth_of(struct cxx_value value, uint32_t bits)
 {
-    group->branch.possible = group->left.possible & holds.possible;
-    group->branch.certain = group->left.certain & holds.certain;
-    group->left.possible &= ~holds.certain;
-    group->left.certain &= ~holds.possible;
+    if (!value.is_known)
+        return (struct cxx_truth){.possible = bits};
+    if (value.number)
+        return (struct cxx_truth){.possible = bits, .certain = bits};
+    return (struct cxx_truth){0};
 }
 
-// For the configurations in `bits`.
-static inline struct cxx_chance cxx_chance_of(struct cxx_value value, uint32_t bits)
+// The state of a conditional group, from #if to #endif.
+struct cxx_group {
+    struct cxx_truth branch;  // whether the current branch is compiled
+    struct cxx_truth untaken; // whether the group is reached and no branch has been taken yet
+};
+
+static inline void cxx_group_enter_branch(struct cxx_group *group, struct cxx_truth condition)
 {
-    return (struct cxx_chance){!value.is_known || value.number ? bits : 0,
-                               value.is_known && value.number ? bits : 0};
+    group->branch.possible = group->untaken.possible & condition.possible;
+    group->branch.certain = group->untaken.certain & condition.certain;
+    group->untaken.possible &= ~condition.certain;
+    group->untaken.certain &= ~condition.possible;
 }

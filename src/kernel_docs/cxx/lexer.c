@@ -6,7 +6,7 @@ enum {
     MAX_RAW_DELIMITER_LENGTH = 16
 };
 
-static bool is_word_byte(char c)
+static bool is_identifier_byte(char c)
 {
     return char_is_word(c) || c == '$' || (unsigned char)c >= 0x80;
 }
@@ -16,22 +16,32 @@ struct cxx_lexer cxx_lexer_begin(str text)
     return (struct cxx_lexer){.at = text.data, .line = 1};
 }
 
-// Moves past `closing`, or to the end of the text with a fault.
-static void skip_through(struct cxx_lexer *lexer, const char *from, const char *closing,
-                         const char *fault)
+static uint32_t count_newlines(const char *start, const char *end)
 {
-    const char *found = strstr(from, closing);
-    const char *end = found ? found + strlen(closing) : from + strlen(from);
-    if (!found) {
-        lexer->fault = fault;
-        lexer->fault_line = lexer->line;
+    uint32_t count = 0;
+    for (const char *at = start; at < end; at++)
+        if (*at == '\n')
+            count++;
+    return count;
+}
+
+// Moves past `closing`. If there is none, moves to the end of the text and records `error`.
+static void skip_through(struct cxx_lexer *lexer, const char *from, const char *closing,
+                         const char *error)
+{
+    const char *end = strstr(from, closing);
+    if (end) {
+        end += strlen(closing);
+    } else {
+        end = from + strlen(from);
+        lexer->error = error;
+        lexer->error_line = lexer->line;
     }
-    for (const char *at = from; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        lexer->line++;
+    lexer->line += count_newlines(from, end);
     lexer->at = end;
 }
 
-// Stops at the line end of a directive.
+// Skips whitespace and comments, but not the newline that ends a directive.
 static void skip_space(struct cxx_lexer *lexer)
 {
     for (;;) {
@@ -58,16 +68,21 @@ static void skip_space(struct cxx_lexer *lexer)
     }
 }
 
-// An open quote ends with its line: #error and #if 0 are full of apostrophes.
+// An unterminated quote ends at the newline, because text in #error and #if 0 has apostrophes.
 static enum cxx_kind skip_quoted(struct cxx_lexer *lexer)
 {
-    const char *at = lexer->at;
-    char quote = *at++;
+    char quote = *lexer->at;
+    const char *at = lexer->at + 1;
     for (; *at && *at != quote && *at != '\n'; at++) {
         if (*at == '\\' && at[1])
-            lexer->line += *++at == '\n';
+            at++;
+        if (*at == '\n')
+            lexer->line++;
     }
-    lexer->at = at + (*at == quote);
+    lexer->at = at;
+    if (*at == quote)
+        lexer->at++;
+    // CXX_STRING is only for complete literals.
     return *at == '"' ? CXX_STRING : CXX_CHARACTER;
 }
 
@@ -77,26 +92,28 @@ static enum cxx_kind skip_raw_string(struct cxx_lexer *lexer)
     const char *delimiter = lexer->at + 1;
     size_t length = strcspn(delimiter, "( )\\\n");
     if (length > MAX_RAW_DELIMITER_LENGTH || delimiter[length] != '(')
-        return CXX_WORD;
+        return CXX_IDENTIFIER;
     memcpy(closing + 1, delimiter, length);
     closing[length + 1] = '"';
     skip_through(lexer, delimiter + length + 1, closing, "this raw string is never closed");
-    return lexer->fault ? CXX_CHARACTER : CXX_STRING;
+    return lexer->error ? CXX_CHARACTER : CXX_STRING;
 }
 
-static enum cxx_kind skip_word(struct cxx_lexer *lexer)
+static enum cxx_kind skip_identifier(struct cxx_lexer *lexer)
 {
     const char *start = lexer->at, *at = start;
-    while (is_word_byte(*at))
+    while (is_identifier_byte(*at))
         at++;
     lexer->at = at;
     if (*at != '"')
-        return CXX_WORD;
+        return CXX_IDENTIFIER;
     str prefix = {start, (size_t)(at - start)};
     bool is_raw = str_cut_suffix(&prefix, "R");
     if (!STR_IS_ANY(prefix, "", "u8", "u", "U", "L"))
-        return CXX_WORD;
-    return is_raw ? skip_raw_string(lexer) : skip_quoted(lexer);
+        return CXX_IDENTIFIER;
+    if (is_raw)
+        return skip_raw_string(lexer);
+    return skip_quoted(lexer);
 }
 
 static size_t number_length(const char *start)
@@ -108,27 +125,36 @@ static size_t number_length(const char *start)
     return (size_t)(at - start);
 }
 
-static size_t mark_length(const char *at)
+// Splits the operators that nothing here needs whole, such as "+=", into single characters.
+static size_t punct_length(const char *at)
 {
+    bool is_pair = false;
     switch (at[0]) {
     case ':':
     case '#':
     case '&':
     case '|':
     case '=':
-        return 1 + (size_t)(at[1] == at[0]);
+        is_pair = at[1] == at[0];
+        break;
     case '<':
     case '>':
-        return 1 + (size_t)(at[1] == at[0] || at[1] == '=');
+        is_pair = at[1] == at[0] || at[1] == '=';
+        break;
     case '!':
-        return 1 + (size_t)(at[1] == '=');
+        is_pair = at[1] == '=';
+        break;
     case '-':
-        return 1 + (size_t)(at[1] == '>');
+        is_pair = at[1] == '>';
+        break;
     case '.':
-        return at[1] == '.' && at[2] == '.' ? 3 : 1;
+        if (at[1] == '.' && at[2] == '.')
+            return 3;
+        break;
     default:
-        return 1;
+        break;
     }
+    return is_pair ? 2 : 1;
 }
 
 static enum cxx_kind skip_token(struct cxx_lexer *lexer)
@@ -138,18 +164,19 @@ static enum cxx_kind skip_token(struct cxx_lexer *lexer)
         lexer->at += number_length(lexer->at);
         return CXX_NUMBER;
     }
-    if (is_word_byte(c))
-        return skip_word(lexer);
+    if (is_identifier_byte(c))
+        return skip_identifier(lexer);
     if (c == '"' || c == '\'')
         return skip_quoted(lexer);
     if (!c || c == '\n') {
-        bool was_in_directive = lexer->in_directive;
+        if (!lexer->in_directive)
+            return CXX_END;
         lexer->in_directive = false;
-        return was_in_directive ? CXX_DIRECTIVE_END : CXX_END;
+        return CXX_DIRECTIVE_END;
     }
-    lexer->at += mark_length(lexer->at);
+    lexer->at += punct_length(lexer->at);
     if (c != '#' || lexer->is_past_first_token)
-        return CXX_MARK;
+        return CXX_PUNCT;
     lexer->in_directive = true;
     return CXX_DIRECTIVE;
 }
@@ -166,22 +193,23 @@ struct cxx_token cxx_lexer_next(struct cxx_lexer *lexer)
     return token;
 }
 
-void cxx_lexer_hurry(struct cxx_lexer *lexer)
+void cxx_lexer_skip_ahead(struct cxx_lexer *lexer)
 {
     const char *end = lexer->at + strcspn(lexer->at, "{}\"'/#\\");
-    // A word may be the prefix of a literal, and a line end may lead to a directive.
-    while (end > lexer->at && is_word_byte(end[-1]))
+    // Back up: an identifier may be a literal's prefix, and a newline may precede a directive.
+    while (end > lexer->at && is_identifier_byte(end[-1]))
         end--;
     while (end > lexer->at && (unsigned char)end[-1] <= ' ')
         end--;
-    for (; lexer->at < end; lexer->at++)
-        lexer->line += *lexer->at == '\n';
+    lexer->line += count_newlines(lexer->at, end);
+    lexer->at = end;
 }
 
 void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens)
 {
     tokens->count = 0;
-    for (struct cxx_token token; (token = cxx_lexer_next(lexer)).kind != CXX_DIRECTIVE_END;)
+    for (struct cxx_token token = cxx_lexer_next(lexer); token.kind != CXX_DIRECTIVE_END;
+         token = cxx_lexer_next(lexer))
         VEC_PUSH(tokens, token);
 }
 
@@ -189,28 +217,34 @@ cxx_token_list cxx_tokens_of(str text, struct arena *arena)
 {
     cxx_token_list tokens = {0};
     struct cxx_lexer lexer = cxx_lexer_begin((str){arena_copy(arena, text), text.length});
-    for (struct cxx_token token; (token = cxx_lexer_next(&lexer)).kind != CXX_END;)
+    for (struct cxx_token token = cxx_lexer_next(&lexer); token.kind != CXX_END;
+         token = cxx_lexer_next(&lexer))
         ARENA_PUSH(arena, &tokens, token);
     return tokens;
 }
 
-static bool is_one_of(const struct cxx_token *token, const char *marks)
+static bool is_one_of(const struct cxx_token *token, const char *characters)
 {
-    return token->kind == CXX_MARK && strchr(marks, token->text.data[0]);
+    return token->kind == CXX_PUNCT && strchr(characters, token->text.data[0]);
 }
 
-size_t cxx_span_closer(struct cxx_span span, size_t index)
+size_t cxx_closing_bracket(struct cxx_span span, size_t index)
 {
-    for (size_t depth = 0; index < span.count; index++) {
-        depth += is_one_of(&span.items[index], "([{");
-        if (is_one_of(&span.items[index], ")]}") && depth-- <= 1)
-            break;
+    long depth = 0;
+    for (; index < span.count; index++) {
+        if (is_one_of(&span.items[index], "([{")) {
+            depth++;
+        } else if (is_one_of(&span.items[index], ")]}")) {
+            depth--;
+            if (depth <= 0)
+                return index;
+        }
     }
-    return MIN(index, span.count);
+    return span.count;
 }
 
-// `index` itself if the "<" there is a comparison.
-static size_t angle_closer(struct cxx_span span, size_t index)
+// The index of the ">" that closes the "<" at `index`, or `index` if that is a comparison.
+static size_t closing_angle_bracket(struct cxx_span span, size_t index)
 {
     enum {
         MAX_TEMPLATE_LENGTH = 500 // tokens
@@ -218,7 +252,12 @@ static size_t angle_closer(struct cxx_span span, size_t index)
     long depth = 0;
     for (size_t i = index; i < span.count && i < index + MAX_TEMPLATE_LENGTH; i++) {
         str text = span.items[i].text;
-        depth += str_is(text, "<") - str_is(text, ">") - 2 * str_is(text, ">>");
+        if (str_is(text, "<"))
+            depth++;
+        else if (str_is(text, ">"))
+            depth--;
+        else if (str_is(text, ">>"))
+            depth -= 2;
         if (depth <= 0)
             return i;
     }
@@ -228,23 +267,24 @@ static size_t angle_closer(struct cxx_span span, size_t index)
 struct cxx_span cxx_span_next(struct cxx_span *rest)
 {
     size_t i = 0;
-    for (; i < rest->count && !cxx_is_mark(&rest->items[i], ','); i++) {
+    for (; i < rest->count && !cxx_is_punct(&rest->items[i], ','); i++) {
         if (is_one_of(&rest->items[i], "([{"))
-            i = cxx_span_closer(*rest, i);
-        else if (i && rest->items[i - 1].kind == CXX_WORD && cxx_is_mark(&rest->items[i], '<'))
-            i = angle_closer(*rest, i);
+            i = cxx_closing_bracket(*rest, i);
+        else if (i && rest->items[i - 1].kind == CXX_IDENTIFIER &&
+                 cxx_is_punct(&rest->items[i], '<'))
+            i = closing_angle_bracket(*rest, i);
     }
     struct cxx_span first = {rest->items, MIN(i, rest->count)};
     *rest = cxx_span_drop(*rest, i + 1);
     return first;
 }
 
-const char *cxx_span_spell(struct cxx_span span, struct arena *arena)
+const char *cxx_span_text(struct cxx_span span, struct arena *arena)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < span.count; i++) {
         const struct cxx_token *token = &span.items[i];
-        if (i && token->follows_space && !cxx_is_mark(token - 1, '(') && !is_one_of(token, "),"))
+        if (i && token->follows_space && !cxx_is_punct(token - 1, '(') && !is_one_of(token, "),"))
             buffer_putc(&text, ' ');
         buffer_append(&text, token->text);
     }
@@ -253,29 +293,36 @@ const char *cxx_span_spell(struct cxx_span span, struct arena *arena)
 
 void cxx_string_value(str literal, struct buffer *out)
 {
-    bool is_raw = str_ends(str_next(&literal, '"'), "R");
-    size_t delimiter = is_raw ? str_next(&literal, '(').length + 1 : 0;
-    str inside = str_take(literal, literal.length - MIN(delimiter + 1, literal.length));
-    if (is_raw)
-        buffer_append(out, inside);
-    else
-        escape_decode(inside, out);
+    str prefix = str_next(&literal, '"');
+    if (!str_ends(prefix, "R")) {
+        str_cut_suffix(&literal, "\"");
+        escape_decode(literal, out);
+        return;
+    }
+    str delimiter = str_next(&literal, '(');
+    size_t closing_length = delimiter.length + strlen(")\"");
+    if (literal.length > closing_length)
+        buffer_append(out, str_take(literal, literal.length - closing_length));
 }
 
 str cxx_include_name(struct cxx_span tokens, bool *is_quoted)
 {
-    str first = tokens.count ? tokens.items[0].text : STR("");
+    str first = cxx_span_at(tokens, 0);
     *is_quoted = str_starts(first, "\"") && tokens.items[0].kind == CXX_STRING;
     if (*is_quoted)
         return (str){first.data + 1, first.length - 2};
-    size_t length = str_is(first, "<") ? strcspn(first.data, ">\n") : 0;
-    return first.data[length] == '>' && length ? (str){first.data + 1, length - 1} : STR("");
+    if (!str_is(first, "<"))
+        return STR("");
+    size_t length = strcspn(first.data, ">\n");
+    if (first.data[length] != '>')
+        return STR("");
+    return (str){first.data + 1, length - 1};
 }
 
-bool cxx_looks_like_macro(str word)
+bool cxx_looks_like_macro(str name)
 {
-    for (size_t i = 0; i < word.length; i++)
-        if (word.data[i] >= 'a' && word.data[i] <= 'z')
+    for (size_t i = 0; i < name.length; i++)
+        if (name.data[i] >= 'a' && name.data[i] <= 'z')
             return false;
-    return word.length > 1;
+    return name.length > 1;
 }

@@ -1,5 +1,5 @@
-// The tokens of C, C++, CUDA, HIP, Metal and Objective-C++, before preprocessing. Comments and
-// spliced lines are space. The text must be as source_text.h leaves it.
+// Tokenizes C, C++, CUDA, HIP, Metal and Objective-C++ before preprocessing. Comments and line
+// continuations count as whitespace. The text must have been normalized by source_text.h.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -7,13 +7,13 @@
 
 enum cxx_kind {
     CXX_END,
-    CXX_WORD,
+    CXX_IDENTIFIER,
     CXX_NUMBER,
     CXX_STRING,
     CXX_CHARACTER,
-    CXX_MARK,
-    CXX_DIRECTIVE,     // the "#" that opens one
-    CXX_DIRECTIVE_END, // its line's end
+    CXX_PUNCT,
+    CXX_DIRECTIVE,     // the "#" that starts a directive
+    CXX_DIRECTIVE_END, // the newline that ends it
 };
 
 struct cxx_token {
@@ -21,9 +21,9 @@ struct cxx_token {
     uint32_t line;
     uint8_t kind;
     bool follows_space;
-    bool is_frozen; // the name of a macro, met inside that macro: it is never expanded
+    bool no_expand; // a macro's name inside its own expansion, which is never expanded
 
-    // The preprocessor fills these. A token that a macro made stands where the macro was used.
+    // Set by the preprocessor. A token from a macro has the location of the macro's use.
     const struct cxx_file *file;
     const struct cxx_region *region;
 };
@@ -40,25 +40,25 @@ struct cxx_lexer {
     const char *at;
     uint32_t line;
     bool is_past_first_token, in_directive;
-    const char *fault; // what was left open at the end of the text, or null
-    uint32_t fault_line;
+    const char *error; // says what is unterminated at the end of the text, or null
+    uint32_t error_line;
 };
 
 struct cxx_lexer cxx_lexer_begin(str text);
 struct cxx_token cxx_lexer_next(struct cxx_lexer *lexer);
 
-// Passes quickly over tokens that are surely no brace, literal or directive.
-void cxx_lexer_hurry(struct cxx_lexer *lexer);
+// Skips quickly over tokens that cannot be a brace, a literal or a directive.
+void cxx_lexer_skip_ahead(struct cxx_lexer *lexer);
 
 // After CXX_DIRECTIVE, replaces `tokens` with the rest of the directive.
 void cxx_lexer_directive(struct cxx_lexer *lexer, cxx_token_list *tokens);
 
-// All tokens of any short text. The list lives in `arena`.
+// Tokenizes a short text, which need not end with a NUL. The list lives in `arena`.
 cxx_token_list cxx_tokens_of(str text, struct arena *arena);
 
-static inline bool cxx_is_mark(const struct cxx_token *token, char mark)
+static inline bool cxx_is_punct(const struct cxx_token *token, char punct)
 {
-    return token->kind == CXX_MARK && token->text.length == 1 && token->text.data[0] == mark;
+    return token->kind == CXX_PUNCT && token->text.length == 1 && token->text.data[0] == punct;
 }
 
 static inline struct cxx_span cxx_span_of(const cxx_token_list *tokens)
@@ -68,31 +68,40 @@ static inline struct cxx_span cxx_span_of(const cxx_token_list *tokens)
 
 static inline struct cxx_span cxx_span_drop(struct cxx_span span, size_t count)
 {
-    return count < span.count ? (struct cxx_span){span.items + count, span.count - count}
-                              : (struct cxx_span){span.items, 0};
+    if (count >= span.count)
+        return (struct cxx_span){span.items, 0};
+    return (struct cxx_span){span.items + count, span.count - count};
 }
 
-// Whether the token at `index` exists and is spelt so.
+// The text of the token at `index`, or "" if there is none.
+static inline str cxx_span_at(struct cxx_span span, size_t index)
+{
+    if (index >= span.count)
+        return STR("");
+    return span.items[index].text;
+}
+
+// Whether the token at `index` exists and is `text`. Callers may pass `i - 1` with an `i` of 0.
 static inline bool cxx_span_has(struct cxx_span span, size_t index, const char *text)
 {
     return index < span.count && str_is(span.items[index].text, text);
 }
 
 // The index of the bracket that closes the one at `index`, or the span's count.
-size_t cxx_span_closer(struct cxx_span span, size_t index);
+size_t cxx_closing_bracket(struct cxx_span span, size_t index);
 
-// Takes the tokens before the first comma outside brackets out of `rest`, and the comma with them.
-// Angle brackets count too, where they follow a word and are closed.
+// Removes the first comma-separated item from `rest` and returns it. A comma inside brackets, or
+// inside the angle brackets of a template, does not separate items.
 struct cxx_span cxx_span_next(struct cxx_span *rest);
 
-// On one line, with one space where the source has any.
-const char *cxx_span_spell(struct cxx_span span, struct arena *arena);
+// Joins the tokens on one line, with a single space wherever the source has whitespace.
+const char *cxx_span_text(struct cxx_span span, struct arena *arena);
 
-// Appends what a string literal stands for.
+// Appends the decoded value of a string literal.
 void cxx_string_value(str literal, struct buffer *out);
 
-// The file that the tokens after "#include" name, or nothing if a macro does.
+// The file name in the tokens after "#include", or "" if a macro supplies it.
 str cxx_include_name(struct cxx_span tokens, bool *is_quoted);
 
-// Whether a word is in capitals, as macros are.
+// Whether an identifier is longer than one character and has no lower-case letters.
 bool cxx_looks_like_macro(str word);

@@ -1,21 +1,23 @@
-// What the two halves of the preprocessor share: preprocessor.c reads files and obeys directives,
-// and macro.c defines and expands macros.
+// The interface between the preprocessor's two files: preprocessor.c reads files and handles
+// directives, and macro.c defines and expands macros.
 #pragma once
 
 #include "kernel_docs/cxx/preprocessor.h"
 
-// The next token of the files that is in a branch which may be taken.
+// The next token from the open files, skipping branches that are known not to be taken.
 struct cxx_token cxx_read_file_token(struct cxx_preprocessor *preprocessor);
 
-// Counts work towards the limit. False once that is passed, or another was.
-bool cxx_spend(struct cxx_preprocessor *preprocessor, size_t work, const struct cxx_token *place);
+// Counts `work` towards the limit for one pass. Returns false once any limit has been exceeded.
+bool cxx_count_work(struct cxx_preprocessor *preprocessor, size_t work,
+                    const struct cxx_token *token);
 
 // `directive` starts with "define" or "undef".
 void cxx_macro_define(struct cxx_preprocessor *preprocessor, struct cxx_span directive);
 
-// For a cxx_oracle whose context is the preprocessor.
-struct cxx_value cxx_macro_ask(void *context, str name, bool asks_if_defined);
+// The function of a cxx_macro_lookup whose context is the preprocessor.
+struct cxx_value cxx_macro_value(void *context, str name, bool is_defined_test);
 
-// Expands all that has one sure meaning, but not what follows "defined".
+// Expands the macros of an #if in place, except the operands of "defined". A macro whose definition
+// depends on an unknown condition becomes an unknown value.
 struct cxx_span cxx_macro_expand_condition(struct cxx_preprocessor *preprocessor,
                                            cxx_token_list *expression);

@@ -1,8 +1,8 @@
-// A preprocessor for reading, not for compiling. It differs from a real one in three ways:
-// - Where a condition is unknown it takes every branch, and tells each token's region.
-// - A macro that such branches define in several ways expands to each in turn, likewise.
-// - It expands only what the caller asks for, so that the dispatch macros of a kernel, which
-//   multiply their arguments by hundreds, cost nothing.
+// A preprocessor for reading code, not compiling it. It differs from a real one in three ways:
+// - Where a condition is unknown it reads every branch, and tags each token with its region.
+// - A macro that such branches define differently expands to each definition in turn.
+// - It expands only the macros that the caller wants. This skips a kernel's dispatch macros, which
+//   can repeat their arguments hundreds of times.
 #pragma once
 
 #include "common/base/map.h"
@@ -16,65 +16,66 @@ struct cxx_file {
 // A branch of an #if.
 struct cxx_region {
     const struct cxx_region *outer;
-    const char *condition;          // null if it says nothing, as an include guard's
-    const struct cxx_region *doubt; // the innermost whose condition is unknown: itself, or null
-    uint32_t group;                 // regions of one group exclude each other
+    const char *condition; // null if it is trivial, as in an include guard
+    // The innermost region with an unknown condition: this one, an outer one, or null.
+    const struct cxx_region *unknown;
+    uint32_t group; // branches of one group exclude each other
 };
 
-// The conditions of a region and of those around it as one expression, or null.
+// The conditions of a region and its outer regions joined with "&&", or null if there are none.
 const char *cxx_region_condition(const struct cxx_region *region, struct arena *arena);
 
-struct cxx_client {
+struct cxx_callbacks {
     void *context;
-    // The file that the #include on that line reads, or null to pass over it.
+    // The file for the #include on that line, or null to skip it.
     const struct cxx_file *(*include)(void *context, const struct cxx_file *from, uint32_t line);
-    // What is known of a name that no file defines.
-    struct cxx_value (*ask)(void *context, str name);
-    // A macro that leads to such a word is always expanded.
-    bool (*is_wanted_word)(str word);
+    // The value of a macro that no file defines.
+    struct cxx_value (*lookup)(void *context, str name);
+    // A macro is always expanded if it can produce such an identifier.
+    bool (*is_wanted_name)(str name);
 };
 
 struct cxx_macro {
     const struct cxx_definition *newest;
-    int expansions; // that are under way
-    bool is_wanted; // as of `wanted_as_of`
+    int expansions; // in progress
+    bool is_wanted; // cached; valid while `wanted_as_of` equals the preprocessor's definition_count
     uint32_t wanted_as_of;
 };
 
 struct cxx_open_group {
     struct cxx_group group;
     const struct cxx_region *outer;
-    const char *none_so_far; // the condition that no earlier branch was taken, or null
+    const char *else_condition; // the condition that no earlier branch was taken, or null
     uint32_t id;
 };
 
 struct cxx_open_file {
     const struct cxx_file *file;
     struct cxx_lexer lexer;
-    size_t groups_before;
+    size_t groups_before; // how many groups were open at its #include
 };
 
-// Only `expands_all` and the last two members are the caller's business.
 struct cxx_preprocessor {
-    struct cxx_client client;
+    // The caller may use these three.
+    bool expands_all;  // expand every macro, wanted or not
+    const char *error; // names the limit that stopped the pass, or null
+    struct cxx_token error_token;
+
+    struct cxx_callbacks callbacks;
     struct arena *arena;
     VEC(struct cxx_open_file) files;
     VEC(struct cxx_open_group) groups;
     const struct cxx_region *region;
-    cxx_token_list pending; // to be read before the file goes on; the next is last
+    cxx_token_list pending; // a stack of tokens to read before the file continues
     VEC(struct cxx_macro) macros;
     struct map macro_ids, files_read_once;
     uint32_t group_count, definition_count, depth;
     size_t work;
-
-    bool expands_all;
-    const char *fault; // the limit at which it gave up, or null
-    struct cxx_token fault_place;
 };
 
 // `prelude` holds directives that come before the file. Tokens and regions live in `arena`.
 void cxx_preprocessor_open(struct cxx_preprocessor *preprocessor, const struct cxx_file *file,
-                           const struct cxx_file *prelude, struct cxx_client client,
+                           const struct cxx_file *prelude, struct cxx_callbacks callbacks,
                            struct arena *arena);
 struct cxx_token cxx_preprocessor_next(struct cxx_preprocessor *preprocessor);
 void cxx_preprocessor_close(struct cxx_preprocessor *preprocessor);

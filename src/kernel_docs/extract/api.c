@@ -1,4 +1,4 @@
-// The package's public names, with what each turns out to be.
+// Lists the package's public names, and resolves what each one is.
 #include "common/base/hash.h"
 #include "common/base/suggest.h"
 #include "kernel_docs/extract/reader.h"
@@ -6,12 +6,12 @@
 enum {
     LINE_WIDTH = 88,
     MAX_MODULE_DEPTH = 2, // the package is 0
-    MAX_BASES = 16,       // of one class, and of those
-    MAX_STARS = 200,      // "import *", one through another
+    MAX_BASES = 16,       // of one class, direct and indirect
+    MAX_STARS = 200,      // in a chain of star imports
 };
 
-struct lister {
-    struct reader *reader;
+struct api_lister {
+    struct project_reader *reader;
     struct map first_ids; // of each definition and module, among `paths`
     string_list paths;
 };
@@ -20,15 +20,17 @@ const char *api_signature(const struct py_definition *definition, str name, stru
 {
     string_list parameters = {0};
     for (struct py_span rest = definition->parameters; !py_is_empty(rest);)
-        ARENA_PUSH(arena, &parameters, py_spell(py_next(&rest, ","), arena));
-    const char *head = arena_printf(arena, "%s %.*s%s",
-                                    definition->is_class   ? "class"
-                                    : definition->is_async ? "async def"
-                                                           : "def",
-                                    STR_ARG(name), py_spell(definition->type_parameters, arena));
-    const char *tail = py_is_empty(definition->returns)
-                           ? ""
-                           : arena_printf(arena, " -> %s", py_spell(definition->returns, arena));
+        ARENA_PUSH(arena, &parameters, py_span_text(py_next(&rest, ","), arena));
+    const char *keyword = "def";
+    if (definition->is_class)
+        keyword = "class";
+    else if (definition->is_async)
+        keyword = "async def";
+    const char *head = arena_printf(arena, "%s %.*s%s", keyword, STR_ARG(name),
+                                    py_span_text(definition->type_parameters, arena));
+    const char *tail = "";
+    if (!py_is_empty(definition->returns))
+        tail = arena_printf(arena, " -> %s", py_span_text(definition->returns, arena));
     if (definition->is_class && !parameters.count)
         return head;
     const char *line =
@@ -42,18 +44,25 @@ const char *api_signature(const struct py_definition *definition, str name, stru
 static const char *variable_signature(const struct py_binding *binding, const char *name,
                                       struct arena *arena)
 {
-    const char *value = py_spell(binding->value, arena),
-               *annotation = py_spell(binding->annotation, arena);
-    bool is_short = strlen(value) <= LINE_WIDTH && !strchr(value, '\n');
-    return arena_printf(arena, "%s%s%s%s%s", name, *annotation ? ": " : "", annotation,
-                        *value ? " = " : "", is_short ? value : "...");
+    const char *annotation = py_span_text(binding->annotation, arena);
+    const char *value = py_span_text(binding->value, arena);
+    if (strlen(value) > LINE_WIDTH || strchr(value, '\n'))
+        value = "...";
+    struct buffer text = {0};
+    buffer_puts(&text, name);
+    if (*annotation)
+        buffer_printf(&text, ": %s", annotation);
+    if (*value)
+        buffer_printf(&text, " = %s", value);
+    return buffer_finish(&text, arena);
 }
 
-static bool has_decorator(const struct py_definition *definition, const char *last_word)
+static bool has_decorator(const struct py_definition *definition, const char *last_part)
 {
     VEC_EACH (decorator, &definition->decorators) {
-        struct py_span rest = *decorator, name = py_take_dotted(&rest);
-        if (!py_is_empty(name) && py_is(name.end - 1, last_word))
+        struct py_span rest = *decorator;
+        struct py_span name = py_take_dotted(&rest);
+        if (!py_is_empty(name) && py_is(name.end - 1, last_part))
             return true;
     }
     return false;
@@ -62,13 +71,13 @@ static bool has_decorator(const struct py_definition *definition, const char *la
 static struct api_item describe_binding(const struct py_binding *binding, const char *name,
                                         struct arena *arena)
 {
-    static const char *const telling[] = {"staticmethod", "classmethod", "property",
-                                          "cached_property", "dataclass"};
+    static const char *const shown_decorators[] = {"staticmethod", "classmethod", "property",
+                                                   "cached_property", "dataclass"};
     const struct py_definition *definition = binding->definition;
-    struct api_item item = {
-        .name = name,
-        .kind = API_VARIABLE,
-        .place = {binding->statement->scope->module->path, binding->statement->span.first->line}};
+    struct api_item item = {.name = name,
+                            .kind = API_VARIABLE,
+                            .location = {binding->statement->scope->module->path,
+                                         binding->statement->span.first->line}};
     if (!definition) {
         item.signature = variable_signature(binding, name, arena);
         return item;
@@ -76,9 +85,9 @@ static struct api_item describe_binding(const struct py_binding *binding, const 
     item.kind = definition->is_class ? API_CLASS : API_FUNCTION;
     item.signature = api_signature(definition, str_from(name), arena);
     item.docstring = py_docstring(&definition->scope, arena);
-    for (size_t i = 0; i < COUNT_OF(telling); i++)
-        if (has_decorator(definition, telling[i]))
-            item.signature = arena_printf(arena, "@%s\n%s", telling[i], item.signature);
+    for (size_t i = 0; i < COUNT_OF(shown_decorators); i++)
+        if (has_decorator(definition, shown_decorators[i]))
+            item.signature = arena_printf(arena, "@%s\n%s", shown_decorators[i], item.signature);
     return item;
 }
 
@@ -90,37 +99,56 @@ static bool has_item(const api_list *items, str name)
     return false;
 }
 
-// Its own attributes and methods, and the constructor and `forward` that it inherits from the
-// project.
-static void add_class_members(struct reader *reader, const struct py_definition *class,
+// The last binding of a name in a class. For a property it is the getter.
+static const struct py_binding *member_binding(const struct py_definition *class, str name)
+{
+    const struct py_binding *binding = py_last_binding(&class->scope, name);
+    while (binding->previous && binding->definition &&
+           (has_decorator(binding->definition, "setter") ||
+            has_decorator(binding->definition, "deleter")))
+        binding = binding->previous;
+    return binding;
+}
+
+static bool is_shown_member(const struct py_binding *binding, bool is_inherited,
+                            const api_list *members)
+{
+    if (!binding->definition && binding->kind != PY_BINDS_VALUE)
+        return false;
+    bool is_always_shown = STR_IS_ANY(binding->name, "__init__", "__call__", "forward");
+    if (is_inherited)
+        return is_always_shown && !has_item(members, binding->name);
+    return is_always_shown || !str_starts(binding->name, "_");
+}
+
+// Adds a class's own attributes and methods, then the __init__, __call__ and forward that it
+// inherits from classes of the project.
+static void add_class_members(struct project_reader *reader, const struct py_definition *class,
                               int *visited, api_list *members)
 {
-    bool is_base = (*visited)++;
+    bool is_base = *visited > 0;
+    (*visited)++;
     VEC_EACH (each, &class->scope.bindings) {
-        const struct py_binding *binding = py_last_binding(&class->scope, (*each)->name);
-        while (binding->earlier && binding->definition &&
-               (has_decorator(binding->definition, "setter") ||
-                has_decorator(binding->definition, "deleter")))
-            binding = binding->earlier;
-        bool is_key = STR_IS_ANY(binding->name, "__init__", "__call__", "forward");
-        if (binding == *each && (binding->definition || binding->kind == PY_BINDS_VALUE) &&
-            (is_key || (!is_base && !str_starts(binding->name, "_"))) &&
-            !(is_base && has_item(members, binding->name)))
-            ARENA_PUSH(
-                reader->arena, members,
-                describe_binding(binding, arena_copy(reader->arena, binding->name), reader->arena));
+        const struct py_binding *binding = *each;
+        if (binding != member_binding(class, binding->name) ||
+            !is_shown_member(binding, is_base, members))
+            continue;
+        const char *name = arena_copy(reader->arena, binding->name);
+        ARENA_PUSH(reader->arena, members, describe_binding(binding, name, reader->arena));
     }
     for (struct py_span bases = class->parameters; !py_is_empty(bases) && *visited < MAX_BASES;) {
-        struct py_span name = py_next(&bases, ",");
+        struct py_span argument = py_next(&bases, ",");
+        struct py_span name = py_take_dotted(&argument);
         const struct py_definition *base =
-            py_definition_of(py_resolve(&reader->program, class->head, py_take_dotted(&name)));
+            py_definition_of(py_resolve(&reader->program, class->head, name));
         if (base && base->is_class)
             add_class_members(reader, base, visited, members);
     }
 }
 
-// Remembers an object's path, and gives the one under which it was listed before.
-static const char *earlier_path(struct lister *lister, const void *object, const char *path)
+// Returns the path under which `object` is already listed. If there is none, records `path` and
+// returns null.
+static const char *earlier_path(struct api_lister *lister, const void *object, const char *path)
 {
     uint32_t id = map_get_or_put(&lister->first_ids, (uintptr_t)object, lister->paths.count);
     if (id < lister->paths.count)
@@ -129,58 +157,68 @@ static const char *earlier_path(struct lister *lister, const void *object, const
     return NULL;
 }
 
-// Whether it comes from a module of the package that is not there.
-static bool is_lost(const struct reader *reader, struct py_target target)
+// Whether the target is imported from a module of the package that does not exist.
+static bool is_from_missing_module(const struct project_reader *reader, struct py_target target)
 {
-    str name = str_from(target.kind == PY_OUTSIDE ? target.name : "");
-    return name.length && !package_generated_member(name.data) &&
-           str_is(str_next(&name, '.'), reader->manifest->package);
+    if (target.kind != PY_EXTERNAL || package_generated_member(target.name))
+        return false;
+    str name = str_from(target.name);
+    return str_is(str_next(&name, '.'), reader->manifest->package);
 }
 
-// "f = wrap(f)" is a decorator spelt out.
+// Looks through "f = wrap(f)" and "f = wrap(options)(f)", which apply a decorator by hand.
 static struct py_target undecorated(struct py_program *program, struct py_target target)
 {
-    struct py_span rest = target.kind == PY_BOUND ? target.binding->value : (struct py_span){0};
-    if (py_is_empty(py_take_dotted(&rest)) || !py_starts(rest, "("))
+    if (target.kind != PY_BOUND)
         return target;
-    rest = py_inside(py_is(rest.first + rest.first->size, "(") ? rest.first + rest.first->size
-                                                               : rest.first);
+    struct py_span rest = target.binding->value;
+    struct py_span decorator = py_take_dotted(&rest);
+    if (py_is_empty(decorator) || !py_starts(rest, "("))
+        return target;
+    const struct py_token *bracket = rest.first;
+    if (py_is(bracket + bracket->size, "("))
+        bracket += bracket->size;
+    rest = py_inside(bracket);
     struct py_span wrapped = py_next(&rest, ",");
     if (wrapped.end - wrapped.first != 1 ||
         !str_equal(py_text(wrapped.first), target.binding->name))
         return target;
     struct py_target inner = py_resolve(program, target.binding->statement, wrapped);
-    return py_definition_of(inner) ? inner : target;
+    if (py_definition_of(inner))
+        return inner;
+    return target;
 }
 
-static struct api_item describe(struct lister *lister, struct py_target target, const char *name,
-                                const char *path)
+static struct api_item describe(struct api_lister *lister, struct py_target target,
+                                const char *name, const char *path)
 {
     struct arena *arena = lister->reader->arena;
     struct api_item item = {.name = name,
                             .kind = target.kind == PY_UNBOUND ? API_UNBOUND : API_UNKNOWN};
     target = undecorated(&lister->reader->program, target);
-    if (target.kind == PY_OUTSIDE && !is_lost(lister->reader, target)) {
+    if (target.kind == PY_EXTERNAL && !is_from_missing_module(lister->reader, target)) {
         const char *member = package_generated_member(target.name);
-        item.kind = member && (strcmp(member, "ops") == 0 || str_starts(str_from(member), "ops."))
-                        ? API_OP
-                        : API_EXTERNAL;
-        item.signature = member ? member : target.name;
+        bool is_op = member && (strcmp(member, "ops") == 0 || str_starts(str_from(member), "ops."));
+        item.kind = is_op ? API_OP : API_EXTERNAL;
+        item.signature = text_or(member, target.name);
     } else if (target.kind == PY_MODULE) {
         item = (struct api_item){.name = name,
                                  .kind = API_MODULE,
-                                 .place = {target.module->path, 0},
+                                 .location = {target.module->path, 0},
                                  .docstring = py_docstring(&target.module->scope, arena),
                                  .same_as = earlier_path(lister, target.module, path)};
     } else if (target.kind == PY_BOUND) {
         item = describe_binding(target.binding, name, arena);
-        item.same_as =
-            target.binding->definition ? earlier_path(lister, target.binding, path) : NULL;
+        if (target.binding->definition)
+            item.same_as = earlier_path(lister, target.binding, path);
+        int visited = 0;
         if (item.kind == API_CLASS)
-            add_class_members(lister->reader, target.binding->definition, &(int){0}, &item.members);
+            add_class_members(lister->reader, target.binding->definition, &visited, &item.members);
     }
-    item.object = target.binding ? (const void *)target.binding : target.module;
-    item.is_one_of_several = target.is_one_of_several;
+    item.object = target.module;
+    if (target.binding)
+        item.object = target.binding;
+    item.is_ambiguous = target.is_ambiguous;
     return item;
 }
 
@@ -192,48 +230,67 @@ struct public_name {
 
 typedef VEC(struct public_name) public_name_list;
 
-static void add_name(struct reader *reader, const struct py_module *module, struct public_name name,
-                     struct map *seen, public_name_list *names)
+static void add_name(struct project_reader *reader, const struct py_module *module,
+                     struct public_name name, struct map *seen, public_name_list *names)
 {
-    if (map_get_or_put(seen, hash_key(str_from(name.name)), names->count) != names->count)
+    uint32_t id = map_get_or_put(seen, hash_key(str_from(name.name)), names->count);
+    if (id != names->count)
         return;
     name.target = py_resolve_member(&reader->program, module, str_from(name.name));
     ARENA_PUSH(reader->arena, names, name);
 }
 
-// Without __all__: what `from` defines with no leading underscore and, if it is a package, takes
-// from the project. What a plain module imports is only for its own use.
-static void add_unlisted(struct reader *reader, const struct py_module *module,
-                         const struct py_module *from, int stars, struct map *seen,
-                         public_name_list *names)
+// Whether a binding of `from` is public in `module`, which has no __all__. A package's imports from
+// the project are public. A plain module's are not, except layers that `layers` imports.
+static bool is_public(struct project_reader *reader, const struct py_module *module,
+                      const struct py_module *from, const struct py_binding *binding)
 {
-    if (from != module && from->exports.is_given) {
+    struct py_target target = py_resolve_member(&reader->program, module, binding->name);
+    if (target.kind != PY_MODULE && target.kind != PY_BOUND)
+        return false;
+    if (str_starts(binding->name, "_") || binding->statement->is_skipped_on_import ||
+        binding->kind == PY_BINDS_OTHER)
+        return false;
+    if (binding->kind == PY_BINDS_VALUE)
+        return !binding->is_conditional;
+    if (binding->kind != PY_BINDS_IMPORT || from->is_package)
+        return true;
+    const struct py_definition *definition = py_definition_of(target);
+    return str_ends(str_from(module->name), ".layers") && definition &&
+           py_last_binding(&definition->scope, STR("forward"));
+}
+
+// Adds the public names of a module with no __all__. `from` is that module, or one that it reaches
+// through `stars` star imports.
+static void add_implicit_names(struct project_reader *reader, const struct py_module *module,
+                               const struct py_module *from, int stars, struct map *seen,
+                               public_name_list *names)
+{
+    if (from != module && from->exports.is_present) {
         VEC_EACH (export, &from->exports.names)
             add_name(reader, module, (struct public_name){.name = export->name}, seen, names);
         return;
     }
     VEC_EACH (each, &from->scope.bindings) {
         const struct py_binding *binding = *each;
-        struct py_target target = py_resolve_member(&reader->program, module, binding->name);
+        if (is_public(reader, module, from, binding)) {
+            const char *name = arena_copy(reader->arena, binding->name);
+            add_name(reader, module, (struct public_name){.name = name}, seen, names);
+        }
+        if (!str_is(binding->name, "*") || stars >= MAX_STARS)
+            continue;
         const struct py_module *starred =
-            str_is(binding->name, "*") ? py_program_find(&reader->program, str_from(binding->from))
-                                       : NULL;
-        bool is_layer = str_ends(str_from(module->name), ".layers") && py_definition_of(target) &&
-                        py_last_binding(&target.binding->definition->scope, STR("forward"));
-        if (starred && map_get_or_put(seen, (uintptr_t)starred, (size_t)stars) == (uint32_t)stars &&
-            stars < MAX_STARS)
-            add_unlisted(reader, module, starred, stars + 1, seen, names);
-        else if (!str_starts(binding->name, "_") && target.kind >= PY_MODULE &&
-                 !binding->statement->is_dormant && binding->kind != PY_BINDS_OTHER &&
-                 (binding->kind != PY_BINDS_IMPORT || from->is_package || is_layer) &&
-                 (binding->kind != PY_BINDS_VALUE || !binding->is_conditional))
-            add_name(reader, module,
-                     (struct public_name){.name = arena_copy(reader->arena, binding->name)}, seen,
-                     names);
+            py_program_find(&reader->program, str_from(binding->from));
+        if (!starred)
+            continue;
+        // Following a module only at the depth where it was first seen ends import cycles.
+        uint32_t first_depth = map_get_or_put(seen, (uintptr_t)starred, (size_t)stars);
+        if (first_depth == (uint32_t)stars)
+            add_implicit_names(reader, module, starred, stars + 1, seen, names);
     }
 }
 
-static public_name_list names_of(struct reader *reader, const struct py_module *module)
+static public_name_list names_of(struct project_reader *reader, const struct py_module *module)
 {
     public_name_list names = {0};
     struct map seen = {0};
@@ -242,20 +299,21 @@ static public_name_list names_of(struct reader *reader, const struct py_module *
             reader, module,
             (struct public_name){.name = export->name, .is_conditional = export->is_conditional},
             &seen, &names);
-    if (!module->exports.is_given)
-        add_unlisted(reader, module, module, 0, &seen, &names);
-    if (module->exports.unreadable_line) {
-        struct place place = {module->path, module->exports.unreadable_line};
-        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, place,
+    if (!module->exports.is_present)
+        add_implicit_names(reader, module, module, 0, &seen, &names);
+    if (module->exports.dynamic_line) {
+        struct file_location location = {module->path, module->exports.dynamic_line};
+        REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, location,
                "what this adds to `__all__` cannot be told without running the code");
-        reader_note_gap(reader);
+        reader_note_omission(reader);
     }
     map_free(&seen);
     return names;
 }
 
-// A module's own names come before those of the modules in it, so that the shortest path is first.
-static api_list list_module(struct lister *lister, const struct py_module *module,
+// Lists a module's own names before those of its submodules, so that an object with several names
+// is described under the shortest.
+static api_list list_module(struct api_lister *lister, const struct py_module *module,
                             const char *prefix, int depth)
 {
     struct arena *arena = lister->reader->arena;
@@ -277,19 +335,19 @@ static api_list list_module(struct lister *lister, const struct py_module *modul
     return items;
 }
 
-static void check_exports(struct reader *reader, const struct py_module *module)
+static void check_exports(struct project_reader *reader, const struct py_module *module)
 {
     VEC_EACH (export, &module->exports.names) {
-        struct place place = {module->path, export->line};
-        if (export->lacks_quotes)
+        struct file_location location = {module->path, export->line};
+        if (export->is_unquoted)
             REPORT(
-                reader, RULE_BAD_EXPORT, SEVERITY_WARNING, place,
+                reader, RULE_BAD_EXPORT, SEVERITY_WARNING, location,
                 "`__all__` holds `%s` itself rather than its name in quotes, so `import *` fails",
                 export->name);
         struct py_target target =
             py_resolve_member(&reader->program, module, str_from(export->name));
-        if (is_lost(reader, target))
-            REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, place,
+        if (is_from_missing_module(reader, target))
+            REPORT(reader, RULE_UNRESOLVED, SEVERITY_WARNING, location,
                    "`%s` is `%s`, whose module is no Python file of the project", export->name,
                    target.name);
         if (target.kind != PY_UNBOUND)
@@ -298,13 +356,13 @@ static void check_exports(struct reader *reader, const struct py_module *module)
         VEC_EACH (binding, &module->scope.bindings)
             if (!str_is((*binding)->name, export->name))
                 suggestion_offer(&suggestion, arena_copy(reader->arena, (*binding)->name));
-        REPORT(reader, RULE_UNBOUND_EXPORT, SEVERITY_ERROR, place,
-               "`%s` is in `__all__`, but is never bound%s", export->name,
+        REPORT(reader, RULE_UNBOUND_EXPORT, SEVERITY_ERROR, location,
+               "`%s` is in `__all__`, but the module never defines or imports it%s", export->name,
                suggestion_hint(&suggestion, reader->arena));
     }
 }
 
-void api_read(struct reader *reader)
+void api_read(struct project_reader *reader)
 {
     const struct manifest *manifest = reader->manifest;
     const struct py_module *package =
@@ -312,17 +370,17 @@ void api_read(struct reader *reader)
     VEC_EACH (module, &reader->program.modules)
         check_exports(reader, *module);
     if (!package || !package->path) {
-        struct place place = {MANIFEST_NAME, 1};
-        REPORT(reader, RULE_MISSING_PACKAGE, SEVERITY_WARNING, place,
+        struct file_location location = {MANIFEST_NAME, 1};
+        REPORT(reader, RULE_MISSING_PACKAGE, SEVERITY_WARNING, location,
                "there is no `%s/%s/__init__.py`, so the project has no Python API",
                framework_folder(manifest->framework), manifest->package);
         return;
     }
-    struct lister lister = {.reader = reader};
+    struct api_lister lister = {.reader = reader};
     earlier_path(&lister, package, manifest->package);
     reader->reference->docstring = py_docstring(&package->scope, reader->arena);
     reader->reference->public = list_module(&lister, package, "", 0);
-    // The kernels library finds layers by that name, whatever __all__ says.
+    // The `kernels` library looks for a module named "layers", whatever __all__ says.
     struct py_target layers = py_resolve_member(&reader->program, package, STR("layers"));
     VEC_EACH (item, &reader->reference->public)
         if (item->kind == API_MODULE && strcmp(item->name, "layers") == 0)

@@ -17,7 +17,7 @@ static const struct {
     [BACKEND_XPU] = {"xpu", "XPU", "XPU", {"XPU_KERNEL"}},
 };
 
-const char *backend_name(enum backend backend)
+const char *backend_name(enum kernel_backend backend)
 {
     return backends[backend].name;
 }
@@ -52,9 +52,13 @@ static backend_set backend_of_one_key(str key)
     if (!key.length || str_starts(key, "Composite") ||
         STR_IS_ANY(key, "CatchAll", "BackendSelect", "default"))
         return ALL_BACKENDS;
-    (void)(str_cut_prefix(&key, "Quantized") || str_cut_prefix(&key, "SparseCsr") ||
-           str_cut_prefix(&key, "Sparse") || str_cut_prefix(&key, "NestedTensor"));
-    backend_set set = str_is(key, "HIP") ? BACKEND(ROCM) : 0;
+    static const char *const layouts[] = {"Quantized", "SparseCsr", "Sparse", "NestedTensor"};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (str_cut_prefix(&key, layouts[i]))
+            break;
+    if (str_is(key, "HIP"))
+        return BACKEND(ROCM);
+    backend_set set = 0;
     for (int i = 0; i < BACKEND_COUNT; i++)
         if (strlen(backends[i].dispatch_key) == key.length &&
             strncasecmp(backends[i].dispatch_key, key.data, key.length) == 0)
@@ -70,7 +74,7 @@ backend_set backend_of_key(str key)
     return set;
 }
 
-bool backend_knows_key(str key)
+bool backend_is_dispatch_key(str key)
 {
     return backend_of_key(key) || str_starts(key, "Autograd") || str_starts(key, "Autocast") ||
            str_starts(key, "Func") || str_ends(key, "Meta") ||

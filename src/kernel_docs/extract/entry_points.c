@@ -1,5 +1,5 @@
-// The functions of a native file that a GPU is asked to run. Where the file's own macros make
-// some, it is surveyed again with those expanded.
+// Finds the device entry points of a native file: __global__ functions and Metal kernels. If the
+// file's own macros define some, it is scanned again with those macros expanded.
 #include "kernel_docs/extract/reader.h"
 
 typedef VEC(struct entry_point) entry_point_list;
@@ -7,37 +7,45 @@ typedef VEC(struct entry_point) entry_point_list;
 static const struct cxx_file *include_nothing(void *context, const struct cxx_file *from,
                                               uint32_t line)
 {
-    (void)context, (void)from, (void)line;
+    (void)context;
+    (void)from;
+    (void)line;
     return NULL;
 }
 
-static struct cxx_value ask(void *backend, str name)
+static struct cxx_value lookup_macro(void *backend, str name)
 {
     return backend_defines(*(int *)backend, name);
 }
 
-// Elsewhere "kernel" is a common name in dispatch macros, which are dear to expand.
-static bool is_metals_word(str word)
+// Only for Metal files. Elsewhere "kernel" is common in dispatch macros, which are slow to expand.
+static bool is_metal_keyword(str name)
 {
-    return str_is(word, "kernel");
+    return str_is(name, "kernel");
 }
 
-// Each token stays on its line. From a kernel's mark to its body all macros are expanded, for one
-// may give its name.
-static str expand(const struct source *source, int backend, struct arena *arena)
+// Preprocesses a file, keeping each token on its line. All macros between a kernel's keyword and
+// its body are expanded, because one may supply its name.
+static str expand(const struct native_source *source, int backend, struct arena *arena)
 {
     const struct cxx_file prelude = {"", STR("")};
-    bool (*is_mark)(str) =
-        str_ends(str_from(source->file.path), ".metal") ? is_metals_word : cxx_is_global_word;
+    bool (*is_kernel_keyword)(str) = cxx_is_global_keyword;
+    if (str_ends(str_from(source->file.path), ".metal"))
+        is_kernel_keyword = is_metal_keyword;
     struct cxx_preprocessor preprocessor;
     struct buffer text = {0};
-    cxx_preprocessor_open(&preprocessor, &source->file, &prelude,
-                          (struct cxx_client){&backend, include_nothing, ask, is_mark}, arena);
+    cxx_preprocessor_open(
+        &preprocessor, &source->file, &prelude,
+        (struct cxx_callbacks){&backend, include_nothing, lookup_macro, is_kernel_keyword}, arena);
     uint32_t line = 1;
-    for (struct cxx_token token; (token = cxx_preprocessor_next(&preprocessor)).kind != CXX_END;) {
-        preprocessor.expands_all =
-            is_mark(token.text) ||
-            (preprocessor.expands_all && !cxx_is_mark(&token, '{') && !cxx_is_mark(&token, ';'));
+    for (;;) {
+        struct cxx_token token = cxx_preprocessor_next(&preprocessor);
+        if (token.kind == CXX_END)
+            break;
+        if (is_kernel_keyword(token.text))
+            preprocessor.expands_all = true;
+        else if (cxx_is_punct(&token, '{') || cxx_is_punct(&token, ';'))
+            preprocessor.expands_all = false;
         for (; line < token.line; line++)
             buffer_putc(&text, '\n');
         buffer_append(&text, token.kind == CXX_STRING ? STR("\"\"") : token.text);
@@ -47,10 +55,10 @@ static str expand(const struct source *source, int backend, struct arena *arena)
     return str_from(buffer_finish(&text, arena));
 }
 
-static void collect(struct reader *reader, const struct source *source,
-                    const struct cxx_survey *survey, entry_point_list *points)
+static void collect(struct project_reader *reader, const struct native_source *source,
+                    const struct cxx_scan *scan, entry_point_list *points)
 {
-    VEC_EACH (function, &survey->functions) {
+    VEC_EACH (function, &scan->functions) {
         bool is_global = str_contains(function->declaration, "__global__") ||
                          str_contains(function->declaration, "CUTLASS_GLOBAL");
         if (function->is_entry_point && function->has_body &&
@@ -64,24 +72,26 @@ static void collect(struct reader *reader, const struct source *source,
 static int compare_points(const void *a, const void *b)
 {
     const struct entry_point *left = a, *right = b;
-    int order = COMPARE(left->place.line, right->place.line);
-    return order ? order : strcmp(left->name, right->name);
+    int order = COMPARE(left->location.line, right->location.line);
+    if (order)
+        return order;
+    return strcmp(left->name, right->name);
 }
 
-void entry_points_find(struct reader *reader, const struct source *source)
+void entry_points_find(struct project_reader *reader, const struct native_source *source)
 {
     entry_point_list points = {0};
-    collect(reader, source, &source->survey, &points);
+    collect(reader, source, &source->scan, &points);
     backend_set builds = source->listed_for & reader->manifest->backends & NATIVE_BACKENDS;
-    for (; builds && source->survey.has_entry_point_macro; builds &= builds - 1) {
+    for (; builds && source->scan.has_entry_point_macro; builds &= builds - 1) {
         struct arena scratch = {0};
-        struct cxx_survey expanded =
-            source_survey(expand(source, __builtin_ctz(builds), &scratch), &scratch);
+        struct cxx_scan expanded =
+            source_scan(expand(source, __builtin_ctz(builds), &scratch), &scratch);
         collect(reader, source, &expanded, &points);
         arena_free(&scratch);
     }
     VEC_SORT(&points, compare_points);
-    // Overloads and specialisations follow each other.
+    // List adjacent overloads and specializations once.
     VEC_EACH (point, &points)
         if (point == points.items || strcmp(point->name, point[-1].name) != 0)
             ARENA_PUSH(reader->arena, &reader->reference->entry_points, *point);

@@ -9,7 +9,7 @@
 #include "common/formats/source_text.h"
 
 enum {
-    SIZE_LIMIT = 64 << 20,
+    MAX_FILE_SIZE = 64 << 20,
     MAX_PATH_LENGTH = 4096,
 };
 
@@ -26,52 +26,59 @@ void project_files_close(struct project_files *files)
     map_free(&files->linked_folders);
 }
 
-static enum file_kind examine(struct project_files *files, const char *path)
+static enum file_kind kind_on_disk(struct project_files *files, const char *path)
 {
-    const char *whole = path_join(files->arena, files->real_root, path);
-    if (!file_exists(whole))
+    const char *full_path = path_join(files->arena, files->real_root, path);
+    if (!file_exists(full_path))
         return FILE_ABSENT;
-    const char *real = path_resolve(files->arena, whole);
+    const char *real = path_resolve(files->arena, full_path);
     if (!path_is_within(real, files->real_root))
         return FILE_OUTSIDE;
+    if (file_is_regular(real))
+        return FILE_REGULAR;
     if (!file_is_folder(real))
-        return file_is_regular(real) ? FILE_REGULAR : FILE_SPECIAL;
-    // Links could make a loop, or a tree of any size, so each is followed by one way only.
+        return FILE_SPECIAL;
+    // Links can form a loop or an exponentially large tree, so each is followed through only one
+    // path.
     const char *folder =
-        path_resolve(files->arena, arena_copy(files->arena, path_folder(str_from(whole))));
+        path_resolve(files->arena, arena_copy(files->arena, path_folder(str_from(full_path))));
     uint64_t link =
         hash_key(str_from(path_join(files->arena, folder, path_name(str_from(path)).data)));
-    size_t count = files->linked_folders.count;
-    return map_get_or_put(&files->linked_folders, link, count) == count &&
-                   !path_is_within(folder, real)
-               ? FILE_FOLDER
-               : FILE_SPECIAL;
+    if (map_get(&files->linked_folders, link) != MAP_ABSENT)
+        return FILE_SPECIAL;
+    map_put(&files->linked_folders, link, 0);
+    if (path_is_within(folder, real))
+        return FILE_SPECIAL;
+    return FILE_FOLDER;
 }
 
 static string_list list_folder(struct project_files *files, const char *path)
 {
     string_list paths = {0};
-    const char *whole = path_join(files->arena, files->root, path);
-    DIR *folder = opendir(whole);
-    if (!folder && errno == ENOMEM)
-        memory_exhausted();
-    if (!folder)
-        files->trouble =
-            arena_printf(files->arena, "%s cannot be listed: %s", whole, strerror(errno));
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+    const char *full_path = path_join(files->arena, files->root, path);
+    DIR *folder = opendir(full_path);
+    if (!folder) {
+        if (errno == ENOMEM)
+            memory_exhausted();
+        files->read_error =
+            arena_printf(files->arena, "cannot list %s: %s", full_path, strerror(errno));
+        return paths;
+    }
+    for (struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         if (STR_IS_ANY(str_from(entry->d_name), ".", ".."))
             continue;
-        ARENA_PUSH(files->arena, &paths, path_join(files->arena, path, entry->d_name));
-        if (entry->d_type == DT_REG || entry->d_type == DT_DIR)
-            map_put(&files->kinds, hash_key(str_from(*VEC_LAST(&paths))),
-                    entry->d_type == DT_REG ? FILE_REGULAR : FILE_FOLDER);
+        const char *entry_path = path_join(files->arena, path, entry->d_name);
+        ARENA_PUSH(files->arena, &paths, entry_path);
+        if (entry->d_type == DT_REG)
+            map_put(&files->kinds, hash_key(str_from(entry_path)), FILE_REGULAR);
+        else if (entry->d_type == DT_DIR)
+            map_put(&files->kinds, hash_key(str_from(entry_path)), FILE_FOLDER);
     }
-    if (folder)
-        closedir(folder);
+    closedir(folder);
     VEC_SORT(&paths, string_pointer_compare);
     VEC_EACH (entry, &paths)
         if (map_get(&files->kinds, hash_key(str_from(*entry))) == MAP_ABSENT)
-            map_put(&files->kinds, hash_key(str_from(*entry)), examine(files, *entry));
+            map_put(&files->kinds, hash_key(str_from(*entry)), kind_on_disk(files, *entry));
     return paths;
 }
 
@@ -95,11 +102,16 @@ enum file_kind project_file_kind(struct project_files *files, str path)
     if (str_starts(path, "/") || str_starts(path, "../") || str_is(path, ".."))
         return FILE_OUTSIDE;
     uint32_t kind = map_get(&files->kinds, hash_key(path));
-    if (kind != MAP_ABSENT || path.length > MAX_PATH_LENGTH)
-        return kind == MAP_ABSENT ? FILE_ABSENT : kind;
-    enum file_kind above = project_file_kind(files, path_folder(path));
-    if (above != FILE_FOLDER)
-        return above == FILE_OUTSIDE ? FILE_OUTSIDE : FILE_ABSENT;
+    if (kind != MAP_ABSENT)
+        return kind;
+    if (path.length > MAX_PATH_LENGTH)
+        return FILE_ABSENT;
+    enum file_kind parent = project_file_kind(files, path_folder(path));
+    if (parent == FILE_OUTSIDE)
+        return FILE_OUTSIDE;
+    if (parent != FILE_FOLDER)
+        return FILE_ABSENT;
+    // Listing the folder records the kinds of its entries.
     project_folder(files, path_folder(path));
     kind = map_get(&files->kinds, hash_key(path));
     return kind == MAP_ABSENT ? FILE_ABSENT : kind;
@@ -108,5 +120,5 @@ enum file_kind project_file_kind(struct project_files *files, str path)
 bool project_file_read(const struct project_files *files, const char *path, struct arena *arena,
                        str *text, struct error *error)
 {
-    return source_text_read(path_join(arena, files->root, path), SIZE_LIMIT, arena, text, error);
+    return source_text_read(path_join(arena, files->root, path), MAX_FILE_SIZE, arena, text, error);
 }

@@ -1,4 +1,5 @@
-// A project's files, and nothing outside it. Paths are relative to its root, and normalized.
+// Access to a project's files that never leaves the project. Paths are normalized and relative to
+// its root.
 #pragma once
 
 #include "common/base/arena.h"
@@ -10,19 +11,20 @@ enum file_kind {
     FILE_ABSENT,
     FILE_REGULAR,
     FILE_FOLDER,
-    FILE_SPECIAL, // a pipe, a device, or a link to a folder that was reached already
+    FILE_SPECIAL, // a pipe, a device, or a link to a folder that loops or was seen before
     FILE_OUTSIDE, // the path or a link on it leaves the project
 };
 
-// Each folder is listed once, when it is first asked about, so that thousands of includes cost no
-// system calls.
+// Each folder is listed once, on first use, so that thousands of include lookups need no system
+// calls.
 struct project_files {
     const char *root, *real_root;
     struct arena *arena;
     struct map kinds, folder_ids, linked_folders;
     VEC(string_list) folders;
-    // What is there but could not be read, and why. A page made without it would lose a part.
-    const char *trouble;
+    // The error for a file or folder that exists but cannot be read, or null. It fails the project,
+    // because its page would be missing a part.
+    const char *read_error;
 };
 
 struct project_files project_files_open(const char *root, struct arena *arena);

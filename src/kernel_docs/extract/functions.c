@@ -1,42 +1,57 @@
-// Finds the C++ function that a registration names. Where a build has several that it could mean,
-// none is given.
+// Finds the C++ function that a registration names. If several functions in one build match equally
+// well, it gives none.
 #include "common/base/hash.h"
 #include "kernel_docs/extract/reader.h"
 
-// A name as a registration has it.
-struct lookup {
-    const struct source *source;
-    str scope, qualifier; // around the registration, and before the name; each part ends with "::"
+// The context in which a function's name is looked up.
+struct name_lookup {
+    const struct native_source *source;
+    str scope;     // the namespaces around the registration, each followed by "::"
+    str qualifier; // before the name, likewise
     bool has_using;
 };
+
+// Whether the last token of a parameter is its name, rather than part of its type.
+static bool ends_with_name(struct cxx_span parameter)
+{
+    if (parameter.count < 2)
+        return false;
+    const struct cxx_token *last = &parameter.items[parameter.count - 1];
+    if (last->kind != CXX_IDENTIFIER || str_is(last[-1].text, "::"))
+        return false;
+    if (parameter.count == 2 && str_is(last[-1].text, "const"))
+        return false;
+    return !STR_IS_ANY(last->text, "int", "long", "short", "char", "double", "const");
+}
 
 // "const Tensor &x = {}" has the type "const Tensor &", the name x and the default "{}".
 static struct schema_argument read_parameter(struct cxx_span tokens, struct arena *arena)
 {
-    size_t end = 0;
-    while (end < tokens.count && !cxx_is_mark(&tokens.items[end], '='))
-        end++;
-    const struct cxx_token *last = end > 1 ? &tokens.items[end - 1] : NULL;
-    bool has_name = last && last->kind == CXX_WORD && !str_is(last[-1].text, "::") &&
-                    !(end == 2 && str_is(last[-1].text, "const")) &&
-                    !STR_IS_ANY(last->text, "int", "long", "short", "char", "double", "const");
-    const char *type = cxx_span_spell((struct cxx_span){tokens.items, end - has_name}, arena);
-    return (struct schema_argument){
-        .name = has_name ? arena_copy(arena, last->text) : "",
-        .type = type,
-        .value = end < tokens.count ? cxx_span_spell(cxx_span_drop(tokens, end + 1), arena) : NULL,
-        .is_optional = strstr(type, "optional<") || strstr(type, "Optional<")};
+    struct schema_argument parameter = {.name = ""};
+    struct cxx_span type = {tokens.items, 0};
+    while (type.count < tokens.count && !cxx_is_punct(&tokens.items[type.count], '='))
+        type.count++;
+    if (type.count < tokens.count)
+        parameter.default_value = cxx_span_text(cxx_span_drop(tokens, type.count + 1), arena);
+    if (ends_with_name(type)) {
+        type.count--;
+        parameter.name = arena_copy(arena, tokens.items[type.count].text);
+    }
+    parameter.type = cxx_span_text(type, arena);
+    parameter.is_optional =
+        strstr(parameter.type, "optional<") || strstr(parameter.type, "Optional<");
+    return parameter;
 }
 
-static struct function describe(const struct candidate *candidate, struct arena *arena)
+static struct function describe(const struct function_candidate *candidate, struct arena *arena)
 {
     const struct cxx_function *found = candidate->function;
     struct arena scratch = {0};
-    cxx_token_list declaration = cxx_tokens_of(found->declaration, &scratch),
-                   parameters = cxx_tokens_of(found->parameters, &scratch);
+    cxx_token_list declaration = cxx_tokens_of(found->declaration, &scratch);
+    cxx_token_list parameters = cxx_tokens_of(found->parameters, &scratch);
     struct function function = {
-        .place = {candidate->source->file.path, found->line},
-        .declaration = cxx_span_spell(cxx_span_of(&declaration), arena),
+        .location = {candidate->source->file.path, found->line},
+        .declaration = cxx_span_text(cxx_span_of(&declaration), arena),
         .comment = source_comment_above(candidate->source, found->first_line, arena)};
     for (struct cxx_span rest = cxx_span_of(&parameters);
          rest.count && !(rest.count == 1 && cxx_span_has(rest, 0, "void"));)
@@ -45,55 +60,84 @@ static struct function describe(const struct candidate *candidate, struct arena 
     return function;
 }
 
-// The higher, the more surely C++ means this one; 0 if it cannot. An inner namespace hides an
-// outer.
-static size_t rank(const struct candidate *candidate, const struct lookup *lookup)
+// Whether the candidate is in the registration's file, or in one that it includes directly.
+static bool is_local(const struct function_candidate *candidate, const struct name_lookup *lookup)
 {
-    str own = str_from(candidate->function->scope);
-    bool is_here = candidate->source == lookup->source, is_unit = source_is_unit(candidate->source);
-    for (size_t i = 0; i < lookup->source->survey.includes.count; i++)
-        is_here |= candidate->source == lookup->source->included[i];
-    bool is_private = str_starts(candidate->function->declaration, "static") && is_unit;
-    if (candidate->function->is_entry_point || (is_private && !is_here) ||
-        own.length < lookup->qualifier.length ||
-        !str_equal(str_drop(own, own.length - lookup->qualifier.length), lookup->qualifier))
-        return 0;
-    own.length -= lookup->qualifier.length;
-    bool is_in_sight = str_equal(own, str_take(lookup->scope, own.length));
-    if (!is_in_sight && !lookup->has_using)
-        return 0;
-    return 1 + (size_t)(is_here ? 2 : is_unit) + (is_in_sight ? 4 * (own.length + 1) : 0);
+    for (size_t i = 0; i < lookup->source->scan.includes.count; i++)
+        if (candidate->source == lookup->source->included[i])
+            return true;
+    return candidate->source == lookup->source;
 }
 
-static const struct candidate *only_best(const struct candidate *candidate,
-                                         const struct lookup *lookup, backend_set backend,
-                                         bool has_body)
+// How well a candidate matches, or 0 if it cannot. An inner namespace hides an outer one. Within a
+// namespace a local file comes first, then another unit, then another header.
+static size_t rank(const struct function_candidate *candidate, const struct name_lookup *lookup)
 {
-    const struct candidate *best = NULL;
-    for (size_t best_rank = 0; candidate; candidate = candidate->namesake) {
+    const struct cxx_function *function = candidate->function;
+    bool is_here = is_local(candidate, lookup);
+    bool is_unit = source_is_unit(candidate->source);
+    bool is_private = str_starts(function->declaration, "static") && is_unit;
+    if (function->is_entry_point || (is_private && !is_here))
+        return 0;
+    str scope = str_from(function->scope);
+    if (scope.length < lookup->qualifier.length)
+        return 0;
+    scope.length -= lookup->qualifier.length;
+    if (!str_is(lookup->qualifier, scope.data + scope.length))
+        return 0;
+    bool is_visible = str_equal(scope, str_take(lookup->scope, scope.length));
+    if (!is_visible && !lookup->has_using)
+        return 0;
+
+    size_t score = 1;
+    if (is_here)
+        score = 3;
+    else if (is_unit)
+        score = 2;
+    if (is_visible)
+        score += 4 * (scope.length + 1);
+    return score;
+}
+
+// The best candidate for one backend, or null if there is none or there is a tie.
+static const struct function_candidate *best_match(const struct function_candidate *candidate,
+                                                   const struct name_lookup *lookup,
+                                                   backend_set backend, bool has_body)
+{
+    const struct function_candidate *best = NULL;
+    for (size_t best_rank = 0; candidate; candidate = candidate->next) {
         bool is_built =
             candidate->source->listed_for & candidate->function->configurations & backend;
-        size_t own =
-            is_built && candidate->function->has_body == has_body ? rank(candidate, lookup) : 0;
-        best = own > best_rank ? candidate : own == best_rank ? NULL : best;
-        best_rank = MAX(best_rank, own);
+        if (!is_built || candidate->function->has_body != has_body)
+            continue;
+        size_t score = rank(candidate, lookup);
+        if (score > best_rank) {
+            best = candidate;
+            best_rank = score;
+        } else if (score == best_rank) {
+            best = NULL;
+        }
     }
     return best;
 }
 
-static const struct candidate *candidates_for(const struct reader *reader, str name)
+static const struct function_candidate *candidates_for(const struct project_reader *reader,
+                                                       str name)
 {
     uint32_t id = map_get(&reader->candidate_ids, hash_key(name));
-    return id == MAP_ABSENT ? NULL : reader->candidates.items[id];
+    if (id == MAP_ABSENT)
+        return NULL;
+    return reader->candidates.items[id];
 }
 
-static void index_functions(struct reader *reader)
+static void index_functions(struct project_reader *reader)
 {
     VEC_EACH (source, &reader->sources) {
-        VEC_EACH (function, &(*source)->survey.functions) {
-            struct candidate *candidate = ARENA_NEW(reader->arena, struct candidate);
-            *candidate =
-                (struct candidate){*source, function, candidates_for(reader, function->name)};
+        VEC_EACH (function, &(*source)->scan.functions) {
+            struct function_candidate *candidate =
+                ARENA_NEW(reader->arena, struct function_candidate);
+            *candidate = (struct function_candidate){*source, function,
+                                                     candidates_for(reader, function->name)};
             map_put(&reader->candidate_ids, hash_key(function->name), reader->candidates.count);
             ARENA_PUSH(reader->arena, &reader->candidates, candidate);
         }
@@ -101,38 +145,43 @@ static void index_functions(struct reader *reader)
 }
 
 // Takes the qualifier off `name`.
-static struct lookup lookup_of(const struct registration *registration, str *name)
+static struct name_lookup lookup_of(const struct registration *registration, str *name)
 {
-    const struct cxx_survey *survey = &registration->source->survey;
-    struct lookup lookup = {
-        .source = registration->source, .scope = STR(""), .has_using = survey->has_using};
-    for (size_t i = 0; i < survey->includes.count; i++)
+    const struct cxx_scan *scan = &registration->source->scan;
+    struct name_lookup lookup = {
+        .source = registration->source, .scope = STR(""), .has_using = scan->has_using};
+    for (size_t i = 0; i < scan->includes.count; i++)
         lookup.has_using |=
-            lookup.source->included[i] && lookup.source->included[i]->survey.has_using;
+            lookup.source->included[i] && lookup.source->included[i]->scan.has_using;
     bool is_global = str_cut_prefix(name, "::");
-    VEC_EACH (stretch, &survey->scopes)
-        lookup.scope = stretch->line <= registration->place.line && !is_global
-                           ? str_from(stretch->scope)
-                           : lookup.scope;
+    VEC_EACH (change, &scan->scopes)
+        if (!is_global && change->line <= registration->location.line)
+            lookup.scope = str_from(change->scope);
     size_t colons = str_find_last(*name, "::");
-    lookup.qualifier = str_take(*name, colons == STR_NOT_FOUND ? 0 : colons + 2);
+    lookup.qualifier = STR("");
+    if (colons != STR_NOT_FOUND)
+        lookup.qualifier = str_take(*name, colons + 2);
     *name = str_drop(*name, lookup.qualifier.length);
     return lookup;
 }
 
-void functions_find(struct reader *reader, const struct registration *registration,
+void functions_find(struct project_reader *reader, const struct registration *registration,
                     struct implementation *implementation)
 {
-    str whole = str_from(registration->function), name = str_trim(str_next(&whole, '<'));
-    struct lookup lookup = lookup_of(registration, &name);
+    str written = str_from(registration->function);
+    str name = str_trim(str_next(&written, '<'));
+    struct name_lookup lookup = lookup_of(registration, &name);
     if (!reader->candidates.count)
         index_functions(reader);
-    const struct candidate *candidates = candidates_for(reader, name);
-    for (backend_set left = implementation->backends ? implementation->backends
-                                                     : registration->compiled_for;
-         left; left &= left - 1) {
-        const struct candidate *body = only_best(candidates, &lookup, left & -left, true);
-        const struct candidate *prototype = only_best(candidates, &lookup, left & -left, false);
+    const struct function_candidate *candidates = candidates_for(reader, name);
+    backend_set backends = implementation->backends;
+    if (!backends)
+        backends = registration->compiled_for;
+    for (; backends; backends &= backends - 1) {
+        backend_set backend = 1U << __builtin_ctz(backends);
+        const struct function_candidate *body = best_match(candidates, &lookup, backend, true);
+        const struct function_candidate *prototype =
+            best_match(candidates, &lookup, backend, false);
         if (!body && !prototype)
             continue;
         struct function function = describe(body ? body : prototype, reader->arena);
@@ -141,8 +190,8 @@ void functions_find(struct reader *reader, const struct registration *registrati
                                                     prototype->function->first_line, reader->arena);
         bool is_new = true;
         VEC_EACH (known, &implementation->functions)
-            is_new &= known->place.file != function.place.file ||
-                      known->place.line != function.place.line;
+            is_new &= known->location.file != function.location.file ||
+                      known->location.line != function.location.line;
         if (is_new)
             ARENA_PUSH(reader->arena, &implementation->functions, function);
     }

@@ -1,21 +1,22 @@
-// Which listed file each #include reads, and which would read a file that is not listed.
+// Resolves each #include to a listed file, and reports those that need a file which is not listed.
 #include "common/base/hash.h"
 #include "common/base/path.h"
 #include "kernel_docs/extract/reader.h"
 
-struct found {
-    struct source *source;
-    const char *unlisted; // the first file that would have done, had it been listed
+struct include_match {
+    struct native_source *source;
+    const char *unlisted; // the first matching file that exists but is not listed
 };
 
-struct search {
-    struct reader *reader;
+struct include_resolver {
+    struct project_reader *reader;
     string_list all_folders;
-    struct map answer_ids; // thousands of generated files ask the same
-    VEC(struct found) answers;
+    struct map match_ids; // a cache: thousands of generated files have the same includes
+    VEC(struct include_match) matches;
 };
 
-static bool try_folder(struct reader *reader, str folder, str name, struct found *found)
+static bool try_folder(struct project_reader *reader, str folder, str name,
+                       struct include_match *found)
 {
     struct arena scratch = {0};
     const char *path = path_normalize(
@@ -29,67 +30,72 @@ static bool try_folder(struct reader *reader, str folder, str name, struct found
     return found->source;
 }
 
-static struct found look_for(struct search *search, const struct source *from,
-                             const struct cxx_include *include)
+static struct include_match search_folders(struct include_resolver *resolver,
+                                           const struct native_source *from,
+                                           const struct cxx_include *include)
 {
-    struct found found = {0};
+    struct include_match found = {0};
     if (include->is_quoted &&
-        try_folder(search->reader, path_folder(str_from(from->file.path)), include->name, &found))
+        try_folder(resolver->reader, path_folder(str_from(from->file.path)), include->name, &found))
         return found;
     VEC_EACH (folder, &from->kernel->includes)
-        if (try_folder(search->reader, str_from(*folder), include->name, &found))
+        if (try_folder(resolver->reader, str_from(*folder), include->name, &found))
             return found;
     if (found.unlisted && source_is_unit(from))
         return found;
-    // A header is compiled with the folders of whoever includes it.
-    struct found elsewhere = {.unlisted = ""};
-    VEC_EACH (folder, &search->all_folders)
-        if (try_folder(search->reader, str_from(*folder), include->name, &elsewhere))
+    // A header is compiled with the include folders of any kernel that includes it. Only a listed
+    // file counts there, so `unlisted` is preset.
+    struct include_match elsewhere = {.unlisted = ""};
+    VEC_EACH (folder, &resolver->all_folders)
+        if (try_folder(resolver->reader, str_from(*folder), include->name, &elsewhere))
             return elsewhere;
     return found;
 }
 
-static struct found resolve(struct search *search, const struct source *from,
-                            const struct cxx_include *include)
+static struct include_match resolve(struct include_resolver *resolver,
+                                    const struct native_source *from,
+                                    const struct cxx_include *include)
 {
-    uint64_t folder = include->is_quoted ? hash_key(path_folder(str_from(from->file.path))) : 0;
+    uint64_t folder = 0;
+    if (include->is_quoted)
+        folder = hash_key(path_folder(str_from(from->file.path)));
     uint64_t key = (hash_key(include->name) + 3 * folder + (uintptr_t)from->kernel +
                     2 * (uint64_t)source_is_unit(from)) >>
                    1;
-    uint32_t id = map_get_or_put(&search->answer_ids, key, search->answers.count);
-    if (id == search->answers.count)
-        VEC_PUSH(&search->answers, look_for(search, from, include));
-    return search->answers.items[id];
+    uint32_t id = map_get_or_put(&resolver->match_ids, key, resolver->matches.count);
+    if (id == resolver->matches.count)
+        VEC_PUSH(&resolver->matches, search_folders(resolver, from, include));
+    return resolver->matches.items[id];
 }
 
-static void add_folders(struct search *search, const struct kernel *kernel)
+static void add_folders(struct include_resolver *resolver, const struct kernel *kernel)
 {
     VEC_EACH (folder, &kernel->includes) {
         bool is_new = true;
-        VEC_EACH (known, &search->all_folders)
+        VEC_EACH (known, &resolver->all_folders)
             is_new &= strcmp(*known, *folder) != 0;
         if (is_new)
-            VEC_PUSH(&search->all_folders, *folder);
+            VEC_PUSH(&resolver->all_folders, *folder);
     }
 }
 
-// Finds the builds that surely compile each file.
-static void spread_certainty(struct reader *reader)
+// Sets `compiled_for`: the builds that are certain to compile each file.
+static void propagate_builds(struct project_reader *reader)
 {
-    VEC(struct source *) changed = {0};
+    VEC(struct native_source *) changed = {0};
     VEC_EACH (source, &reader->sources) {
-        (*source)->compiled_for =
-            source_is_unit(*source) ? (*source)->listed_for & reader->manifest->backends : 0;
+        if (source_is_unit(*source))
+            (*source)->compiled_for = (*source)->listed_for & reader->manifest->backends;
         VEC_PUSH(&changed, *source);
     }
     while (changed.count) {
-        const struct source *source = changed.items[--changed.count];
-        for (size_t i = 0; i < source->survey.includes.count; i++) {
-            struct source *header = source->included[i];
-            backend_set reached =
-                source->compiled_for & source->survey.includes.items[i].chance.certain;
-            if (header && reached & ~header->compiled_for) {
-                header->compiled_for |= reached;
+        const struct native_source *source = changed.items[--changed.count];
+        for (size_t i = 0; i < source->scan.includes.count; i++) {
+            struct native_source *header = source->included[i];
+            backend_set builds =
+                source->compiled_for & source->scan.includes.items[i].reached.certain;
+            if (header && builds & ~header->compiled_for) {
+                header->compiled_for |= builds;
                 VEC_PUSH(&changed, header);
             }
         }
@@ -97,42 +103,42 @@ static void spread_certainty(struct reader *reader)
     VEC_FREE(&changed);
 }
 
-static void check_includes(struct search *search, const struct source *source)
+static void check_includes(struct include_resolver *resolver, const struct native_source *source)
 {
-    struct reader *reader = search->reader;
-    VEC_EACH (include, &source->survey.includes) {
-        struct found found = resolve(search, source, include);
-        // The builder writes its own registration.h.
+    struct project_reader *reader = resolver->reader;
+    VEC_EACH (include, &source->scan.includes) {
+        struct include_match found = resolve(resolver, source, include);
+        // kernel-builder generates its own registration.h.
         if (found.source || !found.unlisted || str_is(include->name, "registration.h") ||
-            !(include->chance.possible & source->listed_for & reader->manifest->backends))
+            !(include->reached.possible & source->listed_for & reader->manifest->backends))
             continue;
-        bool is_certain = include->chance.certain & source->compiled_for;
-        struct place place = {source->file.path, include->line};
-        REPORT(reader, RULE_UNLISTED_INCLUDE, is_certain ? SEVERITY_ERROR : SEVERITY_WARNING, place,
-               "`%s` is in no `src` of build.toml, so the builder will not have it%s",
+        bool is_certain = include->reached.certain & source->compiled_for;
+        struct file_location location = {source->file.path, include->line};
+        REPORT(reader, RULE_UNLISTED_INCLUDE, is_certain ? SEVERITY_ERROR : SEVERITY_WARNING,
+               location, "`%s` is in no `src` of build.toml, so the builder will not have it%s",
                found.unlisted, is_certain ? "" : " if this line is compiled");
     }
 }
 
-void includes_resolve(struct reader *reader)
+void includes_resolve(struct project_reader *reader)
 {
-    struct search search = {.reader = reader};
-    VEC_PUSH(&search.all_folders, framework_folder(reader->manifest->framework));
-    add_folders(&search, &reader->manifest->binding);
+    struct include_resolver resolver = {.reader = reader};
+    VEC_PUSH(&resolver.all_folders, framework_folder(reader->manifest->framework));
+    add_folders(&resolver, &reader->manifest->binding);
     VEC_EACH (kernel, &reader->manifest->kernels)
-        add_folders(&search, kernel);
+        add_folders(&resolver, kernel);
     VEC_EACH (each, &reader->sources) {
-        struct source *source = *each;
+        struct native_source *source = *each;
         source->included =
-            ARENA_ARRAY(reader->arena, struct source *, source->survey.includes.count);
-        for (size_t i = 0; i < source->survey.includes.count; i++)
+            ARENA_ARRAY(reader->arena, struct native_source *, source->scan.includes.count);
+        for (size_t i = 0; i < source->scan.includes.count; i++)
             source->included[i] =
-                resolve(&search, source, &source->survey.includes.items[i]).source;
+                resolve(&resolver, source, &source->scan.includes.items[i]).source;
     }
-    spread_certainty(reader);
+    propagate_builds(reader);
     VEC_EACH (source, &reader->sources)
-        check_includes(&search, *source);
-    VEC_FREE(&search.all_folders);
-    VEC_FREE(&search.answers);
-    map_free(&search.answer_ids);
+        check_includes(&resolver, *source);
+    VEC_FREE(&resolver.all_folders);
+    VEC_FREE(&resolver.matches);
+    map_free(&resolver.match_ids);
 }

@@ -5,9 +5,10 @@
 
 const char *framework_name(enum framework framework)
 {
-    return framework == FRAMEWORK_TORCH     ? "torch"
-           : framework == FRAMEWORK_TVM_FFI ? "tvm-ffi"
-                                            : "torch-noarch";
+    static const char *const names[] = {[FRAMEWORK_TORCH] = "torch",
+                                        [FRAMEWORK_TORCH_NOARCH] = "torch-noarch",
+                                        [FRAMEWORK_TVM_FFI] = "tvm-ffi"};
+    return names[framework];
 }
 
 const char *framework_folder(enum framework framework)
@@ -20,7 +21,9 @@ static const char *text_at(struct toml_node table, const char *key, struct arena
     const json_t *value = json_object_get(table.value, key);
     if (json_is_integer(value))
         return arena_printf(arena, "%lld", (long long)json_integer_value(value));
-    return json_is_string(value) ? arena_copy(arena, str_from(json_string_value(value))) : NULL;
+    if (json_is_string(value))
+        return arena_copy(arena, str_from(json_string_value(value)));
+    return NULL;
 }
 
 static void add_texts(string_list *texts, struct toml_node table, const char *key,
@@ -61,34 +64,39 @@ static struct kernel read_kernel(struct toml_node table, const char *name, struc
     return kernel;
 }
 
-// Edition 1 has a language instead of a backend, and one of them makes two kernels.
+// Edition 1 has `language` instead of `backend`. "cuda-hipify" gives a CUDA and a ROCm kernel.
 static void add_by_language(struct manifest *manifest, struct kernel kernel, struct toml_node table,
                             const struct key_check *check)
 {
-    const char *given = text_at(table, "language", check->arena);
-    str language = str_from(given ? given : "cuda");
-    kernel.backend = str_is(language, "metal")                     ? BACKEND(METAL)
-                     : STR_IS_ANY(language, "cuda", "cuda-hipify") ? BACKEND(CUDA)
-                                                                   : 0;
-    if (!kernel.backend)
+    str language = str_from(text_or(text_at(table, "language", check->arena), "cuda"));
+    if (str_is(language, "metal")) {
+        kernel.backend = BACKEND(METAL);
+    } else if (STR_IS_ANY(language, "cuda", "cuda-hipify")) {
+        kernel.backend = BACKEND(CUDA);
+    } else {
+        kernel.backend = 0;
         finding_add(check->findings, check->arena,
                     (struct finding){RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, NULL, MANIFEST_NAME,
                                      toml_line(toml_member(table, "language"))},
-                    "unknown language `%s`; it may be cuda, cuda-hipify or metal", language.data);
+                    "unknown language `%s`; expected cuda, cuda-hipify or metal", language.data);
+    }
     struct kernel hipified = kernel;
-    kernel.rocm_archs = hipified.cuda_capabilities = (string_list){0};
+    kernel.rocm_archs = (string_list){0};
     ARENA_PUSH(check->arena, &manifest->kernels, kernel);
-    hipified.name = arena_printf(check->arena, "%s_rocm", kernel.name);
-    hipified.backend = BACKEND(ROCM);
-    if (str_is(language, "cuda-hipify"))
+    if (str_is(language, "cuda-hipify")) {
+        hipified.name = arena_printf(check->arena, "%s_rocm", kernel.name);
+        hipified.backend = BACKEND(ROCM);
+        hipified.cuda_capabilities = (string_list){0};
         ARENA_PUSH(check->arena, &manifest->kernels, hipified);
+    }
 }
 
 static int compare_kernels(const void *a, const void *b)
 {
     const struct kernel *left = a, *right = b;
-    return left->line != right->line ? COMPARE(left->line, right->line)
-                                     : strcmp(left->name, right->name);
+    if (left->line != right->line)
+        return COMPARE(left->line, right->line);
+    return strcmp(left->name, right->name);
 }
 
 static void read_kernels(struct manifest *manifest, struct toml_node kernels,
@@ -110,9 +118,12 @@ static void read_kernels(struct manifest *manifest, struct toml_node kernels,
 
 static void read_framework(struct manifest *manifest, struct toml_node root, struct arena *arena)
 {
-    manifest->framework = toml_member(root, "torch").value     ? FRAMEWORK_TORCH
-                          : toml_member(root, "tvm-ffi").value ? FRAMEWORK_TVM_FFI
-                                                               : FRAMEWORK_TORCH_NOARCH;
+    if (toml_member(root, "torch").value)
+        manifest->framework = FRAMEWORK_TORCH;
+    else if (toml_member(root, "tvm-ffi").value)
+        manifest->framework = FRAMEWORK_TVM_FFI;
+    else
+        manifest->framework = FRAMEWORK_TORCH_NOARCH;
     struct toml_node table = toml_member(root, framework_name(manifest->framework));
     manifest->binding = read_kernel(table, framework_name(manifest->framework), arena);
     manifest->binding.backend = ALL_BACKENDS;
@@ -123,9 +134,11 @@ static void read_framework(struct manifest *manifest, struct toml_node root, str
         ARENA_PUSH(arena, &manifest->python_extensions, "py");
         ARENA_PUSH(arena, &manifest->python_extensions, "pyi");
     }
-    if (text_at(table, "stable-abi", arena))
-        ARENA_PUSH(arena, &manifest->stable_abi, text_at(table, "stable-abi", arena));
-    for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
+    // "stable-abi" is one version, or a table of versions by backend.
+    const char *stable_abi = text_at(table, "stable-abi", arena);
+    if (stable_abi)
+        ARENA_PUSH(arena, &manifest->stable_abi, stable_abi);
+    for (enum kernel_backend backend = 0; backend < BACKEND_COUNT; backend++) {
         const char *version =
             text_at(toml_member(table, "stable-abi"), backend_name(backend), arena);
         if (version)
@@ -142,19 +155,22 @@ static void read_depends(struct manifest *manifest, struct toml_node table, cons
     struct toml_node kernels = toml_member(table, "kernel-depends");
     for (size_t i = 0; i < json_array_size(kernels.value); i++) {
         struct toml_node item = toml_item(kernels, i);
-        const char *repo = text_at(item, "repo-id", arena),
-                   *version = text_at(item, "version", arena),
-                   *revision = text_at(item, "revision", arena);
-        if (repo && (version || revision))
+        const char *repo = text_at(item, "repo-id", arena);
+        const char *version = text_at(item, "version", arena);
+        const char *revision = text_at(item, "revision", arena);
+        if (repo && version)
             ARENA_PUSH(arena, &manifest->kernel_depends,
-                       arena_printf(arena, "%s %s %s%s", repo, version ? "version" : "at",
-                                    version ? version : revision, suffix));
+                       arena_printf(arena, "%s version %s%s", repo, version, suffix));
+        else if (repo && revision)
+            ARENA_PUSH(arena, &manifest->kernel_depends,
+                       arena_printf(arena, "%s at %s%s", repo, revision, suffix));
     }
 }
 
 static void read_general(struct manifest *manifest, struct toml_node general, struct arena *arena)
 {
-    struct toml_node hub = toml_member(general, "hub"), cuda = toml_member(general, "cuda");
+    struct toml_node hub = toml_member(general, "hub");
+    struct toml_node cuda = toml_member(general, "cuda");
     manifest->name = text_at(general, "name", arena);
     manifest->version = text_at(general, "version", arena);
     manifest->license = text_at(general, "license", arena);
@@ -162,51 +178,57 @@ static void read_general(struct manifest *manifest, struct toml_node general, st
     manifest->source = text_at(general, "source", arena);
     manifest->repo_id = text_at(hub, "repo-id", arena);
     manifest->branch = text_at(hub, "branch", arena);
-    manifest->cuda_minver =
-        cuda.value ? text_at(cuda, "minver", arena) : text_at(general, "cuda-minver", arena);
-    manifest->cuda_maxver =
-        cuda.value ? text_at(cuda, "maxver", arena) : text_at(general, "cuda-maxver", arena);
+    if (cuda.value) {
+        manifest->cuda_minver = text_at(cuda, "minver", arena);
+        manifest->cuda_maxver = text_at(cuda, "maxver", arena);
+    } else {
+        manifest->cuda_minver = text_at(general, "cuda-minver", arena);
+        manifest->cuda_maxver = text_at(general, "cuda-maxver", arena);
+    }
     read_depends(manifest, general, "", arena);
-    for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+    for (enum kernel_backend backend = 0; backend < BACKEND_COUNT; backend++)
         read_depends(manifest, toml_member(general, backend_name(backend)),
                      arena_printf(arena, " (%s)", backend_titles(1U << backend, arena)), arena);
 }
 
+// If the list of backends is missing or has a mistake, the kernels' backends are added to it.
 static void read_backends(struct manifest *manifest, struct toml_node root,
                           const struct key_check *check)
 {
-    struct toml_node general = toml_member(root, "general"),
-                     names = toml_member(general, "backends");
-    bool is_whole = json_is_array(names.value);
+    struct toml_node general = toml_member(root, "general");
+    struct toml_node names = toml_member(general, "backends");
+    bool is_valid_list = json_is_array(names.value);
     for (size_t i = 0; i < json_array_size(names.value); i++) {
         backend_set backend = manifest_backend(check, toml_item(names, i), ALL_BACKENDS);
         manifest->backends |= backend;
-        is_whole &= backend != 0;
+        is_valid_list &= backend != 0;
     }
     if (json_is_true(toml_member(general, "universal").value) ||
         json_is_true(toml_member(toml_member(root, "torch"), "universal").value))
         manifest->backends = ALL_BACKENDS & ~BACKEND(TPU);
-    else if (!is_whole)
+    else if (!is_valid_list)
         VEC_EACH (kernel, &manifest->kernels)
             manifest->backends |= kernel->backend;
 }
 
-// It becomes the name of a file and of a package.
+// Validates the project's name, which becomes a file name, and derives the package's name from it.
 static bool check_name(struct manifest *manifest, const char *path, uint32_t line,
                        struct arena *arena, struct error *error)
 {
     if (!manifest->name)
         return error_set(error, "%s:%u: [general] needs a `name`", path, line);
     char *package = arena_copy(arena, str_from(manifest->name));
-    bool is_plain = *package && *package != '-';
+    bool is_valid = *package && *package != '-';
     for (char *c = package; *c; c++) {
-        *c = (char)(*c == '-' ? '_' : *c);
-        is_plain &= char_is_word(*c);
+        if (*c == '-')
+            *c = '_';
+        is_valid &= char_is_word(*c);
     }
     manifest->package = package;
-    return is_plain ||
-           error_set(error, "%s:%u: the name '%s' may have only letters, digits, '-' and '_'", path,
-                     line, manifest->name);
+    if (!is_valid)
+        return error_set(error, "%s:%u: the name '%s' may have only letters, digits, '-' and '_'",
+                         path, line, manifest->name);
+    return true;
 }
 
 bool manifest_read(struct manifest *manifest, struct project_files *files, finding_list *findings,
@@ -215,13 +237,13 @@ bool manifest_read(struct manifest *manifest, struct project_files *files, findi
     struct arena *arena = files->arena;
     const char *path = path_join(arena, files->root, MANIFEST_NAME);
     enum file_kind kind = project_file_kind(files, STR(MANIFEST_NAME));
-    if (kind == FILE_OUTSIDE || kind == FILE_SPECIAL)
-        return error_set(error, "%s is %s", path,
-                         kind == FILE_OUTSIDE ? "a link that leaves the project"
-                                              : "not a regular file");
+    if (kind == FILE_OUTSIDE)
+        return error_set(error, "%s is a link that leaves the project", path);
+    if (kind == FILE_SPECIAL)
+        return error_set(error, "%s is not a regular file", path);
     str text;
     if (!project_file_read(files, MANIFEST_NAME, arena, &text, error))
-        return error_set(error, "%s %s", path, error->message);
+        return error_wrap(error, "%s %s", path, error->message);
     struct toml_node root = {0};
     root.value =
         toml_parse(text.data, text.length, &root.place, error->message, sizeof error->message);
@@ -230,7 +252,8 @@ bool manifest_read(struct manifest *manifest, struct project_files *files, findi
 
     *manifest = (struct manifest){.edition = manifest_edition(root)};
     struct key_check check = {manifest->edition, arena, findings};
-    struct toml_node general = toml_member(root, "general"), name = toml_member(general, "name");
+    struct toml_node general = toml_member(root, "general");
+    struct toml_node name = toml_member(general, "name");
     manifest_check_keys(&check, root);
     read_general(manifest, general, arena);
     read_framework(manifest, root, arena);

@@ -1,4 +1,4 @@
-// build.toml, in any of its five editions. A text that the file does not give is null.
+// Reads build.toml, in any of its five editions. A string that the file does not give is null.
 #pragma once
 
 #include "common/report/finding.h"
@@ -22,7 +22,7 @@ struct listed_file {
 struct kernel {
     const char *name;
     uint32_t line;
-    backend_set backend; // one; none if it is unknown; all for the framework's table
+    backend_set backend; // one bit; none if it is unknown; all for the framework's table
     VEC(struct listed_file) sources;
     string_list includes, depends, cuda_capabilities, rocm_archs;
     string_list cxx_flags, device_flags;
@@ -35,16 +35,16 @@ struct manifest {
     backend_set backends;
     enum framework framework;
     const char *cuda_minver, *cuda_maxver, *torch_minver, *torch_maxver;
-    string_list stable_abi, python_depends, kernel_depends; // as "2.9 (cuda)" if for one backend
+    string_list stable_abi, python_depends, kernel_depends; // "2.9 (CUDA)" if for one backend
     string_list python_extensions;
     struct kernel binding;
     VEC(struct kernel) kernels; // in the file's order
 };
 
-const char *framework_name(enum framework framework); // which is that of its table
+const char *framework_name(enum framework framework); // also the name of its table
 const char *framework_folder(enum framework framework);
 
-// Fails only if there is nothing to go on: the file is not TOML, or gives no usable name.
+// Fails only if the file cannot be read, is not TOML, or has no usable name.
 // The findings grow in the arena of `files`.
 bool manifest_read(struct manifest *manifest, struct project_files *files, finding_list *findings,
                    struct error *error);

@@ -3,99 +3,99 @@
 #include "common/base/suggest.h"
 #include "common/report/prose.h"
 
-enum type {
-    TEXT,
-    TEXTS,
-    NUMBER,
-    SWITCH,
+enum value_type {
+    STRING,
+    STRINGS,
+    INTEGER,
+    BOOLEAN,
     TABLE,
     TABLES,
-    TEXT_OR_TABLE,
+    STRING_OR_TABLE,
 };
 
 static const char *const type_names[] = {
-    [TEXT] = "a string",
-    [TEXTS] = "a list of strings",
-    [NUMBER] = "a whole number",
-    [SWITCH] = "true or false",
+    [STRING] = "a string",
+    [STRINGS] = "a list of strings",
+    [INTEGER] = "an integer",
+    [BOOLEAN] = "true or false",
     [TABLE] = "a table",
     [TABLES] = "a list of tables",
-    [TEXT_OR_TABLE] = "a string, or a table of strings by backend",
+    [STRING_OR_TABLE] = "a string, or a table of strings by backend",
 };
 
-struct key {
+struct manifest_key {
     const char *table, *name;
-    enum type type;
+    enum value_type type;
     int first_edition, last_edition;
     int required_from;    // an edition, or 0
-    backend_set backends; // of the kernels that may have it, from edition 2 on; none for all
+    backend_set backends; // of the kernels that may have it, from edition 2 on; 0 for any
 };
 
 // clang-format off
-static const struct key keys[] = {
+static const struct manifest_key keys[] = {
     {"", "general", TABLE, 1, 5, 0, 0},
     {"", "kernel", TABLE, 1, 5, 0, 0},
     {"", "torch", TABLE, 1, 5, 0, 0},
     {"", "torch-noarch", TABLE, 4, 5, 0, 0},
     {"", "tvm-ffi", TABLE, 3, 5, 0, 0},
-    {"general", "name", TEXT, 1, 5, 0, 0},
-    {"general", "edition", NUMBER, 5, 5, 0, 0},
-    {"general", "version", NUMBER, 3, 5, 5, 0},
-    {"general", "license", TEXT, 3, 5, 5, 0},
-    {"general", "backends", TEXTS, 3, 5, 3, 0},
-    {"general", "upstream", TEXT, 3, 5, 0, 0},
-    {"general", "source", TEXT, 4, 5, 0, 0},
-    {"general", "universal", SWITCH, 2, 2, 0, 0},
-    {"general", "cuda-minver", TEXT, 2, 2, 0, 0},
-    {"general", "cuda-maxver", TEXT, 2, 2, 0, 0},
-    {"general", "python-depends", TEXTS, 2, 5, 0, 0},
+    {"general", "name", STRING, 1, 5, 0, 0},
+    {"general", "edition", INTEGER, 5, 5, 0, 0},
+    {"general", "version", INTEGER, 3, 5, 5, 0},
+    {"general", "license", STRING, 3, 5, 5, 0},
+    {"general", "backends", STRINGS, 3, 5, 3, 0},
+    {"general", "upstream", STRING, 3, 5, 0, 0},
+    {"general", "source", STRING, 4, 5, 0, 0},
+    {"general", "universal", BOOLEAN, 2, 2, 0, 0},
+    {"general", "cuda-minver", STRING, 2, 2, 0, 0},
+    {"general", "cuda-maxver", STRING, 2, 2, 0, 0},
+    {"general", "python-depends", STRINGS, 2, 5, 0, 0},
     {"general", "kernel-depends", TABLES, 5, 5, 0, 0},
     {"general", "hub", TABLE, 2, 5, 0, 0},
     {"general", "cuda", TABLE, 3, 5, 0, 0},
     {"general", "neuron", TABLE, 3, 5, 0, 0},
     {"general", "xpu", TABLE, 3, 5, 0, 0},
     {"general", "tpu", TABLE, 5, 5, 0, 0},
-    {"general.hub", "repo-id", TEXT, 2, 5, 0, 0},
-    {"general.hub", "branch", TEXT, 2, 5, 0, 0},
-    {"general.cuda", "minver", TEXT, 3, 5, 0, 0},
-    {"general.cuda", "maxver", TEXT, 3, 5, 0, 0},
-    {"general.cuda", "python-depends", TEXTS, 3, 5, 0, 0},
+    {"general.hub", "repo-id", STRING, 2, 5, 0, 0},
+    {"general.hub", "branch", STRING, 2, 5, 0, 0},
+    {"general.cuda", "minver", STRING, 3, 5, 0, 0},
+    {"general.cuda", "maxver", STRING, 3, 5, 0, 0},
+    {"general.cuda", "python-depends", STRINGS, 3, 5, 0, 0},
     {"general.cuda", "kernel-depends", TABLES, 5, 5, 0, 0},
-    {"general.neuron", "python-depends", TEXTS, 3, 5, 0, 0},
+    {"general.neuron", "python-depends", STRINGS, 3, 5, 0, 0},
     {"general.neuron", "kernel-depends", TABLES, 5, 5, 0, 0},
-    {"general.xpu", "python-depends", TEXTS, 3, 5, 0, 0},
+    {"general.xpu", "python-depends", STRINGS, 3, 5, 0, 0},
     {"general.xpu", "kernel-depends", TABLES, 5, 5, 0, 0},
-    {"general.tpu", "python-depends", TEXTS, 5, 5, 0, 0},
-    {"kernel-depends", "repo-id", TEXT, 5, 5, 5, 0},
-    {"kernel-depends", "version", NUMBER, 5, 5, 0, 0},
-    {"kernel-depends", "revision", TEXT, 5, 5, 0, 0},
-    {"torch", "src", TEXTS, 1, 5, 0, 0},
-    {"torch", "include", TEXTS, 1, 5, 0, 0},
-    {"torch", "pyext", TEXTS, 1, 5, 0, 0},
-    {"torch", "universal", SWITCH, 1, 1, 0, 0},
-    {"torch", "minver", TEXT, 2, 5, 0, 0},
-    {"torch", "maxver", TEXT, 2, 5, 0, 0},
-    {"torch", "stable-abi", TEXT_OR_TABLE, 4, 5, 0, 0},
-    {"torch", "cxx-flags", TEXTS, 4, 5, 0, 0},
-    {"torch-noarch", "pyext", TEXTS, 4, 5, 0, 0},
-    {"torch-noarch", "cuda_capabilities", TEXTS, 4, 5, 0, 0},
-    {"torch-noarch", "rocm_archs", TEXTS, 4, 5, 0, 0},
-    {"tvm-ffi", "src", TEXTS, 3, 5, 3, 0},
-    {"tvm-ffi", "include", TEXTS, 3, 5, 0, 0},
-    {"tvm-ffi", "pyext", TEXTS, 3, 5, 0, 0},
-    {"tvm-ffi", "cxx-flags", TEXTS, 4, 5, 0, 0},
-    {"kernel", "language", TEXT, 1, 1, 0, 0},
-    {"kernel", "backend", TEXT, 2, 5, 2, 0},
-    {"kernel", "src", TEXTS, 1, 5, 1, 0},
-    {"kernel", "depends", TEXTS, 1, 5, 0, 0},
-    {"kernel", "include", TEXTS, 1, 5, 0, 0},
-    {"kernel", "cxx-flags", TEXTS, 2, 5, 0, 0},
-    {"kernel", "cuda-capabilities", TEXTS, 1, 5, 0, BACKEND(CUDA)},
-    {"kernel", "cuda-flags", TEXTS, 2, 5, 0, BACKEND(CUDA)},
-    {"kernel", "cuda-minver", TEXT, 2, 5, 0, BACKEND(CUDA)},
-    {"kernel", "rocm-archs", TEXTS, 1, 5, 0, BACKEND(ROCM)},
-    {"kernel", "hip-flags", TEXTS, 2, 5, 0, BACKEND(ROCM)},
-    {"kernel", "sycl-flags", TEXTS, 2, 5, 0, BACKEND(XPU)},
+    {"general.tpu", "python-depends", STRINGS, 5, 5, 0, 0},
+    {"kernel-depends", "repo-id", STRING, 5, 5, 5, 0},
+    {"kernel-depends", "version", INTEGER, 5, 5, 0, 0},
+    {"kernel-depends", "revision", STRING, 5, 5, 0, 0},
+    {"torch", "src", STRINGS, 1, 5, 0, 0},
+    {"torch", "include", STRINGS, 1, 5, 0, 0},
+    {"torch", "pyext", STRINGS, 1, 5, 0, 0},
+    {"torch", "universal", BOOLEAN, 1, 1, 0, 0},
+    {"torch", "minver", STRING, 2, 5, 0, 0},
+    {"torch", "maxver", STRING, 2, 5, 0, 0},
+    {"torch", "stable-abi", STRING_OR_TABLE, 4, 5, 0, 0},
+    {"torch", "cxx-flags", STRINGS, 4, 5, 0, 0},
+    {"torch-noarch", "pyext", STRINGS, 4, 5, 0, 0},
+    {"torch-noarch", "cuda_capabilities", STRINGS, 4, 5, 0, 0},
+    {"torch-noarch", "rocm_archs", STRINGS, 4, 5, 0, 0},
+    {"tvm-ffi", "src", STRINGS, 3, 5, 3, 0},
+    {"tvm-ffi", "include", STRINGS, 3, 5, 0, 0},
+    {"tvm-ffi", "pyext", STRINGS, 3, 5, 0, 0},
+    {"tvm-ffi", "cxx-flags", STRINGS, 4, 5, 0, 0},
+    {"kernel", "language", STRING, 1, 1, 0, 0},
+    {"kernel", "backend", STRING, 2, 5, 2, 0},
+    {"kernel", "src", STRINGS, 1, 5, 1, 0},
+    {"kernel", "depends", STRINGS, 1, 5, 0, 0},
+    {"kernel", "include", STRINGS, 1, 5, 0, 0},
+    {"kernel", "cxx-flags", STRINGS, 2, 5, 0, 0},
+    {"kernel", "cuda-capabilities", STRINGS, 1, 5, 0, BACKEND(CUDA)},
+    {"kernel", "cuda-flags", STRINGS, 2, 5, 0, BACKEND(CUDA)},
+    {"kernel", "cuda-minver", STRING, 2, 5, 0, BACKEND(CUDA)},
+    {"kernel", "rocm-archs", STRINGS, 1, 5, 0, BACKEND(ROCM)},
+    {"kernel", "hip-flags", STRINGS, 2, 5, 0, BACKEND(ROCM)},
+    {"kernel", "sycl-flags", STRINGS, 2, 5, 0, BACKEND(XPU)},
 };
 // clang-format on
 
@@ -105,12 +105,13 @@ struct table_to_check {
     backend_set backend;
 };
 
-// As the builder tells them, except that one mistyped key does not make all the others wrong.
+// Detects the edition as kernel-builder does, except that one mistyped key does not change the
+// result and so make all other keys look wrong.
 int manifest_edition(struct toml_node root)
 {
-    json_t *general = json_object_get(root.value, "general"), *kernel = NULL;
-    bool has_version = json_object_get(general, "version"),
-         has_license = json_object_get(general, "license");
+    json_t *general = json_object_get(root.value, "general");
+    bool has_version = json_object_get(general, "version");
+    bool has_license = json_object_get(general, "license");
     bool has_framework =
         json_object_get(root.value, "torch") || json_object_get(root.value, "tvm-ffi");
     if (json_object_get(general, "edition"))
@@ -121,10 +122,13 @@ int manifest_edition(struct toml_node root)
     if (json_object_get(general, "backends") || has_version || has_license)
         return 3;
     const char *name = NULL;
+    json_t *kernel = NULL;
     json_object_foreach (json_object_get(root.value, "kernel"), name, kernel)
         if (json_object_get(kernel, "backend"))
             return 2;
-    return json_object_get(general, "universal") || json_object_get(general, "hub") ? 2 : 1;
+    if (json_object_get(general, "universal") || json_object_get(general, "hub"))
+        return 2;
+    return 1;
 }
 
 #define REPORT(check, rule, severity, node, ...)                                                   \
@@ -136,21 +140,21 @@ static backend_set find_backend(const char *name, backend_set allowed,
                                 struct suggestion *suggestion)
 {
     static const struct {
-        const char *other_name;
-        enum backend backend;
+        const char *alias;
+        enum kernel_backend backend;
     } aliases[] = {{"hip", BACKEND_ROCM},
                    {"amd", BACKEND_ROCM},
                    {"mps", BACKEND_METAL},
                    {"sycl", BACKEND_XPU}};
     *suggestion = (struct suggestion){.typed = str_from(name)};
     for (; allowed; allowed &= allowed - 1) {
-        enum backend backend = (enum backend)__builtin_ctz(allowed);
+        enum kernel_backend backend = (enum kernel_backend)__builtin_ctz(allowed);
         if (strcmp(name, backend_name(backend)) == 0)
             return 1U << backend;
         suggestion_offer(suggestion, backend_name(backend));
     }
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (strcmp(name, aliases[i].other_name) == 0)
+        if (strcmp(name, aliases[i].alias) == 0)
             suggestion->best = backend_name(aliases[i].backend);
     return 0;
 }
@@ -160,34 +164,60 @@ backend_set manifest_backend(const struct key_check *check, struct toml_node nam
 {
     struct suggestion suggestion;
     const char *text = json_string_value(name.value);
-    backend_set backend = text ? find_backend(text, allowed, &suggestion) : 0;
-    if (backend || !text)
+    if (!text)
+        return 0;
+    backend_set backend = find_backend(text, allowed, &suggestion);
+    if (backend)
         return backend;
     string_list names = {0};
     for (backend_set left = allowed; left; left &= left - 1)
-        ARENA_PUSH(check->arena, &names, backend_name((enum backend)__builtin_ctz(left)));
-    REPORT(check, RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, name, "unknown backend `%s`%s", text,
-           suggestion.best ? suggestion_hint(&suggestion, check->arena)
-                           : arena_printf(check->arena, "; it may be %s",
-                                          prose_list(check->arena, &names, " or ")));
+        ARENA_PUSH(check->arena, &names, backend_name((enum kernel_backend)__builtin_ctz(left)));
+    const char *hint = suggestion_hint(&suggestion, check->arena);
+    if (!suggestion.best)
+        hint =
+            arena_printf(check->arena, "; expected %s", prose_list(check->arena, &names, " or "));
+    REPORT(check, RULE_UNKNOWN_BACKEND, SEVERITY_ERROR, name, "unknown backend `%s`%s", text, hint);
     return 0;
 }
 
-static bool has_type(const json_t *value, enum type type)
+static bool is_array_of(const json_t *value, json_type type)
 {
-    if (type == TEXTS || type == TABLES) {
-        for (size_t i = 0; i < json_array_size(value); i++)
-            if (!has_type(json_array_get(value, i), type == TEXTS ? TEXT : TABLE))
-                return false;
-        return json_is_array(value);
-    }
-    return json_is_string(value)    ? type == TEXT || type == TEXT_OR_TABLE
-           : json_is_object(value)  ? type == TABLE || type == TEXT_OR_TABLE
-           : json_is_integer(value) ? type == NUMBER
-                                    : json_is_boolean(value) && type == SWITCH;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (json_typeof(json_array_get(value, i)) != type)
+            return false;
+    return json_is_array(value);
 }
 
-static bool is_in_edition(const struct key *key, int edition)
+static bool has_type(const json_t *value, enum value_type type)
+{
+    switch (type) {
+    case STRING:
+        return json_is_string(value);
+    case STRINGS:
+        return is_array_of(value, JSON_STRING);
+    case INTEGER:
+        return json_is_integer(value);
+    case BOOLEAN:
+        return json_is_boolean(value);
+    case TABLE:
+        return json_is_object(value);
+    case TABLES:
+        return is_array_of(value, JSON_OBJECT);
+    case STRING_OR_TABLE:
+        return json_is_string(value) || json_is_object(value);
+    }
+    return false;
+}
+
+static const struct manifest_key *find_key(const char *table, const char *name)
+{
+    for (const struct manifest_key *key = keys; key < keys + COUNT_OF(keys); key++)
+        if (strcmp(key->table, table) == 0 && strcmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}
+
+static bool is_in_edition(const struct manifest_key *key, int edition)
 {
     return key->first_edition <= edition && edition <= key->last_edition;
 }
@@ -197,7 +227,7 @@ static void report_unknown(const struct key_check *check, const struct table_to_
 {
     struct toml_node node = toml_member(table->node, name);
     struct suggestion suggestion = {.typed = str_from(name)};
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++)
+    for (const struct manifest_key *key = keys; key < keys + COUNT_OF(keys); key++)
         if (strcmp(key->table, table->kind) == 0 && is_in_edition(key, check->edition))
             suggestion_offer(&suggestion, key->name);
     if (strcmp(table->kind, "torch-noarch") == 0 &&
@@ -219,9 +249,10 @@ static void check_kernels(const struct key_check *check, struct toml_node kernel
     struct suggestion unused;
     json_object_foreach (kernels.value, name, value) {
         const char *backend = json_string_value(json_object_get(value, "backend"));
-        struct table_to_check kernel = {
-            toml_member(kernels, name), "kernel", arena_printf(check->arena, "[kernel.%s]", name),
-            backend ? find_backend(backend, NATIVE_BACKENDS, &unused) : 0};
+        struct table_to_check kernel = {toml_member(kernels, name), "kernel",
+                                        arena_printf(check->arena, "[kernel.%s]", name), 0};
+        if (backend)
+            kernel.backend = find_backend(backend, NATIVE_BACKENDS, &unused);
         if (json_is_object(value))
             check_table(check, &kernel);
         else
@@ -231,17 +262,20 @@ static void check_kernels(const struct key_check *check, struct toml_node kernel
 }
 
 static void check_member(const struct key_check *check, const struct table_to_check *table,
-                         const struct key *key)
+                         const struct manifest_key *key)
 {
     struct toml_node node = toml_member(table->node, key->name);
-    const char *path =
-        *table->kind ? arena_printf(check->arena, "%s.%s", table->kind, key->name) : key->name;
-    if (!is_in_edition(key, check->edition))
+    const char *path = key->name;
+    if (*table->kind)
+        path = arena_printf(check->arena, "%s.%s", table->kind, key->name);
+    if (check->edition < key->first_edition)
         REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node,
-               "`%s` in %s %s edition %d, and this file is of edition %d", key->name, table->title,
-               check->edition < key->first_edition ? "begins with" : "ends with",
-               check->edition < key->first_edition ? key->first_edition : key->last_edition,
-               check->edition);
+               "`%s` in %s needs edition %d or later, but this file is edition %d", key->name,
+               table->title, key->first_edition, check->edition);
+    else if (check->edition > key->last_edition)
+        REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node,
+               "`%s` in %s was removed after edition %d, and this file is edition %d", key->name,
+               table->title, key->last_edition, check->edition);
     else if (key->backends && table->backend && key->backends != table->backend)
         REPORT(check, RULE_UNKNOWN_KEY, SEVERITY_ERROR, node,
                "`%s` is for %s kernels, and %s is for %s", key->name,
@@ -255,8 +289,8 @@ static void check_member(const struct key_check *check, const struct table_to_ch
     else if (key->type == TABLE)
         check_table(check, &(struct table_to_check){node, path,
                                                     arena_printf(check->arena, "[%s]", path), 0});
-    else
-        for (size_t i = 0; key->type == TABLES && i < json_array_size(node.value); i++)
+    else if (key->type == TABLES)
+        for (size_t i = 0; i < json_array_size(node.value); i++)
             check_table(check,
                         &(struct table_to_check){toml_item(node, i), key->name, key->name, 0});
 }
@@ -267,17 +301,18 @@ static void check_table(const struct key_check *check, const struct table_to_che
     json_t *value = NULL;
     bool has_unknown = false;
     json_object_foreach (table->node.value, name, value) {
-        const struct key *key = keys, *end = keys + COUNT_OF(keys);
-        while (key < end && (strcmp(key->table, table->kind) != 0 || strcmp(key->name, name) != 0))
-            key++;
-        has_unknown |= key == end;
-        if (key == end)
-            report_unknown(check, table, name);
-        else
+        const struct manifest_key *key = find_key(table->kind, name);
+        if (key) {
             check_member(check, table, key);
+        } else {
+            report_unknown(check, table, name);
+            has_unknown = true;
+        }
     }
-    // An unknown key may well be the missing one.
-    for (const struct key *key = keys; !has_unknown && key < keys + COUNT_OF(keys); key++)
+    // An unknown key may be a misspelling of the missing one.
+    if (has_unknown)
+        return;
+    for (const struct manifest_key *key = keys; key < keys + COUNT_OF(keys); key++)
         if (strcmp(key->table, table->kind) == 0 && key->required_from &&
             key->required_from <= check->edition && !json_object_get(table->node.value, key->name))
             REPORT(check, RULE_MISSING_KEY, SEVERITY_ERROR, table->node, "%s needs `%s`",
@@ -289,7 +324,7 @@ void manifest_check_keys(const struct key_check *check, struct toml_node root)
     struct toml_node edition = toml_member(toml_member(root, "general"), "edition");
     if (json_is_integer(edition.value) && json_integer_value(edition.value) != NEWEST_EDITION)
         REPORT(check, RULE_BAD_VALUE, SEVERITY_ERROR, edition,
-               "kernkit knows `edition = 5`, and earlier files have no such key; this one is read "
-               "as edition 5");
+               "kernkit supports only `edition = 5` (earlier editions have no such key), so this "
+               "file is read as edition 5");
     check_table(check, &(struct table_to_check){root, "", "the top level", 0});
 }

@@ -1,4 +1,4 @@
-// For manifest.c: which keys each edition of build.toml has.
+// Validates the keys of build.toml against its edition, for manifest.c.
 #pragma once
 
 #include "common/formats/toml_node.h"
@@ -19,6 +19,6 @@ int manifest_edition(struct toml_node root);
 // Reports keys that are unknown or missing, and values of the wrong type.
 void manifest_check_keys(const struct key_check *check, struct toml_node root);
 
-// The backend that a value names, or none after a finding.
+// The backend that a value names. An unknown name is reported, and gives the empty set.
 backend_set manifest_backend(const struct key_check *check, struct toml_node name,
                              backend_set allowed);

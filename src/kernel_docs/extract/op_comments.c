@@ -1,10 +1,11 @@
-// The comment above a def may be the title of a group of ops, which says nothing of the first.
+// Finds the comment that describes an op. The comment above a def may instead be the title of a
+// group of ops, which is left out.
 #include <strings.h>
 
 #include "kernel_docs/extract/reader.h"
 
 enum {
-    MIN_WORD_LENGTH = 3 // of a name, to be looked for in a comment
+    MIN_WORD_LENGTH = 3 // for a part of an op's name to be searched for in a comment
 };
 
 // The next run of letters and digits, so "fp8_gemm" has two.
@@ -20,66 +21,88 @@ static str next_word(str *rest)
     return word;
 }
 
-// In any case, and as the start of a longer one: "Scales" has "scale".
+// Matches a prefix and ignores case, so "Scales" has the word "scale".
 static bool has_word(str text, str word)
 {
-    for (str own; (own = next_word(&text)).length;)
+    for (str own = next_word(&text); own.length; own = next_word(&text))
         if (own.length >= word.length && strncasecmp(own.data, word.data, word.length) == 0)
             return true;
     return false;
 }
 
-// "Attention ops", or "GEMM ops (CUDA dispatch)", unless the next line goes on with it.
+// A title is a first line such as "Attention ops" or "GEMM ops (CUDA dispatch)" that is not the
+// start of a sentence.
 const char *op_comment_without_title(const char *comment)
 {
-    str rest = str_from(comment ? comment : ""), line = str_trim(str_next(&rest, '\n')),
-        next = str_trim(rest);
+    if (!comment)
+        return NULL;
+    str rest = str_from(comment);
+    str line = str_trim(str_next(&rest, '\n'));
+    str next = str_trim(rest);
     str title = str_trim(str_take(line, MIN(str_find(line, " ("), str_find(line, " - "))));
     str_cut_suffix(&title, ":");
-    str last = str_drop(title, str_find_last(title, " ") + 1);
-    bool is_title = STR_IS_ANY(last, "ops", "Ops", "operators", "Operators", "operations",
-                               "Operations", "kernels", "Kernels") &&
-                    !str_ends(line, ".") && !(next.length && next.data[0] >= 'a');
-    return !is_title ? comment : next.length ? rest.data : NULL;
+    size_t space = str_find_last(title, " ");
+    if (space != STR_NOT_FOUND)
+        title = str_drop(title, space + 1);
+    bool is_sentence = str_ends(line, ".") || (next.length && next.data[0] >= 'a');
+    if (is_sentence || !STR_IS_ANY(title, "ops", "Ops", "operators", "Operators", "operations",
+                                   "Operations", "kernels", "Kernels"))
+        return comment;
+    if (!next.length)
+        return NULL;
+    return rest.data;
 }
 
-// A bare label, where the next op is a relative with no comment, and the label has nothing that
-// tells the two apart.
+// Whether a one-line label fits both ops: their names share a word, and the label has no word that
+// is only in the first name.
 static bool labels_both(str label, str name, str next_name)
 {
     bool are_related = false;
     if (str_contains(label, "\n") || str_ends(label, "."))
         return false;
-    for (str word; (word = next_word(&name)).length;) {
-        if (word.length >= MIN_WORD_LENGTH && has_word(label, word) && !has_word(next_name, word))
+    for (str word = next_word(&name); word.length; word = next_word(&name)) {
+        if (word.length < MIN_WORD_LENGTH)
+            continue;
+        if (has_word(next_name, word))
+            are_related = true;
+        else if (has_word(label, word))
             return false;
-        are_related |= word.length >= MIN_WORD_LENGTH && has_word(next_name, word);
     }
     return are_related;
 }
 
-static bool is_def_beside(const struct registration *other, const struct registration *def)
+// The next def in the same file, or null.
+static const struct registration *next_def(const struct project_reader *reader,
+                                           const struct registration *def)
 {
-    return other->kind != REGISTRATION_IMPL && other->source == def->source;
+    const struct registration *end = reader->registrations.items + reader->registrations.count;
+    for (const struct registration *next = def + 1; next != end && next->source == def->source;
+         next++)
+        if (next->kind != REGISTRATION_IMPL)
+            return next;
+    return NULL;
 }
 
-const char *op_comment_above(struct reader *reader, const struct registration *def)
+static bool share_a_line(const struct registration *a, const struct registration *b)
 {
-    const struct registration *first = reader->registrations.items,
-                              *end = first + reader->registrations.count, *next = def + 1;
-    const char *comment =
-        op_comment_without_title(source_comment_above(def->source, def->place.line, reader->arena));
+    return a->source == b->source && a->location.line == b->location.line;
+}
+
+const char *op_comment_above(struct project_reader *reader, const struct registration *def)
+{
+    const char *comment = op_comment_without_title(
+        source_comment_above(def->source, def->location.line, reader->arena));
     if (!comment)
         return NULL;
-    while (next != end && next->source == def->source && !is_def_beside(next, def))
-        next++;
-    // What stands above a macro that makes several is about them all.
-    if (next == end || !is_def_beside(next, def) || next->place.line == def->place.line ||
-        (def != first && def[-1].source == def->source && def[-1].place.line == def->place.line) ||
-        source_comment_above(def->source, next->place.line, reader->arena))
+    const struct registration *next = next_def(reader, def);
+    if (!next || source_comment_above(def->source, next->location.line, reader->arena))
         return comment;
-    return labels_both(str_trim(str_from(comment)), schema_name(str_from(def->text)).name,
-                       schema_name(str_from(next->text)).name)
-               ? NULL
-               : comment;
+    // The comment above a macro that defines several ops describes them all.
+    if (share_a_line(def, next) ||
+        (def != reader->registrations.items && share_a_line(def - 1, def)))
+        return comment;
+    if (labels_both(str_trim(str_from(comment)), schema_name(str_from(def->text)).name,
+                    schema_name(str_from(next->text)).name))
+        return NULL;
+    return comment;
 }

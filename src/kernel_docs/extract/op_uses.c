@@ -1,27 +1,31 @@
-// Holds Python's uses of the compiled ops against their definitions.
+// Checks Python's uses of the compiled ops against their definitions.
 #include "common/base/quantity.h"
 #include "common/base/suggest.h"
 #include "kernel_docs/extract/reader.h"
 #include "kernel_docs/python/evaluate.h"
 
-struct use {
-    const struct mention *mention;
-    str name, overload; // "default" is the one that has no name; nothing is any
+struct op_use {
+    const struct name_use *origin;
+    str name, overload; // "default" is the unnamed overload; empty matches any
     bool is_call;
 };
 
-enum guard {
+// Whether the code allows for a missing op, as with hasattr or try. From weakest to strongest.
+enum op_guard {
     GUARD_NONE,
     GUARD_POSSIBLE,
-    GUARD_SURE,
+    GUARD_CERTAIN,
 };
 
-static bool is_meant(const struct op *op, const struct use *use)
+static bool refers_to(const struct op_use *use, const struct op *op)
 {
-    str overload = str_from(op->name), name = str_next(&overload, '.');
-    return !op->namespace && op->compiled_for && str_equal(name, use->name) &&
-           (!use->overload.length ||
-            str_equal(overload.length ? overload : STR("default"), use->overload));
+    str overload = str_from(op->name);
+    str name = str_next(&overload, '.');
+    if (op->namespace || !op->compiled_for || !str_equal(name, use->name))
+        return false;
+    if (!overload.length)
+        overload = STR("default");
+    return !use->overload.length || str_equal(overload, use->overload);
 }
 
 static const struct schema_argument *find_named(const struct schema *schema, str name)
@@ -33,158 +37,182 @@ static const struct schema_argument *find_named(const struct schema *schema, str
 }
 
 // Why PyTorch would refuse the call, or null.
-static const char *misfit(const struct schema *schema, struct py_span given, struct arena *arena)
+static const char *call_mismatch(const struct schema *schema, struct py_span given,
+                                 struct arena *arena)
 {
-    size_t positional = 0, most = 0;
+    size_t positional = 0, max_positional = 0;
     bool has_star = false;
     VEC_EACH (argument, &schema->arguments)
-        most += !argument->is_keyword_only;
+        if (!argument->is_keyword_only)
+            max_positional++;
     for (struct py_span rest = given; !py_is_empty(rest);) {
         struct py_argument argument = py_next_argument(&rest);
         const struct schema_argument *named = find_named(schema, argument.keyword);
         has_star |= argument.is_starred || py_has(argument.value, "for");
-        positional += !argument.is_starred && !argument.keyword.length;
+        if (!argument.is_starred && !argument.keyword.length)
+            positional++;
         if (argument.keyword.length && !named)
             return arena_printf(arena, "has no argument `%.*s`", STR_ARG(argument.keyword));
-        if (named && (size_t)(named - schema->arguments.items) < MIN(positional, most))
+        if (named && (size_t)(named - schema->arguments.items) < MIN(positional, max_positional))
             return arena_printf(arena, "gets `%s` both by position and by name", named->name);
     }
-    if (positional > most && !schema->takes_more)
+    if (positional > max_positional && !schema->is_vararg)
         return arena_printf(arena, "takes at most %s by position, and this call gives %zu",
-                            quantity_of(arena, (int64_t)most, "argument"), positional);
+                            quantity_of(arena, (int64_t)max_positional, "argument"), positional);
+    if (has_star)
+        return NULL;
     size_t needed = 0, missing = 0;
-    for (size_t i = 0; i < schema->arguments.count && !has_star; i++) {
+    for (size_t i = 0; i < schema->arguments.count; i++) {
         const struct schema_argument *argument = &schema->arguments.items[i];
-        needed += !argument->value;
-        missing += !argument->value && i >= MIN(positional, most) &&
-                   py_is_empty(py_find_argument(given, -1, str_from(argument->name)));
+        if (argument->default_value)
+            continue;
+        needed++;
+        if (i >= MIN(positional, max_positional) &&
+            py_is_empty(py_find_argument(given, -1, str_from(argument->name))))
+            missing++;
     }
-    return missing ? arena_printf(arena, "needs %s, and this call gives %zu of them",
-                                  quantity_of(arena, (int64_t)needed, "argument"), needed - missing)
-                   : NULL;
+    if (!missing)
+        return NULL;
+    return arena_printf(arena, "needs %s, and this call gives %zu of them",
+                        quantity_of(arena, (int64_t)needed, "argument"), needed - missing);
 }
 
-static enum guard guard_at(const struct py_token *token, const struct use *use, struct arena *arena)
+static enum op_guard guard_at(const struct py_token *token, const struct op_use *use,
+                              struct arena *arena)
 {
     if (!STR_IS_ANY(py_text(token), "hasattr", "getattr", "dir") || !py_is(token + 1, "("))
         return GUARD_NONE;
-    struct py_span arguments = py_inside(token + 1), object = py_next(&arguments, ",");
-    const char *asked = py_literal(py_next(&arguments, ","), arena);
-    if (asked)
-        return str_is(use->name, asked) ? GUARD_SURE : GUARD_NONE;
-    return !py_is(token, "getattr") && !py_is_empty(object) &&
-                   str_equal(py_text(object.first), py_text(use->mention->name.first))
-               ? GUARD_POSSIBLE
-               : GUARD_NONE;
+    struct py_span arguments = py_inside(token + 1);
+    struct py_span object = py_next(&arguments, ",");
+    const char *tested_name = py_literal(py_next(&arguments, ","), arena);
+    if (tested_name)
+        return str_is(use->name, tested_name) ? GUARD_CERTAIN : GUARD_NONE;
+    if (!py_is(token, "getattr") && !py_is_empty(object) &&
+        str_equal(py_text(object.first), py_text(use->origin->name.first)))
+        return GUARD_POSSIBLE;
+    return GUARD_NONE;
 }
 
-// Whether the file asks if the op exists.
-static enum guard guard_of(const struct use *use, struct arena *arena)
+// The strongest guard for the op anywhere in the file.
+static enum op_guard guard_of(const struct op_use *use, struct arena *arena)
 {
-    enum guard best = use->mention->statement->is_in_try ? GUARD_POSSIBLE : GUARD_NONE;
-    VEC_EACH (statement, &use->mention->statement->scope->module->statements) {
+    enum op_guard best = use->origin->statement->is_in_try ? GUARD_POSSIBLE : GUARD_NONE;
+    VEC_EACH (statement, &use->origin->statement->scope->module->statements) {
         for (const struct py_token *token = (*statement)->span.first;
              token != (*statement)->span.end; token++) {
-            enum guard guard = guard_at(token, use, arena);
+            enum op_guard guard = guard_at(token, use, arena);
             best = MAX(best, guard);
         }
     }
     return best;
 }
 
-static void report_undefined(struct reader *reader, const struct use *use, struct place place)
+static void report_undefined(struct project_reader *reader, const struct op_use *use,
+                             struct file_location location)
 {
-    enum guard guard = reader->may_lack_defs ? GUARD_SURE : guard_of(use, reader->arena);
-    if (guard == GUARD_SURE)
+    if (reader->has_unknown_defs)
+        return;
+    enum op_guard guard = guard_of(use, reader->arena);
+    if (guard == GUARD_CERTAIN)
         return;
     struct suggestion suggestion = {.typed = use->name};
     VEC_EACH (op, &reader->reference->ops)
         if (!str_is(use->name, op->name))
             suggestion_offer(&suggestion, op->name);
     REPORT(reader, RULE_UNDEFINED_OP, guard == GUARD_POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR,
-           place, "no build defines the op `%.*s%s%.*s`%s", STR_ARG(use->name),
+           location, "no build defines the op `%.*s%s%.*s`%s", STR_ARG(use->name),
            use->overload.length ? "." : "", STR_ARG(use->overload),
            suggestion_hint(&suggestion, reader->arena));
 }
 
 // A call is wrong only if it fits none of the name's schemas.
-static void check_use(struct reader *reader, const struct use *use)
+static void check_use(struct project_reader *reader, const struct op_use *use)
 {
     const op_list *lists[] = {&reader->reference->ops, &reader->reference->python_ops};
-    struct place place = {use->mention->statement->scope->module->path,
-                          use->mention->name.first->line};
-    const struct op *refusing = NULL;
+    struct file_location location = {use->origin->statement->scope->module->path,
+                                     use->origin->name.first->line};
+    const struct op *first_mismatched = NULL;
     const char *cause = NULL;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         VEC_EACH (op, lists[i]) {
-            if (!is_meant(op, use))
+            if (!refers_to(use, op))
                 continue;
-            const char *own =
-                use->is_call && op->schema
-                    ? misfit(op->schema, py_inside(use->mention->bracket), reader->arena)
-                    : NULL;
-            if (!own)
+            if (!use->is_call || !op->schema)
                 return;
-            cause = refusing ? cause : own;
-            refusing = refusing ? refusing : op;
+            const char *mismatch =
+                call_mismatch(op->schema, py_inside(use->origin->bracket), reader->arena);
+            if (!mismatch)
+                return;
+            if (!first_mismatched) {
+                first_mismatched = op;
+                cause = mismatch;
+            }
         }
     }
-    if (refusing)
+    if (first_mismatched)
         REPORT(reader, RULE_CALL_ARITY,
-               use->mention->statement->is_in_try ? SEVERITY_WARNING : SEVERITY_ERROR, place,
-               "`%s` %s; its schema is at %s:%u", refusing->name, cause, refusing->place.file,
-               refusing->place.line);
+               use->origin->statement->is_in_try ? SEVERITY_WARNING : SEVERITY_ERROR, location,
+               "`%s` %s; its schema is at %s:%u", first_mismatched->name, cause,
+               first_mismatched->location.file, first_mismatched->location.line);
     else
-        report_undefined(reader, use, place);
+        report_undefined(reader, use, location);
 }
 
-// A comprehension or a lambda has names of its own, which the scopes do not know.
-static bool may_be_shadowed(const struct mention *mention)
+// A comprehension or a lambda binds its own names, which py_scope does not track.
+static bool may_be_shadowed(const struct name_use *name_use)
 {
     bool is_binding = false;
-    for (const struct py_token *token = mention->statement->span.first;
-         token != mention->statement->span.end; token++) {
-        is_binding = py_is(token, "for") || py_is(token, "lambda") ||
-                     (is_binding && !py_is(token, "in") && !py_is(token, ":"));
-        if (is_binding && str_equal(py_text(token), py_text(mention->name.first)))
+    for (const struct py_token *token = name_use->statement->span.first;
+         token != name_use->statement->span.end; token++) {
+        if (py_is(token, "for") || py_is(token, "lambda"))
+            is_binding = true;
+        else if (py_is(token, "in") || py_is(token, ":"))
+            is_binding = false;
+        if (is_binding && str_equal(py_text(token), py_text(name_use->name.first)))
             return true;
     }
     return false;
 }
 
-// register_fake and its like name an op in a string.
-static void check_named_in_text(struct reader *reader, const struct mention *mention)
+// register_fake and similar functions name their op in a string.
+static void check_op_in_string(struct project_reader *reader, const struct name_use *name_use)
 {
     struct py_evaluation evaluation = {.program = &reader->program,
-                                       .passes_through = package_is_prefixer};
-    struct py_span rest = py_inside(mention->bracket);
-    if (py_evaluate(&evaluation,
-                    (struct py_expression){py_next_argument(&rest).value, mention->statement}) &&
-        evaluation.passed_through) {
-        str overload = buffer_str(&evaluation.text), name = str_next(&overload, '.');
-        check_use(reader, &(struct use){mention, name, overload, false});
+                                       .passes_through = package_is_prefix_function};
+    struct py_span rest = py_inside(name_use->bracket);
+    struct py_expression first = {py_next_argument(&rest).value, name_use->statement};
+    bool is_known = py_evaluate(&evaluation, first);
+    if (is_known && evaluation.passed_through) {
+        str overload = buffer_str(&evaluation.text);
+        str name = str_next(&overload, '.');
+        check_use(reader, &(struct op_use){name_use, name, overload, false});
     }
     buffer_free(&evaluation.text);
 }
 
-void op_uses_check(struct reader *reader)
+void op_uses_check(struct project_reader *reader)
 {
-    VEC_EACH (mention, &reader->mentions) {
-        if (mention->target.kind != PY_OUTSIDE || mention->target.is_one_of_several)
+    VEC_EACH (name_use, &reader->name_uses) {
+        if (name_use->target.kind != PY_EXTERNAL || name_use->target.is_ambiguous)
             continue;
-        if (mention->bracket &&
-            STR_IS_ANY(str_from(mention->target.name), "torch.library.register_fake",
+        if (name_use->bracket &&
+            STR_IS_ANY(str_from(name_use->target.name), "torch.library.register_fake",
                        "torch.library.impl_abstract", "torch.library.register_autograd",
                        "torch.library.register_vmap"))
-            check_named_in_text(reader, mention);
-        const char *member = package_generated_member(mention->target.name);
-        str rest = str_from(member ? member : "");
+            check_op_in_string(reader, name_use);
+        const char *member = package_generated_member(name_use->target.name);
+        str rest = str_from(text_or(member, ""));
         if (!str_cut_prefix(&rest, "ops.") || str_starts(rest, "__") || str_is(rest, "name") ||
-            may_be_shadowed(mention))
+            may_be_shadowed(name_use))
             continue;
-        str name = str_next(&rest, '.'), overload = str_next(&rest, '.');
-        bool is_attribute = str_starts(overload, "_") || STR_IS_ANY(overload, "overloads", "op");
-        check_use(reader, &(struct use){mention, name, is_attribute ? STR("") : overload,
-                                        mention->bracket && !is_attribute && !rest.length});
+        struct op_use use = {.origin = name_use};
+        use.name = str_next(&rest, '.');
+        use.overload = str_next(&rest, '.');
+        bool is_attribute =
+            str_starts(use.overload, "_") || STR_IS_ANY(use.overload, "overloads", "op");
+        if (is_attribute)
+            use.overload = STR("");
+        use.is_call = name_use->bracket && !is_attribute && !rest.length;
+        check_use(reader, &use);
     }
 }

@@ -1,4 +1,4 @@
-// Reads the project's Python, and finds in it the names that the later steps care about.
+// Parses the project's Python files, and collects the names in them that later steps examine.
 #include "common/base/path.h"
 #include "kernel_docs/extract/reader.h"
 #include "kernel_docs/python/exports.h"
@@ -6,19 +6,19 @@
 const char *package_generated_member(const char *name)
 {
     const char *dot = strchr(name, '.');
-    return dot && str_starts(str_from(dot), "._ops.") && !str_starts(str_from(name), "torch.")
-               ? dot + strlen("._ops.")
-               : NULL;
+    if (!dot || !str_starts(str_from(dot), "._ops.") || str_starts(str_from(name), "torch."))
+        return NULL;
+    return dot + strlen("._ops.");
 }
 
-bool package_is_prefixer(const char *name)
+bool package_is_prefix_function(const char *name)
 {
     const char *member = package_generated_member(name);
     return member &&
            STR_IS_ANY(str_from(member), "add_op_namespace_prefix", "torch_add_op_namespace_prefix");
 }
 
-static bool is_shipped(const struct reader *reader, const char *extension)
+static bool is_shipped(const struct project_reader *reader, const char *extension)
 {
     VEC_EACH (given, &reader->manifest->python_extensions)
         if (strcmp(*given, extension) == 0)
@@ -26,94 +26,109 @@ static bool is_shipped(const struct reader *reader, const char *extension)
     return false;
 }
 
-static void add_module(struct reader *reader, const char *path)
+static void add_module(struct project_reader *reader, const char *path)
 {
     str stem = str_drop(path_stem(str_from(path)),
-                        strlen(framework_folder(reader->manifest->framework)) + 1),
-        text;
+                        strlen(framework_folder(reader->manifest->framework)) + 1);
     bool is_package = str_cut_suffix(&stem, "/__init__");
     char *name = arena_copy(reader->arena, stem);
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '.';
+    for (char *c = name; *c; c++)
+        if (*c == '/')
+            *c = '.';
     const struct py_module *known = py_program_find(&reader->program, str_from(name));
-    // A local build leaves an _ops.py behind, and a stub gives way to the code.
+    // Skip a .pyi stub whose .py has been read, and the _ops.py that a local build leaves behind.
     if ((known && known->path) ||
         strcmp(name, arena_printf(reader->arena, "%s._ops", reader->manifest->package)) == 0)
         return;
-    bool is_read = reader_read_file(reader, path, (struct place){path, 1}, &text);
+    str text;
+    bool is_read = reader_read_file(reader, path, (struct file_location){path, 1}, &text);
     struct py_module *module = py_program_add(&reader->program, name, path, is_package, text);
-    if (module->fault.cause) {
-        struct place place = {path, module->fault.line};
-        REPORT(reader, RULE_SYNTAX, SEVERITY_ERROR, place,
-               "%s, so the rest of the file is not read", module->fault.cause);
-        reader_note_gap(reader);
+    if (module->error.message) {
+        struct file_location location = {path, module->error.line};
+        REPORT(reader, RULE_SYNTAX, SEVERITY_ERROR, location,
+               "%s, so the rest of the file is not read", module->error.message);
+        reader_note_omission(reader);
         if (str_contains(text, "library") || str_contains(text, "namespace_prefix"))
-            reader->may_lack_defs = reader->may_lack_impls = true;
+            reader_assume_missed_ops(reader);
     }
     if (!is_read)
-        module->fault = (struct py_fault){"it cannot be read", 1};
+        module->error = (struct py_syntax_error){"it cannot be read", 1};
 }
 
-static void add_folder(struct reader *reader, const char *folder)
+static void add_folder(struct project_reader *reader, const char *folder)
 {
     string_list paths = project_folder(&reader->files, str_from(folder));
     VEC_EACH (path, &paths) {
-        str name = path_name(str_from(*path)), extension = str_drop(path_extension(name), 1);
+        str name = path_name(str_from(*path));
+        str extension = str_drop(path_extension(name), 1);
         enum file_kind kind = project_file_kind(&reader->files, str_from(*path));
-        str unused;
         if (kind == FILE_FOLDER && !str_contains(name, "."))
             add_folder(reader, *path);
         else if (STR_IS_ANY(extension, "py", "pyi") && !str_contains(path_stem(name), ".") &&
                  kind != FILE_ABSENT && is_shipped(reader, extension.data))
             add_module(reader, *path);
         else if (kind == FILE_OUTSIDE && !str_contains(name, "."))
-            reader_read_file(reader, *path, (struct place){*path, 1}, &unused);
+            reader_report_unreadable(reader, *path, (struct file_location){*path, 1});
     }
 }
 
 static bool is_of_interest(struct py_target target, bool is_call)
 {
-    if (target.kind == PY_OUTSIDE)
+    if (target.kind == PY_EXTERNAL)
         return str_starts(str_from(target.name), "torch.library") ||
                str_starts(str_from(target.name), "torch._library.") ||
                package_generated_member(target.name);
     return is_call && py_definition_of(target) && !target.binding->definition->is_class;
 }
 
-static void add_mentions(struct reader *reader, const struct py_statement *statement)
+// Resolves a dotted name, and keeps it if a later step needs it.
+static void add_name_use(struct project_reader *reader, struct name_use name_use)
+{
+    struct py_span name = name_use.name;
+    bool is_dotted = name.end - name.first >= 3;
+    if (!name_use.bracket && !is_dotted && !py_is_only(name, "custom_op") &&
+        !py_is_only(name, "triton_op"))
+        return;
+    // Most names are calls into triton and the like. Resolving their first part rejects them
+    // cheaply.
+    struct py_target head = py_resolve(&reader->program, name_use.statement,
+                                       (struct py_span){name.first, name.first + 1});
+    if (!py_is_resolved(head))
+        return;
+    if (head.kind == PY_EXTERNAL && !str_starts(str_from(head.name), "torch") &&
+        !strstr(head.name, "._ops"))
+        return;
+    // For "library.define(...)" and "op.register_kernel(...)", the target is the object.
+    bool is_method = name_use.bracket && head.kind == PY_BOUND && name.end - name.first == 3 &&
+                     STR_IS_ANY(py_text(name.end - 1), "define", "impl", "register_kernel");
+    name_use.target = head;
+    if (!is_method)
+        name_use.target = py_resolve(&reader->program, name_use.statement, name);
+    if (is_method || is_of_interest(name_use.target, name_use.bracket))
+        ARENA_PUSH(reader->arena, &reader->name_uses, name_use);
+}
+
+static void add_name_uses(struct project_reader *reader, const struct py_statement *statement)
 {
     struct py_span span = statement->span;
     if (py_starts(span, "import") || py_starts(span, "from"))
         return;
     for (struct py_span rest = span; !py_is_empty(rest);) {
-        bool is_use = rest.first == span.first ||
-                      !(py_is(rest.first - 1, ".") || py_is(rest.first - 1, "def"));
-        struct mention mention = {.statement = statement, .name = py_take_dotted(&rest)};
-        rest.first += py_is_empty(mention.name);
-        mention.bracket = !py_is_empty(mention.name) && py_starts(rest, "(") ? rest.first : NULL;
-        bool is_registrar =
-            py_is_only(mention.name, "custom_op") || py_is_only(mention.name, "triton_op");
-        if (!is_use ||
-            (!mention.bracket && !is_registrar && mention.name.end - mention.name.first < 3))
+        struct name_use name_use = {.statement = statement, .name = py_take_dotted(&rest)};
+        if (py_is_empty(name_use.name)) {
+            rest.first++;
             continue;
-        // Most are calls into triton and the like, which their first word tells at less cost.
-        struct py_target head =
-            py_resolve(&reader->program, statement,
-                       (struct py_span){mention.name.first, mention.name.first + 1});
-        bool is_method = mention.bracket && head.kind == PY_BOUND &&
-                         mention.name.end - mention.name.first == 3 &&
-                         STR_IS_ANY(py_text(rest.first - 1), "define", "impl", "register_kernel");
-        if (head.kind <= PY_UNKNOWN ||
-            (head.kind == PY_OUTSIDE && !str_starts(str_from(head.name), "torch") &&
-             !strstr(head.name, "._ops")))
+        }
+        const struct py_token *first = name_use.name.first;
+        if (first != span.first && (py_is(first - 1, ".") || py_is(first - 1, "def")))
             continue;
-        mention.target = is_method ? head : py_resolve(&reader->program, statement, mention.name);
-        if (is_method || is_of_interest(mention.target, mention.bracket))
-            ARENA_PUSH(reader->arena, &reader->mentions, mention);
+        if (py_starts(rest, "("))
+            name_use.bracket = rest.first;
+        add_name_use(reader, name_use);
     }
 }
 
-static void add_entry_point(struct reader *reader, const struct py_statement *decorator)
+static void add_entry_point(struct project_reader *reader, const struct py_statement *decorator)
 {
     static const struct {
         const char *name, *kind;
@@ -125,32 +140,30 @@ static void add_entry_point(struct reader *reader, const struct py_statement *de
     };
     struct py_span rest = {decorator->span.first + 1, decorator->span.end};
     struct py_target target = py_resolve(&reader->program, decorator, py_take_dotted(&rest));
-    const struct py_definition *function = decorator->decorated,
-                               *owner = decorator->scope->definition;
+    const struct py_definition *function = decorator->decorated;
+    const struct py_definition *owner = decorator->scope->definition;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (!py_is_outside(target, kinds[i].name))
+        if (!py_is_external(target, kinds[i].name))
             continue;
-        const char *name = owner && owner->is_class
-                               ? arena_printf(reader->arena, "%.*s.%.*s", STR_ARG(owner->name),
-                                              STR_ARG(function->name))
-                               : arena_copy(reader->arena, function->name);
+        const char *name = arena_copy(reader->arena, function->name);
+        if (owner && owner->is_class)
+            name = arena_printf(reader->arena, "%.*s.%s", STR_ARG(owner->name), name);
         ARENA_PUSH(reader->arena, &reader->reference->entry_points,
                    (struct entry_point){
                        name, kinds[i].kind, {decorator->scope->module->path, function->line}});
     }
 }
 
-void package_read(struct reader *reader)
+void package_read(struct project_reader *reader)
 {
     const char *folder = framework_folder(reader->manifest->framework);
-    str unused;
     if (project_file_kind(&reader->files, str_from(folder)) == FILE_OUTSIDE)
-        reader_read_file(reader, folder, (struct place){MANIFEST_NAME, 1}, &unused);
+        reader_report_unreadable(reader, folder, (struct file_location){MANIFEST_NAME, 1});
     add_folder(reader, folder);
     py_read_exports(&reader->program);
     VEC_EACH (module, &reader->program.modules) {
         VEC_EACH (statement, &(*module)->statements) {
-            add_mentions(reader, *statement);
+            add_name_uses(reader, *statement);
             if ((*statement)->decorated)
                 add_entry_point(reader, *statement);
         }

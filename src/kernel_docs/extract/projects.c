@@ -6,7 +6,7 @@
 #include "kernel_docs/extract/manifest.h"
 
 enum {
-    DEEPEST = 3 // folders below the given one
+    MAX_DEPTH = 3 // folders below the given one
 };
 
 static bool is_project(const char *folder, struct arena *arena)
@@ -26,14 +26,14 @@ static bool add_below(struct project_list *projects, const char *folder, int dep
             continue;
         if (is_project(path, arena))
             ARENA_PUSH(arena, &projects->roots, path);
-        else if (depth < DEEPEST)
-            ok = ok && add_below(projects, path, depth + 1, arena, error);
+        else if (ok && depth < MAX_DEPTH)
+            ok = add_below(projects, path, depth + 1, arena, error);
     }
     VEC_FREE(&names);
     return ok;
 }
 
-// As a path from the working folder, or null.
+// The project that contains the working folder, as a relative path, or null.
 static const char *project_above(struct arena *arena)
 {
     const char *here = path_absolute(arena, ".");
@@ -47,13 +47,16 @@ static const char *project_above(struct arena *arena)
 bool projects_find(struct project_list *projects, const char *path, struct arena *arena,
                    struct error *error)
 {
-    const char *folder = path ? path : project_above(arena);
-    folder = folder ? folder : ".";
+    const char *folder = path;
+    if (!folder)
+        folder = text_or(project_above(arena), ".");
     if (!file_exists(folder))
         return error_system(error, "cannot read %s", folder);
-    if (!file_is_folder(folder) && !str_is(path_name(str_from(folder)), MANIFEST_NAME))
-        return error_set(error, "%s is neither a folder nor a " MANIFEST_NAME, folder);
-    folder = file_is_folder(folder) ? folder : arena_copy(arena, path_folder(str_from(folder)));
+    if (!file_is_folder(folder)) {
+        if (!str_is(path_name(str_from(folder)), MANIFEST_NAME))
+            return error_set(error, "%s is neither a folder nor a " MANIFEST_NAME, folder);
+        folder = arena_copy(arena, path_folder(str_from(folder)));
+    }
     if (is_project(folder, arena)) {
         ARENA_PUSH(arena, &projects->roots, folder);
         return true;
@@ -61,14 +64,16 @@ bool projects_find(struct project_list *projects, const char *path, struct arena
     projects->collection = folder;
     if (!add_below(projects, folder, 1, arena, error))
         return false;
-    return projects->roots.count ||
-           error_set(error,
-                     "there is no " MANIFEST_NAME
-                     " in %s or up to %d folders below it; name a kernel-builder project",
-                     path_absolute(arena, folder), DEEPEST);
+    if (!projects->roots.count)
+        return error_set(
+            error,
+            "there is no " MANIFEST_NAME
+            " in %s or up to %d folders below it; pass the folder of a kernel-builder project",
+            path_absolute(arena, folder), MAX_DEPTH);
+    return true;
 }
 
-// Null if its build.toml cannot be read, which its own job will say.
+// Null if its build.toml cannot be read. That error is reported when the project is processed.
 static const char *name_of(const char *root, struct arena *arena)
 {
     struct project_files files = project_files_open(root, arena);
@@ -82,21 +87,31 @@ static const char *name_of(const char *root, struct arena *arena)
 bool projects_check_output(const struct project_list *projects, const char *folder,
                            struct arena *arena, struct error *error)
 {
-    if (file_exists(folder) ? !file_is_folder(folder)
-                            : STR_IS_ANY(path_extension(str_from(folder)), ".md", ".html", ".json"))
+    bool is_file = STR_IS_ANY(path_extension(str_from(folder)), ".md", ".html", ".json");
+    if (file_exists(folder))
+        is_file = !file_is_folder(folder);
+    if (is_file)
         return error_set(error,
                          "%s has %zu projects, so -o must name a folder for their pages, not %s",
                          projects->collection, projects->roots.count, folder);
     struct map ids = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < projects->roots.count; i++) {
-        const char *root = projects->roots.items[i], *name = name_of(root, arena);
-        uint32_t first = name ? map_get_or_put(&ids, hash_key(str_from(name)), i) : (uint32_t)i;
-        if (first != i || (name && strcmp(name, "index") == 0))
+        const char *root = projects->roots.items[i];
+        const char *name = name_of(root, arena);
+        if (!name)
+            continue;
+        uint32_t first = map_get_or_put(&ids, hash_key(str_from(name)), i);
+        if (first != i)
             ok = error_set(error,
-                           "the page of %s would be that of %s too, for both are called '%s'; "
-                           "without -o each goes into its project",
-                           root, first != i ? projects->roots.items[first] : "the index", name);
+                           "%s and %s are both called '%s', so their pages would overwrite each "
+                           "other; leave out -o to write each page inside its project",
+                           projects->roots.items[first], root, name);
+        else if (strcmp(name, "index") == 0)
+            ok = error_set(error,
+                           "%s is called 'index', so the index would overwrite its page; leave out "
+                           "-o to write each page inside its project",
+                           root);
     }
     map_free(&ids);
     return ok;

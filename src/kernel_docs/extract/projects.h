@@ -1,4 +1,4 @@
-// Finds the kernel projects that a path means.
+// Finds the kernel projects at or below a path.
 #pragma once
 
 #include "common/base/arena.h"
@@ -7,13 +7,13 @@
 
 struct project_list {
     string_list roots;      // sorted
-    const char *collection; // the folder that holds them, or null if the path is one project's
+    const char *collection; // the folder that holds them, or null if the path is one project
 };
 
-// As docgen_run takes `path`. The list lives in `arena`.
+// `path` is as for docgen_run. The list lives in `arena`.
 bool projects_find(struct project_list *projects, const char *path, struct arena *arena,
                    struct error *error);
 
-// Whether the pages of all can go into the one folder.
+// Fails unless `folder` can hold the pages of all the projects without a name clash.
 bool projects_check_output(const struct project_list *projects, const char *folder,
                            struct arena *arena, struct error *error);

@@ -1,31 +1,32 @@
-// What the steps that fill a reference share. reference.c runs them in the order of this file.
+// The state shared by the steps that fill a reference, and the steps themselves.
 #pragma once
 
 #include "common/report/prose.h"
 #include "kernel_docs/cxx/preprocessor.h"
-#include "kernel_docs/cxx/survey.h"
+#include "kernel_docs/cxx/scan.h"
 #include "kernel_docs/extract/reference.h"
 #include "kernel_docs/python/resolve.h"
 
-// As C++ calls the namespace that the builder gives the project.
+// The macro for the op namespace that kernel-builder gives the project.
 #define OWN_NAMESPACE "TORCH_EXTENSION_NAME"
 
-// A native file that build.toml lists.
-struct source {
-    struct cxx_file file; // first, so that a pointer to it is one to the source
-    struct cxx_survey survey;
+// A C++, CUDA, HIP or Metal file that build.toml lists.
+struct native_source {
+    struct cxx_file file; // first, so that a pointer to it can be cast to the source
+    struct cxx_scan scan;
     const struct kernel *kernel; // the first that lists it
     backend_set listed_for, compiled_for;
-    struct source **included; // for each of the survey's includes; null if it is no listed file
-    bool leads_to_registration, is_reached;
-    index_list line_starts; // once they are needed
+    struct native_source **included; // one for each include of the scan; null if it is not listed
+    bool may_register;               // it, or a file that it includes, has a registration keyword
+    bool is_reached;                 // a preprocessor pass has included it
+    index_list line_starts;          // filled on first use
 };
 
-// A function that a registration may mean.
-struct candidate {
-    struct source *source;
+// A function that a registration may refer to.
+struct function_candidate {
+    struct native_source *source;
     const struct cxx_function *function;
-    const struct candidate *namesake;
+    const struct function_candidate *next; // with the same name
 };
 
 enum registration_kind {
@@ -33,116 +34,130 @@ enum registration_kind {
     REGISTRATION_IMPL,
     REGISTRATION_EXPORT, // tvm-ffi's, which is both
 
-    // These last only until helpers_inline.
-    REGISTRATION_HELPER,  // a function that takes a library begins
-    REGISTRATION_CALL,    // of the one that the text names
-    REGISTRATION_UNKNOWN, // something that cannot be followed, as the text says
+    // These exist only until registrations.c has inlined the helpers.
+    REGISTRATION_HELPER,  // the start of a function that takes a library
+    REGISTRATION_CALL,    // a call of the helper that `text` names
+    REGISTRATION_UNKNOWN, // code that cannot be analyzed; `text` says why
 };
 
 struct registration {
     enum registration_kind kind;
-    struct place place;
-    struct source *source; // null for Python's
-    const char *helper;    // the function that it is in, or null if it is in a block
-    const char *namespace; // null for the project's own
-    const char *text;      // a schema or a name, or the start of one
-    const char *key;       // "" if there is none
-    const char *function;  // null if there is none; "" if it has no name
+    struct file_location location;
+    struct native_source *source; // null if Python registers it
+    const char *helper;           // the function that it is in, or null if it is in a block
+    const char *namespace;        // null for the project's own
+    const char *text;             // a schema or a name, or the start of one
+    const char *key;              // "" if there is none
+    const char *function;         // null if there is none; "" if it has no name
     const char *condition;
     backend_set compiled_for;
-    bool is_certain;      // no unknown macro decides whether those builds have it
-    bool is_whole;        // `text` is
+    bool is_certain;      // it does not depend on an unknown condition
+    bool is_complete;     // all of `text` could be evaluated
     bool has_unknown_key; // `key` is a variable
     bool is_inferred;     // `text` has the schema that PyTorch gives `python_function`
     struct function python_function;
 };
 
-// A dotted name in Python that leads to PyTorch, to the compiled ops, or to something of the
-// project's that it calls.
-struct mention {
+// A dotted name in Python that refers to torch.library or the compiled ops, or that calls a
+// function of the project.
+struct name_use {
     const struct py_statement *statement;
     struct py_span name;
     const struct py_token *bracket; // of the call, or null
     struct py_target target;
 };
 
-struct reader {
+struct project_reader {
     struct reference *reference;
     const struct manifest *manifest;
     struct arena *arena;
     struct project_files files;
 
-    VEC(struct source *) sources;
+    VEC(struct native_source *) sources;
     struct map source_ids;
-    VEC(const struct candidate *) candidates;
+    VEC(const struct function_candidate *) candidates;
     struct map candidate_ids;
     VEC(struct registration) registrations;
-    // Something could not be read, and might have been a def or an impl of any name.
-    bool may_lack_defs, may_lack_impls;
+    // Some code could not be analyzed, and may hold a def or an impl of any op.
+    bool has_unknown_defs, has_unknown_impls;
 
     struct py_program program;
-    VEC(struct mention) mentions;
+    VEC(struct name_use) name_uses;
 };
 
-#define REPORT(reader, rule, severity, place, ...)                                                 \
+// Adds a finding. A JSON page holds every message, and the other formats hold those of omissions.
+// Rewording a warning or an omission therefore makes users' committed pages fail `docs --check`.
+#define REPORT(reader, rule, severity, location, ...)                                              \
     finding_add(&(reader)->reference->findings, (reader)->arena,                                   \
-                (struct finding){rule, severity, NULL, (place).file, (place).line}, __VA_ARGS__)
+                (struct finding){rule, severity, NULL, (location).file, (location).line},          \
+                __VA_ARGS__)
 
-// Marks the last finding as one that the page must tell of.
-void reader_note_gap(struct reader *reader);
+// Lists the last finding on the page, as a reason why the page may be incomplete.
+void reader_note_omission(struct project_reader *reader);
 
-// Reports a place where ops of any name may be registered unseen. `cause` is prose.
-void reader_lose_track(struct reader *reader, struct place place, const char *cause);
+// Records that ops of any name may have been missed, which turns off the checks for missing ones.
+void reader_assume_missed_ops(struct project_reader *reader);
 
-// False, after a finding at `mention`, if it cannot be read.
-bool reader_read_file(struct reader *reader, const char *path, struct place mention, str *text);
+// Reports code that may register any op but cannot be analyzed. `cause` is prose.
+void reader_report_unresolved(struct project_reader *reader, struct file_location location,
+                              const char *cause);
 
-void sources_read(struct reader *reader);
-void includes_resolve(struct reader *reader);
-void registrations_find(struct reader *reader);
-void package_read(struct reader *reader);
-void python_ops_find(struct reader *reader);
-void ops_assemble(struct reader *reader);
-void api_read(struct reader *reader);
-void op_uses_check(struct reader *reader);
+// Reports a path that is not a regular file of the project, as a finding at `listed_at`.
+void reader_report_unreadable(struct project_reader *reader, const char *path,
+                              struct file_location listed_at);
 
-struct source *source_at(const struct reader *reader, const char *path);
-bool source_is_unit(const struct source *source); // rather than a header
+// If the file cannot be read, reports that at `listed_at` and returns false with an empty text.
+bool reader_read_file(struct project_reader *reader, const char *path,
+                      struct file_location listed_at, str *text);
 
-struct cxx_survey source_survey(str text, struct arena *arena);
-const char *source_comment_above(struct source *source, uint32_t line, struct arena *arena);
+// The steps, in the order in which reference.c runs them.
+void sources_read(struct project_reader *reader);
+void includes_resolve(struct project_reader *reader);
+void registrations_find(struct project_reader *reader);
+void package_read(struct project_reader *reader);
+void python_ops_find(struct project_reader *reader);
+void ops_assemble(struct project_reader *reader);
+void api_read(struct project_reader *reader);
+void op_uses_check(struct project_reader *reader);
 
-void entry_points_find(struct reader *reader, const struct source *source);
+struct native_source *source_at(const struct project_reader *reader, const char *path);
+bool source_is_unit(const struct native_source *source); // rather than a header
 
-// Each gives what is about the one op, or null. The registrations must be in order of their places.
-const char *op_comment_above(struct reader *reader, const struct registration *def);
+struct cxx_scan source_scan(str text, struct arena *arena);
+const char *source_comment_above(struct native_source *source, uint32_t line, struct arena *arena);
+
+void entry_points_find(struct project_reader *reader, const struct native_source *source);
+
+// Each returns the part of a comment that describes the op itself, or null. The registrations must
+// be sorted by location.
+const char *op_comment_above(struct project_reader *reader, const struct registration *def);
 const char *op_comment_without_title(const char *comment);
 
-// Whether a word can begin a registration.
-bool registration_is_hinted_by(str word);
-extern const char *const registration_hint_parts[];
+// Whether an identifier can start a registration. Each such identifier contains one of the parts.
+bool registration_is_keyword(str name);
+extern const char *const registration_keyword_parts[];
 
-// Adds the functions that an implementation's name surely means.
-void functions_find(struct reader *reader, const struct registration *registration,
+// Adds to `implementation` the functions that its name unambiguously refers to.
+void functions_find(struct project_reader *reader, const struct registration *registration,
                     struct implementation *implementation);
 
-// What follows the generated module's name in a dotted name from outside, such as "ops.relu", or
-// null.
+// For a dotted name inside the generated module `_ops`, the rest of the name, such as "ops.relu".
+// Otherwise null.
 const char *package_generated_member(const char *name);
 
-// Whether the dotted name is of the generated function that puts the namespace before an op's name.
-bool package_is_prefixer(const char *name);
+// Whether the dotted name is the generated function that prefixes an op's name with its namespace.
+bool package_is_prefix_function(const char *name);
 
-// With its decorators left out, and a parameter to a line if it is long.
+// A signature without decorators. A long one has each parameter on its own line.
 const char *api_signature(const struct py_definition *definition, str name, struct arena *arena);
 
 // Among the names of mutated arguments, it stands for every tensor.
 #define ALL_ARE_MUTATED "*"
 
-// With their types and defaults as Python spells them.
+// The parameters, with their types and defaults as written in Python.
 schema_argument_list python_parameters(const struct py_definition *function,
                                        const string_list *mutated, struct arena *arena);
 
-// The schema that PyTorch infers from a function's annotations, or null if that cannot be told.
+// The schema that PyTorch infers from a function's annotations, or null if it is unknown.
 const char *python_infer_schema(struct py_program *program, const struct py_definition *function,
                                 const string_list *mutated);

@@ -1,28 +1,28 @@
-// All that a kernel project's page says, before it has a format. Everything lives in its arena, and
-// paths are relative to the project. A text that is unknown or absent is null.
+// The content of a kernel project's page, independent of its format. Everything lives in its arena,
+// and paths are relative to the project. A string that is unknown or absent is null.
 #pragma once
 
 #include "kernel_docs/extract/manifest.h"
 #include "kernel_docs/extract/schema.h"
 
-struct place {
+struct file_location {
     const char *file;
     uint32_t line;
 };
 
 // A function that implements an op.
 struct function {
-    struct place place;
+    struct file_location location;
     const char *declaration, *comment;
     schema_argument_list parameters; // with the types of its own language
 };
 
 struct implementation {
-    struct place place; // of the registration
+    struct file_location location; // of the registration
     const char *key, *function_name, *condition;
     backend_set backends;
     bool is_certain; // the backend alone decides its condition
-    // Those that the name surely means: one, or one for each backend.
+    // The definitions of `function_name`: one, or one for each backend.
     VEC(struct function) functions;
 };
 
@@ -32,17 +32,17 @@ enum op_origin {
     OP_PYTHON,
 };
 
-// One place that defines an op.
+// One definition of an op. A name may have several, under different conditions.
 struct op {
     enum op_origin origin;
     const char *name;      // with its overload
     const char *namespace; // null for the project's own
-    struct place place;
-    const char *schema_text;     // as written; null if it is inferred or cannot be resolved
-    const struct schema *schema; // null if it is unknown
-    const char *doubt;           // prose: why it is unknown, unless that is because it is inferred
+    struct file_location location;
+    const char *schema_text;       // as written; null if it is inferred or cannot be resolved
+    const struct schema *schema;   // null if it is unknown
+    const char *unresolved_reason; // prose; null if the schema is known or inferred
     const char *condition, *comment;
-    backend_set compiled_for, backends; // the builds that have it; those that implement it
+    backend_set compiled_for, backends; // the builds that define it, and that implement it
     bool has_unknown_backends;          // it may have more
     VEC(struct implementation) implementations;
 };
@@ -65,33 +65,33 @@ typedef VEC(struct api_item) api_list;
 struct api_item {
     const char *name;
     enum api_kind kind;
-    struct place place;
-    const char *signature; // as code; or the dotted name of what is outside
+    struct file_location location;
+    const char *signature; // as code, or the dotted name of an external item
     const char *docstring;
-    const char *same_as;    // the earlier item that is the same object
-    const void *object;     // for telling which items are the same
-    bool is_conditional;    // it is in __all__ only under a condition
-    bool is_one_of_several; // other conditions make it something else
+    const char *same_as; // the earlier item that is the same object
+    const void *object;  // an identity, equal for items that are the same object
+    bool is_conditional; // it is in __all__ only under a condition
+    bool is_ambiguous;   // under other conditions it is something else
     api_list members;
 };
 
 struct entry_point {
     const char *name, *kind; // "__global__", "kernel" or "triton.jit"
-    struct place place;
+    struct file_location location;
 };
 
 struct reference {
     struct arena arena;
     const char *root;
     struct manifest manifest;
-    op_list ops, python_ops; // in the order of their places
+    op_list ops, python_ops; // sorted by location
     const char *docstring;   // of the package
     api_list public;
     struct api_item layers; // that module, which has no name if there is none
     bool imports_layers;
     VEC(struct entry_point) entry_points;
-    finding_list findings; // in the order of their places
-    finding_list gaps;     // those of them that tell of something which the page may lack
+    finding_list findings;  // sorted by location
+    finding_list omissions; // the findings that mean the page may be incomplete
 };
 
 // Call reference_free whether or not it succeeds.

@@ -1,7 +1,7 @@
-// `kernkit docs` from end to end: finds the projects, reads each, and puts its page in place.
+// The entry point of `kernkit docs`: finds the projects, reads each, and writes or checks its page.
 #pragma once
 
-#include "kernel_docs/page/index.h"
+#include "kernel_docs/page/page.h"
 #include "kernel_docs/page/publish.h"
 
 enum docgen_format {
@@ -15,22 +15,22 @@ struct docgen_options {
     // The page's file or, for many projects, a folder for the pages. Null for docs/ in each
     // project.
     const char *output;
-    bool keeps_text; // the text is the result, and no page is written
+    bool returns_text; // return the text in docgen_run instead of writing a page
     enum publish_mode mode;
     int threads;
 };
 
-// A project, or the index.
+// The work for one project, or for the index.
 struct docgen_job {
     struct arena arena;
     const char *root;
-    const char *page; // where it belongs
+    const char *page; // the page's path
     enum publish_result result;
     const char *failure;   // for PUBLISH_FAILED
-    finding_list findings; // with paths that lead from the working folder
+    finding_list findings; // with paths relative to the working folder
     struct index_entry entry;
     json_t *json;
-    int64_t weight;
+    int64_t manifest_size; // for starting the largest projects first
 };
 
 struct docgen_run {
@@ -38,11 +38,12 @@ struct docgen_run {
     VEC(struct docgen_job) jobs; // sorted by folder; the index, if it is a file, is last
     size_t project_count;
     bool has_index;
-    struct buffer text; // with `keeps_text`
+    struct buffer text; // with `returns_text`
 };
 
-// `path` is a project, a folder of them, or null for the working folder or the project that it is
-// in. Fails only if no project is found; each job tells its own result. Always call docgen_free.
+// `path` is a project or a folder of projects. Null means the project that contains the working
+// folder, or else that folder. Fails only if no project is found or `output` is unusable; each job
+// has its own result. Always call docgen_free.
 bool docgen_run(struct docgen_run *run, const char *path, const struct docgen_options *options,
                 struct error *error);
 void docgen_free(struct docgen_run *run);

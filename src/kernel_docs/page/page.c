@@ -1,3 +1,4 @@
+// The outline of a page, the helpers that its sections share, and the index.
 #include "common/base/path.h"
 #include "kernel_docs/page/sections.h"
 
@@ -5,27 +6,29 @@ enum {
     MAX_IN_CONTENTS = 80 // links for one section
 };
 
-static const struct section *const sections[] = {&section_overview, &section_api,
-                                                 &section_layers,   &section_ops,
-                                                 &section_kernels,  &section_entry_points};
+static const struct page_section *const sections[] = {&section_overview, &section_api,
+                                                      &section_layers,   &section_ops,
+                                                      &section_kernels,  &section_entry_points};
 
-const char *page_link(const struct page *page, struct place place, const char *prose)
+const char *page_link(const struct page_writer *page, struct file_location location,
+                      const char *prose)
 {
-    const char *name = path_name(str_from(place.file)).data;
-    if (!prose)
-        prose = article_code(page->article,
-                             place.line ? arena_printf(page->arena, "%s:%u", name, place.line)
-                                        : place.file);
-    return article_link(page->article, prose, path_join(page->arena, page->way_to_root, place.file),
-                        place.line);
+    const char *name = path_name(str_from(location.file)).data;
+    if (!prose && location.line)
+        prose =
+            article_code(page->article, arena_printf(page->arena, "%s:%u", name, location.line));
+    else if (!prose)
+        prose = article_code(page->article, location.file);
+    return article_link(page->article, prose,
+                        path_join(page->arena, page->path_to_root, location.file), location.line);
 }
 
-const char *page_link_to_name(const struct page *page, const char *name, const void *key)
+const char *page_link_to_name(const struct page_writer *page, const char *name, const void *key)
 {
     return article_link_to_heading(page->article, article_code(page->article, name), key);
 }
 
-const char *page_codes(const struct page *page, const string_list *texts)
+const char *page_codes(const struct page_writer *page, const string_list *texts)
 {
     string_list codes = {0};
     VEC_EACH (text, texts)
@@ -33,18 +36,18 @@ const char *page_codes(const struct page *page, const string_list *texts)
     return prose_join(page->arena, &codes, ", ");
 }
 
-void page_fact(const struct page *page, const char *label, const char *prose)
+void page_fact(const struct page_writer *page, const char *label, const char *prose)
 {
     if (prose && *prose)
         article_item(page->article, "%s %s",
                      article_strong(page->article, arena_printf(page->arena, "%s:", label)), prose);
 }
 
-static void write_contents(const struct page *page)
+static void write_contents(const struct page_writer *page)
 {
     article_heading(page->article, 2, NULL, "Contents");
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        const struct section *section = sections[i];
+        const struct page_section *section = sections[i];
         string_list links = {0};
         if (!section->is_wanted(page->reference))
             continue;
@@ -61,9 +64,11 @@ static void write_contents(const struct page *page)
     }
 }
 
-void page_write(struct article *article, const struct reference *reference, const char *way_to_root)
+void page_write(struct article *article, const struct reference *reference,
+                const char *path_to_root)
 {
-    struct page page = {article, &article->arena, reference, way_to_root};
+    struct page_writer page = {article, &article->arena, reference, path_to_root};
+    // The first pass collects the headings, so that the second can link to them.
     for (int pass = 0; pass < 2; pass++) {
         article_restart(article);
         article_heading(article, 1, NULL, reference->manifest.name);
@@ -76,4 +81,31 @@ void page_write(struct article *article, const struct reference *reference, cons
             }
         }
     }
+}
+
+struct index_entry index_entry_of(const struct reference *reference, struct arena *arena)
+{
+    struct index_entry entry = {.name = arena_copy(arena, str_from(reference->manifest.name)),
+                                .backends = reference->manifest.backends,
+                                .ops = page_op_name_count(reference),
+                                .public_names = reference->public.count};
+    if (reference->docstring)
+        entry.docstring = arena_copy(arena, str_from(reference->docstring));
+    return entry;
+}
+
+void index_write(struct article *article, const struct index_entry *entries, size_t count)
+{
+    struct arena *arena = &article->arena;
+    article_heading(article, 1, NULL, "Kernels");
+    ARTICLE_ROW(article, "Project", "Backends", "Ops", "Public names", "About");
+    for (const struct index_entry *entry = entries; entry < entries + count; entry++)
+        if (!entry->path_to_page)
+            ARTICLE_ROW(article, entry->name, "", "", "", "It could not be read.");
+        else
+            ARTICLE_ROW(article, article_link(article, entry->name, entry->path_to_page, 0),
+                        backend_titles(entry->backends, arena),
+                        arena_printf(arena, "%zu", entry->ops),
+                        arena_printf(arena, "%zu", entry->public_names),
+                        docstring_summary(article, entry->docstring));
 }

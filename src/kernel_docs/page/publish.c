@@ -4,10 +4,21 @@
 #include "common/base/path.h"
 #include "common/report/html.h"
 
-#define START_MARKER "<!-- kernkit:start -->"
-#define END_MARKER "<!-- kernkit:end -->"
+// These are stored in users' committed pages. kernkit finds its part of a file by the markers, and
+// `docs --check` compares the notice. Never change them.
+#define MARKER_PREFIX "<!-- kernkit:"
+#define START_MARKER MARKER_PREFIX "start -->"
+#define END_MARKER MARKER_PREFIX "end -->"
+#define START_NOTICE                                                                               \
+    "<!-- `" PUBLISH_GENERATOR                                                                     \
+    "` rewrites all between these markers. Add your own text outside them. -->"
+#define JSON_MARKER "\"generator\": \"" PUBLISH_GENERATOR "\""
 
-struct edition publish_wrap(struct article *article, const char *title)
+enum {
+    JSON_MARKER_RANGE = 100 // bytes at the start of a JSON file that are searched for JSON_MARKER
+};
+
+struct page_text publish_wrap(struct article *article, const char *title)
 {
     struct buffer file = {0};
     if (article->is_html) {
@@ -15,135 +26,172 @@ struct edition publish_wrap(struct article *article, const char *title)
         buffer_puts(&file, "<article>\n");
     }
     size_t start = file.length;
-    buffer_puts(&file, START_MARKER
-                "\n<!-- `" PUBLISH_GENERATOR
-                "` rewrites all between these markers. Add your own text outside them. -->\n\n");
-    // A docstring may speak of the markers.
+    buffer_puts(&file, START_MARKER "\n" START_NOTICE "\n\n");
+    // A docstring may quote a marker. Dropping the space after "<!--" keeps it from being one.
     for (str body = article_finish(article); body.length;) {
-        str before = str_take(body, str_find(body, "<!-- kernkit:"));
+        str before = str_take(body, str_find(body, MARKER_PREFIX));
         buffer_append(&file, before);
-        buffer_puts(&file, before.length < body.length ? "<!--" : "");
+        if (before.length < body.length)
+            buffer_puts(&file, "<!--");
         body = str_drop(body, before.length + strlen("<!-- "));
     }
     buffer_puts(&file, "\n" END_MARKER);
     size_t end = file.length;
     buffer_puts(&file, article->is_html ? "\n</article>\n</html>\n" : "\n");
     str whole = str_from(buffer_finish(&file, &article->arena));
-    return (struct edition){whole, str_drop(str_take(whole, end), start)};
+    return (struct page_text){whole, str_drop(str_take(whole, end), start)};
 }
 
-struct markers {
-    size_t start, end; // of the stretch
-    int starts, ends;
+struct page_markers {
+    size_t start, end; // offsets of the first start marker, and past the first end marker
+    int starts, ends;  // how many there are
 };
 
+// Counts `marker` if it is in `line` outside backticks, and records where the first one is in
+// `text`.
 static void count_marker(str text, str line, const char *marker, int *count, size_t *offset)
 {
     size_t found = str_find(line, marker);
+    if (found == STR_NOT_FOUND)
+        return;
     bool in_code = false;
-    for (size_t i = 0; found != STR_NOT_FOUND && i < found; i++)
-        in_code ^= line.data[i] == '`' && line.data[i + 1] != '`';
-    if (found != STR_NOT_FOUND && !in_code && !(*count)++)
+    for (size_t i = 0; i < found; i++)
+        if (line.data[i] == '`' && line.data[i + 1] != '`')
+            in_code = !in_code;
+    if (in_code)
+        return;
+    if (!*count)
         *offset = (size_t)(line.data - text.data) + found;
+    (*count)++;
 }
 
-// The length of the run of backticks or tildes with which a line opens or closes a code block, or
-// 0.
-static size_t fence_length(str line)
+// The run of backticks or tildes with which a line opens or closes a code block, or "".
+static str code_fence(str line)
 {
+    line = str_trim(line);
+    if (!str_starts(line, "```") && !str_starts(line, "~~~"))
+        return STR("");
     size_t length = 0;
-    while (length < line.length && line.data[length] == line.data[0] &&
-           (line.data[0] == '`' || line.data[0] == '~'))
+    while (length < line.length && line.data[length] == line.data[0])
         length++;
-    return length >= 3 && !str_contains(str_drop(line, length), "`") ? length : 0;
+    if (str_contains(str_drop(line, length), "`"))
+        return STR("");
+    return str_take(line, length);
 }
 
-// Those in Markdown's code are only examples.
-static struct markers find_markers(str text, bool is_markdown)
+// A marker in a Markdown code block, outside the generated part, is only an example.
+static struct page_markers find_markers(str text, bool is_markdown)
 {
-    struct markers markers = {0};
-    str fence = STR("");
+    struct page_markers markers = {0};
+    str open_fence = STR("");
     for (str rest = text; rest.length;) {
-        str line = str_next(&rest, '\n'),
-            run = str_take(str_trim(line), fence_length(str_trim(line)));
-        bool is_outside = is_markdown && markers.starts <= markers.ends;
-        if (is_outside && run.length &&
-            (!fence.length || str_equal(str_take(run, fence.length), fence)))
-            fence = fence.length ? STR("") : run;
-        if (!fence.length &&
-            !(is_outside && (str_starts(line, "    ") || str_starts(line, "\t")))) {
-            count_marker(text, line, START_MARKER, &markers.starts, &markers.start);
-            count_marker(text, line, END_MARKER, &markers.ends, &markers.end);
+        str line = str_next(&rest, '\n');
+        if (is_markdown && markers.starts <= markers.ends) {
+            str run = code_fence(line);
+            if (!open_fence.length)
+                open_fence = run;
+            else if (str_equal(str_take(run, open_fence.length), open_fence))
+                open_fence = STR("");
+            if (open_fence.length || str_starts(line, "    ") || str_starts(line, "\t"))
+                continue;
         }
+        count_marker(text, line, START_MARKER, &markers.starts, &markers.start);
+        count_marker(text, line, END_MARKER, &markers.ends, &markers.end);
     }
     markers.end += strlen(END_MARKER);
     return markers;
 }
 
-// With the line ends of `model`, which git may have changed.
+// Appends `text` with the line endings of `model`, which git may have converted to CRLF.
 static void put_lines(struct buffer *out, str text, str model)
 {
-    bool has_returns = str_ends(str_next(&model, '\n'), "\r");
-    for (size_t end; has_returns && (end = str_find(text, "\n")) != STR_NOT_FOUND;
-         text = str_drop(text, end + 1))
-        buffer_printf(out, "%.*s\r\n", (int)end, text.data);
+    bool is_crlf = str_ends(str_next(&model, '\n'), "\r");
+    while (is_crlf && str_contains(text, "\n")) {
+        buffer_append(out, str_next(&text, '\n'));
+        buffer_puts(out, "\r\n");
+    }
     buffer_append(out, text);
 }
 
-// What the file should become.
-static bool merge(struct buffer *out, const char *path, str old, struct edition edition,
+static bool replace_part(struct buffer *out, const char *path, str old, struct page_markers markers,
+                         str part, struct error *error)
+{
+    if (markers.starts != 1 || markers.ends != 1)
+        return error_set(
+            error, "%s must have one " START_MARKER " and one " END_MARKER ", but has %d and %d",
+            path, markers.starts, markers.ends);
+    if (markers.start >= markers.end)
+        return error_set(error, "%s must have " START_MARKER " before " END_MARKER, path);
+    buffer_append(out, str_take(old, markers.start));
+    put_lines(out, part, old);
+    buffer_append(out, str_drop(old, markers.end));
+    return true;
+}
+
+// Gives the new content for a file that now holds `old`.
+static bool merge(struct buffer *out, const char *path, str old, struct page_text page,
                   enum publish_mode mode, struct error *error)
 {
-    struct markers markers = edition.part.length
-                                 ? find_markers(old, !str_starts(edition.file, "<!doctype"))
-                                 : (struct markers){0};
-    bool is_ours = !str_trim(old).length ||
-                   (!edition.part.length &&
-                    str_contains(str_take(old, 100), "\"generator\": \"" PUBLISH_GENERATOR "\""));
-    if (markers.starts == 1 && markers.ends == 1 && markers.start < markers.end) {
-        buffer_append(out, str_take(old, markers.start));
-        put_lines(out, edition.part, old);
-        buffer_append(out, str_drop(old, markers.end));
-    } else if (markers.starts || markers.ends) {
-        return error_set(error,
-                         "%s must have one " START_MARKER " and, after it, one " END_MARKER
-                         ", but has %d and %d%s",
-                         path, markers.starts, markers.ends,
-                         markers.starts == markers.ends && markers.ends == 1 ? " in the wrong order"
-                                                                             : "");
-    } else if (is_ours || mode == PUBLISH_FORCE) {
-        put_lines(out, edition.file, is_ours ? old : STR(""));
-    } else {
-        return error_set(error, "kernkit did not write %s. %s--force replaces it", path,
-                         edition.part.length ? "Put " START_MARKER " and " END_MARKER
-                                               " where the reference belongs, or "
-                                             : "");
+    bool is_json = !page.part.length;
+    if (!is_json) {
+        struct page_markers markers = find_markers(old, !str_starts(page.file, "<!doctype"));
+        if (markers.starts || markers.ends)
+            return replace_part(out, path, old, markers, page.part, error);
     }
-    return true;
+    if (!str_trim(old).length ||
+        (is_json && str_contains(str_take(old, JSON_MARKER_RANGE), JSON_MARKER))) {
+        put_lines(out, page.file, old);
+        return true;
+    }
+    if (mode == PUBLISH_FORCE) {
+        buffer_append(out, page.file);
+        return true;
+    }
+    if (is_json)
+        return error_set(error, "kernkit did not write %s; use --force to replace it", path);
+    return error_set(error,
+                     "kernkit did not write %s; put " START_MARKER " and " END_MARKER
+                     " where the reference belongs, or use --force to replace the file",
+                     path);
 }
 
 static uint32_t first_differing_line(str a, str b)
 {
     uint32_t line = 1;
     for (size_t i = 0; i < MIN(a.length, b.length) && a.data[i] == b.data[i]; i++)
-        line += a.data[i] == '\n';
+        if (a.data[i] == '\n')
+            line++;
     return line;
 }
 
-static bool stays_within(const char *path, const char *fence, struct arena *arena,
+static bool stays_within(const char *path, const char *root, struct arena *arena,
                          struct error *error)
 {
     const char *real = path_resolve(arena, path_absolute(arena, path));
-    // A link that leads nowhere would be written through.
+    // Writing through a dangling link could create a file anywhere.
     bool dangles =
         !file_exists(path) && !file_is_direct(arena_copy(arena, path_folder(str_from(path))),
                                               path_name(str_from(path)).data);
-    return !fence ||
-           (!dangles && path_is_within(real, path_resolve(arena, path_absolute(arena, fence)))) ||
-           error_set(error, "%s leads outside the project; -o names another file", path);
+    if (dangles || !path_is_within(real, path_resolve(arena, path_absolute(arena, root))))
+        return error_set(error, "%s leads outside the project; use -o to choose another file",
+                         path);
+    return true;
 }
 
-enum publish_result publish(const char *path, const char *fence, struct edition edition,
+// `old` is left as it is if there is no file to read.
+static bool read_existing(const char *path, const char *root, struct arena *arena, str *old,
+                          struct error *error)
+{
+    if (root && !stays_within(path, root, arena, error))
+        return false;
+    // A pipe or a device that the user named is written without being read. At a default path,
+    // file_read refuses it.
+    if (!file_exists(path) || (!root && !file_is_regular(path)))
+        return true;
+    return file_read(path, arena, old, error);
+}
+
+enum publish_result publish(const char *path, const char *root, struct page_text page,
                             enum publish_mode mode, uint32_t *stale_line, struct error *error)
 {
     struct arena arena = {0};
@@ -151,19 +199,19 @@ enum publish_result publish(const char *path, const char *fence, struct edition 
     str old = STR("");
     enum publish_result result = PUBLISH_FAILED;
     *stale_line = 1;
-    if (!stays_within(path, fence, &arena, error) ||
-        // Only a pipe or a device that the user named is written to.
-        ((fence ? file_exists(path) : file_is_regular(path)) &&
-         !file_read(path, &arena, &old, error))) {
+    if (!read_existing(path, root, &arena, &old, error)) {
         result = PUBLISH_FAILED;
-    } else if (!merge(&wanted, path, old, edition, mode, error)) {
+    } else if (!merge(&wanted, path, old, page, mode, error)) {
         result = mode == PUBLISH_CHECK ? PUBLISH_STALE : PUBLISH_FAILED;
     } else if (str_equal(old, buffer_str(&wanted))) {
         result = PUBLISH_CURRENT;
     } else if (mode == PUBLISH_CHECK) {
         *stale_line = first_differing_line(old, buffer_str(&wanted));
-        error_set(error, "the page %s; `kernkit docs` writes it",
-                  file_exists(path) ? "is out of date from here on" : "does not exist");
+        if (file_exists(path))
+            error_set(error,
+                      "the page is out of date from this line on; run `kernkit docs` to update it");
+        else
+            error_set(error, "the page does not exist; run `kernkit docs` to write it");
         result = PUBLISH_STALE;
     } else if (folder_create(arena_copy(&arena, path_folder(str_from(path))), error) &&
                file_write(path, buffer_str(&wanted), error)) {

@@ -1,26 +1,27 @@
-// Puts a page into its file without losing anything that people wrote.
+// Writes a page to its file without losing text that people wrote.
 //
-// A page lies between two markers, so that text may be added around it, and a file that has them
-// gets only that part replaced. JSON cannot have them, and names its generator instead.
+// The generated text lies between two markers, and only that part of an existing file is replaced.
+// A JSON file cannot hold markers, so it is recognized by its "generator" member.
 #pragma once
 
 #include "common/base/error.h"
 #include "common/report/article.h"
 
+// Stored in users' pages, where kernkit recognizes its own files by it. Never change it.
 #define PUBLISH_GENERATOR "kernkit docs"
 
-// A whole file, and the stretch of it from one marker through the other.
-struct edition {
-    str file, part; // the part is empty for JSON
+struct page_text {
+    str file; // all of a new file
+    str part; // from the start marker through the end marker; empty for JSON
 };
 
-// Its texts live in the article's arena.
-struct edition publish_wrap(struct article *article, const char *title);
+// Adds the markers and, for HTML, the document's head. The result lives in the article's arena.
+struct page_text publish_wrap(struct article *article, const char *title);
 
 enum publish_mode {
     PUBLISH_CHECK, // write nothing
     PUBLISH_WRITE,
-    PUBLISH_FORCE, // even over a file that is not ours
+    PUBLISH_FORCE, // also replace a file that kernkit did not write
 };
 
 enum publish_result {
@@ -30,6 +31,7 @@ enum publish_result {
     PUBLISH_STALE, // or absent; only for PUBLISH_CHECK, with the reason in the error
 };
 
-// `path` must stay within `fence`, unless that is null. `stale_line` gets the first that differs.
-enum publish_result publish(const char *path, const char *fence, struct edition edition,
+// `path` must resolve to a file inside `root`, unless that is null. `stale_line` gets the first
+// line that differs.
+enum publish_result publish(const char *path, const char *root, struct page_text text,
                             enum publish_mode mode, uint32_t *stale_line, struct error *error);

@@ -2,10 +2,10 @@
 
 #include "kernel_docs/page/publish.h"
 
-static json_t *with_place(json_t *object, struct place place)
+static json_t *with_location(json_t *object, struct file_location location)
 {
-    json_object_set_new(object, "file", json_text_or_null(place.file));
-    json_object_set_new(object, "line", json_count_or_null(place.line));
+    json_object_set_new(object, "file", json_text_or_null(location.file));
+    json_object_set_new(object, "line", json_count_or_null(location.line));
     return object;
 }
 
@@ -14,8 +14,9 @@ static json_t *kernel_json(const struct kernel *kernel)
     json_t *sources = json_array();
     VEC_EACH (source, &kernel->sources)
         json_array_append_new(sources, json_text_or_null(source->path));
-    const char *backend =
-        kernel->backend ? backend_name((enum backend)__builtin_ctz(kernel->backend)) : NULL;
+    const char *backend = NULL;
+    if (kernel->backend)
+        backend = backend_name((enum kernel_backend)__builtin_ctz(kernel->backend));
     return json_pack(
         "{so ss? so so so so so so so so}", "name", json_text_or_null(kernel->name), "backend",
         backend, "src", sources, "include", json_texts(&kernel->includes), "depends",
@@ -33,7 +34,7 @@ static json_t *arguments_json(const schema_argument_list *arguments)
                               json_pack("{so so so sb sb sb}", "name",
                                         json_text_or_null(*argument->name ? argument->name : NULL),
                                         "type", json_text_or_null(argument->type), "default",
-                                        json_text_or_null(argument->value), "optional",
+                                        json_text_or_null(argument->default_value), "optional",
                                         argument->is_optional, "mutated", argument->is_mutated,
                                         "keyword_only", argument->is_keyword_only));
     return array;
@@ -43,16 +44,16 @@ static json_t *implementation_json(const struct implementation *implementation)
 {
     json_t *definitions = json_array();
     VEC_EACH (function, &implementation->functions)
-        json_array_append_new(
-            definitions,
-            with_place(json_pack("{so}", "declaration", json_text_or_null(function->declaration)),
-                       function->place));
-    return with_place(json_pack("{so so so so so}", "key", json_text_or_null(implementation->key),
-                                "backends", backend_json(implementation->backends), "condition",
-                                json_text_or_null(implementation->condition), "function",
-                                json_text_or_null(implementation->function_name), "definitions",
-                                definitions),
-                      implementation->place);
+        json_array_append_new(definitions,
+                              with_location(json_pack("{so}", "declaration",
+                                                      json_text_or_null(function->declaration)),
+                                            function->location));
+    return with_location(
+        json_pack("{so so so so so}", "key", json_text_or_null(implementation->key), "backends",
+                  backend_json(implementation->backends), "condition",
+                  json_text_or_null(implementation->condition), "function",
+                  json_text_or_null(implementation->function_name), "definitions", definitions),
+        implementation->location);
 }
 
 static json_t *ops_json(const op_list *ops)
@@ -62,19 +63,23 @@ static json_t *ops_json(const op_list *ops)
         json_t *implementations = json_array();
         VEC_EACH (implementation, &op->implementations)
             json_array_append_new(implementations, implementation_json(implementation));
-        json_t *object = with_place(json_pack("{so so so}", "name", json_text_or_null(op->name),
-                                              "namespace", json_text_or_null(op->namespace),
-                                              "schema", json_text_or_null(op->schema_text)),
-                                    op->place);
+        json_t *object = with_location(json_pack("{so so so}", "name", json_text_or_null(op->name),
+                                                 "namespace", json_text_or_null(op->namespace),
+                                                 "schema", json_text_or_null(op->schema_text)),
+                                       op->location);
+        json_t *arguments = json_null();
+        json_t *returns = json_null();
+        if (op->schema) {
+            arguments = arguments_json(&op->schema->arguments);
+            returns = arguments_json(&op->schema->returns);
+        }
         json_object_update_new(
-            object,
-            json_pack("{so so so so so so so so}", "backends", backend_json(op->backends),
-                      "compiled_for", backend_json(op->compiled_for), "condition",
-                      json_text_or_null(op->condition), "comment", json_text_or_null(op->comment),
-                      "arguments",
-                      op->schema ? arguments_json(&op->schema->arguments) : json_null(), "returns",
-                      op->schema ? arguments_json(&op->schema->returns) : json_null(), "unresolved",
-                      json_text_or_null(op->doubt), "implementations", implementations));
+            object, json_pack("{so so so so so so so so}", "backends", backend_json(op->backends),
+                              "compiled_for", backend_json(op->compiled_for), "condition",
+                              json_text_or_null(op->condition), "comment",
+                              json_text_or_null(op->comment), "arguments", arguments, "returns",
+                              returns, "unresolved", json_text_or_null(op->unresolved_reason),
+                              "implementations", implementations));
         json_array_append_new(array, object);
     }
     return array;
@@ -88,9 +93,9 @@ static json_t *api_json(const api_list *items)
         [API_UNBOUND] = "unbound",   [API_UNKNOWN] = "unknown"};
     json_t *array = json_array();
     VEC_EACH (item, items) {
-        json_t *object = with_place(
+        json_t *object = with_location(
             json_pack("{so ss}", "name", json_text_or_null(item->name), "kind", kinds[item->kind]),
-            item->place);
+            item->location);
         json_object_update_new(
             object, json_pack("{so so so sb so}", "signature", json_text_or_null(item->signature),
                               "docstring", json_text_or_null(item->docstring), "same_as",
@@ -109,22 +114,25 @@ json_t *reference_json_head(void)
 json_t *reference_json(const struct reference *reference)
 {
     const struct manifest *manifest = &reference->manifest;
-    json_t *object = reference_json_head(), *kernels = json_array(), *entry_points = json_array();
+    json_t *object = reference_json_head();
+    json_t *kernels = json_array();
+    json_t *entry_points = json_array();
     VEC_EACH (kernel, &manifest->kernels)
         json_array_append_new(kernels, kernel_json(kernel));
     VEC_EACH (point, &reference->entry_points)
         json_array_append_new(
-            entry_points, with_place(json_pack("{so ss}", "name", json_text_or_null(point->name),
-                                               "kind", point->kind),
-                                     point->place));
-    int64_t version = 0;
-    bool has_version = manifest->version && str_to_count(str_from(manifest->version), &version);
+            entry_points, with_location(json_pack("{so ss}", "name", json_text_or_null(point->name),
+                                                  "kind", point->kind),
+                                        point->location));
+    json_t *version = json_null();
+    int64_t number = 0;
+    if (manifest->version && str_to_count(str_from(manifest->version), &number))
+        version = json_integer(number);
     json_object_update_new(object,
                            json_pack("{ss ss si so so so so ss}", "name", manifest->name, "package",
                                      manifest->package, "edition", manifest->edition, "version",
-                                     has_version ? json_integer(version) : json_null(), "license",
-                                     json_text_or_null(manifest->license), "repo_id",
-                                     json_text_or_null(manifest->repo_id), "backends",
+                                     version, "license", json_text_or_null(manifest->license),
+                                     "repo_id", json_text_or_null(manifest->repo_id), "backends",
                                      backend_json(manifest->backends), "framework",
                                      framework_name(manifest->framework)));
     json_object_update_new(

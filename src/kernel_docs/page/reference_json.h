@@ -3,7 +3,7 @@
 
 #include "kernel_docs/extract/reference.h"
 
-// With the members that mark a file as ours, and no others.
+// An object with only "schema" and "generator", which identify the file as kernkit's.
 json_t *reference_json_head(void);
 
 json_t *reference_json(const struct reference *reference);

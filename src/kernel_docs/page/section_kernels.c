@@ -1,10 +1,11 @@
-// What is compiled: the kernels of build.toml, and the functions that a GPU is asked to run.
+// The sections about compiled code: the kernels of build.toml, and the device entry points.
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "kernel_docs/page/sections.h"
 
 enum {
-    MAX_UNFOLDED = 8,
+    MAX_UNFOLDED_SOURCES = 8,
+    MAX_UNFOLDED_ENTRY_POINTS = 16,
     // GitHub stops rendering a page of about half a megabyte.
     MAX_LINKED_SOURCES = 100,
     MAX_NAMED_IN_FOLDER = 20,
@@ -15,11 +16,13 @@ static int compare_by_folder(const void *a, const void *b)
 {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     int order = str_compare(path_folder(str_from(left)), path_folder(str_from(right)));
-    return order ? order : strcmp(left, right);
+    if (order)
+        return order;
+    return strcmp(left, right);
 }
 
-// Sorted, each once, and without those that leave the project.
-static string_list paths_of(const struct page *page, const struct kernel *kernel)
+// A kernel's sources, sorted, without duplicates and without paths outside the project.
+static string_list paths_of(const struct page_writer *page, const struct kernel *kernel)
 {
     string_list all = {0}, paths = {0};
     VEC_EACH (source, &kernel->sources)
@@ -32,29 +35,32 @@ static string_list paths_of(const struct page *page, const struct kernel *kernel
     return paths;
 }
 
-static void write_folders(const struct page *page, const string_list *paths)
+static void write_folders(const struct page_writer *page, const string_list *paths)
 {
     for (size_t i = 0; i < paths->count;) {
         str folder = path_folder(str_from(paths->items[i]));
         string_list names = {0};
         for (; i < paths->count && str_equal(path_folder(str_from(paths->items[i])), folder); i++)
             ARENA_PUSH(page->arena, &names, path_name(str_from(paths->items[i])).data);
-        article_item(
-            page->article, "%s: %s",
-            page_link(page, (struct place){arena_printf(page->arena, "%.*s/", STR_ARG(folder)), 0},
-                      NULL),
-            names.count > MAX_NAMED_IN_FOLDER
-                ? quantity_of(page->arena, (int64_t)names.count, "file")
-                : page_codes(page, &names));
+        struct file_location location = {arena_printf(page->arena, "%.*s/", STR_ARG(folder)), 0};
+        const char *files;
+        if (names.count > MAX_NAMED_IN_FOLDER)
+            files = quantity_of(page->arena, (int64_t)names.count, "file");
+        else
+            files = page_codes(page, &names);
+        article_item(page->article, "%s: %s", page_link(page, location, NULL), files);
     }
 }
 
-static void write_sources(const struct page *page, const struct kernel *kernel)
+static void write_sources(const struct page_writer *page, const struct kernel *kernel)
 {
-    string_list paths = paths_of(page, kernel), links = {0};
-    for (size_t i = 0; i < paths.count && paths.count <= MAX_LINKED_SOURCES; i++)
-        ARENA_PUSH(page->arena, &links, page_link(page, (struct place){paths.items[i], 0}, NULL));
-    if (paths.count <= MAX_UNFOLDED) {
+    string_list paths = paths_of(page, kernel);
+    string_list links = {0};
+    if (paths.count <= MAX_LINKED_SOURCES)
+        VEC_EACH (path, &paths)
+            ARENA_PUSH(page->arena, &links,
+                       page_link(page, (struct file_location){*path, 0}, NULL));
+    if (paths.count <= MAX_UNFOLDED_SOURCES) {
         page_fact(page, "Sources", prose_join(page->arena, &links, ", "));
         return;
     }
@@ -66,39 +72,50 @@ static void write_sources(const struct page *page, const struct kernel *kernel)
     article_end_fold(page->article);
 }
 
-static const char *flags_of(const struct page *page, const string_list *flags)
+static const char *flags_of(const struct page_writer *page, const string_list *flags)
 {
-    return flags->count ? article_code(page->article, prose_join(page->arena, flags, " ")) : NULL;
+    if (!flags->count)
+        return NULL;
+    return article_code(page->article, prose_join(page->arena, flags, " "));
 }
 
-static void write_kernel(const struct page *page, const struct kernel *kernel)
+static const char *architectures_of(const struct page_writer *page, const string_list *listed)
 {
-    page_fact(page, "Backend",
-              kernel->backend ? backend_titles(kernel->backend, page->arena) : "unknown");
-    if (kernel->backend == BACKEND(CUDA))
-        page_fact(page, "CUDA capabilities",
-                  kernel->cuda_capabilities.count
-                      ? prose_join(page->arena, &kernel->cuda_capabilities, ", ")
-                      : "all that the builder supports");
+    if (!listed->count)
+        return "all that the builder supports";
+    return prose_join(page->arena, listed, ", ");
+}
+
+static const char *device_flags_label(const struct kernel *kernel)
+{
     if (kernel->backend == BACKEND(ROCM))
-        page_fact(page, "ROCm architectures",
-                  kernel->rocm_archs.count ? prose_join(page->arena, &kernel->rocm_archs, ", ")
-                                           : "all that the builder supports");
-    page_fact(page, "CUDA versions",
-              kernel->cuda_minver ? arena_printf(page->arena, "%s or later", kernel->cuda_minver)
-                                  : NULL);
+        return "HIP flags";
+    if (kernel->backend == BACKEND(XPU))
+        return "SYCL flags";
+    return "CUDA flags";
+}
+
+static void write_kernel(const struct page_writer *page, const struct kernel *kernel)
+{
+    const char *backend = "unknown";
+    if (kernel->backend)
+        backend = backend_titles(kernel->backend, page->arena);
+    page_fact(page, "Backend", backend);
+    if (kernel->backend == BACKEND(CUDA))
+        page_fact(page, "CUDA capabilities", architectures_of(page, &kernel->cuda_capabilities));
+    if (kernel->backend == BACKEND(ROCM))
+        page_fact(page, "ROCm architectures", architectures_of(page, &kernel->rocm_archs));
+    if (kernel->cuda_minver)
+        page_fact(page, "CUDA versions",
+                  arena_printf(page->arena, "%s or later", kernel->cuda_minver));
     page_fact(page, "Depends on", page_codes(page, &kernel->depends));
     page_fact(page, "C++ flags", flags_of(page, &kernel->cxx_flags));
-    page_fact(page,
-              kernel->backend == BACKEND(ROCM)  ? "HIP flags"
-              : kernel->backend == BACKEND(XPU) ? "SYCL flags"
-                                                : "CUDA flags",
-              flags_of(page, &kernel->device_flags));
+    page_fact(page, device_flags_label(kernel), flags_of(page, &kernel->device_flags));
     page_fact(page, "Include folders", page_codes(page, &kernel->includes));
     write_sources(page, kernel);
 }
 
-static void write_kernels(const struct page *page)
+static void write_kernels(const struct page_writer *page)
 {
     const struct manifest *manifest = &page->reference->manifest;
     VEC_EACH (kernel, &manifest->kernels) {
@@ -114,7 +131,7 @@ static void write_kernels(const struct page *page)
     }
 }
 
-static void list_kernels(const struct page *page, string_list *links)
+static void list_kernels(const struct page_writer *page, string_list *links)
 {
     VEC_EACH (kernel, &page->reference->manifest.kernels)
         ARENA_PUSH(page->arena, links, page_link_to_name(page, kernel->name, kernel));
@@ -125,30 +142,32 @@ static bool has_kernels(const struct reference *reference)
     return reference->manifest.kernels.count || reference->manifest.binding.sources.count;
 }
 
-static void write_entry_points(const struct page *page)
+static void write_entry_points(const struct page_writer *page)
 {
     const struct entry_point *points = page->reference->entry_points.items;
-    size_t count = page->reference->entry_points.count, i = 0;
-    if (count > 2 * (size_t)MAX_UNFOLDED)
+    size_t count = page->reference->entry_points.count;
+    bool is_folded = count > MAX_UNFOLDED_ENTRY_POINTS;
+    if (is_folded)
         article_fold(page->article, quantity_of(page->arena, (int64_t)count, "function"));
     ARTICLE_ROW(page->article, "File", "Kind", "Functions");
+    size_t i = 0;
     while (i < MIN(count, MAX_ENTRY_POINTS)) {
         const struct entry_point *first = &points[i];
         string_list names = {0};
-        for (; i < count && points[i].place.file == first->place.file &&
+        for (; i < count && points[i].location.file == first->location.file &&
                points[i].kind == first->kind;
              i++)
             ARENA_PUSH(
                 page->arena, &names,
-                page_link(page, points[i].place, article_code(page->article, points[i].name)));
-        ARTICLE_ROW(page->article, article_code(page->article, first->place.file),
+                page_link(page, points[i].location, article_code(page->article, points[i].name)));
+        ARTICLE_ROW(page->article, article_code(page->article, first->location.file),
                     article_code(page->article, first->kind),
                     prose_join(page->arena, &names, ", "));
     }
     if (i < count)
         article_paragraph(page->article, "And %zu more, which `kernkit docs --format json` lists.",
                           count - i);
-    if (count > 2 * (size_t)MAX_UNFOLDED)
+    if (is_folded)
         article_end_fold(page->article);
 }
 
@@ -157,6 +176,6 @@ static bool has_entry_points(const struct reference *reference)
     return reference->entry_points.count;
 }
 
-const struct section section_kernels = {"Kernels", has_kernels, write_kernels, list_kernels};
-const struct section section_entry_points = {"Device entry points", has_entry_points,
-                                             write_entry_points, NULL};
+const struct page_section section_kernels = {"Kernels", has_kernels, write_kernels, list_kernels};
+const struct page_section section_entry_points = {"Device entry points", has_entry_points,
+                                                  write_entry_points, NULL};

@@ -1,4 +1,4 @@
-// The ops: one heading for each name, and under it each schema that the name has.
+// The Operators section: a heading for each op name, and under it each schema of that name.
 #include "common/base/hash.h"
 #include "kernel_docs/page/sections.h"
 
@@ -12,15 +12,19 @@ typedef VEC(op_group) op_groups;
 
 static const char *full_name(const struct op *op, struct arena *arena)
 {
-    return op->namespace ? arena_printf(arena, "%s::%s", op->namespace, op->name) : op->name;
+    if (!op->namespace)
+        return op->name;
+    return arena_printf(arena, "%s::%s", op->namespace, op->name);
 }
 
+// The schema's text. Without one it is the location, so that such ops are never grouped together.
 static const char *schema_of(const struct op *op, struct arena *arena)
 {
     if (op->schema)
-        return schema_spell(op->name, op->schema, LINE_WIDTH, arena);
-    return op->schema_text ? op->schema_text
-                           : arena_printf(arena, "%s:%u", op->place.file, op->place.line);
+        return schema_format(op->name, op->schema, LINE_WIDTH, arena);
+    if (op->schema_text)
+        return op->schema_text;
+    return arena_printf(arena, "%s:%u", op->location.file, op->location.line);
 }
 
 static op_groups group_by(const op_group *ops,
@@ -58,30 +62,35 @@ size_t page_op_name_count(const struct reference *reference)
 }
 
 // A column that would be empty is left out.
-static void write_arguments(const struct page *page, const schema_argument_list *arguments)
+static void write_arguments(const struct page_writer *page, const schema_argument_list *arguments)
 {
     enum {
-        COLUMNS = 5
+        DEFAULT_COLUMN = 2,
+        COLUMNS = 5,
     };
-    struct row {
+    struct argument_row {
         const char *cells[COLUMNS];
     };
+    if (!arguments->count)
+        return;
     struct article *article = page->article;
-    VEC(struct row) rows = {0};
+    VEC(struct argument_row) rows = {0};
     bool is_used[COLUMNS] = {true};
     ARENA_PUSH(page->arena, &rows,
-               (struct row){{"Argument", "Type", "Default", "Optional", "Mutated"}});
+               (struct argument_row){{"Argument", "Type", "Default", "Optional", "Mutated"}});
     VEC_EACH (argument, arguments) {
         const char *name = arena_printf(page->arena, "%s%s", article_code(article, argument->name),
                                         argument->is_keyword_only ? " (by name only)" : "");
-        struct row row = {{name, article_code(article, argument->type),
-                           argument->value ? article_code(article, argument->value) : "",
-                           argument->is_optional ? "yes" : "", argument->is_mutated ? "yes" : ""}};
+        struct argument_row row = {{name, article_code(article, argument->type), "",
+                                    argument->is_optional ? "yes" : "",
+                                    argument->is_mutated ? "yes" : ""}};
+        if (argument->default_value)
+            row.cells[DEFAULT_COLUMN] = article_code(article, argument->default_value);
         for (size_t i = 0; i < COLUMNS; i++)
             is_used[i] |= *row.cells[i] != '\0';
         ARENA_PUSH(page->arena, &rows, row);
     }
-    for (size_t r = 0; arguments->count && r < rows.count; r++) {
+    for (size_t r = 0; r < rows.count; r++) {
         const char **cells = rows.items[r].cells;
         size_t count = 0;
         for (size_t i = 0; i < COLUMNS; i++)
@@ -91,33 +100,39 @@ static void write_arguments(const struct page *page, const schema_argument_list 
     }
 }
 
-static const char *returns_of(const struct page *page, const struct schema *schema)
+static const char *returns_of(const struct page_writer *page, const struct schema *schema)
 {
     string_list results = {0};
-    VEC_EACH (result, &schema->returns)
-        ARENA_PUSH(page->arena, &results,
-                   *result->name ? arena_printf(page->arena, "%s %s", result->type, result->name)
-                                 : result->type);
-    if (schema->returns_more)
+    VEC_EACH (result, &schema->returns) {
+        const char *text = result->type;
+        if (*result->name)
+            text = arena_printf(page->arena, "%s %s", result->type, result->name);
+        ARENA_PUSH(page->arena, &results, text);
+    }
+    if (schema->is_varret)
         ARENA_PUSH(page->arena, &results, "...");
-    return results.count ? page_codes(page, &results) : "nothing";
+    if (!results.count)
+        return "nothing";
+    return page_codes(page, &results);
 }
 
-// Where there is no schema, the function's own declaration is the best that can be said.
-static void write_without_schema(const struct page *page, const struct op *op)
+// An op without a schema is shown with the declaration of its function instead.
+static void write_without_schema(const struct page_writer *page, const struct op *op)
 {
-    const struct implementation *own = op->implementations.items;
-    const struct function *function =
-        op->implementations.count && own->functions.count ? own->functions.items : NULL;
+    const struct function *function = NULL;
+    if (op->implementations.count && op->implementations.items[0].functions.count)
+        function = &op->implementations.items[0].functions.items[0];
+    const char *origin = "PyTorch infers the schema from the function";
+    if (op->origin == OP_TVM_FFI)
+        origin = "tvm-ffi takes the arguments from the function";
     if (op->schema_text)
         article_code_block(page->article, "text", op->schema_text);
-    if (op->doubt)
-        article_paragraph(page->article, "%s", op->doubt);
+    if (op->unresolved_reason)
+        article_paragraph(page->article, "%s", op->unresolved_reason);
+    else if (function)
+        article_paragraph(page->article, "%s:", origin);
     else
-        article_paragraph(page->article, "%s%s",
-                          op->origin == OP_TVM_FFI ? "tvm-ffi takes the arguments from the function"
-                                                   : "PyTorch infers the schema from the function",
-                          function ? ":" : ", whose declaration was not found.");
+        article_paragraph(page->article, "%s, whose declaration was not found.", origin);
     if (function && !op->schema_text) {
         article_code_block(page->article, op->origin == OP_PYTHON ? "python" : "cpp",
                            function->declaration);
@@ -125,15 +140,15 @@ static void write_without_schema(const struct page *page, const struct op *op)
     }
 }
 
-static const char *under(const struct page *page, const char *condition)
+static const char *condition_suffix(const struct page_writer *page, const char *condition)
 {
-    return condition ? arena_printf(page->arena, ", under %s",
-                                    article_code(page->article,
-                                                 arena_printf(page->arena, "#if %s", condition)))
-                     : "";
+    if (!condition)
+        return "";
+    const char *directive = arena_printf(page->arena, "#if %s", condition);
+    return arena_printf(page->arena, ", under %s", article_code(page->article, directive));
 }
 
-static const char *functions_of(const struct page *page,
+static const char *functions_of(const struct page_writer *page,
                                 const struct implementation *implementation)
 {
     if (!implementation->function_name)
@@ -141,38 +156,43 @@ static const char *functions_of(const struct page *page,
     const char *name = article_code(page->article, implementation->function_name);
     string_list links = {0};
     VEC_EACH (function, &implementation->functions)
-        ARENA_PUSH(page->arena, &links, page_link(page, function->place, NULL));
-    return links.count
-               ? arena_printf(page->arena, "%s (%s)", name, prose_join(page->arena, &links, ", "))
-               : name;
+        ARENA_PUSH(page->arena, &links, page_link(page, function->location, NULL));
+    if (!links.count)
+        return name;
+    return arena_printf(page->arena, "%s (%s)", name, prose_join(page->arena, &links, ", "));
 }
 
-static void write_implementation(const struct page *page, const struct op *op,
+// A condition is left out if the backends imply it, or if it is the same as the op's.
+static bool shows_condition(const struct op *op, const struct implementation *implementation)
+{
+    if (!implementation->condition || (implementation->is_certain && implementation->backends))
+        return false;
+    return !op->condition || strcmp(op->condition, implementation->condition) != 0;
+}
+
+static void write_implementation(const struct page_writer *page, const struct op *op,
                                  const struct implementation *implementation)
 {
-    bool is_apart = implementation->place.line != op->place.line ||
-                    strcmp(implementation->place.file, op->place.file) != 0;
-    bool has_own_condition =
-        implementation->condition && !(implementation->is_certain && implementation->backends) &&
-        (!op->condition || strcmp(op->condition, implementation->condition) != 0);
-    const char *key = implementation->key
-                          ? arena_printf(page->arena, " with the key %s",
-                                         article_code(page->article, implementation->key))
-                          : "";
-    const char *place =
-        is_apart ? arena_printf(page->arena, " at %s", page_link(page, implementation->place, NULL))
-                 : "";
-    const char *label = implementation->backends
-                            ? arena_printf(page->arena, "On %s",
-                                           backend_titles(implementation->backends, page->arena))
-                            : "Also";
-    page_fact(page, label,
-              arena_printf(page->arena, "%s%s%s%s%s", functions_of(page, implementation),
-                           *key || *place ? ", registered" : "", key, place,
-                           has_own_condition ? under(page, implementation->condition) : ""));
+    bool is_elsewhere = implementation->location.line != op->location.line ||
+                        strcmp(implementation->location.file, op->location.file) != 0;
+    struct buffer text = {0};
+    buffer_puts(&text, functions_of(page, implementation));
+    if (implementation->key || is_elsewhere)
+        buffer_puts(&text, ", registered");
+    if (implementation->key)
+        buffer_printf(&text, " with the key %s", article_code(page->article, implementation->key));
+    if (is_elsewhere)
+        buffer_printf(&text, " at %s", page_link(page, implementation->location, NULL));
+    if (shows_condition(op, implementation))
+        buffer_puts(&text, condition_suffix(page, implementation->condition));
+    const char *label = "Also";
+    if (implementation->backends)
+        label = arena_printf(page->arena, "On %s",
+                             backend_titles(implementation->backends, page->arena));
+    page_fact(page, label, buffer_finish(&text, page->arena));
 }
 
-// The function of a def is often given again, for the same backends, with a key.
+// Whether a later impl registers the same function for the same backends, as often follows a def.
 static bool is_repeated(const struct op *op, const struct implementation *implementation)
 {
     VEC_EACH (other, &op->implementations)
@@ -184,32 +204,27 @@ static bool is_repeated(const struct op *op, const struct implementation *implem
     return false;
 }
 
-static void write_places(const struct page *page, const struct op *op)
+static void write_locations(const struct page_writer *page, const struct op *op)
 {
     page_fact(
         page, "Defined",
-        arena_printf(page->arena, "%s%s%s", page_link(page, op->place, NULL),
-                     under(page, op->condition),
+        arena_printf(page->arena, "%s%s%s", page_link(page, op->location, NULL),
+                     condition_suffix(page, op->condition),
                      op->compiled_for ? "" : ". No build of this project compiles that line."));
     VEC_EACH (implementation, &op->implementations)
         if (!is_repeated(op, implementation))
             write_implementation(page, op, implementation);
 }
 
-static backend_set backends_of(const op_group *ops, bool implemented)
-{
-    backend_set backends = 0;
-    VEC_EACH (op, ops)
-        backends |= implemented ? (*op)->backends : (*op)->compiled_for;
-    return backends;
-}
-
-static void write_schema(const struct page *page, const op_group *ops)
+static void write_schema(const struct page_writer *page, const op_group *ops)
 {
     const struct op *first = ops->items[0];
     const char *comment = NULL;
-    VEC_EACH (op, ops)
-        comment = comment ? comment : (*op)->comment;
+    backend_set backends = 0;
+    VEC_EACH (op, ops) {
+        comment = text_or(comment, (*op)->comment);
+        backends |= (*op)->backends;
+    }
     if (first->schema)
         article_code_block(page->article, "text", schema_of(first, page->arena));
     docstring_write(page->article, comment);
@@ -219,16 +234,29 @@ static void write_schema(const struct page *page, const op_group *ops)
     } else {
         write_without_schema(page, first);
     }
-    backend_set backends = backends_of(ops, true);
-    page_fact(page, "Backends",
-              first->has_unknown_backends ? "not all can be told without compiling the code"
-              : backends                  ? backend_titles(backends, page->arena)
-                                          : "none was found to implement it");
+    if (first->has_unknown_backends)
+        page_fact(page, "Backends", "not all can be told without compiling the code");
+    else if (backends)
+        page_fact(page, "Backends", backend_titles(backends, page->arena));
+    else
+        page_fact(page, "Backends", "none was found to implement it");
     VEC_EACH (op, ops)
-        write_places(page, *op);
+        write_locations(page, *op);
 }
 
-static void write_ops(const struct page *page)
+static void write_schema_heading(const struct page_writer *page, const op_group *ops, size_t number,
+                                 size_t count)
+{
+    backend_set builds = 0;
+    VEC_EACH (op, ops)
+        builds |= (*op)->compiled_for;
+    const char *title = arena_printf(page->arena, "Schema %zu of %zu", number, count);
+    if (builds)
+        title = arena_printf(page->arena, "%s, for %s", title, backend_titles(builds, page->arena));
+    article_heading(page->article, 4, NULL, title);
+}
+
+static void write_ops(const struct page_writer *page)
 {
     op_groups names = by_name(page->reference, page->arena);
     bool has_namespaces = false;
@@ -243,19 +271,15 @@ static void write_ops(const struct page *page)
         article_heading(page->article, 3, name->items[0],
                         article_code(page->article, full_name(name->items[0], page->arena)));
         VEC_EACH (schema, &schemas) {
-            backend_set builds = backends_of(schema, false);
             if (schemas.count > 1)
-                article_heading(page->article, 4, NULL,
-                                arena_printf(page->arena, "Schema %zu of %zu%s%s",
-                                             (size_t)(schema - schemas.items) + 1, schemas.count,
-                                             builds ? ", for " : "",
-                                             backend_titles(builds, page->arena)));
+                write_schema_heading(page, schema, (size_t)(schema - schemas.items) + 1,
+                                     schemas.count);
             write_schema(page, schema);
         }
     }
 }
 
-static void list_ops(const struct page *page, string_list *links)
+static void list_ops(const struct page_writer *page, string_list *links)
 {
     op_groups names = by_name(page->reference, page->arena);
     VEC_EACH (name, &names)
@@ -268,4 +292,4 @@ static bool has_ops(const struct reference *reference)
     return reference->ops.count || reference->python_ops.count;
 }
 
-const struct section section_ops = {"Operators", has_ops, write_ops, list_ops};
+const struct page_section section_ops = {"Operators", has_ops, write_ops, list_ops};

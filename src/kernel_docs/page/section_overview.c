@@ -1,16 +1,18 @@
-// What the project is, what it needs, and how to load it.
+// The Overview section: what the project needs, how to load it, and why the page may be incomplete.
 #include "kernel_docs/page/sections.h"
 
-static const char *version_range(const struct page *page, const char *least, const char *most)
+static const char *version_range(const struct page_writer *page, const char *min, const char *max)
 {
-    if (least && most)
-        return arena_printf(page->arena, "%s to %s", least, most);
-    return least  ? arena_printf(page->arena, "%s or later", least)
-           : most ? arena_printf(page->arena, "up to %s", most)
-                  : NULL;
+    if (min && max)
+        return arena_printf(page->arena, "%s to %s", min, max);
+    if (min)
+        return arena_printf(page->arena, "%s or later", min);
+    if (max)
+        return arena_printf(page->arena, "up to %s", max);
+    return NULL;
 }
 
-static void write_facts(const struct page *page)
+static void write_facts(const struct page_writer *page)
 {
     static const char *const frameworks[] = {[FRAMEWORK_TORCH] = "PyTorch",
                                              [FRAMEWORK_TORCH_NOARCH] =
@@ -35,42 +37,45 @@ static void write_facts(const struct page *page)
               prose_join(page->arena, &manifest->python_depends, ", "));
     page_fact(page, "Kernel dependencies",
               prose_join(page->arena, &manifest->kernel_depends, ", "));
-    page_fact(page, "Upstream",
-              manifest->upstream ? article_web_link(article, NULL, manifest->upstream) : NULL);
-    page_fact(page, "Source",
-              manifest->source ? article_web_link(article, NULL, manifest->source) : NULL);
+    if (manifest->upstream)
+        page_fact(page, "Upstream", article_web_link(article, NULL, manifest->upstream));
+    if (manifest->source)
+        page_fact(page, "Source", article_web_link(article, NULL, manifest->source));
 }
 
-static void write_loading(const struct page *page)
+static void write_loading(const struct page_writer *page)
 {
     const struct manifest *manifest = &page->reference->manifest;
     struct buffer code = {0};
     const char *variable = char_is_digit(manifest->package[0]) ? "kernel" : manifest->package;
+    const char *repo_id = manifest->repo_id;
+    const char *hint = "";
+    if (!repo_id) {
+        repo_id = arena_printf(page->arena, "OWNER/%s", manifest->name);
+        hint = ". `build.toml` names no repository, so put in the one that has it";
+    }
     buffer_printf(&code, "from kernels import get_kernel\n\n%s = get_kernel(\"%s\", ", variable,
-                  manifest->repo_id ? manifest->repo_id
-                                    : arena_printf(page->arena, "OWNER/%s", manifest->name));
+                  repo_id);
     if (manifest->version && !manifest->branch)
         buffer_printf(&code, "version=%s)", manifest->version);
     else
-        buffer_printf(&code, "revision=\"%s\")", manifest->branch ? manifest->branch : "main");
-    article_paragraph(page->article, "Load it from the Hub with the `kernels` package%s:",
-                      manifest->repo_id
-                          ? ""
-                          : ". `build.toml` names no repository, so put in the one that has it");
+        buffer_printf(&code, "revision=\"%s\")", text_or(manifest->branch, "main"));
+    article_paragraph(page->article, "Load it from the Hub with the `kernels` package%s:", hint);
     article_code_block(page->article, "python", buffer_finish(&code, page->arena));
 }
 
-static void write_overview(const struct page *page)
+static void write_overview(const struct page_writer *page)
 {
     write_facts(page);
     write_loading(page);
-    if (page->reference->gaps.count)
+    if (page->reference->omissions.count)
         article_paragraph(page->article, "%s Not all of the project could be read:",
                           article_strong(page->article, "This page may be incomplete."));
-    VEC_EACH (gap, &page->reference->gaps)
-        article_item(page->article, "%s: %s",
-                     page_link(page, (struct place){gap->file, (uint32_t)gap->line}, NULL),
-                     gap->message);
+    VEC_EACH (omission, &page->reference->omissions)
+        article_item(
+            page->article, "%s: %s",
+            page_link(page, (struct file_location){omission->file, (uint32_t)omission->line}, NULL),
+            omission->message);
 }
 
 static bool always(const struct reference *reference)
@@ -79,4 +84,4 @@ static bool always(const struct reference *reference)
     return true;
 }
 
-const struct section section_overview = {"Overview", always, write_overview, NULL};
+const struct page_section section_overview = {"Overview", always, write_overview, NULL};

@@ -15,19 +15,21 @@ static struct py_expression argument_for(const struct py_call *call,
         struct py_parameter parameter = py_next_parameter(&parameters);
         if (str_equal(parameter.name, binding->name) && !parameter.stars.length) {
             struct py_span given = py_find_argument(call->arguments.span, position, binding->name);
-            return py_is_empty(given) ? (struct py_expression){parameter.value, binding->statement}
-                                      : (struct py_expression){given, call->arguments.statement};
+            if (py_is_empty(given))
+                return (struct py_expression){parameter.value, binding->statement};
+            return (struct py_expression){given, call->arguments.statement};
         }
-        position = position < 0 || str_starts(parameter.stars, "*")
-                       ? -1
-                       : position + !parameter.stars.length;
+        if (str_starts(parameter.stars, "*"))
+            position = -1; // the rest are keyword-only
+        else if (position >= 0 && !parameter.stars.length)
+            position++;
     }
     return (struct py_expression){0};
 }
 
 static struct py_expression value_of(struct py_evaluation *evaluation, struct py_target target)
 {
-    if (target.kind != PY_BOUND || target.is_one_of_several)
+    if (target.kind != PY_BOUND || target.is_ambiguous)
         return (struct py_expression){0};
     const struct py_binding *binding = target.binding;
     if (binding->kind != PY_BINDS_PARAMETER)
@@ -42,7 +44,8 @@ static struct py_expression value_of(struct py_evaluation *evaluation, struct py
 struct py_expression py_follow(struct py_evaluation *evaluation, struct py_expression expression)
 {
     for (int i = 0; i < MAX_STEPS; i++) {
-        struct py_span rest = py_unwrap(expression.span), name = py_take_dotted(&rest);
+        struct py_span rest = py_unwrap(expression.span);
+        struct py_span name = py_take_dotted(&rest);
         if (py_is_empty(name) || !py_is_empty(rest))
             break;
         struct py_expression value =
@@ -54,26 +57,25 @@ struct py_expression py_follow(struct py_evaluation *evaluation, struct py_expre
     return expression;
 }
 
-static bool evaluate_field(struct py_evaluation *evaluation, str field,
-                           const struct py_statement *statement)
-{
-    return py_evaluate(
-        evaluation,
-        (struct py_expression){py_span_of_text(field, evaluation->program->arena), statement});
-}
-
 static bool evaluate_string(struct py_evaluation *evaluation, const struct py_token *token,
                             const struct py_statement *statement)
 {
     bool is_raw = false, is_formatted = false;
     for (str rest = py_string_inside(token, &is_raw, &is_formatted); rest.length;) {
-        str plain = str_take(rest, is_formatted ? str_find(rest, "{") : rest.length);
+        str plain = rest;
+        if (is_formatted)
+            plain = str_take(rest, str_find(rest, "{"));
         rest = str_drop(rest, plain.length + 1);
         if (is_raw)
             buffer_append(&evaluation->text, plain);
         else
             escape_decode(plain, &evaluation->text);
-        if (rest.length && !evaluate_field(evaluation, str_next(&rest, '}'), statement))
+        if (!rest.length)
+            break;
+        str field = str_next(&rest, '}');
+        struct py_expression expression = {py_span_of_text(field, evaluation->program->arena),
+                                           statement};
+        if (!py_evaluate(evaluation, expression))
             return false;
     }
     return true;
@@ -82,34 +84,41 @@ static bool evaluate_string(struct py_evaluation *evaluation, const struct py_to
 static bool evaluate_call(struct py_evaluation *evaluation, struct py_target callee,
                           struct py_expression arguments)
 {
-    if (callee.kind == PY_OUTSIDE && evaluation->passes_through(callee.name)) {
+    if (callee.kind == PY_EXTERNAL && evaluation->passes_through(callee.name)) {
         evaluation->passed_through = true;
         arguments.span = py_next_argument(&arguments.span).value;
         return py_evaluate(evaluation, arguments);
     }
     const struct py_definition *function = py_definition_of(callee);
-    size_t count = function ? function->body.count : 0;
-    if (!count || callee.is_one_of_several ||
-        count > 1 + (size_t)(function->body.items[0]->span.first->kind == PY_STRING))
+    if (!function || !function->body.count || callee.is_ambiguous)
         return false;
-    struct py_expression result = {function->body.items[count - 1]->span,
-                                   function->body.items[count - 1]};
+    // The body must be one "return", with an optional docstring before it.
+    bool has_docstring = function->body.items[0]->span.first->kind == PY_STRING;
+    if (function->body.count > 2 || (function->body.count == 2 && !has_docstring))
+        return false;
+    const struct py_statement *last = *VEC_LAST(&function->body);
+    struct py_expression result = {last->span, last};
+    if (!py_take(&result.span, "return"))
+        return false;
     struct py_call call = {function, arguments, evaluation->calls};
     evaluation->calls = &call;
-    bool ok = py_take(&result.span, "return") && py_evaluate(evaluation, result);
+    bool ok = py_evaluate(evaluation, result);
     evaluation->calls = call.next;
     return ok;
 }
 
 static bool evaluate_term(struct py_evaluation *evaluation, struct py_expression term)
 {
-    struct py_span rest = term.span, name = py_take_dotted(&rest);
+    struct py_span rest = term.span;
+    struct py_span name = py_take_dotted(&rest);
     if (!py_is_empty(name) && py_is_only(rest, "("))
         return evaluate_call(evaluation, py_resolve(evaluation->program, term.statement, name),
                              (struct py_expression){py_inside(rest.first), term.statement});
     if (!py_is_empty(name) || py_is_only(rest, "(")) {
         struct py_expression value = py_follow(evaluation, term);
-        return py_unwrap(value.span).first != term.span.first && py_evaluate(evaluation, value);
+        if (py_unwrap(value.span).first == term.span.first)
+            return false;
+        return py_evaluate(evaluation, value);
     }
     PY_EACH (token, rest)
         if (token->kind != PY_STRING)
@@ -123,11 +132,12 @@ static bool evaluate_term(struct py_evaluation *evaluation, struct py_expression
 bool py_evaluate(struct py_evaluation *evaluation, struct py_expression expression)
 {
     struct py_span sum = py_unwrap(expression.span);
-    bool ok = ++evaluation->steps < MAX_STEPS && !py_is_empty(sum) && !py_has(sum, "if");
+    evaluation->steps++;
+    bool ok = evaluation->steps < MAX_STEPS && !py_is_empty(sum) && !py_has(sum, "if");
     while (ok && !py_is_empty(sum)) {
         expression.span = py_next(&sum, "+");
         ok = evaluate_term(evaluation, expression) && evaluation->text.length < MAX_TEXT_LENGTH;
     }
-    evaluation->stuck_at = expression;
+    evaluation->failed_at = expression;
     return ok;
 }

@@ -1,5 +1,5 @@
-// The values of string expressions, as far as reading can tell: literals, sums, f-strings,
-// constants, and calls of functions that only return such an expression.
+// Evaluates string expressions without running code: literals, concatenation, f-strings, constants,
+// and calls of functions that only return such an expression.
 #pragma once
 
 #include "kernel_docs/python/resolve.h"
@@ -19,19 +19,19 @@ struct py_call {
 struct py_evaluation {
     struct py_program *program;
     const struct py_call *calls;
-    // A function from outside whose result is taken to be its first argument.
+    // Whether an external function is treated as returning its first argument.
     bool (*passes_through)(const char *name);
 
-    // The result. On failure the text is what came before `stuck_at`.
+    // The result. On failure the text is what came before `failed_at`.
     struct buffer text;
     bool passed_through;
-    struct py_expression stuck_at;
-    const struct py_definition *needs_call; // whose parameter has no value in `calls`
+    struct py_expression failed_at;
+    const struct py_definition *needs_call; // a function whose parameter has no value in `calls`
     int steps;
 };
 
 // The caller frees the evaluation's text.
 bool py_evaluate(struct py_evaluation *evaluation, struct py_expression expression);
 
-// Replaces a name with what was assigned or passed to it, for as long as that is sure.
+// Repeatedly replaces a name with the value assigned or passed to it, while that is unambiguous.
 struct py_expression py_follow(struct py_evaluation *evaluation, struct py_expression expression);

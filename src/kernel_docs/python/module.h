@@ -18,7 +18,7 @@ struct py_statement {
     const struct py_definition *decorated; // if it is a decorator
     bool is_conditional;                   // within its scope
     bool is_in_try;
-    bool is_dormant; // under TYPE_CHECKING or __name__ == "__main__", so an import does not run it
+    bool is_skipped_on_import; // under TYPE_CHECKING or __name__ == "__main__"
 };
 
 // A function or a class.
@@ -31,7 +31,7 @@ struct py_definition {
     const struct py_statement *head;
     VEC(struct py_span) decorators; // without the "@"
     struct py_scope scope;
-    VEC(const struct py_statement *) body; // not that of the definitions in it
+    VEC(const struct py_statement *) body; // without the bodies of nested definitions
 };
 
 enum py_binding_kind {
@@ -39,61 +39,62 @@ enum py_binding_kind {
     PY_BINDS_IMPORT,
     PY_BINDS_VALUE, // "name = value", perhaps annotated
     PY_BINDS_PARAMETER,
-    PY_BINDS_OTHER,   // by "for", "with", unpacking and the like
-    PY_BINDS_NOTHING, // "del"
+    PY_BINDS_OTHER, // by "for", "with", unpacking and the like
+    PY_UNBINDS,     // "del"
 };
 
 struct py_binding {
     enum py_binding_kind kind;
-    str name; // "*" for all that an import gives
+    str name; // "*" for a star import
     const struct py_statement *statement;
-    struct py_binding *earlier; // of the same name and scope
+    struct py_binding *previous; // of the same name and scope
     bool is_conditional;
 
     const struct py_definition *definition;
     const struct py_definition *function; // of a parameter
-    const char *from;                     // the imported module's whole name
-    str member;                           // what is taken from it, or nothing
+    const char *from;                     // the imported module's absolute name
+    str member;                           // the name after "from ... import", or empty
     struct py_span value, annotation;
 
-    struct py_target *target; // resolve.c keeps its answer here
+    struct py_target *target; // cached by resolve.c
 };
 
 struct py_export {
     const char *name;
     uint32_t line;
     bool is_conditional;
-    bool lacks_quotes; // the object itself was listed
+    bool is_unquoted; // the object is listed instead of its name
 };
 
 // What __all__ lists.
 struct py_exports {
     VEC(struct py_export) names;
     struct map name_ids;
-    bool is_given, is_read;
-    uint32_t unreadable_line; // where more is added that only running the code would tell, or 0
+    bool is_present, is_read;
+    uint32_t dynamic_line; // a line that adds names which are computed at run time, or 0
 };
 
 struct py_module {
     const char *name, *path; // "a.b", "folder/a/b.py"; a folder without __init__.py has no path
     bool is_package;
-    struct py_fault fault;
+    struct py_syntax_error error;
     struct py_scope scope;
     VEC(const struct py_statement *) statements; // all, in order
     VEC(const struct py_definition *) definitions;
     struct py_exports exports; // exports.h fills it
-    bool uses_globals;         // to bind names
+    bool uses_globals;         // it may bind names through globals() or the like
 
     struct py_token *tokens;
     struct map binding_ids;
     VEC(struct py_binding *) bindings;
 };
 
-// Fills in a module that has its name. It then lives in `arena`, but for py_module_free.
+// Parses `text` into a module whose name is set. Most of it lives in `arena`; py_module_free
+// releases the rest.
 void py_module_parse(struct py_module *module, str text, struct arena *arena);
 void py_module_free(struct py_module *module);
 
-// The last binding of a name in this very scope, or null.
+// The last binding of a name in `scope`, or null. Outer scopes are not searched.
 struct py_binding *py_last_binding(const struct py_scope *scope, str name);
 
 // The docstring of a function, a class or a module, or null.

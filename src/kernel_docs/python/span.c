@@ -5,12 +5,15 @@
 struct py_span py_span_of_text(str text, struct arena *arena)
 {
     py_token_list tokens = {0};
-    bool is_one_line =
-        !py_tokenize((str){arena_copy(arena, text), text.length}, &tokens).cause && tokens.count;
+    struct py_syntax_error error =
+        py_tokenize((str){arena_copy(arena, text), text.length}, &tokens);
+    bool is_one_line = !error.message && tokens.count;
     for (size_t i = 0; i + 1 < tokens.count; i++)
         is_one_line &= tokens.items[i].kind != PY_LINE_END;
     const struct py_token *first = ARENA_COPY(arena, tokens.items, tokens.count);
-    struct py_span span = {first, is_one_line ? first + tokens.count - 1 : first};
+    struct py_span span = {first, first};
+    if (is_one_line)
+        span.end += tokens.count - 1;
     VEC_FREE(&tokens);
     return span;
 }
@@ -26,13 +29,16 @@ bool py_take(struct py_span *rest, const char *text)
 struct py_span py_next(struct py_span *rest, const char *separator)
 {
     struct py_span first = *rest;
-    bool in_lambda = false; // whose parameters have commas, "=" and a colon of their own
+    bool in_lambda = false; // a lambda's parameters have their own commas, "=" and colon
     PY_EACH (token, *rest) {
         if (!in_lambda && py_is(token, separator)) {
             rest->first = token + 1;
             return (struct py_span){first.first, token};
         }
-        in_lambda = py_is(token, "lambda") || (in_lambda && !py_is(token, ":"));
+        if (py_is(token, "lambda"))
+            in_lambda = true;
+        else if (in_lambda && py_is(token, ":"))
+            in_lambda = false;
     }
     rest->first = rest->end;
     return first;
@@ -49,8 +55,8 @@ struct py_span py_take_dotted(struct py_span *rest)
     struct py_span name = {rest->first, rest->first};
     if (py_is_empty(*rest) || rest->first->kind != PY_NAME)
         return name;
-    for (name.end++;
-         rest->end - name.end >= 2 && py_is(name.end, ".") && name.end[1].kind == PY_NAME;)
+    name.end++;
+    while (rest->end - name.end >= 2 && py_is(name.end, ".") && name.end[1].kind == PY_NAME)
         name.end += 2;
     rest->first = name.end;
     return name;
@@ -67,48 +73,61 @@ struct py_span py_items(struct py_span span)
 {
     span = py_unwrap(span);
     bool is_bracket = py_is_only(span, "(") || py_is_only(span, "[") || py_is_only(span, "{");
-    return is_bracket ? py_inside(span.first) : span;
+    if (is_bracket)
+        return py_inside(span.first);
+    return span;
 }
 
-static bool is_mark(const struct py_token *token, const char *marks)
+static bool is_one_of(const struct py_token *token, const char *characters)
 {
-    return token->kind == PY_MARK && token->length == 1 && strchr(marks, token->data[0]);
+    return token->kind == PY_OPERATOR && token->length == 1 && strchr(characters, token->data[0]);
 }
 
-const char *py_spell(struct py_span span, struct arena *arena)
+const char *py_span_text(struct py_span span, struct arena *arena)
 {
     struct buffer text = {0};
     for (const struct py_token *token = span.first; token != span.end; token++) {
-        // A comma on the closing bracket's own line may make a tuple.
-        if (is_mark(token, ",") && token + 1 != span.end && is_mark(token + 1, ")]}") &&
+        // Keep a trailing comma on the same line as its bracket, because it may form a tuple.
+        if (is_one_of(token, ",") && token + 1 != span.end && is_one_of(token + 1, ")]}") &&
             token[1].line > token->line)
             continue;
         if (token != span.first && token[-1].data + token[-1].length != token->data &&
-            !is_mark(token - 1, "([{") && !is_mark(token, ")]},"))
+            !is_one_of(token - 1, "([{") && !is_one_of(token, ")]},"))
             buffer_putc(&text, ' ');
         buffer_append(&text, py_text(token));
     }
     return buffer_finish(&text, arena);
 }
 
+// Returns false unless the token is a plain string literal.
+static bool append_literal(struct buffer *value, const struct py_token *token)
+{
+    if (token->kind != PY_STRING)
+        return false;
+    bool is_raw = false, is_formatted = false;
+    str inside = py_string_inside(token, &is_raw, &is_formatted);
+    if (is_formatted)
+        return false;
+    if (is_raw)
+        buffer_append(value, inside);
+    else
+        escape_decode(inside, value);
+    return true;
+}
+
 const char *py_literal(struct py_span span, struct arena *arena)
 {
-    struct buffer value = {0};
-    bool is_raw = false, is_formatted = false;
     span = py_unwrap(span);
+    if (py_is_empty(span))
+        return NULL;
+    struct buffer value = {0};
     PY_EACH (token, span) {
-        str inside =
-            token->kind == PY_STRING ? py_string_inside(token, &is_raw, &is_formatted) : STR("");
-        if (token->kind != PY_STRING || is_formatted) {
+        if (!append_literal(&value, token)) {
             buffer_free(&value);
             return NULL;
         }
-        if (is_raw)
-            buffer_append(&value, inside);
-        else
-            escape_decode(inside, &value);
     }
-    return py_is_empty(span) ? NULL : buffer_finish(&value, arena);
+    return buffer_finish(&value, arena);
 }
 
 struct py_argument py_next_argument(struct py_span *rest)
@@ -127,8 +146,11 @@ struct py_span py_find_argument(struct py_span arguments, int position, str keyw
 {
     for (int i = 0; !py_is_empty(arguments); i++) {
         struct py_argument argument = py_next_argument(&arguments);
-        position = argument.is_starred ? -1 : position;
-        if (argument.keyword.length ? str_equal(argument.keyword, keyword) : i == position)
+        if (argument.is_starred)
+            position = -1; // positions are unknown after *args
+        if (argument.keyword.length && str_equal(argument.keyword, keyword))
+            return argument.value;
+        if (!argument.keyword.length && i == position)
             return argument.value;
     }
     return (struct py_span){0};
@@ -140,7 +162,11 @@ struct py_parameter py_next_parameter(struct py_span *rest)
         .name = STR(""), .stars = STR(""), .value = py_next(rest, ",")};
     parameter.annotation = py_next(&parameter.value, "=");
     struct py_span name = py_next(&parameter.annotation, ":");
-    PY_EACH (token, name)
-        *(token->kind == PY_NAME ? &parameter.name : &parameter.stars) = py_text(token);
+    PY_EACH (token, name) {
+        if (token->kind == PY_NAME)
+            parameter.name = py_text(token);
+        else
+            parameter.stars = py_text(token);
+    }
     return parameter;
 }

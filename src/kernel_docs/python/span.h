@@ -1,5 +1,5 @@
-// Expressions and statements are never made into trees: they stay runs of tokens with balanced
-// brackets, and are taken apart here. A zeroed span is empty.
+// Helpers that take Python expressions and statements apart. There is no syntax tree: a span is a
+// run of tokens with balanced brackets. A zeroed span is empty.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -24,7 +24,7 @@ static inline bool py_starts(struct py_span span, const char *text)
     return !py_is_empty(span) && py_is(span.first, text);
 }
 
-// Whether it is that one token.
+// Whether the span is just the token `text`, or just the bracket that `text` opens.
 static inline bool py_is_only(struct py_span span, const char *text)
 {
     return py_starts(span, text) && span.first + span.first->size == span.end;
@@ -35,13 +35,13 @@ static inline struct py_span py_inside(const struct py_token *bracket)
     return (struct py_span){bracket + 1, bracket + bracket->size - 1};
 }
 
-// The tokens of one expression that was kept in a string, in `arena`. Empty if it is anything else.
+// Tokenizes an expression that is held in a string. Empty unless `text` is one logical line.
 struct py_span py_span_of_text(str text, struct arena *arena);
 
-// Takes the first token, or the whole bracket that it opens, if it is spelt so.
+// If the first token is `text`, removes it, with all of the bracket that it opens.
 bool py_take(struct py_span *rest, const char *text);
 
-// Takes the tokens before the first `separator` outside brackets, and the separator with them.
+// Removes and returns the tokens before the first `separator` outside brackets, which it drops.
 struct py_span py_next(struct py_span *rest, const char *separator);
 
 bool py_has(struct py_span span, const char *text); // outside brackets
@@ -49,28 +49,28 @@ bool py_has(struct py_span span, const char *text); // outside brackets
 // Takes a dotted name, such as "a.b.c". Empty if there is none.
 struct py_span py_take_dotted(struct py_span *rest);
 
-// Without any round brackets around all of it that make no tuple.
+// Strips enclosing parentheses, unless they form a tuple.
 struct py_span py_unwrap(struct py_span span);
 
-// What a list, tuple or set holds, or else all of it.
+// The contents of a list, tuple or set. Any other span is returned whole.
 struct py_span py_items(struct py_span span);
 
-// On one line, with a space where the source has any, and no comma before a closing bracket.
-const char *py_spell(struct py_span span, struct arena *arena);
+// Joins the tokens on one line, with single spaces and without multi-line trailing commas.
+const char *py_span_text(struct py_span span, struct arena *arena);
 
 // The value of one or more plain string literals, or null if it is anything else.
 const char *py_literal(struct py_span span, struct arena *arena);
 
 // The arguments of a call.
 struct py_argument {
-    str keyword; // or nothing
+    str keyword; // empty if it is positional
     struct py_span value;
     bool is_starred;
 };
 
 struct py_argument py_next_argument(struct py_span *rest);
 
-// Empty if it is not given. `position` is -1 for one that must be named.
+// Empty if the call does not pass it. `position` is -1 for a keyword-only argument.
 struct py_span py_find_argument(struct py_span arguments, int position, str keyword);
 
 // The parameters of a function. A lone "*" or "/" has no name.
