@@ -12,7 +12,9 @@ static const struct command_option options[] = {
 
 static bool list_targets(struct building *building, struct error *error)
 {
-    target_list targets = targets_read(&building->builder);
+    target_list targets = {0};
+    if (!targets_read(&building->builder, &targets, error))
+        return false;
     string_list names = {0};
     VEC_EACH (target, &targets)
         VEC_PUSH(&names, target->name);

@@ -23,32 +23,43 @@ static bool write_checks(const struct output *output, const check_list *checks, 
     return output_document(output, &document, error);
 }
 
-// Settings that cannot be read are a thing to mend like any other.
+static int report(const struct output *output, const check_list *checks, struct error *error)
+{
+    bool is_healthy = true;
+    VEC_EACH (check, checks)
+        if (strcmp(check->status, "error") == 0)
+            is_healthy = false;
+    bool ok;
+    if (output->format == FORMAT_JSON)
+        ok = output_json(output, checks_json(checks, is_healthy), error);
+    else
+        ok = write_checks(output, checks, error);
+    if (!ok)
+        return EXIT_USAGE;
+    return is_healthy ? EXIT_SUCCESS : EXIT_GATE;
+}
+
+// Invalid settings are reported as one more problem, not as an error of this command.
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct workspace workspace;
     struct output output;
-    check_list checks = {0};
     if (!arguments_expect_none(arguments, error) ||
         !output_choose(&output, context, arguments, error))
         return EXIT_USAGE;
-    if (workspace_begin(&workspace, NULL, context, arguments, error))
-        doctor_examine(&workspace, &checks);
+    struct workspace workspace;
+    struct error failure;
+    check_list checks = {0};
+    bool ok = true;
+    if (workspace_begin(&workspace, NULL, context, arguments, &failure))
+        ok = doctor_examine(&workspace, &checks, error);
     else
         VEC_PUSH(&checks, (struct check){"Settings", "error", "cannot be used",
-                                         arena_copy(context->arena, str_from(error->message))});
-    *error->message = '\0';
-    bool is_well = true;
-    VEC_EACH (check, &checks)
-        is_well &= strcmp(check->status, "error") != 0;
-    bool ok = output.format == FORMAT_JSON
-                  ? output_json(&output, checks_json(&checks, is_well), error)
-                  : write_checks(&output, &checks, error);
+                                         arena_copy(context->arena, str_from(failure.message))});
+    int status = EXIT_USAGE;
+    if (ok)
+        status = report(&output, &checks, error);
     VEC_FREE(&checks);
-    return workspace_end(&workspace, &output,
-                         !ok       ? EXIT_USAGE
-                         : is_well ? EXIT_SUCCESS
-                                   : EXIT_GATE);
+    return workspace_end(&workspace, &output, status);
 }
 
 const struct command command_doctor = {

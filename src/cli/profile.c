@@ -103,8 +103,9 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
     if (!workspace_check_path(workspace, path_absolute(workspace->arena, options->folder), error) ||
         !workspace_prepare(workspace, error))
         return false;
-    if (!options->from && !options->preset)
-        builder_add_first_defaults(workspace, &options->defaults);
+    if (!options->from && !options->preset &&
+        !builder_add_first_defaults(workspace, &options->defaults, error))
+        return false;
     return options->command.count ||
            builder_defaults(workspace, !options->from, &options->defaults, error);
 }

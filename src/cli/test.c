@@ -115,8 +115,9 @@ static int run(struct context *context, const struct arguments *arguments, struc
     ok = ok && builder_configure_if_needed(builder, error);
     if (ok && !builder->status && lists) {
         string_list names = {0};
-        tester_list(builder, wanted.label, &names);
-        return building_end(&building, building_list(&building, "tests", &names, error));
+        ok = tester_list(builder, wanted.label, &names, error) &&
+             building_list(&building, "tests", &names, error);
+        return building_end(&building, ok);
     }
     result_list results = {0};
     ok = ok && (builder->status || tester_run(builder, &wanted, &results, error));

@@ -93,7 +93,7 @@ int workspace_end(struct workspace *workspace, const struct output *output, int 
     }
     buffer_free(&text);
     workspace_close(workspace);
-    return workspace->interrupted ? 128 + workspace->interrupted : status;
+    return status;
 }
 
 struct setting workspace_setting(const struct arguments *arguments, const struct project *project,

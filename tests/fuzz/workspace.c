@@ -98,7 +98,9 @@ static void check_targets(struct workspace *workspace)
 {
     struct builder builder = {
         workspace, .folder = path_join(workspace->arena, workspace->project.root, "build")};
-    target_list targets = targets_read(&builder);
+    target_list targets = {0};
+    struct error error;
+    CHECK(targets_read(&builder, &targets, &error));
     VEC_EACH (target, &targets) {
         const char *program = target_program(&builder, target);
         CHECK(targets_find(&targets, target->name) && (!program || program[0] == '/'));

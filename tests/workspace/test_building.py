@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import signal
+import subprocess
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 
 from support.compilers import nvcc
-from support.engines import give_to_user
+from support.engines import give_to_user, wait_until
 from support.programs import by_name, write
 
 only_native = pytest.mark.parametrize("engine", ["native"], indirect=True)
@@ -403,3 +405,30 @@ def test_a_docker_that_is_podman_is_treated_as_podman(project):
     project.write("bin/podman", "#!/bin/sh\nexit 1\n", 0o755)
     plan = project.kernkit("start", "--dry-run", "--image=x", env={"PATH": f"{project.root}/bin"})
     assert plan.stdout.startswith("podman run ")
+
+
+@only_native
+@pytest.mark.parametrize(
+    "program, command",
+    [
+        ("ninja", "configure"),
+        ("ninja", "profile"),
+        ("ninja", "doctor"),
+        ("nvidia-smi", "configure"),
+        ("nvidia-smi", "status"),
+        ("docker", "start --image=x"),
+        ("docker", "doctor --image=x"),
+    ],
+)
+def test_an_interrupted_query_is_not_taken_for_a_missing_program(project, program, command):
+    env = fake_gpus(project)
+    started = project.root / "started"
+    script = f"#!/bin/sh\ntouch '{started}'\nexec sleep 600\n"
+    project.write(f"../machine/{program}", script, 0o755)
+    with project.popen(*command.split(), env=env, stderr=subprocess.PIPE) as process:
+        wait_until(started.exists)
+        process.terminate()
+        output, errors = process.communicate(timeout=30)
+    assert (process.returncode, output) == (128 + signal.SIGTERM, "")
+    assert errors == "kernkit: error: interrupted\n"
+    assert not list(project.root.rglob("CMakeCache.txt"))

@@ -96,8 +96,7 @@ bool capture_build(const struct capture_options *options, struct capture *captur
         capture->results = store.folder;
         capture->command = cmake_describe(options, arena);
         interpose_in_cmake(shim, &environment, arena);
-        ok = cmake_prepare(options, store.folder, shim, &command, &capture->status, arena, error);
-        capture->interrupted = capture->status != 0;
+        ok = cmake_prepare(options, store.folder, shim, &command, arena, error);
     }
     ok = ok && run_build(options, &command, &environment, &store, capture, arena, error);
     VEC_FREE(&command);

@@ -15,33 +15,27 @@ extern const char capture_launcher_script[];
 // Only a configuration that succeeded leaves this behind.
 #define CONFIGURED_MARKER ".kernkit-configured"
 
-// CMake's output is shown only if it fails. Until then it would bury the build's.
+// CMake's output is shown only if it fails, because it would bury the build's.
 static bool run_quietly(const struct runner *runner, const string_list *command, const char *action,
-                        int *status, struct error *error)
+                        struct arena *arena, struct error *error)
 {
-    struct buffer output = {0};
-    struct process_result result;
-    bool ok = runner->run(
-        runner->context,
-        &(struct process_options){.command = command, .no_input = true, .output = &output}, &result,
-        error);
-    if (!ok) {
-        error_set(error,
-                  "%s; install CMake, or name another build with `kernkit profile -- COMMAND`",
-                  error->message);
-    } else if (result.interrupted) {
-        *status = 128 + result.interrupted;
-        ok = error_set(error, "interrupted");
-    } else if (result.status) {
-        str text = str_trim(buffer_str(&output));
-        size_t first_error = str_find(text, "CMake Error"), room = sizeof error->message - 200;
-        text =
-            first_error == STR_NOT_FOUND ? utf8_take_last(text, room) : str_drop(text, first_error);
-        ok = error_set(error, "CMake could not %s the project:\n%.*s", action,
-                       STR_ARG(utf8_take(text, room)));
-    }
-    buffer_free(&output);
-    return ok;
+    str output;
+    if (process_capture(runner, command, NULL, arena, &output, error))
+        return true;
+    if (error->kind == ERROR_NOT_INSTALLED)
+        return error_wrap(
+            error, "%s; install CMake, or name another build with `kernkit profile -- COMMAND`",
+            error->message);
+    if (error->kind != ERROR_COMMAND_FAILED)
+        return false;
+    output = str_trim(output);
+    size_t room = sizeof error->message - 200;
+    size_t first_error = str_find(output, "CMake Error");
+    if (first_error == STR_NOT_FOUND)
+        output = utf8_take_last(output, room);
+    else
+        output = utf8_take(str_drop(output, first_error), room);
+    return error_wrap(error, "CMake could not %s the project:\n%.*s", action, STR_ARG(output));
 }
 
 // Our script takes the place of the user's, and then includes it.
@@ -53,18 +47,24 @@ static const char *make_way_for_hook(const char *word, struct arena *arena)
     return is_hook ? arena_printf(arena, "-DKERNKIT_USER_INCLUDE%s", rest.data) : word;
 }
 
-static bool has_ninja(const struct capture_options *options)
+static bool add_generator(const struct capture_options *options, string_list *command,
+                          struct arena *arena, struct error *error)
 {
+    if (!options->far_shim && getenv("CMAKE_GENERATOR"))
+        return true;
     const char *words[] = {"ninja", "--version"};
-    struct error ignored;
-    int status = 0;
-    return (options->far_shim || !getenv("CMAKE_GENERATOR")) &&
-           run_quietly(&options->runner, &(string_list){words, COUNT_OF(words), 0}, "", &status,
-                       &ignored);
+    struct error failure;
+    str output;
+    if (process_capture(&options->runner, &(string_list){words, COUNT_OF(words), 0}, NULL, arena,
+                        &output, &failure))
+        ARGV_ADD(command, "-G", "Ninja");
+    else if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(error, failure.signal);
+    return true;
 }
 
 static bool configure(const struct capture_options *options, const char *folder, const char *build,
-                      const char *shim, int *status, struct arena *arena, struct error *error)
+                      const char *shim, struct arena *arena, struct error *error)
 {
     const char *source = options->source, *script = path_join(arena, folder, "launcher.cmake");
     string_list command = {0};
@@ -75,8 +75,8 @@ static bool configure(const struct capture_options *options, const char *folder,
              project_check_cmake(source, arena, error);
     else if (options->preset)
         ARGV_ADD(&command, "--preset", options->preset);
-    else if (has_ninja(options))
-        ARGV_ADD(&command, "-G", "Ninja");
+    else
+        ok = add_generator(options, &command, arena, error);
     VEC_EACH (definition, &options->defaults)
         ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_EACH (definition, &options->definitions)
@@ -91,18 +91,19 @@ static bool configure(const struct capture_options *options, const char *folder,
                          arena_printf(arena, "Configuring %s in %s", source, build));
     ok = ok && folder_remove(build, error) &&
          file_write(script, str_from(capture_launcher_script), error) &&
-         run_quietly(&options->runner, &command, "configure", status, error) &&
+         run_quietly(&options->runner, &command, "configure", arena, error) &&
          file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
     VEC_FREE(&command);
     return ok;
 }
 
 // An object that is up to date would not be compiled, and so not be measured.
-static bool clean(const struct runner *runner, const char *build, int *status, struct error *error)
+static bool clean(const struct runner *runner, const char *build, struct arena *arena,
+                  struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "--build", build, "--target", "clean");
-    bool ok = run_quietly(runner, &command, "clean", status, error);
+    bool ok = run_quietly(runner, &command, "clean", arena, error);
     VEC_FREE(&command);
     return ok;
 }
@@ -115,7 +116,7 @@ static void add_targets(const struct capture_options *options, string_list *comm
 }
 
 bool cmake_prepare(const struct capture_options *options, const char *folder, const char *shim,
-                   string_list *command, int *status, struct arena *arena, struct error *error)
+                   string_list *command, struct arena *arena, struct error *error)
 {
     const char *build = path_join(arena, folder, PROFILE_BUILD_FOLDER);
     if (options->from && file_is_same(options->from, build))
@@ -125,8 +126,8 @@ bool cmake_prepare(const struct capture_options *options, const char *folder, co
              arena_printf(arena, "%d", options->jobs));
     add_targets(options, command);
     if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
-        return clean(&options->runner, build, status, error);
-    return configure(options, folder, build, shim, status, arena, error);
+        return clean(&options->runner, build, arena, error);
+    return configure(options, folder, build, shim, arena, error);
 }
 
 const char *cmake_describe(const struct capture_options *options, struct arena *arena)

@@ -56,35 +56,40 @@ bool builder_run(struct builder *builder, const char *step, const char *director
     builder->wall_ns += result.wall_ns;
     builder->did_work |= builder->status || strcmp(step, "build") != 0;
     if (!ok && result.status == 127)
-        error_set(error, "%s%s; `kernkit doctor` says what is missing", error->message,
-                  workspace_is_native(builder->workspace) ? "" : ", in the container");
+        error_wrap(error, "%s%s; `kernkit doctor` says what is missing", error->message,
+                   workspace_is_native(builder->workspace) ? "" : ", in the container");
     VEC_FREE(command);
     return ok;
 }
 
-// The build tool knows more names than CMake lists, such as those of objects, so it has the last
-// word.
-static bool explain_unknown(struct builder *builder, const string_list *wanted, struct error *error)
+static bool suggest_targets(struct builder *builder, const char *name, struct error *error)
 {
+    target_list targets = {0};
+    if (!targets_read(builder, &targets, error))
+        return false;
+    string_list names = {0};
+    VEC_EACH (target, &targets)
+        VEC_PUSH(&names, target->name);
+    const char *nearest = suggest_nearest(name, &names, builder->workspace->arena);
+    VEC_FREE(&names);
+    VEC_FREE(&targets);
+    if (*nearest)
+        return error_set(error, "there is no target '%s'; the nearest are %s", name, nearest);
+    return error_set(error, "there is no target '%s'; `kernkit build --list` lists the targets",
+                     name);
+}
+
+// Targets are not checked before the build, because ninja and make know more names than CMake
+// lists, such as those of object files.
+static bool check_targets_known(struct builder *builder, const string_list *targets,
+                                struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
     str output = builder_output(builder);
-    VEC_EACH (name, wanted) {
-        const char *quoted = arena_printf(builder->workspace->arena, "target '%s'", *name);
-        size_t at = str_find(output, quoted);
-        if (at == STR_NOT_FOUND || !(str_ends(str_take(output, at), "unknown ") ||
-                                     str_ends(str_take(output, at), "No rule to make ")))
-            continue;
-        target_list targets = targets_read(builder);
-        string_list names = {0};
-        VEC_EACH (target, &targets)
-            VEC_PUSH(&names, target->name);
-        const char *nearest = suggest_nearest(*name, &names, builder->workspace->arena);
-        VEC_FREE(&names);
-        VEC_FREE(&targets);
-        return *nearest
-                   ? error_set(error, "there is no target '%s'; the nearest are %s", *name, nearest)
-                   : error_set(error, "there is no target '%s'; `kernkit build --list` names them",
-                               *name);
-    }
+    VEC_EACH (name, targets)
+        if (str_contains(output, arena_printf(arena, "unknown target '%s'", *name)) ||
+            str_contains(output, arena_printf(arena, "No rule to make target '%s'", *name)))
+            return suggest_targets(builder, *name, error);
     return true;
 }
 
@@ -113,7 +118,7 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
                              !str_contains(line, "Built target") &&
                              !str_contains(line, "Re-checking globbed");
     }
-    return !builder->status || explain_unknown(builder, targets, error);
+    return !builder->status || check_targets_known(builder, targets, error);
 }
 
 const char *builder_log_path(const char *root, struct arena *arena)

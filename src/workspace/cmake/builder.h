@@ -57,7 +57,8 @@ bool builder_defaults(struct workspace *workspace, bool detects, string_list *de
                       struct error *error);
 
 // Adds the workspace's defaults for a first configuration with no preset.
-void builder_add_first_defaults(struct workspace *workspace, string_list *definitions);
+bool builder_add_first_defaults(struct workspace *workspace, string_list *definitions,
+                                struct error *error);
 
 const char *builder_log_path(const char *root, struct arena *arena);
 

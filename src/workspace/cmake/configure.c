@@ -22,15 +22,21 @@ bool builder_defaults(struct workspace *workspace, bool detects, string_list *de
     return ok;
 }
 
-void builder_add_first_defaults(struct workspace *workspace, string_list *definitions)
+bool builder_add_first_defaults(struct workspace *workspace, string_list *definitions,
+                                struct error *error)
 {
     const struct workspace_defaults *defaults = &workspace->settings.defaults;
     struct arena *arena = workspace->arena;
     if (defaults->build_type)
         ARGV_ADD(definitions, arena_printf(arena, "CMAKE_BUILD_TYPE=%s", defaults->build_type));
-    if (defaults->compiler && WORKSPACE_ASK(workspace, defaults->compiler, "--version"))
+    const char *version = NULL;
+    if (defaults->compiler &&
+        !WORKSPACE_PROBE(workspace, &version, error, defaults->compiler, "--version"))
+        return false;
+    if (version)
         ARGV_ADD(definitions, arena_printf(arena, "CMAKE_CXX_COMPILER=%s", defaults->compiler),
                  arena_printf(arena, "CMAKE_PREFIX_PATH=%s", defaults->compiler_prefix_path));
+    return true;
 }
 
 // What a configuration is given, and a build holds against the record. The GPUs that happen to be
@@ -130,14 +136,17 @@ static bool prepare_folder(const struct builder *builder, bool afresh, struct er
 }
 
 // A preset has the say in what the first configuration otherwise gets by default.
-static void add_first_choices(const struct builder *builder, string_list *command,
-                              string_list *definitions)
+static bool add_first_choices(const struct builder *builder, string_list *command,
+                              string_list *definitions, struct error *error)
 {
     struct workspace *workspace = builder->workspace;
     bool has_generator = workspace_is_native(workspace) && getenv("CMAKE_GENERATOR");
-    if (!has_generator && WORKSPACE_ASK(workspace, "ninja", "--version"))
+    const char *ninja = NULL;
+    if (!has_generator && !WORKSPACE_PROBE(workspace, &ninja, error, "ninja", "--version"))
+        return false;
+    if (ninja)
         ARGV_ADD(command, "-G", "Ninja");
-    builder_add_first_defaults(workspace, definitions);
+    return builder_add_first_defaults(workspace, definitions, error);
 }
 
 // A failed configuration keeps only its toolchain on record, so that the next build tries again.
@@ -149,16 +158,19 @@ static bool run_cmake(struct builder *builder, bool afresh, const string_list *s
     string_list command = {0}, definitions = {0};
     ARGV_ADD(&command, "cmake", "-S", builder->source, "-B", builder->folder,
              "--no-warn-unused-cli");
+    bool ok = true;
     if (builder->preset)
         ARGV_ADD(&command, "--preset", builder->preset);
     else if (afresh || !file_exists(in_folder(builder, "CMakeCache.txt")))
-        add_first_choices(builder, &command, &definitions);
+        ok = add_first_choices(builder, &command, &definitions, error);
     argv_add_all(&definitions, settings);
     argv_add_all(&definitions, &builder->definitions);
     VEC_EACH (definition, &definitions)
         ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
     VEC_FREE(&definitions);
-    if (!builder_run(builder, "configure", builder->source, &command, error))
+    if (!ok)
+        VEC_FREE(&command);
+    if (!ok || !builder_run(builder, "configure", builder->source, &command, error))
         return false;
     const char *record = arena_printf(arena, "%s%s", toolchain_of(workspace),
                                       builder->status ? STORED_CONFIGURE_FAILED "\n" : "");

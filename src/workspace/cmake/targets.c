@@ -84,31 +84,48 @@ static int compare_targets(const void *a, const void *b)
     return strcmp(((const struct target *)a)->name, ((const struct target *)b)->name);
 }
 
-target_list targets_read(struct builder *builder)
+// False if CMake has written no code model.
+static bool read_code_model(const struct builder *builder, target_list *targets)
 {
-    struct workspace *workspace = builder->workspace;
-    struct arena *arena = workspace->arena;
-    struct error ignored;
+    struct arena *arena = builder->workspace->arena;
+    targets->count = 0;
     json_t *model = load_reply(builder, "codemodel-v2");
-    if (!model && !workspace->is_dry &&
-        file_exists(path_join(arena, builder->folder, "CMakeCache.txt")) &&
-        targets_request(builder->folder, &ignored) &&
-        WORKSPACE_ASK(workspace, "cmake", builder->folder))
-        model = load_reply(builder, "codemodel-v2");
-
-    target_list targets = {0};
-    const json_t *configurations = json_object_get(model, "configurations"),
-                 *chosen = find_named(configurations, targets_configuration(builder)),
-                 *list = json_object_get(chosen ? chosen : json_array_get(configurations, 0),
-                                         "targets");
+    if (!model)
+        return false;
+    const json_t *configurations = json_object_get(model, "configurations");
+    const json_t *chosen = find_named(configurations, targets_configuration(builder));
+    if (!chosen)
+        chosen = json_array_get(configurations, 0);
+    const json_t *list = json_object_get(chosen, "targets");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *target = json_array_get(list, i);
         const char *details = reply_path(builder, json_member_text(target, "jsonFile", arena));
-        VEC_PUSH(&targets, (struct target){json_member_text(target, "name", arena), details});
+        VEC_PUSH(targets, (struct target){json_member_text(target, "name", arena), details});
     }
     json_decref(model);
-    VEC_SORT(&targets, compare_targets);
-    return targets;
+    VEC_SORT(targets, compare_targets);
+    return true;
+}
+
+bool targets_refresh(struct builder *builder, target_list *targets, struct error *error)
+{
+    const char *output;
+    if (!WORKSPACE_PROBE(builder->workspace, &output, error, "cmake", builder->folder))
+        return false;
+    read_code_model(builder, targets);
+    return true;
+}
+
+bool targets_read(struct builder *builder, target_list *targets, struct error *error)
+{
+    if (read_code_model(builder, targets))
+        return true;
+    const char *cache = path_join(builder->workspace->arena, builder->folder, "CMakeCache.txt");
+    struct error ignored;
+    if (builder->workspace->is_dry || !file_exists(cache) ||
+        !targets_request(builder->folder, &ignored))
+        return true;
+    return targets_refresh(builder, targets, error);
 }
 
 const struct target *targets_find(const target_list *targets, const char *name)

@@ -16,9 +16,12 @@ bool targets_request(const char *folder, struct error *error);
 // The one to build and test if the generator has several, as Ninja Multi-Config does. Else null.
 const char *targets_configuration(const struct builder *builder);
 
-// In order of name. A folder that kernkit did not configure is regenerated for it. The list is
-// empty if that fails.
-target_list targets_read(struct builder *builder);
+// Replaces the content of `targets`, sorted by name. A folder that kernkit did not configure is
+// regenerated first, and has no targets if that fails. Returns false only if it was interrupted.
+bool targets_read(struct builder *builder, target_list *targets, struct error *error);
+
+// The same, but always regenerates, for a target that was added since the last configuration.
+bool targets_refresh(struct builder *builder, target_list *targets, struct error *error);
 
 // Null if there is no such target.
 const struct target *targets_find(const target_list *targets, const char *name);

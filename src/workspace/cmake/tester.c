@@ -15,25 +15,35 @@ static void add_ctest(const struct builder *builder, const char *label, string_l
         ARGV_ADD(command, "-L", label);
 }
 
-void tester_list(struct builder *builder, const char *label, string_list *names)
+bool tester_list(struct builder *builder, const char *label, string_list *names,
+                 struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "-E", "chdir", builder->folder);
     add_ctest(builder, label, &command);
     ARGV_ADD(&command, "-N");
     VEC_PUSH(&command, NULL);
-    const char *answer = workspace_ask(builder->workspace, command.items);
+    const char *answer;
+    bool ok = workspace_probe(builder->workspace, command.items, &answer, error);
     results_list_ctest(str_from(answer ? answer : ""), names, builder->workspace->arena);
     VEC_FREE(&command);
+    return ok;
 }
 
-static bool is_test(struct builder *builder, const char *name)
+// `name` may be that of a target that was added since the last configuration.
+static bool read_targets_for(struct builder *builder, const struct test_options *options,
+                             target_list *targets, struct error *error)
 {
-    string_list names = {0};
-    tester_list(builder, NULL, &names);
-    bool is_found = argv_contains(&names, name);
-    VEC_FREE(&names);
-    return is_found;
+    if (!targets_read(builder, targets, error))
+        return false;
+    if (!options->name || options->skips_build || targets_find(targets, options->name))
+        return true;
+    string_list tests = {0};
+    bool ok = tester_list(builder, NULL, &tests, error);
+    if (ok && !argv_contains(&tests, options->name))
+        ok = targets_refresh(builder, targets, error);
+    VEC_FREE(&tests);
+    return ok;
 }
 
 static const char *as_pattern(const char *name, bool is_whole, struct arena *arena)
@@ -99,7 +109,8 @@ static bool run_named(struct builder *builder, const struct test_options *option
                       struct error *error)
 {
     string_list names = {0};
-    tester_list(builder, NULL, &names);
+    if (!tester_list(builder, NULL, &names, error))
+        return false;
     bool is_whole = argv_contains(&names, options->name), is_part = builder->workspace->is_dry,
          ok = true;
     VEC_EACH (name, &names)
@@ -133,13 +144,10 @@ static void choose_targets(const struct builder *builder, const struct test_opti
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,
                 struct error *error)
 {
-    target_list targets = targets_read(builder);
-    // The target may have been added since the last configuration.
-    if (options->name && !options->skips_build && !targets_find(&targets, options->name) &&
-        !is_test(builder, options->name)) {
-        WORKSPACE_ASK(builder->workspace, "cmake", builder->folder);
+    target_list targets = {0};
+    if (!read_targets_for(builder, options, &targets, error)) {
         VEC_FREE(&targets);
-        targets = targets_read(builder);
+        return false;
     }
     const struct target *target = options->name ? targets_find(&targets, options->name) : NULL;
     const char *program = target ? target_program(builder, target) : NULL;

@@ -17,5 +17,6 @@ struct test_options {
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,
                 struct error *error);
 
-// The names of CTest's tests.
-void tester_list(struct builder *builder, const char *label, string_list *names);
+// The names of CTest's tests. Fails only if it is interrupted.
+bool tester_list(struct builder *builder, const char *label, string_list *names,
+                 struct error *error);

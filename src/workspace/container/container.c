@@ -133,68 +133,106 @@ static bool furnish(const struct workspace *workspace, const struct place *place
             error_system(error, "cannot put " SHIM_PROGRAM " in %s", place->shared));
 }
 
+static bool check_still_running(struct workspace *workspace, struct error *error)
+{
+    struct container own;
+    if (!find_own(workspace, &own, error))
+        return false;
+    if (own.id && strcmp(own.state, "running") == 0)
+        return true;
+    str logs = STR("it was removed");
+    if (own.id && !engine_logs(workspace, own.id, &logs, error))
+        return false;
+    return error_set(error, "the container of %s exited as soon as it started: %.*s",
+                     workspace->settings.image, STR_ARG(logs));
+}
+
 static bool await_greeting(struct workspace *workspace, const struct place *place,
                            struct greeting *greeting, struct error *error)
 {
-    for (int retry = 1; (*greeting = greet(place, workspace->arena)).socket < 0; retry++) {
-        struct container own;
+    for (int retry = 1; retry <= MAX_RETRIES; retry++) {
+        *greeting = greet(place, workspace->arena);
+        if (greeting->socket >= 0)
+            return true;
         poll(NULL, 0, RETRY_MS);
-        if (retry % RETRIES_BETWEEN_LOOKS)
-            continue;
-        if (!find_own(workspace, &own, error))
+        if (retry % RETRIES_BETWEEN_LOOKS == 0 && !check_still_running(workspace, error))
             return false;
-        if (!own.id || strcmp(own.state, "running") != 0)
-            return error_set(error, "the container of %s stopped at once: %s",
-                             workspace->settings.image,
-                             own.id ? engine_logs(workspace, own.id) : "it was removed");
-        if (retry >= MAX_RETRIES)
-            return error_set(
-                error,
-                "the container runs, but its socket in %s does not answer. The engine "
-                "must run on this machine's own kernel, and not in a virtual machine or elsewhere",
-                place->shared);
     }
-    return true;
+    return error_set(
+        error,
+        "the container is running, but its socket in %s does not respond. The engine must run on "
+        "this machine's own kernel, not in a virtual machine or on another host",
+        place->shared);
 }
 
-// The engine leaves a container behind that it could make but not start.
+// Frees `args`.
+static bool run_container(struct workspace *workspace, string_list *args, struct error *error)
+{
+    VEC_PUSH(args, NULL);
+    bool ok = recipe_check(workspace, error) && engine_run(workspace, args->items, error);
+    VEC_FREE(args);
+    return ok;
+}
+
+// The engine keeps a container that it could create but not start. `error` says why it could not,
+// and changes only if the removal is interrupted.
+static void remove_failed(struct workspace *workspace, struct error *error)
+{
+    struct container failed;
+    struct error cleanup = {0};
+    if (find_own(workspace, &failed, &cleanup) && failed.id)
+        ENGINE_RUN(workspace, &cleanup, "rm", "--force", failed.id);
+    if (cleanup.kind == ERROR_INTERRUPTED)
+        *error = cleanup;
+}
+
 static bool create(struct workspace *workspace, const struct place *place,
                    struct greeting *greeting, struct error *error)
 {
-    string_list words = {0};
-    struct container failed;
-    struct error ignored;
-    recipe_command(workspace, place->shared, &words);
-    bool ok = recipe_check(workspace, error) && engine_do(workspace, &words, error);
-    VEC_FREE(&words);
-    if (workspace->is_dry || (ok && await_greeting(workspace, place, greeting, error)))
+    string_list args = {0};
+    recipe_command(workspace, place->shared, &args);
+    bool ok = run_container(workspace, &args, error);
+    if (workspace->is_dry)
         return ok;
-    if (str_contains(str_from(error->message), "already in use"))
-        return error_set(
-            error, "the name %s belongs to a container that is not this checkout's; choose another",
-            recipe_name(workspace));
-    if (find_own(workspace, &failed, &ignored) && failed.id)
-        engine_do_with(workspace, "rm", "--force", failed.id, &ignored);
+    if (ok && await_greeting(workspace, place, greeting, error))
+        return true;
+    if (error->kind == ERROR_ALREADY_EXISTS)
+        return error_wrap(error,
+                          "the name %s belongs to a container that is not this checkout's; choose "
+                          "another with --name",
+                          recipe_name(workspace));
+    remove_failed(workspace, error);
     return false;
 }
 
-// What was installed in the old one cannot be had back, so a twin of the new one must start first.
+// What was installed in the old container is lost, so a trial of the new one must start first.
 static bool replace(struct workspace *workspace, const struct place *place,
                     const struct container *old, const char *reason, struct greeting *greeting,
                     struct error *error)
 {
-    string_list words = {0};
-    recipe_trial(workspace, place->shared, &words);
-    bool can_start = recipe_check(workspace, error) && engine_do(workspace, &words, error);
-    VEC_FREE(&words);
-    if (!can_start)
-        return error_set(error, "%s, but a new container does not start, so %s is kept. %s", reason,
-                         old->name, error->message);
+    string_list args = {0};
+    recipe_trial(workspace, place->shared, &args);
+    if (!run_container(workspace, &args, error))
+        return error_wrap(error, "%s, but a new container failed to start, so %s is kept. %s",
+                          reason, old->name, error->message);
     progress_message(
         &workspace->progress,
         arena_printf(workspace->arena, "Replacing the container %s: %s", old->name, reason));
-    return engine_do_with(workspace, "rm", "--force", old->id, error) &&
-           create(workspace, place, greeting, error);
+    if (!ENGINE_RUN(workspace, error, "rm", "--force", old->id))
+        return false;
+    return create(workspace, place, greeting, error);
+}
+
+static bool restart(struct workspace *workspace, const struct place *place,
+                    const struct container *own, struct greeting *greeting, struct error *error)
+{
+    const char *verb = strcmp(own->state, "paused") == 0 ? "unpause" : "start";
+    struct error failure;
+    if (ENGINE_RUN(workspace, &failure, verb, own->id))
+        return await_greeting(workspace, place, greeting, error);
+    if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(error, failure.signal);
+    return replace(workspace, place, own, "it failed to restart", greeting, error);
 }
 
 // The lock is held. Another kernkit may have done the work while we waited for it.
@@ -230,13 +268,9 @@ static bool bring_up(struct workspace *workspace, const struct place *place,
                                       recipe_name(workspace), workspace->settings.image));
         return create(workspace, place, greeting, error);
     }
-    if (!*changes &&
-        engine_do_with(workspace, strcmp(own.state, "paused") == 0 ? "unpause" : "start", NULL,
-                       own.id, error))
-        return await_greeting(workspace, place, greeting, error);
-    return !workspace->interrupted &&
-           replace(workspace, place, &own, *changes ? changes : "it does not wake", greeting,
-                   error);
+    if (*changes)
+        return replace(workspace, place, &own, changes, greeting, error);
+    return restart(workspace, place, &own, greeting, error);
 }
 
 // Returns the lock, or -1. The folder may be removed while we wait for it.
@@ -303,11 +337,16 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
     struct place place;
     if (!find_place(workspace, &place, error) || !find_own(workspace, found, error))
         return false;
-    if (found->id && !engine_find_image(workspace, error))
-        VEC_PUSH(changes, arena_copy(workspace->arena, str_from(error->message)));
-    else if (found->id)
+    if (!found->id)
+        return true;
+    struct error failure;
+    if (engine_find_image(workspace, &failure))
         recipe_changes(found->setup, recipe_setup(workspace, place.shared), changes,
                        workspace->arena);
+    else if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(error, failure.signal);
+    else
+        VEC_PUSH(changes, arena_copy(workspace->arena, str_from(failure.message)));
     return true;
 }
 
@@ -315,13 +354,13 @@ bool container_remove(struct workspace *workspace, string_list *names, struct er
 {
     container_list containers = {0};
     if (workspace->is_dry)
-        return engine_do_with(workspace, "rm", "--force", recipe_name(workspace), error);
+        return ENGINE_RUN(workspace, error, "rm", "--force", recipe_name(workspace));
     bool ok = engine_find_containers(workspace, &containers, error);
     VEC_EACH (container, &containers) {
         if (!ok ||
             (workspace->settings.name && strcmp(container->name, workspace->settings.name) != 0))
             continue;
-        ok = engine_do_with(workspace, "rm", "--force", container->id, error);
+        ok = ENGINE_RUN(workspace, error, "rm", "--force", container->id);
         VEC_PUSH(names, container->name);
     }
     VEC_FREE(&containers);

@@ -8,6 +8,14 @@ enum {
     MAX_CHOICES = 4
 };
 
+struct examination {
+    struct workspace *workspace;
+    struct arena *arena;
+    check_list *checks;
+    bool can_run;        // commands, in the workspace
+    struct error *error; // the functions below fail only if they are interrupted
+};
+
 static const struct tool {
     const char *name, *programs[MAX_CHOICES], *status, *fix;
 } tools[] = {
@@ -39,109 +47,146 @@ str doctor_version_line(str answer)
     return str_trim(str_next(&answer, '\n'));
 }
 
-static void check_tool(struct workspace *workspace, const struct tool *tool, check_list *checks)
+static void add_check(const struct examination *exam, const char *name, const char *status,
+                      const char *detail, const char *fix)
 {
-    struct arena *arena = workspace->arena;
+    VEC_PUSH(exam->checks, (struct check){name, status, detail, fix});
+}
+
+static bool check_tool(const struct examination *exam, const struct tool *tool)
+{
     for (size_t i = 0; i < MAX_CHOICES && tool->programs[i]; i++) {
-        const char *answer = WORKSPACE_ASK(workspace, tool->programs[i], "--version");
-        if (answer) {
-            str version = doctor_version_line(str_from(answer));
-            const char *detail =
-                arena_printf(arena, "%s: %.*s", tool->programs[i], STR_ARG(version));
-            VEC_PUSH(checks, (struct check){tool->name, "ok", detail, NULL});
-            return;
-        }
+        const char *output;
+        if (!WORKSPACE_PROBE(exam->workspace, &output, exam->error, tool->programs[i], "--version"))
+            return false;
+        if (!output)
+            continue;
+        str version = doctor_version_line(str_from(output));
+        const char *detail =
+            arena_printf(exam->arena, "%s: %.*s", tool->programs[i], STR_ARG(version));
+        add_check(exam, tool->name, "ok", detail, NULL);
+        return true;
     }
-    VEC_PUSH(
-        checks,
-        (struct check){tool->name, tool->status,
-                       arena_printf(arena, "%s was not found, or does not run", tool->programs[0]),
-                       arena_printf(arena, "%s%s.", tool->fix,
-                                    workspace_is_native(workspace) ? "" : " in the image")});
+    const char *where = workspace_is_native(exam->workspace) ? "" : " in the image";
+    add_check(exam, tool->name, tool->status,
+              arena_printf(exam->arena, "%s was not found, or does not run", tool->programs[0]),
+              arena_printf(exam->arena, "%s%s.", tool->fix, where));
+    return true;
 }
 
-static bool check_engine(struct workspace *workspace, check_list *checks)
+static bool check_tools(const struct examination *exam)
 {
-    struct arena *arena = workspace->arena;
-    const struct settings *settings = &workspace->settings;
-    struct error error;
-    bool ok = workspace_prepare(workspace, &error);
-    const char *detail = workspace_is_native(workspace)
-                             ? "native: commands run on this machine"
-                             : arena_printf(arena, "%s, with the image %s",
-                                            engine_names[settings->engine], settings->image);
-    VEC_PUSH(checks, (struct check){"Engine", ok ? "ok" : "error", detail,
-                                    ok ? NULL : arena_copy(arena, str_from(error.message))});
-    return ok;
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (!check_tool(exam, &tools[i]))
+            return false;
+    // A launcher is a CMake list: the program, then its arguments.
+    str launcher = str_from(text_or(exam->workspace->settings.launcher, "none"));
+    if (str_is(launcher, "none"))
+        return true;
+    const char *program = arena_copy(exam->arena, str_next(&launcher, ';'));
+    const struct tool tool = {"Launcher", {program}, "error", "Unset `launcher`, or install it"};
+    return check_tool(exam, &tool);
 }
 
-static bool is_denied_inside(struct workspace *workspace, const char *path)
+static bool check_engine(struct examination *exam)
 {
-    const char *answer = WORKSPACE_ASK(workspace, "sh", "-c",
-                                       "test -r \"$0\" && test -w \"$0\" || echo denied", path);
-    return answer && strstr(answer, "denied");
+    const struct settings *settings = &exam->workspace->settings;
+    const char *detail = "native: commands run on this machine";
+    if (!workspace_is_native(exam->workspace))
+        detail = arena_printf(exam->arena, "%s, with the image %s", engine_names[settings->engine],
+                              settings->image);
+    struct error failure;
+    exam->can_run = workspace_prepare(exam->workspace, &failure);
+    if (exam->can_run)
+        add_check(exam, "Engine", "ok", detail, NULL);
+    else if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(exam->error, failure.signal);
+    else
+        add_check(exam, "Engine", "error", detail,
+                  arena_copy(exam->arena, str_from(failure.message)));
+    return true;
 }
 
-// Null if the node can be opened. docker adds its group inside the container, whether or not the
-// user is in it. podman can only keep the user's own groups, and only with crun.
-static const char *fix_for_node(struct workspace *workspace, const struct gpu_node *node,
-                                bool can_run)
+static const char *group_name(unsigned id, struct arena *arena)
 {
-    struct arena *arena = workspace->arena;
-    enum engine engine = workspace->settings.engine;
+    const struct group *group = getgrgid(id);
+    return group ? group->gr_name : arena_printf(arena, "%u", id);
+}
+
+// Sets `fix` if the device cannot be opened. docker adds the device's group inside the container,
+// whether or not the user is in it. podman can only keep the user's own groups, and only with crun.
+static bool find_device_fix(const struct examination *exam, const struct gpu_node *node,
+                            const char **fix)
+{
+    enum engine engine = exam->workspace->settings.engine;
     if (!node->is_usable && engine != ENGINE_DOCKER) {
-        const struct group *group = getgrgid(node->group);
-        return arena_printf(arena, "Run `sudo usermod -aG %s $USER`, and log in again.",
-                            group ? group->gr_name : arena_printf(arena, "%u", node->group));
+        *fix = arena_printf(exam->arena, "Run `sudo usermod -aG %s $USER`, and log in again.",
+                            group_name(node->group, exam->arena));
+        return true;
     }
-    return engine == ENGINE_PODMAN && can_run && is_denied_inside(workspace, node->target)
-               ? "podman keeps the groups that you had when the container started, and only with "
-                 "the "
-                 "runtime `crun`. See to that, and run `kernkit stop`."
-               : NULL;
+    if (engine != ENGINE_PODMAN || !exam->can_run)
+        return true;
+    const char *output;
+    if (!WORKSPACE_PROBE(exam->workspace, &output, exam->error, "sh", "-c",
+                         "test -r \"$0\" && test -w \"$0\" || echo denied", node->target))
+        return false;
+    if (output && strstr(output, "denied"))
+        *fix = "podman keeps the groups that you had when the container started, and only with the "
+               "runtime `crun`. Check both, then run `kernkit stop`.";
+    return true;
 }
 
-static void check_nodes(struct workspace *workspace, bool can_run, check_list *checks)
+static bool check_amd_access(const struct examination *exam)
 {
-    VEC_EACH (node, &workspace->gpus.amd_nodes) {
-        const char *fix = fix_for_node(workspace, node, can_run);
-        if (fix) {
-            const char *detail =
-                arena_printf(workspace->arena, "you may not open %s%s", node->target,
-                             node->is_usable ? " in the container" : "");
-            VEC_PUSH(checks, (struct check){"GPU access", "error", detail, fix});
-            return;
-        }
+    const struct gpus *gpus = &exam->workspace->gpus;
+    VEC_EACH (node, &gpus->amd_nodes) {
+        const char *fix = NULL;
+        if (!find_device_fix(exam, node, &fix))
+            return false;
+        if (!fix)
+            continue;
+        const char *where = node->is_usable ? " in the container" : "";
+        const char *detail =
+            arena_printf(exam->arena, "no permission to open %s%s", node->target, where);
+        add_check(exam, "GPU access", "error", detail, fix);
+        return true;
     }
-    if (workspace->gpus.amd_nodes.count == 1)
-        VEC_PUSH(checks,
-                 (struct check){
-                     "GPU access", "warning", "there is /dev/kfd, but no /dev/dri/renderD*",
-                     "Load the `amdgpu` driver or, in a container, pass `/dev/dri` through."});
+    if (gpus->amd_nodes.count == 1)
+        add_check(exam, "GPU access", "warning", "there is /dev/kfd, but no /dev/dri/renderD*",
+                  "Load the `amdgpu` driver or, in a container, pass `/dev/dri` through.");
+    return true;
 }
 
-static void check_gpus(struct workspace *workspace, bool can_run, check_list *checks)
+static bool check_nvidia_access(const struct examination *exam)
+{
+    if (!exam->workspace->gpus.has_nvidia)
+        return true;
+    const char *output = NULL;
+    if (exam->can_run &&
+        !WORKSPACE_PROBE(exam->workspace, &output, exam->error, "nvidia-smi", "-L"))
+        return false;
+    if (output)
+        return true;
+    const char *fix = "Install the NVIDIA Container Toolkit; for podman, also run `nvidia-ctk cdi "
+                      "generate`. To work without the GPU, use `--gpu none`.";
+    if (workspace_is_native(exam->workspace))
+        fix = "Reinstall the driver, or reboot if it was just upgraded.";
+    add_check(exam, "GPU access", "warning",
+              "there is an NVIDIA GPU, but nvidia-smi does not see it", fix);
+    return true;
+}
+
+static bool check_archs(const struct examination *exam)
 {
     string_list archs = {0};
-    struct error ignored;
-    workspace_archs(workspace, &archs, &ignored);
+    bool ok = workspace_archs(exam->workspace, &archs, exam->error);
     if (archs.count)
-        VEC_PUSH(checks, (struct check){"GPU", "ok", argv_join(&archs, workspace->arena), NULL});
+        add_check(exam, "GPU", "ok", argv_join(&archs, exam->arena), NULL);
     else
-        VEC_PUSH(checks,
-                 (struct check){
-                     "GPU", "note", "none was found, so the project chooses its architectures",
-                     "To choose them yourself, give `--gpu gfx942` or set `workspace.gpu`."});
+        add_check(exam, "GPU", "note", "none was found, so the project chooses its architectures",
+                  "To choose them yourself, use `--gpu gfx942` or set `workspace.gpu`.");
     VEC_FREE(&archs);
-    check_nodes(workspace, can_run, checks);
-    if (workspace->gpus.has_nvidia && (!can_run || !WORKSPACE_ASK(workspace, "nvidia-smi", "-L")))
-        VEC_PUSH(checks, (struct check){"GPU access", "warning",
-                                        "there is an NVIDIA GPU, but nvidia-smi does not see it",
-                                        workspace_is_native(workspace)
-                                            ? "Reinstall the driver, or restart after its upgrade."
-                                            : "Install the NVIDIA Container Toolkit; for podman, "
-                                              "also run `nvidia-ctk cdi generate`. "
-                                              "`--gpu none` does without."});
+    return ok;
 }
 
 static struct check check_project(const char *root, struct arena *arena)
@@ -158,19 +203,13 @@ static struct check check_project(const char *root, struct arena *arena)
     return (struct check){"Project", "ok", root, NULL};
 }
 
-void doctor_examine(struct workspace *workspace, check_list *checks)
+bool doctor_examine(struct workspace *workspace, check_list *checks, struct error *error)
 {
+    struct examination exam = {workspace, workspace->arena, checks, .error = error};
     VEC_PUSH(checks, check_project(workspace->project.root, workspace->arena));
-    bool can_run = check_engine(workspace, checks);
-    for (size_t i = 0; can_run && i < COUNT_OF(tools); i++)
-        check_tool(workspace, &tools[i], checks);
-    str launcher = str_from(workspace->settings.launcher ? workspace->settings.launcher : "");
-    if (can_run && launcher.length && !str_is(launcher, "none"))
-        check_tool(workspace,
-                   &(struct tool){"Launcher",
-                                  {arena_copy(workspace->arena, str_next(&launcher, ';'))},
-                                  "error",
-                                  "Unset `launcher`, or install it"},
-                   checks);
-    check_gpus(workspace, can_run, checks);
+    if (!check_engine(&exam))
+        return false;
+    if (exam.can_run && !check_tools(&exam))
+        return false;
+    return check_archs(&exam) && check_amd_access(&exam) && check_nvidia_access(&exam);
 }

@@ -13,8 +13,9 @@ struct check {
 
 typedef VEC(struct check) check_list;
 
-// Starts the container if there is one to start, and looks for the tools in there.
-void doctor_examine(struct workspace *workspace, check_list *checks);
+// Starts the container if there is one to start, and looks for the tools in there. Fails only if it
+// is interrupted.
+bool doctor_examine(struct workspace *workspace, check_list *checks, struct error *error);
 
 // The line of a tool's answer to --version that has the number.
 str doctor_version_line(str answer);

@@ -8,70 +8,74 @@
 // The clients mix warnings into their output, so each line of an answer begins with this.
 #define ANSWER "kernkit="
 
+enum {
+    MAX_QUOTED_OUTPUT = 1500,
+};
+
 static const char *name_of(const struct workspace *workspace)
 {
     return engine_names[workspace->settings.engine];
 }
 
-static bool explain(const struct workspace *workspace, str said, struct error *error)
+// Rewords the error of a client that failed, from what it printed.
+static bool explain_failure(const struct workspace *workspace, str output, struct error *error)
 {
     const char *name = name_of(workspace);
-    said = str_take(str_trim(said), 1500);
-    if (str_contains(said, "permission denied while trying to connect"))
-        return error_set(error,
-                         "you may not use %s's daemon. Join the group that owns its socket and log "
-                         "in again, or use `--engine podman`. It said: %.*s",
-                         name, STR_ARG(said));
-    if (str_contains(said, "Cannot connect to") || str_contains(said, "failed to connect") ||
-        str_contains(said, "unable to connect") || str_contains(said, "error during connect"))
-        return error_set(
+    if (error->kind == ERROR_NOT_INSTALLED)
+        return error_wrap(
+            error, "%s is not installed. Install docker or podman, or use `--engine native`", name);
+    if (error->kind != ERROR_COMMAND_FAILED)
+        return false;
+    output = str_take(str_trim(output), MAX_QUOTED_OUTPUT);
+    if (str_contains(output, "permission denied while trying to connect"))
+        return error_wrap(error,
+                          "permission to use the %s daemon was denied. Join the group that owns "
+                          "its socket and log in again, or use `--engine podman`. Details: %.*s",
+                          name, STR_ARG(output));
+    if (str_contains(output, "Cannot connect to") || str_contains(output, "failed to connect") ||
+        str_contains(output, "unable to connect") || str_contains(output, "error during connect"))
+        return error_wrap(
             error,
-            "%s's daemon cannot be reached. Start it, or use `--engine native`. It said: %.*s",
-            name, STR_ARG(said));
-    return error_set(error, "%s failed: %.*s", name, STR_ARG(said));
+            "the %s daemon cannot be reached. Start it, or use `--engine native`. Details: %.*s",
+            name, STR_ARG(output));
+    if (str_contains(output, "is already in use by"))
+        error->kind = ERROR_ALREADY_EXISTS;
+    return error_wrap(error, "%s failed: %.*s", name, STR_ARG(output));
 }
 
-// With no `said`, the client's output goes to the user.
-static bool run_client(struct workspace *workspace, const string_list *words, str *said,
+static bool run_client(const struct workspace *workspace, const char *const *args, str *output,
                        struct error *error)
 {
     string_list command = {0};
-    struct buffer output = {0};
-    struct process_result result;
     ARGV_ADD(&command, name_of(workspace));
-    argv_add_all(&command, words);
-    const struct process_options options = {.command = &command,
-                                            .no_input = true,
-                                            .output_to_errors = true,
-                                            .output = said ? &output : NULL};
-    bool ok = process_run(&options, &result, error);
-    str text = str_from(buffer_finish(&output, workspace->arena));
+    argv_add(&command, args);
+    bool ok =
+        process_capture(&process_local_runner, &command, NULL, workspace->arena, output, error);
     VEC_FREE(&command);
-    if (said)
-        *said = text;
-    if (!ok && result.status == 127)
-        return error_set(error,
-                         "%s is not installed, and a container needs an engine. Install docker or "
-                         "podman, or use `--engine native`",
-                         name_of(workspace));
-    if (result.interrupted) {
-        workspace->interrupted = result.interrupted;
-        return error_set(error, "interrupted");
-    }
-    return ok && (!result.status || explain(workspace, said ? text : STR("see above"), error));
+    if (!ok)
+        return explain_failure(workspace, *output, error);
+    return true;
 }
+#define RUN_CLIENT(workspace, output, error, ...)                                                  \
+    run_client(workspace, (const char *const[]){__VA_ARGS__, NULL}, output, error)
 
-static bool ask(struct workspace *workspace, const char *const *words, str *said,
-                struct error *error)
+// `kind` is "image" or "container". One that does not exist is no error, and gives no output.
+static bool inspect(const struct workspace *workspace, const char *kind, const char *format,
+                    const char *name, str *output, struct error *error)
 {
-    string_list list = {0};
-    argv_add(&list, words);
-    bool ok = run_client(workspace, &list, said, error);
-    VEC_FREE(&list);
-    return ok;
+    struct error failure;
+    if (RUN_CLIENT(workspace, output, &failure, kind, "inspect", format, name))
+        return true;
+    bool is_absent = str_contains(*output, "No such") || str_contains(*output, "no such image") ||
+                     str_contains(*output, "no such container") ||
+                     str_contains(*output, "image not known");
+    if (failure.kind != ERROR_COMMAND_FAILED || !is_absent) {
+        *error = failure;
+        return false;
+    }
+    *output = STR("");
+    return true;
 }
-#define ASK(workspace, said, error, ...)                                                           \
-    ask(workspace, (const char *const[]){__VA_ARGS__, NULL}, said, error)
 
 static bool next_answer(str *said, str *answer)
 {
@@ -83,45 +87,55 @@ static bool next_answer(str *said, str *answer)
     return false;
 }
 
-bool engine_do(struct workspace *workspace, const string_list *words, struct error *error)
+bool engine_run(struct workspace *workspace, const char *const *args, struct error *error)
 {
-    str said;
+    str output;
     if (!workspace->is_dry)
-        return run_client(workspace, words, &said, error);
-    VEC_PUSH(&workspace->plan, arena_printf(workspace->arena, "%s %s", name_of(workspace),
-                                            argv_join(words, workspace->arena)));
+        return run_client(workspace, args, &output, error);
+    string_list command = {0};
+    ARGV_ADD(&command, name_of(workspace));
+    argv_add(&command, args);
+    VEC_PUSH(&workspace->plan, argv_join(&command, workspace->arena));
+    VEC_FREE(&command);
     return true;
 }
 
-bool engine_do_with(struct workspace *workspace, const char *verb, const char *option,
-                    const char *subject, struct error *error)
+// The client shows its own progress and errors.
+static bool pull_image(const struct workspace *workspace, struct error *error)
 {
-    const char *words[] = {verb, option ? option : subject, subject};
-    return engine_do(workspace, &(string_list){words, option ? 3 : 2, 0}, error);
-}
-
-static bool says_no_such(str said)
-{
-    return str_contains(said, "No such") || str_contains(said, "no such image") ||
-           str_contains(said, "no such container") || str_contains(said, "image not known");
+    const char *name = name_of(workspace);
+    const char *image = workspace->settings.image;
+    string_list command = {0};
+    ARGV_ADD(&command, name, "pull", image);
+    const struct process_options options = {
+        .command = &command, .no_input = true, .output_to_errors = true};
+    struct process_result result;
+    bool ok = process_run(&options, &result, error) && process_check_result(&result, name, error);
+    VEC_FREE(&command);
+    if (!ok)
+        return error_wrap(error, "%s has no image %s, and could not pull it", name, image);
+    return true;
 }
 
 bool engine_find_image(struct workspace *workspace, struct error *error)
 {
+    static const char format[] = "--format=" ANSWER "{{.Id}}";
     const char *image = workspace->settings.image;
-    str said, id;
-    for (bool may_pull = workspace->pulls;; may_pull = false) {
-        if (ASK(workspace, &said, error, "image", "inspect", ("--format=" ANSWER "{{.Id}}"), image))
-            break;
-        if (!says_no_such(said))
+    str output;
+    if (!inspect(workspace, "image", format, image, &output, error))
+        return false;
+    if (!output.length) {
+        if (!workspace->pulls)
+            return error_set(error, "%s has no image %s; run `kernkit start --pull` to download it",
+                             name_of(workspace), image);
+        if (!pull_image(workspace, error) ||
+            !inspect(workspace, "image", format, image, &output, error))
             return false;
-        if (!may_pull || !ASK(workspace, NULL, error, "pull", image))
-            return error_set(error, "%s has no image %s%s", name_of(workspace), image,
-                             may_pull ? ", and could not pull it"
-                                      : "; `kernkit start --pull` fetches it");
     }
-    if (!next_answer(&said, &id))
-        return error_set(error, "%s did not say which image %s is", name_of(workspace), image);
+    str id;
+    if (!next_answer(&output, &id))
+        return error_set(error, "%s did not report an ID for the image %s", name_of(workspace),
+                         image);
     str_cut_prefix(&id, "sha256:");
     workspace->image_id = arena_copy(workspace->arena, id);
     return true;
@@ -156,13 +170,12 @@ bool engine_find_containers(struct workspace *workspace, container_list *contain
     const char *filter = arena_printf(arena, "--filter=label=" STORED_LABEL_CHECKOUT "=%s",
                                       stored_checkout_id(workspace->project.root, arena));
     str ids, line, said;
-    if (!ASK(workspace, &ids, error, "ps", "--all", "--no-trunc", filter,
-             ("--format=" ANSWER "{{.ID}}")))
+    if (!RUN_CLIENT(workspace, &ids, error, "ps", "--all", "--no-trunc", filter,
+                    ("--format=" ANSWER "{{.ID}}")))
         return false;
     while (next_answer(&ids, &line)) {
         struct container container = {.id = arena_copy(arena, line)};
-        if (!ASK(workspace, &said, error, "container", "inspect", format, container.id) &&
-            !says_no_such(said))
+        if (!inspect(workspace, "container", format, container.id, &said, error))
             return false;
         if (engine_read_container(said, &container, arena))
             VEC_PUSH(containers, container);
@@ -170,10 +183,9 @@ bool engine_find_containers(struct workspace *workspace, container_list *contain
     return true;
 }
 
-const char *engine_logs(struct workspace *workspace, const char *id)
+bool engine_logs(struct workspace *workspace, const char *id, str *logs, struct error *error)
 {
-    struct error ignored;
-    str said;
-    ASK(workspace, &said, &ignored, "logs", "--tail=5", id);
-    return arena_copy(workspace->arena, str_take(str_trim(said), 1000));
+    bool ok = RUN_CLIENT(workspace, logs, error, "logs", "--tail=5", id);
+    *logs = str_take(str_trim(*logs), MAX_QUOTED_OUTPUT);
+    return ok;
 }

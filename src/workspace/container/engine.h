@@ -12,10 +12,11 @@ struct container {
 
 typedef VEC(struct container) container_list;
 
-// Runs the client with these words, or only plans to. On failure the error has what it said.
-bool engine_do(struct workspace *workspace, const string_list *words, struct error *error);
-bool engine_do_with(struct workspace *workspace, const char *verb, const char *option,
-                    const char *subject, struct error *error);
+// Runs the client with `args`, which end with null. The error quotes its output, and is
+// ERROR_ALREADY_EXISTS if a container's name is taken.
+bool engine_run(struct workspace *workspace, const char *const *args, struct error *error);
+#define ENGINE_RUN(workspace, error, ...)                                                          \
+    engine_run(workspace, (const char *const[]){__VA_ARGS__, NULL}, error)
 
 // Sets the workspace's `image_id`, after pulling the image if that was asked for.
 bool engine_find_image(struct workspace *workspace, struct error *error);
@@ -28,4 +29,4 @@ bool engine_find_containers(struct workspace *workspace, container_list *contain
 bool engine_read_container(str said, struct container *container, struct arena *arena);
 
 // The last of what a container has printed.
-const char *engine_logs(struct workspace *workspace, const char *id);
+bool engine_logs(struct workspace *workspace, const char *id, str *logs, struct error *error);

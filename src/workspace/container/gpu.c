@@ -79,28 +79,29 @@ void gpus_read_capabilities(str text, string_list *archs, struct arena *arena)
     }
 }
 
-static void detect_nvidia(string_list *archs, struct arena *arena)
+// Without a working nvidia-smi there are no architectures to add.
+static bool detect_nvidia(string_list *archs, struct arena *arena, struct error *error)
 {
     string_list command = {0};
-    struct buffer output = {0};
-    struct process_result result;
-    struct error ignored;
     ARGV_ADD(&command, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
-    process_run(&(struct process_options){.command = &command, .no_input = true, .output = &output},
-                &result, &ignored);
-    if (result.interrupted)
-        process_die_by_signal(result.interrupted);
-    gpus_read_capabilities(buffer_str(&output), archs, arena);
-    buffer_free(&output);
+    str output;
+    struct error failure;
+    bool ok = process_capture(&process_local_runner, &command, NULL, arena, &output, &failure);
     VEC_FREE(&command);
+    if (!ok && failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(error, failure.signal);
+    gpus_read_capabilities(output, archs, arena);
+    return true;
 }
 
-void gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena)
+bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena,
+                       struct error *error)
 {
     if (gpus->amd_nodes.count)
         detect_amd(archs, arena);
     if (gpus->has_nvidia)
-        detect_nvidia(archs, arena);
+        return detect_nvidia(archs, arena, error);
+    return true;
 }
 
 bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena, struct error *error)

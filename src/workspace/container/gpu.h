@@ -21,8 +21,10 @@ struct gpus {
 // Looks only at the device files, which is quick.
 struct gpus gpus_find(struct arena *arena);
 
-// Adds the architectures of the GPUs, such as gfx90a and sm_90, each once.
-void gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena);
+// Adds the architectures of the GPUs, such as gfx90a and sm_90, each once. Fails only if it is
+// interrupted.
+bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena,
+                       struct error *error);
 
 // Adds those in nvidia-smi's answer, which has a line such as "9.0" for each GPU.
 void gpus_read_capabilities(str text, string_list *archs, struct arena *arena);

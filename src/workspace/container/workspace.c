@@ -44,8 +44,7 @@ bool workspace_archs(const struct workspace *workspace, string_list *archs, stru
 {
     if (!names_no_arch(workspace->settings.gpu))
         return gpus_read_archs(workspace->settings.gpu, archs, workspace->arena, error);
-    gpus_detect_archs(&workspace->gpus, archs, workspace->arena);
-    return true;
+    return gpus_detect_archs(&workspace->gpus, archs, workspace->arena, error);
 }
 
 bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error)
@@ -137,22 +136,32 @@ bool workspace_run(struct workspace *workspace, const char *directory,
     return ok;
 }
 
-const char *workspace_ask(struct workspace *workspace, const char *const *words)
+static bool run_at_root(void *context, const struct process_options *options,
+                        struct process_result *result, struct error *error)
 {
+    struct workspace *workspace = context;
     if (workspace->is_dry)
-        return "";
+        return true;
+    return workspace_run(workspace, workspace->project.root, options, result, error);
+}
+
+struct runner workspace_query_runner(struct workspace *workspace)
+{
+    return (struct runner){run_at_root, workspace};
+}
+
+bool workspace_probe(struct workspace *workspace, const char *const *argv, const char **output,
+                     struct error *error)
+{
+    const struct runner runner = workspace_query_runner(workspace);
     string_list command = {0};
-    struct buffer output = {0};
-    struct process_result result;
-    struct error ignored;
-    argv_add(&command, words);
-    bool ok = workspace_run(
-        workspace, workspace->project.root,
-        &(struct process_options){.command = &command, .no_input = true, .output = &output},
-        &result, &ignored);
+    argv_add(&command, argv);
+    str printed;
+    struct error failure;
+    bool succeeded = process_capture(&runner, &command, NULL, workspace->arena, &printed, &failure);
     VEC_FREE(&command);
-    if (result.interrupted)
-        process_die_by_signal(result.interrupted);
-    const char *text = buffer_finish(&output, workspace->arena);
-    return ok && !result.status ? text : NULL;
+    *output = succeeded ? printed.data : NULL;
+    if (!succeeded && failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(error, failure.signal);
+    return true;
 }

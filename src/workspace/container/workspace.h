@@ -21,7 +21,6 @@ struct workspace {
     // Once a container has been sought
     const char *image_id;
     bool is_ready;
-    int interrupted; // the signal that ended a call to the engine, or 0
 };
 
 // `workspace` has its arena, progress and switches set. Call workspace_close in any case.
@@ -48,11 +47,16 @@ bool workspace_run(struct workspace *workspace, const char *directory,
                    const struct process_options *options, struct process_result *result,
                    struct error *error);
 
-// Runs a question of a few words, which end with null. Returns all that it printed, or null if it
-// failed. In a dry run every question succeeds, with no answer.
-const char *workspace_ask(struct workspace *workspace, const char *const *words);
-#define WORKSPACE_ASK(workspace, ...)                                                              \
-    workspace_ask(workspace, (const char *const[]){__VA_ARGS__, NULL})
+// For process_capture: runs at the project root. In a dry run every query succeeds with no output,
+// and is not recorded.
+struct runner workspace_query_runner(struct workspace *workspace);
+
+// Runs a query that may well fail, such as `ninja --version`. `argv` ends with null. `output` gets
+// what it printed, or null if it is missing or failed. Returns false only if it was interrupted.
+bool workspace_probe(struct workspace *workspace, const char *const *argv, const char **output,
+                     struct error *error);
+#define WORKSPACE_PROBE(workspace, output, error, ...)                                             \
+    workspace_probe(workspace, (const char *const[]){__VA_ARGS__, NULL}, output, error)
 
 // The status to end with: an interrupted command never looks like a success.
 static inline int workspace_status(const struct process_result *result)
