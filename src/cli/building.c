@@ -95,7 +95,7 @@ bool building_list(const struct building *building, const char *key, string_list
     struct buffer text = {0};
     VEC_EACH (name, names)
         buffer_printf(&text, "%s\n", utf8_printable(building->workspace.arena, str_from(*name)));
-    bool ok = building->workspace.is_dry ? true
+    bool ok = workspace_is_dry_run(&building->workspace) ? true
               : building->output.format == FORMAT_JSON
                   ? output_json(&building->output,
                                 json_pack("{si so}", "schema", 1, key, json_texts(names)), error)
@@ -122,7 +122,7 @@ static bool write_document(const struct building *building, const finding_list *
 bool building_report(const struct building *building, struct error *error)
 {
     const struct builder *builder = &building->builder;
-    if (building->workspace.is_dry)
+    if (workspace_is_dry_run(&building->workspace))
         return true;
     finding_list errors = building_errors(building);
     bool ok = true;

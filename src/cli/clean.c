@@ -11,7 +11,7 @@ static const struct command_option options[] = {
 static bool remove_container(struct workspace *workspace, string_list *removed, struct error *error)
 {
     return (workspace_is_native(workspace) && !container_adopt_engine(workspace)) ||
-           (container_remove(workspace, removed, error) &&
+           (workspace->runner->remove_containers(workspace, removed, error) &&
             container_forget(workspace, removed, error));
 }
 
@@ -19,15 +19,17 @@ static bool report(const struct building *building, const string_list *removed,
                    const string_list *kept, struct error *error)
 {
     if (building->output.format == FORMAT_JSON)
-        return output_json(
-            &building->output,
-            json_pack("{si so so so*}", "schema", 1, "removed", json_texts(removed), "kept",
-                      json_texts(kept), "commands",
-                      building->workspace.is_dry ? json_texts(&building->workspace.plan) : NULL),
-            error);
+        return output_json(&building->output,
+                           json_pack("{si so so so*}", "schema", 1, "removed", json_texts(removed),
+                                     "kept", json_texts(kept), "commands",
+                                     workspace_is_dry_run(&building->workspace)
+                                         ? json_texts(&building->workspace.plan)
+                                         : NULL),
+                           error);
     struct buffer text = {0};
     VEC_EACH (path, removed)
-        buffer_printf(&text, "%s %s\n", building->workspace.is_dry ? "Would remove" : "Removed",
+        buffer_printf(&text, "%s %s\n",
+                      workspace_is_dry_run(&building->workspace) ? "Would remove" : "Removed",
                       *path);
     VEC_EACH (path, kept)
         buffer_printf(&text, "Kept %s, which kernkit did not make\n", *path);

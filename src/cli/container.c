@@ -76,12 +76,12 @@ static bool stop(struct workspace *workspace, struct error *error)
     string_list names = {0};
     enum engine engine = workspace->settings.engine;
     bool ok = (workspace_is_native(workspace) && !container_adopt_engine(workspace)) ||
-              container_remove(workspace, &names, error);
+              workspace->runner->remove_containers(workspace, &names, error);
     workspace->settings.engine = engine;
     VEC_EACH (name, &names)
         if (ok)
             terminal_say("Removed the container %s", *name);
-    if (ok && !names.count && !workspace->is_dry)
+    if (ok && !names.count && !workspace_is_dry_run(workspace))
         terminal_say("There is no container to stop");
     VEC_FREE(&names);
     return ok;
@@ -97,7 +97,7 @@ static int run(struct context *context, const struct arguments *arguments,
               output_choose(&output, context, arguments, error) &&
               workspace_begin(&workspace, NULL, context, arguments, error) &&
               (!act || act(&workspace, error));
-    if (ok && !workspace.is_dry && (act != stop || output.format != FORMAT_TEXT))
+    if (ok && !workspace_is_dry_run(&workspace) && (act != stop || output.format != FORMAT_TEXT))
         ok = write_status(&workspace, &output, error);
     return workspace_end(&workspace, &output, ok ? EXIT_SUCCESS : EXIT_USAGE);
 }

@@ -70,7 +70,7 @@ static int execute(struct workspace *workspace, const struct arguments *argument
     bool ok =
         workspace_run(workspace, choose_directory(workspace, arguments), &process, &result, error);
     int status = workspace_status(&result);
-    if (ok && is_json && !workspace->is_dry)
+    if (ok && is_json && !workspace_is_dry_run(workspace))
         ok = output_json(output, transcript_json(&transcript, status), error);
     buffer_free(&transcript.end);
     if (result.interrupted == SIGINT && status == 128 + SIGINT)

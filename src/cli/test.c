@@ -86,7 +86,7 @@ static bool write_junit(const struct building *building, const result_list *resu
 
 static bool report(const struct building *building, const result_list *results, struct error *error)
 {
-    if (building->workspace.is_dry)
+    if (workspace_is_dry_run(&building->workspace))
         return true;
     if (building->output.format == FORMAT_JSON)
         return output_json(&building->output, results_json(building, results), error);
@@ -121,7 +121,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     }
     result_list results = {0};
     ok = ok && (builder->status || tester_run(builder, &wanted, &results, error));
-    if (junit && !building.workspace.is_dry && building.workspace.project.root)
+    if (junit && !workspace_is_dry_run(&building.workspace) && building.workspace.project.root)
         ok = write_junit(&building, &results, ok ? NULL : error->message, junit, error) && ok;
     ok = ok && report(&building, &results, error);
     VEC_FREE(&results);

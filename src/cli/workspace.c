@@ -60,7 +60,7 @@ bool workspace_begin(struct workspace *workspace, const char *root, struct conte
     *workspace = (struct workspace){
         .arena = arena,
         .progress = context->progress,
-        .is_dry = arguments_value(arguments, "dry-run"),
+        .runner = arguments_value(arguments, "dry-run") ? &dry_runner : &live_runner,
 
     };
     struct wishes wishes = read_wishes(arguments, arena);
@@ -83,7 +83,7 @@ int workspace_end(struct workspace *workspace, const struct output *output, int 
     bool ok = true;
     if (output->format != FORMAT_JSON)
         ok = output_text(&(struct output){.context = output->context}, &text, &trouble);
-    else if (workspace->is_dry && !status && !output->context->has_json)
+    else if (workspace_is_dry_run(workspace) && !status && !output->context->has_json)
         ok = output_json(
             &(struct output){output->context, FORMAT_JSON, NULL},
             json_pack("{si so}", "schema", 1, "commands", json_texts(&workspace->plan)), &trouble);

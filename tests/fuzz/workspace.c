@@ -122,7 +122,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     setenv("KERNKIT_SYSROOT", folder, true);
     setenv("HOME", folder, true);
 
-    struct workspace workspace = {.arena = &arena, .is_dry = true};
+    struct workspace workspace = {.arena = &arena, .runner = &dry_runner};
     check_devcontainer(root, &arena);
     struct wishes wishes = {0};
     if (size % 4 == 0)

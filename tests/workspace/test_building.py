@@ -254,7 +254,7 @@ def test_settings_of_the_file_reach_cmake_when_they_change(project):
 @pytest.mark.parametrize("engine", ["docker"], indirect=True)
 def test_another_toolchain_gets_another_cache(project):
     project.kernkit("configure", "--engine=native", "-DX=old")
-    assert "configuring it afresh" in project.kernkit("build", "other").stderr
+    assert "needs a fresh configuration" in project.kernkit("build", "other").stderr
     assert seen(project) == "its own||"
 
 
@@ -280,6 +280,24 @@ def test_a_dry_run_writes_nothing(project):
     lines = project.kernkit("test", "--dry-run", "--image=x").stdout.splitlines()
     assert lines[0].startswith("docker run") and lines[-1].endswith("ctest --output-on-failure")
     assert len(list(project.root.iterdir())) == 3 and not (project.outside / "state").exists()
+
+
+@only_native
+@pytest.mark.parametrize(
+    "command",
+    ["configure --clean", "build --gpu=gfx90a", "test --junit=r.xml", "clean --all", "start"],
+)
+def test_a_dry_run_changes_no_file(project, command):
+    def files():
+        paths = project.outside.rglob("*")
+        return {path: path.is_file() and path.stat().st_mtime_ns for path in paths}
+
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\n")
+    project.write("kernkit.toml", "[workspace]\nprivileged = true\n")
+    project.kernkit("configure")
+    before = files()
+    plan = project.kernkit(*command.split(), "--dry-run", "--image=x", "--allow").stdout
+    assert "docker " in plan and files() == before
 
 
 @only_native

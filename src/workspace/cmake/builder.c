@@ -25,12 +25,12 @@ static int lock_folder(const struct builder *builder, const char *step)
 {
     const struct workspace *workspace = builder->workspace;
     int fd = -1;
-    if (workspace->is_dry || strcmp(step, "test") == 0 || file_lock(builder->folder, false, &fd))
+    if (strcmp(step, "test") == 0 || workspace->runner->lock(builder->folder, false, &fd))
         return fd;
     progress_message(&workspace->progress,
                      arena_printf(workspace->arena, "Waiting for another kernkit to finish in %s",
                                   builder->folder));
-    file_lock(builder->folder, true, &fd);
+    workspace->runner->lock(builder->folder, true, &fd);
     return fd;
 }
 
@@ -133,8 +133,9 @@ void builder_finish(struct builder *builder)
     const char *root = workspace->project.root;
     struct error trouble;
     if (builder->did_work && builder->log.length &&
-        !(file_write_below(root, LOG_FOLDER "/" LOG_FILE, buffer_str(&builder->log), &trouble) &&
-          file_write_below(root, LOG_FOLDER "/.gitignore", STR("*\n"), &trouble)) &&
+        !(workspace->runner->write_file(root, LOG_FOLDER "/" LOG_FILE, buffer_str(&builder->log),
+                                        &trouble) &&
+          workspace->runner->write_file(root, LOG_FOLDER "/.gitignore", STR("*\n"), &trouble)) &&
         access(root, W_OK) == 0)
         progress_message(&workspace->progress,
                          arena_printf(workspace->arena, "warning: %s", trouble.message));
@@ -142,12 +143,13 @@ void builder_finish(struct builder *builder)
     VEC_FREE(&builder->definitions);
 }
 
-static bool remove_unless_busy(const char *folder, const char *locked, struct error *error)
+static bool remove_unless_busy(const struct workspace *workspace, const char *folder,
+                               const char *lock_path, struct error *error)
 {
     int lock = -1;
-    bool ok = (file_lock(locked, false, &lock) ||
-               error_set(error, "another kernkit is using %s; wait for it", folder)) &&
-              folder_remove(folder, error);
+    if (!workspace->runner->lock(lock_path, false, &lock))
+        return error_set(error, "another kernkit is using %s; wait for it to finish", folder);
+    bool ok = workspace->runner->remove(folder, error);
     if (lock >= 0)
         close(lock);
     return ok;
@@ -175,11 +177,9 @@ bool builder_clean(const struct builder *builder, const char *profile, string_li
         bool removes = candidates[i].is_ours && !path_is_within(root, path_resolve(arena, folder));
         if (file_exists(folder))
             VEC_PUSH(removes ? removed : kept, folder);
-        if (removes && !workspace->is_dry &&
-            !remove_unless_busy(folder, candidates[i].locked, error))
+        if (removes && !remove_unless_busy(workspace, folder, candidates[i].locked, error))
             return false;
     }
-    if (!workspace->is_dry)
-        rmdir(path_join(workspace->arena, workspace->project.root, ".kernkit"));
+    workspace->runner->remove_if_empty(path_join(arena, root, ".kernkit"));
     return true;
 }

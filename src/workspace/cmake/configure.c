@@ -113,8 +113,7 @@ static bool check_toolchain(const struct builder *builder, bool *afresh, struct 
     if (*afresh)
         progress_message(
             &workspace->progress,
-            arena_printf(workspace->arena, "%s; %s afresh", change,
-                         workspace->is_dry ? "it would be configured" : "configuring it"));
+            arena_printf(workspace->arena, "%s, so it needs a fresh configuration", change));
     return *afresh ||
            error_set(error, "%s; give another --build-dir, or run `kernkit configure --clean`",
                      change);
@@ -123,16 +122,15 @@ static bool check_toolchain(const struct builder *builder, bool *afresh, struct 
 static bool prepare_folder(const struct builder *builder, bool afresh, struct error *error)
 {
     bool is_new = !file_exists(builder->folder);
-    if (builder->workspace->is_dry)
-        return true;
+    const struct workspace_runner *runner = builder->workspace->runner;
     if (is_new &&
-        !(file_write_below(builder->folder, STORED_OWNER_FILE, owner_note(builder), error) &&
-          file_write_below(builder->folder, ".gitignore", STR("*\n"), error)))
+        !(runner->write_file(builder->folder, STORED_OWNER_FILE, owner_note(builder), error) &&
+          runner->write_file(builder->folder, ".gitignore", STR("*\n"), error)))
         return false;
-    if (afresh && !(folder_remove(in_folder(builder, "CMakeCache.txt"), error) &&
-                    folder_remove(in_folder(builder, "CMakeFiles"), error)))
+    if (afresh && !(runner->remove(in_folder(builder, "CMakeCache.txt"), error) &&
+                    runner->remove(in_folder(builder, "CMakeFiles"), error)))
         return false;
-    return targets_request(builder->folder, error);
+    return targets_request(builder, error);
 }
 
 // A preset has the say in what the first configuration otherwise gets by default.
@@ -177,8 +175,8 @@ static bool run_cmake(struct builder *builder, bool afresh, const string_list *s
     VEC_EACH (setting, settings)
         record = arena_printf(arena, "%s%s\n", record, *setting);
     record = arena_printf(arena, "%s%s", record, preset_line(builder));
-    return workspace->is_dry ||
-           file_write_below(builder->folder, STORED_SETTINGS_FILE, str_from(record), error);
+    return workspace->runner->write_file(builder->folder, STORED_SETTINGS_FILE, str_from(record),
+                                         error);
 }
 
 static bool is_current(const struct builder *builder, const string_list *settings)

@@ -7,10 +7,13 @@
 
 #define API ".cmake/api/v1"
 
-bool targets_request(const char *folder, struct error *error)
+bool targets_request(const struct builder *builder, struct error *error)
 {
-    return file_write_below(folder, API "/query/client-kernkit/codemodel-v2", STR(""), error) &&
-           file_write_below(folder, API "/query/client-kernkit/cache-v2", STR(""), error);
+    const struct workspace_runner *runner = builder->workspace->runner;
+    return runner->write_file(builder->folder, API "/query/client-kernkit/codemodel-v2", STR(""),
+                              error) &&
+           runner->write_file(builder->folder, API "/query/client-kernkit/cache-v2", STR(""),
+                              error);
 }
 
 static const char *reply_path(const struct builder *builder, const char *name)
@@ -122,8 +125,7 @@ bool targets_read(struct builder *builder, target_list *targets, struct error *e
         return true;
     const char *cache = path_join(builder->workspace->arena, builder->folder, "CMakeCache.txt");
     struct error ignored;
-    if (builder->workspace->is_dry || !file_exists(cache) ||
-        !targets_request(builder->folder, &ignored))
+    if (!file_exists(cache) || !targets_request(builder, &ignored))
         return true;
     return targets_refresh(builder, targets, error);
 }

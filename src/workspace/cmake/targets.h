@@ -11,7 +11,7 @@ struct target {
 typedef VEC(struct target) target_list;
 
 // Has the next configuration write them.
-bool targets_request(const char *folder, struct error *error);
+bool targets_request(const struct builder *builder, struct error *error);
 
 // The one to build and test if the generator has several, as Ninja Multi-Config does. Else null.
 const char *targets_configuration(const struct builder *builder);

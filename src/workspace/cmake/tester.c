@@ -111,15 +111,15 @@ static bool run_named(struct builder *builder, const struct test_options *option
     string_list names = {0};
     if (!tester_list(builder, NULL, &names, error))
         return false;
-    bool is_whole = argv_contains(&names, options->name), is_part = builder->workspace->is_dry,
-         ok = true;
+    bool is_whole = argv_contains(&names, options->name),
+         is_part = workspace_is_dry_run(builder->workspace), ok = true;
     VEC_EACH (name, &names)
         is_part |= strstr(*name, options->name) != NULL;
     if (program && (!is_whole || options->filter || options->arguments.count))
         ok = run_program(builder, options, program, results, error);
     else if (!is_part)
         ok = explain_unknown(builder, options->name, &names, targets, error);
-    else if (options->filter && !builder->workspace->is_dry)
+    else if (options->filter && !workspace_is_dry_run(builder->workspace))
         ok = error_set(
             error, "--filter with a name is for a test program, and '%s' is not the target of one",
             options->name);
@@ -157,7 +157,7 @@ bool tester_run(struct builder *builder, const struct test_options *options, res
     if (ok && !builder->status) {
         ok = options->name ? run_named(builder, options, &targets, program, results, error)
                            : run_ctest(builder, options, options->filter, results, error);
-        if (ok && !builder->status && !results->count && !builder->workspace->is_dry)
+        if (ok && !builder->status && !results->count && !workspace_is_dry_run(builder->workspace))
             ok = error_set(
                 error, "no test was run%s",
                 options->filter || options->label

@@ -43,9 +43,11 @@ static bool file_has(const char *path, const char *expected, struct arena *arena
     return file_read(path, arena, &content, &ignored) && str_is(content, expected);
 }
 
-bool consent_check(const struct settings *settings, const char *root, bool allows, bool remembers,
-                   struct arena *arena, struct error *error)
+bool consent_check(const struct workspace *workspace, struct error *error)
 {
+    const struct settings *settings = &workspace->settings;
+    struct arena *arena = workspace->arena;
+    const char *root = workspace->project.root;
     if (!settings->permissions.count)
         return true;
     const char *state = settings_state_folder(arena, error);
@@ -65,10 +67,11 @@ bool consent_check(const struct settings *settings, const char *root, bool allow
                              "%s/" PROJECT_SETTINGS_FILE
                              " asks for too many mounts and privileges to list for your consent",
                              root);
-        if (allows && remembers && !file_write_below(folder, name, str_from(content), error))
+        if (workspace->allows &&
+            !workspace->runner->write_file(folder, name, str_from(content), error))
             return false;
     }
-    if (allows || !*missing)
+    if (workspace->allows || !*missing)
         return true;
     return error_set(error,
                      "%s/" PROJECT_SETTINGS_FILE " asks to give its container:%s\n"

@@ -1,9 +1,9 @@
-// A project's file is anyone's, so what reaches beyond the project needs the user's word, once.
+// Anyone can write a project's kernkit.toml, so access beyond the project needs the user's consent,
+// once for each checkout. Each consent is a file, and deleting that file revokes it.
 #pragma once
 
-#include "workspace/container/settings.h"
+#include "workspace/container/workspace.h"
 
-// Fails, with a list, if any of the risks has not been allowed for this checkout. With `allows`
-// they all pass, and with `remembers` too they pass from now on.
-bool consent_check(const struct settings *settings, const char *root, bool allows, bool remembers,
-                   struct arena *arena, struct error *error);
+// Fails, with a list, if any permission in the settings has not been allowed. With --allow, it
+// stores a consent for each one instead.
+bool consent_check(const struct workspace *workspace, struct error *error);

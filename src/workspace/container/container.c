@@ -191,10 +191,7 @@ static bool create(struct workspace *workspace, const struct place *place,
 {
     string_list args = {0};
     recipe_command(workspace, place->shared, &args);
-    bool ok = run_container(workspace, &args, error);
-    if (workspace->is_dry)
-        return ok;
-    if (ok && await_greeting(workspace, place, greeting, error))
+    if (run_container(workspace, &args, error) && await_greeting(workspace, place, greeting, error))
         return true;
     if (error->kind == ERROR_ALREADY_EXISTS)
         return error_wrap(error,
@@ -309,26 +306,30 @@ static bool bring_up_alone(struct workspace *workspace, const struct place *plac
     return ok;
 }
 
-// With the container up, this costs one question to the engine: whether the image has changed.
+// With the container running, this costs one query to the engine: whether the image has changed.
 bool container_connect(struct workspace *workspace, int *socket, struct error *error)
 {
     struct place place;
-    struct greeting greeting = {.socket = -1};
-    bool ok = find_place(workspace, &place, error) &&
-              consent_check(&workspace->settings, workspace->project.root, workspace->allows,
-                            !workspace->is_dry, workspace->arena, error);
-    ok = ok &&
-         (workspace->is_dry ? workspace->is_ready || create(workspace, &place, &greeting, error)
-                            : workspace->image_id || engine_find_image(workspace, error));
-    if (ok && !workspace->is_dry) {
-        greeting = greet(&place, workspace->arena);
-        if (greeting.socket < 0 || *describe_changes(workspace, &place, greeting.setup)) {
-            hang_up(&greeting);
-            ok = bring_up_alone(workspace, &place, &greeting, error);
-        }
+    if (!find_place(workspace, &place, error) || !consent_check(workspace, error))
+        return false;
+    if (!workspace->image_id && !engine_find_image(workspace, error))
+        return false;
+    struct greeting greeting = greet(&place, workspace->arena);
+    if (greeting.socket < 0 || *describe_changes(workspace, &place, greeting.setup)) {
+        hang_up(&greeting);
+        if (!bring_up_alone(workspace, &place, &greeting, error))
+            return false;
     }
     *socket = greeting.socket;
-    return workspace->is_ready = ok;
+    return true;
+}
+
+const char *container_shared_folder(const struct workspace *workspace, struct error *error)
+{
+    struct place place;
+    if (!find_place(workspace, &place, error))
+        return NULL;
+    return place.shared;
 }
 
 bool container_inspect(struct workspace *workspace, struct container *found, string_list *changes,
@@ -353,8 +354,7 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
 bool container_remove(struct workspace *workspace, string_list *names, struct error *error)
 {
     container_list containers = {0};
-    if (workspace->is_dry)
-        return ENGINE_RUN(workspace, error, "rm", "--force", recipe_name(workspace));
+
     bool ok = engine_find_containers(workspace, &containers, error);
     VEC_EACH (container, &containers) {
         if (!ok ||
@@ -387,5 +387,5 @@ bool container_forget(struct workspace *workspace, string_list *removed, struct 
         return false;
     if (file_exists(place.folder))
         VEC_PUSH(removed, place.folder);
-    return workspace->is_dry || folder_remove(place.folder, error);
+    return workspace->runner->remove(place.folder, error);
 }

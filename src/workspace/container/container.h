@@ -7,8 +7,11 @@
 #include "workspace/container/engine.h"
 
 // Starts the container if need be, or replaces one that is no longer what the settings ask for.
-// `socket` then leads to a supervisor in it, and is the caller's. In a dry run it is -1.
+// `socket` then leads to a supervisor in it, and is the caller's.
 bool container_connect(struct workspace *workspace, int *socket, struct error *error);
+
+// The folder that is mounted inside, or null with the cause in `error`.
+const char *container_shared_folder(const struct workspace *workspace, struct error *error);
 
 // Finds the container without starting it. Its `id` is null if there is none.
 bool container_inspect(struct workspace *workspace, struct container *found, string_list *changes,

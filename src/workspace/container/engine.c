@@ -87,17 +87,10 @@ static bool next_answer(str *said, str *answer)
     return false;
 }
 
-bool engine_run(struct workspace *workspace, const char *const *args, struct error *error)
+bool engine_run(const struct workspace *workspace, const char *const *args, struct error *error)
 {
     str output;
-    if (!workspace->is_dry)
-        return run_client(workspace, args, &output, error);
-    string_list command = {0};
-    ARGV_ADD(&command, name_of(workspace));
-    argv_add(&command, args);
-    VEC_PUSH(&workspace->plan, argv_join(&command, workspace->arena));
-    VEC_FREE(&command);
-    return true;
+    return run_client(workspace, args, &output, error);
 }
 
 // The client shows its own progress and errors.

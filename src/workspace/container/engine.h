@@ -14,7 +14,7 @@ typedef VEC(struct container) container_list;
 
 // Runs the client with `args`, which end with null. The error quotes its output, and is
 // ERROR_ALREADY_EXISTS if a container's name is taken.
-bool engine_run(struct workspace *workspace, const char *const *args, struct error *error);
+bool engine_run(const struct workspace *workspace, const char *const *args, struct error *error);
 #define ENGINE_RUN(workspace, error, ...)                                                          \
     engine_run(workspace, (const char *const[]){__VA_ARGS__, NULL}, error)
 

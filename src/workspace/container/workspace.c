@@ -1,14 +1,7 @@
 #include "workspace/container/workspace.h"
 
-#include <unistd.h>
-
 #include "common/base/argv.h"
 #include "common/base/path.h"
-#include "common/exec/client.h"
-#include "common/exec/message.h"
-#include "common/exec/python.h"
-#include "workspace/container/container.h"
-#include "workspace/container/recipe.h"
 
 static bool names_no_arch(const char *gpu)
 {
@@ -63,86 +56,23 @@ bool workspace_prepare(struct workspace *workspace, struct error *error)
 {
     if (workspace_is_native(workspace) || workspace->is_ready)
         return true;
-    int socket = -1;
-    bool ok = container_connect(workspace, &socket, error);
-    if (socket >= 0)
-        close(socket);
-    return ok;
-}
-
-// What says how to print, and which GPUs to use, follows the user into the container.
-static void list_environment(const struct workspace *workspace,
-                             const struct process_options *options, string_list *environment)
-{
-    static const char *const passed[] = {"TERM",
-                                         "COLORTERM",
-                                         "NO_COLOR",
-                                         "HIP_VISIBLE_DEVICES",
-                                         "ROCR_VISIBLE_DEVICES",
-                                         "CUDA_VISIBLE_DEVICES",
-                                         PYTHON_UNBUFFERED};
-    for (size_t i = 0; !workspace_is_native(workspace) && i < COUNT_OF(passed); i++)
-        if (getenv(passed[i]))
-            VEC_PUSH(environment,
-                     arena_printf(workspace->arena, "%s=%s", passed[i], getenv(passed[i])));
-    argv_add_all(environment, &workspace->settings.environment);
-    if (options->environment)
-        argv_add_all(environment, options->environment);
-}
-
-// The command that would do the same through the engine's client.
-static void plan_command(struct workspace *workspace, const char *directory,
-                         const struct process_options *options)
-{
-    string_list words = {0};
-    bool is_native = workspace_is_native(workspace);
-    if (is_native)
-        ARGV_ADD(&words, "env", "-C", directory);
-    else
-        ARGV_ADD(&words, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory,
-                 "-e", ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
-    if (workspace->settings.engine == ENGINE_DOCKER)
-        ARGV_ADD(&words, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
-    for (size_t i = 0; i <= options->environment->count; i++) {
-        if (!i && !python_is_meant(options->command))
-            continue;
-        if (!is_native)
-            ARGV_ADD(&words, "-e");
-        ARGV_ADD(&words, i ? options->environment->items[i - 1] : PYTHON_UNBUFFERED "=1");
-    }
-    if (!is_native)
-        ARGV_ADD(&words, recipe_name(workspace));
-    argv_add_all(&words, options->command);
-    VEC_PUSH(&workspace->plan, argv_join(&words, workspace->arena));
-    VEC_FREE(&words);
+    workspace->is_ready = workspace->runner->start_container(workspace, error);
+    return workspace->is_ready;
 }
 
 bool workspace_run(struct workspace *workspace, const char *directory,
                    const struct process_options *options, struct process_result *result,
                    struct error *error)
 {
-    struct process_options full = *options;
-    string_list environment = {0};
-    int socket = -1;
     *result = (struct process_result){0};
-    list_environment(workspace, options, &environment);
-    full.environment = &environment;
-    bool ok = workspace_is_native(workspace) || container_connect(workspace, &socket, error);
-    if (ok && workspace->is_dry)
-        plan_command(workspace, directory, &full);
-    else if (ok)
-        ok = relay_run(socket, directory, &full, result, error);
-    VEC_FREE(&environment);
-    return ok;
+    return workspace->runner->run(workspace, directory, options, result, error);
 }
 
 static bool run_at_root(void *context, const struct process_options *options,
                         struct process_result *result, struct error *error)
 {
     struct workspace *workspace = context;
-    if (workspace->is_dry)
-        return true;
-    return workspace_run(workspace, workspace->project.root, options, result, error);
+    return workspace->runner->query(workspace, workspace->project.root, options, result, error);
 }
 
 struct runner workspace_query_runner(struct workspace *workspace)

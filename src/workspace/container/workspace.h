@@ -4,6 +4,7 @@
 #include "common/base/process.h"
 #include "common/base/progress.h"
 #include "workspace/container/gpu.h"
+#include "workspace/container/runner.h"
 #include "workspace/container/settings.h"
 
 struct workspace {
@@ -14,16 +15,15 @@ struct workspace {
     struct progress progress;
     bool allows, pulls;
 
-    // In a dry run nothing is run or written. The commands are only added to the plan.
-    bool is_dry;
-    string_list plan;
+    const struct workspace_runner *runner;
+    string_list plan; // the command lines of a dry run
 
     // Once a container has been sought
     const char *image_id;
     bool is_ready;
 };
 
-// `workspace` has its arena, progress and switches set. Call workspace_close in any case.
+// `workspace` has its arena, progress, runner and flags set. Call workspace_close in any case.
 bool workspace_open(struct workspace *workspace, const char *root, const struct wishes *wishes,
                     struct error *error);
 void workspace_close(struct workspace *workspace);
@@ -31,6 +31,12 @@ void workspace_close(struct workspace *workspace);
 static inline bool workspace_is_native(const struct workspace *workspace)
 {
     return workspace->settings.engine == ENGINE_NATIVE;
+}
+
+// For deciding what to report. Actions go through the runner, and need not ask.
+static inline bool workspace_is_dry_run(const struct workspace *workspace)
+{
+    return workspace->runner == &dry_runner;
 }
 
 // The architectures that the user named or, failing that, of the GPUs that are here. May be none.

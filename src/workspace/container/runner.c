@@ -1,0 +1,184 @@
+#include "workspace/container/runner.h"
+
+#include <unistd.h>
+
+#include "common/base/argv.h"
+#include "common/base/file.h"
+#include "common/exec/client.h"
+#include "common/exec/message.h"
+#include "common/exec/python.h"
+#include "workspace/container/consent.h"
+#include "workspace/container/container.h"
+#include "workspace/container/recipe.h"
+
+// The variables to add for a command. Later ones take precedence.
+static string_list list_environment(const struct workspace *workspace,
+                                    const struct process_options *options)
+{
+    // These choose how to print and which GPUs to use, so they follow the user into the container.
+    static const char *const forwarded[] = {"TERM",
+                                            "COLORTERM",
+                                            "NO_COLOR",
+                                            "HIP_VISIBLE_DEVICES",
+                                            "ROCR_VISIBLE_DEVICES",
+                                            "CUDA_VISIBLE_DEVICES",
+                                            PYTHON_UNBUFFERED};
+    string_list environment = {0};
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++) {
+        const char *value = getenv(forwarded[i]);
+        if (value && !workspace_is_native(workspace))
+            VEC_PUSH(&environment, arena_printf(workspace->arena, "%s=%s", forwarded[i], value));
+    }
+    argv_add_all(&environment, &workspace->settings.environment);
+    if (options->environment)
+        argv_add_all(&environment, options->environment);
+    return environment;
+}
+
+static bool run_command(struct workspace *workspace, const char *directory,
+                        const struct process_options *options, struct process_result *result,
+                        struct error *error)
+{
+    int socket = -1;
+    if (!workspace_is_native(workspace) && !container_connect(workspace, &socket, error))
+        return false;
+    string_list environment = list_environment(workspace, options);
+    struct process_options full = *options;
+    full.environment = &environment;
+    bool ok = relay_run(socket, directory, &full, result, error);
+    VEC_FREE(&environment);
+    return ok;
+}
+
+static bool start_container(struct workspace *workspace, struct error *error)
+{
+    int socket = -1;
+    if (!container_connect(workspace, &socket, error))
+        return false;
+    close(socket);
+    return true;
+}
+
+const struct workspace_runner live_runner = {
+    .run = run_command,
+    .query = run_command,
+    .start_container = start_container,
+    .remove_containers = container_remove,
+    .write_file = file_write_below,
+    .remove = folder_remove,
+    .remove_if_empty = rmdir,
+    .lock = file_lock,
+};
+
+// Frees `command`.
+static void record(struct workspace *workspace, string_list *command)
+{
+    VEC_PUSH(&workspace->plan, argv_join(command, workspace->arena));
+    VEC_FREE(command);
+}
+
+// The command line that does through the engine's client what kernkit does through the socket.
+static void add_engine_exec(const struct workspace *workspace, const char *directory,
+                            const string_list *environment, string_list *command)
+{
+    ARGV_ADD(command, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory, "-e",
+             ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
+    if (workspace->settings.engine == ENGINE_DOCKER)
+        ARGV_ADD(command, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
+    VEC_EACH (variable, environment)
+        ARGV_ADD(command, "-e", *variable);
+    ARGV_ADD(command, recipe_name(workspace));
+}
+
+static bool record_command(struct workspace *workspace, const char *directory,
+                           const struct process_options *options, struct process_result *result,
+                           struct error *error)
+{
+    (void)result;
+    if (!workspace_prepare(workspace, error))
+        return false;
+    string_list environment = {0};
+    if (python_is_meant(options->command))
+        ARGV_ADD(&environment, PYTHON_UNBUFFERED "=1");
+    string_list added = list_environment(workspace, options);
+    argv_add_all(&environment, &added);
+    VEC_FREE(&added);
+
+    string_list command = {0};
+    if (workspace_is_native(workspace)) {
+        ARGV_ADD(&command, "env", "-C", directory);
+        argv_add_all(&command, &environment);
+    } else {
+        add_engine_exec(workspace, directory, &environment, &command);
+    }
+    argv_add_all(&command, options->command);
+    record(workspace, &command);
+    VEC_FREE(&environment);
+    return true;
+}
+
+static bool record_start(struct workspace *workspace, struct error *error)
+{
+    const char *shared = container_shared_folder(workspace, error);
+    if (!shared || !consent_check(workspace, error) || !recipe_check(workspace, error))
+        return false;
+    string_list command = {0};
+    ARGV_ADD(&command, engine_names[workspace->settings.engine]);
+    recipe_command(workspace, shared, &command);
+    record(workspace, &command);
+    return true;
+}
+
+static bool record_removal(struct workspace *workspace, string_list *names, struct error *error)
+{
+    (void)names, (void)error;
+    string_list command = {0};
+    ARGV_ADD(&command, engine_names[workspace->settings.engine], "rm", "--force",
+             recipe_name(workspace));
+    record(workspace, &command);
+    return true;
+}
+
+static bool skip_query(struct workspace *workspace, const char *directory,
+                       const struct process_options *options, struct process_result *result,
+                       struct error *error)
+{
+    (void)workspace, (void)directory, (void)options, (void)result, (void)error;
+    return true;
+}
+
+static bool skip_write(const char *folder, const char *name, str content, struct error *error)
+{
+    (void)folder, (void)name, (void)content, (void)error;
+    return true;
+}
+
+static bool skip_remove(const char *path, struct error *error)
+{
+    (void)path, (void)error;
+    return true;
+}
+
+static int skip_remove_if_empty(const char *path)
+{
+    (void)path;
+    return 0;
+}
+
+static bool skip_lock(const char *path, bool waits, int *fd)
+{
+    (void)path, (void)waits;
+    *fd = -1;
+    return true;
+}
+
+const struct workspace_runner dry_runner = {
+    .run = record_command,
+    .query = skip_query,
+    .start_container = record_start,
+    .remove_containers = record_removal,
+    .write_file = skip_write,
+    .remove = skip_remove,
+    .remove_if_empty = skip_remove_if_empty,
+    .lock = skip_lock,
+};
