@@ -1,5 +1,5 @@
-// The reader and the two rewriters of LLVM's IR, on any text. The second pass gets what the first
-// made, as if the optimiser changed nothing, or else the text itself.
+// The reader and the two rewriters of LLVM's IR, on any text. The second pass gets the output of
+// the first, as if the optimiser changed nothing, or the input itself if the first rejects it.
 #include "graph_run/lower/lower.h"
 #include "common/base/hash.h"
 #include "fuzz.h"
@@ -32,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                     .attributes = ""};
     struct buffer out = {0};
     struct error error;
-    finish(lower_retarget(text, &options, &out, &error) ? buffer_str(&out) : text, &options);
+    if (lower_retarget(text, &options, &out, &error))
+        text = buffer_str(&out);
+    finish(text, &options);
     buffer_free(&out);
     map_free(&symbols);
     return 0;

@@ -1,38 +1,38 @@
-// What kernkit and hiprt, its HIP runtime for the CPU, agree on. docs/graph-internals.md explains
-// it.
+// The interface between kernkit, the programs that it compiles, and hiprt, its HIP runtime for the
+// CPU. docs/dev/graph-internals.md gives an overview.
 #pragma once
 
 #include <stdint.h>
 
-// Settings, as variables of the program's environment.
+// Environment variables that the runtime reads.
 #define HIPRT_DEVICES_VARIABLE "KERNKIT_DEVICES"
 #define HIPRT_THREADS_VARIABLE "KERNKIT_THREADS"
 #define HIPRT_CHECK_VARIABLE "KERNKIT_GRAPH_CHECK"     // "1" turns the checks on
-#define HIPRT_GPU_VARIABLE "KERNKIT_GRAPH_GPU"         // what the kernels must be compiled for
-#define HIPRT_JOURNAL_VARIABLE "KERNKIT_GRAPH_JOURNAL" // a folder that gets a file per process
+#define HIPRT_GPU_VARIABLE "KERNKIT_GRAPH_GPU"         // the GPU that kernels must target
+#define HIPRT_JOURNAL_VARIABLE "KERNKIT_GRAPH_JOURNAL" // a folder, with a file per process
 
 #define HIPRT_DEFAULT_GPU "gfx90a"
 
-// The host's half of an object holds this and a module's id where its GPU code would be.
+// In place of GPU code, the host half of an object holds this prefix and the module's id.
 #define HIPRT_MODULE_PREFIX "kernkit-module-"
 
-// In a journal's text, these enclose the number of a site and a mangled name.
+// In a finding's text, these marks enclose a site's id and a mangled name.
 #define HIPRT_SITE_MARK "\001"
 #define HIPRT_NAME_MARK "\002"
-// After the number, this asks for the line that called the site's function too.
+// After a site's id, this asks for the line that called the site's function as well.
 #define HIPRT_CALLER_MARK "+"
 
 enum {
-    HIPRT_ABI = 1, // of all that follows
+    HIPRT_ABI = 1, // the version of the layouts below
     HIPRT_MAX_DEVICES = 64,
     HIPRT_MAX_THREADS = 256,
-    HIPRT_SHARED_BYTES = 160 * 1024, // room for a block's static part, and again for its dynamic
+    HIPRT_SHARED_BYTES = 160 * 1024, // each for a block's static and dynamic part
     HIPRT_INLINE_WINDOWS = 1024,
-    HIPRT_WIDEST_INLINE_ACCESS = 256, // no window is narrower than its access
-    HIPRT_VARIABLE_GAP = 256,         // unused bytes after a device variable
+    HIPRT_MAX_INLINE_ACCESS = 256, // larger accesses always call the runtime
+    HIPRT_VARIABLE_GAP = 256,      // unused bytes after a device variable
 };
 
-// Places of the x coordinates in a lane's indexes. y and z follow each.
+// Offsets of the x coordinates in hiprt_lane.index. y and z follow each.
 enum {
     HIPRT_THREAD_INDEX = 0,
     HIPRT_BLOCK_INDEX = 3,
@@ -46,20 +46,20 @@ struct hiprt_lane {
     uint32_t index[HIPRT_INDEX_COUNT];
 };
 
-// Bits. A plain read has none.
+// Flags that describe a memory access. A plain read has none.
 enum hiprt_access {
     HIPRT_WRITE = 1,
     HIPRT_ATOMIC = 2,
 };
 
-// What one load or store of a kernel may touch without asking the runtime: bytes from `low` up to
-// `high`, or those that start at `high` if that is not past `last`. It then moves `high` to their
-// end.
+// The bytes that one load or store instruction may access without calling the runtime: [low, high).
+// An access that starts exactly at `high` is allowed too if `high` <= `last`, and then extends the
+// window by its size.
 struct hiprt_window {
     uintptr_t low, high, last;
 };
 
-// Runs all threads of a block, or the one that `lane` names if the kernel uses fibers.
+// Runs all threads of a block, or only the thread in `lane` if the kernel uses fibers.
 typedef void hiprt_entry(const void *arguments, struct hiprt_lane *lane,
                          struct hiprt_window *windows);
 
@@ -71,14 +71,14 @@ struct hiprt_kernel {
     const char *name;
     hiprt_entry *fast, *checked;
     const struct hiprt_parameter *parameters;
-    uint32_t parameter_count, argument_bytes, shared_bytes, most_threads, uses_fibers;
+    uint32_t parameter_count, argument_bytes, shared_bytes, max_threads, uses_fibers;
 };
 
 struct hiprt_variable {
     const char *name;
     void *address;
     uint64_t size;
-    uint32_t is_constant; // the compiler's own, which the host cannot name
+    uint32_t is_constant; // compiler-generated, so the host cannot name it
 };
 
 // The device code of one translation unit.

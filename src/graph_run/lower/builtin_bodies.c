@@ -1,8 +1,8 @@
-// Builtins that are written in IR: those that the optimiser should see through, those that touch
-// memory which the checks should see, and those whose types C cannot pass.
+// Builtins that are implemented in IR: those that the optimiser should see through, those whose
+// memory accesses the checks should see, and those whose types C cannot pass.
 //
-// Parameters are %a, %b and so on. $R is the type of the result, $S its size, and $A the type of
-// %a. A semicolon ends a line, and a line may be a declaration.
+// Parameters are named %a, %b and so on. $R is the result type, $S its size, and $A the type of %a.
+// A semicolon ends a line, and a line may be a declaration.
 #include "graph_run/lower/builtins.h"
 
 #define INDEX(first) "%i = add i32 %a, " #first "; %n = call i32 @hiprt_lane_index(i32 %i);"
@@ -65,7 +65,7 @@
 #define FENCE "fence acq_rel; ret void"
 #define NOTHING "ret void"
 
-// A name that ends with a dot stands for all of an intrinsic's types.
+// A name that ends with a dot matches all overloads of an intrinsic.
 static const struct {
     const char *name, *body;
 } bodies[] = {
@@ -126,9 +126,10 @@ static const struct {
 
 const char *builtin_body(str name)
 {
-    for (size_t i = 0; i < COUNT_OF(bodies); i++)
-        if (str_ends(str_from(bodies[i].name), ".") ? str_starts(name, bodies[i].name)
-                                                    : str_is(name, bodies[i].name))
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        bool is_prefix = str_ends(str_from(bodies[i].name), ".");
+        if (str_is(name, bodies[i].name) || (is_prefix && str_starts(name, bodies[i].name)))
             return bodies[i].body;
+    }
     return NULL;
 }

@@ -1,8 +1,9 @@
-// The threads of a wavefront run one after another here, and stop at each operation that involves
-// the others. When they stop at different places, those that are earliest in the source go on
-// first, so that they catch up as a GPU's would. For that the runtime has to know each thread's
-// place: the calls that it is inside, each by its position in the caller. And a thread must not
-// start a loop's next turn while others are still in this one, so a loop ends with a meeting.
+// Reconvergence. The threads of a wavefront run one after another here, and stop at each operation
+// that involves the others. When they stop at different positions, those earliest in the source
+// resume first, so that they catch up as they would on a GPU. The runtime therefore has to know
+// each thread's position: the calls that it is inside, each by its line in the caller. A thread
+// must also not start a loop's next iteration while others are still in the current one, so each
+// iteration ends with a synchronization point.
 #pragma once
 
 #include "graph_run/lower/ir_module.h"
@@ -12,14 +13,16 @@
     "declare void @hiprt_wave_leave()\n"                                                           \
     "declare void @hiprt_wave_meet(i32)\n"
 
-// Marks of symbols.
+// Flags for ir_symbol.marks.
 enum {
-    CONVERGE_COLLECTIVE = 1, // it involves other threads, or calls what does
-    CONVERGE_LOCKSTEP = 2,   // its fences may rely on the wavefront moving as one
+    CONVERGE_COLLECTIVE = 1, // involves other threads, directly or through a call
+    CONVERGE_LOCKSTEP = 2,   // its fences may rely on lockstep execution
 };
 
+// Whether the function has a volatile access or a fence at which the wavefront must synchronize.
 bool converge_has_ordered_access(const struct ir_symbol *function);
 
-// Adds those calls to an unoptimised function, whose blocks are still in the order of the source.
+// Inserts the runtime calls that track positions and synchronize. The function must be unoptimised,
+// so that its basic blocks are still in source order.
 void converge_function(const struct ir_module *module, struct ir_symbol *function,
                        struct arena *arena);

@@ -6,32 +6,43 @@
 #include "graph_run/abi/hiprt_protocol.h"
 #include "graph_run/lower/guard.h"
 
-struct parameter {
-    str type;
-    uint64_t offset, size;
-    bool is_reference; // an aggregate, which the kernel reads where it lies
+enum {
+    DEFAULT_MAX_THREADS = 1024, // per block, for a kernel without launch bounds
 };
 
-typedef VEC(struct parameter) parameter_list;
+struct kernel_parameter {
+    str type;
+    uint64_t offset, size;
+    bool is_reference; // an aggregate, which the kernel reads in place
+};
 
-// Returns the size of them all.
-static uint64_t lay_out(const struct ir_module *module, str text, parameter_list *parameters)
+typedef VEC(struct kernel_parameter) parameter_list;
+
+// Computes the offsets of a kernel's parameters, and returns their total size.
+static uint64_t lay_out_parameters(const struct ir_module *module, str text,
+                                   parameter_list *parameters)
 {
     uint64_t end = 0;
     while (text.length) {
-        str rest = ir_take_operand(&text), type = ir_take_type(&rest);
+        str rest = ir_take_operand(&text);
+        str type = ir_take_type(&rest);
         str referred = str_drop(rest, ir_find(rest, "byref("));
         bool is_reference = str_cut_prefix(&referred, "byref(");
-        struct ir_layout layout =
-            ir_layout_of(module, is_reference ? ir_take_type(&referred) : type);
-        end = ir_align(end, is_reference ? ir_alignment(rest, layout.alignment) : layout.alignment);
-        VEC_PUSH(parameters, (struct parameter){type, end, layout.size, is_reference});
+        struct ir_layout layout;
+        if (is_reference) {
+            layout = ir_layout_of(module, ir_take_type(&referred));
+            layout.alignment = ir_alignment(rest, layout.alignment);
+        } else {
+            layout = ir_layout_of(module, type);
+        }
+        end = ir_align(end, layout.alignment);
+        VEC_PUSH(parameters, (struct kernel_parameter){type, end, layout.size, is_reference});
         end += layout.size;
     }
     return end;
 }
 
-static void put_added(const char *x_tag, struct buffer *out)
+static void put_added_parameters(const char *x_tag, struct buffer *out)
 {
     buffer_printf(out, "ptr %%hiprt.windows, i32 %%hiprt.i%s", x_tag);
     for (int i = 1; i < HIPRT_INDEX_COUNT; i++)
@@ -40,13 +51,13 @@ static void put_added(const char *x_tag, struct buffer *out)
 
 void entry_put_added_parameters(struct buffer *out)
 {
-    put_added("0", out);
+    put_added_parameters("0", out);
 }
 
 static void put_loads(const parameter_list *parameters, int first_index, struct buffer *out)
 {
     for (size_t i = 0; i < parameters->count; i++) {
-        const struct parameter *parameter = &parameters->items[i];
+        const struct kernel_parameter *parameter = &parameters->items[i];
         buffer_printf(out, "  %%%s%zu = getelementptr i8, ptr %%arguments, i64 %" PRIu64 "\n",
                       parameter->is_reference ? "a" : "at", i, parameter->offset);
         if (!parameter->is_reference)
@@ -60,7 +71,7 @@ static void put_loads(const parameter_list *parameters, int first_index, struct 
     }
 }
 
-// The blocks of a loop over one axis are named for `tag`. Its index is %hiprt.iTAG.
+// Opens a loop over one axis. Its basic blocks are named after `tag`, and its index is %hiprt.iTAG.
 static void put_loop_start(const char *tag, struct buffer *out)
 {
     buffer_printf(out,
@@ -78,30 +89,31 @@ static void put_loop_end(const char *tag, int axis, struct buffer *out)
                   tag, tag, tag, tag, tag, tag, HIPRT_BLOCK_SIZE + axis, tag, tag, tag, tag);
 }
 
-struct entry {
+struct entry_variant {
     const struct entry_kernel *kernel;
     const parameter_list *parameters;
-    size_t description; // the number of its metadata, or 0
-    const char *twin;   // what the name of its kernel starts with
+    size_t subprogram;  // the number of its DISubprogram, or 0
+    const char *prefix; // ENTRY_FAST, or "" for the checked variant
 };
 
-// Calls the kernel's twin for the thread whose x is %hiprt.iTAG. `start` ends with the result's
-// type.
-static void put_call(const struct entry *entry, const char *start, const char *twin,
+// Calls a variant of the kernel for the thread whose x index is %hiprt.iTAG. `start` is the
+// instruction up to and including the result type.
+static void put_call(const struct entry_variant *entry, const char *start, const char *prefix,
                      const char *tag, struct buffer *out)
 {
-    buffer_printf(out, "  %s @\"%s%.*s\"(", start, twin,
+    buffer_printf(out, "  %s @\"%s%.*s\"(", start, prefix,
                   STR_ARG(ir_bare_name(entry->kernel->symbol->name)));
     for (size_t i = 0; i < entry->parameters->count; i++)
         buffer_printf(out, "%.*s %%a%zu, ", STR_ARG(entry->parameters->items[i].type), i);
-    put_added(tag, out);
+    put_added_parameters(tag, out);
     buffer_putc(out, ')');
-    if (entry->description)
-        buffer_printf(out, ", !dbg !DILocation(line: 0, scope: !%zu)", entry->description);
+    if (entry->subprogram)
+        buffer_printf(out, ", !dbg !DILocation(line: 0, scope: !%zu)", entry->subprogram);
     buffer_putc(out, '\n');
 }
 
-static void put_guarded_row(const struct entry *entry, struct buffer *out)
+// Tests the guard for a whole row of threads, and runs the variant without it if all pass.
+static void put_guarded_row(const struct entry_variant *entry, struct buffer *out)
 {
     put_loop_start("test", out);
     buffer_puts(out, "  %so.far = phi i32 [1, %beforetest], [%all, %endtest]\n");
@@ -111,30 +123,30 @@ static void put_guarded_row(const struct entry *entry, struct buffer *out)
     buffer_puts(out, "  %is.open = icmp ne i32 %all, 0\n"
                      "  br i1 %is.open, label %open, label %mixed\nopen:\n");
     put_loop_start("open", out);
-    put_call(entry, "call void", ENTRY_FAST GUARD_OPEN, "open", out);
+    put_call(entry, "call void", ENTRY_FAST GUARD_PASSED, "open", out);
     put_loop_end("open", 0, out);
     buffer_puts(out, "  br label %after0\nmixed:\n");
 }
 
-static void put_loops(const struct entry *entry, struct buffer *out)
+static void put_loops(const struct entry_variant *entry, struct buffer *out)
 {
     static const char *const tags[] = {"0", "1", "2"};
     for (int axis = 2; axis >= 0; axis--) {
-        if (!axis && *entry->twin && entry->kernel->has_guard)
+        if (!axis && *entry->prefix && entry->kernel->has_guard)
             put_guarded_row(entry, out);
         put_loop_start(tags[axis], out);
-        // A finding names the thread.
-        if (entry->kernel->uses_lane || !*entry->twin)
+        // The checked variant stores the index too, because a finding names the thread.
+        if (entry->kernel->uses_lane || !*entry->prefix)
             buffer_printf(out, "  store i32 %%hiprt.i%d, ptr %%place%d\n", axis, axis);
     }
-    put_call(entry, "call void", entry->twin, "0", out);
+    put_call(entry, "call void", entry->prefix, "0", out);
     for (int axis = 0; axis < 3; axis++)
         put_loop_end(tags[axis], axis, out);
 }
 
-// A kernel's source lines survive inlining only if its entry is described too. Returns the number
-// of that description, or 0 if the module has no lines.
-static size_t describe_entry(const struct ir_module *module, const struct ir_symbol *kernel,
+// A kernel's source lines survive inlining only if its entry has debug information too. Returns the
+// number of that DISubprogram, or 0 if the module has no line tables.
+static size_t put_subprogram(const struct ir_module *module, const struct ir_symbol *kernel,
                              struct buffer *out)
 {
     size_t number = module->metadata.count + (size_t)(kernel - module->symbols.items);
@@ -152,25 +164,25 @@ static size_t describe_entry(const struct ir_module *module, const struct ir_sym
     return 0;
 }
 
-static void put_entry(const struct entry *entry, const char *attributes, struct buffer *out)
+static void put_entry(const struct entry_variant *entry, const char *attributes, struct buffer *out)
 {
     bool uses_fibers = entry->kernel->uses_fibers;
     buffer_printf(out,
                   "define internal void @\"entry.%s%.*s\"(ptr noalias %%arguments, ptr %%lane, "
                   "ptr %%hiprt.windows) nounwind %s",
-                  entry->twin, STR_ARG(ir_bare_name(entry->kernel->symbol->name)), attributes);
-    if (entry->description)
-        buffer_printf(out, " !dbg !%zu", entry->description);
+                  entry->prefix, STR_ARG(ir_bare_name(entry->kernel->symbol->name)), attributes);
+    if (entry->subprogram)
+        buffer_printf(out, " !dbg !%zu", entry->subprogram);
     buffer_puts(out, " {\n");
     put_loads(entry->parameters, uses_fibers ? HIPRT_THREAD_INDEX : HIPRT_BLOCK_INDEX, out);
     if (uses_fibers)
-        put_call(entry, "call void", entry->twin, "0", out);
+        put_call(entry, "call void", entry->prefix, "0", out);
     else
         put_loops(entry, out);
     buffer_puts(out, "  ret void\n}\n");
 }
 
-// Defines the name that the host knows a symbol by, and starts its row with it.
+// Defines a string with the symbol's name as the host knows it, and starts the symbol's table row.
 static void start_row(const struct ir_module *module, const struct ir_symbol *symbol,
                       const char *row_type, struct buffer *rows, struct buffer *out)
 {
@@ -179,17 +191,19 @@ static void start_row(const struct ir_module *module, const struct ir_symbol *sy
     str_next(&name, '.');
     snprintf(label, sizeof label, "@hiprt.name%td", symbol - module->symbols.items);
     ir_put_string(out, label, name);
-    buffer_printf(rows, "%s%s {ptr %s, ", rows->length ? ",\n" : "", row_type, label);
+    if (rows->length)
+        buffer_puts(rows, ",\n");
+    buffer_printf(rows, "%s {ptr %s, ", row_type, label);
 }
 
-static int64_t most_threads(const struct ir_module *module, const struct ir_symbol *kernel)
+static int64_t max_threads(const struct ir_module *module, const struct ir_symbol *kernel)
 {
-    str text = ir_attribute(module, kernel, LOWER_MOST_THREADS);
+    str text = ir_attribute(module, kernel, LOWER_MAX_THREADS);
     int64_t count = 0;
-    return str_cut_prefix(&text, LOWER_MOST_THREADS "\"") &&
-                   str_to_count(str_next(&text, '"'), &count)
-               ? count
-               : 1024;
+    if (!str_cut_prefix(&text, LOWER_MAX_THREADS "\"") ||
+        !str_to_count(str_next(&text, '"'), &count))
+        return DEFAULT_MAX_THREADS;
+    return count;
 }
 
 static void put_kernel(const struct ir_module *module, const struct entry_kernel *kernel,
@@ -197,10 +211,12 @@ static void put_kernel(const struct ir_module *module, const struct entry_kernel
 {
     parameter_list parameters = {0};
     str name = ir_bare_name(kernel->symbol->name);
-    uint64_t size = lay_out(module, kernel->symbol->inside, &parameters);
-    put_entry(&(struct entry){kernel, &parameters, 0, ENTRY_FAST}, attributes, out);
-    put_entry(&(struct entry){kernel, &parameters, describe_entry(module, kernel->symbol, out), ""},
-              attributes, out);
+    uint64_t size = lay_out_parameters(module, kernel->symbol->contents, &parameters);
+    struct entry_variant fast = {kernel, &parameters, 0, ENTRY_FAST};
+    put_entry(&fast, attributes, out);
+    size_t subprogram = put_subprogram(module, kernel->symbol, out);
+    struct entry_variant checked = {kernel, &parameters, subprogram, ""};
+    put_entry(&checked, attributes, out);
     buffer_printf(out, "@\"parameters.%.*s\" = private constant [%zu x {i32, i32}] [",
                   STR_ARG(name), parameters.count);
     VEC_EACH (parameter, &parameters)
@@ -214,17 +230,18 @@ static void put_kernel(const struct ir_module *module, const struct entry_kernel
                   "ptr @\"parameters.%.*s\", i32 %zu, i32 %" PRIu64 ", i32 %" PRIu64
                   ", i32 %" PRId64 ", i32 %d}",
                   STR_ARG(name), STR_ARG(name), STR_ARG(name), parameters.count, size,
-                  kernel->shared_bytes, most_threads(module, kernel->symbol), kernel->uses_fibers);
+                  kernel->shared_bytes, max_threads(module, kernel->symbol), kernel->uses_fibers);
     VEC_FREE(&parameters);
 }
 
-// Returns how many there are.
+// Writes the table of variables, and returns its length.
 static size_t put_variables(const struct ir_module *module, struct buffer *out)
 {
     struct buffer rows = {0};
     size_t count = 0;
     VEC_EACH (symbol, &module->symbols) {
-        if (symbol->kind != IR_VARIABLE || !symbol->inside.length || ir_is_named(symbol, "llvm."))
+        if (symbol->kind != IR_VARIABLE || !symbol->contents.length ||
+            ir_name_starts(symbol, "llvm."))
             continue;
         start_row(module, symbol, "%hiprt.variable", &rows, out);
         buffer_printf(&rows, "ptr %.*s, i64 %" PRIu64 ", i32 %d}", STR_ARG(symbol->name),
@@ -251,7 +268,7 @@ void entry_put_all(const struct ir_module *module, const entry_kernel_list *kern
     size_t variable_count = put_variables(module, out);
     ir_put_string(out, "@hiprt.id", str_from(options->id));
     ir_put_string(out, "@hiprt.gpu", str_from(options->gpu));
-    // The priority puts this before the host's own registration, which looks for the module.
+    // Priority 101 runs this constructor before the host's registration, which looks the module up.
     buffer_printf(
         out,
         "@hiprt.module = private constant {i32, i32, i32, i32, i32, ptr, ptr, ptr, ptr} {i32 %d, "

@@ -1,5 +1,5 @@
-// What the runtime calls and reads: the entries of each kernel, and the table of the module.
-// base/hiprt_protocol.h has the same in C.
+// Generates what the runtime calls and reads: each kernel's entry points, and the module's table.
+// abi/hiprt_protocol.h declares the same layouts in C.
 #pragma once
 
 #include "graph_run/lower/ir_module.h"
@@ -10,12 +10,12 @@ struct entry_kernel {
     uint64_t shared_bytes;
     bool uses_fibers;
     bool has_guard; // see guard.h
-    bool uses_lane; // something that it calls reads the thread's indexes from the lane
+    bool uses_lane; // it calls code that reads the thread's indexes from the lane
 };
 
 typedef VEC(struct entry_kernel) entry_kernel_list;
 
-// The name of a function's twin without checks is its own after this.
+// The prefix of a function's unchecked variant.
 #define ENTRY_FAST "fast."
 
 // Appends the parameters that each kernel gets after its own: %hiprt.windows, and the lane's

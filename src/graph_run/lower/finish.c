@@ -1,5 +1,5 @@
-// The second pass. Each function comes out twice: with checks under its own name, which is the one
-// that function pointers and other units reach, and without them for the fast entries.
+// The second pass. Each function is written twice. The checked variant keeps its name, so function
+// pointers and other units reach that one. The unchecked variant is for the fast entries.
 #include <inttypes.h>
 
 #include "graph_run/abi/hiprt_protocol.h"
@@ -8,8 +8,8 @@
 #include "graph_run/lower/instrument.h"
 
 enum {
-    MARK_FIBERS = 1,
-    MARK_LANE = 2,
+    MARK_FIBERS = 1, // its threads may wait for each other
+    MARK_LANE = 2,   // it needs to know the calling thread
     MARK_KERNEL = 4,
     MARK_EXPORTED = 8, // another unit may reach it
 };
@@ -35,26 +35,27 @@ static bool has_guard(const struct ir_symbol *symbol)
 }
 
 // The indexes become parameters, so that the loop over a block's threads can be vectorised.
-static void pass_indexes(struct finisher *pass, struct ir_symbol *kernel)
+static void use_index_parameters(struct finisher *pass, struct ir_symbol *kernel)
 {
     VEC_EACH (line, &kernel->body) {
         struct ir_call call;
-        int64_t place = 0;
+        int64_t index = 0;
         if (ir_read_call(*line, &call) && str_is(call.callee, "@hiprt_lane_index") &&
-            str_to_count(ir_last_word(call.arguments), &place) && place < HIPRT_INDEX_COUNT)
+            str_to_count(ir_last_word(call.arguments), &index) && index < HIPRT_INDEX_COUNT)
             *line = str_from(arena_printf(&pass->arena, "  %.*s = add i32 %%hiprt.i%d, 0",
-                                          STR_ARG(call.result), (int)place));
+                                          STR_ARG(call.result), (int)index));
     }
 }
 
-static void mark_needs(struct finisher *pass)
+static void mark_requirements(struct finisher *pass)
 {
     VEC_EACH (symbol, &pass->module.symbols) {
-        bool is_foreign = (symbol->kind == IR_DECLARATION && ir_is_named(symbol, LOWER_DEVICE)) ||
-                          (symbol->calls_indirectly && pass->options->is_relocatable);
-        if (is_foreign || ir_is_named(symbol, LOWER_WAVE) || ir_is_named(symbol, LOWER_BLOCK))
+        bool is_foreign =
+            (symbol->kind == IR_DECLARATION && ir_name_starts(symbol, LOWER_DEVICE)) ||
+            (symbol->calls_indirectly && pass->options->is_relocatable);
+        if (is_foreign || ir_name_starts(symbol, LOWER_WAVE) || ir_name_starts(symbol, LOWER_BLOCK))
             symbol->marks |= MARK_FIBERS;
-        if (ir_is_named(symbol, LOWER_LANE))
+        if (ir_name_starts(symbol, LOWER_LANE))
             symbol->marks |= MARK_LANE;
         if (symbol->kind == IR_FUNCTION && !is_kernel(symbol) && ir_has_keyword(symbol, "hidden"))
             symbol->marks |= MARK_EXPORTED;
@@ -65,14 +66,15 @@ static void mark_needs(struct finisher *pass)
 
 // --- Shared memory
 
-// Puts the variable after all that the kernels which use it have so far.
+// Places a variable after the shared memory that its user kernels already have.
 static void place_shared(struct finisher *pass, uint32_t id, const index_list *users)
 {
     const struct ir_symbol *variable = &pass->module.symbols.items[id];
     uint64_t offset = 0;
     VEC_EACH (user, users)
         offset = MAX(offset, pass->kernels.items[*user].shared_bytes);
-    pass->offsets[id] = offset = ir_align(offset, ir_alignment(variable->tail, 16));
+    offset = ir_align(offset, ir_alignment(variable->tail, 16));
+    pass->offsets[id] = offset;
     VEC_EACH (user, users)
         pass->kernels.items[*user].shared_bytes =
             offset + ir_layout_of(&pass->module, variable->type).size;
@@ -81,7 +83,8 @@ static void place_shared(struct finisher *pass, uint32_t id, const index_list *u
 static bool lay_out_shared(struct finisher *pass, struct error *error)
 {
     size_t count = pass->module.symbols.count;
-    index_list *users = ARENA_ARRAY(&pass->arena, index_list, count), reached = {0};
+    index_list *users = ARENA_ARRAY(&pass->arena, index_list, count);
+    index_list reached = {0};
     for (uint32_t i = 0; i < pass->kernels.count; i++) {
         reached.count = 0;
         ir_reach(&pass->module, pass->kernels.items[i].symbol, &reached);
@@ -92,12 +95,12 @@ static bool lay_out_shared(struct finisher *pass, struct error *error)
     pass->offsets = ARENA_ARRAY(&pass->arena, uint64_t, count);
     for (uint32_t id = 0; id < count; id++) {
         const struct ir_symbol *symbol = &pass->module.symbols.items[id];
-        if (ir_is_named(symbol, LOWER_SHARED) && symbol->marks & MARK_EXPORTED)
+        if (ir_name_starts(symbol, LOWER_SHARED) && symbol->marks & MARK_EXPORTED)
             ok = error_set(error,
                            "with -fgpu-rdc, a device function that other units may call cannot "
                            "declare __shared__ memory (%.*s); make it static or inline",
                            STR_ARG(str_drop(ir_bare_name(symbol->name), strlen(LOWER_SHARED))));
-        else if (ir_is_named(symbol, LOWER_SHARED))
+        else if (ir_name_starts(symbol, LOWER_SHARED))
             place_shared(pass, id, &users[id]);
         VEC_FREE(&users[id]);
     }
@@ -107,12 +110,14 @@ static bool lay_out_shared(struct finisher *pass, struct error *error)
 
 // --- Writing
 
+// Appends `text`, with shared variables replaced by their addresses. If `is_fast`, direct calls go
+// to the unchecked variants.
 static void put_resolved(const struct finisher *pass, str text, bool is_fast)
 {
     for (str before, name; ir_next_global(&text, &before, &name);) {
         const struct ir_symbol *symbol = ir_module_find(&pass->module, name);
         ir_put_without_groups(pass->out, before);
-        if (symbol && ir_is_named(symbol, LOWER_SHARED))
+        if (symbol && ir_name_starts(symbol, LOWER_SHARED))
             buffer_printf(pass->out,
                           "getelementptr (i8, ptr @hiprt_static_shared, i64 %" PRIu64 ")",
                           pass->offsets[symbol - pass->module.symbols.items]);
@@ -124,7 +129,8 @@ static void put_resolved(const struct finisher *pass, str text, bool is_fast)
     ir_put_without_groups(pass->out, text);
 }
 
-// The fast twin has no source lines: they are for the checks, and two functions cannot share them.
+// The unchecked variant has no source lines: only the checks need them, and two functions cannot
+// share them.
 static void put_without_location(str line, struct buffer *out)
 {
     str location = ir_location(line);
@@ -138,32 +144,33 @@ static void put_header(const struct finisher *pass, const struct ir_symbol *symb
 {
     bool is_internal =
         is_fast || !(symbol->marks & MARK_EXPORTED) || !ir_has_keyword(symbol, "hidden");
-    buffer_printf(out, "define %s %s%s%.*s %.*s(%.*s", is_internal ? "internal" : "hidden",
-                  ir_has_keyword(symbol, "fastcc") ? "fastcc " : "",
-                  ir_has_keyword(symbol, "zeroext")   ? "zeroext "
-                  : ir_has_keyword(symbol, "signext") ? "signext "
-                                                      : "",
-                  STR_ARG(symbol->type), STR_ARG(symbol->name), STR_ARG(symbol->inside));
+    buffer_printf(out, "define %s ", is_internal ? "internal" : "hidden");
+    if (ir_has_keyword(symbol, "fastcc"))
+        buffer_puts(out, "fastcc ");
+    buffer_printf(out, "%s%.*s %.*s(%.*s", ir_result_extension(symbol), STR_ARG(symbol->type),
+                  STR_ARG(symbol->name), STR_ARG(symbol->contents));
     if (is_kernel(symbol)) {
-        buffer_puts(out, symbol->inside.length ? ", " : "");
+        if (symbol->contents.length)
+            buffer_puts(out, ", ");
         entry_put_added_parameters(out);
     }
-    str location = str_drop(symbol->tail, ir_find(symbol->tail, "!dbg"));
+    str opening = STR("{");
+    if (!is_fast)
+        opening = ir_body_opening(symbol);
     buffer_printf(out, ") nounwind %s %s %.*s\n", is_kernel(symbol) ? "alwaysinline" : "",
-                  pass->options->attributes,
-                  STR_ARG(location.length && !is_fast ? location : STR("{")));
+                  pass->options->attributes, STR_ARG(opening));
 }
 
 static void put_function(const struct finisher *pass, const struct ir_symbol *symbol, bool is_fast)
 {
     struct instrumenter instrumenter = {.module = &pass->module, .has_windows = is_kernel(symbol)};
-    for (str rest = symbol->inside; rest.length;) {
+    for (str rest = symbol->contents; rest.length;) {
         str parameter = ir_take_operand(&rest);
         if (is_kernel(symbol) && ir_find(parameter, "byref(") != STR_NOT_FOUND)
-            instrument_trust(&instrumenter, ir_last_word(parameter));
+            instrument_mark_private(&instrumenter, ir_last_word(parameter));
     }
     VEC_EACH (line, &symbol->body)
-        instrument_note_swap(&instrumenter, *line);
+        instrument_note_cmpxchg(&instrumenter, *line);
     struct buffer text = {0};
     put_header(pass, symbol, is_fast, &text);
     VEC_EACH (line, &symbol->body) {
@@ -175,38 +182,56 @@ static void put_function(const struct finisher *pass, const struct ir_symbol *sy
     buffer_puts(&text, "}\n");
     put_resolved(pass, buffer_str(&text), is_fast);
     buffer_free(&text);
-    map_free(&instrumenter.own_pointers);
-    map_free(&instrumenter.swapped_pointers);
+    map_free(&instrumenter.private_pointers);
+    map_free(&instrumenter.cmpxchg_pointers);
 }
 
-static void put_guard_twins(struct finisher *pass, const struct ir_symbol *kernel)
+// A copy of the kernel's symbol with a prefixed name and an empty body.
+static struct ir_symbol variant_of(const struct ir_symbol *kernel, const char *prefix,
+                                   struct arena *arena)
 {
-    struct guard guard = guard_find(kernel);
-    for (int is_test = 0; is_test <= 1; is_test++) {
-        struct ir_symbol twin = *kernel;
-        twin.name =
-            str_from(arena_printf(&pass->arena, "@\"%s%.*s\"", is_test ? GUARD_TEST : GUARD_OPEN,
-                                  STR_ARG(ir_bare_name(kernel->name))));
-        twin.type = is_test ? STR("i1") : kernel->type;
-        twin.body = (ir_lines){0};
-        (is_test ? guard_test_body : guard_open_body)(kernel, guard, &pass->arena, &twin.body);
-        put_function(pass, &twin, true);
-        VEC_FREE(&twin.body);
-    }
+    struct ir_symbol variant = *kernel;
+    variant.name =
+        str_from(arena_printf(arena, "@\"%s%.*s\"", prefix, STR_ARG(ir_bare_name(kernel->name))));
+    variant.body = (ir_lines){0};
+    return variant;
 }
 
-// A gap follows each, so that an access just past its end is not taken for one to the next.
+static void put_guard_variants(struct finisher *pass, const struct ir_symbol *kernel)
+{
+    struct bounds_guard guard = guard_find(kernel);
+    struct ir_symbol unguarded = variant_of(kernel, GUARD_PASSED, &pass->arena);
+    guard_passed_body(kernel, guard, &pass->arena, &unguarded.body);
+    put_function(pass, &unguarded, true);
+    VEC_FREE(&unguarded.body);
+
+    struct ir_symbol test = variant_of(kernel, GUARD_TEST, &pass->arena);
+    test.type = STR("i1");
+    guard_test_body(kernel, guard, &pass->arena, &test.body);
+    put_function(pass, &test, true);
+    VEC_FREE(&test.body);
+}
+
+static const char *variable_linkage(const struct finisher *pass, const struct ir_symbol *symbol)
+{
+    if (!pass->options->is_relocatable || !ir_has_keyword(symbol, "hidden"))
+        return "internal";
+    if (ir_has_keyword(symbol, "weak_odr"))
+        return "weak_odr hidden";
+    return "hidden";
+}
+
+// A gap follows each variable, so that an access just past its end is not mistaken for one to the
+// next.
 static void put_variable(const struct finisher *pass, const struct ir_symbol *symbol)
 {
-    bool is_exported = pass->options->is_relocatable && ir_has_keyword(symbol, "hidden");
+
     buffer_printf(pass->out, "%.*s = %s %s <{%.*s, [%d x i8]}> <{%.*s ", STR_ARG(symbol->name),
-                  !is_exported                         ? "internal"
-                  : ir_has_keyword(symbol, "weak_odr") ? "weak_odr hidden"
-                                                       : "hidden",
+                  variable_linkage(pass, symbol),
                   ir_has_keyword(symbol, "constant") ? "constant" : "global", STR_ARG(symbol->type),
                   HIPRT_VARIABLE_GAP, STR_ARG(symbol->type));
     buffer_printf(pass->out, "%.*s, [%d x i8] zeroinitializer}>, align %" PRIu64 "\n",
-                  STR_ARG(symbol->inside), HIPRT_VARIABLE_GAP, ir_alignment(symbol->tail, 16));
+                  STR_ARG(symbol->contents), HIPRT_VARIABLE_GAP, ir_alignment(symbol->tail, 16));
 }
 
 static void put_symbol(struct finisher *pass, const struct ir_symbol *symbol)
@@ -215,11 +240,11 @@ static void put_symbol(struct finisher *pass, const struct ir_symbol *symbol)
         put_function(pass, symbol, false);
         put_function(pass, symbol, true);
         if (has_guard(symbol))
-            put_guard_twins(pass, symbol);
-    } else if (ir_is_named(symbol, LOWER_SHARED) ||
-               (symbol->kind == IR_VARIABLE && ir_is_named(symbol, "llvm."))) {
+            put_guard_variants(pass, symbol);
+    } else if (ir_name_starts(symbol, LOWER_SHARED) ||
+               (symbol->kind == IR_VARIABLE && ir_name_starts(symbol, "llvm."))) {
         return;
-    } else if (symbol->kind == IR_VARIABLE && symbol->inside.length) {
+    } else if (symbol->kind == IR_VARIABLE && symbol->contents.length) {
         put_variable(pass, symbol);
     } else {
         ir_put_without_groups(pass->out, symbol->line);
@@ -245,13 +270,13 @@ bool lower_finish(str text, const struct lower_options *options, struct buffer *
     struct finisher pass = {.options = options, .out = out};
     ir_module_read(&pass.module, text);
     VEC_EACH (symbol, &pass.module.symbols) {
-        if (symbol->kind == IR_FUNCTION && ir_is_named(symbol, LOWER_KERNEL)) {
+        if (symbol->kind == IR_FUNCTION && ir_name_starts(symbol, LOWER_KERNEL)) {
             symbol->marks = MARK_KERNEL;
-            pass_indexes(&pass, symbol);
+            use_index_parameters(&pass, symbol);
         }
     }
     ir_module_link(&pass.module);
-    mark_needs(&pass);
+    mark_requirements(&pass);
     VEC_EACH (symbol, &pass.module.symbols)
         if (is_kernel(symbol))
             VEC_PUSH(&pass.kernels,

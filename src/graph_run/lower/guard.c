@@ -19,23 +19,31 @@ static bool only_returns(const struct ir_symbol *kernel, str target)
     return false;
 }
 
-struct guard guard_find(const struct ir_symbol *kernel)
+struct bounds_guard guard_find(const struct ir_symbol *kernel)
 {
+    const ir_lines *body = &kernel->body;
     size_t line = 0;
-    // A compiler that keeps names labels the first block too.
-    while (line < kernel->body.count && (is_arithmetic(kernel->body.items[line]) ||
-                                         (!line && str_ends(kernel->body.items[0], ":"))))
+    // A compiler that keeps value names labels the first block too.
+    if (body->count && str_ends(body->items[0], ":"))
         line++;
-    str rest = line < kernel->body.count ? kernel->body.items[line] : STR("");
+    while (line < body->count && is_arithmetic(body->items[line]))
+        line++;
+    if (line == body->count)
+        return (struct bounds_guard){0};
+    str rest = body->items[line];
     if (!str_cut_prefix(&rest, "  br i1 "))
-        return (struct guard){0};
-    str condition = ir_take_operand(&rest), taken = ir_take_operand(&rest);
-    bool passes_if = only_returns(kernel, ir_take_operand(&rest));
-    return passes_if || only_returns(kernel, taken) ? (struct guard){line, condition, passes_if}
-                                                    : (struct guard){0};
+        return (struct bounds_guard){0};
+    str condition = ir_take_operand(&rest);
+    str if_true = ir_take_operand(&rest);
+    str if_false = ir_take_operand(&rest);
+    if (only_returns(kernel, if_false))
+        return (struct bounds_guard){line, condition, true};
+    if (only_returns(kernel, if_true))
+        return (struct bounds_guard){line, condition, false};
+    return (struct bounds_guard){0};
 }
 
-void guard_test_body(const struct ir_symbol *kernel, struct guard guard, struct arena *arena,
+void guard_test_body(const struct ir_symbol *kernel, struct bounds_guard guard, struct arena *arena,
                      ir_lines *body)
 {
     for (size_t i = 0; i < guard.line; i++)
@@ -46,8 +54,8 @@ void guard_test_body(const struct ir_symbol *kernel, struct guard guard, struct 
                                          STR_ARG(guard.condition), guard.passes_if)));
 }
 
-void guard_open_body(const struct ir_symbol *kernel, struct guard guard, struct arena *arena,
-                     ir_lines *body)
+void guard_passed_body(const struct ir_symbol *kernel, struct bounds_guard guard,
+                       struct arena *arena, ir_lines *body)
 {
     VEC_EACH (line, &kernel->body)
         VEC_PUSH(body, *line);

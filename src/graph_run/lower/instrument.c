@@ -5,10 +5,10 @@
 #include "common/base/hash.h"
 #include "graph_run/abi/hiprt_protocol.h"
 
-#define OFTEN ", !prof !{!\"branch_weights\", i32 2, i32 1}"
-#define RARELY ", !prof !{!\"branch_weights\", i32 1, i32 2000}"
+#define LIKELY ", !prof !{!\"branch_weights\", i32 2, i32 1}"
+#define UNLIKELY ", !prof !{!\"branch_weights\", i32 1, i32 2000}"
 
-// The first function is the fast path that `struct hiprt_window` describes.
+// @hiprt.access is the fast path that `struct hiprt_window` describes.
 const char instrument_prelude[] =
     "declare ptr @hiprt_access_slow(ptr, i64, i32, i32)\n"
     "declare ptr @hiprt_access(ptr, i64, i32)\n"
@@ -19,12 +19,12 @@ const char instrument_prelude[] =
     "  %high.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 1\n"
     "  %high = load i64, ptr %high.p\n"
     "  %follows = icmp eq i64 %a, %high\n"
-    "  br i1 %follows, label %next, label %other" OFTEN "\n"
+    "  br i1 %follows, label %next, label %other" LIKELY "\n"
     "next:\n"
     "  %last.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 2\n"
     "  %last = load i64, ptr %last.p\n"
     "  %past = icmp ugt i64 %a, %last\n"
-    "  br i1 %past, label %slow, label %grow" RARELY "\n"
+    "  br i1 %past, label %slow, label %grow" UNLIKELY "\n"
     "grow:\n"
     "  %end = add i64 %a, %size\n"
     "  store i64 %end, ptr %high.p\n"
@@ -36,7 +36,7 @@ const char instrument_prelude[] =
     "  %length = sub i64 %high, %low\n"
     "  %room = sub i64 %length, %size\n"
     "  %over = icmp ugt i64 %offset, %room\n"
-    "  br i1 %over, label %slow, label %inside" RARELY "\n"
+    "  br i1 %over, label %slow, label %inside" UNLIKELY "\n"
     "inside:\n"
     "  ret ptr %p\n"
     "slow:\n"
@@ -44,45 +44,47 @@ const char instrument_prelude[] =
     "  ret ptr %q\n"
     "}\n";
 
-void instrument_trust(struct instrumenter *instrumenter, str name)
+void instrument_mark_private(struct instrumenter *instrumenter, str name)
 {
-    map_put(&instrumenter->own_pointers, hash_key(name), 0);
+    map_put(&instrumenter->private_pointers, hash_key(name), 0);
 }
 
-static bool is_own(const struct instrumenter *instrumenter, str pointer)
+static bool is_private(const struct instrumenter *instrumenter, str pointer)
 {
-    return map_get(&instrumenter->own_pointers, hash_key(pointer)) != MAP_ABSENT;
+    return map_get(&instrumenter->private_pointers, hash_key(pointer)) != MAP_ABSENT;
 }
 
-// The value of an operand of the type ptr, which may be a constant expression.
+// The value of a `ptr` operand, which may be a constant expression.
 static str pointer_value(str operand)
 {
     size_t at = MIN(ir_find(operand, "getelementptr "), ir_find(operand, "inttoptr "));
     at = MIN(at, ir_find(operand, "select "));
-    return at == STR_NOT_FOUND ? ir_last_word(operand) : str_drop(operand, at);
+    if (at == STR_NOT_FOUND)
+        return ir_last_word(operand);
+    return str_drop(operand, at);
 }
 
-void instrument_note_swap(struct instrumenter *instrumenter, str line)
+void instrument_note_cmpxchg(struct instrumenter *instrumenter, str line)
 {
     ir_take_result(&line);
     if (str_starts(line, "cmpxchg "))
-        map_put(&instrumenter->swapped_pointers, hash_key(pointer_value(ir_take_operand(&line))),
+        map_put(&instrumenter->cmpxchg_pointers, hash_key(pointer_value(ir_take_operand(&line))),
                 0);
 }
 
-struct access {
-    str pointer; // inside the line
+struct ir_access {
+    str pointer; // a slice of the line
     unsigned kind;
 };
 
-struct accesses {
-    struct access items[2];
+struct ir_accesses {
+    struct ir_access items[2];
     size_t count;
     uint64_t size;
-    str length; // an operand, if the size is not known here
+    str length; // the length operand of a memcpy, memmove or memset
 };
 
-static void find_in_call(str line, struct accesses *found)
+static void find_in_call(str line, struct ir_accesses *found)
 {
     struct ir_call call;
     if (!ir_read_call(line, &call))
@@ -91,42 +93,48 @@ static void find_in_call(str line, struct accesses *found)
         str_starts(call.callee, "@llvm.memcpy.") || str_starts(call.callee, "@llvm.memmove.");
     if (!copies && !str_starts(call.callee, "@llvm.memset."))
         return;
-    found->items[0] = (struct access){pointer_value(ir_take_operand(&call.arguments)), HIPRT_WRITE};
-    found->items[1] = (struct access){pointer_value(ir_take_operand(&call.arguments)), 0};
+    found->items[0] =
+        (struct ir_access){pointer_value(ir_take_operand(&call.arguments)), HIPRT_WRITE};
+    found->items[1] = (struct ir_access){pointer_value(ir_take_operand(&call.arguments)), 0};
     found->count = copies ? 2 : 1;
     found->length = ir_take_operand(&call.arguments);
 }
 
-static struct accesses find_accesses(struct instrumenter *instrumenter, str line)
+static struct ir_accesses find_accesses(struct instrumenter *instrumenter, str line)
 {
-    struct accesses found = {.length = STR("")};
-    str rest = line, result = ir_take_result(&rest), operation = ir_take_word(&rest);
-    unsigned kind = str_starts(rest, "atomic ") ? HIPRT_ATOMIC : 0;
-    str first = ir_take_operand(&rest), second = ir_take_operand(&rest);
+    struct ir_accesses found = {.length = STR("")};
+    str rest = line;
+    str result = ir_take_result(&rest);
+    str operation = ir_take_word(&rest);
+    bool is_atomic = str_starts(rest, "atomic ");
+    str first = ir_take_operand(&rest);
+    str second = ir_take_operand(&rest);
     if (str_is(operation, "alloca") ||
-        (str_is(operation, "getelementptr") && is_own(instrumenter, ir_last_word(second))))
-        instrument_trust(instrumenter, result);
+        (str_is(operation, "getelementptr") && is_private(instrumenter, ir_last_word(second))))
+        instrument_mark_private(instrumenter, result);
     if (STR_IS_ANY(operation, "load", "store")) {
-        found.size = ir_layout_of(instrumenter->module, ir_take_type(&first)).size;
-        if (kind) // the ordering follows the pointer
+        if (is_atomic) // the ordering follows the pointer
             second = str_take(second, str_find_last(second, " "));
-        if (str_is(operation, "load") &&
-            map_get(&instrumenter->swapped_pointers, hash_key(pointer_value(second))) != MAP_ABSENT)
-            kind = HIPRT_ATOMIC;
-        found.items[found.count++] = (struct access){
-            pointer_value(second), kind | (str_is(operation, "store") ? HIPRT_WRITE : 0)};
+        struct ir_access access = {pointer_value(second), is_atomic ? HIPRT_ATOMIC : 0};
+        if (str_is(operation, "store"))
+            access.kind |= HIPRT_WRITE;
+        else if (map_get(&instrumenter->cmpxchg_pointers, hash_key(access.pointer)) != MAP_ABSENT)
+            access.kind |= HIPRT_ATOMIC;
+        found.size = ir_layout_of(instrumenter->module, ir_take_type(&first)).size;
+        found.items[0] = access;
+        found.count = 1;
     } else if (STR_IS_ANY(operation, "atomicrmw", "cmpxchg")) {
         found.size = ir_layout_of(instrumenter->module, ir_take_type(&second)).size;
-        found.items[found.count++] =
-            (struct access){pointer_value(first), HIPRT_ATOMIC | HIPRT_WRITE};
+        found.items[0] = (struct ir_access){pointer_value(first), HIPRT_ATOMIC | HIPRT_WRITE};
+        found.count = 1;
     } else {
         find_in_call(line, &found);
     }
     return found;
 }
 
-static void put_question(const struct instrumenter *instrumenter, const struct accesses *all,
-                         struct access access, struct buffer *out)
+static void put_check(const struct instrumenter *instrumenter, const struct ir_accesses *all,
+                      struct ir_access access, struct buffer *out)
 {
     unsigned number = instrumenter->count;
     str length = all->length;
@@ -138,7 +146,7 @@ static void put_question(const struct instrumenter *instrumenter, const struct a
     }
     int64_t size = (int64_t)all->size;
     bool is_fixed = !all->length.length || str_to_count(ir_last_word(length), &size);
-    bool is_inline = is_fixed && size && size <= HIPRT_WIDEST_INLINE_ACCESS &&
+    bool is_inline = is_fixed && size && size <= HIPRT_MAX_INLINE_ACCESS &&
                      instrumenter->has_windows && number < HIPRT_INLINE_WINDOWS;
     buffer_printf(out, "  %%hiprt.p%u = notail call ptr %s(ptr %.*s, ", number,
                   is_inline ? "@hiprt.access" : "@hiprt_access", STR_ARG(access.pointer));
@@ -153,18 +161,19 @@ static void put_question(const struct instrumenter *instrumenter, const struct a
 
 void instrument_line(struct instrumenter *instrumenter, str line, struct buffer *out)
 {
-    struct accesses found = find_accesses(instrumenter, line);
+    struct ir_accesses found = find_accesses(instrumenter, line);
     struct buffer changed = {0};
     str rest = line;
     for (size_t i = 0; i < found.count; i++) {
         str pointer = found.items[i].pointer;
-        if (!pointer.length || is_own(instrumenter, pointer))
+        if (!pointer.length || is_private(instrumenter, pointer))
             continue;
-        put_question(instrumenter, &found, found.items[i], out);
+        put_check(instrumenter, &found, found.items[i], out);
         buffer_printf(out, "%.*s\n", STR_ARG(ir_location(line)));
         size_t at = (size_t)(pointer.data - rest.data);
         buffer_printf(&changed, "%.*s%%hiprt.p%u", STR_ARG(str_take(rest, at)),
-                      instrumenter->count++);
+                      instrumenter->count);
+        instrumenter->count++;
         rest = str_drop(rest, at + pointer.length);
     }
     buffer_printf(out, "%.*s%.*s\n", STR_ARG(buffer_str(&changed)), STR_ARG(rest));

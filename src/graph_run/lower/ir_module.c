@@ -19,20 +19,21 @@ static struct ir_symbol read_function(str line, enum ir_kind kind)
     symbol.keywords = between(symbol.keywords, symbol.type);
     symbol.name = ir_take_name(&rest);
     size_t length = ir_group_length(rest);
-    symbol.inside = str_drop(str_take(rest, length - 1), 1);
+    symbol.contents = str_drop(str_take(rest, length - 1), 1);
     symbol.tail = str_drop(rest, length);
     return symbol;
 }
 
 static struct ir_symbol read_variable(str line)
 {
+    struct ir_symbol symbol = {.kind = IR_VARIABLE, .line = line};
     str rest = line;
-    struct ir_symbol symbol = {.kind = IR_VARIABLE, .line = line, .name = ir_take_name(&rest)};
+    symbol.name = ir_take_name(&rest);
     str_cut_prefix(&rest, "= ");
     symbol.keywords = rest;
     symbol.type = ir_take_type(&rest);
     symbol.keywords = between(symbol.keywords, symbol.type);
-    symbol.inside = ir_take_operand(&rest);
+    symbol.contents = ir_take_operand(&rest);
     symbol.tail = rest;
     if (ir_has_keyword(&symbol, "alias"))
         symbol.kind = IR_ALIAS;
@@ -51,15 +52,26 @@ static void add_named(ir_lines *lines, struct map *ids, str name, str line)
     VEC_PUSH(lines, line);
 }
 
+// Takes the lines of a function's body from `text`, and its closing brace.
+static void read_body(str *text, ir_lines *body)
+{
+    while (text->length) {
+        str line = str_next(text, '\n');
+        if (str_is(line, "}"))
+            return;
+        VEC_PUSH(body, line);
+    }
+}
+
 void ir_module_read(struct ir_module *module, str text)
 {
     *module = (struct ir_module){0};
     while (text.length) {
-        str line = str_next(&text, '\n'), rest = line;
+        str line = str_next(&text, '\n');
+        str rest = line;
         if (str_starts(line, "define ")) {
             struct ir_symbol symbol = read_function(line, IR_FUNCTION);
-            while (text.length && !str_is(line = str_next(&text, '\n'), "}"))
-                VEC_PUSH(&symbol.body, line);
+            read_body(&text, &symbol.body);
             add_symbol(module, symbol);
         } else if (str_starts(line, "declare ")) {
             add_symbol(module, read_function(line, IR_DECLARATION));
@@ -107,7 +119,7 @@ bool ir_has_keyword(const struct ir_symbol *symbol, const char *keyword)
     return false;
 }
 
-bool ir_is_named(const struct ir_symbol *symbol, const char *prefix)
+bool ir_name_starts(const struct ir_symbol *symbol, const char *prefix)
 {
     return str_starts(ir_bare_name(symbol->name), prefix);
 }
@@ -116,20 +128,41 @@ str ir_attribute(const struct ir_module *module, const struct ir_symbol *symbol,
 {
     str rest = str_drop(symbol->tail, ir_find(symbol->tail, "#"));
     uint32_t id = map_get(&module->group_ids, hash_key(ir_take_word(&rest)));
-    str attributes = id == MAP_ABSENT ? symbol->tail : module->groups.items[id];
+    str attributes = symbol->tail;
+    if (id != MAP_ABSENT)
+        attributes = module->groups.items[id];
     return str_drop(attributes, str_find(attributes, needle));
+}
+
+const char *ir_result_extension(const struct ir_symbol *function)
+{
+    if (ir_has_keyword(function, "zeroext"))
+        return "zeroext ";
+    if (ir_has_keyword(function, "signext"))
+        return "signext ";
+    return "";
+}
+
+str ir_body_opening(const struct ir_symbol *function)
+{
+    size_t at = ir_find(function->tail, "!dbg");
+    if (at == STR_NOT_FOUND)
+        return STR("{");
+    return str_drop(function->tail, at);
 }
 
 static void link_line(struct ir_module *module, struct ir_symbol *user, str line)
 {
     struct ir_call call = {0};
     bool is_call = user->kind == IR_FUNCTION && ir_read_call(line, &call);
-    user->calls_indirectly |= is_call && str_starts(call.callee, "%");
+    if (is_call && str_starts(call.callee, "%"))
+        user->calls_indirectly = true;
     for (str before, name; ir_next_global(&line, &before, &name);) {
         struct ir_symbol *used = ir_module_find(module, name);
         if (!used)
             continue;
-        used->has_address_taken |= !is_call || name.data != call.callee.data;
+        if (!is_call || name.data != call.callee.data)
+            used->has_address_taken = true;
         VEC_PUSH(&user->uses, (uint32_t)(used - module->symbols.items));
     }
 }
@@ -137,8 +170,10 @@ static void link_line(struct ir_module *module, struct ir_symbol *user, str line
 void ir_module_link(struct ir_module *module)
 {
     VEC_EACH (symbol, &module->symbols) {
-        if (symbol->kind != IR_FUNCTION && !ir_is_named(symbol, "llvm."))
-            link_line(module, symbol, symbol->kind == IR_ALIAS ? symbol->tail : symbol->inside);
+        if (symbol->kind != IR_FUNCTION && !ir_name_starts(symbol, "llvm.")) {
+            str value = symbol->kind == IR_ALIAS ? symbol->tail : symbol->contents;
+            link_line(module, symbol, value);
+        }
         VEC_EACH (line, &symbol->body)
             link_line(module, symbol, *line);
     }
@@ -149,16 +184,25 @@ void ir_module_link(struct ir_module *module)
                 VEC_PUSH(&caller->uses, i);
 }
 
-static void spread(struct ir_module *module, unsigned mark, bool to_users)
+// Returns whether `to` gained a mark.
+static bool copy_marks(const struct ir_symbol *from, struct ir_symbol *to, unsigned mark)
+{
+    unsigned gained = from->marks & ~to->marks & mark;
+    to->marks |= gained;
+    return gained != 0;
+}
+
+static void propagate(struct ir_module *module, unsigned mark, bool to_users)
 {
     for (bool changed = true; changed;) {
         changed = false;
         VEC_EACH (user, &module->symbols) {
             VEC_EACH (id, &user->uses) {
                 struct ir_symbol *used = &module->symbols.items[*id];
-                struct ir_symbol *from = to_users ? used : user, *to = to_users ? user : used;
-                changed |= (from->marks & ~to->marks & mark) != 0;
-                to->marks |= from->marks & mark;
+                if (to_users)
+                    changed |= copy_marks(used, user, mark);
+                else
+                    changed |= copy_marks(user, used, mark);
             }
         }
     }
@@ -166,12 +210,12 @@ static void spread(struct ir_module *module, unsigned mark, bool to_users)
 
 void ir_mark_users(struct ir_module *module, unsigned mark)
 {
-    spread(module, mark, true);
+    propagate(module, mark, true);
 }
 
 void ir_mark_used(struct ir_module *module, unsigned mark)
 {
-    spread(module, mark, false);
+    propagate(module, mark, false);
 }
 
 void ir_reach(const struct ir_module *module, const struct ir_symbol *root, index_list *reached)

@@ -1,27 +1,29 @@
 #include "graph_run/lower/ir_text.h"
 
-static bool opens(char c)
+static bool is_open_bracket(char c)
 {
     return c == '(' || c == '[' || c == '{' || c == '<';
 }
 
-static bool closes(char c)
+static bool is_close_bracket(char c)
 {
     return c == ')' || c == ']' || c == '}' || c == '>';
 }
 
 // Where the token at `at` ends: past its closing quote if it is a string.
-static size_t step(str text, size_t at)
+static size_t token_end(str text, size_t at)
 {
     if (text.data[at] != '"')
         return at + 1;
     const char *end = memchr(text.data + at + 1, '"', text.length - at - 1);
-    return end ? (size_t)(end - text.data) + 1 : text.length;
+    if (!end)
+        return text.length;
+    return (size_t)(end - text.data) + 1;
 }
 
 size_t ir_find(str text, const char *needle)
 {
-    for (size_t at = 0; at < text.length; at = step(text, at))
+    for (size_t at = 0; at < text.length; at = token_end(text, at))
         if (text.data[at] == needle[0] && str_starts(str_drop(text, at), needle))
             return at;
     return STR_NOT_FOUND;
@@ -30,8 +32,11 @@ size_t ir_find(str text, const char *needle)
 size_t ir_group_length(str text)
 {
     int depth = 0;
-    for (size_t at = 0; at < text.length; at = step(text, at)) {
-        depth += opens(text.data[at]) - closes(text.data[at]);
+    for (size_t at = 0; at < text.length; at = token_end(text, at)) {
+        if (is_open_bracket(text.data[at]))
+            depth++;
+        else if (is_close_bracket(text.data[at]))
+            depth--;
         if (depth <= 0)
             return at + 1;
     }
@@ -49,8 +54,12 @@ static str take_until(str *rest, char separator)
 {
     size_t at = 0;
     *rest = str_trim(*rest);
-    while (at < rest->length && rest->data[at] != separator)
-        at = opens(rest->data[at]) ? at + ir_group_length(str_drop(*rest, at)) : step(*rest, at);
+    while (at < rest->length && rest->data[at] != separator) {
+        if (is_open_bracket(rest->data[at]))
+            at += ir_group_length(str_drop(*rest, at));
+        else
+            at = token_end(*rest, at);
+    }
     return take(rest, at, 1);
 }
 
@@ -67,7 +76,7 @@ str ir_take_operand(str *rest)
 static size_t name_length(str text)
 {
     if (text.length > 1 && text.data[1] == '"')
-        return step(text, 1);
+        return token_end(text, 1);
     size_t at = MIN(1, text.length);
     while (at < text.length && (char_is_word(text.data[at]) || text.data[at] == '.' ||
                                 text.data[at] == '$' || text.data[at] == '-'))
@@ -92,7 +101,7 @@ static bool is_scalar_type(str word)
 str ir_take_type(str *rest)
 {
     for (*rest = str_trim(*rest); rest->length; ir_take_word(rest)) {
-        if (opens(rest->data[0]))
+        if (is_open_bracket(rest->data[0]))
             return take(rest, ir_group_length(*rest), 0);
         size_t length = name_length(*rest);
         if (rest->data[0] != '%' && !is_scalar_type(str_take(*rest, length)))
@@ -154,7 +163,8 @@ str ir_location(str instruction)
 
 bool ir_read_call(str instruction, struct ir_call *call)
 {
-    *call = (struct ir_call){.result = ir_take_result(&instruction), .arguments = STR("")};
+    *call = (struct ir_call){.arguments = STR("")};
+    call->result = ir_take_result(&instruction);
     if (!str_cut_prefix(&instruction, "tail ") && !str_cut_prefix(&instruction, "notail "))
         str_cut_prefix(&instruction, "musttail ");
     if (!str_starts(instruction, "call "))
@@ -174,7 +184,7 @@ bool ir_read_call(str instruction, struct ir_call *call)
 
 void ir_put_without_groups(struct buffer *out, str line)
 {
-    for (size_t at; (at = ir_find(line, " #")) != STR_NOT_FOUND;) {
+    for (size_t at = ir_find(line, " #"); at != STR_NOT_FOUND; at = ir_find(line, " #")) {
         buffer_append(out, str_take(line, at));
         line = str_drop(line, at + 2);
         if (!line.length || !char_is_digit(line.data[0]))

@@ -1,5 +1,5 @@
 // The first pass. The IR is not optimised yet, so every pointer that it computes with is a flat
-// 64-bit one, and address spaces can simply go.
+// 64-bit one, and address spaces can simply be removed.
 #include <inttypes.h>
 
 #include "graph_run/lower/builtins.h"
@@ -14,7 +14,7 @@ struct retargeter {
     struct arena arena;
     struct ir_module module;
     struct builtins builtins;
-    str *names; // the new one of each symbol
+    str *names; // the new name of each symbol
     struct buffer *out;
 };
 
@@ -26,6 +26,12 @@ static bool is_kernel(const struct ir_symbol *symbol)
 static bool is_shared(const struct ir_symbol *symbol)
 {
     return symbol->kind == IR_VARIABLE && ir_has_keyword(symbol, "addrspace(3)");
+}
+
+// `extern __shared__` arrays are declared but not defined.
+static bool is_dynamic_shared(const struct ir_symbol *symbol)
+{
+    return is_shared(symbol) && !symbol->contents.length;
 }
 
 static bool is_local(const struct ir_symbol *symbol)
@@ -49,11 +55,13 @@ static str new_name(const struct ir_symbol *symbol, struct arena *arena)
 {
     if (symbol->kind == IR_DECLARATION && builtin_is_portable(symbol))
         return symbol->name;
-    if (is_shared(symbol) && !symbol->inside.length)
+    if (is_dynamic_shared(symbol))
         return STR("@hiprt_dynamic_shared");
-    const char *prefix = is_kernel(symbol)   ? LOWER_KERNEL
-                         : is_shared(symbol) ? LOWER_SHARED
-                                             : LOWER_DEVICE;
+    const char *prefix = LOWER_DEVICE;
+    if (is_kernel(symbol))
+        prefix = LOWER_KERNEL;
+    else if (is_shared(symbol))
+        prefix = LOWER_SHARED;
     return str_from(
         arena_printf(arena, "@\"%s%.*s\"", prefix, STR_ARG(ir_bare_name(symbol->name))));
 }
@@ -63,16 +71,18 @@ static void put_renamed(const struct retargeter *pass, str text)
     for (str before, name; ir_next_global(&text, &before, &name);) {
         const struct ir_symbol *symbol = ir_module_find(&pass->module, name);
         ir_put_without_groups(pass->out, before);
-        buffer_append(pass->out, symbol ? pass->names[symbol - pass->module.symbols.items] : name);
+        if (symbol)
+            name = pass->names[symbol - pass->module.symbols.items];
+        buffer_append(pass->out, name);
     }
     ir_put_without_groups(pass->out, text);
 }
 
-// Appends `text` without what belongs to the GPU, and with the new names.
+// Appends `text` with the new names, and without address spaces and sync scopes.
 static void put_portable(const struct retargeter *pass, str text)
 {
     static const struct {
-        const char *from, *to; // what ends with a bracket is replaced up to the closing one
+        const char *from, *to; // if `from` opens a bracket, the whole group is replaced
     } edits[] = {
         {", addrspace(", ""},
         {" addrspace(", ""},
@@ -82,10 +92,13 @@ static void put_portable(const struct retargeter *pass, str text)
     for (;;) {
         size_t first = STR_NOT_FOUND, which = 0;
         for (size_t i = 0; i < COUNT_OF(edits); i++) {
-            size_t at =
-                ir_find(str_take(text, first == STR_NOT_FOUND ? first : first + 16), edits[i].from);
-            which = at < first ? i : which;
-            first = MIN(first, at);
+            // Search only as far as the earliest match, plus the length of a pattern.
+            size_t limit = first == STR_NOT_FOUND ? text.length : first + 16;
+            size_t at = ir_find(str_take(text, limit), edits[i].from);
+            if (at < first) {
+                first = at;
+                which = i;
+            }
         }
         put_renamed(pass, str_take(text, first));
         if (first == STR_NOT_FOUND)
@@ -104,42 +117,57 @@ static void put_portable_line(const struct retargeter *pass, str line)
 
 // --- Variables
 
-// Constants that AMD's device libraries would bring.
+// The value of a constant that AMD's device libraries would define, or null.
 static const char *library_constant(const struct retargeter *pass, const struct ir_symbol *symbol)
 {
-    if (ir_is_named(symbol, "__oclc_wavefrontsize64"))
+    if (ir_name_starts(symbol, "__oclc_wavefrontsize64"))
         return pass->options->wave_size == 64 ? "1" : "0";
-    return ir_is_named(symbol, "__oclc_ABI_version") ? "500" : NULL;
+    if (ir_name_starts(symbol, "__oclc_ABI_version"))
+        return "500";
+    return NULL;
+}
+
+// The host may write a __constant__ variable, so that is not read-only here.
+static bool is_read_only(const struct ir_symbol *symbol)
+{
+    return ir_has_keyword(symbol, "constant") && !ir_has_keyword(symbol, "externally_initialized");
+}
+
+// A writable variable stays visible until the second pass, so that the optimiser keeps it.
+static const char *variable_linkage(const struct ir_symbol *symbol, bool is_library_constant)
+{
+    if (is_shared(symbol))
+        return "external thread_local";
+    if (is_library_constant)
+        return "internal";
+    if (!symbol->contents.length)
+        return ir_has_keyword(symbol, "extern_weak") ? "extern_weak" : "external";
+    if (is_local(symbol))
+        return is_read_only(symbol) ? "internal" : "protected";
+    if (is_mergeable(symbol))
+        return "weak_odr hidden";
+    return "hidden";
 }
 
 static void put_variable(struct retargeter *pass, const struct ir_symbol *symbol, str name)
 {
     const char *constant = library_constant(pass, symbol);
-    // The host may write what is constant to a kernel.
-    bool is_fixed = constant || (ir_has_keyword(symbol, "constant") &&
-                                 !ir_has_keyword(symbol, "externally_initialized"));
-    bool is_defined = constant || (symbol->inside.length && !is_shared(symbol));
-    // A variable stays visible so that the optimiser keeps it, until the second pass.
-    const char *linkage = is_shared(symbol)                            ? "external thread_local"
-                          : !is_defined                                ? "extern_weak"
-                          : constant || (is_fixed && is_local(symbol)) ? "internal"
-                          : is_local(symbol)                           ? "protected"
-                          : is_mergeable(symbol)                       ? "weak_odr hidden"
-                                                                       : "hidden";
-    if (!is_defined && !is_shared(symbol) && !ir_has_keyword(symbol, "extern_weak"))
-        linkage = "external";
-    buffer_printf(pass->out, "%.*s = %s %s ", STR_ARG(name), linkage,
-                  is_fixed ? "constant" : "global");
+    bool is_constant = constant || is_read_only(symbol);
+    buffer_printf(pass->out, "%.*s = %s %s ", STR_ARG(name),
+                  variable_linkage(symbol, constant != NULL), is_constant ? "constant" : "global");
     put_portable(pass, symbol->type);
     buffer_putc(pass->out, ' ');
-    if (is_defined)
-        put_portable(pass, constant ? str_from(constant) : symbol->inside);
+    if (constant)
+        buffer_puts(pass->out, constant);
+    else if (!is_shared(symbol))
+        put_portable(pass, symbol->contents);
     buffer_printf(pass->out, ", align %" PRIu64 "\n", ir_alignment(symbol->tail, 16));
 }
 
 // --- Functions
 
-// The call that stands for an instruction which names a register or holds assembly, or null.
+// The instruction that replaces inline assembly or a 32-bit register read, or null for other calls.
+// Empty assembly is a compiler barrier, and becomes a fence.
 static const char *replacement_of(struct retargeter *pass, str line, const struct ir_call *call)
 {
     if (str_is(call->callee, "asm")) {
@@ -153,20 +181,23 @@ static const char *replacement_of(struct retargeter *pass, str line, const struc
             &pass->builtins,
             arena_printf(&pass->arena, "the inline assembly `%.*s`", STR_ARG(first)));
     }
-    return str_starts(call->callee, "@llvm.read_register.i32")
-               ? builtins_refusal(&pass->builtins, "a read of half of the register `exec`")
-               : NULL;
+    if (str_starts(call->callee, "@llvm.read_register.i32"))
+        return builtins_refusal(&pass->builtins, "a read of half of the register `exec`");
+    return NULL;
 }
 
-// A GPU gives the nearest integer for a number out of range, and 0 for NaN, and programs count on
-// it.
+// Writes a float-to-integer conversion as a saturating one, and returns false for other
+// instructions. A GPU clamps values that are out of range and turns NaN into 0, and programs rely
+// on that.
 static bool put_saturating(struct retargeter *pass, str line)
 {
-    str result = ir_take_result(&line), operation = ir_take_word(&line);
+    str result = ir_take_result(&line);
+    str operation = ir_take_word(&line);
     if (!STR_IS_ANY(operation, "fptosi", "fptoui"))
         return false;
-    str operand = ir_take_operand(&line), from = ir_take_type(&operand),
-        value = ir_take_word(&operand);
+    str operand = ir_take_operand(&line);
+    str from = ir_take_type(&operand);
+    str value = ir_take_word(&operand);
     str to = ir_last_word(operand);
     if (!STR_IS_ANY(from, "float", "double") || !STR_IS_ANY(to, "i32", "i64"))
         return false;
@@ -183,7 +214,9 @@ static void put_instruction(struct retargeter *pass, str line)
 {
     struct ir_call call;
     bool is_call = ir_read_call(line, &call);
-    const char *replacement = is_call ? replacement_of(pass, line, &call) : NULL;
+    const char *replacement = NULL;
+    if (is_call)
+        replacement = replacement_of(pass, line, &call);
     if (is_call && str_is(call.callee, "@llvm.read_register.i64")) {
         builtins_declare(&pass->builtins, STR("declare i64 @hiprt_wave_ballot(i32)"));
         buffer_printf(pass->out, "  %.*s = call i64 @hiprt_wave_ballot(i32 1)\n",
@@ -205,23 +238,21 @@ static void put_function(struct retargeter *pass, struct ir_symbol *symbol, str 
     bool is_exported = pass->options->is_relocatable && !is_local(symbol) && !is_mergeable(symbol);
     buffer_printf(pass->out, "define %s %s",
                   is_kernel(symbol) || is_exported ? "hidden" : "internal",
-                  ir_has_keyword(symbol, "zeroext")   ? "zeroext "
-                  : ir_has_keyword(symbol, "signext") ? "signext "
-                                                      : "");
+                  ir_result_extension(symbol));
     put_portable(pass, symbol->type);
     buffer_printf(pass->out, " %.*s(", STR_ARG(name));
-    put_portable(pass, symbol->inside);
+    put_portable(pass, symbol->contents);
+    bool is_noinline = ir_attribute(&pass->module, symbol, "noinline").length > 0;
     // Under sanitize_thread the optimiser adds no load that the source does not make.
     buffer_printf(pass->out, ") nounwind sanitize_thread %s",
-                  ir_attribute(&pass->module, symbol, "noinline").length ? "noinline"
-                                                                         : "alwaysinline");
+                  is_noinline ? "noinline" : "alwaysinline");
     str bounds = ir_attribute(&pass->module, symbol, "\"amdgpu-flat-work-group-size\"");
     str_next(&bounds, ',');
     if (bounds.length)
-        buffer_printf(pass->out, " " LOWER_MOST_THREADS "\"%.*s\"",
+        buffer_printf(pass->out, " " LOWER_MAX_THREADS "\"%.*s\"",
                       STR_ARG(str_take(bounds, str_find(bounds, "\""))));
-    str location = str_drop(symbol->tail, ir_find(symbol->tail, "!dbg"));
-    buffer_printf(pass->out, " %.*s\n", STR_ARG(location.length ? location : STR("{")));
+    str opening = ir_body_opening(symbol);
+    buffer_printf(pass->out, " %.*s\n", STR_ARG(opening));
     if (symbol->marks & CONVERGE_COLLECTIVE)
         converge_function(&pass->module, symbol, &pass->arena);
     VEC_EACH (line, &symbol->body)
@@ -229,7 +260,8 @@ static void put_function(struct retargeter *pass, struct ir_symbol *symbol, str 
     buffer_puts(pass->out, "}\n");
 }
 
-// Declares it as it is, or defines it as a builtin.
+// Keeps the declaration if the CPU or another unit provides the function, and otherwise defines it
+// as a builtin.
 static void put_declaration(struct retargeter *pass, const struct ir_symbol *symbol, str name)
 {
     struct buffer line = {0}, *out = pass->out;
@@ -238,14 +270,15 @@ static void put_declaration(struct retargeter *pass, const struct ir_symbol *sym
     put_portable(pass, symbol->type);
     buffer_printf(&line, " %.*s(", STR_ARG(name));
     size_t parameters_start = line.length;
-    put_portable(pass, symbol->inside);
+    put_portable(pass, symbol->contents);
     buffer_putc(&line, ')');
     pass->out = out;
     if (builtin_is_portable(symbol) || is_in_other_unit(pass, symbol)) {
         builtins_declare(&pass->builtins, buffer_str(&line));
     } else {
         struct ir_symbol portable = *symbol;
-        portable.inside = str_drop(str_take(buffer_str(&line), line.length - 1), parameters_start);
+        portable.contents =
+            str_drop(str_take(buffer_str(&line), line.length - 1), parameters_start);
         builtin_define(&pass->builtins, &portable, name);
     }
     buffer_free(&line);
@@ -261,28 +294,36 @@ static void put_symbol(struct retargeter *pass, struct ir_symbol *symbol, str na
         buffer_printf(pass->out, "%.*s = %s ", STR_ARG(name),
                       pass->options->is_relocatable ? "weak_odr hidden" : "internal");
         put_portable_line(pass, str_drop(symbol->line, ir_find(symbol->line, "alias ")));
-    } else if (!ir_is_named(symbol, "llvm.") && !ir_is_named(symbol, "__hip_cuid") &&
-               !(is_shared(symbol) && !symbol->inside.length)) {
+    } else if (!ir_name_starts(symbol, "llvm.") && !ir_name_starts(symbol, "__hip_cuid") &&
+               !is_dynamic_shared(symbol)) {
         put_variable(pass, symbol, name);
     }
 }
 
 // --- The module
 
+// Whether the symbol itself, apart from what it calls, may involve the wavefront's other threads.
+static bool is_collective(const struct retargeter *pass, const struct ir_symbol *symbol)
+{
+    if (symbol->kind != IR_DECLARATION)
+        return converge_has_ordered_access(symbol);
+    return builtin_is_collective(&pass->builtins, symbol) || is_in_other_unit(pass, symbol) ||
+           ir_name_starts(symbol, "llvm.read_register.");
+}
+
 static void mark_collectives(struct retargeter *pass)
 {
     struct ir_module *module = &pass->module;
     VEC_EACH (symbol, &module->symbols)
-        symbol->marks = is_shared(symbol) ? MARK_SHARED : 0;
+        if (is_shared(symbol))
+            symbol->marks |= MARK_SHARED;
     ir_mark_users(module, MARK_SHARED);
     VEC_EACH (symbol, &module->symbols)
-        symbol->marks |= symbol->marks & MARK_SHARED ? CONVERGE_LOCKSTEP : 0;
+        if (symbol->marks & MARK_SHARED)
+            symbol->marks |= CONVERGE_LOCKSTEP;
     ir_mark_used(module, CONVERGE_LOCKSTEP);
     VEC_EACH (symbol, &module->symbols)
-        if (symbol->kind == IR_DECLARATION
-                ? builtin_is_collective(&pass->builtins, symbol) ||
-                      is_in_other_unit(pass, symbol) || ir_is_named(symbol, "llvm.read_register.")
-                : converge_has_ordered_access(symbol))
+        if (is_collective(pass, symbol))
             symbol->marks |= CONVERGE_COLLECTIVE;
     ir_mark_users(module, CONVERGE_COLLECTIVE);
 }
@@ -291,7 +332,7 @@ bool lower_retarget(str text, const struct lower_options *options, struct buffer
                     struct error *error)
 {
     if (!str_contains(text, "target triple = \"amdgcn"))
-        return error_set(error, "the compiler gave no IR for an AMD GPU");
+        return error_set(error, "the compiler's output is not LLVM IR for an AMD GPU");
     struct retargeter pass = {.options = options, .out = out};
     pass.builtins = (struct builtins){.options = options, .arena = &pass.arena};
     ir_module_read(&pass.module, text);

@@ -4,11 +4,12 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.c check/*.c core/*.c graph/*.c kernel/
 add_library(kernkit-hip SHARED ${sources})
 set_target_properties(kernkit-hip PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(kernkit-hip PRIVATE kernkit_base ${CMAKE_DL_LIBS})
-# HIP's headers declare what it exports, or kernels' IR does. Its threads outlive any dlclose.
+# The exported functions are declared by HIP's headers or by kernels' IR, not here.
 target_compile_options(kernkit-hip PRIVATE -Wno-missing-prototypes)
 if(KERNKIT_SANITIZE)
   target_compile_definitions(kernkit-hip PRIVATE IS_SANITIZED)
 endif()
+# The worker threads keep running after a dlclose, so the library must stay mapped.
 target_link_options(kernkit-hip PRIVATE LINKER:-z,nodelete)
 
 file(GLOB_RECURSE client CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} client/*)

@@ -1,9 +1,10 @@
+// API calls for stream capture.
 #include "graph_run/runtime/graph/capture.h"
 
 EXPORT hipError_t hipStreamBeginCapture(hipStream_t handle, int mode)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
     return capture_begin(stream, mode, NULL);
 }
@@ -13,10 +14,10 @@ EXPORT hipError_t hipStreamBeginCaptureToGraph(hipStream_t handle, hipGraph_t gr
                                                const void *edge_data, size_t count, int mode)
 {
     API_CALL;
-    struct stream *stream;
-    struct graph *graph = graph_find(graph_handle);
+    struct hip_stream *stream;
+    struct hip_graph *graph = graph_find(graph_handle);
     TRY(stream_find(handle, &stream));
-    EXPECT(graph && graph_has_nodes(graph, dependencies, count));
+    REQUIRE_VALID(graph && graph_has_nodes(graph, dependencies, count));
     REQUIRE(!edge_data, hipErrorNotSupported);
     TRY(capture_begin(stream, mode, graph));
     handles_add_new(&stream->tail, dependencies, count);
@@ -26,8 +27,8 @@ EXPORT hipError_t hipStreamBeginCaptureToGraph(hipStream_t handle, hipGraph_t gr
 EXPORT hipError_t hipStreamEndCapture(hipStream_t handle, hipGraph_t *graph)
 {
     API_CALL;
-    struct stream *stream;
-    EXPECT(graph);
+    struct hip_stream *stream;
+    REQUIRE_VALID(graph);
     TRY(stream_find(handle, &stream));
     return capture_end(stream, graph);
 }
@@ -37,16 +38,20 @@ EXPORT hipError_t hipStreamGetCaptureInfo_v2(hipStream_t handle, int *status,
                                              const hipGraphNode_t **dependencies, size_t *count)
 {
     API_CALL;
-    struct stream *stream;
-    EXPECT(status);
+    struct hip_stream *stream;
+    REQUIRE_VALID(status);
     TRY(stream_find(handle, &stream));
     REQUIRE(!stream->is_null || !capture_blocks_null_stream(), hipErrorStreamCaptureImplicit);
-    const struct capture *capture = stream->capture;
-    *status = !capture              ? hipStreamCaptureStatusNone
-              : capture->is_invalid ? hipStreamCaptureStatusInvalidated
-                                    : hipStreamCaptureStatusActive;
-    if (!capture || capture->is_invalid)
+    const struct stream_capture *capture = stream->capture;
+    if (!capture) {
+        *status = hipStreamCaptureStatusNone;
         return hipSuccess;
+    }
+    if (capture->is_invalid) {
+        *status = hipStreamCaptureStatusInvalidated;
+        return hipSuccess;
+    }
+    *status = hipStreamCaptureStatusActive;
     if (id)
         *id = capture->id;
     if (graph)
@@ -75,12 +80,12 @@ EXPORT hipError_t hipStreamUpdateCaptureDependencies(hipStream_t handle,
                                                      size_t count, unsigned flags)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
-    struct capture *capture = stream->capture;
+    struct stream_capture *capture = stream->capture;
     REQUIRE(capture, hipErrorIllegalState);
-    EXPECT(flags <= hipStreamSetCaptureDependencies &&
-           graph_has_nodes(capture->graph, dependencies, count));
+    REQUIRE_VALID(flags <= hipStreamSetCaptureDependencies &&
+                  graph_has_nodes(capture->graph, dependencies, count));
     // `dependencies` may be the tail itself.
     node_handles tail = {0};
     if (flags == hipStreamAddCaptureDependencies)
@@ -89,7 +94,8 @@ EXPORT hipError_t hipStreamUpdateCaptureDependencies(hipStream_t handle,
     if (flags == hipStreamSetCaptureDependencies)
         VEC_EACH (open, &capture->open)
             VEC_EACH (dropped, &stream->tail)
-                *open = *open == *dropped ? NULL : *open;
+                if (*open == *dropped)
+                    *open = NULL;
     VEC_EACH (node, &tail)
         VEC_PUSH(&capture->open, *node);
     VEC_FREE(&stream->tail);
@@ -100,7 +106,8 @@ EXPORT hipError_t hipStreamUpdateCaptureDependencies(hipStream_t handle,
 EXPORT hipError_t hipThreadExchangeStreamCaptureMode(int *mode)
 {
     API_CALL;
-    EXPECT(mode && *mode >= hipStreamCaptureModeGlobal && *mode <= hipStreamCaptureModeRelaxed);
+    REQUIRE_VALID(mode && *mode >= hipStreamCaptureModeGlobal &&
+                  *mode <= hipStreamCaptureModeRelaxed);
     int old = caller.capture_mode;
     caller.capture_mode = *mode;
     *mode = old;

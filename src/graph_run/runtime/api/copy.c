@@ -1,5 +1,5 @@
-// Copies and fills outside graphs. Each call that waits is its asynchronous twin on the null
-// stream.
+// API calls for copies and fills. Each synchronous call runs its asynchronous form on the null
+// stream, and waits.
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/capture.h"
 
@@ -8,19 +8,19 @@ static hipError_t forbid_capture(void)
     return capture_forbid_always(hipErrorStreamCaptureImplicit, "waits for the null stream");
 }
 
-static hipError_t wait_for(hipStream_t handle)
+static hipError_t wait_for_stream(hipStream_t handle)
 {
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
     ticket_wait(stream->last);
     return hipSuccess;
 }
 
-#define WAITING(asynchronous_call)                                                                 \
+#define SYNCHRONOUS(asynchronous_call)                                                             \
     API_CALL;                                                                                      \
     TRY(forbid_capture());                                                                         \
     TRY(asynchronous_call);                                                                        \
-    return wait_for(NULL)
+    return wait_for_stream(NULL)
 
 // --- Copies
 
@@ -28,7 +28,7 @@ int hiprt_hipMemcpy3DAsync(const struct hiprt_copy *copy, hipStream_t stream)
 {
     API_CALL;
     struct work *work;
-    struct ticket ticket = {0};
+    struct queue_ticket ticket = {0};
     TRY(work_for_copy(copy, &work));
     bool is_pageable = work_has_pageable_side(work);
     TRY(capture_or_run(stream, work, &ticket));
@@ -39,32 +39,34 @@ int hiprt_hipMemcpy3DAsync(const struct hiprt_copy *copy, hipStream_t stream)
 
 int hiprt_hipMemcpy3D(const struct hiprt_copy *copy)
 {
-    WAITING(hiprt_hipMemcpy3DAsync(copy, NULL));
+    SYNCHRONOUS(hiprt_hipMemcpy3DAsync(copy, NULL));
 }
 
 EXPORT hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind kind,
                                  hipStream_t stream)
 {
     API_CALL;
+    if (!size)
+        return hipSuccess;
     struct hiprt_copy copy = copy_of_bytes(to, from, size, kind);
-    return size ? hiprt_hipMemcpy3DAsync(&copy, stream) : hipSuccess;
+    return hiprt_hipMemcpy3DAsync(&copy, stream);
 }
 
 EXPORT hipError_t hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind)
 {
-    WAITING(hipMemcpyAsync(to, from, size, kind, NULL));
+    SYNCHRONOUS(hipMemcpyAsync(to, from, size, kind, NULL));
 }
 
 EXPORT hipError_t hipMemcpyWithStream(void *to, const void *from, size_t size, hipMemcpyKind kind,
                                       hipStream_t stream)
 {
     API_CALL;
-    TRY(capture_find_waitable(stream, "waits for a stream", &(struct stream *){0}));
+    TRY(capture_find_waitable(stream, "waits for a stream", &(struct hip_stream *){0}));
     TRY(hipMemcpyAsync(to, from, size, kind, stream));
-    return wait_for(stream);
+    return wait_for_stream(stream);
 }
 
-#define DIRECTED(name, kind)                                                                       \
+#define DIRECTED_COPY(name, kind)                                                                  \
     EXPORT hipError_t hipMemcpy##name##Async(void *to, const void *from, size_t size,              \
                                              hipStream_t stream)                                   \
     {                                                                                              \
@@ -73,11 +75,11 @@ EXPORT hipError_t hipMemcpyWithStream(void *to, const void *from, size_t size, h
     }                                                                                              \
     EXPORT hipError_t hipMemcpy##name(void *to, const void *from, size_t size)                     \
     {                                                                                              \
-        WAITING(hipMemcpyAsync(to, from, size, kind, NULL));                                       \
+        SYNCHRONOUS(hipMemcpyAsync(to, from, size, kind, NULL));                                   \
     }
-DIRECTED(HtoD, hipMemcpyHostToDevice)
-DIRECTED(DtoH, hipMemcpyDeviceToHost)
-DIRECTED(DtoD, hipMemcpyDeviceToDevice)
+DIRECTED_COPY(HtoD, hipMemcpyHostToDevice)
+DIRECTED_COPY(DtoH, hipMemcpyDeviceToHost)
+DIRECTED_COPY(DtoD, hipMemcpyDeviceToDevice)
 
 EXPORT hipError_t hipMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
                                      size_t size, hipStream_t stream)
@@ -94,7 +96,7 @@ EXPORT hipError_t hipMemcpyPeer(void *to, int to_device, const void *from, int f
     TRY(forbid_capture());
     ticket_wait(device_ticket(-1));
     TRY(hipMemcpyPeerAsync(to, to_device, from, from_device, size, NULL));
-    return wait_for(NULL);
+    return wait_for_stream(NULL);
 }
 
 EXPORT hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
@@ -109,7 +111,7 @@ EXPORT hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *from, s
 EXPORT hipError_t hipMemcpyToSymbol(const void *symbol, const void *from, size_t size,
                                     size_t offset, hipMemcpyKind kind)
 {
-    WAITING(hipMemcpyToSymbolAsync(symbol, from, size, offset, kind, NULL));
+    SYNCHRONOUS(hipMemcpyToSymbolAsync(symbol, from, size, offset, kind, NULL));
 }
 
 EXPORT hipError_t hipMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
@@ -124,7 +126,7 @@ EXPORT hipError_t hipMemcpyFromSymbolAsync(void *to, const void *symbol, size_t 
 EXPORT hipError_t hipMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
                                       hipMemcpyKind kind)
 {
-    WAITING(hipMemcpyFromSymbolAsync(to, symbol, size, offset, kind, NULL));
+    SYNCHRONOUS(hipMemcpyFromSymbolAsync(to, symbol, size, offset, kind, NULL));
 }
 
 // --- Copies in two dimensions, whose widths and offsets are in bytes even for an array
@@ -132,15 +134,17 @@ EXPORT hipError_t hipMemcpyFromSymbol(void *to, const void *symbol, size_t size,
 static hipError_t copy_rows(struct hiprt_place to, struct hiprt_place from, size_t width,
                             size_t height, hipMemcpyKind kind, hipStream_t stream)
 {
-    const struct array *array = array_find(to.array ? to.array : from.array);
+    const struct hip_array *array = array_find(to.array ? to.array : from.array);
     size_t element = array ? array->element_bytes : 1;
     REQUIRE((to.array || width <= to.pitch) && (from.array || width <= from.pitch),
             hipErrorInvalidPitchValue);
-    EXPECT(width % element == 0 && to.x % element == 0 && from.x % element == 0);
+    REQUIRE_VALID(width % element == 0 && to.x % element == 0 && from.x % element == 0);
     to.x /= element;
     from.x /= element;
     struct hiprt_copy copy = {to, from, {width / element, height, 1}, kind};
-    return width && height ? hiprt_hipMemcpy3DAsync(&copy, stream) : hipSuccess;
+    if (!width || !height)
+        return hipSuccess;
+    return hiprt_hipMemcpy3DAsync(&copy, stream);
 }
 
 static struct hiprt_place in_memory(const void *pointer, size_t pitch)
@@ -165,7 +169,7 @@ EXPORT hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, 
 EXPORT hipError_t hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                               size_t width, size_t height, hipMemcpyKind kind)
 {
-    WAITING(hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, NULL));
+    SYNCHRONOUS(hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, NULL));
 }
 
 EXPORT hipError_t hipMemcpy2DToArrayAsync(void *to, size_t x, size_t y, const void *from,
@@ -179,7 +183,7 @@ EXPORT hipError_t hipMemcpy2DToArrayAsync(void *to, size_t x, size_t y, const vo
 EXPORT hipError_t hipMemcpy2DToArray(void *to, size_t x, size_t y, const void *from, size_t pitch,
                                      size_t width, size_t height, hipMemcpyKind kind)
 {
-    WAITING(hipMemcpy2DToArrayAsync(to, x, y, from, pitch, width, height, kind, NULL));
+    SYNCHRONOUS(hipMemcpy2DToArrayAsync(to, x, y, from, pitch, width, height, kind, NULL));
 }
 
 EXPORT hipError_t hipMemcpy2DFromArrayAsync(void *to, size_t pitch, const void *from, size_t x,
@@ -193,7 +197,7 @@ EXPORT hipError_t hipMemcpy2DFromArrayAsync(void *to, size_t pitch, const void *
 EXPORT hipError_t hipMemcpy2DFromArray(void *to, size_t pitch, const void *from, size_t x, size_t y,
                                        size_t width, size_t height, hipMemcpyKind kind)
 {
-    WAITING(hipMemcpy2DFromArrayAsync(to, pitch, from, x, y, width, height, kind, NULL));
+    SYNCHRONOUS(hipMemcpy2DFromArrayAsync(to, pitch, from, x, y, width, height, kind, NULL));
 }
 
 // --- Fills
@@ -217,7 +221,7 @@ static hipError_t submit_fill(struct hiprt_fill fill, size_t depth, size_t layer
     }                                                                                              \
     EXPORT hipError_t name(void *to, type value, size_t count)                                     \
     {                                                                                              \
-        WAITING(name##Async(to, value, count, NULL));                                              \
+        SYNCHRONOUS(name##Async(to, value, count, NULL));                                          \
     }
 FILL(hipMemset, int, 1)
 FILL(hipMemsetD8, unsigned char, 1)
@@ -235,7 +239,7 @@ int hiprt_hipMemset3DAsync(struct hiprt_place to, int value, struct hiprt_extent
 
 int hiprt_hipMemset3D(struct hiprt_place to, int value, struct hiprt_extent extent)
 {
-    WAITING(hiprt_hipMemset3DAsync(to, value, extent, NULL));
+    SYNCHRONOUS(hiprt_hipMemset3DAsync(to, value, extent, NULL));
 }
 
 EXPORT hipError_t hipMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
@@ -248,5 +252,5 @@ EXPORT hipError_t hipMemset2DAsync(void *to, size_t pitch, int value, size_t wid
 
 EXPORT hipError_t hipMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
 {
-    WAITING(hipMemset2DAsync(to, pitch, value, width, height, NULL));
+    SYNCHRONOUS(hipMemset2DAsync(to, pitch, value, width, height, NULL));
 }

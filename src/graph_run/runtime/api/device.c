@@ -1,12 +1,12 @@
-// Devices, contexts, errors and versions.
+// API calls for devices, contexts, errors and versions.
 #include <stdio.h>
 
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/graph/capture.h"
 
-static struct device {
-    uint64_t peers; // as bits
+static struct device_state {
+    uint64_t peers; // a bit mask of devices
     unsigned flags;
     size_t limits[hipLimitMallocHeapSize + 1];
 } devices[HIPRT_MAX_DEVICES];
@@ -36,7 +36,7 @@ static const struct error_row {
     const char *name, *text;
 } errors[] = {HIPRT_ERRORS(ERROR_ROW)};
 
-// The last row is for all that are unknown.
+// The last row serves for unknown errors.
 static const struct error_row *error_row(hipError_t error)
 {
     size_t i = 0;
@@ -58,14 +58,14 @@ EXPORT const char *hipGetErrorString(hipError_t error)
 EXPORT hipError_t hipInit(unsigned flags)
 {
     API_CALL;
-    EXPECT(!flags);
+    REQUIRE_VALID(!flags);
     return hipSuccess;
 }
 
 EXPORT hipError_t hipRuntimeGetVersion(int *version)
 {
     API_CALL;
-    EXPECT(version);
+    REQUIRE_VALID(version);
     *version = settings.version;
     return hipSuccess;
 }
@@ -77,7 +77,7 @@ ALIAS(hipDriverGetVersion, hipRuntimeGetVersion);
 EXPORT hipError_t hipGetDeviceCount(int *count)
 {
     API_CALL;
-    EXPECT(count);
+    REQUIRE_VALID(count);
     *count = settings.device_count;
     return hipSuccess;
 }
@@ -85,7 +85,7 @@ EXPORT hipError_t hipGetDeviceCount(int *count)
 EXPORT hipError_t hipGetDevice(int *ordinal)
 {
     API_CALL;
-    EXPECT(ordinal);
+    REQUIRE_VALID(ordinal);
     *ordinal = caller.device;
     return hipSuccess;
 }
@@ -101,18 +101,18 @@ EXPORT hipError_t hipSetDevice(int ordinal)
 EXPORT hipError_t hipDeviceGet(int *device, int ordinal)
 {
     API_CALL;
-    EXPECT(device);
+    REQUIRE_VALID(device);
     REQUIRE_DEVICE(ordinal);
     *device = ordinal;
     return hipSuccess;
 }
 
-// On AMD's GPUs a context is no more than its device.
+// On AMD's GPUs, a context is only a name for its device.
 EXPORT hipError_t hipCtxCreate(void **context, unsigned flags, int ordinal)
 {
     API_CALL;
     (void)flags;
-    EXPECT(context && is_device(ordinal));
+    REQUIRE_VALID(context && is_device(ordinal));
     *context = handle_create(HANDLE_CONTEXT, &devices[ordinal]);
     return hipSetDevice(ordinal);
 }
@@ -120,25 +120,27 @@ EXPORT hipError_t hipCtxCreate(void **context, unsigned flags, int ordinal)
 EXPORT hipError_t hipCtxSetCurrent(void *context)
 {
     API_CALL;
-    const struct device *device = handle_find(context, HANDLE_CONTEXT);
+    const struct device_state *device = handle_find(context, HANDLE_CONTEXT);
     REQUIRE(device || !context, hipErrorInvalidContext);
-    return device ? hipSetDevice((int)(device - devices)) : hipSuccess;
+    if (!device)
+        return hipSuccess;
+    return hipSetDevice((int)(device - devices));
 }
 
 EXPORT hipError_t hipCtxDestroy(void *context)
 {
     API_CALL;
-    EXPECT(handle_find(context, HANDLE_CONTEXT));
+    REQUIRE_VALID(handle_find(context, HANDLE_CONTEXT));
     handle_destroy(context);
     return hipSuccess;
 }
 
-// --- What a device is
+// --- Device properties
 
 int hiprt_hipGetDeviceProperties(struct hiprt_device *description, int ordinal)
 {
     API_CALL;
-    EXPECT(description);
+    REQUIRE_VALID(description);
     REQUIRE_DEVICE(ordinal);
     *description = module_device();
     return hipSuccess;
@@ -147,7 +149,7 @@ int hiprt_hipGetDeviceProperties(struct hiprt_device *description, int ordinal)
 EXPORT hipError_t hipDeviceGetName(char *name, int size, int ordinal)
 {
     API_CALL;
-    EXPECT(name && size > 0);
+    REQUIRE_VALID(name && size > 0);
     REQUIRE_DEVICE(ordinal);
     snprintf(name, (size_t)size, HIPRT_DEVICE_NAME);
     return hipSuccess;
@@ -156,7 +158,7 @@ EXPORT hipError_t hipDeviceGetName(char *name, int size, int ordinal)
 EXPORT hipError_t hipDeviceGetPCIBusId(char *text, int size, int ordinal)
 {
     API_CALL;
-    EXPECT(text && size > 0);
+    REQUIRE_VALID(text && size > 0);
     REQUIRE_DEVICE(ordinal);
     snprintf(text, (size_t)size, "0000:%02x:00.0", (unsigned)ordinal + 1);
     return hipSuccess;
@@ -165,7 +167,7 @@ EXPORT hipError_t hipDeviceGetPCIBusId(char *text, int size, int ordinal)
 EXPORT hipError_t hipDeviceComputeCapability(int *major, int *minor, int ordinal)
 {
     API_CALL;
-    EXPECT(major && minor);
+    REQUIRE_VALID(major && minor);
     REQUIRE_DEVICE(ordinal);
     *major = module_device().major;
     *minor = module_device().minor;
@@ -175,7 +177,7 @@ EXPORT hipError_t hipDeviceComputeCapability(int *major, int *minor, int ordinal
 EXPORT hipError_t hipDeviceTotalMem(size_t *bytes, int ordinal)
 {
     API_CALL;
-    EXPECT(bytes);
+    REQUIRE_VALID(bytes);
     REQUIRE_DEVICE(ordinal);
     *bytes = allocation_capacity();
     return hipSuccess;
@@ -191,7 +193,7 @@ EXPORT hipError_t hipSetDeviceFlags(unsigned flags)
 EXPORT hipError_t hipGetDeviceFlags(unsigned *flags)
 {
     API_CALL;
-    EXPECT(flags);
+    REQUIRE_VALID(flags);
     *flags = devices[caller.device].flags;
     return hipSuccess;
 }
@@ -205,7 +207,7 @@ EXPORT hipError_t hipDeviceSetCacheConfig(void)
 
 ALIAS(hipDeviceSetSharedMemConfig, hipDeviceSetCacheConfig);
 
-// The limits are remembered, and bind nothing.
+// Limits are stored but not enforced.
 EXPORT hipError_t hipDeviceSetLimit(unsigned limit, size_t value)
 {
     API_CALL;
@@ -217,14 +219,15 @@ EXPORT hipError_t hipDeviceSetLimit(unsigned limit, size_t value)
 EXPORT hipError_t hipDeviceGetLimit(size_t *value, unsigned limit)
 {
     API_CALL;
-    EXPECT(value);
+    REQUIRE_VALID(value);
     REQUIRE(limit <= hipLimitMallocHeapSize, hipErrorUnsupportedLimit);
-    size_t chosen = devices[caller.device].limits[limit];
-    *value = chosen ? chosen : limit ? allocation_capacity() : 128 << 10;
+    *value = devices[caller.device].limits[limit];
+    if (!*value) // limit 0 is the stack size
+        *value = limit == 0 ? 128 << 10 : allocation_capacity();
     return hipSuccess;
 }
 
-// --- Waiting and resetting
+// --- Synchronization and reset
 
 EXPORT hipError_t hipDeviceSynchronize(void)
 {
@@ -242,7 +245,7 @@ EXPORT hipError_t hipDeviceReset(void)
     device_destroy_streams(caller.device);
     allocation_free_all(caller.device, site_of_call(true));
     module_reset_variables();
-    devices[caller.device] = (struct device){0};
+    devices[caller.device] = (struct device_state){0};
     return hipSuccess;
 }
 
@@ -251,7 +254,7 @@ EXPORT hipError_t hipDeviceReset(void)
 EXPORT hipError_t hipDeviceCanAccessPeer(int *can, int ordinal, int peer)
 {
     API_CALL;
-    EXPECT(can);
+    REQUIRE_VALID(can);
     REQUIRE(is_device(ordinal) && is_device(peer), hipErrorInvalidDevice);
     *can = ordinal != peer;
     return hipSuccess;
@@ -260,7 +263,7 @@ EXPORT hipError_t hipDeviceCanAccessPeer(int *can, int ordinal, int peer)
 EXPORT hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags)
 {
     API_CALL;
-    EXPECT(!flags);
+    REQUIRE_VALID(!flags);
     REQUIRE(is_device(peer) && peer != caller.device, hipErrorInvalidDevice);
     REQUIRE(!(devices[caller.device].peers >> peer & 1), hipErrorPeerAccessAlreadyEnabled);
     devices[caller.device].peers |= UINT64_C(1) << peer;

@@ -1,14 +1,15 @@
+// API calls for events.
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/graph/capture.h"
 
 enum {
-    EXTERNAL = 1, // during a capture, the record or the wait becomes a node
+    EXTERNAL = 1, // during a capture, makes the record or wait a node
     LOW_FLAGS = hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess,
 };
 
 #define FENCE_FLAGS 0xE0000000U
 
-static hipError_t find_event(hipEvent_t handle, struct event **event)
+static hipError_t find_event(hipEvent_t handle, struct hip_event **event)
 {
     *event = handle_find(handle, HANDLE_EVENT);
     REQUIRE(*event, hipErrorInvalidHandle);
@@ -18,9 +19,9 @@ static hipError_t find_event(hipEvent_t handle, struct event **event)
 EXPORT hipError_t hipEventCreateWithFlags(hipEvent_t *handle, unsigned flags)
 {
     API_CALL;
-    EXPECT(handle && !(flags & ~(LOW_FLAGS | FENCE_FLAGS)));
-    EXPECT(!(flags & hipEventInterprocess) || flags & hipEventDisableTiming);
-    struct event *event = memory_zeroed(1, sizeof *event);
+    REQUIRE_VALID(handle && !(flags & ~(LOW_FLAGS | FENCE_FLAGS)));
+    REQUIRE_VALID(!(flags & hipEventInterprocess) || flags & hipEventDisableTiming);
+    struct hip_event *event = memory_zeroed(1, sizeof *event);
     event->flags = flags;
     event->device = caller.device;
     *handle = handle_create(HANDLE_EVENT, event);
@@ -36,16 +37,17 @@ EXPORT hipError_t hipEventCreate(hipEvent_t *handle)
 EXPORT hipError_t hipEventDestroy(hipEvent_t handle)
 {
     API_CALL;
-    struct event *event;
+    struct hip_event *event;
     TRY(find_event(handle, &event));
-    ticket_drop_stamp(event->ticket);
+    ticket_cancel_timestamp(event->ticket);
     handle_destroy(handle);
     VEC_FREE(&event->tail);
     free(event);
     return hipSuccess;
 }
 
-static hipError_t capture_as_node(struct stream *stream, enum hiprt_kind kind, hipEvent_t handle)
+static hipError_t capture_as_node(struct hip_stream *stream, enum hiprt_kind kind,
+                                  hipEvent_t handle)
 {
     struct work *work;
     TRY(work_for_event(kind, handle, &work));
@@ -56,15 +58,15 @@ EXPORT hipError_t hipEventRecordWithFlags(hipEvent_t handle, hipStream_t stream_
                                           unsigned flags)
 {
     API_CALL;
-    struct event *event;
-    struct stream *stream;
+    struct hip_event *event;
+    struct hip_stream *stream;
     TRY(find_event(handle, &event));
     TRY(stream_find(stream_handle, &stream));
-    EXPECT(flags <= EXTERNAL);
+    REQUIRE_VALID(flags <= EXTERNAL);
     REQUIRE(stream->capture || stream->device == event->device, hipErrorInvalidHandle);
     event->is_on_stream = !stream->is_null;
     if (!stream->capture) {
-        struct item *item = item_create(NULL);
+        struct queue_item *item = item_create(NULL);
         event_attach(event, item);
         stream_add(stream, item);
         return hipSuccess;
@@ -84,40 +86,42 @@ EXPORT hipError_t hipEventRecord(hipEvent_t handle, hipStream_t stream)
     return hipEventRecordWithFlags(handle, stream, 0);
 }
 
-// As in AMD's runtime, a capturing stream's wait for an ordinary event does not go into the graph.
+// As in AMD's runtime, a capturing stream's wait for an uncaptured event is left out of the graph.
 EXPORT hipError_t hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t handle, unsigned flags)
 {
     API_CALL;
-    struct event *event;
-    struct stream *stream;
+    struct hip_event *event;
+    struct hip_stream *stream;
     TRY(find_event(handle, &event));
     TRY(stream_find(stream_handle, &stream));
-    EXPECT(!flags || (flags == EXTERNAL && stream->capture));
+    REQUIRE_VALID(!flags || (flags == EXTERNAL && stream->capture));
     if (flags)
         return capture_as_node(stream, HIPRT_WAIT, handle);
-    struct capture *capture = capture_find(event->capture_id);
+    struct stream_capture *capture = capture_find(event->capture_id);
     if (capture)
         return capture_join(capture, stream, event);
-    struct item *item = item_create(NULL);
+    struct queue_item *item = item_create(NULL);
     task_wait_for(&item->task, event->ticket);
     stream_add(stream, item);
     return hipSuccess;
 }
 
-static hipError_t find_uncaptured(hipEvent_t handle, struct event **event)
+static hipError_t find_uncaptured(hipEvent_t handle, struct hip_event **event)
 {
     TRY(find_event(handle, event));
-    struct capture *capture = capture_find((*event)->capture_id);
+    struct stream_capture *capture = capture_find((*event)->capture_id);
     if (capture)
         return capture_invalidate(capture, hipErrorCapturedEvent,
-                                  "asks about an event that was only captured");
-    return (*event)->is_on_stream ? capture_forbid_unsafe("asks about an event") : hipSuccess;
+                                  "queries or waits for an event that was recorded in a capture");
+    if ((*event)->is_on_stream)
+        return capture_forbid_unsafe("queries or waits for an event");
+    return hipSuccess;
 }
 
 EXPORT hipError_t hipEventSynchronize(hipEvent_t handle)
 {
     API_CALL;
-    struct event *event;
+    struct hip_event *event;
     TRY(find_uncaptured(handle, &event));
     ticket_wait(event->ticket);
     return hipSuccess;
@@ -126,7 +130,7 @@ EXPORT hipError_t hipEventSynchronize(hipEvent_t handle)
 EXPORT hipError_t hipEventQuery(hipEvent_t handle)
 {
     API_CALL;
-    struct event *event;
+    struct hip_event *event;
     TRY(find_uncaptured(handle, &event));
     return ticket_is_done(event->ticket) ? hipSuccess : hipErrorNotReady;
 }
@@ -134,8 +138,8 @@ EXPORT hipError_t hipEventQuery(hipEvent_t handle)
 EXPORT hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t first, hipEvent_t second)
 {
     API_CALL;
-    struct event *start, *stop;
-    EXPECT(milliseconds);
+    struct hip_event *start, *stop;
+    REQUIRE_VALID(milliseconds);
     TRY(find_event(first, &start));
     TRY(find_event(second, &stop));
     REQUIRE(start->is_recorded && stop->is_recorded && start->device == stop->device &&

@@ -1,4 +1,4 @@
-// Instantiating, launching and updating.
+// API calls that instantiate, launch and update graphs.
 #include "graph_run/runtime/graph/exec.h"
 
 #include <stdio.h>
@@ -11,30 +11,32 @@
 #include "graph_run/runtime/graph/user_object.h"
 
 enum {
-    KNOWN_FLAGS = 1 | 8, // free on launch, and use the nodes' priorities
+    KNOWN_FLAGS = 1 | 8, // AutoFreeOnLaunch and UseNodePriority
 };
 
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle,
-                              unsigned long long flags, hipGraphNode_t *culprit)
+                              unsigned long long flags, hipGraphNode_t *error_node)
 {
-    struct graph *graph = graph_find(graph_handle);
-    EXPECT(handle && graph && !(flags & ~(unsigned long long)KNOWN_FLAGS));
+    struct hip_graph *graph = graph_find(graph_handle);
+    REQUIRE_VALID(handle && graph && !(flags & ~(unsigned long long)KNOWN_FLAGS));
     // Two instantiations would allocate at the same addresses.
     REQUIRE(!exec_find(graph->last_exec) || !graph_has_memory_nodes(graph), hipErrorNotSupported);
     work_list works = {0};
-    struct shape *shape = shape_create(graph, &works, culprit);
-    if (shape) {
-        struct exec *exec = memory_zeroed(1, sizeof *exec);
-        shape->order = settings.checks ? order_create(shape) : NULL;
+    struct graph_topology *topology = topology_create(graph, &works, error_node);
+    if (topology) {
+        struct graph_exec *exec = memory_zeroed(1, sizeof *exec);
+        if (settings.checks)
+            topology->order = order_create(topology);
         exec->flags = flags;
-        exec->instance = history_add(shape, works.items);
-        exec->plan = plan_create(shape, works.items, exec->instance.graph);
+        exec->instance = history_add(topology, works.items);
+        exec->plan = plan_create(topology, works.items, exec->instance.graph);
         user_objects_share(&graph->objects, &exec->objects);
-        *handle = graph->last_exec = handle_create(HANDLE_EXEC, exec);
+        graph->last_exec = handle_create(HANDLE_EXEC, exec);
+        *handle = graph->last_exec;
         queue_prepare();
     }
     VEC_FREE(&works);
-    EXPECT(shape);
+    REQUIRE_VALID(topology);
     return hipSuccess;
 }
 
@@ -49,22 +51,22 @@ EXPORT hipError_t hipGraphInstantiate(hipGraphExec_t *handle, hipGraph_t graph,
                                       hipGraphNode_t *error_node, char *log, size_t log_size)
 {
     API_CALL;
-    hipGraphNode_t culprit = NULL;
-    hipError_t error = instantiate(handle, graph, 0, &culprit);
+    hipGraphNode_t cycle_node = NULL;
+    hipError_t error = instantiate(handle, graph, 0, &cycle_node);
     if (error_node)
-        *error_node = culprit;
+        *error_node = cycle_node;
     if (log)
-        snprintf(log, log_size, "%s", culprit ? "the graph has a cycle" : "");
+        snprintf(log, log_size, "%s", cycle_node ? "the graph has a cycle" : "");
     return error;
 }
 
 EXPORT hipError_t hipGraphExecDestroy(hipGraphExec_t handle)
 {
     API_CALL;
-    struct exec *exec = exec_find(handle);
-    EXPECT(exec);
+    struct graph_exec *exec = exec_find(handle);
+    REQUIRE_VALID(exec);
     handle_destroy(handle);
-    history_count_end(&exec->instance);
+    history_count_destroy(&exec->instance);
     plan_release(exec->plan);
     user_objects_release(&exec->objects, exec->last_launch);
     free(exec);
@@ -74,35 +76,37 @@ EXPORT hipError_t hipGraphExecDestroy(hipGraphExec_t handle)
 EXPORT hipError_t hipGraphExecGetFlags(hipGraphExec_t handle, unsigned long long *flags)
 {
     API_CALL;
-    EXPECT(exec_find(handle) && flags);
+    REQUIRE_VALID(exec_find(handle) && flags);
     *flags = exec_find(handle)->flags;
     return hipSuccess;
 }
 
 // --- Launching
 
-// Its events must exist, and what it allocated last time must have been freed.
-static hipError_t check_launch(const struct exec *exec)
+// The graph's events must still exist, and what its previous launch allocated must have been freed.
+static hipError_t check_launch(const struct graph_exec *exec)
 {
-    VEC_EACH (step, &exec->plan->shape->special) {
+    VEC_EACH (step, &exec->plan->topology->resource_steps) {
         const struct work *work = exec->plan->steps[*step].work;
         if (work->kind == HIPRT_RECORD || work->kind == HIPRT_WAIT)
             REQUIRE(handle_find(work->event, HANDLE_EVENT), hipErrorInvalidHandle);
         else if (work->kind == HIPRT_ALLOCATE)
-            EXPECT(exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch ||
-                   !allocation_at(work->allocation->start).is_outstanding);
+            REQUIRE_VALID(exec->flags & hipGraphInstantiateFlagAutoFreeOnLaunch ||
+                          !allocation_at(work->allocation->start).is_outstanding);
     }
     return hipSuccess;
 }
 
 // A launch on a capturing stream becomes a child graph.
-static hipError_t capture_launch(const struct exec *exec, struct stream *stream)
+static hipError_t capture_launch(const struct graph_exec *exec, struct hip_stream *stream)
 {
-    struct graph *child = exec_as_graph(exec);
-    hipError_t error = graph_has_memory_nodes(child)
-                           ? capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
-                                                "launches a graph that allocates or frees")
-                           : capture_add(stream, work_create(HIPRT_CHILD, 0, NULL), child);
+    struct hip_graph *child = exec_as_graph(exec);
+    hipError_t error;
+    if (graph_has_memory_nodes(child))
+        error = capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
+                                   "launches a graph that allocates or frees memory");
+    else
+        error = capture_add(stream, work_create(HIPRT_CHILD, 0, NULL), child);
     graph_destroy(child);
     return error;
 }
@@ -110,21 +114,21 @@ static hipError_t capture_launch(const struct exec *exec, struct stream *stream)
 EXPORT hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
 {
     API_CALL;
-    struct exec *exec = exec_find(handle);
-    struct stream *stream;
-    EXPECT(exec);
+    struct graph_exec *exec = exec_find(handle);
+    struct hip_stream *stream;
+    REQUIRE_VALID(exec);
     TRY(stream_find(stream_handle, &stream));
     if (stream->capture)
         return capture_launch(exec, stream);
     TRY(check_launch(exec));
-    VEC_EACH (step, &exec->plan->shape->special) {
+    VEC_EACH (step, &exec->plan->topology->resource_steps) {
         const struct work *work = exec->plan->steps[*step].work;
         if (work->kind >= HIPRT_ALLOCATE)
             allocation_set_outstanding(work->allocation, work->kind == HIPRT_ALLOCATE);
     }
     history_count_launch(&exec->instance);
-    host_memory_look_at_stack();
-    struct item *launch = plan_launch(exec->plan);
+    host_memory_check_stack();
+    struct queue_item *launch = plan_launch(exec->plan);
     task_wait_for(&launch->task, exec->last_launch);
     exec->last_launch = stream_add(stream, launch);
     if (exec->plan->pageable_count)
@@ -132,12 +136,12 @@ EXPORT hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handl
     return hipSuccess;
 }
 
-// Instantiating has done all that there is to do.
+// There is nothing to upload, so this only validates its arguments.
 EXPORT hipError_t hipGraphUpload(hipGraphExec_t handle, hipStream_t stream_handle)
 {
     API_CALL;
-    struct stream *stream;
-    EXPECT(exec_find(handle));
+    struct hip_stream *stream;
+    REQUIRE_VALID(exec_find(handle));
     return stream_find(stream_handle, &stream);
 }
 
@@ -147,9 +151,9 @@ EXPORT hipError_t hipGraphExecUpdate(hipGraphExec_t handle, hipGraph_t graph_han
                                      hipGraphNode_t *error_node, int *result)
 {
     API_CALL;
-    struct exec *exec = exec_find(handle);
-    const struct graph *graph = graph_find(graph_handle);
-    EXPECT(exec && graph && error_node && result);
+    struct graph_exec *exec = exec_find(handle);
+    const struct hip_graph *graph = graph_find(graph_handle);
+    REQUIRE_VALID(exec && graph && error_node && result);
     *result = exec_update(exec, 0, graph, error_node);
     REQUIRE(*result == hipGraphExecUpdateSuccess, hipErrorGraphExecUpdateFailure);
     user_objects_release(&exec->objects, exec->last_launch);
@@ -162,21 +166,23 @@ EXPORT hipError_t hipGraphExecChildGraphNodeSetParams(hipGraphExec_t handle, hip
                                                       hipGraph_t child_handle)
 {
     API_CALL;
-    struct exec *exec = exec_find(handle);
-    const struct graph *child = graph_find(child_handle);
+    struct graph_exec *exec = exec_find(handle);
+    const struct hip_graph *child = graph_find(child_handle);
     uint32_t step = exec_step(exec, node, HIPRT_CHILD);
-    EXPECT(child && step != NO_INDEX);
-    EXPECT(exec_update(exec, step, child, &(hipGraphNode_t){0}) == hipGraphExecUpdateSuccess);
+    REQUIRE_VALID(child && step != NO_INDEX);
+    hipGraphNode_t error_node;
+    int result = exec_update(exec, step, child, &error_node);
+    REQUIRE_VALID(result == hipGraphExecUpdateSuccess);
     return hipSuccess;
 }
 
-// Only a kernel, a copy or a fill can be turned off.
+// Only kernel, memcpy and memset nodes can be disabled.
 static uint32_t switchable_step(hipGraphExec_t exec, hipGraphNode_t handle)
 {
-    const struct node *node = node_find(handle);
-    return node && node->work->kind >= HIPRT_KERNEL && node->work->kind <= HIPRT_FILL
-               ? exec_step(exec_find(exec), handle, node->work->kind)
-               : NO_INDEX;
+    const struct hip_node *node = node_find(handle);
+    if (!node || node->work->kind < HIPRT_KERNEL || node->work->kind > HIPRT_FILL)
+        return NO_INDEX;
+    return exec_step(exec_find(exec), handle, node->work->kind);
 }
 
 EXPORT hipError_t hipGraphNodeSetEnabled(hipGraphExec_t exec, hipGraphNode_t node,
@@ -184,8 +190,8 @@ EXPORT hipError_t hipGraphNodeSetEnabled(hipGraphExec_t exec, hipGraphNode_t nod
 {
     API_CALL;
     uint32_t step = switchable_step(exec, node);
-    EXPECT(step != NO_INDEX);
-    plan_set_enabled(plan_for_change(&exec_find(exec)->plan), step, is_enabled);
+    REQUIRE_VALID(step != NO_INDEX);
+    plan_set_enabled(plan_make_writable(&exec_find(exec)->plan), step, is_enabled);
     return hipSuccess;
 }
 
@@ -194,7 +200,7 @@ EXPORT hipError_t hipGraphNodeGetEnabled(hipGraphExec_t exec, hipGraphNode_t nod
 {
     API_CALL;
     uint32_t step = switchable_step(exec, node);
-    EXPECT(step != NO_INDEX && is_enabled);
+    REQUIRE_VALID(step != NO_INDEX && is_enabled);
     *is_enabled = !exec_find(exec)->plan->steps[step].is_disabled;
     return hipSuccess;
 }

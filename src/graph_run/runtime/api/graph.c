@@ -1,4 +1,4 @@
-// Whole graphs, their edges, and questions about their structure.
+// API calls for whole graphs, their edges, and queries about their structure.
 #include "graph_run/runtime/graph/graph.h"
 
 #include "common/base/file.h"
@@ -6,7 +6,7 @@
 EXPORT hipError_t hipGraphCreate(hipGraph_t *handle, unsigned flags)
 {
     API_CALL;
-    EXPECT(handle && !flags);
+    REQUIRE_VALID(handle && !flags);
     *handle = graph_create()->handle;
     return hipSuccess;
 }
@@ -14,8 +14,8 @@ EXPORT hipError_t hipGraphCreate(hipGraph_t *handle, unsigned flags)
 EXPORT hipError_t hipGraphDestroy(hipGraph_t handle)
 {
     API_CALL;
-    struct graph *graph = graph_find(handle);
-    EXPECT(graph && !graph->is_owned);
+    struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && !graph->is_owned);
     graph_destroy(graph);
     return hipSuccess;
 }
@@ -23,8 +23,8 @@ EXPORT hipError_t hipGraphDestroy(hipGraph_t handle)
 EXPORT hipError_t hipGraphClone(hipGraph_t *clone, hipGraph_t handle)
 {
     API_CALL;
-    const struct graph *graph = graph_find(handle);
-    EXPECT(clone && graph);
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(clone && graph);
     REQUIRE(!graph_has_memory_nodes(graph), hipErrorNotSupported);
     *clone = graph_clone(graph)->handle;
     return hipSuccess;
@@ -34,8 +34,8 @@ EXPORT hipError_t hipGraphNodeFindInClone(hipGraphNode_t *found, hipGraphNode_t 
                                           hipGraph_t handle)
 {
     API_CALL;
-    const struct graph *clone = graph_find(handle);
-    EXPECT(found && node_find(original) && clone);
+    const struct hip_graph *clone = graph_find(handle);
+    REQUIRE_VALID(found && node_find(original) && clone);
     VEC_EACH (node, &clone->nodes) {
         if ((*node)->original == original) {
             *found = (*node)->handle;
@@ -48,8 +48,8 @@ EXPORT hipError_t hipGraphNodeFindInClone(hipGraphNode_t *found, hipGraphNode_t 
 EXPORT hipError_t hipGraphDebugDotPrint(hipGraph_t handle, const char *path, unsigned flags)
 {
     API_CALL;
-    const struct graph *graph = graph_find(handle);
-    EXPECT(graph && path);
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && path);
     struct buffer text = {0};
     struct error ignored;
     graph_put_dot(graph, flags, &text);
@@ -61,22 +61,35 @@ EXPORT hipError_t hipGraphDebugDotPrint(hipGraph_t handle, const char *path, uns
 
 // --- Edges
 
-// Adds or removes all of them, or none.
+static void set_edge(struct hip_node *from, struct hip_node *to, bool should_exist)
+{
+    if (should_exist)
+        edge_add(from, to);
+    else
+        edge_remove(from, to);
+}
+
+static bool can_link(const struct hip_graph *graph, const struct hip_node *from,
+                     const struct hip_node *to)
+{
+    return from && to && from != to && from->graph == graph && to->graph == graph;
+}
+
+// Adds or removes all of the edges, or none.
 static hipError_t change_edges(hipGraph_t handle, const hipGraphNode_t *from,
                                const hipGraphNode_t *to, size_t count, bool adds)
 {
-    const struct graph *graph = graph_find(handle);
-    EXPECT(graph && (!count || (from && to)));
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && (!count || (from && to)));
     for (size_t i = 0; i < count; i++) {
-        struct node *first = node_find(from[i]), *second = node_find(to[i]);
-        if (first && second && first != second && first->graph == graph && second->graph == graph &&
-            edge_exists(first, second) != adds) {
-            (adds ? edge_add : edge_remove)(first, second);
-            continue;
+        struct hip_node *first = node_find(from[i]);
+        struct hip_node *second = node_find(to[i]);
+        if (!can_link(graph, first, second) || edge_exists(first, second) == adds) {
+            for (size_t done = i; done--;)
+                set_edge(node_find(from[done]), node_find(to[done]), !adds);
+            return fail(hipErrorInvalidValue);
         }
-        while (i--)
-            (adds ? edge_remove : edge_add)(node_find(from[i]), node_find(to[i]));
-        return fail(hipErrorInvalidValue);
+        set_edge(first, second, adds);
     }
     return hipSuccess;
 }
@@ -97,33 +110,37 @@ EXPORT hipError_t hipGraphRemoveDependencies(hipGraph_t graph, const hipGraphNod
 
 // --- Lists
 
-// With no array, gives the count. Otherwise fills the `*count` places, the spare ones with null.
-static void give_list(const node_list *list, hipGraphNode_t *handles, size_t *count)
+// With a null array, sets only the count. Otherwise fills all `*count` elements, padding with null.
+static void copy_out_nodes(const node_list *list, hipGraphNode_t *handles, size_t *count)
 {
-    for (size_t i = 0; handles && i < *count; i++)
+    if (!handles) {
+        *count = list->count;
+        return;
+    }
+    for (size_t i = 0; i < *count; i++)
         handles[i] = i < list->count ? list->items[i]->handle : NULL;
-    *count = handles ? MIN(*count, list->count) : list->count;
+    *count = MIN(*count, list->count);
 }
 
 EXPORT hipError_t hipGraphGetNodes(hipGraph_t handle, hipGraphNode_t *nodes, size_t *count)
 {
     API_CALL;
-    const struct graph *graph = graph_find(handle);
-    EXPECT(graph && count);
-    give_list(&graph->nodes, nodes, count);
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && count);
+    copy_out_nodes(&graph->nodes, nodes, count);
     return hipSuccess;
 }
 
 EXPORT hipError_t hipGraphGetRootNodes(hipGraph_t handle, hipGraphNode_t *nodes, size_t *count)
 {
     API_CALL;
-    const struct graph *graph = graph_find(handle);
-    EXPECT(graph && count);
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && count);
     node_list roots = {0};
     VEC_EACH (node, &graph->nodes)
         if (!(*node)->dependencies.count)
             VEC_PUSH(&roots, *node);
-    give_list(&roots, nodes, count);
+    copy_out_nodes(&roots, nodes, count);
     VEC_FREE(&roots);
     return hipSuccess;
 }
@@ -132,8 +149,8 @@ EXPORT hipError_t hipGraphGetEdges(hipGraph_t handle, hipGraphNode_t *from, hipG
                                    size_t *count)
 {
     API_CALL;
-    const struct graph *graph = graph_find(handle);
-    EXPECT(graph && count && !from == !to);
+    const struct hip_graph *graph = graph_find(handle);
+    REQUIRE_VALID(graph && count && !from == !to);
     node_list starts = {0}, ends = {0};
     VEC_EACH (node, &graph->nodes) {
         VEC_EACH (dependent, &(*node)->dependents) {
@@ -141,8 +158,8 @@ EXPORT hipError_t hipGraphGetEdges(hipGraph_t handle, hipGraphNode_t *from, hipG
             VEC_PUSH(&ends, *dependent);
         }
     }
-    give_list(&starts, from, &(size_t){*count});
-    give_list(&ends, to, count);
+    copy_out_nodes(&starts, from, &(size_t){*count});
+    copy_out_nodes(&ends, to, count);
     VEC_FREE(&starts);
     VEC_FREE(&ends);
     return hipSuccess;
@@ -152,9 +169,9 @@ EXPORT hipError_t hipGraphNodeGetDependencies(hipGraphNode_t handle, hipGraphNod
                                               size_t *count)
 {
     API_CALL;
-    const struct node *node = node_find(handle);
-    EXPECT(node && count);
-    give_list(&node->dependencies, nodes, count);
+    const struct hip_node *node = node_find(handle);
+    REQUIRE_VALID(node && count);
+    copy_out_nodes(&node->dependencies, nodes, count);
     return hipSuccess;
 }
 
@@ -162,8 +179,8 @@ EXPORT hipError_t hipGraphNodeGetDependentNodes(hipGraphNode_t handle, hipGraphN
                                                 size_t *count)
 {
     API_CALL;
-    const struct node *node = node_find(handle);
-    EXPECT(node && count);
-    give_list(&node->dependents, nodes, count);
+    const struct hip_node *node = node_find(handle);
+    REQUIRE_VALID(node && count);
+    copy_out_nodes(&node->dependents, nodes, count);
     return hipSuccess;
 }

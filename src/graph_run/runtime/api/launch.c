@@ -1,4 +1,4 @@
-// Launching kernels on streams, and questions about kernels.
+// API calls that launch kernels on streams, and queries about kernels.
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/graph/capture.h"
 
@@ -6,14 +6,14 @@ enum {
     MAX_CONFIGURATION_DEPTH = 16, // a launch's arguments may launch kernels themselves
 };
 
-static _Thread_local struct configuration {
+static _Thread_local struct launch_configuration {
     dim3 grid, block;
     size_t shared_bytes;
     hipStream_t stream;
-    void *return_address; // the line with the chevrons
+    void *return_address; // of the <<<...>>> expression
 } configurations[MAX_CONFIGURATION_DEPTH];
 static _Thread_local size_t configuration_count;
-static _Thread_local void *chevrons;
+static _Thread_local void *launch_address;
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream);
 
@@ -23,22 +23,23 @@ EXPORT hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t share
                                              hipStream_t stream)
 {
     REQUIRE(configuration_count < MAX_CONFIGURATION_DEPTH, hipErrorInvalidConfiguration);
-    configurations[configuration_count++] =
-        (struct configuration){grid, block, shared_bytes, stream, __builtin_return_address(0)};
+    configurations[configuration_count++] = (struct launch_configuration){
+        grid, block, shared_bytes, stream, __builtin_return_address(0)};
     return hipSuccess;
 }
 
 EXPORT hipError_t __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
                                             hipStream_t *stream)
 {
-    struct configuration top =
-        configuration_count ? configurations[--configuration_count] : (struct configuration){0};
+    struct launch_configuration top = {0};
+    if (configuration_count)
+        top = configurations[--configuration_count];
     *grid = top.grid;
     *block = top.block;
     *shared_bytes = top.shared_bytes;
     *stream = top.stream;
-    chevrons = top.return_address;
-    REQUIRE(chevrons, hipErrorMissingConfiguration);
+    launch_address = top.return_address;
+    REQUIRE(launch_address, hipErrorMissingConfiguration);
     return hipSuccess;
 }
 
@@ -48,9 +49,10 @@ EXPORT hipError_t hipLaunchKernel(const void *function, dim3 grid, dim3 block, v
                                   size_t shared_bytes, hipStream_t stream)
 {
     API_CALL;
-    // The caller is a stub, whose line is the kernel's own.
-    caller.return_address = chevrons ? chevrons : caller.return_address;
-    chevrons = NULL;
+    // The direct caller is clang's stub, which has the kernel's own line. Use the launch's line.
+    if (launch_address)
+        caller.return_address = launch_address;
+    launch_address = NULL;
     struct work *work;
     TRY(work_for_kernel(
         &(struct hiprt_launch){function, grid, block, shared_bytes, arguments, NULL}, &work));
@@ -66,17 +68,19 @@ EXPORT hipError_t hipExtLaunchKernel(const void *function, dim3 grid, dim3 block
     if (start)
         TRY(hipEventRecord(start, stream));
     TRY(hipLaunchKernel(function, grid, block, arguments, shared_bytes, stream));
-    return stop ? hipEventRecord(stop, stream) : hipSuccess;
+    if (stop)
+        TRY(hipEventRecord(stop, stream));
+    return hipSuccess;
 }
 
 int hiprt_hipFuncGetAttributes(struct hiprt_function *description, const void *function)
 {
     API_CALL;
-    EXPECT(description);
-    const struct symbol *symbol = module_kernel(function);
+    REQUIRE_VALID(description);
+    const struct device_symbol *symbol = module_kernel(function);
     REQUIRE(symbol, hipErrorInvalidDeviceFunction);
     *description =
-        (struct hiprt_function){symbol->kernel->shared_bytes, (int)symbol->kernel->most_threads};
+        (struct hiprt_function){symbol->kernel->shared_bytes, (int)symbol->kernel->max_threads};
     return hipSuccess;
 }
 
@@ -91,16 +95,18 @@ EXPORT hipError_t hipFuncSetAttribute(const void *function)
 ALIAS(hipFuncSetCacheConfig, hipFuncSetAttribute);
 ALIAS(hipFuncSetSharedMemConfig, hipFuncSetAttribute);
 
-// A unit is a worker here, and runs one block at a time.
+// A compute unit is a worker here, and runs one block at a time.
 EXPORT hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *count, const void *function,
                                                                int threads, size_t shared_bytes)
 {
     API_CALL;
     struct hiprt_function found;
-    EXPECT(count && threads > 0);
+    REQUIRE_VALID(count && threads > 0);
     TRY(hiprt_hipFuncGetAttributes(&found, function));
-    *count = threads <= found.most_threads && shared_bytes <= module_shared_limit() &&
-             found.shared_bytes + shared_bytes <= module_shared_limit();
+    size_t limit = module_shared_limit();
+    bool fits = threads <= found.max_threads && shared_bytes <= limit &&
+                found.shared_bytes + shared_bytes <= limit;
+    *count = fits ? 1 : 0;
     return hipSuccess;
 }
 
@@ -112,9 +118,11 @@ EXPORT hipError_t hipOccupancyMaxPotentialBlockSize(int *blocks, int *threads, c
 {
     API_CALL;
     struct hiprt_function found;
-    EXPECT(blocks && threads && shared_bytes <= module_shared_limit());
+    REQUIRE_VALID(blocks && threads && shared_bytes <= module_shared_limit());
     TRY(hiprt_hipFuncGetAttributes(&found, function));
-    *threads = limit > 0 ? MIN(limit, found.most_threads) : found.most_threads;
+    *threads = found.max_threads;
+    if (limit > 0 && limit < *threads)
+        *threads = limit;
     *blocks = module_device().unit_count;
     return hipSuccess;
 }
@@ -122,6 +130,6 @@ EXPORT hipError_t hipOccupancyMaxPotentialBlockSize(int *blocks, int *threads, c
 EXPORT const char *hipKernelNameRefByPtr(const void *function)
 {
     API_CALL;
-    const struct symbol *symbol = module_kernel(function);
+    const struct device_symbol *symbol = module_kernel(function);
     return symbol ? symbol->kernel->name : NULL;
 }

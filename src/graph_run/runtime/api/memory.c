@@ -1,16 +1,19 @@
-// Allocating and freeing, and questions about pointers.
+// API calls that allocate and free memory, memory pools, and queries about pointers.
+#include "graph_run/runtime/core/handle.h"
+#include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/capture.h"
 
 enum {
-    PITCH_ALIGNMENT = 256
+    PITCH_ALIGNMENT = 256,
+    INVALID_DEVICE_ID = -2, // hipInvalidDeviceId
 };
 
 static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory, unsigned flags,
                            int device)
 {
-    EXPECT(pointer);
+    REQUIRE_VALID(pointer);
     *pointer = NULL;
     if (!size)
         return hipSuccess;
@@ -19,7 +22,7 @@ static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory
                                               .memory = memory,
                                               .device = device,
                                               .flags = flags,
-                                              .made_at = site_of_call(true)});
+                                              .created_at = site_of_call(true)});
     REQUIRE(allocation, hipErrorOutOfMemory);
     *pointer = allocation->start;
     return hipSuccess;
@@ -62,19 +65,19 @@ ALIAS(hipMemAllocHost, hipMallocHost);
 EXPORT hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {
     API_CALL;
-    EXPECT(size);
+    REQUIRE_VALID(size);
     return allocate_now(pointer, size, HIPRT_MEMORY_MANAGED, flags);
 }
 
 int hiprt_hipMalloc3D(void **pointer, size_t *pitch, struct hiprt_extent extent)
 {
     API_CALL;
-    EXPECT(pitch);
+    REQUIRE_VALID(pitch);
     size_t size;
     *pitch = (extent.width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
-    REQUIRE(*pitch >= extent.width && !__builtin_mul_overflow(*pitch, extent.height, &size) &&
-                !__builtin_mul_overflow(size, extent.depth, &size),
-            hipErrorOutOfMemory);
+    if (*pitch < extent.width || __builtin_mul_overflow(*pitch, extent.height, &size) ||
+        __builtin_mul_overflow(size, extent.depth, &size))
+        return fail(hipErrorOutOfMemory);
     return hipMalloc(pointer, size);
 }
 
@@ -103,16 +106,16 @@ static hipError_t wait_to_free(const void *pointer)
 EXPORT hipError_t hipFree(void *pointer)
 {
     API_CALL;
-    TRY(wait_to_free(pointer)); // which spoils a capture even for null
+    TRY(wait_to_free(pointer)); // this invalidates a capture even for null
     if (!pointer)
         return hipSuccess;
     struct allocation found = allocation_at(pointer);
-    EXPECT(is_freeable(&found, pointer));
+    REQUIRE_VALID(is_freeable(&found, pointer));
     allocation_free(found.self, site_of_call(true));
     return hipSuccess;
 }
 
-// No alias, so that a finding names it.
+// Not an alias of hipFree, so that a finding names this call.
 EXPORT hipError_t hipHostFree(void *pointer)
 {
     API_CALL;
@@ -121,12 +124,12 @@ EXPORT hipError_t hipHostFree(void *pointer)
 
 ALIAS(hipFreeHost, hipHostFree);
 
-// --- In the order of a stream
+// --- Stream-ordered allocation
 
 EXPORT hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
     if (!stream->capture || !size || !pointer)
         return allocate(pointer, size, HIPRT_MEMORY_DEVICE, 0, stream->device);
@@ -141,7 +144,7 @@ EXPORT hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle
 EXPORT hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     struct work *work;
     TRY(stream_find(handle, &stream));
     if (!pointer && is_rocm_7())
@@ -151,7 +154,7 @@ EXPORT hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
         return capture_add(stream, work, NULL);
     }
     struct allocation found = allocation_at(pointer);
-    EXPECT(is_freeable(&found, pointer));
+    REQUIRE_VALID(is_freeable(&found, pointer));
     work = work_for_memory(HIPRT_FREE, found.self);
     allocation_set_outstanding(found.self, false);
     return capture_or_run(handle, work, NULL);
@@ -163,7 +166,7 @@ int hiprt_hipMalloc3DArray(void **array, int element_bits, struct hiprt_extent e
 {
     API_CALL;
     TRY(capture_forbid_unsafe("allocates memory"));
-    EXPECT(array && element_bits > 0 && element_bits % 8 == 0 && extent.width);
+    REQUIRE_VALID(array && element_bits > 0 && element_bits % 8 == 0 && extent.width);
     *array = array_create((size_t)element_bits / 8, extent);
     REQUIRE(*array, hipErrorOutOfMemory);
     return hipSuccess;
@@ -172,37 +175,39 @@ int hiprt_hipMalloc3DArray(void **array, int element_bits, struct hiprt_extent e
 EXPORT hipError_t hipFreeArray(void *handle)
 {
     API_CALL;
-    EXPECT(array_find(handle));
+    REQUIRE_VALID(array_find(handle));
     TRY(wait_to_free(array_find(handle)->data));
-    EXPECT(array_find(handle));
+    REQUIRE_VALID(array_find(handle));
     array_destroy(array_find(handle));
     return hipSuccess;
 }
 
 ALIAS(hipArrayDestroy, hipFreeArray);
 
-// --- The program's own memory
+// --- Registered host memory
 
 EXPORT hipError_t hipHostRegister(void *pointer, size_t size, unsigned flags)
 {
     API_CALL;
     TRY(capture_forbid_unsafe("registers memory"));
-    EXPECT(pointer && size && size <= allocation_capacity());
-    REQUIRE(allocation_adopt((struct allocation){.start = pointer,
-                                                 .size = size,
-                                                 .memory = HIPRT_MEMORY_PINNED,
-                                                 .origin = ORIGIN_REGISTERED,
-                                                 .device = caller.device,
-                                                 .flags = flags,
-                                                 .made_at = site_of_call(true)}),
-            hipErrorHostMemoryAlreadyRegistered);
+    REQUIRE_VALID(pointer && size && size <= allocation_capacity());
+    struct allocation *allocation = allocation_adopt((struct allocation){
+        .start = pointer,
+        .size = size,
+        .memory = HIPRT_MEMORY_PINNED,
+        .origin = ORIGIN_REGISTERED,
+        .device = caller.device,
+        .flags = flags,
+        .created_at = site_of_call(true),
+    });
+    REQUIRE(allocation, hipErrorHostMemoryAlreadyRegistered);
     return hipSuccess;
 }
 
 EXPORT hipError_t hipHostUnregister(void *pointer)
 {
     API_CALL;
-    EXPECT(pointer);
+    REQUIRE_VALID(pointer);
     TRY(wait_to_free(pointer));
     struct allocation found = allocation_at(pointer);
     REQUIRE(found.origin == ORIGIN_REGISTERED && found.start == pointer,
@@ -211,19 +216,20 @@ EXPORT hipError_t hipHostUnregister(void *pointer)
     return hipSuccess;
 }
 
-// --- Questions
+// --- Queries
 
 static struct allocation usable_at(const void *pointer)
 {
     struct allocation found = allocation_at(pointer);
-    return found.references && allocation_holds(&found, pointer, 1) ? found
-                                                                    : (struct allocation){0};
+    if (!found.references || !allocation_contains(&found, pointer, 1))
+        return (struct allocation){0};
+    return found;
 }
 
 EXPORT hipError_t hipHostGetDevicePointer(void **on_device, void *on_host, unsigned flags)
 {
     API_CALL;
-    EXPECT(on_device && !flags && usable_at(on_host).self);
+    REQUIRE_VALID(on_device && !flags && usable_at(on_host).self);
     *on_device = on_host;
     return hipSuccess;
 }
@@ -231,7 +237,7 @@ EXPORT hipError_t hipHostGetDevicePointer(void **on_device, void *on_host, unsig
 EXPORT hipError_t hipHostGetFlags(unsigned *flags, void *pointer)
 {
     API_CALL;
-    EXPECT(flags && usable_at(pointer).memory == HIPRT_MEMORY_PINNED);
+    REQUIRE_VALID(flags && usable_at(pointer).memory == HIPRT_MEMORY_PINNED);
     *flags = usable_at(pointer).flags;
     return hipSuccess;
 }
@@ -239,10 +245,10 @@ EXPORT hipError_t hipHostGetFlags(unsigned *flags, void *pointer)
 int hiprt_hipPointerGetAttributes(struct hiprt_pointer *description, const void *pointer)
 {
     API_CALL;
-    EXPECT(description && (pointer || is_rocm_7()));
+    REQUIRE_VALID(description && (pointer || is_rocm_7()));
     struct allocation found = usable_at(pointer);
-    *description =
-        (struct hiprt_pointer){found.memory, found.self ? found.device : -2, found.flags};
+    *description = (struct hiprt_pointer){
+        found.memory, found.self ? found.device : INVALID_DEVICE_ID, found.flags};
     return hipSuccess;
 }
 
@@ -271,7 +277,7 @@ EXPORT hipError_t hipMemGetInfo(size_t *available, size_t *total)
 EXPORT hipError_t hipGetSymbolAddress(void **pointer, const void *symbol)
 {
     API_CALL;
-    EXPECT(pointer);
+    REQUIRE_VALID(pointer);
     REQUIRE(module_variable(symbol), hipErrorInvalidSymbol);
     *pointer = module_variable(symbol)->address;
     return hipSuccess;
@@ -280,17 +286,17 @@ EXPORT hipError_t hipGetSymbolAddress(void **pointer, const void *symbol)
 EXPORT hipError_t hipGetSymbolSize(size_t *size, const void *symbol)
 {
     API_CALL;
-    EXPECT(size);
+    REQUIRE_VALID(size);
     REQUIRE(module_variable(symbol), hipErrorInvalidSymbol);
     *size = module_variable(symbol)->size;
     return hipSuccess;
 }
 
-// Hints about where memory should be. There is only one place here.
+// Placement hints. All memory is in one place here, so they are only validated.
 static hipError_t check_hint(const void *pointer, size_t size, int device)
 {
     struct allocation found = usable_at(pointer);
-    EXPECT(size && found.self && allocation_holds(&found, pointer, size));
+    REQUIRE_VALID(size && found.self && allocation_contains(&found, pointer, size));
     REQUIRE(device == -1 || is_device(device), hipErrorInvalidDevice);
     return hipSuccess;
 }
@@ -307,7 +313,82 @@ EXPORT hipError_t hipMemPrefetchAsync(const void *pointer, size_t size, int devi
                                       hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
     return check_hint(pointer, size, device);
+}
+
+// --- Each device's default pool. Freed memory goes straight back to the system, so a pool never
+// holds any, and its release threshold is only stored.
+
+static struct memory_pool {
+    void *handle;
+    uint64_t release_threshold;
+} pools[HIPRT_MAX_DEVICES];
+
+EXPORT hipError_t hipDeviceGetDefaultMemPool(void **handle, int device)
+{
+    API_CALL;
+    REQUIRE_VALID(handle);
+    REQUIRE(is_device(device), hipErrorInvalidDevice);
+    if (!pools[device].handle)
+        pools[device].handle = handle_create(HANDLE_MEMORY_POOL, &pools[device]);
+    *handle = pools[device].handle;
+    return hipSuccess;
+}
+
+ALIAS(hipDeviceGetMemPool, hipDeviceGetDefaultMemPool);
+
+static hipError_t find_threshold(void *handle, int attribute, const void *value,
+                                 uint64_t **threshold)
+{
+    struct memory_pool *pool = handle_find(handle, HANDLE_MEMORY_POOL);
+    REQUIRE_VALID(pool && value);
+    if (attribute != hipMemPoolAttrReleaseThreshold)
+        journal_refuse(site_of_call(true),
+                       "the program calls `%s` for an attribute other than the "
+                       "release threshold, which kernkit's runtime does not implement",
+                       call_name());
+    *threshold = &pool->release_threshold;
+    return hipSuccess;
+}
+
+EXPORT hipError_t hipMemPoolSetAttribute(void *handle, int attribute, const uint64_t *value)
+{
+    API_CALL;
+    uint64_t *threshold;
+    TRY(find_threshold(handle, attribute, value, &threshold));
+    *threshold = *value;
+    return hipSuccess;
+}
+
+EXPORT hipError_t hipMemPoolGetAttribute(void *handle, int attribute, uint64_t *value)
+{
+    API_CALL;
+    uint64_t *threshold;
+    TRY(find_threshold(handle, attribute, value, &threshold));
+    *value = *threshold;
+    return hipSuccess;
+}
+
+EXPORT hipError_t hipMallocFromPoolAsync(void **pointer, size_t size, void *handle,
+                                         hipStream_t stream)
+{
+    API_CALL;
+    REQUIRE_VALID(handle_find(handle, HANDLE_MEMORY_POOL));
+    return hipMallocAsync(pointer, size, stream);
+}
+
+EXPORT hipError_t hipMemPoolTrimTo(void *handle)
+{
+    API_CALL;
+    REQUIRE_VALID(handle_find(handle, HANDLE_MEMORY_POOL));
+    return hipSuccess;
+}
+
+EXPORT hipError_t hipDeviceGraphMemTrim(int device)
+{
+    API_CALL;
+    REQUIRE(is_device(device), hipErrorInvalidDevice);
+    return hipSuccess;
 }

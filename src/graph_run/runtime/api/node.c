@@ -1,14 +1,15 @@
-// Adding nodes, and reading and changing their parameters, in a graph or in an instantiated one.
+// API calls that add nodes, and get and set their parameters in a graph or an executable graph.
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/exec.h"
 
 static hipError_t work_for_copy_node(const struct hiprt_copy *copy, struct work **work)
 {
-    EXPECT(copy && copy->extent.width && copy->extent.height && copy->extent.depth);
+    REQUIRE_VALID(copy && copy->extent.width && copy->extent.height && copy->extent.depth);
     return work_for_copy(copy, work);
 }
 
-// `parameters` is the structure of client/neutral.h for the kind, or else the event or the pointer.
+// `parameters` is the kind's structure from client/neutral.h, or else the event or the pointer
+// itself.
 static hipError_t make_work(enum hiprt_kind kind, void *parameters, struct work **work)
 {
     const struct hiprt_fill *fill = parameters;
@@ -18,7 +19,7 @@ static hipError_t make_work(enum hiprt_kind kind, void *parameters, struct work 
     case HIPRT_COPY:
         return work_for_copy_node(parameters, work);
     case HIPRT_FILL:
-        EXPECT(fill && fill->width && fill->height);
+        REQUIRE_VALID(fill && fill->width && fill->height);
         return work_for_fill(fill, 1, 0, work);
     case HIPRT_HOST:
         return work_for_host(parameters, work);
@@ -39,14 +40,14 @@ int hiprt_add_node(const char *call, void *node_out, void *handle, const void *d
                    size_t count, enum hiprt_kind kind, void *parameters)
 {
     API_CALL_NAMED(call);
-    struct graph *graph = graph_find(handle);
-    const struct graph *child = kind == HIPRT_CHILD ? graph_find(parameters) : NULL;
+    struct hip_graph *graph = graph_find(handle);
+    const struct hip_graph *child = kind == HIPRT_CHILD ? graph_find(parameters) : NULL;
     struct work *work;
-    EXPECT(node_out && graph && graph_has_nodes(graph, dependencies, count));
-    EXPECT(kind != HIPRT_CHILD || child);
+    REQUIRE_VALID(node_out && graph && graph_has_nodes(graph, dependencies, count));
+    REQUIRE_VALID(kind != HIPRT_CHILD || child);
     REQUIRE(!child || !graph_has_memory_nodes(child), hipErrorNotSupported);
     TRY(make_work(kind, parameters, &work));
-    work_enter_graph(work);
+    work_prepare_for_graph(work);
     *(hipGraphNode_t *)node_out = graph_add(graph, work, child, dependencies, count)->handle;
     return hipSuccess;
 }
@@ -54,35 +55,37 @@ int hiprt_add_node(const char *call, void *node_out, void *handle, const void *d
 int hiprt_get_node(void *handle, enum hiprt_kind kind, void *parameters)
 {
     API_CALL;
-    const struct node *node = node_of_kind(handle, kind);
-    EXPECT(node && parameters);
+    const struct hip_node *node = node_of_kind(handle, kind);
+    REQUIRE_VALID(node && parameters);
     const struct work *work = node->work;
     if (kind == HIPRT_KERNEL)
         *(struct hiprt_launch *)parameters = work->kernel.launch;
     else if (kind == HIPRT_COPY)
-        *(struct hiprt_copy *)parameters = work->copy.given;
+        *(struct hiprt_copy *)parameters = work->copy.params;
     else if (kind == HIPRT_FILL)
-        *(struct hiprt_fill *)parameters = work->fill.given;
+        *(struct hiprt_fill *)parameters = work->fill.params;
     else if (kind == HIPRT_HOST)
         *(struct hiprt_host_call *)parameters = work->host;
     else if (kind == HIPRT_ALLOCATE)
         *(struct hiprt_reservation *)parameters = (struct hiprt_reservation){
             work->allocation->size, work->allocation->device, work->allocation->start};
+    else if (kind == HIPRT_FREE)
+        *(void **)parameters = work->allocation->start;
+    else if (kind == HIPRT_CHILD)
+        *(hipGraph_t *)parameters = node->child->handle;
     else
-        *(void **)parameters = kind == HIPRT_FREE    ? work->allocation->start
-                               : kind == HIPRT_CHILD ? node->child->handle
-                                                     : work->event;
+        *(hipEvent_t *)parameters = work->event;
     return hipSuccess;
 }
 
 int hiprt_set_node(const char *call, void *handle, enum hiprt_kind kind, void *parameters)
 {
     API_CALL_NAMED(call);
-    struct node *node = node_of_kind(handle, kind);
+    struct hip_node *node = node_of_kind(handle, kind);
     struct work *work;
-    EXPECT(node);
+    REQUIRE_VALID(node);
     TRY(make_work(kind, parameters, &work));
-    work_enter_graph(work);
+    work_prepare_for_graph(work);
     work_release(node->work);
     node->work = work;
     return hipSuccess;
@@ -93,7 +96,7 @@ int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kin
 {
     API_CALL_NAMED(call);
     struct work *work;
-    EXPECT(exec_find(exec) && node_find(node));
+    REQUIRE_VALID(exec_find(exec) && node_find(node));
     TRY(make_work(kind, parameters, &work));
     return exec_set_work(exec, node, work);
 }
@@ -101,7 +104,7 @@ int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kin
 int hiprt_hipGraphNodeGetType(void *handle, enum hiprt_kind *kind)
 {
     API_CALL;
-    EXPECT(node_find(handle) && kind);
+    REQUIRE_VALID(node_find(handle) && kind);
     *kind = node_find(handle)->work->kind;
     return hipSuccess;
 }
@@ -109,8 +112,8 @@ int hiprt_hipGraphNodeGetType(void *handle, enum hiprt_kind *kind)
 EXPORT hipError_t hipGraphDestroyNode(hipGraphNode_t handle)
 {
     API_CALL;
-    struct node *node = node_find(handle);
-    EXPECT(node);
+    struct hip_node *node = node_find(handle);
+    REQUIRE_VALID(node);
     REQUIRE(node->work->kind < HIPRT_ALLOCATE, hipErrorNotSupported);
     node_destroy(node);
     return hipSuccess;
@@ -163,19 +166,20 @@ EVENT_SETTERS(EventWait, HIPRT_WAIT)
 
 // --- The short forms of a copy node
 
-// AMD's runtime is stricter here than in hipMemcpy.
+// AMD's runtime is stricter here than in hipMemcpy: it rejects overlapping ranges.
 static hipError_t plain_copy(void *to, const void *from, size_t size, hipMemcpyKind kind,
                              struct hiprt_copy *copy)
 {
     uintptr_t a = (uintptr_t)to, b = (uintptr_t)from;
-    EXPECT(to && from);
+    REQUIRE_VALID(to && from);
     *copy = copy_of_bytes(to, from, size, kind);
-    EXPECT(MAX(a, b) - MIN(a, b) >= size || !allocation_at(to).self ||
-           allocation_at(to).self != allocation_at(from).self);
+    REQUIRE_VALID(MAX(a, b) - MIN(a, b) >= size || !allocation_at(to).self ||
+                  allocation_at(to).self != allocation_at(from).self);
     return hipSuccess;
 }
 
-// `conversion` makes `copy` of the parameters that follow it.
+// Defines the add, set and exec-set calls of one form. `conversion` fills `copy` from the
+// parameters that follow it.
 #define COPY_FORM(Form, conversion, ...)                                                           \
     EXPORT hipError_t hipGraphAddMemcpyNode##Form(ADD_PARAMETERS, __VA_ARGS__)                     \
     {                                                                                              \

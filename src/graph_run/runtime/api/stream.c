@@ -1,18 +1,18 @@
-// Streams, and host functions on them.
+// API calls for streams, and for host functions on them.
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/graph/capture.h"
 
-// Priorities are remembered, and change nothing.
+// Priorities are stored but have no effect.
 enum {
-    MIN_PRIORITY = 1,
+    LEAST_PRIORITY = 1,
     GREATEST_PRIORITY = -1,
 };
 
 EXPORT hipError_t hipStreamCreateWithPriority(hipStream_t *handle, unsigned flags, int priority)
 {
     API_CALL;
-    EXPECT(handle && flags <= hipStreamNonBlocking);
-    priority = MAX(MIN(priority, MIN_PRIORITY), GREATEST_PRIORITY);
+    REQUIRE_VALID(handle && flags <= hipStreamNonBlocking);
+    priority = MAX(MIN(priority, LEAST_PRIORITY), GREATEST_PRIORITY);
     *handle = stream_create(caller.device, flags, priority)->handle;
     return hipSuccess;
 }
@@ -32,7 +32,7 @@ EXPORT hipError_t hipStreamCreate(hipStream_t *handle)
 EXPORT hipError_t hipStreamDestroy(hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(stream_find(handle, &stream));
     REQUIRE(stream->handle == handle, hipErrorInvalidHandle);
     capture_forget_stream(stream);
@@ -44,7 +44,7 @@ EXPORT hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
 {
     API_CALL;
     if (least)
-        *least = MIN_PRIORITY;
+        *least = LEAST_PRIORITY;
     if (greatest)
         *greatest = GREATEST_PRIORITY;
     return hipSuccess;
@@ -54,8 +54,8 @@ EXPORT hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
     EXPORT hipError_t name(hipStream_t handle, type *value)                                        \
     {                                                                                              \
         API_CALL;                                                                                  \
-        struct stream *stream;                                                                     \
-        EXPECT(value);                                                                             \
+        struct hip_stream *stream;                                                                 \
+        REQUIRE_VALID(value);                                                                      \
         TRY(stream_find(handle, &stream));                                                         \
         *value = stream->field;                                                                    \
         return hipSuccess;                                                                         \
@@ -74,7 +74,7 @@ EXPORT int hipGetStreamDeviceId(hipStream_t handle)
 EXPORT hipError_t hipStreamSynchronize(hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
+    struct hip_stream *stream;
     TRY(capture_find_waitable(handle, "waits for a stream", &stream));
     ticket_wait(stream_ticket(stream));
     return hipSuccess;
@@ -83,8 +83,8 @@ EXPORT hipError_t hipStreamSynchronize(hipStream_t handle)
 EXPORT hipError_t hipStreamQuery(hipStream_t handle)
 {
     API_CALL;
-    struct stream *stream;
-    TRY(capture_find_waitable(handle, "asks whether a stream is done", &stream));
+    struct hip_stream *stream;
+    TRY(capture_find_waitable(handle, "queries a stream", &stream));
     return stream_is_idle(stream) ? hipSuccess : hipErrorNotReady;
 }
 
@@ -96,15 +96,15 @@ EXPORT hipError_t hipLaunchHostFunc(hipStream_t stream, void (*function)(void *)
     return capture_or_run(stream, work, NULL);
 }
 
-struct callback {
+struct stream_callback {
     void (*function)(hipStream_t stream, hipError_t status, void *data);
     hipStream_t stream;
     void *data;
 };
 
-static void call_back(void *context)
+static void run_callback(void *context)
 {
-    const struct callback *callback = context;
+    const struct stream_callback *callback = context;
     callback->function(callback->stream, hipSuccess, callback->data);
 }
 
@@ -113,15 +113,16 @@ EXPORT hipError_t hipStreamAddCallback(hipStream_t handle,
                                        void *data, unsigned flags)
 {
     API_CALL;
-    struct stream *stream;
-    EXPECT(function && !flags);
+    struct hip_stream *stream;
+    REQUIRE_VALID(function && !flags);
     TRY(stream_find(handle, &stream));
     if (stream->capture)
         return capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
                                   "cannot be captured, unlike `hipLaunchHostFunc`");
-    char *room;
-    struct work *work = work_create(HIPRT_HOST, sizeof(struct callback), &room);
-    memcpy(room, &(struct callback){function, handle, data}, sizeof(struct callback));
-    work->host = (struct hiprt_host_call){call_back, room};
+    char *storage;
+    struct work *work = work_create(HIPRT_HOST, sizeof(struct stream_callback), &storage);
+    memcpy(storage, &(struct stream_callback){function, handle, data},
+           sizeof(struct stream_callback));
+    work->host = (struct hiprt_host_call){run_callback, storage};
     return capture_or_run(handle, work, NULL);
 }

@@ -1,11 +1,14 @@
+// The findings about stream capture: `illegal-capture`, `unjoined-capture` and `empty-capture`.
 #include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/graph/capture.h"
 
-static bool begin(struct entry *entry, enum rule rule, const struct capture *capture)
+// Starts a finding at the current API call. Returns false if it should not be reported.
+static bool begin_finding(struct journal_finding *finding, enum rule rule,
+                          const struct stream_capture *capture)
 {
-    *entry = (struct entry){.rule = rule, .site = site_of_call(true)};
-    return journal_wants(rule, key_mix(entry->site, capture->began_at));
+    *finding = (struct journal_finding){.rule = rule, .site = site_of_call(true)};
+    return journal_should_report(rule, key_mix(finding->site, capture->began_at));
 }
 
 static void put_work(enum hiprt_kind kind, const char *kernel, site_id site, struct buffer *out)
@@ -16,67 +19,76 @@ static void put_work(enum hiprt_kind kind, const char *kernel, site_id site, str
     buffer_printf(out, " from " SITE, site);
 }
 
-void report_illegal_capture(const struct capture *capture, const char *deed)
+void report_illegal_capture(const struct stream_capture *capture, const char *action)
 {
-    struct entry entry;
-    if (!begin(&entry, RULE_ILLEGAL_CAPTURE, capture))
+    struct journal_finding finding;
+    if (!begin_finding(&finding, RULE_ILLEGAL_CAPTURE, capture))
         return;
-    buffer_printf(&entry.text,
+    buffer_printf(&finding.text,
                   "`%s` at " SITE_AND_CALLER " %s, which invalidated the capture that %s at " SITE
                   ". Make the call before or after the capture.",
-                  call_name(), entry.site, deed,
+                  call_name(), finding.site, action,
                   capture->thread == &caller ? "began" : "another thread began", capture->began_at);
-    journal_write_finding(&entry);
+    journal_write_finding(&finding);
 }
 
-void report_unjoined_capture(const struct capture *capture, const struct node *last)
+// The stream whose tail has the node, or null.
+static const struct hip_stream *stream_ending_in(const struct stream_capture *capture,
+                                                 const struct hip_node *node)
 {
-    struct entry entry;
-    if (!begin(&entry, RULE_UNJOINED_CAPTURE, capture))
-        return;
-    buffer_printf(&entry.text, "The capture that began at " SITE " ended at " SITE " while ",
-                  capture->began_at, entry.site);
-    const struct stream *fork = NULL;
     VEC_EACH (stream, &capture->streams)
         VEC_EACH (handle, &(*stream)->tail)
-            fork = *handle == last->handle && !fork ? *stream : fork;
-    if (fork)
-        buffer_printf(&entry.text, "the stream that was forked at " SITE, fork->joined_at);
-    else
-        buffer_puts(&entry.text, "a forked stream");
-    buffer_puts(&entry.text, " had not rejoined. Nothing waits for ");
-    const struct work *work = last->work;
-    put_work(work->kind, work->kind == HIPRT_KERNEL ? work->kernel.code->name : NULL, work->site,
-             &entry.text);
-    buffer_puts(&entry.text,
-                ". Record an event after it, and make the first stream wait for that.");
-    journal_write_finding(&entry);
+            if (*handle == node->handle)
+                return *stream;
+    return NULL;
 }
 
-// A capture that is empty because there was nothing to do may be meant, and is only a warning.
-void report_empty_capture(const struct capture *capture)
+void report_unjoined_capture(const struct stream_capture *capture, const struct hip_node *last)
 {
-    const struct strays *strays = &capture->strays;
-    struct entry entry;
-    if (!begin(&entry, RULE_EMPTY_CAPTURE, capture))
+    struct journal_finding finding;
+    if (!begin_finding(&finding, RULE_UNJOINED_CAPTURE, capture))
         return;
-    entry.is_warning = !strays->count;
-    buffer_printf(&entry.text, "Nothing was captured between " SITE " and " SITE ". ",
-                  capture->began_at, entry.site);
-    if (!strays->count) {
-        buffer_puts(&entry.text, "No work went to any other stream either.");
-        journal_write_finding(&entry);
+    buffer_printf(&finding.text, "The capture that began at " SITE " ended at " SITE " while ",
+                  capture->began_at, finding.site);
+    const struct hip_stream *fork = stream_ending_in(capture, last);
+    if (fork)
+        buffer_printf(&finding.text, "the stream that was forked at " SITE, fork->joined_at);
+    else
+        buffer_puts(&finding.text, "a forked stream");
+    buffer_puts(&finding.text, " had not rejoined. Nothing waits for ");
+    const struct work *work = last->work;
+    put_work(work->kind, work_kernel_name(work), work->site, &finding.text);
+    buffer_puts(&finding.text, ". Record an event after it, and make the stream that began the "
+                               "capture wait for that event.");
+    journal_write_finding(&finding);
+}
+
+// If no work was submitted at all, the empty capture may be intended, so it is only a warning.
+void report_empty_capture(const struct stream_capture *capture)
+{
+    const struct uncaptured_work *uncaptured = &capture->uncaptured;
+    struct journal_finding finding;
+    if (!begin_finding(&finding, RULE_EMPTY_CAPTURE, capture))
+        return;
+    finding.is_warning = !uncaptured->count;
+    buffer_printf(&finding.text, "Nothing was captured between " SITE " and " SITE ". ",
+                  capture->began_at, finding.site);
+    if (!uncaptured->count) {
+        buffer_puts(&finding.text, "No work went to any other stream either.");
+        journal_write_finding(&finding);
         return;
     }
-    entry.site = strays->site;
-    buffer_puts(&entry.text, "Meanwhile ");
-    put_work(strays->kind, strays->kernel, strays->site, &entry.text);
-    if (strays->is_on_null_stream)
-        buffer_puts(&entry.text, " ran on the null stream");
+    finding.site = uncaptured->site;
+    buffer_puts(&finding.text, "Meanwhile ");
+    put_work(uncaptured->kind, uncaptured->kernel, uncaptured->site, &finding.text);
+    if (uncaptured->is_on_null_stream)
+        buffer_puts(&finding.text, " ran on the null stream");
     else
-        buffer_printf(&entry.text, " ran on the stream created at " SITE, strays->stream_site);
-    if (strays->count > 1)
-        buffer_printf(&entry.text, ", and %zu more went astray after it", strays->count - 1);
-    buffer_puts(&entry.text, ". Give the work the stream that is capturing.");
-    journal_write_finding(&entry);
+        buffer_printf(&finding.text, " ran on the stream created at " SITE,
+                      uncaptured->stream_site);
+    if (uncaptured->count > 1)
+        buffer_printf(&finding.text, ", and %zu more ran outside the capture after it",
+                      uncaptured->count - 1);
+    buffer_puts(&finding.text, ". Submit the work to the stream that is capturing.");
+    journal_write_finding(&finding);
 }

@@ -1,14 +1,17 @@
 #include "graph_run/runtime/check/describe.h"
 
-void describe_task(const struct task *task, struct buffer *out)
+void describe_task(const struct pool_task *task, struct buffer *out)
 {
     const struct work *work = task->work;
     if (task->plan)
-        buffer_printf(out, "Node %u (", task->step - 1);
-    buffer_printf(out, "%s %s", task->plan ? "the" : "The", work_kind_name(work->kind));
+        buffer_printf(out, "Node %u (the %s", task->step - 1, work_kind_name(work->kind));
+    else
+        buffer_printf(out, "The %s", work_kind_name(work->kind));
     if (work->kind == HIPRT_KERNEL)
         buffer_printf(out, " " NAME, work->kernel.code->name);
-    buffer_printf(out, task->plan ? " from " SITE ")" : " from " SITE, work->site);
+    buffer_printf(out, " from " SITE, work->site);
+    if (task->plan)
+        buffer_putc(out, ')');
 }
 
 void describe_allocation(const struct allocation *allocation, struct buffer *out)
@@ -22,10 +25,10 @@ void describe_allocation(const struct allocation *allocation, struct buffer *out
         buffer_printf(out, "%sbuffer %s at " SITE_AND_CALLER,
                       allocation->memory == HIPRT_MEMORY_PINNED ? "host " : "",
                       allocation->origin == ORIGIN_REGISTERED ? "registered" : "allocated",
-                      allocation->made_at);
+                      allocation->created_at);
 }
 
-void describe_place(uintptr_t address, struct buffer *out)
+void describe_address(uintptr_t address, struct buffer *out)
 {
     struct allocation allocation = allocation_at(address_pointer(address));
     if (!allocation.self) {
@@ -36,10 +39,12 @@ void describe_place(uintptr_t address, struct buffer *out)
     describe_allocation(&allocation, out);
 }
 
-const char *describe_deed(const struct work *work, unsigned kind)
+const char *describe_access(const struct work *work, unsigned kind)
 {
-    static const char *const deeds[] = {"reads", "writes", "atomically reads", "atomically writes"};
-    if (work && (work->kind == HIPRT_ALLOCATE || work->kind == HIPRT_FREE))
-        return work->kind == HIPRT_FREE ? "frees" : "allocates";
-    return deeds[kind];
+    static const char *const verbs[] = {"reads", "writes", "atomically reads", "atomically writes"};
+    if (work && work->kind == HIPRT_ALLOCATE)
+        return "allocates";
+    if (work && work->kind == HIPRT_FREE)
+        return "frees";
+    return verbs[kind];
 }

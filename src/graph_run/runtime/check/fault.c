@@ -4,38 +4,44 @@
 #include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/graph/plan.h"
 
-// One instruction's mistake is one finding, however many threads and launches make it.
-static bool begin(struct entry *entry, enum rule rule, const struct fault *fault, uint64_t what)
+// Starts a finding, and returns false if it should not be reported. One instruction gets one
+// finding for each `detail`, however many threads and launches repeat the access.
+static bool begin_finding(struct journal_finding *finding, enum rule rule,
+                          const struct memory_fault *fault, uint64_t detail)
 {
-    const struct task *task = fault->task;
-    *entry = (struct entry){.rule = rule};
-    uint64_t key = key_mix(key_mix(task->work->site, (uintptr_t)fault->code), what);
-    if (!journal_wants(rule, key_mix(key, task->plan ? task->plan->number : 0)))
+    const struct pool_task *task = fault->task;
+    uint32_t graph = task->plan ? task->plan->number : 0;
+    uint64_t key = key_mix(task->work->site, (uintptr_t)fault->code);
+    key = key_mix(key_mix(key, detail), graph);
+    if (!journal_should_report(rule, key))
         return false;
-    entry->site = fault->code ? site_at(fault->code) : task->work->site;
+    *finding = (struct journal_finding){.rule = rule, .site = task->work->site, .graph = graph};
+    if (fault->code)
+        finding->site = site_at(fault->code);
     if (task->plan) {
-        entry->graph = task->plan->number;
-        entry->steps[entry->step_count++] = task->step;
+        finding->steps[0] = task->step;
+        finding->step_count = 1;
     }
-    describe_task(task, &entry->text);
-    buffer_printf(&entry->text, " %s ", describe_deed(NULL, fault->kind));
+    describe_task(task, &finding->text);
+    buffer_printf(&finding->text, " %s ", describe_access(NULL, fault->kind));
     return true;
 }
 
-static void end(struct entry *entry, const struct fault *fault, const char *advice)
+static void end_finding(struct journal_finding *finding, const struct memory_fault *fault,
+                        const char *advice)
 {
     if (fault->lane) {
         const uint32_t *thread = fault->lane->index, *block = thread + HIPRT_BLOCK_INDEX;
-        buffer_printf(&entry->text,
+        buffer_printf(&finding->text,
                       ". The access is at " SITE ", in thread (%u, %u, %u) of block (%u, %u, %u)",
-                      entry->site, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
+                      finding->site, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
     }
-    buffer_printf(&entry->text, ".%s", advice);
-    journal_write_finding(entry);
+    buffer_printf(&finding->text, ".%s", advice);
+    journal_write_finding(finding);
 }
 
-static void put_misuse(const struct allocation *allocation, uintptr_t address, size_t size,
-                       struct buffer *out)
+static void put_invalid_access(const struct allocation *allocation, uintptr_t address, size_t size,
+                               struct buffer *out)
 {
     if (!allocation->self) {
         buffer_printf(out, "%zu bytes at %p, which is not memory that a device can reach", size,
@@ -45,81 +51,85 @@ static void put_misuse(const struct allocation *allocation, uintptr_t address, s
     buffer_printf(out, "%zu byte%s at offset %td of ", size, size == 1 ? "" : "s",
                   (ptrdiff_t)(address - (uintptr_t)allocation->start));
     describe_allocation(allocation, out);
-    if (!allocation_holds(allocation, address_pointer(address), size))
+    if (!allocation_contains(allocation, address_pointer(address), size))
         return;
     if (allocation->freed_at)
         buffer_printf(out, ", which was freed at " SITE_AND_CALLER, allocation->freed_at);
+    else if (allocation->origin == ORIGIN_GRAPH)
+        buffer_puts(out, ", whose allocation node has not run");
     else
-        buffer_puts(out, allocation->origin == ORIGIN_GRAPH ? ", whose allocation node has not run"
-                                                            : ", which was freed");
+        buffer_puts(out, ", which was freed");
 }
 
-void fault_in_task(const struct fault *fault, const struct allocation *allocation)
+void report_task_fault(const struct memory_fault *fault, const struct allocation *allocation)
 {
     bool is_stale = allocation->self &&
-                    allocation_holds(allocation, address_pointer(fault->address), fault->size);
-    struct entry entry;
-    if (!begin(&entry, is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS, fault,
-               key_mix(allocation->made_at, fault->kind)))
+                    allocation_contains(allocation, address_pointer(fault->address), fault->size);
+    enum rule rule = is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS;
+    struct journal_finding finding;
+    if (!begin_finding(&finding, rule, fault, key_mix(allocation->created_at, fault->kind)))
         return;
-    put_misuse(allocation, fault->address, fault->size, &entry.text);
-    end(&entry, fault,
-        is_stale && fault->task->plan
-            ? " A graph keeps the addresses that it was made with: keep the buffer, or update the "
-              "graph."
-            : "");
+    put_invalid_access(allocation, fault->address, fault->size, &finding.text);
+    const char *advice = "";
+    if (is_stale && fault->task->plan)
+        advice = " A graph keeps the addresses that it was built with: keep the buffer allocated, "
+                 "or update the graph.";
+    end_finding(&finding, fault, advice);
 }
 
-void fault_in_shared_memory(const struct fault *fault, bool is_dynamic, size_t offset, size_t size)
+void report_shared_memory_fault(const struct memory_fault *fault, bool is_dynamic, size_t offset,
+                                size_t size)
 {
-    struct entry entry;
-    if (!begin(&entry, RULE_OUT_OF_BOUNDS, fault, is_dynamic))
+    struct journal_finding finding;
+    if (!begin_finding(&finding, RULE_OUT_OF_BOUNDS, fault, is_dynamic))
         return;
-    buffer_printf(&entry.text,
+    buffer_printf(&finding.text,
                   "%zu bytes at offset %zu of the block's %zu bytes of %s shared memory",
                   fault->size, offset, size, is_dynamic ? "dynamic" : "static");
-    end(&entry, fault, "");
+    end_finding(&finding, fault, "");
 }
 
-void fault_in_host_memory(const struct task *task, bool is_written, site_id freed_at)
+void report_host_memory_fault(const struct pool_task *task, bool is_written, site_id freed_at)
 {
-    struct fault fault = {.task = task, .kind = is_written ? HIPRT_WRITE : 0};
-    struct entry entry;
-    if (!begin(&entry, RULE_STALE_POINTER, &fault, is_written))
+    struct memory_fault fault = {.task = task, .kind = is_written ? HIPRT_WRITE : 0};
+    struct journal_finding finding;
+    if (!begin_finding(&finding, RULE_STALE_POINTER, &fault, is_written))
         return;
     if (freed_at)
-        buffer_printf(&entry.text, "host memory that was freed at " SITE, freed_at);
+        buffer_printf(&finding.text, "host memory that was freed at " SITE, freed_at);
     else
-        buffer_puts(&entry.text, "a local variable of a function that has returned");
-    end(&entry, &fault,
-        " A graph keeps the address and not the data, so the memory must outlive it.");
+        buffer_puts(&finding.text, "a local variable of a function that has returned");
+    end_finding(
+        &finding, &fault,
+        " A graph keeps the address and not the data, so the memory must outlive its launches.");
 }
 
-void fault_in_shared_variable(const struct task *task, const struct allocation *variable)
+void report_shared_variable(const struct pool_task *task, const struct allocation *variable)
 {
-    struct entry entry = {RULE_UNSUPPORTED, true, .site = task->work->site};
-    if (!journal_wants(entry.rule, (uintptr_t)variable->start))
+    struct journal_finding finding = {
+        .rule = RULE_UNSUPPORTED, .is_warning = true, .site = task->work->site};
+    if (!journal_should_report(finding.rule, (uintptr_t)variable->start))
         return;
-    describe_task(task, &entry.text);
-    buffer_printf(&entry.text,
+    describe_task(task, &finding.text);
+    buffer_printf(&finding.text,
                   " uses the variable " NAME
-                  " from a second device. Here all devices share one copy "
-                  "of it, where GPUs have one each, so the results may differ.",
+                  " from a second device. Under kernkit all devices share one copy of it, whereas "
+                  "each GPU has its own, so the results may differ.",
                   variable->name);
-    journal_write_finding(&entry);
+    journal_write_finding(&finding);
 }
 
 void report_call_fault(const struct allocation *allocation, uintptr_t address, size_t size,
                        bool is_written)
 {
-    bool is_stale = allocation_holds(allocation, address_pointer(address), size);
-    struct entry entry = {is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS,
-                          .site = site_of_call(true)};
-    if (!journal_wants(entry.rule, entry.site))
+    bool is_stale = allocation_contains(allocation, address_pointer(address), size);
+    struct journal_finding finding = {.rule = is_stale ? RULE_STALE_POINTER : RULE_OUT_OF_BOUNDS,
+                                      .site = site_of_call(true)};
+    if (!journal_should_report(finding.rule, finding.site))
         return;
-    buffer_printf(&entry.text, "`%s` at " SITE " failed, because it would %s ", call_name(),
-                  entry.site, is_written ? "write" : "read");
-    put_misuse(allocation, address, size, &entry.text);
-    buffer_putc(&entry.text, '.');
-    journal_write_finding(&entry);
+    buffer_printf(&finding.text, "`%s` at " SITE " failed, because it would %s ", call_name(),
+                  finding.site, is_written ? "write" : "read");
+    put_invalid_access(allocation, address, size, &finding.text);
+    buffer_putc(&finding.text, '.');
+    journal_write_finding(&finding);
 }

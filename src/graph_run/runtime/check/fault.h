@@ -1,26 +1,28 @@
-// The rules `out-of-bounds` and `stale-pointer`.
+// The findings about invalid memory accesses: `out-of-bounds` and `stale-pointer`.
 #pragma once
 
 #include "graph_run/runtime/check/host_memory.h"
 #include "graph_run/runtime/core/pool.h"
 
-struct fault {
-    const struct task *task;
-    const struct hiprt_lane *lane; // null unless a kernel did it
-    void *code;
+struct memory_fault {
+    const struct pool_task *task;
+    const struct hiprt_lane *lane; // null unless a kernel made the access
+    void *code;                    // the address of the instruction, or null
     uintptr_t address;
     size_t size;
     unsigned kind; // of enum hiprt_access
 };
 
-// `allocation` is the one at the address, which may be none.
-void fault_in_task(const struct fault *fault, const struct allocation *allocation);
+// `allocation` is allocation_at of the address, so it may be zeroed.
+void report_task_fault(const struct memory_fault *fault, const struct allocation *allocation);
 
-// `size` is what the block has of that part of shared memory.
-void fault_in_shared_memory(const struct fault *fault, bool is_dynamic, size_t offset, size_t size);
+// `size` is the size of the block's static or dynamic shared memory.
+void report_shared_memory_fault(const struct memory_fault *fault, bool is_dynamic, size_t offset,
+                                size_t size);
 
-// A copy's pageable memory is gone: freed at `freed_at`, or else on a part of the stack that ended.
-void fault_in_host_memory(const struct task *task, bool is_written, site_id freed_at);
+// A copy's pageable memory no longer exists. It was freed at `freed_at`, or if that is NO_SITE, it
+// was in a stack frame that has returned.
+void report_host_memory_fault(const struct pool_task *task, bool is_written, site_id freed_at);
 
-// Several devices use a variable, of which there is one copy here and one for each on GPUs.
-void fault_in_shared_variable(const struct task *task, const struct allocation *variable);
+// Several devices use a variable. They share one copy here, whereas each GPU has its own.
+void report_shared_variable(const struct pool_task *task, const struct allocation *variable);

@@ -6,48 +6,55 @@
 #include "common/base/utf8.h"
 #include "graph_run/runtime/core/journal.h"
 
+// Thresholds of the rule `reinstantiated`.
 enum {
-    OFTEN = 5,      // instantiations of one graph
-    MAX_KEPT = 100, // that a program may mean to have at once, such as one for each batch size
-    ENOUGH_LAUNCHES = 50, // of each instantiation, to pay for it
+    MIN_REPLACED = 5, // instantiations of one graph, each destroyed before the next
+    MAX_KEPT = 100,   // instantiations that a program may want at once, such as one per batch size
+    ENOUGH_LAUNCHES = 50, // per instantiation, to repay its cost
 };
 
-struct record {
+struct graph_history {
     site_id site;
     uint64_t instantiations, launches, updates;
     uint64_t launched_instantiations;
-    uint64_t ended,
-        replaced; // those destroyed after a launch: so far, and before the last was made
-    bool is_kept; // an older one was launched after a newer was made, so they are all wanted
+    uint64_t destroyed; // instantiations that were launched and then destroyed
+    uint64_t replaced;  // the value of `destroyed` at the latest instantiation
+    bool is_kept;       // an older one was launched after a newer one was made, so all are in use
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static VEC(struct record) records;
-static struct map record_ids;
+static VEC(struct graph_history) histories;
+static struct map history_ids;
 
-static uint64_t key_of(const struct shape *shape, struct work *const *works, site_id site)
+static uint64_t key_of(const struct graph_topology *topology, struct work *const *works,
+                       site_id site)
 {
     uint64_t key = key_mix(site, (uint64_t)caller.device);
-    for (size_t i = 0; i < shape->steps.count; i++) {
-        key = key_mix(key, shape->steps.items[i].successor_count);
-        if (works[i])
-            key = key_mix(key, works[i]->kind == HIPRT_KERNEL ? (uintptr_t)works[i]->kernel.code
-                                                              : works[i]->kind);
+    for (size_t i = 0; i < topology->steps.count; i++) {
+        key = key_mix(key, topology->steps.items[i].successor_count);
+        if (works[i] && works[i]->kind == HIPRT_KERNEL)
+            key = key_mix(key, (uintptr_t)works[i]->kernel.code);
+        else if (works[i])
+            key = key_mix(key, works[i]->kind);
     }
-    VEC_EACH (successor, &shape->successors)
+    VEC_EACH (successor, &topology->successors)
         key = key_mix(key, *successor);
     return key;
 }
 
-static void put_step(const struct shape *shape, uint32_t step, const struct work *work,
+static void put_step(const struct graph_topology *topology, uint32_t step, const struct work *work,
                      struct buffer *out)
 {
+    // A step without work is the end of a child graph.
+    const char *type = "child-graph-end";
+    site_id site = NO_SITE;
     struct buffer details = {0};
-    if (work)
+    if (work) {
+        type = work_kind_name(work->kind);
+        site = work->site;
         work_put_details(work, &details);
-    buffer_printf(out, "{\"type\":\"%s\",\"site\":%u,\"details\":",
-                  work ? work_kind_name(work->kind) : "child-graph-end",
-                  work ? work->site : NO_SITE);
+    }
+    buffer_printf(out, "{\"type\":\"%s\",\"site\":%u,\"details\":", type, site);
     utf8_append_json(out, buffer_str(&details));
     buffer_free(&details);
     if (work && work->kind == HIPRT_KERNEL) {
@@ -55,111 +62,118 @@ static void put_step(const struct shape *shape, uint32_t step, const struct work
         utf8_append_json(out, str_from(work->kernel.code->name));
     }
     buffer_puts(out, ",\"next\":[");
-    for (uint32_t i = 0; i < shape->steps.items[step].successor_count; i++)
-        buffer_printf(out, "%s%u", i ? "," : "", shape_successors(shape, step)[i]);
+    for (uint32_t i = 0; i < topology->steps.items[step].successor_count; i++)
+        buffer_printf(out, "%s%u", i ? "," : "", topology_successors(topology, step)[i]);
     buffer_puts(out, "]}");
 }
 
-static void write_graph(uint32_t number, site_id site, const struct shape *shape,
+static void write_graph(uint32_t number, site_id site, const struct graph_topology *topology,
                         struct work *const *works)
 {
     struct buffer out = {0};
     site_put_record(site, &out);
-    for (size_t i = 0; i < shape->steps.count; i++)
-        site_put_record(works[i] ? works[i]->site : NO_SITE, &out);
+    for (size_t i = 0; i < topology->steps.count; i++)
+        if (works[i])
+            site_put_record(works[i]->site, &out);
     buffer_printf(&out, "{\"record\":\"graph\",\"id\":%u,\"site\":%u,\"steps\":[", number, site);
-    for (uint32_t step = 1; step + 1 < shape->steps.count; step++) {
-        buffer_puts(&out, step > 1 ? "," : "");
-        put_step(shape, step, works[step], &out);
+    for (uint32_t step = 1; step + 1 < topology->steps.count; step++) {
+        if (step > 1)
+            buffer_putc(&out, ',');
+        put_step(topology, step, works[step], &out);
     }
     buffer_puts(&out, "]}\n");
     journal_write(&out);
 }
 
-struct instance history_add(const struct shape *shape, struct work *const *works)
+struct graph_instance history_add(const struct graph_topology *topology, struct work *const *works)
 {
     if (!settings.journal_folder)
-        return (struct instance){0};
+        return (struct graph_instance){0};
     site_id site = site_of_call(true);
     pthread_mutex_lock(&lock);
-    uint32_t place = map_get_or_put(&record_ids, key_of(shape, works, site), records.count);
-    if (place == records.count) {
-        VEC_PUSH(&records, (struct record){.site = site});
-        write_graph(place + 1, site, shape, works);
+    uint32_t index = map_get_or_put(&history_ids, key_of(topology, works, site), histories.count);
+    if (index == histories.count) {
+        VEC_PUSH(&histories, (struct graph_history){.site = site});
+        write_graph(index + 1, site, topology, works);
     }
-    records.items[place].replaced = records.items[place].ended;
-    struct instance instance = {.graph = place + 1,
-                                .ordinal = ++records.items[place].instantiations};
+    struct graph_history *history = &histories.items[index];
+    history->replaced = history->destroyed;
+    history->instantiations++;
+    struct graph_instance instance = {.graph = index + 1, .ordinal = history->instantiations};
     pthread_mutex_unlock(&lock);
     return instance;
 }
 
-void history_count_launch(struct instance *instance)
+void history_count_launch(struct graph_instance *instance)
 {
     if (!instance->graph)
         return;
     pthread_mutex_lock(&lock);
-    struct record *record = &records.items[instance->graph - 1];
-    record->launches++;
-    record->launched_instantiations += !instance->was_launched;
-    record->is_kept |= instance->ordinal < record->instantiations;
+    struct graph_history *history = &histories.items[instance->graph - 1];
+    history->launches++;
+    if (!instance->was_launched)
+        history->launched_instantiations++;
+    if (instance->ordinal < history->instantiations)
+        history->is_kept = true;
     instance->was_launched = true;
     pthread_mutex_unlock(&lock);
 }
 
-void history_count_update(const struct instance *instance)
+void history_count_update(const struct graph_instance *instance)
 {
     pthread_mutex_lock(&lock);
     if (instance->graph)
-        records.items[instance->graph - 1].updates++;
+        histories.items[instance->graph - 1].updates++;
     pthread_mutex_unlock(&lock);
 }
 
-void history_count_end(const struct instance *instance)
+void history_count_destroy(const struct graph_instance *instance)
 {
     pthread_mutex_lock(&lock);
-    if (instance->graph)
-        records.items[instance->graph - 1].ended += instance->was_launched;
+    if (instance->graph && instance->was_launched)
+        histories.items[instance->graph - 1].destroyed++;
     pthread_mutex_unlock(&lock);
 }
 
-// A run may end before it comes back to the graphs that it keeps, so those prove nothing.
-static bool is_repeated(const struct record *record)
+// A run may end before it reuses the graphs that it keeps, so those count only past MAX_KEPT.
+static bool is_reinstantiated(const struct graph_history *history)
 {
-    return !record->is_kept && record->launches < record->instantiations * ENOUGH_LAUNCHES &&
-           (record->replaced + 1 >= OFTEN || record->launched_instantiations > MAX_KEPT);
+    if (history->is_kept || history->launches >= history->instantiations * ENOUGH_LAUNCHES)
+        return false;
+    return history->replaced + 1 >= MIN_REPLACED || history->launched_instantiations > MAX_KEPT;
 }
 
-static void report_if_repeated(uint32_t number, const struct record *record)
+static void report_if_reinstantiated(uint32_t number, const struct graph_history *history)
 {
-    if (!is_repeated(record) || !journal_wants(RULE_REINSTANTIATED, number))
+    if (!is_reinstantiated(history) || !journal_should_report(RULE_REINSTANTIATED, number))
         return;
-    struct entry entry = {RULE_REINSTANTIATED, true, record->site, .graph = number};
-    buffer_printf(&entry.text,
+    struct journal_finding finding = {
+        .rule = RULE_REINSTANTIATED, .is_warning = true, .site = history->site, .graph = number};
+    buffer_printf(&finding.text,
                   "The same graph was instantiated %" PRIu64 " times at " SITE ", for %" PRIu64
                   " launches. That costs more than a graph saves. Instantiate it once, and give it "
                   "new parameters with `hipGraphExecUpdate`.",
-                  record->instantiations, record->site, record->launches);
-    journal_write_finding(&entry);
+                  history->instantiations, history->site, history->launches);
+    journal_write_finding(&finding);
 }
 
 __attribute__((destructor)) static void write_counts(void)
 {
     struct buffer out = {0};
     pthread_mutex_lock(&lock);
-    for (uint32_t i = 0; i < records.count; i++) {
-        const struct record *record = &records.items[i];
+    for (uint32_t i = 0; i < histories.count; i++) {
+        const struct graph_history *history = &histories.items[i];
         buffer_printf(&out,
                       "{\"record\":\"counts\",\"id\":%u,\"instantiations\":%" PRIu64
                       ",\"launches\":%" PRIu64 ",\"updates\":%" PRIu64 "}\n",
-                      i + 1, record->instantiations, record->launches, record->updates);
-        report_if_repeated(i + 1, record);
+                      i + 1, history->instantiations, history->launches, history->updates);
+        report_if_reinstantiated(i + 1, history);
     }
     pthread_mutex_unlock(&lock);
     journal_write(&out);
 }
 
-__attribute__((constructor)) static void load(void)
+__attribute__((constructor)) static void register_final_records(void)
 {
     journal_before_stop(write_counts);
 }

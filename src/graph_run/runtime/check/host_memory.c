@@ -10,27 +10,27 @@
 #include "graph_run/runtime/core/hooks.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static VEC(struct watch *) watches; // those that are not gone, by address
+static VEC(struct host_watch *) watches; // those that are not gone, sorted by address
 static atomic_size_t watch_count;
 
-// Set while this thread is in here, where it may free memory itself.
-static _Thread_local bool is_inside;
+// Set while this thread holds the lock, so that its own calls of free are not intercepted.
+static _Thread_local bool holds_lock;
 
-static void enter(void)
+static void lock_watches(void)
 {
-    is_inside = true;
+    holds_lock = true;
     pthread_mutex_lock(&lock);
 }
 
-static void leave(void)
+static void unlock_watches(void)
 {
     watch_count = watches.count;
     pthread_mutex_unlock(&lock);
-    is_inside = false;
+    holds_lock = false;
 }
 
-// The place of the first watch that is not below the address.
-static size_t place_of(uintptr_t address)
+// The index of the first watch at or above the address.
+static size_t lower_bound(uintptr_t address)
 {
     size_t low = 0, high = watches.count;
     while (low < high) {
@@ -43,65 +43,69 @@ static size_t place_of(uintptr_t address)
     return low;
 }
 
-static void remove_places(size_t first, size_t end)
+static void remove_watches(size_t first, size_t end)
 {
     memmove((void *)&watches.items[first], (const void *)&watches.items[end],
             (watches.count - end) * sizeof(void *));
     watches.count -= end - first;
 }
 
-struct watch *host_memory_watch(const char *address)
+struct host_watch *host_memory_watch(const char *address)
 {
-    enter();
-    size_t place = place_of((uintptr_t)address);
-    if (place == watches.count || watches.items[place]->address != address) {
+    lock_watches();
+    size_t index = lower_bound((uintptr_t)address);
+    if (index == watches.count || watches.items[index]->address != address) {
         VEC_RESERVE(&watches, watches.count + 1);
-        memmove((void *)&watches.items[place + 1], (const void *)&watches.items[place],
-                (watches.count++ - place) * sizeof(void *));
-        watches.items[place] = memory_zeroed(1, sizeof(struct watch));
-        watches.items[place]->address = address;
+        memmove((void *)&watches.items[index + 1], (const void *)&watches.items[index],
+                (watches.count - index) * sizeof(void *));
+        watches.count++;
+        watches.items[index] = memory_zeroed(1, sizeof(struct host_watch));
+        watches.items[index]->address = address;
     }
-    struct watch *watch = watches.items[place];
+    struct host_watch *watch = watches.items[index];
     watch->references++;
-    leave();
+    unlock_watches();
     return watch;
 }
 
-void host_memory_unwatch(struct watch *watch)
+void host_memory_unwatch(struct host_watch *watch)
 {
     if (!watch)
         return;
-    enter();
-    if (!--watch->references) {
-        size_t place = place_of((uintptr_t)watch->address);
+    lock_watches();
+    watch->references--;
+    if (!watch->references) {
+        size_t index = lower_bound((uintptr_t)watch->address);
         if (!watch->is_gone)
-            remove_places(place, place + 1);
+            remove_watches(index, index + 1);
         free(watch);
     }
-    leave();
+    unlock_watches();
 }
 
-// `return_address` is that of the call that freed it, or null.
-static void end_range(uintptr_t low, uintptr_t high, void *return_address)
+// Marks the watches in [low, high) as gone. `return_address` is that of the freeing call, or null.
+static void mark_range_gone(uintptr_t low, uintptr_t high, void *return_address)
 {
-    enter();
-    bool is_watched = place_of(low) < place_of(high);
-    leave();
+    lock_watches();
+    bool is_watched = lower_bound(low) < lower_bound(high);
+    unlock_watches();
     if (!is_watched)
         return;
-    // Finding a site takes a lock under which memory is freed, so this one must not be held.
-    site_id site = return_address ? site_above(return_address) : NO_SITE;
-    enter();
-    size_t first = place_of(low), end = place_of(high);
+    // site_above takes a lock whose holder may call free, so our lock must not be held here.
+    site_id site = NO_SITE;
+    if (return_address)
+        site = site_above(return_address);
+    lock_watches();
+    size_t first = lower_bound(low), end = lower_bound(high);
     for (size_t i = first; i < end; i++) {
         watches.items[i]->freed_at = site;
         watches.items[i]->is_gone = true;
     }
-    remove_places(first, end);
-    leave();
+    remove_watches(first, end);
+    unlock_watches();
 }
 
-void host_memory_look_at_stack(void)
+void host_memory_check_stack(void)
 {
     static _Thread_local void *bottom;
     static _Thread_local size_t size;
@@ -112,10 +116,10 @@ void host_memory_look_at_stack(void)
         pthread_attr_getstack(&attributes, &bottom, &size);
         pthread_attr_destroy(&attributes);
     }
-    // A stack with no limit is said to reach down to the heap.
+    // An unlimited stack is reported as reaching down to the heap, so look at 8 MiB at most.
     uintptr_t frame = (uintptr_t)caller.frame, depth = frame - (uintptr_t)bottom;
     if (depth < size)
-        end_range(frame - MIN(depth, 8 << 20), frame, NULL);
+        mark_range_gone(frame - MIN(depth, 8 << 20), frame, NULL);
 }
 
 #ifndef IS_SANITIZED // a sanitizer has its own free, and finds these mistakes itself
@@ -125,40 +129,42 @@ static void *(*_Atomic next_realloc)(void *, size_t);
 
 static size_t size_if_watching(void *block)
 {
-    return watch_count && block && !is_inside ? malloc_usable_size(block) : 0;
+    if (!watch_count || !block || holds_lock)
+        return 0;
+    return malloc_usable_size(block);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 EXPORT void free(void *block)
 {
-    // dlsym may itself free something, which is then left alone.
-    static atomic_bool is_finding;
-    if (!next_free && !atomic_exchange(&is_finding, true))
+    // dlsym may itself call free. That block is leaked.
+    static atomic_bool is_resolving;
+    if (!next_free && !atomic_exchange(&is_resolving, true))
         next_free = (void (*)(void *))dlsym(RTLD_NEXT, "free");
     size_t size = size_if_watching(block);
     if (size)
-        end_range((uintptr_t)block, (uintptr_t)block + size, __builtin_return_address(0));
+        mark_range_gone((uintptr_t)block, (uintptr_t)block + size, __builtin_return_address(0));
     if (next_free)
         next_free(block);
 }
 
-EXPORT void *realloc(void *block, size_t wanted)
+EXPORT void *realloc(void *block, size_t new_size)
 {
     if (!next_realloc)
         next_realloc = (void *(*)(void *, size_t))dlsym(RTLD_NEXT, "realloc");
     size_t size = size_if_watching(block);
     uintptr_t address = (uintptr_t)block;
-    void *moved = next_realloc(block, wanted);
+    void *moved = next_realloc(block, new_size);
     if (size && moved && (uintptr_t)moved != address)
-        end_range(address, address + size, __builtin_return_address(0));
+        mark_range_gone(address, address + size, __builtin_return_address(0));
     return moved;
 }
 
 EXPORT int munmap(void *start, size_t size)
 {
-    if (watch_count && !is_inside)
-        end_range((uintptr_t)start, (uintptr_t)start + size, __builtin_return_address(0));
+    if (watch_count && !holds_lock)
+        mark_range_gone((uintptr_t)start, (uintptr_t)start + size, __builtin_return_address(0));
     return (int)syscall(SYS_munmap, start, size);
 }
 

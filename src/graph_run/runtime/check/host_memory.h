@@ -1,18 +1,19 @@
-// Pageable host memory that a copy node points to. The runtime did not allocate it, so it learns of
-// its end by standing in front of free, realloc and munmap, and by looking at the stack. Safe
-// across threads.
+// Watches pageable host memory that a copy node points to. The runtime did not allocate it, so it
+// detects the end of its lifetime by interposing free, realloc and munmap, and by checking the
+// stack. Thread-safe.
 #pragma once
 
 #include <stdatomic.h>
 
 #include "graph_run/runtime/core/site.h"
 
-struct watch {
+struct host_watch {
     const char *address;
     atomic_bool is_gone;
-    site_id freed_at; // set before it is gone, unless it was on the stack
+    site_id freed_at; // set before is_gone; NO_SITE for stack memory
     unsigned references;
 };
 
-// For a call: what is watched on this thread's stack, and below the caller's frame, is gone.
-void host_memory_look_at_stack(void);
+// Called from an API call. Marks watched memory as gone if it is on this thread's stack, below the
+// caller's frame.
+void host_memory_check_stack(void);

@@ -1,29 +1,33 @@
-// What the steps of one launch touched, and the races among them. The answer depends on the graph
-// and on the accesses alone, and not on when they happened.
+// The log of a launch's memory accesses, in which races are found. The result depends only on the
+// graph and the accesses, not on their timing.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
-    TOUCH_PAGE = 4096,
-    TOUCH_WORDS = TOUCH_PAGE / 64,
+    BITMAP_PAGE = 4096,
+    BITMAP_WORDS = BITMAP_PAGE / 64,
 };
 
-// Bytes that one instruction of one step touched: all from `low` up to `high`, or if there are
-// `bits`, those of them that have theirs set. The bits are for the whole page that `low` is in.
-struct touch {
+// Bytes that one instruction of one step accessed: all of [low, high), or with `bits` only those
+// whose bit is set. The bitmap covers the whole page that contains `low`.
+struct access_range {
     uintptr_t low, high;
-    uint64_t *bits; // its own, from malloc
-    void *code;     // where the instruction is, or null for a copy's
+    uint64_t *bits; // owned; from malloc
+    void *code;     // the instruction's address, or null outside a kernel
     uint32_t step;
-    unsigned kind;               // of enum hiprt_access
-    const struct touch *earlier; // in the search: one of the same kind and end, from a step before
+    unsigned kind;                      // of enum hiprt_access
+    const struct access_range *earlier; // set by the search: same kind and end, earlier step
 };
 
-// The bits of word `word` of a page that lie from `low` up to `high`, which count from its start.
-static inline uint64_t touch_mask(size_t word, size_t low, size_t high)
+// The mask of bitmap word `word` for the bytes [low, high), given as offsets into the page.
+static inline uint64_t bitmap_mask(size_t word, size_t low, size_t high)
 {
-    uint64_t mask = low > word * 64 ? UINT64_MAX << low % 64 : UINT64_MAX;
-    return high < (word + 1) * 64 ? mask & ~(UINT64_MAX << high % 64) : mask;
+    uint64_t mask = UINT64_MAX;
+    if (low > word * 64)
+        mask <<= low % 64;
+    if (high < (word + 1) * 64)
+        mask &= ~(UINT64_MAX << high % 64);
+    return mask;
 }

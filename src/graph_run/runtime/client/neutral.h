@@ -1,11 +1,12 @@
-// What the runtime and layouts.c agree on. The runtime is built without HIP's headers, so it knows
-// HIP's structures only in these forms, and layouts.c converts from and to the user's own.
+// The interface between the runtime and layouts.c. The runtime is built without HIP's headers, so
+// it knows HIP's structures only in these version-neutral forms, which layouts.c converts to and
+// from.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-// The values that are the same in every HIP. layouts.c holds the user's headers to them.
+// Values that are the same in every HIP version. layouts.c asserts that the user's headers agree.
 #define HIPRT_ERRORS(X)                                                                            \
     X(hipSuccess, 0, "no error")                                                                   \
     X(hipErrorInvalidValue, 1, "invalid argument")                                                 \
@@ -72,7 +73,7 @@
     X(hipGraphExecUpdateErrorParametersChanged, 5)                                                 \
     X(hipGraphExecUpdateErrorNotSupported, 6)
 
-// The kinds of node, with HIP's name and the report's.
+// The node types: our name, HIP's, and the report's. Range comparisons rely on this order.
 #define HIPRT_KINDS(X)                                                                             \
     X(HIPRT_EMPTY, hipGraphNodeTypeEmpty, "empty")                                                 \
     X(HIPRT_KERNEL, hipGraphNodeTypeKernel, "kernel")                                              \
@@ -85,13 +86,13 @@
     X(HIPRT_ALLOCATE, hipGraphNodeTypeMemAlloc, "alloc")                                           \
     X(HIPRT_FREE, hipGraphNodeTypeMemFree, "free")
 
-#define HIPRT_FIRST_WORD(word, ...) word,
+#define HIPRT_KIND_ENUMERATOR(kind, ...) kind,
 enum hiprt_kind {
-    HIPRT_KINDS(HIPRT_FIRST_WORD)
+    HIPRT_KINDS(HIPRT_KIND_ENUMERATOR)
 };
 
 enum hiprt_memory {
-    HIPRT_MEMORY_PAGEABLE, // the runtime does not know it
+    HIPRT_MEMORY_PAGEABLE, // any memory that the runtime does not track
     HIPRT_MEMORY_DEVICE,
     HIPRT_MEMORY_PINNED,
     HIPRT_MEMORY_MANAGED,
@@ -119,7 +120,7 @@ struct hiprt_place {
     size_t x, y, z;
 };
 
-// Widths are in elements if an array takes part, and else in bytes.
+// Widths are in elements if either side is an array, and otherwise in bytes.
 struct hiprt_copy {
     struct hiprt_place to, from;
     struct hiprt_extent extent;
@@ -159,13 +160,14 @@ struct hiprt_device {
 
 struct hiprt_function {
     size_t shared_bytes;
-    int most_threads;
+    int max_threads;
 };
 
-// An array's handle points to this many bytes that are the caller's, for ROCm 5 shows its fields.
-#define HIPRT_ARRAY_ROOM 128
+// An array's handle points to this many bytes that layouts.c may fill, because ROCm 5 exposes the
+// fields of hipArray.
+#define HIPRT_ARRAY_BYTES 128
 
-// Each does the work of the HIP call that its name ends with. A structure that is null stays null.
+// Each implements the HIP call that its name ends with. A null structure is passed on as null.
 #pragma GCC visibility push(default)
 void hiprt_set_version(int version);
 int hiprt_fail(int error);

@@ -6,78 +6,85 @@
 #include <unistd.h>
 
 enum {
-    PAGE = 4096,
-    HUGE_PAGE = 2 << 20,
-    MIN_GAP = 256 << 10,
-    MAX_GAP_WIDTH = 64 << 20,
-    MAX_REMEMBERED = 1 << 16, // freed allocations
+    PAGE_BYTES = 4096,
+    HUGE_PAGE_BYTES = 2 << 20,
+    MIN_GAP_BYTES = 256 << 10,
+    MAX_GAP_BYTES = 64 << 20,
+    MAX_QUARANTINED = 1 << 16, // freed allocations
 };
 
-#define MAX_REMEMBERED_BYTES ((size_t)1 << 38)
+#define MAX_QUARANTINED_BYTES ((size_t)1 << 38)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *tree; // of allocations, which with their gaps never overlap
-static size_t used[HIPRT_MAX_DEVICES];
+static void *tree; // a tsearch tree; spans, gaps included, never overlap
+static size_t used_bytes[HIPRT_MAX_DEVICES];
 
-// The freed allocations whose addresses are still taken, oldest first.
+// Freed allocations whose addresses stay reserved, oldest first.
 static struct {
-    struct allocation *ring[MAX_REMEMBERED];
+    struct allocation *ring[MAX_QUARANTINED];
     size_t first, count, bytes;
-} remembered;
+} quarantine;
 
-static uintptr_t floor_of(const struct allocation *allocation)
+static uintptr_t span_start(const struct allocation *allocation)
 {
     return (uintptr_t)allocation->start - allocation->gap_before;
 }
 
-static size_t span_of(const struct allocation *allocation)
+static size_t span_size(const struct allocation *allocation)
 {
     return allocation->gap_before + allocation->size + allocation->gap_after;
 }
 
-static int compare(const void *a, const void *b)
+// Overlapping spans compare equal, so a search for one byte finds the allocation around it.
+static int compare_spans(const void *a, const void *b)
 {
-    if (floor_of(a) < floor_of(b))
-        return floor_of(b) - floor_of(a) >= span_of(a) ? -1 : 0;
-    return floor_of(a) - floor_of(b) >= span_of(b);
+    uintptr_t a_start = span_start(a), b_start = span_start(b);
+    if (a_start < b_start && b_start - a_start >= span_size(a))
+        return -1;
+    if (a_start >= b_start && a_start - b_start >= span_size(b))
+        return 1;
+    return 0;
 }
 
-static bool is_mapped_here(const struct allocation *allocation)
+static bool owns_mapping(const struct allocation *allocation)
 {
     return allocation->origin == ORIGIN_CALL || allocation->origin == ORIGIN_GRAPH;
 }
 
-static size_t charge_of(const struct allocation *allocation)
+// The bytes that count against the device's memory.
+static size_t device_bytes(const struct allocation *allocation)
 {
-    return is_mapped_here(allocation) && allocation->memory == HIPRT_MEMORY_DEVICE
-               ? allocation->size
-               : 0;
+    if (!owns_mapping(allocation) || allocation->memory != HIPRT_MEMORY_DEVICE)
+        return 0;
+    return allocation->size;
 }
 
 size_t allocation_capacity(void)
 {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * PAGE;
+    return (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
 }
 
 size_t allocation_used(int device)
 {
     pthread_mutex_lock(&lock);
-    size_t bytes = used[device];
+    size_t bytes = used_bytes[device];
     pthread_mutex_unlock(&lock);
     return bytes;
 }
 
-struct allocation *allocation_adopt(struct allocation wanted)
+struct allocation *allocation_adopt(struct allocation spec)
 {
     struct allocation *allocation = memory_alloc(sizeof *allocation);
-    *allocation = wanted;
+    *allocation = spec;
     allocation->self = allocation;
-    allocation->is_live = allocation->is_outstanding = wanted.origin != ORIGIN_GRAPH;
-    allocation->references = allocation->is_outstanding;
+    allocation->is_live = spec.origin != ORIGIN_GRAPH;
+    allocation->is_outstanding = allocation->is_live;
+    allocation->references = allocation->is_outstanding ? 1 : 0;
     pthread_mutex_lock(&lock);
-    struct allocation **found = (struct allocation **)tsearch(allocation, &tree, compare);
+    struct allocation **found = (struct allocation **)tsearch(allocation, &tree, compare_spans);
     bool is_new = found && *found == allocation;
-    used[wanted.device] += is_new ? charge_of(allocation) : 0;
+    if (is_new)
+        used_bytes[spec.device] += device_bytes(allocation);
     pthread_mutex_unlock(&lock);
     if (is_new)
         return allocation;
@@ -85,62 +92,64 @@ struct allocation *allocation_adopt(struct allocation wanted)
     return NULL;
 }
 
-static size_t whole_pages(size_t size)
+static size_t round_to_pages(size_t size)
 {
-    return (size + PAGE - 1) / PAGE * PAGE;
+    return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
-struct allocation *allocation_create(struct allocation wanted)
+struct allocation *allocation_create(struct allocation spec)
 {
     size_t capacity = allocation_capacity();
-    if (wanted.size > capacity || charge_of(&wanted) + allocation_used(wanted.device) > capacity)
+    if (spec.size > capacity || device_bytes(&spec) + allocation_used(spec.device) > capacity)
         return NULL;
-    size_t size = whole_pages(wanted.size);
-    wanted.gap_before = settings.checks ? MIN(MAX(size, MIN_GAP), MAX_GAP_WIDTH) : 0;
-    wanted.gap_after = size - wanted.size + MAX(wanted.gap_before, PAGE);
-    char *mapping = mmap(NULL, span_of(&wanted), PROT_READ | PROT_WRITE,
+    size_t size = round_to_pages(spec.size);
+    spec.gap_before = settings.checks ? MIN(MAX(size, MIN_GAP_BYTES), MAX_GAP_BYTES) : 0;
+    spec.gap_after = size - spec.size + MAX(spec.gap_before, PAGE_BYTES);
+    char *mapping = mmap(NULL, span_size(&spec), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    if (size >= 2 * (size_t)HUGE_PAGE)
-        madvise(mapping, span_of(&wanted), MADV_HUGEPAGE);
-    wanted.start = mapping + wanted.gap_before;
-    struct allocation *allocation = allocation_adopt(wanted);
+    if (size >= 2 * (size_t)HUGE_PAGE_BYTES)
+        madvise(mapping, span_size(&spec), MADV_HUGEPAGE);
+    spec.start = mapping + spec.gap_before;
+    struct allocation *allocation = allocation_adopt(spec);
     if (!allocation) // the program unmapped registered memory, and this took its place
-        munmap(mapping, span_of(&wanted));
+        munmap(mapping, span_size(&spec));
     return allocation;
 }
 
 struct allocation allocation_at(const void *address)
 {
-    struct allocation key = {.start = (char *)address, .size = 1}, answer = {0};
+    struct allocation key = {.start = (char *)address, .size = 1};
+    struct allocation copy = {0};
     pthread_mutex_lock(&lock);
-    struct allocation **found = (struct allocation **)tfind(&key, &tree, compare);
+    struct allocation **found = (struct allocation **)tfind(&key, &tree, compare_spans);
     if (found)
-        answer = **found;
+        copy = **found;
     pthread_mutex_unlock(&lock);
-    return answer;
+    return copy;
 }
 
-static void forget(struct allocation *allocation)
+static void destroy(struct allocation *allocation)
 {
-    tdelete(allocation, &tree, compare);
-    if (is_mapped_here(allocation))
-        munmap(allocation->start - allocation->gap_before, span_of(allocation));
+    tdelete(allocation, &tree, compare_spans);
+    if (owns_mapping(allocation))
+        munmap(allocation->start - allocation->gap_before, span_size(allocation));
     free(allocation);
 }
 
-static void remember(struct allocation *allocation)
+static void add_to_quarantine(struct allocation *allocation)
 {
-    madvise(allocation->start, whole_pages(allocation->size), MADV_DONTNEED);
-    while (remembered.count == MAX_REMEMBERED || remembered.bytes > MAX_REMEMBERED_BYTES) {
-        remembered.bytes -= span_of(remembered.ring[remembered.first]);
-        forget(remembered.ring[remembered.first]);
-        remembered.first = (remembered.first + 1) % MAX_REMEMBERED;
-        remembered.count--;
+    madvise(allocation->start, round_to_pages(allocation->size), MADV_DONTNEED);
+    while (quarantine.count == MAX_QUARANTINED || quarantine.bytes > MAX_QUARANTINED_BYTES) {
+        quarantine.bytes -= span_size(quarantine.ring[quarantine.first]);
+        destroy(quarantine.ring[quarantine.first]);
+        quarantine.first = (quarantine.first + 1) % MAX_QUARANTINED;
+        quarantine.count--;
     }
-    remembered.ring[(remembered.first + remembered.count++) % MAX_REMEMBERED] = allocation;
-    remembered.bytes += span_of(allocation);
+    quarantine.ring[(quarantine.first + quarantine.count) % MAX_QUARANTINED] = allocation;
+    quarantine.count++;
+    quarantine.bytes += span_size(allocation);
 }
 
 void allocation_retain(struct allocation *allocation)
@@ -153,13 +162,14 @@ void allocation_retain(struct allocation *allocation)
 void allocation_release(struct allocation *allocation)
 {
     pthread_mutex_lock(&lock);
-    if (!--allocation->references) {
-        used[allocation->device] -= charge_of(allocation);
+    allocation->references--;
+    if (!allocation->references) {
+        used_bytes[allocation->device] -= device_bytes(allocation);
         allocation->is_live = false;
-        if (settings.checks && is_mapped_here(allocation))
-            remember(allocation);
+        if (settings.checks && owns_mapping(allocation))
+            add_to_quarantine(allocation);
         else
-            forget(allocation);
+            destroy(allocation);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -177,7 +187,8 @@ void allocation_set_outstanding(struct allocation *allocation, bool is_outstandi
     pthread_mutex_lock(&lock);
     bool was_outstanding = allocation->is_outstanding;
     allocation->is_outstanding = is_outstanding;
-    allocation->references += is_outstanding;
+    if (is_outstanding)
+        allocation->references++;
     pthread_mutex_unlock(&lock);
     if (was_outstanding)
         allocation_release(allocation);
@@ -194,10 +205,11 @@ bool allocation_note_use(struct allocation *variable, int device, bool is_write)
 {
     pthread_mutex_lock(&lock);
     variable->users |= UINT64_C(1) << device;
-    variable->writers |= (uint64_t)is_write << device;
-    bool is_mixed = variable->writers && variable->users & (variable->users - 1);
+    if (is_write)
+        variable->writers |= UINT64_C(1) << device;
+    bool is_shared_and_written = variable->writers && __builtin_popcountll(variable->users) > 1;
     pthread_mutex_unlock(&lock);
-    return is_mixed;
+    return is_shared_and_written;
 }
 
 void allocation_free(struct allocation *allocation, site_id site)
@@ -206,24 +218,25 @@ void allocation_free(struct allocation *allocation, site_id site)
     allocation_set_outstanding(allocation, false);
 }
 
-static VEC(struct allocation *) listed;
+// twalk passes no context to its callback. The API lock guards this list.
+static VEC(struct allocation *) freeable;
 
-static void list(const void *node, VISIT visit, int depth)
+static void collect_freeable(const void *node, VISIT visit, int depth)
 {
     (void)depth;
     struct allocation *allocation = *(struct allocation *const *)node;
     if ((visit == postorder || visit == leaf) && allocation->is_outstanding &&
         allocation->origin == ORIGIN_CALL && !allocation->name)
-        VEC_PUSH(&listed, allocation);
+        VEC_PUSH(&freeable, allocation);
 }
 
 void allocation_free_all(int device, site_id site)
 {
     pthread_mutex_lock(&lock);
-    twalk(tree, list);
+    twalk(tree, collect_freeable);
     pthread_mutex_unlock(&lock);
-    VEC_EACH (allocation, &listed)
+    VEC_EACH (allocation, &freeable)
         if ((*allocation)->device == device)
             allocation_free(*allocation, site);
-    VEC_FREE(&listed);
+    VEC_FREE(&freeable);
 }

@@ -5,73 +5,81 @@
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/hooks.h"
 
-_Thread_local struct block *this_block;
+_Thread_local struct block_runner *this_block;
 _Alignas(256) _Thread_local char hiprt_static_shared[HIPRT_SHARED_BYTES];
 _Alignas(256) _Thread_local char hiprt_dynamic_shared[HIPRT_SHARED_BYTES];
 
-struct block *block_create(void)
+struct block_runner *block_create(void)
 {
-    struct block *block = memory_zeroed(1, sizeof *block);
+    struct block_runner *block = memory_zeroed(1, sizeof *block);
     block->stacks = fiber_reserve_stacks(MAX_LANES);
-    // In a library that was loaded late, the first use of these allocates them.
+    // If the library was loaded by dlopen, the first use of its thread-local storage allocates it.
+    // Do that now, and not during a launch.
     *(volatile char *)hiprt_static_shared = 0;
     if (settings.checks) {
         block->checker = access_checker_create(block);
         block->windows = access_checker_windows(block->checker);
     }
-    return this_block = block;
+    this_block = block;
+    return block;
 }
 
-// --- Which lane goes next
+// --- Scheduling lanes
 
-static int compare_places(const struct lane *a, const struct lane *b)
+static int compare_positions(const struct gpu_lane *a, const struct gpu_lane *b)
 {
-    uint32_t depth = MIN(MIN(a->depth, b->depth), MAX_PLACE_DEPTH);
+    uint32_t depth = MIN(MIN(a->depth, b->depth), MAX_POSITION_DEPTH);
     for (uint32_t i = 0; i < depth; i++)
-        if (a->place[i] != b->place[i])
-            return COMPARE(a->place[i], b->place[i]);
+        if (a->position[i] != b->position[i])
+            return COMPARE(a->position[i], b->position[i]);
     return COMPARE(a->depth, b->depth);
 }
 
-// Lets those lanes of the running wavefront go on that wait at the earliest place.
-static void hold_meeting(struct block *block, struct wave *wave)
+// Resumes those waiting lanes of the running wavefront that are at the earliest source position.
+static void resume_converged_lanes(struct block_runner *block, struct wave *wave)
 {
-    const struct lane *lanes = &block->lanes[block->wave * block->kernel->wave_size];
-    const struct lane *earliest = NULL;
-    uint64_t met = 0;
-    for (uint64_t rest = wave->meeting; rest; rest &= rest - 1) {
-        const struct lane *lane = &lanes[__builtin_ctzll(rest)];
-        int order = earliest ? compare_places(lane, earliest) : -1;
+    const struct gpu_lane *lanes = &block->lanes[block->wave * block->kernel->wave_size];
+    const struct gpu_lane *earliest = NULL;
+    uint64_t active = 0;
+    for (uint64_t rest = wave->at_wave_op; rest; rest &= rest - 1) {
+        const struct gpu_lane *lane = &lanes[__builtin_ctzll(rest)];
+        int order = -1;
+        if (earliest)
+            order = compare_positions(lane, earliest);
         if (order < 0) {
             earliest = lane;
-            met = 0;
+            active = 0;
         }
-        met |= order <= 0 ? rest & -rest : 0;
+        if (order <= 0)
+            active |= rest & -rest;
     }
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
-        block->offers[i] = met >> i & 1 ? lanes[i].offer : 0;
-    wave->meeting &= ~met;
-    block->met = block->running = met;
+        block->operands[i] = (active >> i & 1) ? lanes[i].operand : 0;
+    wave->at_wave_op &= ~active;
+    block->active = active;
+    block->running = active;
 }
 
-// Wavefronts take turns, so that one which waits for another in a loop does not wait for ever.
-static bool turn_to_next_wave(struct block *block)
+// Wavefronts run round-robin, so that one that spins on another does not deadlock.
+static bool select_next_wave(struct block_runner *block)
 {
     for (uint32_t i = 0; i < block->wave_count; i++) {
-        block->wave = block->wave + 1 < block->wave_count ? block->wave + 1 : 0;
+        block->wave++;
+        if (block->wave == block->wave_count)
+            block->wave = 0;
         struct wave *wave = &block->waves[block->wave];
         block->running = wave->ready;
         wave->ready = 0;
-        if (!block->running && wave->meeting)
-            hold_meeting(block, wave);
+        if (!block->running && wave->at_wave_op)
+            resume_converged_lanes(block, wave);
         if (block->running)
             return true;
     }
     return false;
 }
 
-// As on a GPU, the lanes that have ended do not count.
-static void open_barrier(struct block *block)
+// Releases the lanes at the barrier. As on a GPU, it does not wait for lanes that have ended.
+static void release_barrier(struct block_runner *block)
 {
     for (uint32_t i = 0; i < block->wave_count; i++)
         block->waves[i] = (struct wave){.ready = block->waves[i].at_barrier};
@@ -80,12 +88,12 @@ static void open_barrier(struct block *block)
     block->votes = 0;
 }
 
-// Goes on with the next lane that can, or with the worker when the block has ended.
-static void yield(struct block *block, struct fiber *from)
+// Switches to the next runnable lane, or back to the worker when the block has ended.
+static void yield(struct block_runner *block, struct fiber *from)
 {
-    if (!block->running && !turn_to_next_wave(block)) {
-        open_barrier(block);
-        turn_to_next_wave(block);
+    if (!block->running && !select_next_wave(block)) {
+        release_barrier(block);
+        select_next_wave(block);
     }
     struct fiber *to = &block->worker;
     if (block->running) {
@@ -98,25 +106,25 @@ static void yield(struct block *block, struct fiber *from)
         fiber_switch(from, to);
 }
 
-uint32_t block_lane_id(const struct block *block)
+uint32_t block_lane_id(const struct block_runner *block)
 {
-    const uint32_t *index = block->lane->shown.index, *size = index + HIPRT_BLOCK_SIZE;
+    const uint32_t *index = block->lane->ids.index, *size = index + HIPRT_BLOCK_SIZE;
     return (index[0] + size[0] * (index[1] + size[1] * index[2])) & (block->kernel->wave_size - 1);
 }
 
-static uint64_t lane_bit(const struct block *block)
+static uint64_t lane_bit(const struct block_runner *block)
 {
     return UINT64_C(1) << ((uint32_t)(block->lane - block->lanes) & (block->kernel->wave_size - 1));
 }
 
-void block_meet(struct block *block, uint32_t offer)
+void block_sync_wave(struct block_runner *block, uint32_t operand)
 {
-    block->lane->offer = offer;
-    block->waves[block->wave].meeting |= lane_bit(block);
+    block->lane->operand = operand;
+    block->waves[block->wave].at_wave_op |= lane_bit(block);
     yield(block, &block->lane->fiber);
 }
 
-void block_barrier(struct block *block)
+void block_barrier(struct block_runner *block)
 {
     block->waves[block->wave].at_barrier |= lane_bit(block);
     yield(block, &block->lane->fiber);
@@ -124,76 +132,81 @@ void block_barrier(struct block *block)
 
 // --- Running
 
-// One fiber serves its lane in every block that the worker ever runs.
-static void serve_lane(void)
+// A lane's fiber is reused for every block that the worker runs.
+static void lane_loop(void)
 {
     fiber_started();
-    for (struct block *block = this_block;;) {
-        block->entry(block->kernel->values, &block->lane->shown, block->windows);
+    for (struct block_runner *block = this_block;;) {
+        block->entry(block->kernel->values, &block->lane->ids, block->windows);
         yield(block, &block->lane->fiber);
     }
 }
 
-static void run_as_fibers(struct block *block)
+static void run_as_fibers(struct block_runner *block)
 {
     struct hiprt_size size = block->kernel->launch.block;
-    struct hiprt_lane shown = block->lanes[0].shown;
-    uint32_t count = 0, wave_size = block->kernel->wave_size, *index = shown.index;
+    struct hiprt_lane ids = block->lanes[0].ids;
+    uint32_t count = 0, wave_size = block->kernel->wave_size, *index = ids.index;
     for (index[2] = 0; index[2] < size.z; index[2]++)
         for (index[1] = 0; index[1] < size.y; index[1]++)
             for (index[0] = 0; index[0] < size.x; index[0]++)
-                block->lanes[count++].shown = shown;
+                block->lanes[count++].ids = ids;
     for (; block->fiber_count < count; block->fiber_count++)
         fiber_create(&block->lanes[block->fiber_count].fiber, block->stacks, block->fiber_count,
-                     serve_lane);
+                     lane_loop);
     block->wave_count = (count + wave_size - 1) / wave_size;
     for (uint32_t i = 0; i < block->wave_count; i++) {
         uint32_t lanes = MIN(count - i * wave_size, wave_size);
-        block->waves[i].ready = lanes < MAX_WAVE_WIDTH ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
+        block->waves[i].ready = UINT64_MAX >> (MAX_WAVE_SIZE - lanes);
     }
     block->wave = block->wave_count - 1;
     yield(block, &block->worker);
 }
 
-void block_begin(struct block *block, const struct task *task)
+void block_begin(struct block_runner *block, const struct pool_task *task)
 {
     const struct kernel_work *kernel = &task->work->kernel;
-    uint32_t *index = block->lanes[0].shown.index;
+    uint32_t *index = block->lanes[0].ids.index;
     block->task = task;
     block->kernel = kernel;
     block->entry = block->checker ? kernel->code->checked : kernel->code->fast;
     block->lane = block->lanes;
-    block->turn++;
+    block->kernel_serial++;
     memcpy(index + HIPRT_BLOCK_SIZE, &kernel->launch.block, sizeof kernel->launch.block);
     memcpy(index + HIPRT_GRID_SIZE, &kernel->launch.grid, sizeof kernel->launch.grid);
     if (block->checker)
         access_checker_begin(block->checker, task);
 }
 
-void block_run(struct block *block, uint64_t first, uint64_t count)
+void block_run(struct block_runner *block, uint64_t first, uint64_t count)
 {
     const struct kernel_work *kernel = block->kernel;
+    struct hiprt_lane *ids = &block->lanes[0].ids;
     struct hiprt_size grid = kernel->launch.grid, at = {0};
     if (first)
         at = (struct hiprt_size){(uint32_t)(first % grid.x), (uint32_t)(first / grid.x % grid.y),
                                  (uint32_t)(first / grid.x / grid.y)};
-    for (struct hiprt_lane *shown = &block->lanes[0].shown; count--;) {
-        shown->index[HIPRT_BLOCK_INDEX] = at.x;
-        shown->index[HIPRT_BLOCK_INDEX + 1] = at.y;
-        shown->index[HIPRT_BLOCK_INDEX + 2] = at.z;
+    for (uint64_t i = 0; i < count; i++) {
+        ids->index[HIPRT_BLOCK_INDEX] = at.x;
+        ids->index[HIPRT_BLOCK_INDEX + 1] = at.y;
+        ids->index[HIPRT_BLOCK_INDEX + 2] = at.z;
         if (kernel->code->uses_fibers)
             run_as_fibers(block);
         else
-            block->entry(kernel->values, shown, block->windows);
-        if (++at.x == grid.x) {
+            block->entry(kernel->values, ids, block->windows);
+        at.x++;
+        if (at.x == grid.x) {
             at.x = 0;
-            at.y = at.y + 1 < grid.y ? at.y + 1 : 0;
-            at.z += !at.y;
+            at.y++;
+        }
+        if (at.y == grid.y) {
+            at.y = 0;
+            at.z++;
         }
     }
 }
 
-void block_end(struct block *block)
+void block_end(struct block_runner *block)
 {
     if (block->latest_ns)
         clock_reach(block->latest_ns);

@@ -1,7 +1,7 @@
 // Runs the blocks of a kernel, one at a time on each worker.
 //
-// A kernel whose threads never wait for each other runs a block as a plain loop. In any other each
-// thread, a lane, is a fiber, which runs until it ends or has to wait.
+// If a kernel's threads never wait for each other, a block runs as a plain loop. Otherwise each
+// thread (a lane) is a fiber, which runs until it ends or has to wait.
 #pragma once
 
 #include "graph_run/runtime/core/fiber.h"
@@ -9,29 +9,32 @@
 
 enum {
     MAX_LANES = 1024,
-    MAX_WAVE_WIDTH = 64,
+    MAX_WAVE_SIZE = 64,
     MAX_WAVES = MAX_LANES / 32,
-    MAX_PLACE_DEPTH = 24,
+    MAX_POSITION_DEPTH = 24,
 };
 
-struct lane {
-    struct hiprt_lane shown;
+struct gpu_lane {
+    struct hiprt_lane ids;
     struct fiber fiber;
-    uint32_t offer;                         // to its wavefront
-    uint32_t depth, place[MAX_PLACE_DEPTH]; // see src/lower/converge.h
+    uint32_t operand; // its operand in the current wavefront operation
 
-    // The time that it has spent by reading the clock, and the thread that this is about.
+    // Its position in the source: one entry for each enclosing call. See lower/converge.h.
+    uint32_t depth, position[MAX_POSITION_DEPTH];
+
+    // The time that a GPU thread has spent reading the clock. A lane serves many threads, so the
+    // thread's indexes and its kernel's serial number are kept too.
     int64_t waited_ns;
-    uint32_t waiter[HIPRT_BLOCK_SIZE];
-    uint64_t waiter_turn;
+    uint32_t clock_thread[HIPRT_BLOCK_SIZE];
+    uint64_t clock_kernel;
 };
 
-// Sets of lanes, as bits.
+// The state of a wavefront's lanes, as bit masks.
 struct wave {
-    uint64_t ready, meeting, at_barrier;
+    uint64_t ready, at_wave_op, at_barrier;
 };
 
-// The starts of what AMD's runtime hands to a kernel.
+// The leading fields of the two structures that AMD's runtime passes to a kernel.
 struct dispatch_packet {
     uint16_t header[2], block[3], unused;
     struct hiprt_size threads;
@@ -42,21 +45,22 @@ struct hidden_arguments {
     uint16_t block[3], remainder[3];
 };
 
-struct block {
-    const struct task *task;
+// A worker's state for running blocks.
+struct block_runner {
+    const struct pool_task *task;
     const struct kernel_work *kernel;
     hiprt_entry *entry;
-    struct access_checker *checker; // under the checks
+    struct access_checker *checker; // null if the checks are off
     struct hiprt_window *windows;
-    struct lane *lane; // the one that is running
+    struct gpu_lane *lane; // the one that is running
 
-    uint64_t turn;                   // how many kernels it has begun
-    int64_t start_ns, latest_ns;     // of the clock, once a lane has read it
-    uint32_t wave, wave_count;       // the one that is running
-    uint64_t running;                // its lanes that have yet to go on
-    uint64_t met;                    // those that came to the last meeting together
-    uint32_t offers[MAX_WAVE_WIDTH]; // what they brought, and 0 for the others
-    int32_t votes, counted_votes;    // at the barrier that is filling, and at the last
+    uint64_t kernel_serial;           // counts the kernels that this worker has begun
+    int64_t start_ns, latest_ns;      // device times, set once a lane reads the clock
+    uint32_t wave, wave_count;        // `wave` is the one that is running
+    uint64_t running;                 // its lanes that have yet to be resumed
+    uint64_t active;                  // the lanes in the last wavefront operation
+    uint32_t operands[MAX_WAVE_SIZE]; // their operands, and 0 for other lanes
+    int32_t votes, counted_votes;     // at the current barrier, and at the previous one
     struct wave waves[MAX_WAVES];
 
     struct dispatch_packet packet;
@@ -65,26 +69,26 @@ struct block {
     struct fiber worker;
     char *stacks;
     uint32_t fiber_count;
-    struct lane lanes[MAX_LANES];
+    struct gpu_lane lanes[MAX_LANES];
 };
 
-// This worker's.
-extern _Thread_local struct block *this_block;
+// The calling worker's state.
+extern _Thread_local struct block_runner *this_block;
 
-// A block's shared memory is its worker's.
+// A block's shared memory is thread-local storage of its worker.
 EXPORT extern _Thread_local char hiprt_static_shared[], hiprt_dynamic_shared[];
 
-// Once for each worker.
-struct block *block_create(void);
+// Called once on each worker.
+struct block_runner *block_create(void);
 
-void block_begin(struct block *block, const struct task *task);
-void block_run(struct block *block, uint64_t first, uint64_t count);
-void block_end(struct block *block);
+void block_begin(struct block_runner *block, const struct pool_task *task);
+void block_run(struct block_runner *block, uint64_t first, uint64_t count);
+void block_end(struct block_runner *block);
 
 // The running lane's number in its wavefront.
-uint32_t block_lane_id(const struct block *block);
+uint32_t block_lane_id(const struct block_runner *block);
 
-// Each stops the running lane until the others have come. A meeting is with those of its wavefront
-// that come to the same place.
-void block_meet(struct block *block, uint32_t offer);
-void block_barrier(struct block *block);
+// Each suspends the running lane until the others arrive: the lanes of its wavefront that reach the
+// same position, or all lanes of the block.
+void block_sync_wave(struct block_runner *block, uint32_t operand);
+void block_barrier(struct block_runner *block);

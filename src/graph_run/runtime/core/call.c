@@ -1,3 +1,4 @@
+// Reads the settings, and implements the entry and exit of an API call that hip.h declares.
 #include <pthread.h>
 #include <stdio.h>
 
@@ -5,35 +6,41 @@
 #include "common/base/str.h"
 #include "graph_run/runtime/core/journal.h"
 
-_Thread_local struct caller caller;
-struct settings settings;
+_Thread_local struct api_caller caller;
+struct runtime_settings settings;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const char *text_setting(const char *variable)
 {
     const char *text = getenv(variable);
-    return text && *text ? strdup(text) : NULL;
+    if (!text || !*text)
+        return NULL;
+    return strdup(text);
 }
 
-static int count_setting(const char *variable, int usual, int most)
+static int count_setting(const char *variable, int fallback, int max)
 {
     const char *text = getenv(variable);
-    int64_t count = usual;
-    if (text && *text && (!str_to_count(str_from(text), &count) || count < 1 || count > most)) {
+    if (!text || !*text)
+        return fallback;
+    int64_t count = 0;
+    if (!str_to_count(str_from(text), &count) || count < 1 || count > max) {
         fprintf(stderr, "kernkit: error: %s must be a whole number from 1 to %d, not '%s'\n",
-                variable, most, text);
+                variable, max, text);
         _Exit(EXIT_REFUSED);
     }
     return (int)count;
 }
 
-__attribute__((constructor)) static void load(void)
+__attribute__((constructor)) static void read_settings(void)
 {
-    // With one worker, a kernel that waits for another would wait for ever.
-    int cores = cpu_count(), usual_threads = MIN(MAX(cores, 2), HIPRT_MAX_THREADS);
+    // With only one worker, a kernel that waits for another kernel would deadlock.
+    int cores = cpu_count();
+    int default_threads = MIN(MAX(cores, 2), HIPRT_MAX_THREADS);
     settings.device_count = count_setting(HIPRT_DEVICES_VARIABLE, 1, HIPRT_MAX_DEVICES);
-    settings.thread_count = count_setting(HIPRT_THREADS_VARIABLE, usual_threads, HIPRT_MAX_THREADS);
+    settings.thread_count =
+        count_setting(HIPRT_THREADS_VARIABLE, default_threads, HIPRT_MAX_THREADS);
     settings.journal_folder = text_setting(HIPRT_JOURNAL_VARIABLE);
     settings.gpu = text_setting(HIPRT_GPU_VARIABLE);
     const char *checks = getenv(HIPRT_CHECK_VARIABLE);
@@ -63,7 +70,8 @@ void call_unlock(void)
 
 int call_begin(const char *name, void *return_address, void *frame)
 {
-    if (caller.depth++)
+    caller.depth++;
+    if (caller.depth > 1)
         return 0;
     caller.call = name;
     caller.return_address = return_address;
@@ -78,15 +86,16 @@ int call_begin(const char *name, void *return_address, void *frame)
 void call_end(const int *guard)
 {
     (void)guard;
-    if (--caller.depth)
+    caller.depth--;
+    if (caller.depth)
         return;
-    caller.uses_own_stream = false;
+    caller.uses_per_thread_stream = false;
     call_unlock();
 }
 
 EXPORT void hiprt_use_own_stream(void)
 {
-    caller.uses_own_stream = true;
+    caller.uses_per_thread_stream = true;
 }
 
 const char *call_name(void)

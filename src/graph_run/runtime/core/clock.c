@@ -3,7 +3,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
-static _Atomic int64_t lead_ns, origin_ns;
+static _Atomic int64_t origin_ns;
+static _Atomic int64_t lead_ns; // how far the device clock is ahead of the real one
 
 int64_t clock_real_ns(void)
 {
@@ -12,7 +13,7 @@ int64_t clock_real_ns(void)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec - origin_ns;
 }
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor)) static void set_origin(void)
 {
     origin_ns = clock_real_ns();
 }
@@ -24,7 +25,9 @@ int64_t clock_device_ns(void)
 
 void clock_reach(int64_t time_ns)
 {
-    int64_t needed = time_ns - clock_real_ns(), lead = lead_ns;
-    while (lead < needed && !atomic_compare_exchange_weak(&lead_ns, &lead, needed)) {
-    }
+    int64_t needed = time_ns - clock_real_ns();
+    int64_t lead = lead_ns;
+    while (lead < needed)
+        if (atomic_compare_exchange_weak(&lead_ns, &lead, needed))
+            break;
 }

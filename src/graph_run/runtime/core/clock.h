@@ -1,4 +1,4 @@
-// The devices' clock. It keeps pace with the real one, and jumps when a kernel has waited on it.
+// The device clock. It follows the real clock, and jumps ahead when a kernel has busy-waited on it.
 #pragma once
 
 #include <stdint.h>
@@ -11,5 +11,5 @@ enum {
 int64_t clock_real_ns(void);
 int64_t clock_device_ns(void);
 
-// Moves the devices' clock on to this time, unless it is past it.
+// Advances the device clock to this time. Does nothing if it is already later.
 void clock_reach(int64_t time_ns);

@@ -11,15 +11,15 @@
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #include <sanitizer/common_interface_defs.h>
-#define TELLS_ASAN
+#define USES_ASAN
 #elif defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
 #include <sanitizer/tsan_interface.h>
-#define TELLS_TSAN
+#define USES_TSAN
 #endif
 
 enum {
     GUARD_BYTES = 4096,
-    MAX_GUARDS = 8192, // each is a mapping, of which a process may have only so many
+    MAX_GUARDS = 8192, // each guard page is a mapping, and Linux limits those
     SAVED_REGISTERS = 6,
 };
 
@@ -53,39 +53,39 @@ void fiber_create(struct fiber *fiber, char *stacks, size_t number, void (*start
     char *bottom = stacks + number * FIBER_STACK_BYTES;
     if (guard_count++ < MAX_GUARDS)
         mprotect(bottom, GUARD_BYTES, PROT_NONE);
-    // Tops at one offset would all fall into the same few sets of the cache.
+    // Stagger the stack tops. At equal offsets they would all fall into the same few cache sets.
     uintptr_t *top = (uintptr_t *)(bottom + FIBER_STACK_BYTES - number % 128 * 320);
     *--top = 0; // where `start` would return to
     *--top = (uintptr_t)start;
     *fiber = (struct fiber){top - SAVED_REGISTERS, bottom, FIBER_STACK_BYTES, NULL};
-#ifdef TELLS_TSAN
+#ifdef USES_TSAN
     fiber->sanitizer_state = __tsan_create_fiber(0);
 #endif
 }
 
-#ifdef TELLS_ASAN
-static _Thread_local struct fiber *left;
+#ifdef USES_ASAN
+static _Thread_local struct fiber *previous;
 #endif
 
 void fiber_started(void)
 {
-#ifdef TELLS_ASAN
-    __sanitizer_finish_switch_fiber(NULL, &left->bottom, &left->size);
+#ifdef USES_ASAN
+    __sanitizer_finish_switch_fiber(NULL, &previous->bottom, &previous->size);
 #endif
 }
 
 void fiber_switch(struct fiber *from, struct fiber *to)
 {
     void *next = to->stack_pointer;
-#ifdef TELLS_ASAN
-    left = from;
+#ifdef USES_ASAN
+    previous = from;
     __sanitizer_start_switch_fiber(&from->sanitizer_state, to->bottom, to->size);
-#elif defined(TELLS_TSAN)
+#elif defined(USES_TSAN)
     from->sanitizer_state = __tsan_get_current_fiber();
     __tsan_switch_to_fiber(to->sanitizer_state, 0);
 #endif
     fiber_swap_stacks(&from->stack_pointer, next);
-#ifdef TELLS_ASAN
-    __sanitizer_finish_switch_fiber(from->sanitizer_state, &left->bottom, &left->size);
+#ifdef USES_ASAN
+    __sanitizer_finish_switch_fiber(from->sanitizer_state, &previous->bottom, &previous->size);
 #endif
 }

@@ -1,4 +1,4 @@
-// Stacks that one thread switches between.
+// Fibers: stacks that one thread switches between.
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +7,7 @@ enum {
     FIBER_STACK_BYTES = 256 << 10, // a GPU gives a thread at most 128 KiB
 };
 
-// A zeroed fiber stands for the thread's own stack.
+// A zeroed fiber represents the thread's own stack.
 struct fiber {
     void *stack_pointer;
     const void *bottom;
@@ -15,10 +15,10 @@ struct fiber {
     void *sanitizer_state;
 };
 
-// Address space for `count` stacks, which take memory only as they are used.
+// Reserves address space for `count` stacks, which use memory only as they grow.
 char *fiber_reserve_stacks(size_t count);
 
-// Readies the fiber on stack `number`. `start` calls fiber_started first, and never returns.
+// Sets up a fiber on stack `number`. `start` must call fiber_started first, and never return.
 void fiber_create(struct fiber *fiber, char *stacks, size_t number, void (*start)(void));
 void fiber_started(void);
 

@@ -1,4 +1,5 @@
-// A handle is a number, not an address, so one that was destroyed or made up is simply not found.
+// Handles for streams, events, graphs and the like. A handle is a number, not an address, so a
+// destroyed or invalid one is detected instead of dereferenced. The API lock must be held.
 #pragma once
 
 enum handle_kind {
@@ -15,5 +16,5 @@ enum handle_kind {
 void *handle_create(enum handle_kind kind, void *object);
 void handle_destroy(const void *handle);
 
-// Null unless the handle is alive and of that kind.
+// Returns null unless the handle is live and of that kind.
 void *handle_find(const void *handle, enum handle_kind kind);

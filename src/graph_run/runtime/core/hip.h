@@ -1,4 +1,4 @@
-// HIP's plain types, spelt as its headers do, and what every call does on its way in and out.
+// HIP's basic types, named as in its headers, and what every API call does on entry and exit.
 #pragma once
 
 #include <stdbool.h>
@@ -20,21 +20,21 @@ typedef int hipError_t, hipMemcpyKind;
 typedef void *hipStream_t, *hipEvent_t, *hipGraph_t, *hipGraphNode_t, *hipGraphExec_t;
 typedef struct hiprt_size dim3;
 
-// What HIP keeps for each of the program's threads.
-struct caller {
+// HIP's state for each of the program's threads.
+struct api_caller {
     int device, capture_mode;
     hipError_t last_error;
-    bool uses_own_stream; // in this call, the null stream stands for hipStreamPerThread
-    int depth;            // of calls within calls; the outermost holds the lock
-    const char *call;     // its name
+    bool uses_per_thread_stream; // the null stream means hipStreamPerThread here
+    int depth;                   // of nested API calls; the outermost holds the lock
+    const char *call;            // the name of the outermost call
     void *return_address;
     char *frame;
 };
 
-extern _Thread_local struct caller caller;
+extern _Thread_local struct api_caller caller;
 
-// The first statement of a call. One lock guards all that handles lead to. Workers never take it,
-// and a call lets go of it while it waits.
+// The first statement of every API call. It takes the API lock, which guards every object that has
+// a handle. Workers never take that lock, and a call releases it while it waits.
 #define API_CALL_NAMED(name)                                                                       \
     __attribute__((cleanup(call_end), unused)) int call_guard =                                    \
         call_begin(name, __builtin_return_address(0), __builtin_frame_address(0))
@@ -46,7 +46,7 @@ void call_unlock(void);
 void call_lock(void);
 const char *call_name(void);
 
-// Makes `error` the thread's last, and returns it.
+// Records `error` as the thread's last error, and returns it.
 static inline hipError_t fail(hipError_t error)
 {
     caller.last_error = error;
@@ -58,24 +58,24 @@ static inline hipError_t fail(hipError_t error)
         if (!(condition))                                                                          \
             return fail(error);                                                                    \
     } while (0)
-#define EXPECT(condition) REQUIRE(condition, hipErrorInvalidValue)
+#define REQUIRE_VALID(condition) REQUIRE(condition, hipErrorInvalidValue)
 #define TRY(result)                                                                                \
     do {                                                                                           \
-        hipError_t tried = (result);                                                               \
-        if (tried)                                                                                 \
-            return tried;                                                                          \
+        hipError_t try_error = (result);                                                           \
+        if (try_error)                                                                             \
+            return try_error;                                                                      \
     } while (0)
 
-// They are read when the library is loaded.
-struct settings {
+// Read from the environment when the library is loaded.
+struct runtime_settings {
     int device_count, thread_count;
     int version; // HIP_VERSION of the program
     bool checks;
     const char *journal_folder; // or null
-    const char *gpu;            // that the kernels must be for, or null
+    const char *gpu;            // that the kernels must be compiled for, or null
 };
 
-extern struct settings settings;
+extern struct runtime_settings settings;
 
 static inline bool is_rocm_7(void)
 {

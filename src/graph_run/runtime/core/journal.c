@@ -16,18 +16,19 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct map seen, counts;
+static struct map seen_keys, rule_counts;
 static char *path;
-static void (*_Atomic write_last_records)(void);
+static void (*_Atomic write_final_records)(void);
 
-// To go on would be to pass a program whose findings were lost. A journal that is gone is another
-// matter: kernkit has ended, and this is a process that was left behind.
-static void stop_unless_left_behind(void)
+// Exits, because continuing would let a program pass although its findings were lost. The exception
+// is a deleted journal: kernkit has already ended, and this process has outlived it.
+static void handle_write_error(void)
 {
     if (errno == ENOENT)
         return;
     fprintf(stderr,
-            "kernkit: error: cannot write the findings to %s: %s; make room there, or set TMPDIR\n",
+            "kernkit: error: cannot write the findings to %s: %s; free some space there, or set "
+            "TMPDIR\n",
             settings.journal_folder, strerror(errno));
     _Exit(EXIT_REFUSED);
 }
@@ -38,7 +39,7 @@ void journal_write(struct buffer *records)
     if (path && records->length) {
         int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (fd < 0 || !file_write_fd(fd, buffer_str(records)) || close(fd) != 0)
-            stop_unless_left_behind();
+            handle_write_error();
     }
     buffer_free(records);
 }
@@ -52,7 +53,7 @@ void journal_begin(void)
     buffer_putc(&name, '\0');
     int fd = mkostemp(name.data, O_CLOEXEC);
     if (fd < 0) {
-        stop_unless_left_behind();
+        handle_write_error();
         settings.journal_folder = NULL;
         settings.checks = false;
         buffer_free(&name);
@@ -62,34 +63,37 @@ void journal_begin(void)
     path = name.data;
 }
 
-bool journal_wants(enum rule rule, uint64_t key)
+bool journal_should_report(enum rule rule, uint64_t key)
 {
     if (!settings.checks)
         return false;
     uint64_t rule_key = str_checksum(STR_CHECKSUM, rule_names[rule]) >> 1;
     pthread_mutex_lock(&lock);
-    size_t known = seen.count;
-    uint32_t count = map_get_or_put(&counts, rule_key, 0);
-    bool is_new =
-        count <= MAX_FINDINGS && map_get_or_put(&seen, key_mix(rule_key, key), known) == known;
-    map_put(&counts, rule_key, count + is_new);
+    uint32_t count = map_get_or_put(&rule_counts, rule_key, 0);
+    bool is_new = false;
+    if (count <= MAX_FINDINGS) {
+        size_t next_id = seen_keys.count;
+        is_new = map_get_or_put(&seen_keys, key_mix(rule_key, key), next_id) == next_id;
+    }
+    if (is_new)
+        map_put(&rule_counts, rule_key, count + 1);
     pthread_mutex_unlock(&lock);
     if (is_new && count == MAX_FINDINGS) {
         struct buffer record = {0};
         buffer_printf(&record,
                       "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"note\",\"text\":"
-                      "\"There are more findings of this rule than the %d that are listed.\"}\n",
+                      "\"This rule has more findings. Only the first %d are listed.\"}\n",
                       rule_names[rule], MAX_FINDINGS);
         journal_write(&record);
     }
     return is_new && count < MAX_FINDINGS;
 }
 
-void journal_write_finding(struct entry *entry)
+void journal_write_finding(struct journal_finding *finding)
 {
     struct buffer out = {0};
-    site_put_record(entry->site, &out);
-    for (str rest = buffer_str(&entry->text); rest.length;) {
+    site_put_record(finding->site, &out);
+    for (str rest = buffer_str(&finding->text); rest.length;) {
         int64_t site = 0;
         str_next(&rest, HIPRT_SITE_MARK[0]);
         str number = str_next(&rest, HIPRT_SITE_MARK[0]);
@@ -100,14 +104,14 @@ void journal_write_finding(struct entry *entry)
     buffer_printf(&out,
                   "{\"record\":\"finding\",\"rule\":\"%s\",\"severity\":\"%s\",\"site\":%u,"
                   "\"graph\":%u,\"steps\":[",
-                  rule_names[entry->rule], entry->is_warning ? "warning" : "error", entry->site,
-                  entry->graph);
-    for (size_t i = 0; i < entry->step_count; i++)
-        buffer_printf(&out, "%s%u", i ? "," : "", entry->steps[i]);
+                  rule_names[finding->rule], finding->is_warning ? "warning" : "error",
+                  finding->site, finding->graph);
+    for (size_t i = 0; i < finding->step_count; i++)
+        buffer_printf(&out, "%s%u", i ? "," : "", finding->steps[i]);
     buffer_puts(&out, "],\"text\":");
-    utf8_append_json(&out, buffer_str(&entry->text));
+    utf8_append_json(&out, buffer_str(&finding->text));
     buffer_puts(&out, "}\n");
-    buffer_free(&entry->text);
+    buffer_free(&finding->text);
     journal_write(&out);
 }
 
@@ -116,8 +120,9 @@ void journal_put_readable_name(str name, struct buffer *out)
     char *(*demangle)(const char *, char *, size_t *, int *);
     *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
     char *mangled = strndup(name.data, name.length);
-    char *readable =
-        demangle && str_starts(name, "_Z") ? demangle(mangled, NULL, NULL, NULL) : NULL;
+    char *readable = NULL;
+    if (demangle && str_starts(name, "_Z"))
+        readable = demangle(mangled, NULL, NULL, NULL);
     buffer_append(out, readable ? str_from(readable) : name);
     free(readable);
     free(mangled);
@@ -125,40 +130,41 @@ void journal_put_readable_name(str name, struct buffer *out)
 
 void journal_before_stop(void (*write_records)(void))
 {
-    write_last_records = write_records;
+    write_final_records = write_records;
 }
 
-// Of several threads that come here, one speaks and the others wait for the end.
+// The lock is never released: the first thread reports, and any others block until the process
+// ends.
 PRINTF_LIKE(3, 0)
-static void say_last(enum rule rule, site_id site, const char *format, va_list arguments)
+static void report_fatal(enum rule rule, site_id site, const char *format, va_list arguments)
 {
-    static pthread_mutex_t last_word = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&last_word);
+    static pthread_mutex_t fatal_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&fatal_lock);
     struct arena arena = {0};
-    struct entry entry = {.rule = rule, .site = site};
+    struct journal_finding finding = {.rule = rule, .site = site};
     str text = str_from(arena_vprintf(&arena, format, arguments));
     fflush(stdout);
     if (path) {
-        buffer_printf(&entry.text, "%c%s.", text.data[0] - 'a' + 'A', text.data + 1);
+        buffer_printf(&finding.text, "%c%s.", text.data[0] - 'a' + 'A', text.data + 1);
         if (site)
-            buffer_printf(&entry.text, " That is at " SITE ".", site);
-        journal_write_finding(&entry);
-        if (write_last_records)
-            write_last_records();
+            buffer_printf(&finding.text, " The program stopped at " SITE ".", site);
+        journal_write_finding(&finding);
+        if (write_final_records)
+            write_final_records();
         return;
     }
     while (text.length) {
-        buffer_append(&entry.text, str_next(&text, HIPRT_NAME_MARK[0]));
-        journal_put_readable_name(str_next(&text, HIPRT_NAME_MARK[0]), &entry.text);
+        buffer_append(&finding.text, str_next(&text, HIPRT_NAME_MARK[0]));
+        journal_put_readable_name(str_next(&text, HIPRT_NAME_MARK[0]), &finding.text);
     }
-    fprintf(stderr, "kernkit: error: %.*s\n", STR_ARG(buffer_str(&entry.text)));
+    fprintf(stderr, "kernkit: error: %.*s\n", STR_ARG(buffer_str(&finding.text)));
 }
 
 void journal_refuse(site_id site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_last(RULE_UNSUPPORTED, site, format, arguments);
+    report_fatal(RULE_UNSUPPORTED, site, format, arguments);
     va_end(arguments);
     _Exit(EXIT_REFUSED);
 }
@@ -167,7 +173,7 @@ void journal_abort(site_id site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_last(RULE_ABORTED, site, format, arguments);
+    report_fatal(RULE_ABORTED, site, format, arguments);
     va_end(arguments);
     abort();
 }

@@ -1,5 +1,6 @@
-// An object's device half adds its module when the program is loaded. Then its host half, with the
-// calls that clang generates, names that module and says where it keeps each kernel and variable.
+// Registration of device code. When the program is loaded, the device half of each object adds its
+// module. The host half then runs the registration calls that clang generates, which name that
+// module and give the host address of each kernel and variable.
 #include "graph_run/runtime/core/module.h"
 
 #include <dlfcn.h>
@@ -11,10 +12,10 @@
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/queue.h"
 
-struct module {
+struct loaded_module {
     const struct hiprt_module *code; // null if the object was compiled for a real GPU
     bool is_claimed;
-    struct map places; // of kernels and variables in their tables, by the checksums of their names
+    struct map indexes; // into the kernel and variable tables, by name_key
     index_list symbols;
     VEC(struct allocation *) variables;
 };
@@ -25,9 +26,10 @@ struct binary_wrapper {
     const char *binary;
 };
 
-static VEC(struct module *) modules;
-static VEC(struct symbol) symbols;
+static VEC(struct loaded_module *) modules;
+static VEC(struct device_symbol) symbols;
 static struct map symbol_ids;
+// Both come from the first module that has a kernel. Until then, wave_size is 0.
 static char gpu[64];
 static int wave_size;
 
@@ -36,28 +38,30 @@ static uint64_t name_key(const char *name)
     return str_checksum(STR_CHECKSUM, name) >> 1;
 }
 
-static void check_fit(const struct hiprt_module *code)
+static void check_compatible(const struct hiprt_module *code)
 {
-    Dl_info server;
-    if (dladdr(dlsym(RTLD_DEFAULT, "hipLaunchKernel"), &server) &&
-        strstr(server.dli_fname, "libamdhip64"))
-        journal_refuse(NO_SITE, "the program's calls would go to AMD's runtime, which it loads "
-                                "first; link it with `kernkit graph cc`");
+    Dl_info provider;
+    if (dladdr(dlsym(RTLD_DEFAULT, "hipLaunchKernel"), &provider) &&
+        strstr(provider.dli_fname, "libamdhip64"))
+        journal_refuse(NO_SITE, "the program loads AMD's HIP runtime before kernkit's; link it "
+                                "with `kernkit graph cc`");
     if (code->abi != HIPRT_ABI)
-        journal_refuse(NO_SITE, "another version of kernkit compiled this program; build it again");
+        journal_refuse(NO_SITE,
+                       "the program was compiled by another version of kernkit; rebuild it");
     if (code->needs_avx2 && !cpu_has_avx2())
-        journal_refuse(NO_SITE, "the kernels were compiled for a processor with AVX2; build them "
-                                "again here, or with KERNKIT_SIMD=portable");
+        journal_refuse(NO_SITE, "the kernels need AVX2, which this CPU lacks; rebuild them on this "
+                                "machine, or with KERNKIT_SIMD=portable");
     if (code->kernel_count && settings.gpu && strcmp(settings.gpu, code->gpu) != 0)
-        journal_refuse(NO_SITE, "the program was compiled for %s, so it cannot behave as %s",
+        journal_refuse(NO_SITE,
+                       "the program was compiled for %s, not %s; rebuild it with the same --gpu",
                        code->gpu, settings.gpu);
 }
 
 EXPORT void hiprt_add_module(const struct hiprt_module *code)
 {
     API_CALL;
-    check_fit(code);
-    struct module *module = memory_zeroed(1, sizeof *module);
+    check_compatible(code);
+    struct loaded_module *module = memory_zeroed(1, sizeof *module);
     module->code = code;
     VEC_PUSH(&modules, module);
     if (!wave_size && code->kernel_count) {
@@ -65,11 +69,11 @@ EXPORT void hiprt_add_module(const struct hiprt_module *code)
         wave_size = (int)code->wave_size;
     }
     for (uint32_t i = 0; i < code->kernel_count; i++)
-        map_put(&module->places, name_key(code->kernels[i].name), i);
+        map_put(&module->indexes, name_key(code->kernels[i].name), i);
     for (uint32_t i = 0; i < code->variable_count; i++) {
         const struct hiprt_variable *variable = &code->variables[i];
-        map_put(&module->places, name_key(variable->name), i);
-        // Units that are linked with -fgpu-rdc may share one, which the first of them adopts.
+        map_put(&module->indexes, name_key(variable->name), i);
+        // Units linked with -fgpu-rdc may share a variable. The first unit registers it.
         struct allocation *allocation = allocation_adopt((struct allocation){
             .start = variable->address,
             .size = variable->size,
@@ -83,107 +87,123 @@ EXPORT void hiprt_add_module(const struct hiprt_module *code)
     }
 }
 
-static struct symbol *find(const void *key)
+static struct device_symbol *find_symbol(const void *key)
 {
     uint32_t id = map_get(&symbol_ids, MIN((uintptr_t)key, UINT64_MAX - 1));
-    return id != MAP_ABSENT && symbols.items[id].module ? &symbols.items[id] : NULL;
+    if (id == MAP_ABSENT || !symbols.items[id].module)
+        return NULL;
+    return &symbols.items[id];
 }
 
-static void add_symbol(struct module *module, const void *key, struct symbol symbol)
+static void add_symbol(struct loaded_module *module, const void *key, struct device_symbol symbol)
 {
-    if (find(key)) // a template that several units instantiate
+    if (find_symbol(key)) // a template that several units instantiate
         return;
     map_put(&symbol_ids, (uintptr_t)key, symbols.count);
     VEC_PUSH(&module->symbols, (uint32_t)symbols.count);
     VEC_PUSH(&symbols, symbol);
 }
 
-static const struct hiprt_variable *find_variable(const struct module *module, const char *name)
+static const struct hiprt_variable *find_variable(const struct loaded_module *module,
+                                                  const char *name)
 {
-    uint32_t place = map_get(&module->places, name_key(name));
-    return place == MAP_ABSENT ? NULL : &module->code->variables[place];
+    uint32_t index = map_get(&module->indexes, name_key(name));
+    if (index == MAP_ABSENT)
+        return NULL;
+    return &module->code->variables[index];
+}
+
+static bool is_all_zeros(const char *bytes, size_t size)
+{
+    return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): clang calls these
 
-EXPORT struct module *__hipRegisterFatBinary(const struct binary_wrapper *wrapper)
+EXPORT struct loaded_module *__hipRegisterFatBinary(const struct binary_wrapper *wrapper)
 {
     API_CALL;
     for (size_t i = modules.count; i--;) {
-        struct module *module = modules.items[i];
+        struct loaded_module *module = modules.items[i];
         if (!module->is_claimed && strcmp(module->code->id, wrapper->binary) == 0) {
             module->is_claimed = true;
             return module;
         }
     }
-    return memory_zeroed(1, sizeof(struct module));
+    return memory_zeroed(1, sizeof(struct loaded_module));
 }
 
-EXPORT void __hipUnregisterFatBinary(struct module *module)
+EXPORT void __hipUnregisterFatBinary(struct loaded_module *module)
 {
     if (!queue_drain())
         return;
     API_CALL;
     VEC_EACH (id, &module->symbols) {
-        free(symbols.items[*id].first_value);
-        symbols.items[*id] = (struct symbol){0};
+        free(symbols.items[*id].initial_value);
+        symbols.items[*id] = (struct device_symbol){0};
     }
     VEC_EACH (variable, &module->variables)
         allocation_free(*variable, NO_SITE);
     VEC_FREE(&module->symbols);
     VEC_FREE(&module->variables);
-    map_free(&module->places);
+    map_free(&module->indexes);
     if (!module->code)
         free(module);
 }
 
-EXPORT void __hipRegisterFunction(struct module *module, const void *function, const char *name)
+EXPORT void __hipRegisterFunction(struct loaded_module *module, const void *function,
+                                  const char *name)
 {
-    static const struct hiprt_module foreign;
+    // Marks a kernel that exists only as GPU code. Its symbol's `address` holds its name.
+    static const struct hiprt_module gpu_only;
     API_CALL;
-    uint32_t place = map_get(&module->places, name_key(name));
-    if (place != MAP_ABSENT)
-        add_symbol(
-            module, function,
-            (struct symbol){.module = module->code, .kernel = &module->code->kernels[place]});
+    uint32_t index = map_get(&module->indexes, name_key(name));
+    if (index != MAP_ABSENT)
+        add_symbol(module, function,
+                   (struct device_symbol){.module = module->code,
+                                          .kernel = &module->code->kernels[index]});
     else if (!module->code)
-        add_symbol(module, function, (struct symbol){.module = &foreign, .address = (char *)name});
+        add_symbol(module, function,
+                   (struct device_symbol){.module = &gpu_only, .address = (char *)name});
 }
 
-EXPORT void __hipRegisterVar(struct module *module, const void *shadow, const char *name)
+EXPORT void __hipRegisterVar(struct loaded_module *module, const void *shadow, const char *name)
 {
     API_CALL;
     const struct hiprt_variable *variable = find_variable(module, name);
-    if (!variable || find(shadow))
+    if (!variable || find_symbol(shadow))
         return;
-    struct symbol symbol = {module->code, NULL, variable->address, variable->size, NULL};
-    if (symbol.size &&
-        (*symbol.address || memcmp(symbol.address, symbol.address + 1, symbol.size - 1) != 0))
-        symbol.first_value = memcpy(memory_alloc(symbol.size), symbol.address, symbol.size);
+    struct device_symbol symbol = {module->code, NULL, variable->address, variable->size, NULL};
+    if (!is_all_zeros(symbol.address, symbol.size)) {
+        symbol.initial_value = memory_alloc(symbol.size);
+        memcpy(symbol.initial_value, symbol.address, symbol.size);
+    }
     add_symbol(module, shadow, symbol);
 }
 
-// Each side has a pointer to a managed variable, and the host has its first value too.
-EXPORT void __hipRegisterManagedVar(struct module *module, void **pointer, const void *value,
+// Host and device each hold a pointer to a managed variable. `value` is its initial value.
+EXPORT void __hipRegisterManagedVar(struct loaded_module *module, void **pointer, const void *value,
                                     const char *name, size_t size)
 {
     API_CALL;
     str stem = str_from(name);
     str_cut_suffix(&stem, ".managed");
-    char *own_name = strndup(stem.data, stem.length);
+    char *plain_name = strndup(stem.data, stem.length);
     struct allocation *allocation = allocation_create(
-        (struct allocation){.size = size, .memory = HIPRT_MEMORY_MANAGED, .name = own_name});
-    if (!allocation || !own_name)
+        (struct allocation){.size = size, .memory = HIPRT_MEMORY_MANAGED, .name = plain_name});
+    if (!allocation || !plain_name)
         memory_exhausted();
-    *pointer = memcpy(allocation->start, value, size);
-    const struct hiprt_variable *variable = find_variable(module, own_name);
+    memcpy(allocation->start, value, size);
+    *pointer = allocation->start;
+    const struct hiprt_variable *variable = find_variable(module, plain_name);
     if (variable)
         memcpy(variable->address, (const void *)pointer, sizeof *pointer);
     add_symbol(module, *pointer,
-               (struct symbol){module->code, NULL, allocation->start, size, NULL});
+               (struct device_symbol){module->code, NULL, allocation->start, size, NULL});
 }
 
-// A kernel that reads one is refused, but a program may hold kernels that it never runs.
+// Registering a texture or surface succeeds, since a program may contain kernels that it never
+// runs. A kernel that reads one is refused.
 EXPORT void __hipRegisterTexture(void)
 {
 }
@@ -194,21 +214,25 @@ EXPORT void __hipRegisterSurface(void)
 
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
-const struct symbol *module_kernel(const void *function)
+const struct device_symbol *module_kernel(const void *function)
 {
-    const struct symbol *symbol = find(function);
+    const struct device_symbol *symbol = find_symbol(function);
     if (symbol && !symbol->module->abi)
         journal_refuse(site_of_call(true),
                        "the kernel " NAME " was compiled for a GPU only; build its file with "
                        "`kernkit graph cc`",
                        symbol->address);
-    return symbol && symbol->kernel ? symbol : NULL;
+    if (!symbol || !symbol->kernel)
+        return NULL;
+    return symbol;
 }
 
-const struct symbol *module_variable(const void *shadow)
+const struct device_symbol *module_variable(const void *shadow)
 {
-    const struct symbol *symbol = find(shadow);
-    return symbol && !symbol->kernel ? symbol : NULL;
+    const struct device_symbol *symbol = find_symbol(shadow);
+    if (!symbol || symbol->kernel)
+        return NULL;
+    return symbol;
 }
 
 void module_reset_variables(void)
@@ -216,8 +240,8 @@ void module_reset_variables(void)
     VEC_EACH (symbol, &symbols) {
         if (allocation_at(symbol->address).origin != ORIGIN_VARIABLE)
             continue;
-        if (symbol->first_value)
-            memcpy(symbol->address, symbol->first_value, symbol->size);
+        if (symbol->initial_value)
+            memcpy(symbol->address, symbol->initial_value, symbol->size);
         else
             memset(symbol->address, 0, symbol->size);
     }
@@ -230,23 +254,27 @@ size_t module_shared_limit(void)
 
 struct hiprt_device module_device(void)
 {
-    const char *name = wave_size ? gpu : settings.gpu ? settings.gpu : HIPRT_DEFAULT_GPU;
-    // "gfx", the major version, and a digit each for the minor and the step.
+    bool has_kernels = wave_size != 0;
+    const char *name = gpu;
+    if (!has_kernels)
+        name = text_or(settings.gpu, HIPRT_DEFAULT_GPU);
+    // A name is "gfx", the major version, and one digit each for the minor version and the
+    // stepping.
     str number = str_drop(str_from(name), 3);
     size_t major_length = number.length - MIN(number.length, 2);
     int64_t major = 0, minor = 0;
     str_to_count(str_take(number, major_length), &major);
     str_to_count(str_take(str_drop(number, major_length), 1), &minor);
+    int default_wave_size = major >= 10 ? 32 : 64;
     return (struct hiprt_device){
         .gpu = name,
         .memory_bytes = allocation_capacity(),
         .shared_bytes = module_shared_limit(),
         .major = (int)major,
         .minor = (int)minor,
-        .wave_size = wave_size     ? wave_size
-                     : major >= 10 ? 32
-                                   : 64,
-        // A kernel that starts a block for each unit may count on all of them running at once.
+        .wave_size = has_kernels ? wave_size : default_wave_size,
+        // A kernel that launches one block per compute unit may rely on all of them running at
+        // once.
         .unit_count = settings.thread_count,
         .clock_khz = CLOCK_SHADER_KHZ,
         .wall_clock_khz = CLOCK_WALL_KHZ,

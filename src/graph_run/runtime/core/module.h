@@ -1,23 +1,24 @@
-// The kernels and variables of the program, by the host's addresses for them.
+// The program's kernels and device variables, looked up by their host addresses.
 #pragma once
 
 #include "graph_run/runtime/core/hip.h"
 
-struct symbol {
+struct device_symbol {
     const struct hiprt_module *module;
     const struct hiprt_kernel *kernel; // null for a variable
     char *address;
     size_t size;
-    char *first_value; // of a variable that does not start as zeros
+    char *initial_value; // null if the variable starts as zeros
 };
 
-// Null if it is not registered. Valid while the lock of the calls is held.
-const struct symbol *module_kernel(const void *function);
-const struct symbol *module_variable(const void *shadow);
+// Each returns null if the address is not registered. The result is valid while the API lock is
+// held.
+const struct device_symbol *module_kernel(const void *function);
+const struct device_symbol *module_variable(const void *shadow);
 
-// Gives each variable its first value again.
+// Restores every variable's initial value.
 void module_reset_variables(void);
 
-// The GPU that the devices behave as.
+// Describes the emulated GPU.
 struct hiprt_device module_device(void);
 size_t module_shared_limit(void);

@@ -1,7 +1,7 @@
-// A worker that finishes a task goes straight on to one that this made ready, and puts any others
-// in a queue that all workers share. An idle worker takes from the queue only if tasks are not
-// ending briskly. So tasks that are shorter than a move between cores all stay on one, and longer
-// ones spread.
+// A worker that finishes a task continues with one of the tasks that this made ready, and puts the
+// others in a queue that all workers share. An idle worker takes from the queue only when tasks run
+// long. Tasks that cost less than a move between cores therefore stay on one core, and longer ones
+// spread out.
 #include "graph_run/runtime/core/pool.h"
 
 #include <pthread.h>
@@ -11,70 +11,73 @@
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
-#include "graph_run/runtime/core/spin.h"
+#include "graph_run/runtime/core/spinlock.h"
 
 enum {
     STACK_BYTES = 8 << 20,
-    LOOK_EVERY_NS = 1000,
-    SLOWEST_LOOK_NS = 16000,
+    MIN_POLL_NS = 1000,
+    MAX_POLL_NS = 16000,
     SLEEP_AFTER_NS = 100000,
-    BRISK_TASK_NS = 300,   // tasks that end faster need no help
-    PATIENCE_NS = 50000,   // unless one has waited this long
-    SHARES_PER_WORKER = 4, // of the blocks that are left
+    SHORT_TASK_NS = 300,       // idle workers leave shorter tasks to the busy one,
+    MAX_QUEUE_WAIT_NS = 50000, // unless the queue's head has waited this long
+    SHARES_PER_WORKER = 4,     // a claim is 1 / (this * workers) of the blocks left
 };
 
 static struct {
-    _Alignas(64) spin lock;
-    struct task *_Atomic first;
-    struct task *last;
+    _Alignas(64) spinlock lock;
+    struct pool_task *_Atomic first;
+    struct pool_task *last;
     atomic_uint taken;
-    _Alignas(64) atomic_uint finished; // roughly: workers may overwrite each other
-    _Alignas(64) atomic_uint looking, sleeping, alarm;
+    _Alignas(64) atomic_uint finished; // approximate: workers may overwrite each other
+    _Alignas(64) atomic_uint polling, sleeping, wakeups;
     _Alignas(64) atomic_int worker_count, in_host_functions;
 } pool;
 
 static _Thread_local bool is_worker;
 
-static void rouse(void)
+static void wake_worker(void)
 {
-    if (!pool.looking && pool.sleeping) {
-        pool.alarm++;
-        word_wake(&pool.alarm, 1);
+    if (!pool.polling && pool.sleeping) {
+        pool.wakeups++;
+        futex_wake(&pool.wakeups, 1);
     }
 }
 
-static struct task *peek(void)
+static struct pool_task *peek(void)
 {
     return atomic_load_explicit(&pool.first, memory_order_relaxed);
 }
 
-static void push(struct ready ready, bool is_urgent)
+static void push(struct task_list ready, bool at_front)
 {
     spin_lock(&pool.lock);
-    struct task *first = peek();
-    if (is_urgent)
-        ready.last->next = first;
-    if (is_urgent || !first)
+    struct pool_task *first = peek();
+    if (!first) {
+        ready.last->next = NULL;
         pool.first = ready.first;
-    else
-        pool.last->next = ready.first;
-    if (!is_urgent || !first)
         pool.last = ready.last;
+    } else if (at_front) {
+        ready.last->next = first;
+        pool.first = ready.first;
+    } else {
+        pool.last->next = ready.first;
+        pool.last = ready.last;
+    }
     spin_unlock(&pool.lock);
-    rouse();
+    wake_worker();
 }
 
-void pool_push(struct ready ready)
+void pool_push(struct task_list ready)
 {
     push(ready, false);
 }
 
-static struct task *take(void)
+static struct pool_task *take(void)
 {
     if (!peek())
         return NULL;
     spin_lock(&pool.lock);
-    struct task *task = peek();
+    struct pool_task *task = peek();
     if (task) {
         atomic_store_explicit(&pool.first, task->next, memory_order_relaxed);
         atomic_store_explicit(&pool.taken, pool.taken + 1, memory_order_relaxed);
@@ -83,56 +86,67 @@ static struct task *take(void)
     return task;
 }
 
-// Returns null when nothing has happened for a while.
-static struct task *look(void)
+// Polls the queue for a task. Returns null once no task has finished for SLEEP_AFTER_NS.
+static struct pool_task *poll_queue(void)
 {
-    int64_t now_ns = clock_real_ns(), active_ns = now_ns, moved_ns = now_ns;
-    int64_t pause_ns = LOOK_EVERY_NS;
-    for (unsigned taken = pool.taken, finished = pool.finished;
-         now_ns - active_ns < SLEEP_AFTER_NS;) {
+    int64_t now_ns = clock_real_ns();
+    int64_t active_ns = now_ns; // when a task last finished
+    int64_t moved_ns = now_ns;  // when the queue was last empty or taken from
+    int64_t pause_ns = MIN_POLL_NS;
+    unsigned taken = pool.taken;
+    unsigned finished = pool.finished;
+    while (now_ns - active_ns < SLEEP_AFTER_NS) {
         int64_t before_ns = now_ns;
         do {
             sched_yield();
             now_ns = clock_real_ns();
         } while (now_ns - before_ns < pause_ns);
-        moved_ns = !peek() || pool.taken != taken ? now_ns : moved_ns;
+        if (!peek() || pool.taken != taken)
+            moved_ns = now_ns;
         taken = pool.taken;
         unsigned progress = pool.finished - finished;
-        bool is_brisk = progress > (now_ns - before_ns) / BRISK_TASK_NS;
-        struct task *task = is_brisk && now_ns - moved_ns < PATIENCE_NS ? NULL : take();
-        if (task)
-            return task;
+        bool tasks_are_short = progress > (now_ns - before_ns) / SHORT_TASK_NS;
+        if (!tasks_are_short || now_ns - moved_ns >= MAX_QUEUE_WAIT_NS) {
+            struct pool_task *task = take();
+            if (task)
+                return task;
+        }
         finished += progress;
-        active_ns = progress ? now_ns : active_ns;
-        // Each look costs the busy worker a cache miss.
-        pause_ns = is_brisk ? MIN(2 * pause_ns, SLOWEST_LOOK_NS) : LOOK_EVERY_NS;
+        if (progress)
+            active_ns = now_ns;
+        // Each poll costs the busy worker a cache miss, so back off while it keeps up.
+        if (tasks_are_short)
+            pause_ns = MIN(2 * pause_ns, MAX_POLL_NS);
+        else
+            pause_ns = MIN_POLL_NS;
     }
     return NULL;
 }
 
-static struct task *wait_for_task(void)
+static struct pool_task *wait_for_task(void)
 {
     for (;;) {
-        pool.looking++;
-        struct task *task = look();
-        unsigned alarm = pool.alarm;
-        pool.sleeping += !task;
-        pool.looking--;
+        pool.polling++;
+        struct pool_task *task = poll_queue();
+        unsigned wakeups = pool.wakeups;
+        if (!task)
+            pool.sleeping++;
+        pool.polling--;
         if (task) {
             if (pool.first)
-                rouse();
+                wake_worker();
             return task;
         }
         if (!pool.first)
-            word_sleep(&pool.alarm, alarm);
+            futex_wait(&pool.wakeups, wakeups);
         pool.sleeping--;
     }
 }
 
 // --- Running
 
-// Blocks go out in order, in runs that shrink as the end comes near.
-static bool claim_blocks(struct task *task, uint64_t *first, uint64_t *count)
+// Claims the next range of blocks. Ranges shrink as fewer blocks are left, to balance the load.
+static bool claim_blocks(struct pool_task *task, uint64_t *first, uint64_t *count)
 {
     uint64_t total = task->work->kernel.block_count;
     for (*first = task->next_block; *first < total;) {
@@ -143,9 +157,10 @@ static bool claim_blocks(struct task *task, uint64_t *first, uint64_t *count)
     return false;
 }
 
-// The task goes back into the queue for the next worker to join, and that entry counts as a sharer.
-// Returns whether this worker was the last to leave.
-static bool share_blocks(struct block *block, struct task *task)
+// Runs blocks of a kernel until none is left. The task goes back into the queue so that another
+// worker can join, and that queue entry counts as a sharer. Returns whether this worker was the
+// last sharer to leave.
+static bool share_blocks(struct block_runner *block, struct pool_task *task)
 {
     uint64_t first = 0, count = 0;
     if (!task->sharers)
@@ -153,7 +168,7 @@ static bool share_blocks(struct block *block, struct task *task)
     if (claim_blocks(task, &first, &count)) {
         if (first + count < task->work->kernel.block_count) {
             task->sharers++;
-            push((struct ready){task, task}, true);
+            push((struct task_list){task, task}, true);
         }
         block_begin(block, task);
         do
@@ -169,17 +184,18 @@ static bool share_blocks(struct block *block, struct task *task)
 
 static void add_worker(void);
 
-// A host function may block, so it must leave a worker for the rest.
+// A host function may block, so keep at least one worker free for other work.
 static void run_host_function(const struct work *work)
 {
-    if (++pool.in_host_functions >= pool.worker_count)
+    int busy_count = ++pool.in_host_functions;
+    if (busy_count >= pool.worker_count)
         add_worker();
     work_run(work);
     pool.in_host_functions--;
 }
 
 // Returns whether the task is complete.
-static bool run(struct block *block, struct task *task)
+static bool run_task(struct block_runner *block, struct pool_task *task)
 {
     const struct work *work = task->work;
     if (work->kind == HIPRT_KERNEL && work->kernel.block_count > 1)
@@ -196,15 +212,22 @@ static bool run(struct block *block, struct task *task)
     return true;
 }
 
-static void *serve(void *context)
+static void *worker_loop(void *started_count)
 {
     is_worker = true;
-    struct block *block = block_create();
-    (*(atomic_int *)context)++;
-    for (struct task *task = NULL;;) {
-        task = task ? task : take();
-        task = task ? task : wait_for_task();
-        task = !task->work || run(block, task) ? task->finish(task) : NULL;
+    struct block_runner *block = block_create();
+    atomic_fetch_add((atomic_int *)started_count, 1);
+    struct pool_task *task = NULL;
+    for (;;) {
+        if (!task)
+            task = take();
+        if (!task)
+            task = wait_for_task();
+        bool is_complete = !task->work || run_task(block, task);
+        if (is_complete)
+            task = task->finish(task);
+        else
+            task = NULL;
         atomic_store_explicit(&pool.finished, pool.finished + 1, memory_order_relaxed);
     }
     return NULL;
@@ -212,7 +235,7 @@ static void *serve(void *context)
 
 static atomic_int started_count;
 
-// The program's signals are for its own threads.
+// Workers block asynchronous signals, so that those reach the program's own threads.
 static void add_worker(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
@@ -226,16 +249,16 @@ static void add_worker(void)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    int failure = pthread_create(&thread, &attributes, serve, &started_count);
+    int error = pthread_create(&thread, &attributes, worker_loop, &started_count);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
     pthread_attr_destroy(&attributes);
-    if (!failure)
+    if (!error)
         pool.worker_count++;
     else if (!pool.worker_count)
-        journal_refuse(NO_SITE, "cannot start a thread: %s", strerror(failure));
+        journal_refuse(NO_SITE, "cannot start a worker thread: %s", strerror(error));
 }
 
-static void start(void)
+static void start_workers(void)
 {
     for (int i = 0; i < settings.thread_count; i++)
         add_worker();
@@ -246,7 +269,7 @@ static void start(void)
 void pool_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    pthread_once(&once, start_workers);
 }
 
 bool pool_is_this_thread(void)

@@ -1,46 +1,50 @@
-// The worker threads, which run all work of all devices. Nothing here allocates.
+// The worker threads, which run the work of all devices. Nothing here allocates.
 #pragma once
 
 #include "graph_run/runtime/core/work.h"
 
-struct task {
-    struct task *next;       // in a list of tasks that are ready
+struct pool_task {
+    struct pool_task *next;  // in a list of tasks that are ready
     const struct work *work; // null if there is nothing to do but finish
-    atomic_uint waits;       // for how many things, before it is ready
+    atomic_uint waits;       // how many dependencies are unfinished
 
-    // While the blocks of a kernel are shared out.
+    // Used while workers share the blocks of a kernel.
     atomic_uint sharers;
     _Atomic uint64_t next_block;
 
-    // Makes ready what waited for the task. Returns one of those, to be run at once, or null.
-    struct task *(*finish)(struct task *task);
+    // Releases the tasks that waited for this one. Returns one of them for the caller to run next,
+    // or null.
+    struct pool_task *(*finish)(struct pool_task *task);
 
-    struct plan *plan; // if the task is a step of one
+    struct launch_plan *plan; // null unless the task is a step of a graph
     uint32_t step;
 };
 
-// Tasks that became ready.
-struct ready {
-    struct task *first, *last;
+// A linked list of tasks that are ready to run.
+struct task_list {
+    struct pool_task *first, *last;
 };
 
-static inline void ready_add(struct ready *ready, struct task *task)
+static inline void task_list_append(struct task_list *ready, struct pool_task *task)
 {
     task->next = NULL;
-    *(ready->last ? &ready->last->next : &ready->first) = task;
+    if (ready->last)
+        ready->last->next = task;
+    else
+        ready->first = task;
     ready->last = task;
 }
 
 // Starts the threads, if they are not running yet.
 void pool_start(void);
 
-void pool_push(struct ready ready);
+void pool_push(struct task_list ready);
 
-// Pushes all but the first, which it returns.
-static inline struct task *pool_push_others(struct ready ready)
+// Pushes all tasks but the first, and returns that one.
+static inline struct pool_task *pool_push_others(struct task_list ready)
 {
     if (ready.first != ready.last)
-        pool_push((struct ready){ready.first->next, ready.last});
+        pool_push((struct task_list){ready.first->next, ready.last});
     return ready.first;
 }
 

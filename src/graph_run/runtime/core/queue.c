@@ -4,106 +4,111 @@
 
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/journal.h"
-#include "graph_run/runtime/core/spin.h"
+#include "graph_run/runtime/core/spinlock.h"
 
 enum {
-    ITEMS_AT_ONCE = 4096,
+    ITEMS_PER_BATCH = 4096,
     YIELD_FOR_NS = 50000, // before a waiting thread sleeps
-    DRAIN_MS = 10000,
+    MAX_DRAIN_MS = 10000,
 };
 
-static spin lock;
-static struct item *unused;
-static size_t stock;
+static spinlock lock;
+static struct queue_item *free_items;
+static size_t item_count;
 static atomic_size_t pending_count;
-static atomic_uint completions; // of items that a thread sleeps on
+static atomic_uint completions; // a futex: counts completed items that had a sleeper
 
-static void add_stock(void)
+static void allocate_items(void)
 {
-    struct item *items = memory_zeroed(ITEMS_AT_ONCE, sizeof *items);
-    for (size_t i = ITEMS_AT_ONCE; i--;) {
-        items[i].next = unused;
-        unused = &items[i];
+    struct queue_item *items = memory_zeroed(ITEMS_PER_BATCH, sizeof *items);
+    for (size_t i = ITEMS_PER_BATCH; i--;) {
+        items[i].next = free_items;
+        free_items = &items[i];
     }
-    stock += ITEMS_AT_ONCE;
+    item_count += ITEMS_PER_BATCH;
 }
 
 void queue_prepare(void)
 {
     pool_start();
     spin_lock(&lock);
-    if (!stock)
-        add_stock();
+    if (!item_count)
+        allocate_items();
     spin_unlock(&lock);
 }
 
-static struct task *finish_item(struct task *task)
+static struct pool_task *finish_item(struct pool_task *task)
 {
-    return item_complete((struct item *)task);
+    return item_complete((struct queue_item *)task);
 }
 
-struct item *item_create(struct work *work)
+struct queue_item *item_create(struct work *work)
 {
     pool_start();
     spin_lock(&lock);
-    if (!unused)
-        add_stock();
-    struct item *item = unused;
-    unused = item->next;
+    if (!free_items)
+        allocate_items();
+    struct queue_item *item = free_items;
+    free_items = item->next;
     spin_unlock(&lock);
     pending_count++;
-    item->task = (struct task){.work = work, .waits = 1, .finish = finish_item};
+    item->task = (struct pool_task){.work = work, .waits = 1, .finish = finish_item};
     item->work = work;
     item->plan = NULL;
     item->next = NULL;
     return item;
 }
 
-void item_release(struct item *item)
+void item_release(struct queue_item *item)
 {
     if (--item->task.waits)
         return;
-    struct task *task = item->work || item->plan ? &item->task : item_complete(item);
-    struct ready ready = {0};
+    struct pool_task *task = &item->task;
+    if (!item->work && !item->plan)
+        task = item_complete(item);
+    struct task_list ready = {0};
     if (task) {
-        ready_add(&ready, task);
+        task_list_append(&ready, task);
         pool_push(ready);
     }
 }
 
-static void notify(struct task *waiter, struct ready *ready)
+static void notify(struct pool_task *waiter, struct task_list *ready)
 {
-    if (waiter && !--waiter->waits)
-        ready_add(ready, waiter);
+    if (waiter && --waiter->waits == 0)
+        task_list_append(ready, waiter);
 }
 
-struct task *item_complete(struct item *item)
+struct pool_task *item_complete(struct queue_item *item)
 {
-    struct ready ready = {0};
+    struct task_list ready = {0};
     work_release(item->work);
     spin_lock(&lock);
-    if (item->stamp_ns)
-        *item->stamp_ns = clock_device_ns();
-    item->stamp_ns = NULL;
+    if (item->timestamp_ns)
+        *item->timestamp_ns = clock_device_ns();
+    item->timestamp_ns = NULL;
     item->generation++;
-    bool is_slept_on = item->is_slept_on && atomic_exchange(&item->is_slept_on, false);
+    // The plain load spares most items the atomic exchange.
+    bool has_sleeper = item->has_sleeper;
+    if (has_sleeper)
+        has_sleeper = atomic_exchange(&item->has_sleeper, false);
     notify(item->first_waiter, &ready);
     VEC_EACH (waiter, &item->other_waiters)
         notify(*waiter, &ready);
     item->first_waiter = NULL;
     item->other_waiters.count = 0;
-    item->next = unused;
-    unused = item;
+    item->next = free_items;
+    free_items = item;
     spin_unlock(&lock);
     pending_count--;
-    if (is_slept_on) {
+    if (has_sleeper) {
         completions++;
-        word_wake(&completions, INT_MAX);
+        futex_wake(&completions, INT_MAX);
     }
     return pool_push_others(ready);
 }
 
-void task_wait_for(struct task *task, struct ticket ticket)
+void task_wait_for(struct pool_task *task, struct queue_ticket ticket)
 {
     if (ticket_is_done(ticket))
         return;
@@ -118,33 +123,33 @@ void task_wait_for(struct task *task, struct ticket ticket)
     spin_unlock(&lock);
 }
 
-void ticket_wait(struct ticket ticket)
+void ticket_wait(struct queue_ticket ticket)
 {
     if (ticket_is_done(ticket))
         return;
     if (pool_is_this_thread())
         journal_refuse(
             site_of_call(true),
-            "a host function calls `%s`, which would wait for ever; it may call nothing of HIP's",
+            "a host function calls `%s`, which would deadlock; host functions must not call HIP",
             call_name());
     call_unlock();
-    for (int64_t end_ns = clock_real_ns() + YIELD_FOR_NS;
-         !ticket_is_done(ticket) && clock_real_ns() < end_ns;)
+    int64_t end_ns = clock_real_ns() + YIELD_FOR_NS;
+    while (!ticket_is_done(ticket) && clock_real_ns() < end_ns)
         sched_yield();
     while (!ticket_is_done(ticket)) {
         unsigned seen = completions;
-        ticket.item->is_slept_on = true;
+        ticket.item->has_sleeper = true;
         if (!ticket_is_done(ticket))
-            word_sleep(&completions, seen);
+            futex_wait(&completions, seen);
     }
     call_lock();
 }
 
-void ticket_drop_stamp(struct ticket ticket)
+void ticket_cancel_timestamp(struct queue_ticket ticket)
 {
     spin_lock(&lock);
     if (!ticket_is_done(ticket))
-        ticket.item->stamp_ns = NULL;
+        ticket.item->timestamp_ns = NULL;
     spin_unlock(&lock);
 }
 
@@ -154,7 +159,7 @@ static void forget_pending(void)
     pending_count = 0;
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void register_fork_handler(void)
 {
     pthread_atfork(NULL, NULL, forget_pending);
 }
@@ -162,7 +167,9 @@ __attribute__((constructor)) static void watch_forks(void)
 bool queue_drain(void)
 {
     static atomic_int waited_ms;
-    while (pending_count && !pool_is_this_thread() && waited_ms++ < DRAIN_MS)
+    while (pending_count && !pool_is_this_thread() && waited_ms < MAX_DRAIN_MS) {
         usleep(1000);
+        waited_ms++;
+    }
     return !pending_count;
 }

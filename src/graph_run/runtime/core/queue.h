@@ -1,59 +1,60 @@
-// Work that was submitted and is not done. Streams and events are no more than tickets for it: each
-// item waits for the tickets that it was given. Items are used again, and safe across threads.
+// Submitted work that has not finished. Streams and events are only tickets for such items, and
+// each item waits for the tickets that it was given. Items are recycled. Thread-safe.
 #pragma once
 
 #include "graph_run/runtime/core/pool.h"
 
-// Stands for the completion of an item. A zeroed ticket is done.
-struct ticket {
-    struct item *item;
+// Refers to the completion of an item. A zeroed ticket counts as done.
+struct queue_ticket {
+    struct queue_item *item;
     uint64_t generation;
 };
 
-struct item {
-    struct task task; // first, so that either leads to the other
+struct queue_item {
+    struct pool_task task; // first, so that a task pointer converts to its item
     _Atomic uint64_t generation;
-    struct work *work; // released on completion
-    int64_t *stamp_ns; // gets the time of completion
-    struct task *first_waiter;
-    VEC(struct task *) other_waiters;
-    atomic_bool is_slept_on;
+    struct work *work;     // released on completion
+    int64_t *timestamp_ns; // gets the time of completion
+    struct pool_task *first_waiter;
+    VEC(struct pool_task *) other_waiters;
+    atomic_bool has_sleeper;
 
     // For the launch of a graph, and for each of its event nodes.
-    struct plan *plan;
-    struct item *next;
-    struct ticket awaited;
+    struct launch_plan *plan;
+    struct queue_item *next;
+    struct queue_ticket awaited;
     uint32_t step;
 };
 
-// Has the threads and a stock of items ready.
+// Starts the workers and preallocates items.
 void queue_prepare(void);
 
-// It takes over the reference to `work`, which may be null. It is held until item_release.
-struct item *item_create(struct work *work);
-void item_release(struct item *item);
+// Takes over the reference to `work`, which may be null. The item does not run until item_release.
+struct queue_item *item_create(struct work *work);
+void item_release(struct queue_item *item);
 
 // Usually called when its task finishes. Returns a task for the caller to run, or null.
-struct task *item_complete(struct item *item);
+struct pool_task *item_complete(struct queue_item *item);
 
-static inline struct ticket item_ticket(struct item *item)
+static inline struct queue_ticket item_ticket(struct queue_item *item)
 {
-    return (struct ticket){item, item->generation};
+    return (struct queue_ticket){item, item->generation};
 }
 
-static inline bool ticket_is_done(struct ticket ticket)
+static inline bool ticket_is_done(struct queue_ticket ticket)
 {
     return !ticket.item || ticket.item->generation != ticket.generation;
 }
 
-// The task must be waiting for something else as well.
-void task_wait_for(struct task *task, struct ticket ticket);
+// Makes the task wait for the ticket. The task must still have another unfinished dependency.
+void task_wait_for(struct pool_task *task, struct queue_ticket ticket);
 
-// For a call, whose lock it lets go of meanwhile. Any handle may be gone afterwards.
-void ticket_wait(struct ticket ticket);
+// Blocks an API call until the ticket is done. The API lock is released meanwhile, so any handle
+// may have been destroyed on return.
+void ticket_wait(struct queue_ticket ticket);
 
-// Afterwards, the item will not write its time of completion.
-void ticket_drop_stamp(struct ticket ticket);
+// Stops the item from writing its completion time.
+void ticket_cancel_timestamp(struct queue_ticket ticket);
 
-// At the program's end, gives pending work some time. Returns whether it is all done.
+// At exit, waits a limited time for pending work. Returns whether all of it finished.
 bool queue_drain(void);

@@ -12,43 +12,47 @@
 
 enum {
     MAX_FRAMES = 12,
-    MAX_OWN_FRAMES = 12,
+    MAX_RUNTIME_FRAMES = 12, // of the runtime itself, which a backtrace starts with
 };
 
-struct site {
+struct site_frames {
     void *frames[MAX_FRAMES];
     bool is_written;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static VEC(struct site) sites;
+static VEC(struct site_frames) sites;
 static struct map site_ids;
 
 static site_id intern(void *const *frames, size_t count)
 {
-    struct site site = {0};
+    struct site_frames site = {0};
     uint64_t key = 0;
     for (size_t i = 0; i < MIN(count, MAX_FRAMES); i++) {
         site.frames[i] = frames[i];
         key = key_mix(key, (uintptr_t)frames[i]);
     }
     pthread_mutex_lock(&lock);
-    uint32_t place = map_get_or_put(&site_ids, key, sites.count);
-    if (place == sites.count)
+    uint32_t index = map_get_or_put(&site_ids, key, sites.count);
+    if (index == sites.count)
         VEC_PUSH(&sites, site);
     pthread_mutex_unlock(&lock);
-    return place + 1;
+    return index + 1;
 }
 
 site_id site_at(void *return_address)
 {
-    return settings.journal_folder ? intern(&return_address, 1) : NO_SITE;
+    if (!settings.journal_folder)
+        return NO_SITE;
+    return intern(&return_address, 1);
 }
 
 site_id site_above(void *return_address)
 {
-    void *frames[MAX_OWN_FRAMES + MAX_FRAMES];
-    int count = settings.journal_folder ? backtrace(frames, COUNT_OF(frames)) : 0;
+    if (!settings.journal_folder)
+        return NO_SITE;
+    void *frames[MAX_RUNTIME_FRAMES + MAX_FRAMES];
+    int count = backtrace(frames, COUNT_OF(frames));
     for (int i = 0; i < count; i++)
         if (frames[i] == return_address)
             return intern(frames + i, (size_t)(count - i));
@@ -57,7 +61,9 @@ site_id site_above(void *return_address)
 
 site_id site_of_call(bool is_deep)
 {
-    return (is_deep ? site_above : site_at)(caller.return_address);
+    if (is_deep)
+        return site_above(caller.return_address);
+    return site_at(caller.return_address);
 }
 
 static void put_frame(const char *return_address, struct buffer *out)
@@ -66,9 +72,12 @@ static void put_frame(const char *return_address, struct buffer *out)
     struct link_map *object = NULL;
     if (!dladdr1(return_address, &symbol, (void **)&object, RTLD_DL_LINKMAP))
         return;
-    char *path = realpath(*object->l_name ? object->l_name : "/proc/self/exe", NULL);
-    buffer_puts(out, out->data[out->length - 1] == '[' ? "[" : ",[");
-    utf8_append_json(out, str_from(path ? path : ""));
+    const char *name = *object->l_name ? object->l_name : "/proc/self/exe";
+    char *path = realpath(name, NULL);
+    if (out->data[out->length - 1] != '[')
+        buffer_putc(out, ',');
+    buffer_putc(out, '[');
+    utf8_append_json(out, str_from(text_or(path, "")));
     buffer_printf(out, ",%" PRIuPTR "]", (uintptr_t)return_address - 1 - object->l_addr);
     free(path);
 }
@@ -78,7 +87,7 @@ void site_put_record(site_id id, struct buffer *out)
     if (id == NO_SITE)
         return;
     pthread_mutex_lock(&lock);
-    struct site site = sites.items[id - 1];
+    struct site_frames site = sites.items[id - 1];
     sites.items[id - 1].is_written = true;
     pthread_mutex_unlock(&lock);
     if (site.is_written)

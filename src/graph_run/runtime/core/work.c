@@ -7,21 +7,24 @@
 enum {
     ARGUMENT_ALIGNMENT = 256,
     MAX_BLOCK_THREADS = 1024,
-    // The words of a launch's `extra`.
+    // The tags in a launch's `extra` array.
     EXTRA_BUFFER = 1,
     EXTRA_SIZE = 2,
 };
 
 static bool has_deep_sites;
 
-void work_want_deep_sites(bool is_wanted)
+void work_set_deep_sites(bool is_enabled)
 {
-    has_deep_sites = is_wanted;
+    has_deep_sites = is_enabled;
 }
 
 struct work *work_create(enum hiprt_kind kind, size_t extra_bytes, char **extra)
 {
-    struct work *work = memory_alloc(sizeof *work + (extra ? extra_bytes + ARGUMENT_ALIGNMENT : 0));
+    size_t size = sizeof(struct work);
+    if (extra)
+        size += extra_bytes + ARGUMENT_ALIGNMENT;
+    struct work *work = memory_alloc(size);
     *work = (struct work){.references = 1,
                           .kind = kind,
                           .device = caller.device,
@@ -52,12 +55,12 @@ void work_release(struct work *work)
     free(work);
 }
 
-void work_enter_graph(struct work *work)
+void work_prepare_for_graph(struct work *work)
 {
     work->site = site_of_call(true);
     if (work->kind != HIPRT_COPY || !settings.checks)
         return;
-    struct region *sides[] = {&work->copy.to, &work->copy.from};
+    struct memory_region *sides[] = {&work->copy.to, &work->copy.from};
     for (size_t i = 0; i < COUNT_OF(sides); i++)
         if (sides[i]->memory == HIPRT_MEMORY_PAGEABLE)
             sides[i]->watch = host_memory_watch(sides[i]->start);
@@ -65,22 +68,24 @@ void work_enter_graph(struct work *work)
 
 // --- Kernels
 
-static hipError_t check_shape(const struct hiprt_launch *launch, const struct hiprt_kernel *code)
+static hipError_t check_configuration(const struct hiprt_launch *launch,
+                                      const struct hiprt_kernel *code)
 {
     const uint32_t grid[] = {launch->grid.x, launch->grid.y, launch->grid.z};
     const uint32_t block[] = {launch->block.x, launch->block.y, launch->block.z};
     uint64_t threads = 1, blocks = 1;
     for (size_t i = 0; i < COUNT_OF(grid); i++) {
-        REQUIRE(grid[i] && block[i] && block[i] <= MAX_BLOCK_THREADS &&
-                    (uint64_t)grid[i] * block[i] <= UINT32_MAX &&
-                    !__builtin_mul_overflow(blocks, grid[i], &blocks),
-                hipErrorInvalidConfiguration);
+        REQUIRE(grid[i] && block[i] && block[i] <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
+        REQUIRE((uint64_t)grid[i] * block[i] <= UINT32_MAX, hipErrorInvalidConfiguration);
+        bool overflows = __builtin_mul_overflow(blocks, grid[i], &blocks);
+        REQUIRE(!overflows, hipErrorInvalidConfiguration);
         threads *= block[i];
     }
     REQUIRE(threads <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
-    REQUIRE(threads <= code->most_threads, hipErrorLaunchFailure);
+    REQUIRE(threads <= code->max_threads, hipErrorLaunchFailure);
     size_t limit = module_shared_limit();
-    EXPECT(launch->shared_bytes <= limit && code->shared_bytes <= limit - launch->shared_bytes);
+    REQUIRE_VALID(launch->shared_bytes <= limit &&
+                  code->shared_bytes <= limit - launch->shared_bytes);
     return hipSuccess;
 }
 
@@ -100,15 +105,16 @@ static str packed_arguments(void *const *extra)
 
 hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work)
 {
-    EXPECT(launch);
-    const struct symbol *symbol = module_kernel(launch->function);
+    REQUIRE_VALID(launch);
+    const struct device_symbol *symbol = module_kernel(launch->function);
     REQUIRE(symbol, hipErrorInvalidDeviceFunction);
     const struct hiprt_kernel *code = symbol->kernel;
-    TRY(check_shape(launch, code));
+    TRY(check_configuration(launch, code));
     str packed = packed_arguments(launch->extra);
-    EXPECT(!code->parameter_count || !launch->arguments != !packed.data);
+    bool has_array = launch->arguments != NULL, has_buffer = packed.data != NULL;
+    REQUIRE_VALID(!code->parameter_count || has_array != has_buffer);
     for (uint32_t i = 0; launch->arguments && i < code->parameter_count; i++)
-        EXPECT(launch->arguments[i]);
+        REQUIRE_VALID(launch->arguments[i]);
 
     char *values;
     size_t value_bytes =
@@ -116,8 +122,10 @@ hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work
     *work =
         work_create(HIPRT_KERNEL, value_bytes + code->parameter_count * sizeof(void *), &values);
     void **arguments = (void **)(values + value_bytes);
-    if (packed.data)
-        memcpy(memset(values, 0, value_bytes), packed.data, MIN(packed.length, value_bytes));
+    if (packed.data) {
+        memset(values, 0, value_bytes);
+        memcpy(values, packed.data, MIN(packed.length, value_bytes));
+    }
     for (uint32_t i = 0; i < code->parameter_count; i++) {
         arguments[i] = values + code->parameters[i].offset;
         if (launch->arguments)
@@ -131,11 +139,11 @@ hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work
     return hipSuccess;
 }
 
-// --- The rest
+// --- Other kinds of work
 
 hipError_t work_for_host(const struct hiprt_host_call *call, struct work **work)
 {
-    EXPECT(call && call->function);
+    REQUIRE_VALID(call && call->function);
     *work = work_create(HIPRT_HOST, 0, NULL);
     (*work)->host = *call;
     return hipSuccess;
@@ -143,7 +151,7 @@ hipError_t work_for_host(const struct hiprt_host_call *call, struct work **work)
 
 hipError_t work_for_event(enum hiprt_kind kind, hipEvent_t event, struct work **work)
 {
-    EXPECT(handle_find(event, HANDLE_EVENT));
+    REQUIRE_VALID(handle_find(event, HANDLE_EVENT));
     *work = work_create(kind, 0, NULL);
     (*work)->event = event;
     return hipSuccess;
@@ -159,13 +167,13 @@ struct work *work_for_memory(enum hiprt_kind kind, struct allocation *allocation
 
 hipError_t work_for_allocation(struct hiprt_reservation *reservation, struct work **work)
 {
-    EXPECT(reservation && reservation->size && is_device(reservation->device));
+    REQUIRE_VALID(reservation && reservation->size && is_device(reservation->device));
     struct allocation *allocation = allocation_create((struct allocation){
         .size = reservation->size,
         .memory = HIPRT_MEMORY_DEVICE,
         .origin = ORIGIN_GRAPH,
         .device = reservation->device,
-        .made_at = site_of_call(true),
+        .created_at = site_of_call(true),
     });
     REQUIRE(allocation, hipErrorOutOfMemory);
     reservation->pointer = allocation->start;
@@ -176,8 +184,8 @@ hipError_t work_for_allocation(struct hiprt_reservation *reservation, struct wor
 hipError_t work_for_free_node(const void *pointer, struct work **work)
 {
     struct allocation found = allocation_at(pointer);
-    EXPECT(found.references && found.start == pointer && found.origin == ORIGIN_GRAPH &&
-           !found.has_free_node);
+    REQUIRE_VALID(found.references && found.start == pointer && found.origin == ORIGIN_GRAPH &&
+                  !found.has_free_node);
     allocation_set_free_node(found.self, true);
     *work = work_for_memory(HIPRT_FREE, found.self);
     return hipSuccess;
@@ -200,10 +208,16 @@ static void put_size(struct hiprt_size size, struct buffer *out)
         buffer_printf(out, "×%u", size.z);
 }
 
-static const char *side_name(const struct region *side)
+static const char *side_name(const struct memory_region *side)
 {
-    return side->memory == HIPRT_MEMORY_DEVICE || side->memory == HIPRT_MEMORY_MANAGED ? "device"
-                                                                                       : "host";
+    if (side->memory == HIPRT_MEMORY_DEVICE || side->memory == HIPRT_MEMORY_MANAGED)
+        return "device";
+    return "host";
+}
+
+static size_t extent_bytes(struct hiprt_extent extent)
+{
+    return extent.width * extent.height * extent.depth;
 }
 
 void work_put_details(const struct work *work, struct buffer *out)
@@ -213,13 +227,12 @@ void work_put_details(const struct work *work, struct buffer *out)
         put_size(work->kernel.launch.grid, out);
         buffer_puts(out, ", block ");
         put_size(work->kernel.launch.block, out);
-    } else if (work->kind == HIPRT_COPY || work->kind == HIPRT_FILL) {
-        struct hiprt_extent extent =
-            work->kind == HIPRT_COPY ? work->copy.extent : work->fill.extent;
-        buffer_printf(out, "%zu bytes", extent.width * extent.height * extent.depth);
+    } else if (work->kind == HIPRT_COPY) {
+        buffer_printf(out, "%zu bytes, %s to %s", extent_bytes(work->copy.extent),
+                      side_name(&work->copy.from), side_name(&work->copy.to));
+    } else if (work->kind == HIPRT_FILL) {
+        buffer_printf(out, "%zu bytes", extent_bytes(work->fill.extent));
     } else if (work->kind == HIPRT_ALLOCATE || work->kind == HIPRT_FREE) {
         buffer_printf(out, "%zu bytes", work->allocation->size);
     }
-    if (work->kind == HIPRT_COPY)
-        buffer_printf(out, ", %s to %s", side_name(&work->copy.from), side_name(&work->copy.to));
 }

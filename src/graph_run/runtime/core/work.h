@@ -1,5 +1,5 @@
-// What a node does, or a call on a stream. Work never changes once it is made, so graphs, their
-// clones and launches that are under way all share it.
+// The operation that a graph node or a call on a stream performs. Work is immutable once it is set
+// up, so graphs, their clones and running launches all share it.
 #pragma once
 
 #include <stdatomic.h>
@@ -7,12 +7,12 @@
 #include "common/base/buffer.h"
 #include "graph_run/runtime/core/allocation.h"
 
-// Rows of bytes, and layers of rows.
-struct region {
+// One side of a copy or fill: layers of rows of bytes.
+struct memory_region {
     char *start;
     size_t pitch, layer_pitch;
     enum hiprt_memory memory;
-    struct watch *watch; // on pageable memory that a node holds
+    struct host_watch *watch; // for pageable memory that a node points to, else null
 };
 
 struct kernel_work {
@@ -24,22 +24,22 @@ struct kernel_work {
 };
 
 struct copy_work {
-    struct region to, from;
+    struct memory_region to, from;
     struct hiprt_extent extent; // in bytes
-    struct hiprt_copy given;
+    struct hiprt_copy params;
 };
 
 struct fill_work {
-    struct region to;
+    struct memory_region to;
     struct hiprt_extent extent; // in bytes
-    struct hiprt_fill given;
+    struct hiprt_fill params;
 };
 
 struct work {
     atomic_uint references;
     enum hiprt_kind kind;
     site_id site;
-    int device; // the caller's, when it was made
+    int device; // the caller's current device when the work was created
     union {
         struct kernel_work kernel;
         struct copy_work copy;
@@ -50,15 +50,17 @@ struct work {
     };
 };
 
-// The site is that of the present call. `extra_bytes` follow it, aligned for any argument.
+// Creates work whose site is the current API call. If `extra` is not null, it receives
+// `extra_bytes` of storage, aligned for any kernel argument.
 struct work *work_create(enum hiprt_kind kind, size_t extra_bytes, char **extra);
 struct work *work_retain(struct work *work);
-void work_release(struct work *work); // null is fine
+void work_release(struct work *work); // accepts null
 
-// During a capture, a finding may name any work, even what goes to another stream.
-void work_want_deep_sites(bool is_wanted);
+// Makes all new work record a backtrace. During a capture, a finding may name any work, even work
+// on another stream.
+void work_set_deep_sites(bool is_enabled);
 
-// Each checks what it is given, and makes work of it.
+// Each validates its parameters and creates work from them.
 hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work);
 hipError_t work_for_copy(const struct hiprt_copy *copy, struct work **work);
 hipError_t work_for_fill(const struct hiprt_fill *fill, size_t depth, size_t layer_pitch,
@@ -70,10 +72,10 @@ hipError_t work_for_free_node(const void *pointer, struct work **work);
 
 struct work *work_for_memory(enum hiprt_kind kind, struct allocation *allocation);
 
-// Readies new work for life in a graph.
-void work_enter_graph(struct work *work);
+// Prepares new work for use in a graph node.
+void work_prepare_for_graph(struct work *work);
 
-// AMD's runtime makes the caller wait for such a copy, and programs rely on that. Null has none.
+// AMD's runtime blocks the caller during such a copy, and programs rely on that. Accepts null.
 static inline bool work_has_pageable_side(const struct work *work)
 {
     return work && work->kind == HIPRT_COPY &&
@@ -81,10 +83,16 @@ static inline bool work_has_pageable_side(const struct work *work)
             work->copy.from.memory == HIPRT_MEMORY_PAGEABLE);
 }
 
-// Does any work but a kernel's.
+// Runs any work other than a kernel.
 void work_run(const struct work *work);
+
+// The kernel's mangled name, or null for other work.
+static inline const char *work_kernel_name(const struct work *work)
+{
+    return work->kind == HIPRT_KERNEL ? work->kernel.code->name : NULL;
+}
 
 const char *work_kind_name(enum hiprt_kind kind);
 
-// "256 bytes, host to device". Nothing for work that has no more to say than its kind.
+// Appends a summary such as "256 bytes, host to device", or nothing if the kind has no details.
 void work_put_details(const struct work *work, struct buffer *out);

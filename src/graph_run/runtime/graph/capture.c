@@ -2,9 +2,9 @@
 
 #include "graph_run/runtime/core/hooks.h"
 
-static VEC(struct capture *) captures;
+static VEC(struct stream_capture *) captures;
 
-struct capture *capture_find(uint64_t id)
+struct stream_capture *capture_find(uint64_t id)
 {
     VEC_EACH (capture, &captures)
         if ((*capture)->id == id)
@@ -12,18 +12,22 @@ struct capture *capture_find(uint64_t id)
     return NULL;
 }
 
-void handles_add_new(node_handles *list, const hipGraphNode_t *handles, size_t count)
+static bool has_handle(const node_handles *list, hipGraphNode_t handle)
 {
-    for (size_t i = 0; i < count; i++) {
-        bool is_new = true;
-        VEC_EACH (handle, list)
-            is_new &= *handle != handles[i];
-        if (is_new)
-            VEC_PUSH(list, handles[i]);
-    }
+    VEC_EACH (known, list)
+        if (*known == handle)
+            return true;
+    return false;
 }
 
-static void enter(struct capture *capture, struct stream *stream)
+void handles_add_new(node_handles *list, const hipGraphNode_t *handles, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!has_handle(list, handles[i]))
+            VEC_PUSH(list, handles[i]);
+}
+
+static void add_stream(struct stream_capture *capture, struct hip_stream *stream)
 {
     stream->capture = capture;
     stream->tail.count = 0;
@@ -31,35 +35,36 @@ static void enter(struct capture *capture, struct stream *stream)
     VEC_PUSH(&capture->streams, stream);
 }
 
-hipError_t capture_begin(struct stream *stream, int mode, struct graph *graph)
+hipError_t capture_begin(struct hip_stream *stream, int mode, struct hip_graph *graph)
 {
     static uint64_t last_id;
     REQUIRE(!stream->is_null, hipErrorStreamCaptureUnsupported);
-    EXPECT(mode >= hipStreamCaptureModeGlobal && mode <= hipStreamCaptureModeRelaxed);
+    REQUIRE_VALID(mode >= hipStreamCaptureModeGlobal && mode <= hipStreamCaptureModeRelaxed);
     REQUIRE(!stream->capture && !(graph && graph->is_owned), hipErrorIllegalState);
-    struct capture *capture = memory_alloc(sizeof *capture);
-    *capture = (struct capture){.id = ++last_id,
-                                .mode = mode,
-                                .thread = &caller,
-                                .began_at = site_of_call(true),
-                                .graph = graph ? graph : graph_create(),
-                                .has_own_graph = !graph,
-                                .origin = stream};
+    last_id++;
+    struct stream_capture *capture = memory_alloc(sizeof *capture);
+    *capture = (struct stream_capture){.id = last_id,
+                                       .mode = mode,
+                                       .thread = &caller,
+                                       .began_at = site_of_call(true),
+                                       .graph = graph ? graph : graph_create(),
+                                       .has_own_graph = !graph,
+                                       .origin = stream};
     capture->graph->is_owned = true;
     VEC_PUSH(&captures, capture);
-    work_want_deep_sites(true);
-    enter(capture, stream);
+    work_set_deep_sites(true);
+    add_stream(capture, stream);
     return hipSuccess;
 }
 
-static void dissolve(struct capture *capture, bool keeps_graph)
+static void destroy_capture(struct stream_capture *capture, bool keeps_graph)
 {
     VEC_EACH (stream, &capture->streams)
         (*stream)->capture = NULL;
     for (size_t i = 0; i < captures.count; i++)
         if (captures.items[i] == capture)
             captures.items[i] = captures.items[--captures.count];
-    work_want_deep_sites(captures.count);
+    work_set_deep_sites(captures.count);
     capture->graph->is_owned = false;
     if (!keeps_graph && capture->has_own_graph)
         graph_destroy(capture->graph);
@@ -69,50 +74,57 @@ static void dissolve(struct capture *capture, bool keeps_graph)
 }
 
 // A captured node that nothing follows, and that the origin does not wait for, or null.
-static const struct node *find_unjoined(const struct capture *capture)
+static const struct hip_node *find_unjoined(const struct stream_capture *capture)
 {
     VEC_EACH (node, &capture->graph->nodes)
         (*node)->mark = 0;
-    VEC_EACH (handle, &capture->origin->tail)
-        if (node_find(*handle))
-            node_find(*handle)->mark = 1;
+    VEC_EACH (handle, &capture->origin->tail) {
+        struct hip_node *node = node_find(*handle);
+        if (node)
+            node->mark = 1;
+    }
     VEC_EACH (handle, &capture->open) {
-        const struct node *node = node_find(*handle);
+        const struct hip_node *node = node_find(*handle);
         if (node && !node->dependents.count && !node->mark)
             return node;
     }
     return NULL;
 }
 
-hipError_t capture_end(struct stream *stream, hipGraph_t *graph)
+hipError_t capture_end(struct hip_stream *stream, hipGraph_t *graph)
 {
-    struct capture *capture = stream->capture;
+    struct stream_capture *capture = stream->capture;
     REQUIRE(capture, hipErrorIllegalState);
     REQUIRE(capture->origin == stream, hipErrorStreamCaptureUnmatched);
     REQUIRE(capture->mode == hipStreamCaptureModeRelaxed || capture->thread == &caller,
             hipErrorStreamCaptureWrongThread);
-    const struct node *unjoined = capture->is_invalid ? NULL : find_unjoined(capture);
-    hipError_t error = capture->is_invalid ? hipErrorStreamCaptureInvalidated
-                       : unjoined          ? hipErrorStreamCaptureUnjoined
-                                           : hipSuccess;
-    if (unjoined)
+    *graph = NULL;
+    if (capture->is_invalid) {
+        destroy_capture(capture, false);
+        return fail(hipErrorStreamCaptureInvalidated);
+    }
+    const struct hip_node *unjoined = find_unjoined(capture);
+    if (unjoined) {
         report_unjoined_capture(capture, unjoined);
-    else if (!error && !capture->graph->nodes.count)
+        destroy_capture(capture, false);
+        return fail(hipErrorStreamCaptureUnjoined);
+    }
+    if (!capture->graph->nodes.count)
         report_empty_capture(capture);
-    *graph = error ? NULL : capture->graph->handle;
-    dissolve(capture, !error);
-    return error ? fail(error) : hipSuccess;
+    *graph = capture->graph->handle;
+    destroy_capture(capture, true);
+    return hipSuccess;
 }
 
-hipError_t capture_add(struct stream *stream, struct work *work, const struct graph *child)
+hipError_t capture_add(struct hip_stream *stream, struct work *work, const struct hip_graph *child)
 {
-    struct capture *capture = stream->capture;
+    struct stream_capture *capture = stream->capture;
     if (capture->is_invalid) {
         work_release(work);
         return fail(hipErrorStreamCaptureInvalidated);
     }
-    work_enter_graph(work);
-    struct node *node =
+    work_prepare_for_graph(work);
+    struct hip_node *node =
         graph_add(capture->graph, work, child, stream->tail.items, stream->tail.count);
     stream->tail.count = 0;
     VEC_PUSH(&stream->tail, node->handle);
@@ -120,7 +132,8 @@ hipError_t capture_add(struct stream *stream, struct work *work, const struct gr
     return hipSuccess;
 }
 
-hipError_t capture_join(struct capture *capture, struct stream *stream, const struct event *event)
+hipError_t capture_join(struct stream_capture *capture, struct hip_stream *stream,
+                        const struct hip_event *event)
 {
     REQUIRE(!capture->is_invalid, hipErrorStreamCaptureInvalidated);
     if (stream->is_null)
@@ -131,29 +144,28 @@ hipError_t capture_join(struct capture *capture, struct stream *stream, const st
         return capture_invalidate(capture, hipErrorStreamCaptureMerge, "would merge two captures");
     }
     if (!stream->capture)
-        enter(capture, stream);
+        add_stream(capture, stream);
     handles_add_new(&stream->tail, event->tail.items, event->tail.count);
     return hipSuccess;
 }
 
-static void note_stray(const struct stream *stream, const struct work *work)
+static void note_uncaptured(const struct hip_stream *stream, const struct work *work)
 {
-    VEC_EACH (item, &captures) {
-        struct strays *strays = &(*item)->strays;
-        if (strays->count++)
-            continue;
-        *strays = (struct strays){1,
-                                  work->kind,
-                                  work->kind == HIPRT_KERNEL ? work->kernel.code->name : NULL,
-                                  work->site,
-                                  stream->made_at,
-                                  stream->is_null};
+    VEC_EACH (capture, &captures) {
+        struct uncaptured_work *uncaptured = &(*capture)->uncaptured;
+        if (!uncaptured->count)
+            *uncaptured = (struct uncaptured_work){.kind = work->kind,
+                                                   .kernel = work_kernel_name(work),
+                                                   .site = work->site,
+                                                   .stream_site = stream->created_at,
+                                                   .is_on_null_stream = stream->is_null};
+        uncaptured->count++;
     }
 }
 
-hipError_t capture_or_run(hipStream_t handle, struct work *work, struct ticket *ticket)
+hipError_t capture_or_run(hipStream_t handle, struct work *work, struct queue_ticket *ticket)
 {
-    struct stream *stream = NULL;
+    struct hip_stream *stream = NULL;
     hipError_t error = stream_find(handle, &stream);
     if (error) {
         work_release(work);
@@ -161,18 +173,18 @@ hipError_t capture_or_run(hipStream_t handle, struct work *work, struct ticket *
     }
     if (stream->capture)
         return capture_add(stream, work, NULL);
-    note_stray(stream, work);
-    struct ticket own = stream_add(stream, item_create(work));
+    note_uncaptured(stream, work);
+    struct queue_ticket submitted = stream_add(stream, item_create(work));
     if (ticket)
-        *ticket = own;
+        *ticket = submitted;
     return hipSuccess;
 }
 
-void capture_forget_stream(struct stream *stream)
+void capture_forget_stream(struct hip_stream *stream)
 {
-    struct capture *capture = stream->capture;
+    struct stream_capture *capture = stream->capture;
     if (capture && capture->origin == stream) {
-        dissolve(capture, false);
+        destroy_capture(capture, false);
         return;
     }
     for (size_t i = 0; capture && i < capture->streams.count; i++)
@@ -183,9 +195,9 @@ void capture_forget_stream(struct stream *stream)
 void capture_forget_device(int device)
 {
     for (size_t i = captures.count; i--;) {
-        struct capture *capture = captures.items[i];
+        struct stream_capture *capture = captures.items[i];
         if (capture->origin->device == device) {
-            dissolve(capture, false);
+            destroy_capture(capture, false);
             continue;
         }
         for (size_t j = capture->streams.count; j--;)
@@ -194,35 +206,41 @@ void capture_forget_device(int device)
     }
 }
 
-hipError_t capture_invalidate(struct capture *capture, hipError_t error, const char *deed)
+hipError_t capture_invalidate(struct stream_capture *capture, hipError_t error, const char *action)
 {
     if (!capture->is_invalid)
-        report_illegal_capture(capture, deed);
+        report_illegal_capture(capture, action);
     capture->is_invalid = true;
     return fail(error);
 }
 
-hipError_t capture_forbid_unsafe(const char *deed)
+static bool forbids_unsafe_calls(const struct stream_capture *capture)
+{
+    if (caller.capture_mode == hipStreamCaptureModeRelaxed)
+        return false;
+    if (capture->thread == &caller)
+        return capture->mode != hipStreamCaptureModeRelaxed;
+    return capture->mode == hipStreamCaptureModeGlobal &&
+           caller.capture_mode == hipStreamCaptureModeGlobal;
+}
+
+hipError_t capture_forbid_unsafe(const char *action)
 {
     hipError_t error = hipSuccess;
-    VEC_EACH (item, &captures) {
-        struct capture *capture = *item;
-        bool binds = capture->thread == &caller
-                         ? capture->mode != hipStreamCaptureModeRelaxed
-                         : capture->mode == hipStreamCaptureModeGlobal &&
-                               caller.capture_mode == hipStreamCaptureModeGlobal;
-        if (binds && caller.capture_mode != hipStreamCaptureModeRelaxed)
-            error = capture_invalidate(capture, hipErrorStreamCaptureUnsupported, deed);
-    }
+    VEC_EACH (capture, &captures)
+        if (forbids_unsafe_calls(*capture))
+            error = capture_invalidate(*capture, hipErrorStreamCaptureUnsupported, action);
     return error;
 }
 
-hipError_t capture_find_waitable(hipStream_t handle, const char *deed, struct stream **stream)
+hipError_t capture_find_waitable(hipStream_t handle, const char *action, struct hip_stream **stream)
 {
     TRY(stream_find(handle, stream));
     if ((*stream)->capture)
-        return capture_invalidate((*stream)->capture, hipErrorStreamCaptureUnsupported, deed);
-    return (*stream)->is_null ? hipSuccess : capture_forbid_unsafe(deed);
+        return capture_invalidate((*stream)->capture, hipErrorStreamCaptureUnsupported, action);
+    if ((*stream)->is_null)
+        return hipSuccess;
+    return capture_forbid_unsafe(action);
 }
 
 bool capture_blocks_null_stream(void)
@@ -234,9 +252,9 @@ bool capture_blocks_null_stream(void)
     return false;
 }
 
-hipError_t capture_forbid_always(hipError_t error, const char *deed)
+hipError_t capture_forbid_always(hipError_t error, const char *action)
 {
     VEC_EACH (capture, &captures)
-        capture_invalidate(*capture, error, deed);
+        capture_invalidate(*capture, error, action);
     return captures.count ? error : hipSuccess;
 }

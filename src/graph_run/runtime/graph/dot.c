@@ -1,7 +1,9 @@
+// Writes a graph in Graphviz's DOT language, for hipGraphDebugDotPrint.
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/graph/graph.h"
 
-static void put_label(const struct node *node, size_t number, bool has_details, struct buffer *out)
+static void put_label(const struct hip_node *node, size_t number, bool has_details,
+                      struct buffer *out)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%zu: %s", number, work_kind_name(node->work->kind));
@@ -18,18 +20,21 @@ static void put_label(const struct node *node, size_t number, bool has_details, 
         char c = label.data[i];
         if (c == '"' || c == '\\' || c == '\n')
             buffer_putc(out, '\\');
-        buffer_putc(out, (char)(c == '\n' ? 'n' : c));
+        if (c == '\n')
+            c = 'n';
+        buffer_putc(out, c);
     }
     buffer_free(&text);
 }
 
 // A child graph is a cluster, with a dashed line from its node.
-static void put_nodes(const struct graph *graph, bool has_details, uint32_t *count,
+static void put_nodes(const struct hip_graph *graph, bool has_details, uint32_t *count,
                       struct buffer *out)
 {
     VEC_EACH (item, &graph->nodes) {
-        struct node *node = *item;
-        node->mark = (*count)++;
+        struct hip_node *node = *item;
+        node->mark = *count;
+        (*count)++;
         buffer_printf(out, "  n%u [label=\"", node->mark);
         put_label(node, (size_t)(item - graph->nodes.items), has_details, out);
         buffer_puts(out, "\"];\n");
@@ -47,7 +52,7 @@ static void put_nodes(const struct graph *graph, bool has_details, uint32_t *cou
             buffer_printf(out, "  n%u -> n%u;\n", (*node)->mark, (*dependent)->mark);
 }
 
-void graph_put_dot(const struct graph *graph, bool has_details, struct buffer *out)
+void graph_put_dot(const struct hip_graph *graph, bool has_details, struct buffer *out)
 {
     uint32_t count = 0;
     buffer_puts(out, "digraph hip {\n  node [shape=box, style=rounded];\n");

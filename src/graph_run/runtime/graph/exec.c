@@ -4,19 +4,23 @@
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/user_object.h"
 
-struct exec *exec_find(hipGraphExec_t handle)
+struct graph_exec *exec_find(hipGraphExec_t handle)
 {
     return handle_find(handle, HANDLE_EXEC);
 }
 
-uint32_t exec_step(const struct exec *exec, hipGraphNode_t node, enum hiprt_kind kind)
+uint32_t exec_step(const struct graph_exec *exec, hipGraphNode_t node, enum hiprt_kind kind)
 {
-    uint32_t step =
-        exec && node_find(node) ? map_get(&exec->plan->shape->step_ids, (uintptr_t)node) : NO_INDEX;
-    return step != NO_INDEX && exec->plan->steps[step].work->kind == kind ? step : NO_INDEX;
+    if (!exec || !node_find(node))
+        return NO_INDEX;
+    uint32_t step = map_get(&exec->plan->topology->step_ids, (uintptr_t)node);
+    if (step == NO_INDEX || exec->plan->steps[step].work->kind != kind)
+        return NO_INDEX;
+    return step;
 }
 
-static int compare_work(const struct work *old, const struct work *new)
+// Whether `new` may replace `old`, as a hipGraphExecUpdateResult.
+static int check_replacement(const struct work *old, const struct work *new)
 {
     if (!old || !new)
         return old == new ? hipGraphExecUpdateSuccess : hipGraphExecUpdateErrorTopologyChanged;
@@ -29,75 +33,85 @@ static int compare_work(const struct work *old, const struct work *new)
 
 hipError_t exec_set_work(hipGraphExec_t handle, hipGraphNode_t node, struct work *work)
 {
-    struct exec *exec = exec_find(handle);
+    struct graph_exec *exec = exec_find(handle);
     uint32_t step = exec_step(exec, node, work->kind);
-    bool fits = step != NO_INDEX && !compare_work(exec->plan->steps[step].work, work);
-    if (fits) {
-        work_enter_graph(work);
-        plan_set_work(plan_for_change(&exec->plan), step, work);
+    bool is_compatible = step != NO_INDEX && !check_replacement(exec->plan->steps[step].work, work);
+    if (is_compatible) {
+        work_prepare_for_graph(work);
+        plan_set_work(plan_make_writable(&exec->plan), step, work);
     }
     work_release(work);
-    EXPECT(fits);
+    REQUIRE_VALID(is_compatible);
     return hipSuccess;
 }
 
 // Pairs each step of `new` with one of `old`, by walking both along their edges in order.
-static int pair(const struct plan *old, uint32_t start, const struct shape *new,
-                const work_list *works, uint32_t *partners, hipGraphNode_t *culprit)
+static int match_steps(const struct launch_plan *old, uint32_t start,
+                       const struct graph_topology *new, const work_list *works, uint32_t *matches,
+                       hipGraphNode_t *error_node)
 {
-    const struct shape *shape = old->shape;
-    if (shape->steps.items[start].end - start + 1 != new->steps.count)
+    const struct graph_topology *topology = old->topology;
+    if (topology->steps.items[start].end - start + 1 != new->steps.count)
         return hipGraphExecUpdateErrorTopologyChanged;
-    partners[0] = start;
+    matches[0] = start;
     VEC_EACH (id, &new->sorted) {
-        const struct shape_step *ours = &shape->steps.items[partners[*id]];
-        const struct shape_step *theirs = &new->steps.items[*id];
-        *culprit = theirs->node ? theirs->node : *culprit;
-        int result = *id ? compare_work(old->steps[partners[*id]].work, works->items[*id]) : 0;
-        if (result)
-            return result;
-        if ((*id && ours->predecessor_count != theirs->predecessor_count) ||
-            (theirs->successor_count && ours->successor_count != theirs->successor_count))
+        const struct topology_step *old_step = &topology->steps.items[matches[*id]];
+        const struct topology_step *new_step = &new->steps.items[*id];
+        if (new_step->node)
+            *error_node = new_step->node;
+        if (*id) {
+            int result = check_replacement(old->steps[matches[*id]].work, works->items[*id]);
+            if (result != hipGraphExecUpdateSuccess)
+                return result;
+        }
+        if ((*id && old_step->predecessor_count != new_step->predecessor_count) ||
+            (new_step->successor_count && old_step->successor_count != new_step->successor_count))
             return hipGraphExecUpdateErrorTopologyChanged;
-        for (uint32_t i = 0; i < theirs->successor_count; i++) {
-            uint32_t *partner = &partners[shape_successors(new, *id)[i]];
-            uint32_t wanted = shape_successors(shape, partners[*id])[i];
-            if ((*partner && *partner != wanted) || wanted > shape->steps.items[start].end)
+        for (uint32_t i = 0; i < new_step->successor_count; i++) {
+            uint32_t *match = &matches[topology_successors(new, *id)[i]];
+            uint32_t old_successor = topology_successors(topology, matches[*id])[i];
+            if ((*match && *match != old_successor) ||
+                old_successor > topology->steps.items[start].end)
                 return hipGraphExecUpdateErrorTopologyChanged;
-            *partner = wanted;
+            *match = old_successor;
         }
     }
-    *culprit = NULL;
+    *error_node = NULL;
     return hipGraphExecUpdateSuccess;
 }
 
-int exec_update(struct exec *exec, uint32_t start, const struct graph *graph,
-                hipGraphNode_t *culprit)
+int exec_update(struct graph_exec *exec, uint32_t start, const struct hip_graph *graph,
+                hipGraphNode_t *error_node)
 {
     work_list works = {0};
-    struct shape *shape = shape_create(graph, &works, culprit);
-    uint32_t *partners = memory_zeroed(works.count, sizeof *partners);
-    int result = shape ? pair(exec->plan, start, shape, &works, partners, culprit)
-                       : hipGraphExecUpdateErrorTopologyChanged;
-    for (size_t i = 1; !result && i < works.count; i++)
-        plan_set_work(plan_for_change(&exec->plan), partners[i], works.items[i]);
-    if (shape)
-        shape_release(shape);
-    free(partners);
+    struct graph_topology *topology = topology_create(graph, &works, error_node);
+    if (!topology) {
+        VEC_FREE(&works);
+        return hipGraphExecUpdateErrorTopologyChanged;
+    }
+    uint32_t *matches = memory_zeroed(works.count, sizeof *matches);
+    int result = match_steps(exec->plan, start, topology, &works, matches, error_node);
+    if (result == hipGraphExecUpdateSuccess)
+        for (size_t i = 1; i < works.count; i++)
+            plan_set_work(plan_make_writable(&exec->plan), matches[i], works.items[i]);
+    topology_release(topology);
+    free(matches);
     VEC_FREE(&works);
     return result;
 }
 
-struct graph *exec_as_graph(const struct exec *exec)
+struct hip_graph *exec_as_graph(const struct graph_exec *exec)
 {
-    const struct plan *plan = exec->plan;
-    struct graph *graph = graph_create();
-    uint32_t end = (uint32_t)plan->shape->steps.count - 1;
+    const struct launch_plan *plan = exec->plan;
+    struct hip_graph *graph = graph_create();
+    uint32_t end = (uint32_t)plan->topology->steps.count - 1;
     for (uint32_t i = 1; i < end; i++) {
-        const struct step *step = &plan->steps[i];
+        const struct plan_step *step = &plan->steps[i];
         bool does_nothing = !step->work || step->is_disabled || step->work->kind == HIPRT_CHILD;
-        graph_add(graph, does_nothing ? work_create(HIPRT_EMPTY, 0, NULL) : work_retain(step->work),
-                  NULL, NULL, 0);
+        if (does_nothing)
+            graph_add(graph, work_create(HIPRT_EMPTY, 0, NULL), NULL, NULL, 0);
+        else
+            graph_add(graph, work_retain(step->work), NULL, NULL, 0);
     }
     for (uint32_t i = 1; i < end; i++)
         for (uint32_t j = 0; j < plan->steps[i].successor_count; j++)

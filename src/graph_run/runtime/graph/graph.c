@@ -3,46 +3,51 @@
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/graph/user_object.h"
 
-struct graph *graph_create(void)
+struct hip_graph *graph_create(void)
 {
-    struct graph *graph = memory_zeroed(1, sizeof *graph);
+    struct hip_graph *graph = memory_zeroed(1, sizeof *graph);
     graph->handle = handle_create(HANDLE_GRAPH, graph);
     return graph;
 }
 
-struct graph *graph_find(hipGraph_t handle)
+struct hip_graph *graph_find(hipGraph_t handle)
 {
     return handle_find(handle, HANDLE_GRAPH);
 }
 
-struct node *node_find(hipGraphNode_t handle)
+struct hip_node *node_find(hipGraphNode_t handle)
 {
     return handle_find(handle, HANDLE_NODE);
 }
 
-struct node *node_of_kind(hipGraphNode_t handle, enum hiprt_kind kind)
+struct hip_node *node_of_kind(hipGraphNode_t handle, enum hiprt_kind kind)
 {
-    struct node *node = node_find(handle);
-    return node && node->work->kind == kind ? node : NULL;
+    struct hip_node *node = node_find(handle);
+    if (!node || node->work->kind != kind)
+        return NULL;
+    return node;
 }
 
-bool graph_has_nodes(const struct graph *graph, const hipGraphNode_t *handles, size_t count)
+bool graph_has_nodes(const struct hip_graph *graph, const hipGraphNode_t *handles, size_t count)
 {
     if (count > graph->nodes.count || (count && !handles))
         return false;
     for (size_t i = 0; i < count; i++) {
-        struct node *node = node_find(handles[i]);
+        struct hip_node *node = node_find(handles[i]);
         if (!node || node->graph != graph)
             return false;
         node->mark = 0;
     }
-    for (size_t i = 0; i < count; i++)
-        if (node_find(handles[i])->mark++)
+    for (size_t i = 0; i < count; i++) {
+        struct hip_node *node = node_find(handles[i]);
+        if (node->mark)
             return false;
+        node->mark = 1;
+    }
     return true;
 }
 
-bool graph_has_memory_nodes(const struct graph *graph)
+bool graph_has_memory_nodes(const struct hip_graph *graph)
 {
     VEC_EACH (node, &graph->nodes)
         if ((*node)->work->kind == HIPRT_ALLOCATE || (*node)->work->kind == HIPRT_FREE)
@@ -50,11 +55,13 @@ bool graph_has_memory_nodes(const struct graph *graph)
     return false;
 }
 
-struct node *graph_add(struct graph *graph, struct work *work, const struct graph *child,
-                       const hipGraphNode_t *dependencies, size_t count)
+struct hip_node *graph_add(struct hip_graph *graph, struct work *work,
+                           const struct hip_graph *child, const hipGraphNode_t *dependencies,
+                           size_t count)
 {
-    struct node *node = memory_alloc(sizeof *node);
-    *node = (struct node){.handle = handle_create(HANDLE_NODE, node), .graph = graph, .work = work};
+    struct hip_node *node = memory_alloc(sizeof *node);
+    *node =
+        (struct hip_node){.handle = handle_create(HANDLE_NODE, node), .graph = graph, .work = work};
     if (child) {
         node->child = graph_clone(child);
         node->child->is_owned = true;
@@ -66,22 +73,23 @@ struct node *graph_add(struct graph *graph, struct work *work, const struct grap
     return node;
 }
 
-struct graph *graph_clone(const struct graph *graph)
+struct hip_graph *graph_clone(const struct hip_graph *graph)
 {
-    struct graph *clone = graph_create();
+    struct hip_graph *clone = graph_create();
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        struct node *node = graph->nodes.items[i];
-        graph_add(clone, work_retain(node->work), node->child, NULL, 0)->original = node->handle;
+        struct hip_node *node = graph->nodes.items[i];
+        struct hip_node *copy = graph_add(clone, work_retain(node->work), node->child, NULL, 0);
+        copy->original = node->handle;
         node->mark = i;
     }
-    VEC_EACH (node, &clone->nodes)
-        VEC_EACH (dependency, &graph->nodes.items[node - clone->nodes.items]->dependencies)
-            edge_add(clone->nodes.items[(*dependency)->mark], *node);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        VEC_EACH (dependency, &graph->nodes.items[i]->dependencies)
+            edge_add(clone->nodes.items[(*dependency)->mark], clone->nodes.items[i]);
     user_objects_share(&graph->objects, &clone->objects);
     return clone;
 }
 
-static void free_node(struct node *node)
+static void free_node(struct hip_node *node)
 {
     if (node->child)
         graph_destroy(node->child);
@@ -92,17 +100,17 @@ static void free_node(struct node *node)
     free(node);
 }
 
-void graph_destroy(struct graph *graph)
+void graph_destroy(struct hip_graph *graph)
 {
     VEC_EACH (node, &graph->nodes)
         free_node(*node);
     VEC_FREE(&graph->nodes);
     handle_destroy(graph->handle);
-    user_objects_release(&graph->objects, (struct ticket){0});
+    user_objects_release(&graph->objects, (struct queue_ticket){0});
     free(graph);
 }
 
-static void remove_from(node_list *list, const struct node *node)
+static void remove_from(node_list *list, const struct hip_node *node)
 {
     size_t kept = 0;
     VEC_EACH (item, list)
@@ -111,7 +119,7 @@ static void remove_from(node_list *list, const struct node *node)
     list->count = kept;
 }
 
-void node_destroy(struct node *node)
+void node_destroy(struct hip_node *node)
 {
     VEC_EACH (dependency, &node->dependencies)
         remove_from(&(*dependency)->dependents, node);
@@ -121,22 +129,29 @@ void node_destroy(struct node *node)
     free_node(node);
 }
 
-bool edge_exists(const struct node *from, const struct node *to)
+static bool has_node(const node_list *list, const struct hip_node *node)
 {
-    bool forwards = from->dependents.count < to->dependencies.count;
-    VEC_EACH (node, forwards ? &from->dependents : &to->dependencies)
-        if (*node == (forwards ? to : from))
+    VEC_EACH (item, list)
+        if (*item == node)
             return true;
     return false;
 }
 
-void edge_add(struct node *from, struct node *to)
+// Both ends list the edge, so search the shorter list.
+bool edge_exists(const struct hip_node *from, const struct hip_node *to)
+{
+    if (from->dependents.count < to->dependencies.count)
+        return has_node(&from->dependents, to);
+    return has_node(&to->dependencies, from);
+}
+
+void edge_add(struct hip_node *from, struct hip_node *to)
 {
     VEC_PUSH(&from->dependents, to);
     VEC_PUSH(&to->dependencies, from);
 }
 
-void edge_remove(struct node *from, struct node *to)
+void edge_remove(struct hip_node *from, struct hip_node *to)
 {
     remove_from(&from->dependents, to);
     remove_from(&to->dependencies, from);

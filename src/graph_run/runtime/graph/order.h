@@ -1,18 +1,18 @@
-// Which steps of a graph have a path between them.
+// Reachability: which steps of a graph have a path between them.
 //
-// Most graphs have waists: steps that are before or after every other. Only the steps between two
-// waists can be unordered, so only they need a table, and a chain needs none.
+// Most graphs have cut steps, which come before or after every other step. Only steps in the
+// section between two cuts can be unordered, so only they need a table, and a chain needs none.
 #pragma once
 
-#include "graph_run/runtime/graph/shape.h"
+#include "graph_run/runtime/graph/topology.h"
 
-struct order *order_create(const struct shape *shape);
-void order_free(struct order *order); // null is fine
+struct step_order *order_create(const struct graph_topology *topology);
+void order_free(struct step_order *order); // accepts null
 
 // Whether some step has no path to or from this one.
-bool order_has_rival(const struct order *order, uint32_t step);
+bool order_is_concurrent(const struct step_order *order, uint32_t step);
 
-// A step has a higher rank than all that it depends on.
-uint32_t order_rank(const struct order *order, uint32_t step);
+// The step's position in a topological order: higher than that of all its dependencies.
+uint32_t order_rank(const struct step_order *order, uint32_t step);
 
-bool order_has_path(const struct order *order, uint32_t a, uint32_t b);
+bool order_has_path(const struct step_order *order, uint32_t a, uint32_t b);

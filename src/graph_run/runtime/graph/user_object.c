@@ -9,9 +9,9 @@ enum {
 
 struct user_object {
     void *handle;
-    size_t references, own_references; // all, and those that are no graph's
+    size_t references, own_references; // all, and those that no graph holds
     struct hiprt_host_call call;
-    VEC(struct ticket) uses;
+    VEC(struct queue_ticket) uses;
 };
 
 static void release(struct user_object *object, size_t count)
@@ -21,7 +21,7 @@ static void release(struct user_object *object, size_t count)
         return;
     struct work *work = NULL;
     work_for_host(&object->call, &work);
-    struct item *item = item_create(work);
+    struct queue_item *item = item_create(work);
     VEC_EACH (use, &object->uses)
         task_wait_for(&item->task, *use);
     device_adopt(caller.device, item);
@@ -38,7 +38,7 @@ void user_objects_share(const user_object_list *objects, user_object_list *share
     }
 }
 
-void user_objects_release(user_object_list *objects, struct ticket last_use)
+void user_objects_release(user_object_list *objects, struct queue_ticket last_use)
 {
     VEC_EACH (object, objects) {
         if (!ticket_is_done(last_use))
@@ -52,7 +52,7 @@ EXPORT hipError_t hipUserObjectCreate(void **handle, void *data, void (*destroy)
                                       unsigned count, unsigned flags)
 {
     API_CALL;
-    EXPECT(handle && destroy && count && count <= INT32_MAX && flags == NO_DESTRUCTOR_SYNC);
+    REQUIRE_VALID(handle && destroy && count && count <= INT32_MAX && flags == NO_DESTRUCTOR_SYNC);
     struct user_object *object = memory_alloc(sizeof *object);
     *handle = handle_create(HANDLE_USER_OBJECT, object);
     *object = (struct user_object){
@@ -64,7 +64,7 @@ EXPORT hipError_t hipUserObjectRetain(void *handle, unsigned count)
 {
     API_CALL;
     struct user_object *object = handle_find(handle, HANDLE_USER_OBJECT);
-    EXPECT(object && count && count <= INT32_MAX);
+    REQUIRE_VALID(object && count && count <= INT32_MAX);
     object->references += count;
     object->own_references += count;
     return hipSuccess;
@@ -74,7 +74,7 @@ EXPORT hipError_t hipUserObjectRelease(void *handle, unsigned count)
 {
     API_CALL;
     struct user_object *object = handle_find(handle, HANDLE_USER_OBJECT);
-    EXPECT(object && count && count <= object->own_references);
+    REQUIRE_VALID(object && count && count <= object->own_references);
     object->own_references -= count;
     release(object, count);
     return hipSuccess;
@@ -84,10 +84,10 @@ EXPORT hipError_t hipGraphRetainUserObject(hipGraph_t graph_handle, void *handle
                                            unsigned flags)
 {
     API_CALL;
-    struct graph *graph = graph_find(graph_handle);
+    struct hip_graph *graph = graph_find(graph_handle);
     struct user_object *object = handle_find(handle, HANDLE_USER_OBJECT);
-    EXPECT(graph && object && count && count <= INT32_MAX);
-    EXPECT(!flags || (flags == MOVE_REFERENCES && count <= object->own_references));
+    REQUIRE_VALID(graph && object && count && count <= INT32_MAX);
+    REQUIRE_VALID(!flags || (flags == MOVE_REFERENCES && count <= object->own_references));
     if (flags)
         object->own_references -= count;
     else
@@ -100,12 +100,12 @@ EXPORT hipError_t hipGraphRetainUserObject(hipGraph_t graph_handle, void *handle
 EXPORT hipError_t hipGraphReleaseUserObject(hipGraph_t graph_handle, void *handle, unsigned count)
 {
     API_CALL;
-    struct graph *graph = graph_find(graph_handle);
+    struct hip_graph *graph = graph_find(graph_handle);
     struct user_object *object = handle_find(handle, HANDLE_USER_OBJECT);
-    EXPECT(graph && object && count);
+    REQUIRE_VALID(graph && object && count);
     size_t dropped = 0;
-    for (size_t i = graph->objects.count; i-- && dropped < count;) {
-        if (graph->objects.items[i] == object) {
+    for (size_t i = graph->objects.count; i--;) {
+        if (dropped < count && graph->objects.items[i] == object) {
             graph->objects.items[i] = graph->objects.items[--graph->objects.count];
             dropped++;
         }

@@ -1,10 +1,10 @@
-// Something of the program's that lives as long as the graphs that hold it.
+// User objects: resources of the program that live as long as the graphs that retain them.
 #pragma once
 
 #include "graph_run/runtime/graph/graph.h"
 
-// Appends a reference to each.
+// Retains each object, and appends it to `sharer`.
 void user_objects_share(const user_object_list *objects, user_object_list *sharer);
 
-// Gives up the references and frees the list. No destructor runs before `last_use` is done.
-void user_objects_release(user_object_list *objects, struct ticket last_use);
+// Releases the references and frees the list. No destructor runs before `last_use` is done.
+void user_objects_release(user_object_list *objects, struct queue_ticket last_use);

@@ -1,11 +1,11 @@
-// What the threads of a wavefront or of a block do together.
+// Collective operations of a wavefront or a block: votes, shuffles and barriers.
 #include "graph_run/runtime/core/block.h"
 
 EXPORT void hiprt_wave_enter(uint32_t position)
 {
-    struct lane *lane = this_block->lane;
-    if (lane->depth < MAX_PLACE_DEPTH)
-        lane->place[lane->depth] = position;
+    struct gpu_lane *lane = this_block->lane;
+    if (lane->depth < MAX_POSITION_DEPTH)
+        lane->position[lane->depth] = position;
     lane->depth++;
 }
 
@@ -17,29 +17,29 @@ EXPORT void hiprt_wave_leave(void)
 EXPORT void hiprt_wave_meet(uint32_t position)
 {
     hiprt_wave_enter(position);
-    block_meet(this_block, 0);
+    block_sync_wave(this_block, 0);
     hiprt_wave_leave();
 }
 
 EXPORT void hiprt_wave_amdgcn_wave_barrier(void)
 {
-    block_meet(this_block, 0);
+    block_sync_wave(this_block, 0);
 }
 
 EXPORT void hiprt_wave_amdgcn_s_sleep(void)
 {
-    block_meet(this_block, 0);
+    block_sync_wave(this_block, 0);
 }
 
 // --- Votes
 
 EXPORT uint64_t hiprt_wave_ballot(uint32_t vote)
 {
-    struct block *block = this_block;
-    block_meet(block, vote);
+    struct block_runner *block = this_block;
+    block_sync_wave(block, vote);
     uint64_t votes = 0;
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
-        votes |= (uint64_t)(block->offers[i] != 0) << i;
+        votes |= (uint64_t)(block->operands[i] != 0) << i;
     return votes;
 }
 
@@ -59,20 +59,20 @@ EXPORT int hiprt_wave_ockl_activelane_u32(void)
     return __builtin_popcountll(active & ((UINT64_C(1) << block_lane_id(this_block)) - 1));
 }
 
-// --- Shuffles. A lane that takes no part gives 0.
+// --- Shuffles. Reading from an inactive lane gives 0.
 
 EXPORT uint32_t hiprt_wave_amdgcn_readlane(uint32_t value, uint32_t source)
 {
-    struct block *block = this_block;
-    block_meet(block, value);
-    return block->offers[source & (block->kernel->wave_size - 1)];
+    struct block_runner *block = this_block;
+    block_sync_wave(block, value);
+    return block->operands[source & (block->kernel->wave_size - 1)];
 }
 
 EXPORT uint32_t hiprt_wave_amdgcn_readfirstlane(uint32_t value)
 {
-    struct block *block = this_block;
-    block_meet(block, value);
-    return block->offers[__builtin_ctzll(block->met)];
+    struct block_runner *block = this_block;
+    block_sync_wave(block, value);
+    return block->operands[__builtin_ctzll(block->active)];
 }
 
 EXPORT uint32_t hiprt_wave_amdgcn_ds_bpermute(uint32_t address, uint32_t value)
@@ -80,19 +80,21 @@ EXPORT uint32_t hiprt_wave_amdgcn_ds_bpermute(uint32_t address, uint32_t value)
     return hiprt_wave_amdgcn_readlane(value, address / 4);
 }
 
-// Each lane sends. Of several that send to one, the highest wins.
+// Each lane writes to the lane at `address`. If several write to one lane, the highest wins.
 EXPORT uint32_t hiprt_wave_amdgcn_ds_permute(uint32_t address, uint32_t value)
 {
-    struct block *block = this_block;
-    uint32_t own = block_lane_id(block), sender = MAX_WAVE_WIDTH;
-    block_meet(block, address / 4 % block->kernel->wave_size + 1);
+    struct block_runner *block = this_block;
+    uint32_t own = block_lane_id(block);
+    uint32_t sender = MAX_WAVE_SIZE;
+    block_sync_wave(block, address / 4 % block->kernel->wave_size + 1);
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
-        sender = block->offers[i] == own + 1 ? i : sender;
-    block_meet(block, value);
-    return sender < MAX_WAVE_WIDTH ? block->offers[sender] : 0;
+        if (block->operands[i] == own + 1)
+            sender = i;
+    block_sync_wave(block, value);
+    return sender < MAX_WAVE_SIZE ? block->operands[sender] : 0;
 }
 
-static uint32_t in_quad(uint32_t lane, uint32_t pattern)
+static uint32_t quad_source(uint32_t lane, uint32_t pattern)
 {
     return (lane & ~3U) | (pattern >> (lane & 3) * 2 & 3);
 }
@@ -100,18 +102,23 @@ static uint32_t in_quad(uint32_t lane, uint32_t pattern)
 EXPORT uint32_t hiprt_wave_amdgcn_ds_swizzle(uint32_t value, uint32_t pattern)
 {
     uint32_t lane = block_lane_id(this_block);
+    if (pattern & 0x8000)
+        return hiprt_wave_amdgcn_readlane(value, quad_source(lane, pattern));
+    // The pattern holds three 5-bit masks: and, or, xor.
     uint32_t masked = (((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31;
-    return hiprt_wave_amdgcn_readlane(value, pattern & 0x8000 ? in_quad(lane, pattern)
-                                                              : (lane & 32) | masked);
+    return hiprt_wave_amdgcn_readlane(value, (lane & 32) | masked);
 }
 
-// The lane that a data-parallel move reads, or -1. Rows have 16 lanes.
+// The source lane of a DPP (data-parallel primitive) move, or -1. A row has 16 lanes.
 static int dpp_source(int lane, int control)
 {
     int row = lane & ~15, column = lane & 15, amount = control & 15;
     if (control < 0x100)
-        return (int)in_quad((uint32_t)lane, (uint32_t)control);
-    switch (control < 0x130 || control >= 0x150 ? control & ~15 : control) {
+        return (int)quad_source((uint32_t)lane, (uint32_t)control);
+    // These controls hold their amount in the low four bits.
+    if (control < 0x130 || control >= 0x150)
+        control &= ~15;
+    switch (control) {
     case 0x100: // row_shl
         return column + amount < 16 ? lane + amount : -1;
     case 0x110: // row_shr
@@ -142,20 +149,24 @@ static int dpp_source(int lane, int control)
 }
 
 EXPORT uint32_t hiprt_wave_amdgcn_update_dpp(uint32_t old, uint32_t value, int control,
-                                             uint32_t rows, uint32_t banks, bool gives_zero)
+                                             uint32_t row_mask, uint32_t bank_mask,
+                                             bool bound_control)
 {
-    struct block *block = this_block;
-    int lane = (int)block_lane_id(block), source = dpp_source(lane, control);
-    block_meet(block, value);
-    if (!(rows >> lane / 16 & 1) || !(banks >> lane / 4 % 4 & 1))
+    struct block_runner *block = this_block;
+    int lane = (int)block_lane_id(block);
+    int source = dpp_source(lane, control);
+    block_sync_wave(block, value);
+    if (!(row_mask >> lane / 16 & 1) || !(bank_mask >> lane / 4 % 4 & 1))
         return old;
-    return source >= 0 && block->met >> source & 1 ? block->offers[source] : gives_zero ? 0 : old;
+    if (source >= 0 && (block->active >> source & 1))
+        return block->operands[source];
+    return bound_control ? 0 : old;
 }
 
-EXPORT uint32_t hiprt_wave_amdgcn_mov_dpp(uint32_t value, int control, uint32_t rows,
-                                          uint32_t banks, bool gives_zero)
+EXPORT uint32_t hiprt_wave_amdgcn_mov_dpp(uint32_t value, int control, uint32_t row_mask,
+                                          uint32_t bank_mask, bool bound_control)
 {
-    return hiprt_wave_amdgcn_update_dpp(0, value, control, rows, banks, gives_zero);
+    return hiprt_wave_amdgcn_update_dpp(0, value, control, row_mask, bank_mask, bound_control);
 }
 
 // --- Barriers
@@ -167,13 +178,13 @@ EXPORT void hiprt_block_amdgcn_s_barrier(void)
 
 EXPORT int32_t hiprt_block_ockl_wgred_add_i32(int32_t vote)
 {
-    struct block *block = this_block;
+    struct block_runner *block = this_block;
     block->votes += vote;
     block_barrier(block);
     return block->counted_votes;
 }
 
-// HIP gives these two only 0 or 1.
+// HIP passes only 0 or 1 to these two.
 EXPORT int hiprt_block_ockl_wgred_and_i32(int32_t vote)
 {
     return hiprt_block_ockl_wgred_add_i32(!vote) == 0;

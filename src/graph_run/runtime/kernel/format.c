@@ -1,18 +1,20 @@
-// Each conversion is taken apart and spelt anew, so the C library sees only ones that are valid.
+// Each conversion is parsed and rebuilt, so that the C library sees only valid ones.
 #include "graph_run/runtime/kernel/format.h"
 
-struct formatter {
+struct printf_formatter {
     const char *at;
     const struct format_argument *next, *end;
     struct buffer *out;
 };
 
-static struct format_argument take_argument(struct formatter *formatter)
+static struct format_argument take_argument(struct printf_formatter *formatter)
 {
-    return formatter->next < formatter->end ? *formatter->next++ : (struct format_argument){0};
+    if (formatter->next == formatter->end)
+        return (struct format_argument){0};
+    return *formatter->next++;
 }
 
-static str take_any_of(struct formatter *formatter, const char *characters)
+static str take_any_of(struct printf_formatter *formatter, const char *characters)
 {
     str taken = {formatter->at, strspn(formatter->at, characters)};
     formatter->at += taken.length;
@@ -20,7 +22,7 @@ static str take_any_of(struct formatter *formatter, const char *characters)
 }
 
 // A width or a precision: digits, or a star for the next argument.
-static int take_number(struct formatter *formatter)
+static int take_number(struct printf_formatter *formatter)
 {
     int number = 0;
     if (*formatter->at == '*') {
@@ -33,16 +35,29 @@ static int take_number(struct formatter *formatter)
     return number;
 }
 
+// The size of the integer that a length modifier such as "hh" or "l" selects.
+static int integer_bits(str length)
+{
+    if (str_is(length, "hh"))
+        return 8;
+    if (str_is(length, "h"))
+        return 16;
+    return length.length ? 64 : 32;
+}
+
 static uint64_t narrowed(uint64_t bits, str length, bool is_signed)
 {
-    int width = str_is(length, "hh") ? 8 : str_is(length, "h") ? 16 : length.length ? 64 : 32;
+    int width = integer_bits(length);
     bits <<= 64 - width;
-    return is_signed ? (uint64_t)((int64_t)bits >> (64 - width)) : bits >> (64 - width);
+    if (is_signed)
+        return (uint64_t)((int64_t)bits >> (64 - width));
+    return bits >> (64 - width);
 }
 
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
-// `format` has the flags, the width and the precision, and gets the rest.
+// `format` already holds the flags, the width and the precision. This completes it and prints the
+// argument.
 static void put_conversion(struct buffer *format, str length, char conversion,
                            struct format_argument argument, struct buffer *out)
 {
@@ -57,7 +72,7 @@ static void put_conversion(struct buffer *format, str length, char conversion,
     else if (strchr("fFeEgGaA", conversion))
         buffer_printf(out, format->data, real);
     else if (conversion == 's')
-        buffer_printf(out, format->data, argument.text ? argument.text : "(null)");
+        buffer_printf(out, format->data, text_or(argument.text, "(null)"));
     else if (conversion == 'c')
         buffer_printf(out, format->data, (int)argument.bits);
     else if (conversion == 'p')
@@ -65,12 +80,13 @@ static void put_conversion(struct buffer *format, str length, char conversion,
 }
 
 // The formatter is just past a percent sign.
-static void put_specified(struct formatter *formatter)
+static void put_specifier(struct printf_formatter *formatter)
 {
     struct buffer format = {0};
     buffer_putc(&format, '%');
     buffer_append(&format, take_any_of(formatter, "-+ #0"));
-    int width = take_number(formatter), precision = -1;
+    int width = take_number(formatter);
+    int precision = -1;
     if (*formatter->at == '.') {
         formatter->at++;
         precision = take_number(formatter);
@@ -81,7 +97,8 @@ static void put_specified(struct formatter *formatter)
         buffer_printf(&format, ".%d", precision);
     str length = take_any_of(formatter, "hljztL");
     char conversion = *formatter->at;
-    formatter->at += conversion != '\0';
+    if (conversion)
+        formatter->at++;
     if (conversion == '%')
         buffer_putc(formatter->out, '%');
     else if (conversion)
@@ -92,14 +109,14 @@ static void put_specified(struct formatter *formatter)
 void format_put(const char *format, const struct format_argument *arguments, size_t count,
                 struct buffer *out)
 {
-    struct formatter formatter = {format, arguments, arguments + count, out};
+    struct printf_formatter formatter = {format, arguments, arguments + count, out};
     while (*formatter.at) {
         size_t plain = strcspn(formatter.at, "%");
         buffer_append(out, (str){formatter.at, plain});
         formatter.at += plain;
         if (*formatter.at) {
             formatter.at++;
-            put_specified(&formatter);
+            put_specifier(&formatter);
         }
     }
 }

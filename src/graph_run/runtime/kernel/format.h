@@ -1,10 +1,10 @@
-// The formats of a kernel's printf.
+// Formatting for printf in a kernel.
 #pragma once
 
 #include "common/base/buffer.h"
 
 enum {
-    FORMAT_WIDEST = 65536 // a greater width or precision counts as this
+    FORMAT_WIDEST = 65536 // a larger width or precision is clamped to this
 };
 
 struct format_argument {
@@ -12,6 +12,7 @@ struct format_argument {
     const char *text; // of a string, else null
 };
 
-// A missing argument is 0, and a conversion that is not known prints nothing.
+// Appends the formatted text. A missing argument counts as 0, and an unknown conversion prints
+// nothing.
 void format_put(const char *format, const struct format_argument *arguments, size_t count,
                 struct buffer *out);

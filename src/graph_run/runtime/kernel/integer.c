@@ -1,4 +1,4 @@
-// The integer functions of AMD's device libraries, and the instructions for bits.
+// The integer functions of AMD's device libraries, and the bit-manipulation instructions.
 #include "graph_run/runtime/core/hip.h"
 
 static int32_t low_24(int32_t value)
@@ -33,7 +33,9 @@ EXPORT uint32_t hiprt_pure_ockl_sadd_u32(uint32_t a, uint32_t b, uint32_t addend
 
 EXPORT int64_t hiprt_pure_ockl_clz_u64(uint64_t value)
 {
-    return value ? __builtin_clzll(value) : 64;
+    if (!value) // __builtin_clzll is undefined for 0
+        return 64;
+    return __builtin_clzll(value);
 }
 
 #define COUNT_LEADING_ZEROS(bits)                                                                  \
@@ -62,9 +64,13 @@ EXPORT uint32_t hiprt_pure_amdgcn_perm(uint32_t high, uint32_t low, uint32_t sel
     uint32_t result = 0;
     for (int shift = 0; shift < 32; shift += 8) {
         uint32_t selector = selectors >> shift & 0xFF;
-        uint64_t byte = selector < 8    ? bytes >> selector * 8
-                        : selector < 12 ? -(bytes >> ((selector - 8) * 16 + 15) & 1)
-                                        : -(uint64_t)(selector > 12);
+        uint64_t byte = 0;
+        if (selector < 8)
+            byte = bytes >> selector * 8;
+        else if (selector < 12)
+            byte = -(bytes >> ((selector - 8) * 16 + 15) & 1);
+        else if (selector > 12)
+            byte = 0xFF;
         result |= (uint32_t)(byte & 0xFF) << shift;
     }
     return result;

@@ -1,4 +1,5 @@
-// What one thread of a kernel may ask for: its indexes, the clock, memory, and an end.
+// Builtins that involve one thread of a kernel: its indexes, the clock, malloc and free, and
+// aborts.
 #include "graph_run/runtime/core/block.h"
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/journal.h"
@@ -6,12 +7,12 @@
 enum {
     MIN_TICK_NS = 50,
     MAX_TICK_NS = 50000000,
-    TICK_GROWTH = 16, // a reading adds one part in so many to the time that a thread has waited
+    TICK_GROWTH = 16, // each read adds 1/16 of the time that the thread has waited
 };
 
-EXPORT uint32_t hiprt_lane_index(uint32_t place)
+EXPORT uint32_t hiprt_lane_index(uint32_t offset)
 {
-    return place < HIPRT_INDEX_COUNT ? this_block->lane->shown.index[place] : 0;
+    return offset < HIPRT_INDEX_COUNT ? this_block->lane->ids.index[offset] : 0;
 }
 
 EXPORT uint32_t hiprt_lane_ockl_lane_u32(void)
@@ -75,18 +76,19 @@ EXPORT const void *hiprt_pure_amdgcn_implicitarg_ptr(void)
 
 // --- The clock
 
-// Threads that wait on a GPU all wait at once, so each has a time of its own, which runs faster the
-// more it is read. A wait of seconds ends after a few hundred readings.
+// On a GPU, threads that busy-wait on the clock all wait at the same time. Here they run in turn,
+// so each has its own clock, which advances faster the more it is read. A wait of seconds then ends
+// after a few hundred reads.
 static int64_t read_clock_ns(void)
 {
-    struct block *block = this_block;
-    struct lane *lane = block->lane;
+    struct block_runner *block = this_block;
+    struct gpu_lane *lane = block->lane;
     if (!block->latest_ns)
         block->start_ns = clock_device_ns();
-    if (lane->waiter_turn != block->turn ||
-        memcmp(lane->waiter, lane->shown.index, sizeof lane->waiter) != 0) {
-        memcpy(lane->waiter, lane->shown.index, sizeof lane->waiter);
-        lane->waiter_turn = block->turn;
+    if (lane->clock_kernel != block->kernel_serial ||
+        memcmp(lane->clock_thread, lane->ids.index, sizeof lane->clock_thread) != 0) {
+        memcpy(lane->clock_thread, lane->ids.index, sizeof lane->clock_thread);
+        lane->clock_kernel = block->kernel_serial;
         lane->waited_ns = 0;
     }
     lane->waited_ns += MIN_TICK_NS + MIN(lane->waited_ns / TICK_GROWTH, MAX_TICK_NS);
@@ -113,11 +115,13 @@ ALIAS(hiprt_lane_ockl_steadyctr_u64, hiprt_lane_readsteadycounter);
 
 EXPORT void *hiprt_lane_ockl_dm_alloc(size_t size)
 {
-    struct allocation *allocation = size ? allocation_create((struct allocation){
-                                               .size = size,
-                                               .memory = HIPRT_MEMORY_DEVICE,
-                                               .made_at = site_at(__builtin_return_address(0))})
-                                         : NULL;
+    if (!size)
+        return NULL;
+    struct allocation *allocation = allocation_create((struct allocation){
+        .size = size,
+        .memory = HIPRT_MEMORY_DEVICE,
+        .created_at = site_at(__builtin_return_address(0)),
+    });
     return allocation ? allocation->start : NULL;
 }
 
@@ -128,7 +132,7 @@ EXPORT void hiprt_lane_ockl_dm_dealloc(void *pointer)
         allocation_free(found.self, site_at(__builtin_return_address(0)));
 }
 
-// --- Ends
+// --- Stopping the program
 
 EXPORT void hiprt_lane_refuse(const char *what)
 {
@@ -139,7 +143,7 @@ EXPORT void hiprt_lane_refuse(const char *what)
 
 EXPORT void hiprt_lane_trap(void)
 {
-    const uint32_t *index = this_block->lane->shown.index, *block = index + HIPRT_BLOCK_INDEX;
+    const uint32_t *index = this_block->lane->ids.index, *block = index + HIPRT_BLOCK_INDEX;
     journal_abort(site_at(__builtin_return_address(0)),
                   "the kernel " NAME " aborted in thread (%u, %u, %u) of block (%u, %u, %u)",
                   this_block->kernel->code->name, index[0], index[1], index[2], block[0], block[1],

@@ -1,5 +1,5 @@
-// printf in a kernel arrives in pieces: the format, then each argument as a string or as 64 bits.
-// Nothing makes a thread wait between them.
+// printf in a kernel. It arrives as a series of calls: the format, then each argument as a string
+// or as 64 bits. A lane never yields between them, so one message per worker is enough.
 #include <stdio.h>
 
 #include "graph_run/runtime/core/hip.h"
@@ -11,7 +11,7 @@ static _Thread_local struct {
     struct buffer text;
 } message;
 
-static int64_t finish_if(int is_last)
+static int64_t print_if_last(int is_last)
 {
     if (!is_last)
         return 0;
@@ -46,7 +46,7 @@ EXPORT int64_t hiprt_pure_ockl_printf_append_string_n(int64_t state, const char 
 {
     (void)state;
     VEC_PUSH(&message.arguments, (struct format_argument){(uintptr_t)text, length ? text : NULL});
-    return finish_if(is_last);
+    return print_if_last(is_last);
 }
 
 EXPORT int64_t hiprt_pure_ockl_printf_append_args(int64_t state, uint32_t count, uint64_t a,
@@ -57,7 +57,7 @@ EXPORT int64_t hiprt_pure_ockl_printf_append_args(int64_t state, uint32_t count,
     const uint64_t values[] = {a, b, c, d, e, f, g};
     for (size_t i = 0; i < MIN(count, COUNT_OF(values)); i++)
         VEC_PUSH(&message.arguments, (struct format_argument){values[i], NULL});
-    return finish_if(is_last);
+    return print_if_last(is_last);
 }
 
 ALIAS(hiprt_pure_ockl_fprintf_append_string_n, hiprt_pure_ockl_printf_append_string_n);

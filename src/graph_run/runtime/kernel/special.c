@@ -1,4 +1,4 @@
-// They are computed in long double, whose extra bits absorb the rounding on the way.
+// These are computed in long double, whose extra bits absorb intermediate rounding errors.
 #include "graph_run/runtime/kernel/special.h"
 
 #include <math.h>
@@ -12,7 +12,9 @@ static double sine_of_half_turns(double x, int quarters)
     long double rest = remquol(x, 0.5L, &count) * M_PIl;
     int quadrant = (count + quarters) & 3;
     long double value = quadrant & 1 ? cosl(rest) : sinl(rest);
-    return value == 0 ? (quarters ? 0 : copysign(0, x)) : (double)(quadrant & 2 ? -value : value);
+    if (value == 0)
+        return quarters ? 0 : copysign(0, x);
+    return (double)(quadrant & 2 ? -value : value);
 }
 
 double special_sinpi(double x)
@@ -25,7 +27,8 @@ double special_cospi(double x)
     return sine_of_half_turns(x, 1);
 }
 
-// Newton's method on the logarithm, which is concave, so that it converges from any start.
+// The inverse of erfc for small y, by Newton's method on its logarithm. That is concave, so the
+// iteration converges from any start.
 static long double inverse_of_tail(long double y)
 {
     long double x = sqrtl(-logl(y));
@@ -48,11 +51,17 @@ double special_erfinv(double y)
 
 double special_erfcinv(double y)
 {
+    if (y == 0)
+        return INFINITY;
+    if (y == 2)
+        return -INFINITY;
     if (!(y > 0 && y < 2))
-        return y == 0 ? INFINITY : y == 2 ? -INFINITY : NAN;
+        return NAN;
     if (y >= 0.5 && y <= 1.5)
         return special_erfinv(1 - y);
-    return (double)(y < 1 ? inverse_of_tail(y) : -inverse_of_tail(2 - y));
+    if (y < 1)
+        return (double)inverse_of_tail(y);
+    return (double)-inverse_of_tail(2 - y);
 }
 
 double special_erfcx(double x)
@@ -70,7 +79,7 @@ double special_erfcx(double x)
 double special_bessel_i(int order, double x)
 {
     if (!(fabs(x) < 720)) // it overflows
-        return order ? x * INFINITY : fabs(x) * INFINITY;
+        return (order ? x : fabs(x)) * INFINITY;
     long double term = order ? x / 2.0L : 1, sum = term;
     for (int k = 1; fabsl(term) > fabsl(sum) * 0x1p-64L; k++) {
         term *= x / 2.0L * (x / 2.0L) / k / (k + order);

@@ -1,4 +1,4 @@
-// The functions of AMD's mathematics library that C's does not have.
+// Special functions that AMD's math library has and the C library lacks.
 #pragma once
 
 double special_sinpi(double x);

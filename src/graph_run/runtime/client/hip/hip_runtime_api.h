@@ -1,4 +1,4 @@
-// HIP's own header, and after it the graph calls that its older versions lack.
+// Includes HIP's own header, then declares the graph calls that its older versions lack.
 #ifndef KERNKIT_HIP_RUNTIME_API_H
 #define KERNKIT_HIP_RUNTIME_API_H
 #pragma GCC system_header
@@ -17,8 +17,8 @@
 extern "C" {
 #endif
 
-// layouts.c defines this for the HIP that it was compiled with, so an object that was compiled with
-// another does not link.
+// layouts.c defines this symbol for the HIP version that it was compiled with, so an object
+// compiled with another version fails to link.
 #define KERNKIT_JOIN_VERSION(major, minor) kernkit_was_given_the_headers_of_hip_##major##_##minor
 #define KERNKIT_NAME_VERSION(major, minor) KERNKIT_JOIN_VERSION(major, minor)
 #define KERNKIT_LAYOUTS KERNKIT_NAME_VERSION(HIP_VERSION_MAJOR, HIP_VERSION_MINOR)

@@ -1,4 +1,4 @@
-// A lock for a few instructions' worth of work, and sleeping on a word of memory.
+// A spinlock for very short critical sections, and futex wrappers.
 #pragma once
 
 #include <limits.h>
@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-typedef atomic_bool spin;
+typedef atomic_bool spinlock;
 
-static inline void spin_lock(spin *lock)
+static inline void spin_lock(spinlock *lock)
 {
     while (atomic_exchange_explicit(lock, true, memory_order_acquire)) {
         for (unsigned tries = 0; atomic_load_explicit(lock, memory_order_relaxed); tries++) {
@@ -23,18 +23,18 @@ static inline void spin_lock(spin *lock)
     }
 }
 
-static inline void spin_unlock(spin *lock)
+static inline void spin_unlock(spinlock *lock)
 {
     atomic_store_explicit(lock, false, memory_order_release);
 }
 
-// Returns at once if the word has changed, and may return for no reason.
-static inline void word_sleep(atomic_uint *word, unsigned seen)
+// Returns immediately if the word no longer equals `seen`, and may wake spuriously.
+static inline void futex_wait(atomic_uint *word, unsigned seen)
 {
     syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
 }
 
-static inline void word_wake(atomic_uint *word, int count)
+static inline void futex_wake(atomic_uint *word, int count)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
 }
