@@ -1,4 +1,4 @@
-"""Each rule finds its mistake, names its lines, and is silent about the correct twin."""
+"""Each rule finds its mistake, names its lines, and is silent about the corrected program."""
 
 import json
 import re
@@ -10,7 +10,9 @@ import pytest
 from support.hip_programs import IS_SANITIZED, cases, compiled, graph_run, marked_lines, run_correct
 from support.programs import need, run
 
-# The rule, the nodes, the marked lines (the finding's own comes first), and words of the message.
+pytestmark = pytest.mark.slow
+
+# The rule, the nodes, the marked lines (the finding's own comes first), and a part of the message.
 MISTAKES = {
     "missing_edge": ("race", [0, 1], "load store writer reader data", "byte 0 of the 256-byte"),
     "interleaved_bytes": ("race", [0, 1], "strided", "byte 19998 of the 40000-byte"),
@@ -37,12 +39,12 @@ MISTAKES = {
     "another_thread_polls_an_event": ("illegal-capture", [], "poll begin", "another thread began"),
     "wait_during_capture": ("illegal-capture", [], "wait begin", "`hipStreamSynchronize`"),
     "fork_never_joins": ("unjoined-capture", [], "", "`store`"),
-    "work_on_the_null_stream": ("empty-capture", [], "astray begin end", "on the null stream"),
+    "work_on_the_null_stream": ("empty-capture", [], "uncaptured begin end", "on the null stream"),
     "instantiated_each_step": ("reinstantiated", [], "again", "10 times"),
     "instantiated_without_end": ("reinstantiated", [], "", "101 times"),
     "instantiated_for_each_size": ("reinstantiated", [], "", "16 times"),
 }
-# Lines that a finding names, but is not placed at.
+# Lines that a finding names, in cases where its own line is not checked.
 ALSO_NAMED = {
     "halves_of_one_buffer": "store",
     "variable_in_a_child_graph": "variable",
@@ -50,7 +52,7 @@ ALSO_NAMED = {
     "source_unmapped": "unmapped",
     "fork_never_joins": "begin fork left",
 }
-NEED_THE_PLAIN_RUNTIME = {"heap_source_freed", "heap_source_moved", "source_unmapped"}
+NEED_AN_UNSANITIZED_RUNTIME = {"heap_source_freed", "heap_source_moved", "source_unmapped"}
 
 
 @pytest.fixture(scope="session")
@@ -59,21 +61,21 @@ def program(tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", cases("mistakes"))
-def test_the_correct_twin_gets_no_finding(program, case):
+def test_the_corrected_program_gets_no_finding(program, case):
     run_correct(program, case)
 
 
 @pytest.mark.parametrize("case", cases("mistakes"))
 def test_the_mistake_is_found(program, case):
-    if IS_SANITIZED and case in NEED_THE_PLAIN_RUNTIME:
+    if IS_SANITIZED and case in NEED_AN_UNSANITIZED_RUNTIME:
         pytest.skip("the sanitizer has its own free")
-    rule, nodes, marks, words = MISTAKES[case]
+    rule, nodes, marks, phrase = MISTAKES[case]
     is_error = rule != "reinstantiated"
     result, report = graph_run(program, arguments=[case, "wrong"], status=is_error)
     (finding,) = report["findings"]
     assert (finding["rule"], finding["nodes"]) == (rule, nodes)
     assert finding["severity"] == ("error" if is_error else "warning")
-    assert words in finding["message"] and "unknown line" not in finding["message"]
+    assert phrase in finding["message"] and "unknown line" not in finding["message"]
     lines = [
         marked_lines("mistakes")[mark] for mark in f"{marks} {ALSO_NAMED.get(case, '')}".split()
     ]
@@ -81,7 +83,7 @@ def test_the_mistake_is_found(program, case):
     assert set(lines) <= set(named)
     assert not marks or finding["line"] == lines[0]
     assert (report["status"], result.stdout) == (0, "done\n")
-    assert words.replace("`", "") in " ".join(result.stderr.replace("`", "").split())
+    assert phrase.replace("`", "") in " ".join(result.stderr.replace("`", "").split())
 
 
 def test_no_check_finds_nothing(program):

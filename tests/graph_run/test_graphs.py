@@ -7,7 +7,7 @@ import pytest
 from support.hip_programs import SOURCES, cases, compiled, graph_run, plain_only, run_correct
 from support.programs import need, run
 
-pytestmark = pytest.mark.threaded
+pytestmark = [pytest.mark.threaded, pytest.mark.slow]
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,7 @@ def test_random_graphs_match_a_serial_run_on_any_number_of_threads(program, thre
 
 @pytest.mark.parametrize("seed", range(8))
 def test_races_are_exactly_the_conflicts_without_a_path(program, seed):
-    """On one thread nothing ever overlaps, so they are not found by luck."""
+    """On one thread nothing ever overlaps, so no race is found by lucky timing."""
     arguments = ["seeded_missing_edges", seed]
     result, report = graph_run("--threads", "1", program, arguments=arguments, status=None)
     expected = [list(map(int, line.split())) for line in result.stdout.splitlines()[:-1]]

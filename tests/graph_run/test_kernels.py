@@ -9,6 +9,8 @@ import pytest
 from support.hip_programs import cases, compiled, graph_run, marked_lines, plain_only, run_correct
 from support.programs import kernkit, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
@@ -28,7 +30,7 @@ def test_printf_formats_as_c_does(program):
 
 
 def bessel(order, x):
-    """By its integral, whereas the runtime sums a series."""
+    """Computed from its integral, whereas the runtime sums a series."""
     angles = [math.pi * (i + 0.5) / 200 for i in range(200)]
     return math.fsum(math.exp(x * math.cos(t)) * math.cos(order * t) for t in angles) / 200
 
@@ -52,7 +54,7 @@ FUNCTIONS = vars(math) | {
 
 
 @pytest.mark.parametrize("x", [2**-7, 0.375, 0.96875])
-def test_mathematics_agrees_with_python(program, x):
+def test_math_functions_agree_with_python(program, x):
     rows = [line.split("\t") for line in run_correct(program, "mathematics", x)]
     assert len(rows) == 24
     for expression, double, single in rows:
@@ -80,7 +82,7 @@ def test_what_cannot_run_is_refused_by_name(program, what, phrases):
     assert all(phrase.strip("`") in alone.stderr for phrase in phrases)
 
 
-def test_a_host_function_that_would_wait_for_itself_is_stopped(program):
+def test_a_host_function_that_would_deadlock_is_stopped(program):
     _, report = graph_run(program, arguments=["refused", "waiting"], status=2)
     assert "host function calls `hipDeviceSynchronize`" in report["findings"][0]["message"]
 

@@ -1,4 +1,4 @@
-"""The HIP programs of tests/graph_run/programs. Each is compiled once, whichever test process asks first."""
+"""The HIP programs of tests/graph_run/programs. Each is compiled once for all workers."""
 
 import fcntl
 import json
@@ -21,7 +21,7 @@ OTHER_HIP = os.environ.get("KERNKIT_TEST_HIP", "").split()
 # The programs keep their handles until they end, as most do, and leave the workers running.
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "atexit_sleep_ms=0"}
 
-# A sanitizer has nothing to add to these, and compiling is slow.
+# For tests that compile slowly and gain nothing from a sanitizer.
 plain_only = pytest.mark.skipif(IS_SANITIZED, reason="it runs without sanitizers")
 
 
@@ -39,18 +39,8 @@ def compiled(tmp_path_factory, name, *flags):
         if not program.exists():
             source = SOURCES / f"{name}.hip"
             cache = {"XDG_CACHE_HOME": str(folder / "cache")}
-            kernkit(
-                "graph",
-                "cc",
-                "-std=c++17",
-                "-O0",
-                *OTHER_HIP,
-                *flags,
-                source,
-                "-o",
-                program,
-                env=cache,
-            )
+            argv = ["-std=c++17", "-O0", *OTHER_HIP, *flags, source, "-o", program]
+            kernkit("graph", "cc", *argv, env=cache)
     return program
 
 
@@ -68,19 +58,11 @@ def marked_lines(name):
     }
 
 
-def graph_run(*words, arguments=(), env=None, **options):
-    """The process's result, and the report, which is held to its schema."""
+def graph_run(*argv, arguments=(), env=None, **options):
+    """The process's result, and the report, which is validated against its schema."""
     tail = ["--", *arguments] if arguments else []
-    result = kernkit(
-        "graph",
-        "run",
-        "--report",
-        "report.json",
-        *words,
-        *tail,
-        env=ENVIRONMENT | (env or {}),
-        **options,
-    )
+    env = ENVIRONMENT | (env or {})
+    result = kernkit("graph", "run", "--report", "report.json", *argv, *tail, env=env, **options)
     report = json.loads(Path("report.json").read_text())
     SCHEMAS["graph-run"].validate(report)
     return result, report

@@ -1,5 +1,5 @@
 // A test program holds many cases, since each program takes seconds to compile. Its first argument
-// names the case, and the rest are that case's own.
+// names the case, and the second is passed to that case.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -12,7 +12,7 @@
 #define EXPECT(...)                                                                                \
     ((__VA_ARGS__)                                                                                 \
          ? (void)0                                                                                 \
-         : (std::fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #__VA_ARGS__),         \
+         : (std::fprintf(stderr, "%s:%d: check failed: %s\n", __FILE__, __LINE__, #__VA_ARGS__),   \
             std::exit(99)))
 #define OK(...) EXPECT((__VA_ARGS__) == hipSuccess)
 
@@ -34,11 +34,11 @@ static const char *argument = "";
     static Case name##_case(#name, name);                                                          \
     static void name()
 
-int main(int count, char **words)
+int main(int argc, char **argv)
 {
-    argument = count > 2 ? words[2] : "";
+    argument = argc > 2 ? argv[2] : "";
     for (Case *item = Case::first; item; item = item->next) {
-        if (count > 1 && !std::strcmp(words[1], item->name)) {
+        if (argc > 1 && !std::strcmp(argv[1], item->name)) {
             item->run();
             std::puts("done");
             return 0;
@@ -153,12 +153,12 @@ inline hipGraphNode_t add_fill(hipGraph_t graph, Nodes after, int *to, int value
 
 inline hipGraphNode_t add_allocation(hipGraph_t graph, int **items, size_t count)
 {
-    hipMemAllocNodeParams wanted = {};
-    wanted.poolProps.allocType = hipMemAllocationTypePinned;
-    wanted.poolProps.location.type = hipMemLocationTypeDevice;
-    wanted.bytesize = count * sizeof **items;
+    hipMemAllocNodeParams params = {};
+    params.poolProps.allocType = hipMemAllocationTypePinned;
+    params.poolProps.location.type = hipMemLocationTypeDevice;
+    params.bytesize = count * sizeof **items;
     hipGraphNode_t node;
-    OK(hipGraphAddMemAllocNode(&node, graph, nullptr, 0, &wanted));
-    *items = (int *)wanted.dptr;
+    OK(hipGraphAddMemAllocNode(&node, graph, nullptr, 0, &params));
+    *items = (int *)params.dptr;
     return node;
 }

@@ -1,4 +1,4 @@
-// Preloaded, this counts the calls of all threads for memory.
+// When preloaded, this counts the allocations of all threads.
 #include <stdatomic.h>
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-// The graph system and what it rests on. Every case is a correct program.
+// Graphs, capture, streams and devices. Every case is a correct program.
 #include <atomic>
 #include <random>
 #include <thread>
@@ -128,7 +128,7 @@ CASE(child_graphs_nest_and_are_copies)
     OK(hipGraphDebugDotPrint(outer, "graph.dot", hipGraphDebugDotFlagsVerbose));
 }
 
-// Holds a stream up until the host lets it go.
+// Blocks a stream until the host releases it.
 struct Gate {
     std::atomic<bool> is_open{false};
     static void wait(void *gate)
@@ -225,7 +225,7 @@ CASE(destroyed_handles_are_errors)
     OK(hipGraphDestroy(graph));
     OK(hipStreamDestroy(stream));
     OK(hipEventDestroy(event));
-    new_graph(), new_stream(), new_event(); // they take the same places
+    new_graph(), new_stream(), new_event(); // these reuse the destroyed handles' slots
     EXPECT(hipGraphAddEmptyNode(&other, graph, nullptr, 0) == hipErrorInvalidValue);
     EXPECT(hipGraphDestroyNode(node) == hipErrorInvalidValue);
     EXPECT(hipGraphDestroy(graph) == hipErrorInvalidValue);
@@ -352,7 +352,7 @@ CASE(a_capture_forks_and_joins)
     EXPECT(fetched(a, 1)[0] == 478);
 }
 
-// Whether an allocation spoils the capture. These are mistakes, so the case runs without checks.
+// Whether an allocation invalidates the capture. That is a mistake, so the case runs unchecked.
 static bool spoils(hipStreamCaptureMode mode, bool is_other_thread, hipStreamCaptureMode own_mode)
 {
     hipStream_t stream = new_stream();
@@ -508,7 +508,7 @@ CASE(devices_and_peers)
     hipPointerAttribute_t attributes;
     OK(hipPointerGetAttributes(&attributes, last + 1));
     EXPECT(attributes.device == count - 1 && fetched(first, 4) == Ints(4, 3));
-    // One graph for each device is no reinstantiation.
+    // One graph per device does not count as reinstantiation.
     for (int device = 0; device < count; device++) {
         OK(hipSetDevice(device));
         hipGraph_t graph = new_graph();
@@ -517,7 +517,7 @@ CASE(devices_and_peers)
     }
 }
 
-// Each waits until the other has started, which only running at once allows.
+// Each waits until the other has started, so they finish only if they run concurrently.
 __global__ void shake_hands(int *arrived)
 {
     atomicAdd(arrived, 1);
@@ -536,7 +536,7 @@ CASE(independent_nodes_and_blocks_run_at_once)
     EXPECT(fetched(arrived, 2) == Ints{2, 2});
 }
 
-// tests/e2e/hip/count_allocations.c defines this, when it is preloaded.
+// count_allocations.c defines this when it is preloaded.
 extern "C" __attribute__((weak)) long allocations_so_far();
 
 CASE(unchecked_replay_allocates_nothing)

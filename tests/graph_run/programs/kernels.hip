@@ -339,7 +339,7 @@ CASE(globals_are_shared_with_the_host)
     OK(hipMemcpyFromSymbol(got, HIP_SYMBOL(table), sizeof got, 2 * sizeof(int)));
     OK(hipGetSymbolSize(&size, HIP_SYMBOL(table)));
     EXPECT(got[0] == 30 && got[1] == 40 && total == 105 && size == 16);
-    EXPECT(table[0] != 10); // the host's own copy is no way in
+    EXPECT(table[0] != 10); // the host's shadow variable does not alias it
     OK(hipDeviceReset());
     OK(hipMemcpyFromSymbol(got, HIP_SYMBOL(table), sizeof got));
     EXPECT(got[0] == 1 && got[1] == 2);
@@ -495,7 +495,7 @@ __global__ void spin(long long ticks)
     }
 }
 
-// Spent one after another, these would take a day.
+// If the threads really waited one after another, this would take a day.
 CASE(the_clock_is_the_devices_own)
 {
     int khz;

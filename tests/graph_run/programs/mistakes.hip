@@ -1,5 +1,4 @@
-// Each case makes one mistake if its argument is "wrong", and is otherwise its correct twin.
-// A comment with @ marks a line that the finding must name.
+// Each case makes one mistake if its argument is "wrong", and is otherwise correct.
 #include <sys/mman.h>
 #include <thread>
 
@@ -383,7 +382,7 @@ CASE(work_on_the_null_stream)
 {
     int *data = zeroed<int>(1);
     hipStream_t stream = begin_capture();
-    store<<<1, 1, 0, WRONG ? nullptr : stream>>>(data, 1); // @astray
+    store<<<1, 1, 0, WRONG ? nullptr : stream>>>(data, 1); // @uncaptured
     replay(end_capture(stream));
 }
 
@@ -418,7 +417,7 @@ CASE(instantiated_without_end)
     }
 }
 
-// One for each batch size, as a server keeps them, is right, even if it only warms them up.
+// Keeping one graph per batch size, as servers do, is correct even if each is launched only once.
 CASE(instantiated_for_each_size)
 {
     int *data = zeroed<int>(16);
