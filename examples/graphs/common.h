@@ -1,4 +1,4 @@
-// The work of all the examples: fill a, compute b and c from it, and add them up.
+// The kernels that all the examples share: fill a, compute b and c from it, and add them up.
 #pragma once
 
 #include <hip/hip_runtime.h>

@@ -1,4 +1,4 @@
-// Captures each step afresh, with scratch memory of the graph's own, and updates one instantiated
+// Captures each step again, with scratch memory that the graph owns, and updates one instantiated
 // graph to match. It prints 10, 20 and 30.
 #include "common.h"
 
@@ -24,9 +24,9 @@ int main()
     hipGraphExec_t exec = nullptr;
     for (int step = 1; step <= 3; step++) {
         hipGraph_t graph = capture_step(stream, result, step);
-        hipGraphNode_t culprit;
-        hipGraphExecUpdateResult why;
-        if (exec && hipGraphExecUpdate(exec, graph, &culprit, &why) != hipSuccess) {
+        hipGraphNode_t error_node;
+        hipGraphExecUpdateResult update_result;
+        if (exec && hipGraphExecUpdate(exec, graph, &error_node, &update_result) != hipSuccess) {
             CHECK(hipGraphExecDestroy(exec));
             exec = nullptr;
         }
