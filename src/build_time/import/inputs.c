@@ -1,6 +1,5 @@
 #include "build_time/import/inputs.h"
 
-#include "build_time/model/database.h"
 #include "build_time/model/trace_name.h"
 #include "build_time/ninja/ninja.h"
 #include "build_time/snapshot/snapshot.h"
@@ -41,7 +40,7 @@ static void drop_duplicates(struct walk *walk, struct arena *arena)
             !str_is(plain, file->path) && map_get(&listed, hash_key(plain)) != MAP_ABSENT;
         VEC_EACH (build, &builds)
             is_copy |= str_starts(str_from(file->path), *build);
-        if (!is_copy || file->named || database_is_object(str_from(file->path)) || is_log(file))
+        if (!is_copy || file->named || is_object_file(str_from(file->path)) || is_log(file))
             walk->files.items[kept++] = *file;
     }
     walk->files.count = kept;

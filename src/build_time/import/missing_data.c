@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "build_time/model/database.h"
 #include "build_time/model/trace_name.h"
 #include "common/base/buffer.h"
 #include "common/base/file.h"
@@ -123,13 +122,13 @@ static void check_launcher_problems(struct profile *profile)
 
 static uint64_t name_key(str path)
 {
-    return database_object_key(path_name(path));
+    return object_file_key(path_name(path));
 }
 
 // A trace that is not beside an object, as with -ftime-trace=DIR, is matched by file name alone.
 static void mark_traced(struct map *traced, const struct map *objects, str absolute)
 {
-    uint64_t key = database_object_key(absolute);
+    uint64_t key = object_file_key(absolute);
     if (map_get(objects, key) == MAP_ABSENT)
         key = name_key(absolute);
     map_put(traced, key, 0);
@@ -139,8 +138,8 @@ static void check_objects(struct profile *profile)
 {
     struct map objects = {0}, traced = {0};
     VEC_EACH (file, &profile->inputs)
-        if (database_is_object(str_from(file->path)))
-            map_put(&objects, database_object_key(str_from(file->absolute)), 0);
+        if (is_object_file(str_from(file->path)))
+            map_put(&objects, object_file_key(str_from(file->absolute)), 0);
     VEC_EACH (unit, &profile->units) {
         if (unit->object)
             mark_traced(&traced, &objects, str_from(unit->object));
@@ -153,7 +152,7 @@ static void check_objects(struct profile *profile)
 
     VEC_EACH (file, &profile->inputs) {
         str path = str_from(file->absolute);
-        if (database_is_object(path) && map_get(&traced, database_object_key(path)) == MAP_ABSENT &&
+        if (is_object_file(path) && map_get(&traced, object_file_key(path)) == MAP_ABSENT &&
             map_get(&traced, name_key(path)) == MAP_ABSENT)
             VEC_PUSH(&profile->untraced_objects, file->path);
     }
@@ -322,7 +321,7 @@ static void check_overload(struct profile *profile)
     if (waited_ns >= MAX(wall_ns / 4, (int64_t)MIN_OVERLOAD_S * NS_PER_S))
         report(profile, RULE_CROWDED_MACHINE, SEVERITY_WARNING,
                "The machine was overloaded: the compilers waited for %s of their time, and used %s "
-               "of CPU time in %s. That inflates the times in this report unevenly. Profile on an "
+               "of CPU in %s. That inflates the times in this report unevenly. Profile on an "
                "idle machine, with no more jobs than cores.",
                quantity_share(&profile->arena, waited_ns, wall_ns),
                quantity_duration(&profile->arena, wall_ns - waited_ns),

@@ -13,7 +13,9 @@ bool record_recognizes(str key)
 static const char *member_path(const json_t *object, const char *key, struct arena *arena)
 {
     const char *path = json_member_text(object, key, arena);
-    return *path ? path_normalize(arena, str_from(path)) : path;
+    if (!*path)
+        return path;
+    return path_normalize(arena, str_from(path));
 }
 
 static struct gcc_table read_gcc_table(const json_t *rows)
@@ -66,15 +68,14 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
     read_arguments(&command, json_object_get(object, "arguments"));
     json_member_texts(object, "sources", arena, &command.sources);
     const json_t *tables = json_object_get(object, "gcc_tables_us");
-    for (size_t i = 0;
-         json_array_size(tables) == command.sources.count && i < command.sources.count; i++)
-        VEC_PUSH(&command.gcc_tables, read_gcc_table(json_array_get(tables, i)));
-    if (command.sources.count > 1 && !command.gcc_tables.count &&
-        !json_array_size(json_object_get(object, "jobs")))
-        command.problem =
-            "one command compiled several sources, which are given equal shares of its time";
+    if (json_array_size(tables) == command.sources.count)
+        for (size_t i = 0; i < command.sources.count; i++)
+            VEC_PUSH(&command.gcc_tables, read_gcc_table(json_array_get(tables, i)));
 
     const json_t *jobs = json_object_get(object, "jobs");
+    if (command.sources.count > 1 && !command.gcc_tables.count && !json_array_size(jobs))
+        command.problem =
+            "one command compiled several sources, which are given equal shares of its time";
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         VEC_PUSH(&command.jobs, (struct command_job){member_path(job, "source", arena),
@@ -103,17 +104,20 @@ static void read_build(struct profile *profile, uint32_t file, const json_t *obj
 
 bool record_read(struct profile *profile, uint32_t file, str key, str value, struct error *error)
 {
-    json_error_t fault;
-    json_t *object = json_loadb(value.data, value.length, 0, &fault);
+    json_error_t json_error;
+    json_t *object = json_loadb(value.data, value.length, 0, &json_error);
+    if (!object)
+        return error_set(error, "a damaged kernkit record: %s", json_error.text);
     int64_t schema = json_member_count(object, "schema");
-    bool ok = object || error_set(error, "a record of kernkit's that is damaged: %s", fault.text);
-    if (ok && schema != SHIM_RECORD_SCHEMA)
-        ok = error_set(error, "a record in format %lld, but this kernkit reads format %d",
-                       (long long)schema, SHIM_RECORD_SCHEMA);
-    if (ok && str_is(key, SHIM_RECORD_KEY))
+    if (schema != SHIM_RECORD_SCHEMA) {
+        json_decref(object);
+        return error_set(error, "a record in format %lld, but this kernkit reads format %d",
+                         (long long)schema, SHIM_RECORD_SCHEMA);
+    }
+    if (str_is(key, SHIM_RECORD_KEY))
         read_command(profile, file, object);
-    else if (ok)
+    else
         read_build(profile, file, object);
     json_decref(object);
-    return ok;
+    return true;
 }

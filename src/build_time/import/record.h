@@ -1,5 +1,5 @@
 // The files that kernkit-shim and `kernkit profile` leave beside the traces. Each is a JSON object
-// with one member, whose name says what it is. docs/profile.md has the fields.
+// with one member, whose name says what it is. docs/build-time/profile.md describes them.
 #pragma once
 
 #include "build_time/model/profile.h"

@@ -1,6 +1,5 @@
 #include "build_time/import/schedules.h"
 
-#include "build_time/model/database.h"
 #include "build_time/model/trace_name.h"
 #include "build_time/ninja/ninja.h"
 #include "common/base/file.h"
@@ -19,7 +18,7 @@ static const char *absolute_output(const struct schedule *schedule, const struct
 // Differs from the key of a path, so that an object's stem cannot match a program of that name.
 static uint64_t stem_key(str object_or_stem)
 {
-    return database_object_key(object_or_stem) ^ 1;
+    return object_file_key(object_or_stem) ^ 1;
 }
 
 // The keys are an output's absolute path, and its path in the build folder, which still matches

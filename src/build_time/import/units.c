@@ -1,8 +1,8 @@
 #include "build_time/import/units.h"
 
+#include "build_time/import/compile_database.h"
 #include "build_time/import/grouping.h"
 #include "build_time/import/nvcc.h"
-#include "build_time/model/database.h"
 #include "build_time/model/trace_name.h"
 #include "common/base/argv.h"
 #include "common/base/hash.h"
@@ -81,13 +81,13 @@ static void sum_units(struct profile *profile)
 
 // Adds what compile_commands.json says about a unit. A trace from a snapshot has that already.
 static void apply_database(struct profile *profile, struct unit *unit,
-                           const struct database *database)
+                           const struct compile_database *database)
 {
     VEC_EACH (file, &unit->files) {
         struct input_file *input = &profile->inputs.items[*file];
         const struct database_entry *entry = NULL;
         if (!input->origin)
-            entry = database_find(database, trace_name_stem(str_from(input->absolute)));
+            entry = compile_database_find(database, trace_name_stem(str_from(input->absolute)));
         if (entry && !input->object) {
             input->directory = entry->directory;
             input->source = entry->source;
@@ -221,12 +221,12 @@ void units_build(struct profile *profile)
     grouping_assign(profile);
     sum_units(profile);
 
-    struct database database = {0};
-    database_load(&database, profile);
+    struct compile_database database = {0};
+    compile_database_load(&database, profile);
     VEC_EACH (unit, &profile->units)
         if (unit->command == NO_INDEX)
             apply_database(profile, unit, &database);
-    database_free(&database);
+    compile_database_free(&database);
 
     name_units(profile);
     list_links(profile);

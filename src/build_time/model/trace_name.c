@@ -1,5 +1,6 @@
 #include "build_time/model/trace_name.h"
 
+#include "common/base/hash.h"
 #include "common/base/memory.h"
 #include "common/base/path.h"
 
@@ -76,4 +77,16 @@ str trace_name_take_arch(str *stem)
         return arch;
     }
     return STR("");
+}
+
+bool is_object_file(str path)
+{
+    return STR_IS_ANY(path_extension(path), ".o", ".obj");
+}
+
+uint64_t object_file_key(str object_or_stem)
+{
+    if (is_object_file(object_or_stem))
+        return hash_key(path_stem(object_or_stem));
+    return hash_key(object_or_stem);
 }

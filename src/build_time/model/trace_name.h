@@ -1,4 +1,5 @@
 // Reads the stem and the architecture from a trace's file name. clang's traces record neither.
+// Also matches traces to object files.
 #pragma once
 
 #include "common/base/str.h"
@@ -15,3 +16,9 @@ bool trace_name_is_usual(str path);
 // Takes the architecture off the end of a stem and returns it, or returns "".
 // "o/m-hip-amdgcn-amd-amdhsa-gfx90a" and "o/m-gfx90a" both leave "o/m".
 str trace_name_take_arch(str *stem);
+
+// Whether a path has the extension of an object file.
+bool is_object_file(str path);
+
+// One key for an object and for the stem of its trace, which clang and nvcc derive differently.
+uint64_t object_file_key(str object_or_stem);

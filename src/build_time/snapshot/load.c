@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "build_time/model/database.h"
+#include "build_time/model/trace_name.h"
 #include "build_time/snapshot/snapshot.h"
 #include "build_time/snapshot/table_reader.h"
 #include "common/base/file.h"
@@ -116,7 +116,7 @@ static bool check_overlap(const struct profile *profile, struct error *error)
         uint32_t earliest = map_get_or_put(&seen, key, i);
         const struct input_file *first = &profile->inputs.items[earliest];
         if (first->origin != input->origin && first->size == input->size && !input->stream &&
-            !database_is_object(str_from(input->path)))
+            !is_object_file(str_from(input->path)))
             repeated = input;
     }
     map_free(&seen);

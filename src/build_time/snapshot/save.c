@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "build_time/model/database.h"
 #include "build_time/model/ranking.h"
+#include "build_time/model/trace_name.h"
 #include "build_time/snapshot/snapshot.h"
 #include "build_time/snapshot/table_writer.h"
 #include "common/base/file.h"
@@ -29,7 +29,7 @@ static void write_files(struct table_writer *writer, const struct profile *profi
     uint32_t *ids = new_ids(writer, TABLE_FILES, profile->inputs.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < profile->inputs.count; i++) {
-        if (is_used[i] || database_is_object(str_from(profile_path(profile, i)))) {
+        if (is_used[i] || is_object_file(str_from(profile_path(profile, i)))) {
             ids[i] = count++;
             table_write(writer, TABLE_FILES, &profile->inputs.items[i]);
         }
