@@ -9,9 +9,8 @@
 #include "common/project/project.h"
 
 const struct command_option report_options[] = {
-    {"summary", 0, NULL, .help = "only the summary, and what is missing"},
-    {"save", 0, "FILE",
-     .help = "also write a snapshot, which every command takes in place of traces",
+    {"summary", 0, NULL, .help = "show only the summary and any missing data"},
+    {"save", 0, "FILE", .help = "also write a snapshot, which commands accept in place of traces",
      OPTION_PATH | OPTION_WRITES},
     {"timeline", 0, "FILE", .help = "also write the whole build as a trace for Perfetto",
      OPTION_PATH | OPTION_WRITES},
@@ -72,7 +71,9 @@ bool analysis_choose(struct analysis *analysis, struct context *context,
         return false;
     if (analysis->timeline && !reporting_check_path(analysis->timeline, arguments, error))
         return false;
-    return !analysis->snapshot || check_snapshot_path(analysis->snapshot, arguments, error);
+    if (analysis->snapshot && !check_snapshot_path(analysis->snapshot, arguments, error))
+        return false;
+    return true;
 }
 
 static const struct profile *read_paths(struct analysis *analysis, const string_list *paths,
@@ -101,8 +102,8 @@ const struct profile *analysis_read(struct analysis *analysis, const struct argu
         return NULL;
     if (!file_is_folder(folder)) {
         error_set(error,
-                  "name a build folder, traces or a snapshot, or run `kernkit profile` first: "
-                  "there is no profile in %s",
+                  "there is no profile in %s; name a build folder, traces or a snapshot, or run "
+                  "`kernkit profile` first",
                   folder);
         return NULL;
     }
@@ -136,15 +137,25 @@ static bool write_report(const struct analysis *analysis, const struct profile *
     return output_document(&analysis->output, &document, error);
 }
 
-// The files come first, so that a reader that closes the pipe does not prevent them. The report is
-// still worth having if they fail.
+static bool write_files(const struct analysis *analysis, const struct profile *profile,
+                        struct error *error)
+{
+    if (analysis->snapshot && !analysis_save(analysis->context, profile, analysis->snapshot, error))
+        return false;
+    if (!analysis->timeline)
+        return true;
+    if (!perfetto_save(profile, analysis->timeline, error))
+        return false;
+    output_announce(analysis->context, analysis->timeline);
+    return true;
+}
+
+// The files come first, so that they are written even if the report's reader closes the pipe. The
+// report is still written if they fail.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error)
 {
-    bool ok =
-        !analysis->snapshot || analysis_save(analysis->context, profile, analysis->snapshot, error);
-    ok = ok && (!analysis->timeline || perfetto_save(profile, analysis->timeline, error));
-    if (ok && analysis->timeline)
-        output_announce(analysis->context, analysis->timeline);
-    return write_report(analysis, profile, error) && ok;
+    bool wrote_files = write_files(analysis, profile, error);
+    bool wrote_report = write_report(analysis, profile, error);
+    return wrote_files && wrote_report;
 }

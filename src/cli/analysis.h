@@ -30,6 +30,6 @@ void analysis_free(struct analysis *analysis);
 bool analysis_save(struct context *context, const struct profile *profile, const char *path,
                    struct error *error);
 
-// The report, and the other files that were asked for.
+// Writes the report, and the other files that were asked for.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error);

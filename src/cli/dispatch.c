@@ -6,26 +6,35 @@
 #include "common/base/argv.h"
 #include "common/options/failure.h"
 
-// For a line that could not be parsed, as far as can be told.
-static bool mentions_json(const string_list *words)
+// A guess, which decides the format of the error if the command line cannot be parsed.
+static bool seems_to_want_json(const string_list *args)
 {
-    for (size_t i = 0; i < words->count && strcmp(words->items[i], "--") != 0; i++)
-        if (strcmp(words->items[i], "--format=json") == 0 ||
-            (i && strcmp(words->items[i - 1], "--format") == 0 &&
-             strcmp(words->items[i], "json") == 0))
+    const char *previous = "";
+    VEC_EACH (arg, args) {
+        if (strcmp(*arg, "--") == 0)
+            return false;
+        if (strcmp(*arg, "--format=json") == 0)
             return true;
+        if (strcmp(previous, "--format") == 0 && strcmp(*arg, "json") == 0)
+            return true;
+        previous = *arg;
+    }
     return false;
 }
 
 // `kernkit`, `kernkit --version` and `kernkit graph` are short for a `help` command.
-static bool is_short_for_help(const string_list *words)
+static bool is_short_for_help(const string_list *args)
 {
-    size_t place = words->count && command_is_group(&kernkit, words->items[0]);
-    return words->count == place ||
-           STR_IS_ANY(str_from(words->items[place]), "--help", "-h", "--version", "-V");
+    size_t next = 0;
+    if (args->count && command_is_group(&kernkit, args->items[0]))
+        next = 1;
+    if (next == args->count)
+        return true;
+    return STR_IS_ANY(str_from(args->items[next]), "--help", "-h", "--version", "-V");
 }
 
-static int explain(struct context *context, const char *name, bool wants_json, struct error *error)
+static int show_help(struct context *context, const char *name, bool wants_json,
+                     struct error *error)
 {
     struct arguments arguments = {.command_name = command_help.name};
     argv_split(str_from(name), context->arena, &arguments.operands);
@@ -36,42 +45,68 @@ static int explain(struct context *context, const char *name, bool wants_json, s
     return status;
 }
 
-static void expect_json(void)
+// Corrects `wants_json` once the arguments are parsed.
+static int run_command(struct context *context, const string_list *args, bool *wants_json,
+                       struct error *error)
 {
-    memory_set_oom_message(
-        "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
-}
-
-static int run(struct context *context, const string_list *words, bool *wants_json,
-               struct error *error)
-{
-    size_t skipped = 0;
-    bool is_short = is_short_for_help(words);
-    const struct command *command =
-        is_short ? &command_help : command_find(&kernkit, words, &skipped, context->arena, error);
-    if (!command)
-        return EXIT_USAGE;
-    struct arguments arguments;
-    int status = EXIT_USAGE;
-    const char *const *rest = skipped ? words->items + skipped : words->items;
-    if (arguments_parse(&arguments, command, (int)(words->count - skipped), rest, error)) {
-        const char *format = arguments_value(&arguments, "format");
-        *wants_json = format && strcmp(format, "json") == 0;
-        if (*wants_json)
-            expect_json();
-        arguments.defaults = context->defaults.options;
-        status = arguments.wants_help && !is_short
-                     ? explain(context, command->name, *wants_json, error)
-                     : command->run(context, &arguments, error);
+    const struct command *command = &command_help;
+    const char *const *argv = args->items;
+    size_t count = args->count;
+    bool is_short = is_short_for_help(args);
+    if (!is_short) {
+        size_t name_length = 0;
+        command = command_find(&kernkit, args, &name_length, context->arena, error);
+        if (!command)
+            return EXIT_USAGE;
+        argv += name_length;
+        count -= name_length;
     }
+    struct arguments arguments;
+    if (!arguments_parse(&arguments, command, (int)count, argv, error)) {
+        arguments_free(&arguments);
+        return EXIT_USAGE;
+    }
+    arguments.defaults = context->defaults.options;
+    const char *format = arguments_value(&arguments, "format");
+    *wants_json = format && strcmp(format, "json") == 0;
+    if (*wants_json)
+        memory_set_oom_message(
+            "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
+
+    int status;
+    if (arguments.wants_help && !is_short)
+        status = show_help(context, command->name, *wants_json, error);
+    else
+        status = command->run(context, &arguments, error);
     arguments_free(&arguments);
     return status;
 }
 
-int dispatch(const string_list *words, const struct dispatch_options *options)
+// If this fails, there is nowhere left to report it.
+static void print_json(struct context *context, json_t *document)
 {
-    enum caller caller = options->caller;
-    struct error error = {0}, ignored;
+    struct error ignored;
+    output_json(&(struct output){.context = context, .format = FORMAT_JSON}, document, &ignored);
+}
+
+static void report_failure(struct context *context, const struct error *error, int status,
+                           bool as_json)
+{
+    const char *message = "the command failed; see standard error for the cause";
+    if (*error->message) {
+        message = error->message;
+        terminal_say("error: %s", message);
+    }
+    if (!as_json)
+        return;
+    json_t *failure = failure_json(message, status);
+    if (json_array_size(context->written_files))
+        json_object_set(failure, "written", context->written_files);
+    print_json(context, failure);
+}
+
+int dispatch(const string_list *args, const struct dispatch_options *options)
+{
     struct arena arena = {0};
     struct progress_display display = {.as_lines = options->progress_as_lines};
     struct context context = {
@@ -81,31 +116,27 @@ int dispatch(const string_list *words, const struct dispatch_options *options)
         .defaults = options->defaults,
         .written_files = json_array(),
     };
-    const struct output as_json = {&context, FORMAT_JSON, NULL};
-    bool wants_json = mentions_json(words);
+    struct error error = {0};
+    bool wants_json = seems_to_want_json(args);
+    bool lists_files = options->lists_written_files;
 
-    int saved = caller == CALLER_WRITER ? output_divert() : -1;
-    int status = run(&context, words, &wants_json, &error);
-    output_restore(saved);
+    int saved_stdout = -1;
+    if (lists_files)
+        saved_stdout = output_divert();
+    int status = run_command(&context, args, &wants_json, &error);
+    output_restore(saved_stdout);
     if (error.kind == ERROR_INTERRUPTED)
         status = 128 + error.signal;
 
-    if (caller == CALLER_WRITER && !status && context.has_printed &&
-        !json_array_size(context.written_files)) {
-        error_set(&error, "that writes no file; name one as `output`");
+    bool only_printed = context.has_printed && !json_array_size(context.written_files);
+    if (lists_files && status == EXIT_SUCCESS && only_printed) {
+        error_set(&error, "this call writes no file; name one in `output`");
         status = EXIT_USAGE;
     }
-    if (status != EXIT_SUCCESS && *error.message)
-        terminal_say("error: %s", error.message);
-    if (status != EXIT_SUCCESS && (caller == CALLER_WRITER || (wants_json && !context.has_json))) {
-        json_t *failure = failure_json(
-            *error.message ? error.message : "it failed; standard error has the cause", status);
-        if (json_array_size(context.written_files))
-            json_object_set(failure, "written", context.written_files);
-        output_json(&as_json, failure, &ignored);
-    } else if (caller == CALLER_WRITER) {
-        output_json(&as_json, output_files_json(&context), &ignored);
-    }
+    if (status != EXIT_SUCCESS)
+        report_failure(&context, &error, status, lists_files || (wants_json && !context.has_json));
+    else if (lists_files)
+        print_json(&context, output_files_json(&context));
     json_decref(context.written_files);
     arena_free(&arena);
     return status;

@@ -1,24 +1,19 @@
-// Runs one command line, and tells of its failure.
+// Runs one command line: finds the command, parses its arguments, and reports any failure.
 #pragma once
 
-#include <stdbool.h>
-
 #include "cli/ck.h"
-#include "common/base/vec.h"
-
-enum caller {
-    CALLER_USUAL,
-    CALLER_WRITER, // wants the names of the files that are written, as JSON, and no other result
-};
 
 struct profile_cache;
 
 struct dispatch_options {
-    enum caller caller;
     struct program_defaults defaults;
     struct profile_cache *profile_cache; // may be null
     bool progress_as_lines;
+
+    // For MCP's NAME_write tools. Standard output then gets only the JSON list of the files that
+    // were written, and the command's own output goes to standard error.
+    bool lists_written_files;
 };
 
-// `words` follow the program's name. Returns the exit status.
-int dispatch(const string_list *words, const struct dispatch_options *options);
+// `args` lacks the program's name. Returns the exit status.
+int dispatch(const string_list *args, const struct dispatch_options *options);

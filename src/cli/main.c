@@ -1,3 +1,4 @@
+// kernkit's entry point.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -6,29 +7,30 @@
 #include "common/formats/json.h"
 #include "common/startup/termination.h"
 
-// Otherwise the next file to be opened would take a closed one's place, and be handed to commands.
-// Each is opened the wrong way round, so that using it still fails.
-static void fill_standard_files(void)
+// If a standard stream is closed, the next file to be opened would get its descriptor, and child
+// processes would inherit it. Each is opened in the wrong direction, so that using it still fails.
+static void reserve_standard_fds(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-int main(int count, char **given)
+int main(int argc, char **argv)
 {
-    struct arena arena = {0};
-    string_list words = {0};
-    fill_standard_files();
+    reserve_standard_fds();
     termination_prepare();
     json_setup();
-    for (int i = 1; i < count; i++)
-        VEC_PUSH(&words, given[i]);
-    struct dispatch_options options = {.caller = CALLER_USUAL};
-    if (count)
-        options.defaults = ck_translate(given[0], &words, &arena);
-    int status = dispatch(&words, &options);
-    VEC_FREE(&words);
+
+    struct arena arena = {0};
+    string_list args = {0};
+    for (int i = 1; i < argc; i++)
+        VEC_PUSH(&args, argv[i]);
+    struct dispatch_options options = {0};
+    if (argc > 0)
+        options.defaults = ck_translate(argv[0], &args, &arena);
+    int status = dispatch(&args, &options);
+    VEC_FREE(&args);
     arena_free(&arena);
     return termination_finish(status);
 }

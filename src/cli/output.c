@@ -12,8 +12,7 @@
 const struct command_option output_options[] = {
     {"format", 0, "FORMAT", .help = "text (the default), markdown, json or html", OPTION_PERSONAL,
      "text|markdown|json|html"},
-    {"output", 'o', "FILE",
-     .help = "write the report to FILE; .md, .json and .html pick the format",
+    {"output", 'o', "FILE", .help = "write the report to FILE; .md, .json and .html set the format",
      OPTION_PATH | OPTION_WRITES},
     {0},
 };
@@ -32,12 +31,13 @@ static const struct {
     [FORMAT_HTML] = {"html", ".html"},
 };
 
-// `word` is a format's name or, without the dot, its extension.
-static bool find_format(str word, enum format *format, struct suggestion *suggestion)
+// `name` is a format's name, or its extension without the dot.
+static bool find_format(str name, enum format *format)
 {
+    if (str_is(name, "htm"))
+        name = STR("html");
     for (enum format i = 0; i < COUNT_OF(formats); i++) {
-        suggestion_offer(suggestion, formats[i].name);
-        if (str_is(word, formats[i].name) || str_is(word, formats[i].extension + 1)) {
+        if (str_is(name, formats[i].name) || str_is(name, formats[i].extension + 1)) {
             *format = i;
             return true;
         }
@@ -45,40 +45,46 @@ static bool find_format(str word, enum format *format, struct suggestion *sugges
     return false;
 }
 
-static bool choose_format(struct output *output, const char *name, struct error *error)
+static bool parse_format(const char *name, enum format *format, struct error *error)
 {
-    str word = name ? str_from(name)
-                    : str_drop(path_extension(str_from(output->path ? output->path : "")), 1);
-    struct suggestion suggestion = {.typed = word};
-    // A file of any other name gets text.
-    if (find_format(str_is(word, "htm") ? STR("html") : word, &output->format, &suggestion) ||
-        !name)
+    if (find_format(str_from(name), format))
         return true;
+    struct suggestion suggestion = {.typed = str_from(name)};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        suggestion_offer(&suggestion, formats[i].name);
     if (suggestion.best)
-        return error_set(error, "unknown format '%.*s'; did you mean '%s'?", STR_ARG(word),
-                         suggestion.best);
-    return error_set(error, "unknown format '%.*s'; the formats are text, markdown, json and html",
-                     STR_ARG(word));
+        return error_set(error, "unknown format '%s'; did you mean '%s'?", name, suggestion.best);
+    return error_set(error, "unknown format '%s'; the formats are text, markdown, json and html",
+                     name);
 }
 
 bool output_choose(struct output *output, struct context *context,
                    const struct arguments *arguments, struct error *error)
 {
+    *output = (struct output){.context = context, .format = FORMAT_TEXT};
     const char *path = arguments_value(arguments, "output");
-    *output =
-        (struct output){.context = context, .path = path && strcmp(path, "-") != 0 ? path : NULL};
-    return choose_format(output, arguments_value(arguments, "format"), error);
+    if (path && strcmp(path, "-") != 0)
+        output->path = path;
+    const char *format = arguments_value(arguments, "format");
+    if (format)
+        return parse_format(format, &output->format, error);
+    // A file with an unknown extension gets text.
+    if (output->path)
+        find_format(str_drop(path_extension(str_from(output->path)), 1), &output->format);
+    return true;
 }
 
 bool output_choose_json(struct output *output, struct context *context,
                         const struct arguments *arguments, struct error *error)
 {
-    const char *name = arguments_value(arguments, "format");
-    *output = (struct output){context,
-                              name && strcmp(name, "json") == 0 ? FORMAT_JSON : FORMAT_TEXT, NULL};
-    return !name || option_allows(json_options, str_from(name)) ||
-           error_set(error, "the formats of `%s` are text and json, not '%s'",
-                     arguments->command_name, name);
+    *output = (struct output){.context = context, .format = FORMAT_TEXT};
+    const char *format = text_or(arguments_value(arguments, "format"), "text");
+    if (!option_allows(json_options, str_from(format)))
+        return error_set(error, "the formats of `%s` are text and json, not '%s'",
+                         arguments->command_name, format);
+    if (strcmp(format, "json") == 0)
+        output->format = FORMAT_JSON;
+    return true;
 }
 
 bool output_is_stream(const char *path)
@@ -88,7 +94,7 @@ bool output_is_stream(const char *path)
 
 bool output_try(const char *path, struct error *error)
 {
-    // Opening a pipe just to try it would end its reader.
+    // Opening and closing a pipe would give its reader an end of file.
     if (output_is_stream(path))
         return true;
     struct atomic_file trial;
@@ -98,21 +104,37 @@ bool output_try(const char *path, struct error *error)
     return true;
 }
 
+static bool write_to_file(const struct output *output, str content, struct error *error)
+{
+    if (!file_write(output->path, content, error))
+        return false;
+    output_announce(output->context, output->path);
+    return true;
+}
+
+static bool write_to_stdout(struct context *context, str content, struct error *error)
+{
+    if (content.length)
+        context->has_printed = true;
+    if (file_write_fd(STDOUT_FILENO, content) || termination_saw_closed_pipe())
+        return true;
+    return error_system(error, "cannot write the report");
+}
+
 bool output_text(const struct output *output, struct buffer *content, struct error *error)
 {
     terminal_clear_progress();
-    bool is_result = output->format == FORMAT_JSON && content->length;
-    bool ok = output->path ? file_write(output->path, buffer_str(content), error)
-                           : file_write_fd(STDOUT_FILENO, buffer_str(content)) ||
-                                 termination_saw_closed_pipe() ||
-                                 error_system(error, "cannot write the report");
-    if (ok && output->path)
-        output_announce(output->context, output->path);
-    output->context->has_printed |= !output->path && content->length;
-    // Half a document on standard output must not be followed by another.
-    output->context->has_json |= is_result && (ok || !output->path);
-    if (output->context->has_json)
+    bool ok;
+    if (output->path)
+        ok = write_to_file(output, buffer_str(content), error);
+    else
+        ok = write_to_stdout(output->context, buffer_str(content), error);
+    // Even half a document on standard output must not be followed by a JSON error.
+    bool is_json = output->format == FORMAT_JSON && content->length;
+    if (is_json && (ok || !output->path)) {
+        output->context->has_json = true;
         memory_set_oom_message(NULL);
+    }
     buffer_free(content);
     return ok;
 }

@@ -18,7 +18,7 @@ struct output {
     const char *path; // null for standard output
 };
 
-// For a command that writes a report, and for one that has only its effect to tell.
+// The first has --format and --output, for a report. The second has only --format text or json.
 extern const struct command_option output_options[], json_options[];
 
 bool output_choose(struct output *output, struct context *context,
@@ -31,16 +31,16 @@ bool output_choose_json(struct output *output, struct context *context,
 // Whether the path is a pipe or a device, which writing does not replace.
 bool output_is_stream(const char *path);
 
-// Makes sure that a file can be written, before any long work is done.
+// Checks that a file can be written, before any long work is done.
 bool output_try(const char *path, struct error *error);
 
-// Each frees what it writes.
+// Each frees the content that it is given.
 bool output_text(const struct output *output, struct buffer *content, struct error *error);
 bool output_document(const struct output *output, struct document *document, struct error *error);
 bool output_json(const struct output *output, json_t *value, struct error *error);
 
-// Sends standard output, ours and that of what we run, to standard error until output_restore.
-// Returns what that needs.
+// Redirects standard output, of this process and its children, to standard error. Returns the
+// saved descriptor for output_restore, which does nothing with -1.
 int output_divert(void);
 void output_restore(int saved);
 
@@ -48,5 +48,5 @@ void output_restore(int saved);
 void output_record_file(struct context *context, const char *path);
 void output_announce(struct context *context, const char *path);
 
-// As written.json has it.
+// The files written so far. See docs/schemas/written.json.
 json_t *output_files_json(const struct context *context);

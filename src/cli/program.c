@@ -51,33 +51,37 @@ static const struct option_group groups[] = {
 
 static const struct help_topic topics[] = {
     {"Description",
-     "Why is a build slow? Run `profile`, read its advice, and ask `why` about a name in it. After "
-     "a change, `diff` tells what it gave.\n"
+     "To find out why a build is slow, run `profile`, read its advice, and run `why` on a name in "
+     "it. After "
+     "a change, `diff` measures the effect.\n"
      "`configure`, `build`, `test` and `exec` run in the project's container if it has an image, "
-     "and else on this machine. `docs` writes a kernel project's reference. The `graph` commands "
-     "say whether a launch graph would help, and check one with no GPU.\n"
+     "and otherwise on this machine. `docs` writes a kernel project's reference. The `graph` "
+     "commands "
+     "say whether a launch graph would help, and check one without a GPU.\n"
      "Results go to standard output, and messages to standard error. With `--format json` every "
-     "command writes one JSON document, whose times are microseconds. A failure gives {\"schema\": "
+     "command writes one JSON document, with times in microseconds. A failure gives {\"schema\": "
      "1, \"error\": {\"message\": ..., \"status\": ...}}."},
     {"Exit status",
      "0\tsuccess, even with advice, warnings or skipped files\n"
-     "1\ta failed gate (--fail-over, --check), or an error found by `graph run` or `doctor`\n"
+     "1\ta failed check (--fail-over, --check), or an error found by `graph run` or `doctor`\n"
      "2\twrong usage, or unusable input\n"
      "any\t`profile`, `configure`, `build`, `test`, `exec`, `shell`, `graph run` and `graph cc` "
-     "pass on the status of what they ran"},
+     "exit with the status of the command that they ran"},
     {"Settings",
-     "A flag comes first, then a variable, then kernkit.toml, then what is detected. No file is "
-     "required. The project's root is the nearest folder above with kernkit.toml or "
-     ".ck-project-root, else the git root, else the outermost with a CMakeLists.txt.\n"
-     "KERNKIT_OPTION\tstands for --engine, --image, --gpu, --network, --shm, --name, --launcher, "
+     "A flag overrides an environment variable, which overrides kernkit.toml, which overrides what "
+     "is detected. No file is "
+     "required. The project's root is the nearest enclosing folder with kernkit.toml or "
+     ".ck-project-root, else the git root, else the outermost folder with a CMakeLists.txt.\n"
+     "KERNKIT_OPTION\tsets --engine, --image, --gpu, --network, --shm, --name, --launcher, "
      "--build-dir, --build-type, --preset, --jobs, --granularity, --dir, --threads, --devices or "
      "--compiler, as in KERNKIT_BUILD_DIR\n"
-     "KERNKIT_MOUNTS\tvalues of --mount, with commas between\n"
-     "NO_COLOR, COLUMNS\tno colour; the width of tables\n"
+     "KERNKIT_MOUNTS\tvalues of --mount, separated by commas\n"
+     "NO_COLOR\tturns colour off\n"
+     "COLUMNS\tthe width of tables\n"
      "kernkit.toml\t[profile] granularity, jobs, dir; [build] dir, type, preset, jobs, defines; "
      "[workspace] engine, image, gpu, launcher, network, shm, mounts, env, capabilities, devices, "
      "privileged\n"
-     ".kernkit/\tthe last profile and the last build's log"},
+     ".kernkit/\tholds the last profile and the last build's log"},
     {0},
 };
 

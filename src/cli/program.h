@@ -1,12 +1,12 @@
-// kernkit's table of commands.
+// kernkit's command table.
 #pragma once
 
 #include "common/options/command.h"
 
 extern const struct program kernkit;
 
-// Each is in the file of its name, but that start, stop and status are in container.c, and shell is
-// in exec.c.
+// Each is defined in the file of its name, except start, stop and status (container.c) and shell
+// (exec.c).
 extern const struct command command_analyze, command_build, command_clean, command_completions,
     command_configure, command_diff, command_docs, command_doctor, command_exec,
     command_graph_advise, command_graph_cc, command_graph_compare, command_graph_run, command_help,

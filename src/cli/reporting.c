@@ -4,13 +4,13 @@
 #include "common/base/file.h"
 
 const struct command_option reading_options[] = {
-    {"threads", 0, "N", .help = "threads that read the traces (default: one for each core)",
+    {"threads", 0, "N", .help = "read traces on N threads (default: one per core)",
      OPTION_NUMBER | OPTION_PERSONAL},
     {0},
 };
 
 const struct command_option list_options[] = {
-    {"top", 0, "N", .help = "rows in each list; 0 for all", OPTION_NUMBER},
+    {"top", 0, "N", .help = "show N rows in each list; 0 shows all", OPTION_NUMBER},
     {0},
 };
 
@@ -19,7 +19,7 @@ bool reporting_check_not_input(const char *path, const struct arguments *argumen
 {
     VEC_EACH (operand, &arguments->operands)
         if (file_is_same(*operand, path))
-            return error_set(error, "%s is an input, and writing it would lose it", path);
+            return error_set(error, "%s is an input, and writing to it would lose it", path);
     return true;
 }
 
@@ -31,8 +31,8 @@ bool reporting_check_path(const char *path, const struct arguments *arguments, s
         return false;
     if (snapshot_recognizes(path) || str_ends(str_from(path), ".db"))
         return error_set(error,
-                         "%s is the name of a snapshot, and this is a report; `--save FILE` "
-                         "writes a snapshot",
+                         "cannot write a report to %s, which is the name of a snapshot; use "
+                         "`--save FILE` to write a snapshot",
                          path);
     return output_try(path, error);
 }

@@ -2,16 +2,16 @@
 
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/base/process.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
 
 enum {
     WIDTH_WITHOUT_TERMINAL = 100,
-    NARROWEST = 40,
-    WIDEST = 1000,
+    MIN_WIDTH = 40,
+    MAX_WIDTH = 1000,
     BAR_WIDTH = 20,
     BAR_DELAY_MS = 300,
     BAR_INTERVAL_MS = 100,
@@ -26,18 +26,26 @@ static bool is_capable_terminal(int fd)
     return fd >= 0 && isatty(fd) && !(type && strcmp(type, "dumb") == 0);
 }
 
+static int64_t terminal_width(int fd)
+{
+    if (fd < 0)
+        return WIDTH_WITHOUT_TERMINAL;
+    int64_t columns = 0;
+    if (str_to_count(str_from(text_or(getenv("COLUMNS"), "")), &columns) && columns)
+        return columns;
+    struct winsize size = {0};
+    if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col)
+        return size.ws_col;
+    return WIDTH_WITHOUT_TERMINAL;
+}
+
 struct text_style terminal_style(int fd)
 {
-    const char *columns = fd >= 0 ? getenv("COLUMNS") : NULL, *no_color = getenv("NO_COLOR");
-    struct winsize size = {0};
-    int64_t width = 0;
-    if (!columns || !str_to_count(str_from(columns), &width) || !width)
-        width = fd >= 0 && ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col
-                    ? size.ws_col
-                    : WIDTH_WITHOUT_TERMINAL;
+    int64_t width = terminal_width(fd);
+    const char *no_color = text_or(getenv("NO_COLOR"), "");
     return (struct text_style){
-        .width = (size_t)MIN(MAX(width, NARROWEST), WIDEST),
-        .color = is_capable_terminal(fd) && !(no_color && *no_color),
+        .width = (size_t)MIN(MAX(width, MIN_WIDTH), MAX_WIDTH),
+        .color = is_capable_terminal(fd) && !*no_color,
     };
 }
 
@@ -57,39 +65,42 @@ void terminal_say(const char *format, ...)
     va_end(arguments);
 
     terminal_clear_progress();
-    for (const char *lead = "kernkit: "; text.length; lead = "")
-        fprintf(stderr, "%s%s\n", lead, utf8_printable(&arena, str_next(&text, '\n')));
+    for (const char *prefix = "kernkit: "; text.length; prefix = "") {
+        str line = str_next(&text, '\n');
+        fprintf(stderr, "%s%s\n", prefix, utf8_printable(&arena, line));
+    }
     arena_free(&arena);
 }
 
-static void draw_bar(void *context, const char *activity, uint64_t done, uint64_t total)
+static void draw_bar(const char *activity, double fraction)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "\r%s ", activity);
+    size_t filled = (size_t)(fraction * (double)BAR_WIDTH);
+    buffer_repeat(&line, "█", filled);
+    buffer_repeat(&line, "░", BAR_WIDTH - filled);
+    fprintf(stderr, "%.*s %.0f%%\x1b[K", STR_ARG(buffer_str(&line)), fraction * 100);
+    buffer_free(&line);
+    is_bar_drawn = true;
+}
+
+static void show_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
     struct progress_display *display = context;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
-    display->next_update_ms =
-        display->next_update_ms ? display->next_update_ms : now_ms + BAR_DELAY_MS;
+    int64_t now_ms = process_clock_ns() / NS_PER_MS;
+    if (!display->next_update_ms)
+        display->next_update_ms = now_ms + BAR_DELAY_MS;
     if (now_ms < display->next_update_ms || !total)
         return;
     display->next_update_ms = now_ms + BAR_INTERVAL_MS;
-    double share = (double)done / (double)total;
-    if (display->as_lines) {
-        fprintf(stderr, "[%3.0f%%] %s\n", share * 100, activity);
-        return;
-    }
-    is_bar_drawn = true;
-
-    struct buffer line = {0};
-    buffer_printf(&line, "\r%s ", activity);
-    size_t filled = (size_t)(share * (double)BAR_WIDTH);
-    buffer_repeat(&line, "█", filled);
-    buffer_repeat(&line, "░", BAR_WIDTH - filled);
-    fprintf(stderr, "%.*s %.0f%%\x1b[K", STR_ARG(buffer_str(&line)), share * 100);
-    buffer_free(&line);
+    double fraction = (double)done / (double)total;
+    if (display->as_lines)
+        fprintf(stderr, "[%3.0f%%] %s\n", fraction * 100, activity);
+    else
+        draw_bar(activity, fraction);
 }
 
-static void say(void *context, const char *text)
+static void show_message(void *context, const char *text)
 {
     (void)context;
     terminal_say("%s", text);
@@ -97,8 +108,8 @@ static void say(void *context, const char *text)
 
 struct progress terminal_progress(struct progress_display *display)
 {
-    return (struct progress){
-        .step = display->as_lines || is_capable_terminal(STDERR_FILENO) ? draw_bar : NULL,
-        .message = say,
-        .context = display};
+    struct progress progress = {.message = show_message, .context = display};
+    if (display->as_lines || is_capable_terminal(STDERR_FILENO))
+        progress.step = show_progress;
+    return progress;
 }

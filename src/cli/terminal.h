@@ -8,7 +8,7 @@
 // The width and colour for text that goes to `fd`. Pass -1 for a file.
 struct text_style terminal_style(int fd);
 
-// "kernkit: TEXT", on a line of its own. Control characters but newlines are made harmless.
+// Prints "kernkit: TEXT" and a newline. Control characters other than newlines are escaped.
 PRINTF_LIKE(1, 2) void terminal_say(const char *format, ...);
 
 struct progress_display {

@@ -5,154 +5,185 @@
 #include "common/base/suggest.h"
 #include "common/base/utf8.h"
 
-struct line {
+struct command_line {
     const struct policy *policy;
-    string_list *words;
-    string_list last; // for after "--"
+    string_list *argv;
+    string_list trailing; // goes after "--"
     struct arena *arena;
     struct error *error;
 };
 
-// Models often fill in what they mean to leave out.
+// Models often send null, "" or [] for an argument that they mean to omit.
 static bool is_absent(const json_t *value)
 {
-    return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value)) ||
-           (json_is_array(value) && !json_array_size(value));
+    if (json_is_string(value))
+        return !json_string_length(value);
+    if (json_is_array(value))
+        return !json_array_size(value);
+    return !value || json_is_null(value);
 }
 
-static bool check_names(const struct tool *tool, const parameter_list *parameters, json_t *given,
-                        struct line *line)
+static bool check_argument(struct command_line *line, const struct mcp_tool *tool,
+                           const parameter_list *parameters, const char *name, const json_t *value)
 {
-    for (void *member = json_object_iter(given); member;
-         member = json_object_iter_next(given, member)) {
-        const char *name = json_object_iter_key(member);
-        const struct parameter *known = NULL;
-        struct suggestion suggestion = {.typed = str_from(name)};
-        VEC_EACH (parameter, parameters) {
-            known = strcmp(parameter->name, name) == 0 ? parameter : known;
-            suggestion_offer(&suggestion, parameter->name);
-        }
-        if (!known)
-            return error_set(line->error, "%s has no argument `%.*s`%s", tool->name,
-                             UTF8_ARG(name, 80), suggestion_hint(&suggestion, line->arena));
-        if (known->is_withheld && !is_absent(json_object_iter_value(member)))
+    struct suggestion suggestion = {.typed = str_from(name)};
+    VEC_EACH (parameter, parameters) {
+        suggestion_offer(&suggestion, parameter->name);
+        if (strcmp(parameter->name, name) != 0)
+            continue;
+        if (parameter->is_forbidden && !is_absent(value))
             return error_set(line->error,
                              "`%s` can run any program, so the user must allow it with `kernkit "
                              "mcp --allow-exec`",
                              name);
+        return true;
     }
-    return true;
+    return error_set(line->error, "%s has no argument `%.*s`%s", tool->name, UTF8_ARG(name, 80),
+                     suggestion_hint(&suggestion, line->arena));
 }
 
 // Null if it is neither a string nor a number.
-static const char *text_of(const json_t *value, struct arena *arena)
+static const char *value_text(const json_t *value, struct arena *arena)
 {
-    return json_is_string(value) ? arena_copy(arena, str_from(json_string_value(value)))
-           : json_is_integer(value)
-               ? arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value))
-           : json_is_real(value) ? arena_printf(arena, "%.15g", json_real_value(value))
-                                 : NULL;
+    if (json_is_string(value))
+        return arena_copy(arena, str_from(json_string_value(value)));
+    if (json_is_integer(value))
+        return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return arena_printf(arena, "%.15g", json_real_value(value));
+    return NULL;
 }
 
-// The path as the command is to have it, or null. Some folders are taken from another root than
-// ours.
-static const char *checked_path(const struct command_option *option, const char *path,
-                                struct line *line)
+static const char *expected_type(const struct command_option *option)
 {
-    const char *whole = path_join(line->arena, line->policy->root, path);
-    if (strcmp(path, "-") == 0) {
-        error_set(line->error, "'-' is no path here: a tool has no standard input or output");
-        return NULL;
-    }
-    if (!policy_check_path(line->policy, path, line->arena, line->error))
-        return NULL;
-    if (option->traits & OPTION_PROGRAM && !file_exists(whole)) {
-        error_system(line->error, "cannot read %s", path);
-        return NULL;
-    }
-    return option->traits & OPTION_FOLDER ? whole
-           : *path && strchr("-@", *path) ? arena_printf(line->arena, "./%s", path)
-           : option->traits & OPTION_PROGRAM && !strchr(path, '/') && !file_is_regular(whole)
-               ? whole
-               : path;
+    if (option->traits & OPTION_NUMBER)
+        return "a whole number";
+    if (option->traits & OPTION_REPEATS)
+        return "an array of strings";
+    return "a string";
 }
 
-static bool add_value(const struct parameter *parameter, const json_t *value, struct line *line)
+// Checks a path, and rewrites it so that the command cannot resolve it to something else.
+static bool prepare_path(struct command_line *line, const struct command_option *option,
+                         const char **path)
 {
-    const struct command_option *option = parameter->option;
-    const char *text = text_of(value, line->arena);
-    if (!text)
-        return error_set(line->error, "`%s` must be %s", parameter->name,
-                         option->traits & OPTION_NUMBER    ? "a whole number"
-                         : option->traits & OPTION_REPEATS ? "an array of strings"
-                                                           : "a string");
-    if (option->traits & OPTION_LAST) {
-        ARENA_PUSH(line->arena, &line->last, text);
+    const char *given = *path;
+    if (strcmp(given, "-") == 0)
+        return error_set(line->error,
+                         "'-' is not a valid path: a tool has no standard input or output");
+    if (!policy_check_path(line->policy, given, line->arena, line->error))
+        return false;
+    const char *absolute = path_join(line->arena, line->policy->root, given);
+    bool is_program = option->traits & OPTION_PROGRAM;
+    if (is_program && !file_exists(absolute))
+        return error_system(line->error, "cannot read %s", given);
+
+    // Some commands resolve a relative folder against a root other than the server's.
+    if (option->traits & OPTION_FOLDER) {
+        *path = absolute;
         return true;
     }
-    if (option->traits & OPTION_FLAGS && *text == '-') {
+    bool looks_like_flag = *given == '-' || *given == '@';
+    bool would_search_path = is_program && !strchr(given, '/') && !file_is_regular(absolute);
+    if (looks_like_flag)
+        *path = arena_printf(line->arena, "./%s", given);
+    else if (would_search_path)
+        *path = absolute;
+    return true;
+}
+
+// Checks a value against the policy. May rewrite it.
+static bool prepare_value(struct command_line *line, const struct tool_parameter *parameter,
+                          const char **value)
+{
+    const char *text = *value;
+    unsigned traits = parameter->option->traits;
+    if ((traits & OPTION_FLAGS) && *text == '-') {
         // With two dashes it could be one of the command's own options.
         if (text[1] == '-' && !str_starts(str_from(text), "--offload-"))
-            return error_set(line->error, "`%s` takes no '%s'", parameter->name, text);
-        if (!policy_check_flag(line->policy, text, line->arena, line->error))
-            return false;
-    } else if (option->traits & (OPTION_PATH | OPTION_FOLDER | OPTION_PROGRAM)) {
-        text = checked_path(option, text, line);
-        if (!text)
-            return false;
-    } else if (parameter->is_operand && *text == '-') {
+            return error_set(line->error, "`%s` does not accept '%s'", parameter->name, text);
+        return policy_check_flag(line->policy, text, line->arena, line->error);
+    }
+    if (traits & (OPTION_PATH | OPTION_FOLDER | OPTION_PROGRAM))
+        return prepare_path(line, parameter->option, value);
+    if (parameter->is_operand && *text == '-')
         return error_set(line->error, "`%s` cannot start with a dash, as '%s' does",
                          parameter->name, text);
-    } else if (option->traits & OPTION_PLAIN &&
-               !policy_check_name(line->policy, text, line->error)) {
-        return false;
-    }
-    ARENA_PUSH(line->arena, line->words,
-               parameter->is_operand ? text
-                                     : arena_printf(line->arena, "--%s=%s", option->name, text));
+    if (traits & OPTION_PLAIN)
+        return policy_check_name(line->policy, text, line->error);
     return true;
 }
 
-static bool add_parameter(const struct parameter *parameter, const json_t *value, struct line *line)
+static bool add_value(struct command_line *line, const struct tool_parameter *parameter,
+                      const json_t *value)
 {
     const struct command_option *option = parameter->option;
-    // By itself the command might look above the root.
-    if (is_absent(value) && parameter->is_operand && option->traits & OPTION_FOLDER)
-        ARENA_PUSH(line->arena, line->words, ".");
-    if (is_absent(value))
-        return !(option->traits & OPTION_REQUIRED) ||
-               error_set(line->error, "`%s` is required: %s", parameter->name, option->help);
-    if (!option->value && !parameter->is_operand) {
+    const char *text = value_text(value, line->arena);
+    if (!text)
+        return error_set(line->error, "`%s` must be %s", parameter->name, expected_type(option));
+    if (option->traits & OPTION_LAST) {
+        ARENA_PUSH(line->arena, &line->trailing, text);
+        return true;
+    }
+    if (!prepare_value(line, parameter, &text))
+        return false;
+    if (!parameter->is_operand)
+        text = arena_printf(line->arena, "--%s=%s", option->name, text);
+    ARENA_PUSH(line->arena, line->argv, text);
+    return true;
+}
+
+static bool add_parameter(struct command_line *line, const struct tool_parameter *parameter,
+                          const json_t *value)
+{
+    const struct command_option *option = parameter->option;
+    if (is_absent(value)) {
+        if (option->traits & OPTION_REQUIRED)
+            return error_set(line->error, "`%s` is required: %s", parameter->name, option->help);
+        // With no folder, the command might search for a project above the root.
+        if (parameter->is_operand && (option->traits & OPTION_FOLDER))
+            ARENA_PUSH(line->arena, line->argv, ".");
+        return true;
+    }
+    bool is_switch = !option->value && !parameter->is_operand;
+    if (is_switch) {
+        if (!json_is_boolean(value))
+            return error_set(line->error, "`%s` must be true or false", parameter->name);
         if (json_is_true(value))
-            ARENA_PUSH(line->arena, line->words, arena_printf(line->arena, "--%s", option->name));
-        return json_is_boolean(value) ||
-               error_set(line->error, "`%s` must be true or false", parameter->name);
+            ARENA_PUSH(line->arena, line->argv, arena_printf(line->arena, "--%s", option->name));
+        return true;
     }
     if (!json_is_array(value) || !(option->traits & OPTION_REPEATS))
-        return add_value(parameter, value, line);
+        return add_value(line, parameter, value);
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (!add_value(parameter, json_array_get(value, i), line))
+        if (!add_value(line, parameter, json_array_get(value, i)))
             return false;
     return true;
 }
 
-bool command_line_make(const struct tool *tool, json_t *given, const struct policy *policy,
-                       string_list *words, struct arena *arena, struct error *error)
+bool command_line_build(const struct mcp_tool *tool, json_t *arguments, const struct policy *policy,
+                        string_list *argv, struct arena *arena, struct error *error)
 {
-    struct line line = {policy, words, {0}, arena, error};
+    struct command_line line = {.policy = policy, .argv = argv, .arena = arena, .error = error};
     parameter_list parameters = tool_parameters(tool, policy, arena);
-    if (!check_names(tool, &parameters, given, &line))
-        return false;
-    for (str rest = str_from(tool->command->name); rest.length;)
-        ARENA_PUSH(arena, words, arena_copy(arena, str_next(&rest, ' ')));
-    if (!tool->writes)
-        ARENA_PUSH(arena, words, "--format=json");
-    VEC_EACH (parameter, &parameters)
-        if (!add_parameter(parameter, json_object_get(given, parameter->name), &line))
+    for (void *member = json_object_iter(arguments); member;
+         member = json_object_iter_next(arguments, member))
+        if (!check_argument(&line, tool, &parameters, json_object_iter_key(member),
+                            json_object_iter_value(member)))
             return false;
-    if (line.last.count)
-        ARENA_PUSH(arena, words, "--");
-    VEC_EACH (word, &line.last)
-        ARENA_PUSH(arena, words, *word);
+
+    for (str rest = str_from(tool->command->name); rest.length;) {
+        str word = str_next(&rest, ' ');
+        ARENA_PUSH(arena, argv, arena_copy(arena, word));
+    }
+    if (!tool->writes)
+        ARENA_PUSH(arena, argv, "--format=json");
+    VEC_EACH (parameter, &parameters)
+        if (!add_parameter(&line, parameter, json_object_get(arguments, parameter->name)))
+            return false;
+    if (line.trailing.count)
+        ARENA_PUSH(arena, argv, "--");
+    VEC_EACH (argument, &line.trailing)
+        ARENA_PUSH(arena, argv, *argument);
     return true;
 }

@@ -1,9 +1,9 @@
-// From the arguments of a tool's call to the command line that does it.
+// Turns the arguments of a tool call into a kernkit command line.
 #pragma once
 
 #include "mcp/tools.h"
 
-// `given` is an object or null. The words are in the arena, and follow the program's name.
-// No value becomes an option, and all are within the policy.
-bool command_line_make(const struct tool *tool, json_t *given, const struct policy *policy,
-                       string_list *words, struct arena *arena, struct error *error);
+// `arguments` is an object or null. `argv` is allocated in the arena, and lacks the program's name.
+// Every value is checked against the policy, and none can be parsed as an option.
+bool command_line_build(const struct mcp_tool *tool, json_t *arguments, const struct policy *policy,
+                        string_list *argv, struct arena *arena, struct error *error);

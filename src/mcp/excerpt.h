@@ -1,7 +1,8 @@
-// Fits a result into a number of bytes, and keeps the whole so that the rest can be asked for.
+// Truncates a result to a size limit, and stores the whole so that the client can page through it.
 //
-// Arrays lose their ends, which the reports have sorted last, and long strings their middles. The
-// excerpt still fits the result's schema. It gains the member `more`, which more.json describes.
+// Arrays lose their ends, where the reports sort the smallest rows, and long strings lose their
+// middles. The excerpt still matches the result's schema. It gains the member `more`, which
+// docs/schemas/more.json describes.
 #pragma once
 
 #include "common/base/error.h"
@@ -10,23 +11,24 @@
 #define EXCERPT_TOOL "more"
 
 enum {
-    EXCERPT_USUAL_BYTES = 32 << 10,
-    EXCERPT_LEAST_BYTES = 8 << 10,
-    EXCERPT_RESULTS_KEPT = 8,
+    EXCERPT_DEFAULT_BYTES = 32 << 10,
+    EXCERPT_MIN_BYTES = 8 << 10,
+    EXCERPT_MAX_BYTES = 16 << 20,
+    EXCERPT_RESULTS_STORED = 8,
 };
 
 struct excerpts {
-    size_t most_bytes;
-    uint64_t
-        count; // of the results that were ever kept, from a number that another run will not use
-    // As text, which takes a tenth of the memory.
-    struct buffer kept[EXCERPT_RESULTS_KEPT];
+    size_t max_bytes;
+    uint64_t last_id; // of the newest stored result
+    // A ring, indexed by id. Results are stored as text, which takes a tenth of the memory.
+    struct buffer results[EXCERPT_RESULTS_STORED];
 };
 
-// Takes the object `result`, and gives it or its excerpt.
-json_t *excerpt_of(struct excerpts *excerpts, json_t *result);
+// Takes ownership of the object `result`. Returns it if it fits, and otherwise an excerpt.
+json_t *excerpt_fit(struct excerpts *excerpts, json_t *result);
 
-// Answers a call of the tool; null if its arguments are wrong.
-json_t *excerpt_more(const struct excerpts *excerpts, const json_t *arguments, struct error *error);
+// Handles a call of EXCERPT_TOOL. Null if its arguments are wrong.
+json_t *excerpt_next_page(const struct excerpts *excerpts, const json_t *arguments,
+                          struct error *error);
 
 void excerpts_free(struct excerpts *excerpts);

@@ -4,69 +4,76 @@
 
 enum {
     MAX_LINE_LENGTH = 1000,
-    KEPT_BYTES = 16 << 10,
-    HIGHEST_COUNT = 1000000000,
+    TAIL_BYTES = 16 << 10,
+    MAX_COUNTER = 1000000000,
 };
 
-static bool read_count(str line, int64_t *done, int64_t *total)
+static bool parse_counter(str line, int64_t *done, int64_t *total)
 {
     line = str_trim(line);
     bool is_bracketed = str_cut_prefix(&line, "[");
-    str count = str_trim(str_next(&line, is_bracketed ? ']' : ' '));
-    *total = 100;
-    if (is_bracketed && str_cut_suffix(&count, "%"))
-        return str_to_count(count, done) && *done <= *total;
-    return (is_bracketed || str_starts(line, "Test ")) &&
-           str_to_count(str_next(&count, '/'), done) && str_to_count(count, total) &&
-           *done <= *total && *total <= HIGHEST_COUNT;
+    str counter = str_trim(str_next(&line, is_bracketed ? ']' : ' '));
+    if (is_bracketed && str_cut_suffix(&counter, "%")) {
+        *total = 100;
+        return str_to_count(counter, done) && *done <= *total;
+    }
+    if (!is_bracketed && !str_starts(line, "Test "))
+        return false;
+    str numerator = str_next(&counter, '/');
+    if (!str_to_count(numerator, done) || !str_to_count(counter, total))
+        return false;
+    return *done <= *total && *total <= MAX_COUNTER;
 }
 
-static void take_line(struct log *log)
+static void finish_line(struct command_log *log)
 {
     struct arena arena = {0};
-    str line = utf8_plain_line(buffer_str(&log->line), &arena);
-    int64_t done = 0, total = 0;
+    str line = utf8_plain_line(buffer_str(&log->partial_line), &arena);
     if (str_trim(line).length) {
-        log->latest.length = 0;
-        buffer_append(&log->latest, str_trim(line));
-        log->has_news = true;
+        log->last_line.length = 0;
+        buffer_append(&log->last_line, str_trim(line));
+        log->has_new_line = true;
     }
-    if (read_count(line, &done, &total)) {
-        log->earlier = log->earlier + done < log->done ? log->done : log->earlier;
-        log->done = log->earlier + done;
-        log->total = log->earlier + total;
+    int64_t done = 0, total = 0;
+    if (parse_counter(line, &done, &total)) {
+        if (log->base + done < log->done)
+            log->base = log->done;
+        log->done = log->base + done;
+        log->total = log->base + total;
     } else if (line.length) {
-        buffer_printf(&log->end, "%.*s\n", STR_ARG(line));
+        buffer_printf(&log->tail, "%.*s\n", STR_ARG(line));
     }
-    if (log->end.length > (size_t)2 * KEPT_BYTES)
-        buffer_drop(&log->end, log->end.length - KEPT_BYTES);
-    log->line.length = 0;
+    if (log->tail.length > (size_t)2 * TAIL_BYTES)
+        buffer_drop(&log->tail, log->tail.length - TAIL_BYTES);
+    log->partial_line.length = 0;
     arena_free(&arena);
 }
 
-void log_take(struct log *log, str bytes)
+void log_append(struct command_log *log, str bytes)
 {
     while (bytes.length) {
         size_t length = bytes.length;
         str piece = str_next(&bytes, '\n');
-        buffer_append(&log->line, str_take(piece, MAX_LINE_LENGTH - log->line.length));
-        if (piece.length < length)
-            take_line(log);
+        buffer_append(&log->partial_line,
+                      str_take(piece, MAX_LINE_LENGTH - log->partial_line.length));
+        bool has_newline = piece.length < length;
+        if (has_newline)
+            finish_line(log);
     }
 }
 
-str log_end(const struct log *log, size_t most_bytes)
+str log_tail(const struct command_log *log, size_t max_bytes)
 {
-    str text = buffer_str(&log->end);
-    while (text.length > most_bytes)
+    str text = buffer_str(&log->tail);
+    while (text.length > max_bytes)
         str_next(&text, '\n');
     str_cut_suffix(&text, "\n");
     return text;
 }
 
-void log_free(struct log *log)
+void log_free(struct command_log *log)
 {
-    buffer_free(&log->line);
-    buffer_free(&log->latest);
-    buffer_free(&log->end);
+    buffer_free(&log->partial_line);
+    buffer_free(&log->last_line);
+    buffer_free(&log->tail);
 }

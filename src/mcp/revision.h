@@ -1,11 +1,11 @@
-// The revisions of the Model Context Protocol, each named for what it brought that matters here.
+// The revisions of the Model Context Protocol, named for what each changed for this server.
 #pragma once
 
-#include "common/formats/json.h"
+#include <string.h>
 
 enum revision {
     REVISION_FIRST,
-    REVISION_HINTS,     // and batches, which the next took away
+    REVISION_HINTS,     // tool annotations; also the only revision with batches
     REVISION_STRUCTURE, // titles, output schemas and structured results
     REVISION_LAST_HANDSHAKE,
     REVISION_STATELESS, // each request names its revision, and there is no `initialize`
@@ -19,7 +19,8 @@ static inline const char *revision_name(enum revision revision)
     return names[revision];
 }
 
-static inline enum revision revision_named(const char *name)
+// REVISION_NONE if the name is unknown.
+static inline enum revision revision_find(const char *name)
 {
     enum revision revision = REVISION_FIRST;
     while (revision < REVISION_NONE && strcmp(name, revision_name(revision)) != 0)

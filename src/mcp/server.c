@@ -1,5 +1,5 @@
-// One thread waits on the input and on every worker. Commands that keep their input take turns in
-// one worker, which stays; each other command gets a new one.
+// The event loop. One thread polls standard input and every worker. Commands that use the profile
+// cache take turns in one long-lived worker; every other command gets a new worker.
 #include "mcp/server.h"
 
 #include <errno.h>
@@ -15,42 +15,51 @@
 #include "mcp/session.h"
 
 enum {
-    SEAT_COUNT = 8,
-    MAX_REQUEST_LENGTH = 4 << 20,
-    FULLEST_OUTBOX = 64 << 20, // then no more requests are read
+    SLOT_COUNT = 8,
+    CACHE_SLOT = 0, // that of the long-lived worker
+    MAX_REQUEST_BYTES = 4 << 20,
+    MAX_OUTBOX_BYTES = 64 << 20, // beyond this, no more requests are read
     TICK_MS = 100,
-    PATIENCE_MS = 2000,              // at the end, with a client that does not read
-    KEEPER_IDLE_MS = 15 * 60 * 1000, // then the profile's memory is given back
+    SHUTDOWN_WRITE_TIMEOUT_MS = 2000, // for a client that does not read
+    CACHE_IDLE_MS = 15 * 60 * 1000,   // then the long-lived worker exits, which frees the profile
     LOG_BYTES_SHOWN = 2 << 10,
 };
 
-struct seat {
+struct worker_slot {
     struct worker worker;
-    struct call *call; // or null
+    struct tool_call *call; // or null
 };
 
-struct server {
+struct mcp_server {
     const struct mcp_options *options;
     struct session session;
-    struct seat seats[SEAT_COUNT]; // the first is the keeper's
-    struct buffer line;
-    bool is_line_too_long, is_ending;
-    size_t sent; // of the outbox
+    struct worker_slot slots[SLOT_COUNT];
+    int signal_fd;
+    bool is_stopping;
+    int64_t cache_used_ns;
+
+    struct buffer line; // the input since the last newline
+    bool is_line_too_long;
+
+    size_t bytes_sent; // of the outbox
     int output_errno;
-    int64_t profile_cache_used_ns, output_moved_ns;
+    int64_t write_timer_ns; // when SHUTDOWN_WRITE_TIMEOUT_MS last started
 };
 
-static void take_input(struct server *server, str bytes)
+static void handle_input(struct mcp_server *server, str bytes)
 {
     while (bytes.length) {
         size_t length = bytes.length;
         str piece = str_next(&bytes, '\n');
-        server->is_line_too_long |= server->line.length + piece.length > MAX_REQUEST_LENGTH;
-        buffer_append(&server->line, server->is_line_too_long ? STR("") : piece);
-        if (piece.length == length)
+        if (server->line.length + piece.length > MAX_REQUEST_BYTES)
+            server->is_line_too_long = true;
+        if (!server->is_line_too_long)
+            buffer_append(&server->line, piece);
+        bool has_newline = piece.length < length;
+        if (!has_newline)
             return;
         if (server->is_line_too_long)
-            session_refuse(&server->session, "a message may have 4 MiB at most");
+            session_reject_line(&server->session, "the message is larger than the limit of 4 MiB");
         else
             session_receive(&server->session, buffer_str(&server->line));
         server->line.length = 0;
@@ -58,189 +67,255 @@ static void take_input(struct server *server, str bytes)
     }
 }
 
-static void read_input(struct server *server)
+static void read_input(struct mcp_server *server)
 {
     char bytes[64 << 10];
-    ssize_t got = read(STDIN_FILENO, bytes, sizeof bytes);
-    server->is_ending |= got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN);
-    take_input(server, got > 0             ? (str){bytes, (size_t)got}
-                       : server->is_ending ? STR("\n")
-                                           : STR(""));
+    ssize_t length = read(STDIN_FILENO, bytes, sizeof bytes);
+    if (length > 0) {
+        handle_input(server, (str){bytes, (size_t)length});
+    } else if (length == 0 || (errno != EINTR && errno != EAGAIN)) {
+        server->is_stopping = true;
+        handle_input(server, STR("\n")); // the last line may lack its newline
+    }
 }
 
-// It never waits, so that a client that does not read can still cancel, or end the server.
-static void write_output(struct server *server, int64_t now_ns)
+// Never blocks, so that a client that does not read can still cancel a call or stop the server.
+static void write_output(struct mcp_server *server, int64_t now_ns)
 {
     struct buffer *outbox = &server->session.outbox;
     struct pollfd output = {.fd = STDOUT_FILENO, .events = POLLOUT};
-    while (server->sent < outbox->length && !server->output_errno && poll(&output, 1, 0) > 0) {
-        ssize_t put = write(STDOUT_FILENO, outbox->data + server->sent,
-                            MIN(outbox->length - server->sent, (size_t)PIPE_BUF));
-        server->output_errno = put < 0 && errno != EINTR && errno != EAGAIN ? errno : 0;
-        server->sent += (size_t)MAX(put, 0);
-        server->output_moved_ns = now_ns;
+    while (server->bytes_sent < outbox->length && !server->output_errno &&
+           poll(&output, 1, 0) > 0) {
+        size_t size = MIN(outbox->length - server->bytes_sent, (size_t)PIPE_BUF);
+        ssize_t written = write(STDOUT_FILENO, outbox->data + server->bytes_sent, size);
+        if (written >= 0)
+            server->bytes_sent += (size_t)written;
+        else if (errno != EINTR && errno != EAGAIN)
+            server->output_errno = errno;
+        server->write_timer_ns = now_ns;
     }
-    server->is_ending |= server->output_errno != 0;
-    if (server->sent == outbox->length || server->output_errno ||
-        (now_ns - server->output_moved_ns) / NS_PER_MS > PATIENCE_MS) {
+    if (server->output_errno)
+        server->is_stopping = true;
+    bool has_timed_out = (now_ns - server->write_timer_ns) / NS_PER_MS > SHUTDOWN_WRITE_TIMEOUT_MS;
+    if (server->bytes_sent == outbox->length || server->output_errno || has_timed_out) {
         buffer_free(outbox);
-        server->sent = 0;
+        server->bytes_sent = 0;
     }
 }
 
-// A command that gave no JSON has crashed, or been killed.
-static json_t *result_of(const struct worker *worker, int *status)
+// Null if the command printed no JSON object, because it crashed or was killed.
+static json_t *parse_result(const struct worker *worker, struct error *error)
 {
     str output = buffer_str(&worker->output);
-    struct error error;
-    json_t *result = output.length <= WORKER_LONGEST_OUTPUT
-                         ? json_loadb(output.data, output.length, JSON_ALLOW_NUL, NULL)
-                         : NULL;
+    if (output.length > WORKER_MAX_OUTPUT_BYTES) {
+        error_set(error, "the result is larger than %d MiB; ask for fewer rows with `top`",
+                  WORKER_MAX_OUTPUT_BYTES >> 20);
+        return NULL;
+    }
+    json_t *result = json_loadb(output.data, output.length, JSON_ALLOW_NUL, NULL);
     if (json_is_object(result))
         return result;
     json_decref(result);
-    if (output.length > WORKER_LONGEST_OUTPUT)
-        error_set(&error, "the result has more than %d MiB; ask for fewer rows with `top`",
-                  WORKER_LONGEST_OUTPUT >> 20);
-    else if (worker->signal)
-        error_set(&error, "the command ended with signal %d (%s)", worker->signal,
+    if (worker->signal)
+        error_set(error, "the command was killed by signal %d (%s)", worker->signal,
                   strsignal(worker->signal));
     else
-        error_set(&error, "the command ended with status %d, and gave no result", worker->status);
-    *status = *status ? *status : EXIT_USAGE;
-    return failure_json(error.message, *status);
-}
-
-static void attend(struct server *server, struct seat *seat, int64_t now_ns)
-{
-    struct worker *worker = &seat->worker;
-    bool is_keeper = seat == server->seats;
-    worker_attend(worker);
-    if (seat->call && worker->is_done) {
-        int status = worker->status;
-        json_t *result = seat->call->is_cancelled ? NULL : result_of(worker, &status);
-        session_finish(&server->session, seat->call, result, status,
-                       log_end(&worker->log, LOG_BYTES_SHOWN));
-        buffer_free(&worker->output);
-        seat->call = NULL;
-        server->profile_cache_used_ns = is_keeper ? now_ns : server->profile_cache_used_ns;
-    }
-    bool stays = is_keeper && !server->is_ending &&
-                 (now_ns - server->profile_cache_used_ns) / NS_PER_MS < KEEPER_IDLE_MS;
-    if (seat->call ? seat->call->is_cancelled : !stays)
-        worker_end(worker);
-    else if (seat->call)
-        session_tell_progress(&server->session, seat->call, &worker->log, now_ns);
-}
-
-static struct seat *free_seat(struct server *server, const struct call *call)
-{
-    if (call->tool->command->keeps_input)
-        return server->seats[0].call || server->seats[0].worker.deadline_ns ? NULL : server->seats;
-    for (size_t i = 1; i < SEAT_COUNT; i++)
-        if (!server->seats[i].call && !server->seats[i].worker.pid)
-            return &server->seats[i];
+        error_set(error, "the command exited with status %d and printed no result", worker->status);
     return NULL;
 }
 
-static void begin_calls(struct server *server, int64_t now_ns)
+static void finish_call(struct mcp_server *server, struct worker_slot *slot)
 {
-    struct session *session = &server->session;
-    struct error error = {0};
-    for (size_t i = 0; i < session->calls.count; i++) {
-        struct call *call = session->calls.items[i];
-        if (call->has_begun)
-            continue;
-        struct seat *seat = free_seat(server, call);
-        if (!call->is_cancelled && !seat) {
-            session_tell_progress(session, call, &(struct log){0}, now_ns);
-        } else if (!call->is_cancelled && worker_begin(&seat->worker, server->options->run,
-                                                       &call->words, call->tool->writes, &error)) {
-            seat->call = call;
-            call->has_begun = true;
-        } else {
-            session_finish(session, call, failure_json(error.message, EXIT_USAGE), EXIT_USAGE,
-                           STR(""));
-            i--;
-        }
+    struct worker *worker = &slot->worker;
+    int status = worker->status;
+    struct error error;
+    json_t *result = parse_result(worker, &error);
+    if (!result) {
+        if (status == EXIT_SUCCESS)
+            status = EXIT_USAGE;
+        result = failure_json(error.message, status);
+    }
+    session_finish_call(&server->session, slot->call, result, status,
+                        log_tail(&worker->log, LOG_BYTES_SHOWN));
+    buffer_free(&worker->output);
+    slot->call = NULL;
+}
+
+static void update_slot(struct mcp_server *server, struct worker_slot *slot, int64_t now_ns)
+{
+    struct worker *worker = &slot->worker;
+    bool has_cache = slot == &server->slots[CACHE_SLOT];
+    worker_update(worker);
+    if (slot->call && worker->is_done) {
+        finish_call(server, slot);
+        if (has_cache)
+            server->cache_used_ns = now_ns;
+    }
+    if (!slot->call) {
+        bool has_expired = (now_ns - server->cache_used_ns) / NS_PER_MS >= CACHE_IDLE_MS;
+        if (!has_cache || has_expired || server->is_stopping)
+            worker_stop(worker);
+    } else if (slot->call->is_cancelled) {
+        worker_stop(worker);
+    } else {
+        session_send_progress(&server->session, slot->call, &worker->log, now_ns);
     }
 }
 
-static bool is_busy(const struct server *server)
+static struct worker_slot *find_free_slot(struct mcp_server *server, const struct tool_call *call)
 {
-    bool is_so = server->session.calls.count;
-    for (size_t i = 0; i < SEAT_COUNT; i++)
-        is_so |= server->seats[i].worker.deadline_ns != 0;
-    return is_so;
+    if (call->tool->command->keeps_input) {
+        struct worker_slot *slot = &server->slots[CACHE_SLOT];
+        if (slot->call || slot->worker.kill_deadline_ns)
+            return NULL;
+        return slot;
+    }
+    for (size_t i = CACHE_SLOT + 1; i < SLOT_COUNT; i++)
+        if (!server->slots[i].call && !server->slots[i].worker.pid)
+            return &server->slots[i];
+    return NULL;
 }
 
-static void wait_for_news(struct server *server, int signals)
+// Returns false if the call was finished instead, which removes it from the session.
+static bool try_start_call(struct mcp_server *server, struct tool_call *call, int64_t now_ns)
+{
+    struct session *session = &server->session;
+    if (call->is_cancelled) {
+        session_finish_call(session, call, NULL, EXIT_USAGE, STR(""));
+        return false;
+    }
+    struct worker_slot *slot = find_free_slot(server, call);
+    if (!slot) {
+        session_send_progress(session, call, &(struct command_log){0}, now_ns);
+        return true;
+    }
+    struct error error;
+    if (!worker_submit(&slot->worker, &server->options->handler, &call->argv, call->tool->writes,
+                       &error)) {
+        session_finish_call(session, call, failure_json(error.message, EXIT_USAGE), EXIT_USAGE,
+                            STR(""));
+        return false;
+    }
+    slot->call = call;
+    call->has_started = true;
+    return true;
+}
+
+static void start_queued_calls(struct mcp_server *server, int64_t now_ns)
+{
+    for (size_t i = 0; i < server->session.calls.count;) {
+        struct tool_call *call = server->session.calls.items[i];
+        bool remains = true;
+        if (!call->has_started)
+            remains = try_start_call(server, call, now_ns);
+        if (remains)
+            i++;
+    }
+}
+
+// Whether a call is unfinished, or a worker is stopping.
+static bool is_busy(const struct mcp_server *server)
+{
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        if (server->slots[i].worker.kill_deadline_ns)
+            return true;
+    return server->session.calls.count > 0;
+}
+
+static bool has_stopped(const struct mcp_server *server)
+{
+    return server->is_stopping && !is_busy(server) && !server->slots[CACHE_SLOT].worker.pid &&
+           !server->session.outbox.length;
+}
+
+static int poll_timeout_ms(const struct mcp_server *server)
+{
+    if (is_busy(server) || server->is_stopping)
+        return TICK_MS;
+    if (server->slots[CACHE_SLOT].worker.pid)
+        return CACHE_IDLE_MS;
+    return -1;
+}
+
+static void wait_for_events(struct mcp_server *server)
 {
     enum {
-        OWN_FILES = 3
+        INPUT,
+        SIGNALS,
+        OUTPUT,
+        FIRST_WORKER,
     };
-    size_t unsent = server->session.outbox.length;
-    struct pollfd files[OWN_FILES + SEAT_COUNT * WORKER_FILES] = {
-        {.fd = server->is_ending ? -1 : STDIN_FILENO,
-         .events = unsent < FULLEST_OUTBOX ? POLLIN : 0},
-        {.fd = server->is_ending ? -1 : signals, .events = POLLIN},
-        {.fd = unsent ? STDOUT_FILENO : -1, .events = POLLOUT},
-    };
-    for (size_t i = 0; i < SEAT_COUNT; i++)
-        worker_watch(&server->seats[i].worker, &files[OWN_FILES + i * WORKER_FILES]);
-    poll(files, COUNT_OF(files),
-         is_busy(server) || server->is_ending ? TICK_MS
-         : server->seats[0].worker.pid        ? KEEPER_IDLE_MS
-                                              : -1);
-    if (files[0].revents)
+    struct pollfd fds[FIRST_WORKER + SLOT_COUNT * WORKER_FD_COUNT] = {
+        [INPUT].fd = -1, [SIGNALS].fd = -1, [OUTPUT].fd = -1};
+    size_t outbox_bytes = server->session.outbox.length;
+    if (!server->is_stopping) {
+        fds[SIGNALS] = (struct pollfd){.fd = server->signal_fd, .events = POLLIN};
+        // With no events, poll still reports that the client has closed the input.
+        fds[INPUT].fd = STDIN_FILENO;
+        if (outbox_bytes < MAX_OUTBOX_BYTES)
+            fds[INPUT].events = POLLIN;
+    }
+    if (outbox_bytes)
+        fds[OUTPUT] = (struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT};
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        worker_poll_fds(&server->slots[i].worker, &fds[FIRST_WORKER + i * WORKER_FD_COUNT]);
+
+    poll(fds, COUNT_OF(fds), poll_timeout_ms(server));
+    if (fds[INPUT].revents)
         read_input(server);
-    server->is_ending |= files[1].revents != 0;
+    if (fds[SIGNALS].revents)
+        server->is_stopping = true;
 }
 
-static int take_signals(void)
+// Blocks the signals that stop the server, and returns a descriptor that reports them, or -1.
+static int open_signal_fd(void)
 {
-    sigset_t ending;
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGINT);
-    sigaddset(&ending, SIGTERM);
-    sigaddset(&ending, SIGHUP);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    int fd = signalfd(-1, &ending, SFD_CLOEXEC);
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
     if (fd >= 0)
-        sigprocmask(SIG_BLOCK, &ending, NULL);
+        sigprocmask(SIG_BLOCK, &signals, NULL);
     return fd;
+}
+
+static void run_loop_once(struct mcp_server *server)
+{
+    bool was_stopping = server->is_stopping;
+    wait_for_events(server);
+    int64_t now_ns = process_clock_ns();
+    if (!was_stopping)
+        server->write_timer_ns = now_ns;
+    if (server->is_stopping)
+        session_end(&server->session);
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        update_slot(server, &server->slots[i], now_ns);
+    start_queued_calls(server, now_ns);
+    write_output(server, now_ns);
 }
 
 bool mcp_serve(const struct mcp_options *options, struct error *error)
 {
-    struct server server = {.options = options};
-    struct session *session = &server.session;
-    session_open(session, options->program, &options->policy, options->most_bytes);
-    // So that the name of a result from before a restart is not that of another.
-    session->excerpts.count = (uint64_t)time(NULL) % 100000 * 1000;
-    int signals = take_signals();
-    for (bool is_over = false; !is_over;) {
-        bool was_ending = server.is_ending;
-        wait_for_news(&server, signals);
-        int64_t now_ns = process_clock_ns();
-        server.output_moved_ns = was_ending ? server.output_moved_ns : now_ns;
-        if (server.is_ending)
-            session_end(session);
-        for (size_t i = 0; i < SEAT_COUNT; i++)
-            attend(&server, &server.seats[i], now_ns);
-        begin_calls(&server, now_ns);
-        write_output(&server, now_ns);
-        is_over = server.is_ending && !is_busy(&server) && !server.seats[0].worker.pid &&
-                  !session->outbox.length;
-    }
-    for (size_t i = 0; i < SEAT_COUNT; i++)
-        worker_forget(&server.seats[i].worker);
-    if (signals >= 0)
-        close(signals);
+    struct mcp_server server = {.options = options, .signal_fd = open_signal_fd()};
+    session_open(&server.session, options->program, &options->policy, options->max_result_bytes);
+    // So that a result's id from before a restart does not name a different result.
+    server.session.excerpts.last_id = (uint64_t)time(NULL) % 100000 * 1000;
+    while (!has_stopped(&server))
+        run_loop_once(&server);
+
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        worker_clear(&server.slots[i].worker);
+    if (server.signal_fd >= 0)
+        close(server.signal_fd);
     buffer_free(&server.line);
-    session_free(session);
-    // A client that has gone is no failure.
+    session_free(&server.session);
+    // It is not a failure if the client has gone.
+    if (!server.output_errno || server.output_errno == EPIPE)
+        return true;
     errno = server.output_errno;
-    return !errno || errno == EPIPE || error_system(error, "cannot write to the client");
+    return error_system(error, "cannot write to the client");
 }

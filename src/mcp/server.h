@@ -1,4 +1,4 @@
-// Serves a table of commands as tools of the Model Context Protocol, on standard input and output.
+// Serves the command table as tools of the Model Context Protocol, on standard input and output.
 #pragma once
 
 #include "mcp/policy.h"
@@ -7,9 +7,9 @@
 struct mcp_options {
     const struct program *program;
     struct policy policy;
-    size_t most_bytes; // of a result's JSON
-    worker_function *run;
+    size_t max_result_bytes;
+    struct worker_handler handler;
 };
 
-// Returns when the input ends or a signal asks it to, once all that it started has ended.
+// Runs until the input ends or a signal arrives, and then waits for its workers to stop.
 bool mcp_serve(const struct mcp_options *options, struct error *error);

@@ -1,30 +1,32 @@
-// The tools that a table of commands makes.
+// Derives the MCP tools, with their input and output schemas, from the command table.
 #pragma once
 
+#include "common/formats/json.h"
 #include "mcp/policy.h"
 #include "mcp/revision.h"
 
-struct tool {
+struct mcp_tool {
     const char *name;
     const struct command *command;
-    bool writes; // it has the options that write files, and gives their names as its result
+    bool writes; // the NAME_write variant: it takes the options that write files, and returns their
+                 // paths
 };
-typedef VEC(struct tool) tool_list;
+typedef VEC(struct mcp_tool) tool_list;
 
 // An option or an operand, as a member of a tool's arguments.
-struct parameter {
+struct tool_parameter {
     const char *name;
     const struct command_option *option;
     bool is_operand;
-    bool is_withheld; // for want of --allow-exec
+    bool is_forbidden; // it needs --allow-exec, which was not given
 };
-typedef VEC(struct parameter) parameter_list;
+typedef VEC(struct tool_parameter) parameter_list;
 
-// Both are in the arena.
+// Both results are allocated in the arena.
 tool_list tools_offered(const struct program *program, const struct policy *policy,
                         struct arena *arena);
-parameter_list tool_parameters(const struct tool *tool, const struct policy *policy,
+parameter_list tool_parameters(const struct mcp_tool *tool, const struct policy *policy,
                                struct arena *arena);
 
-// As `tools/list` has them, with the tool that gives more of a result.
+// The array for `tools/list`. It also has the paging tool of excerpt.h.
 json_t *tools_json(const tool_list *tools, const struct policy *policy, enum revision revision);

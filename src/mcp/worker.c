@@ -1,8 +1,8 @@
-// An order is a size, a byte for `writes`, and words that each end with a NUL. The answer is one
-// byte of status, sent when all of the command's output is in the two pipes.
+// The protocol on the control socket: a request is a size_t with its length, one byte for `writes`
+// ('w' or 'r'), and the NUL-terminated arguments. The response is one byte of exit status, sent
+// once all of the command's output is in the two pipes.
 #include "mcp/worker.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,171 +17,213 @@
 #include "common/startup/termination.h"
 
 enum {
-    ORDERS_FD = STDERR_FILENO + 1,
-    GRACE_S = 4,         // more than a command gives its own children
-    BLOCKS_AT_ONCE = 64, // more than a pipe holds
+    CONTROL_FD = STDERR_FILENO + 1, // in the worker
+    GRACE_PERIOD_S = 4,             // longer than the one that a command gives its own children
+    MAX_READS_PER_UPDATE = 64,      // enough to empty a pipe
 };
 
-static _Noreturn void obey(worker_function *run)
+// --- The worker process
+
+static bool receive(void *bytes, size_t size)
 {
-    for (size_t size = 0; recv(ORDERS_FD, &size, sizeof size, MSG_WAITALL) == sizeof size;) {
-        char *order = memory_alloc(size);
-        string_list words = {0};
-        if (recv(ORDERS_FD, order, size, MSG_WAITALL) != (ssize_t)size)
+    return recv(CONTROL_FD, bytes, size, MSG_WAITALL) == (ssize_t)size;
+}
+
+static _Noreturn void worker_loop(const struct worker_handler *handler)
+{
+    size_t size = 0;
+    while (receive(&size, sizeof size)) {
+        char *request = memory_alloc(size);
+        if (!receive(request, size))
             _exit(EXIT_FAILURE);
-        for (size_t at = 1; at < size; at += strlen(order + at) + 1)
-            VEC_PUSH(&words, order + at);
-        char status = (char)run(&words, order[0] == 'w');
+        string_list argv = {0};
+        for (size_t at = 1; at < size; at += strlen(request + at) + 1)
+            VEC_PUSH(&argv, request + at);
+        char status = (char)handler->run(handler->context, &argv, request[0] == 'w');
         fflush(NULL);
-        file_write_fd(ORDERS_FD, (str){&status, 1});
-        VEC_FREE(&words);
-        free(order);
+        file_write_fd(CONTROL_FD, (str){&status, 1});
+        VEC_FREE(&argv);
+        free(request);
     }
     _exit(EXIT_SUCCESS);
 }
 
-// It has a session of its own, so that nothing can ask the user's terminal for a password, and its
-// process group has only what it started.
-static _Noreturn void become_worker(pid_t server, int orders, int output, int log,
-                                    worker_function *run)
+static void redirect_or_exit(int from, int to)
 {
-    sigset_t none;
-    sigemptyset(&none);
+    if (from < 0 || dup2(from, to) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+// The worker has its own session, so that nothing can prompt for a password on the user's terminal,
+// and so that its process group has only what it started.
+static void set_up_child(pid_t server, int control_fd, int output_fd, int log_fd)
+{
     setsid();
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     termination_prepare();
+    sigset_t none;
+    sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    int nothing = open("/dev/null", O_RDONLY);
-    if (getppid() != server || nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
-        dup2(output, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 ||
-        dup2(orders, ORDERS_FD) < 0 || fcntl(ORDERS_FD, F_SETFD, FD_CLOEXEC) < 0)
+    if (getppid() != server)
+        _exit(EXIT_FAILURE); // it died before the prctl
+
+    int null_fd = open("/dev/null", O_RDONLY);
+    redirect_or_exit(null_fd, STDIN_FILENO);
+    redirect_or_exit(output_fd, STDOUT_FILENO);
+    redirect_or_exit(log_fd, STDERR_FILENO);
+    redirect_or_exit(control_fd, CONTROL_FD);
+    if (fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0)
         _exit(EXIT_FAILURE);
-    closefrom(ORDERS_FD + 1);
-    obey(run);
+    closefrom(CONTROL_FD + 1);
 }
 
-static bool start(struct worker *worker, worker_function *run, struct error *error)
+// --- The server's side
+
+static void close_if_open(int fd)
 {
-    int orders[2] = {-1, -1}, output[2] = {-1, -1}, log[2] = {-1, -1};
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool spawn(struct worker *worker, const struct worker_handler *handler, struct error *error)
+{
+    // In each pair, [0] is the server's end and [1] the worker's.
+    int control[2] = {-1, -1}, output[2] = {-1, -1}, log[2] = {-1, -1};
     pid_t server = getpid();
-    bool ok =
-        socketpair(AF_UNIX, SOCK_STREAM, 0, orders) == 0 && pipe(output) == 0 && pipe(log) == 0;
-    pid_t pid = ok ? fork() : -1;
-    if (pid == 0)
-        become_worker(server, orders[1], output[1], log[1], run);
-    ok = pid > 0 || error_system(error, "cannot start a process for the command");
-    int *const pairs[] = {orders, output, log};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        for (int side = ok; side < 2; side++)
-            if (pairs[i][side] >= 0)
-                close(pairs[i][side]);
-    if (ok) {
-        fcntl(output[0], F_SETFL, O_NONBLOCK);
-        fcntl(log[0], F_SETFL, O_NONBLOCK);
-        *worker = (struct worker){
-            .pid = pid, .orders = orders[0], .output_fd = output[0], .log_fd = log[0]};
+    pid_t pid = -1;
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, control) == 0 && pipe(output) == 0 && pipe(log) == 0)
+        pid = fork();
+    if (pid == 0) {
+        set_up_child(server, control[1], output[1], log[1]);
+        worker_loop(handler);
     }
-    return ok;
-}
-
-bool worker_begin(struct worker *worker, worker_function *run, const string_list *words,
-                  bool writes, struct error *error)
-{
-    worker_forget(worker);
-    if (!worker->pid && !start(worker, run, error))
+    if (pid < 0) {
+        error_system(error, "cannot start a process for the command");
+        for (int end = 0; end < 2; end++) {
+            close_if_open(control[end]);
+            close_if_open(output[end]);
+            close_if_open(log[end]);
+        }
         return false;
-    struct buffer order = {0};
-    buffer_putc(&order, writes ? 'w' : 'r');
-    VEC_EACH (word, words)
-        buffer_append(&order, (str){*word, strlen(*word) + 1});
-    // If it has died, worker_attend finds that out.
-    if (file_write_fd(worker->orders, (str){(const char *)&order.length, sizeof order.length}))
-        file_write_fd(worker->orders, buffer_str(&order));
-    buffer_free(&order);
+    }
+    close(control[1]);
+    close(output[1]);
+    close(log[1]);
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    fcntl(log[0], F_SETFL, O_NONBLOCK);
+    *worker = (struct worker){
+        .pid = pid, .control_fd = control[0], .output_fd = output[0], .log_fd = log[0]};
     return true;
 }
 
-void worker_watch(const struct worker *worker, struct pollfd *files)
+bool worker_submit(struct worker *worker, const struct worker_handler *handler,
+                   const string_list *argv, bool writes, struct error *error)
 {
-    const int fds[WORKER_FILES] = {worker->orders, worker->output_fd, worker->log_fd};
-    for (size_t i = 0; i < WORKER_FILES; i++)
-        files[i] = (struct pollfd){.fd = worker->pid ? fds[i] : -1, .events = POLLIN};
+    worker_clear(worker);
+    if (!worker->pid && !spawn(worker, handler, error))
+        return false;
+    struct buffer request = {0};
+    buffer_putc(&request, writes ? 'w' : 'r');
+    VEC_EACH (argument, argv)
+        buffer_append(&request, (str){*argument, strlen(*argument) + 1});
+    // A write fails only if the worker has died, which worker_update reports.
+    if (file_write_fd(worker->control_fd,
+                      (str){(const char *)&request.length, sizeof request.length}))
+        file_write_fd(worker->control_fd, buffer_str(&request));
+    buffer_free(&request);
+    return true;
+}
+
+void worker_poll_fds(const struct worker *worker, struct pollfd *fds)
+{
+    const int watched[WORKER_FD_COUNT] = {worker->control_fd, worker->output_fd, worker->log_fd};
+    for (size_t i = 0; i < WORKER_FD_COUNT; i++)
+        fds[i] = (struct pollfd){.fd = worker->pid ? watched[i] : -1, .events = POLLIN};
 }
 
 static void drain(struct worker *worker, int fd)
 {
     char bytes[64 << 10];
-    ssize_t got = 0;
-    for (int i = 0; i < BLOCKS_AT_ONCE && (got = read(fd, bytes, sizeof bytes)) > 0; i++) {
+    for (int i = 0; i < MAX_READS_PER_UPDATE; i++) {
+        ssize_t length = read(fd, bytes, sizeof bytes);
+        if (length <= 0)
+            return;
         if (fd == worker->log_fd)
-            log_take(&worker->log, (str){bytes, (size_t)got});
-        else if (worker->output.length <= WORKER_LONGEST_OUTPUT)
-            buffer_append(&worker->output, (str){bytes, (size_t)got});
+            log_append(&worker->log, (str){bytes, (size_t)length});
+        else if (worker->output.length <= WORKER_MAX_OUTPUT_BYTES)
+            buffer_append(&worker->output, (str){bytes, (size_t)length});
     }
 }
 
-// What was left of its group is killed while the dead worker still holds the group's number.
-static bool has_ended(struct worker *worker)
+// Returns whether the process has exited. If it did so during a command, the rest of its process
+// group is killed first, while the zombie still keeps the group's id from being reused.
+static bool try_reap(struct worker *worker)
 {
-    siginfo_t end = {0};
-    if (waitid(P_PID, (id_t)worker->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && !end.si_pid)
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)worker->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid)
         return false;
     if (!worker->is_done) {
         kill(-worker->pid, SIGKILL);
-        worker->signal = end.si_code == CLD_EXITED ? 0 : end.si_status;
-        worker->status = worker->signal ? 128 + worker->signal : end.si_status;
+        worker->status = info.si_status;
+        if (info.si_pid && info.si_code != CLD_EXITED) {
+            worker->signal = info.si_status;
+            worker->status = 128 + worker->signal;
+        }
     }
     waitpid(worker->pid, NULL, 0);
     return true;
 }
 
-void worker_attend(struct worker *worker)
+void worker_update(struct worker *worker)
 {
     if (!worker->pid)
         return;
     unsigned char status = 0;
-    bool has_answer = recv(worker->orders, &status, 1, MSG_DONTWAIT) == 1 && !worker->deadline_ns;
-    if (has_answer) {
+    ssize_t received = recv(worker->control_fd, &status, 1, MSG_DONTWAIT);
+    bool has_status = received == 1 && !worker->kill_deadline_ns;
+    if (has_status) {
         worker->is_done = true;
         worker->status = status;
     }
-    bool is_gone = has_ended(worker);
+    bool has_exited = try_reap(worker);
     drain(worker, worker->output_fd);
     drain(worker, worker->log_fd);
-    if (has_answer || is_gone)
-        log_take(&worker->log, STR("\n"));
-    if (is_gone) {
-        close(worker->orders);
+    if (has_status || has_exited)
+        log_append(&worker->log, STR("\n"));
+    if (has_exited) {
+        close(worker->control_fd);
         close(worker->output_fd);
         close(worker->log_fd);
         worker->pid = 0;
-        worker->deadline_ns = 0;
+        worker->kill_deadline_ns = 0;
         worker->is_done = true;
-    } else if (worker->deadline_ns && process_clock_ns() > worker->deadline_ns) {
-        // ninja gives each command a process group of its own.
+    } else if (worker->kill_deadline_ns && process_clock_ns() > worker->kill_deadline_ns) {
+        // Killing the group is not enough: ninja gives each command its own process group.
         process_signal_descendants(worker->pid, SIGKILL);
         kill(worker->pid, SIGKILL);
     }
 }
 
-// A command passes the signal on, into a container too. One that survives it finds no more orders.
-void worker_end(struct worker *worker)
+// A command forwards the signal to its children, in a container too. A worker that survives it
+// exits when it finds the control socket closed.
+void worker_stop(struct worker *worker)
 {
-    if (!worker->pid || worker->deadline_ns)
+    if (!worker->pid || worker->kill_deadline_ns)
         return;
-    shutdown(worker->orders, SHUT_WR);
+    shutdown(worker->control_fd, SHUT_WR);
     if (!worker->is_done)
         kill(worker->pid, SIGTERM);
-    worker->deadline_ns = process_clock_ns() + (int64_t)GRACE_S * NS_PER_S;
+    worker->kill_deadline_ns = process_clock_ns() + (int64_t)GRACE_PERIOD_S * NS_PER_S;
 }
 
-void worker_forget(struct worker *worker)
+void worker_clear(struct worker *worker)
 {
     buffer_free(&worker->output);
     log_free(&worker->log);
-    worker->log = (struct log){0};
+    worker->log = (struct command_log){0};
     worker->is_done = false;
-    worker->status = worker->signal = 0;
+    worker->status = 0;
+    worker->signal = 0;
 }

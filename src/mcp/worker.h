@@ -1,5 +1,5 @@
-// A copy of this process that runs commands, one after another. Whatever a command does to signals,
-// memory or the standard files stays there, and it can be ended at any time.
+// A forked copy of this process that runs commands, one after another. It isolates the server from
+// what a command does to signals, memory and the standard streams, and can be stopped at any time.
 #pragma once
 
 #include <poll.h>
@@ -10,39 +10,43 @@
 #include "mcp/log.h"
 
 enum {
-    WORKER_FILES = 3,
-    WORKER_LONGEST_OUTPUT = 256 << 20,
+    WORKER_FD_COUNT = 3,
+    WORKER_MAX_OUTPUT_BYTES = 256 << 20,
 };
 
-// Runs the command line, and returns its exit status. With `writes`, as for a tool that does.
-typedef int worker_function(const string_list *words, bool writes);
+// What a worker calls for each command line.
+struct worker_handler {
+    // Returns the exit status. `writes` is that of the tool.
+    int (*run)(void *context, const string_list *argv, bool writes);
+    void *context; // each worker has its own copy of what this points to
+};
 
 // A zeroed one has no process.
 struct worker {
     pid_t pid;
-    int orders, output_fd, log_fd;
-    int64_t deadline_ns; // once it has been told to end: when it is killed
+    int control_fd, output_fd, log_fd;
+    int64_t kill_deadline_ns; // 0 until it is told to stop
 
     // Of the last command
-    struct buffer output; // stops growing once it is past WORKER_LONGEST_OUTPUT
-    struct log log;
+    struct buffer output; // stops growing once it is past WORKER_MAX_OUTPUT_BYTES
+    struct command_log log;
     bool is_done;
     int status, signal;
 };
 
-// Starts the process if there is none.
-bool worker_begin(struct worker *worker, worker_function *run, const string_list *words,
-                  bool writes, struct error *error);
+// Sends a command to the worker, whose process is started first if there is none.
+bool worker_submit(struct worker *worker, const struct worker_handler *handler,
+                   const string_list *argv, bool writes, struct error *error);
 
-// Fills WORKER_FILES entries.
-void worker_watch(const struct worker *worker, struct pollfd *files);
+// Fills WORKER_FD_COUNT entries.
+void worker_poll_fds(const struct worker *worker, struct pollfd *fds);
 
-// Takes what has come, and never waits. While it has a command, or is ending, call this several
-// times a second.
-void worker_attend(struct worker *worker);
+// Collects output and the exit status without blocking. Call it several times a second while the
+// worker runs a command or is stopping.
+void worker_update(struct worker *worker);
 
-// Tells it and all that it started to end. When they have, `pid` is 0.
-void worker_end(struct worker *worker);
+// Tells the worker and all that it started to stop. When they have, `pid` is 0.
+void worker_stop(struct worker *worker);
 
-// Frees what it kept of the last command.
-void worker_forget(struct worker *worker);
+// Frees the results of the last command.
+void worker_clear(struct worker *worker);

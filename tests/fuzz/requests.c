@@ -1,8 +1,8 @@
 // Each line is a message to the MCP server, a command line, and a line of a command's log. No
 // command is run: a call gets the line as its result.
 //
-// All that the server sends is JSON-RPC. The command line that it makes of a call has nothing that
-// the policy withholds, and no result is too long.
+// All that the server sends is JSON-RPC. A call's command line has nothing that the policy
+// forbids, and no result is too long.
 #include "cli/ck.h"
 #include "cli/program.h"
 #include "common/base/argv.h"
@@ -15,7 +15,7 @@ enum {
     MAX_LINES = 24,
 };
 
-// False if the words are no command line.
+// False if they are not a valid command line.
 static bool parse(const string_list *words, struct arguments *arguments, struct arena *arena)
 {
     struct error error = {0};
@@ -45,14 +45,14 @@ static void check_command_line(str line, struct arena *arena)
     VEC_FREE(&words);
 }
 
-static void check_call(const struct call *call, struct arena *arena)
+static void check_call(const struct tool_call *call, struct arena *arena)
 {
     struct arguments arguments = {0};
-    if (parse(&call->words, &arguments, arena)) {
-        unsigned barred =
+    if (parse(&call->argv, &arguments, arena)) {
+        unsigned forbidden =
             OPTION_TRUSTED | OPTION_PERSONAL | (call->tool->writes ? 0 : OPTION_WRITES);
         VEC_EACH (given, &arguments.options)
-            CHECK(!(given->option->traits & barred) ||
+            CHECK(!(given->option->traits & forbidden) ||
                   (given == arguments.options.items && strcmp(given->value, "json") == 0));
         CHECK(!arguments.command.count && !arguments.wants_help);
     }
@@ -88,30 +88,29 @@ static void check_message(const json_t *message)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-
     const struct policy policy = {.root = "/proc/self/fdinfo",
                                   .folders = {&(const char *){"/proc"}, 1, 0}};
     struct arena arena = {0};
     struct session session;
-    struct log log = {0};
+    struct command_log log = {0};
     session_open(&session, &kernkit, &policy, RESULT_BYTES);
     str rest = {size ? (const char *)data : "", size};
     for (int64_t count = 1; rest.length && count <= MAX_LINES; count++) {
         str line = str_next(&rest, '\n');
         int64_t done = log.done;
         check_command_line(line, &arena);
-        log_take(&log, line);
-        log_take(&log, STR("\n"));
-        CHECK(log.done >= done && log.done <= log.total && log_end(&log, 100).length <= 100);
+        log_append(&log, line);
+        log_append(&log, STR("\n"));
+        CHECK(log.done >= done && log.done <= log.total && log_tail(&log, 100).length <= 100);
         // A call lasts for one more line, which may cancel it.
         size_t waiting = session.calls.count;
         session_receive(&session, line);
         VEC_EACH (call, &session.calls)
-            session_tell_progress(&session, *call, &log, count << 32);
+            session_send_progress(&session, *call, &log, count << 32);
         for (; waiting; waiting--) {
             check_call(session.calls.items[0], &arena);
-            session_finish(&session, session.calls.items[0], long_result(line), 0,
-                           log_end(&log, 100));
+            session_finish_call(&session, session.calls.items[0], long_result(line), 0,
+                                log_tail(&log, 100));
         }
     }
     session_end(&session);

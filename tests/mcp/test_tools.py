@@ -1,4 +1,4 @@
-"""What the MCP server's tools do: results, their bounds, the limits of reach, and cancellation."""
+"""What the MCP server's tools do: results, truncation, permissions, and cancellation."""
 
 import json
 import os
@@ -17,8 +17,8 @@ from support.programs import ROOT, kernkit, names, need, span, write, write_trac
 CMAKE = "cmake_minimum_required(VERSION 3.19)\nproject(p C)\n"
 
 
-def command_line(*words):
-    return json.loads(kernkit(*words, "--format=json").stdout)
+def command_line(*args):
+    return json.loads(kernkit(*args, "--format=json").stdout)
 
 
 def write_many_templates(count=1500):
@@ -75,10 +75,10 @@ def test_only_the_tools_that_say_so_write_files():
     assert Path(page).read_text() == (ROOT / "examples/relu/docs/relu.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_failed_build_is_an_error_with_its_result_and_the_end_of_its_log():
-    write("CMakeLists.txt", CMAKE + "add_executable(a a.c)\n"), write(
-        "a.c", "\nint main(void) { oops }\n"
-    )
+    write("CMakeLists.txt", CMAKE + "add_executable(a a.c)\n")
+    write("a.c", "\nint main(void) { oops }\n")
     with serving() as client:
         (first, *_) = client.call("build", fails=True)["errors"]
         assert (Path(first["file"]).name, first["line"]) == ("a.c", 2)
@@ -89,6 +89,7 @@ def test_a_failed_build_is_an_error_with_its_result_and_the_end_of_its_log():
         assert client.call("stop")["state"] == "native"
 
 
+@pytest.mark.slow
 def test_a_program_is_compiled_run_and_checked():
     need("hipcc")
     shutil.copytree(ROOT / "examples/graphs", "src")
@@ -116,7 +117,7 @@ def size(result):
     return len(json.dumps(result, separators=(",", ":"), ensure_ascii=False).encode())
 
 
-def read_on(client, handle, pointer, offset, limit):
+def read_pages(client, handle, pointer, offset, limit):
     pages = []
     while offset is not None:
         page = client.call("more", result=handle, pointer=pointer, offset=offset)
@@ -126,14 +127,15 @@ def read_on(client, handle, pointer, offset, limit):
     return pages
 
 
-@pytest.mark.parametrize("flags, limit", [([], 32768), (["--max-result=8K"], 8192)])
-def test_a_long_result_is_cut_to_fit_and_all_of_it_can_be_had(flags, limit):
+@pytest.mark.parametrize(
+    "flags, limit", [pytest.param([], 32768, marks=pytest.mark.slow), (["--max-result=8K"], 8192)]
+)
+def test_a_long_result_is_truncated_and_can_be_paged_through(flags, limit):
     whole = command_line("analyze", write_many_templates(300 if flags else 1500), "--top=0")
     with serving(*flags) as client:
         result = client.call("analyze", paths=["t/a.json"], top=0)
-        handle, cuts = result["more"]["result"], {
-            cut["pointer"]: cut for cut in result["more"]["cuts"]
-        }
+        handle = result["more"]["result"]
+        cuts = {cut["pointer"]: cut for cut in result["more"]["cuts"]}
         assert limit / 2 < size(result) <= limit and result["totals"] == whole["totals"]
         assert result["phases"] == whole["phases"]
         shown = len(result["families"])
@@ -142,7 +144,7 @@ def test_a_long_result_is_cut_to_fit_and_all_of_it_can_be_had(flags, limit):
             "shown": shown,
             "total": len(whole["families"]),
         }
-        rest = read_on(client, handle, "/families", shown, limit)
+        rest = read_pages(client, handle, "/families", shown, limit)
         assert (
             result["families"] + [row for page in rest for row in page["value"]]
             == whole["families"]
@@ -160,7 +162,7 @@ def test_a_long_result_is_cut_to_fit_and_all_of_it_can_be_had(flags, limit):
             pointer,
         )
         assert (
-            "".join(page["value"] for page in read_on(client, handle, pointer, 0, limit))
+            "".join(page["value"] for page in read_pages(client, handle, pointer, 0, limit))
             == whole["templates"][0]["name"]
         )
         assert size(client.call("why", name=name, kind="template", paths=["t/a.json"])) <= limit
@@ -192,12 +194,12 @@ def test_a_long_result_is_cut_to_fit_and_all_of_it_can_be_had(flags, limit):
         ("graph_run", {"inputs": ["sh"]}, "cannot read sh"),
         ("graph_run", {"inputs": ["-fplugin=x.so"]}, "--allow-exec"),
         ("graph_run", {"inputs": ["-I"]}, "--allow-exec"),
-        ("graph_run", {"inputs": ["--report=r.md"]}, "takes no '--report"),
+        ("graph_run", {"inputs": ["--report=r.md"]}, "does not accept '--report"),
         ("build", {"targets": ["X:=$(shell touch made)"]}, "--allow-exec"),
         ("profile", {"targets": ["CC=sh"]}, "--allow-exec"),
         ("configure", {"gpu": "`touch made`"}, "--allow-exec"),
         ("more", {"result": "r1", "pointer": "", "ofset": 1}, "and `offset`"),
-        ("docs_write", {"output": "-"}, "'-' is no path"),
+        ("docs_write", {"output": "-"}, "'-' is not a valid path"),
         ("analyze", {"paths": ["--save=x"]}, "./--save=x"),
     ],
 )
@@ -210,7 +212,8 @@ def test_wrong_arguments_are_explained_and_nothing_is_run(tool, arguments, messa
 def test_paths_stay_in_the_project_unless_more_is_allowed(own_folder):
     outside = write_trace(own_folder.parent / "work-too/a.json").parent
     write_trace("deep/er/a.json")
-    Path("out").symlink_to(outside), Path("in").symlink_to("deep/er")
+    Path("out").symlink_to(outside)
+    Path("in").symlink_to("deep/er")
     Path("dangling").symlink_to(outside / "new.md")
     with serving() as client:
         for path in [str(outside), "../work-too", "out", "out/../work-too", "in/../../work-too"]:
@@ -221,7 +224,7 @@ def test_paths_stay_in_the_project_unless_more_is_allowed(own_folder):
             assert "--allow-path" in client.refusal("build", build_dir=f"{path}/new/build")
             assert "--allow-path" in client.refusal("graph_run", inputs=[f"-I{path}"])
         for path in ["dangling", "none/../out/r.md"]:
-            assert "leads through" in client.refusal("analyze_write", paths=["in"], output=path)
+            assert "goes through a broken link" in client.refusal("analyze_write", paths=["in"], output=path)
         for path in ["in", "deep/../in/", str(own_folder)]:
             assert client.call("analyze", paths=[path])["totals"]["units"] == 1
     assert os.listdir(outside) == ["a.json"]
@@ -235,37 +238,40 @@ def test_no_tool_looks_above_the_root():
         assert "build.toml" in client.refusal("docs_write")
     assert not Path("relu/docs").exists()
     write("kernkit.toml", "")
-    assert "is a part of the project" in kernkit("mcp", "--root=relu", input="", status=2).stderr
+    assert "is inside the project" in kernkit("mcp", "--root=relu", input="", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_profile_of_a_subfolder_is_the_last_profile_of_its_project():
-    write("kernkit.toml", ""), write("sub/a.c", "int a;\n")
+    write("kernkit.toml", "")
+    write("sub/a.c", "int a;\n")
     write("sub/CMakeLists.txt", CMAKE + "add_library(a a.c)\n")
     with serving() as client:
         units = client.call("profile", source="sub")["units"]
         assert units and client.call("analyze")["units"] == units
 
 
-def test_what_a_model_leaves_empty_is_left_out():
+def test_empty_arguments_count_as_omitted():
     write_trace("a.json")
     with serving() as client:
         assert not client.result("analyze", paths="a.json", top=None, summary=False)["isError"]
         assert not client.result("status", image="", env=[])["isError"]
 
 
+@pytest.mark.slow
 def test_progress_follows_the_build_and_only_grows():
     steps = "".join(f"add_custom_target(s{i} ALL COMMAND sleep 0.35)\n" for i in range(4))
     write("CMakeLists.txt", CMAKE + steps)
     with serving() as client:
-        client.ask(
+        client.request(
             "tools/call", meta=META | {"progressToken": "t"}, name="build", arguments={"jobs": 1}
         )
-        told = [message["params"] for message in client.notifications]
+        sent = [message["params"] for message in client.notifications]
         client.call("build")
-        assert len(client.notifications) == len(told)
-    amounts = [step["progress"] for step in told]
-    assert amounts == sorted(set(amounts)) and {step["progressToken"] for step in told} == {"t"}
-    assert any(step.get("total") == 4 and "sleep 0.35" in step["message"] for step in told)
+        assert len(client.notifications) == len(sent)
+    amounts = [step["progress"] for step in sent]
+    assert amounts == sorted(set(amounts)) and {step["progressToken"] for step in sent} == {"t"}
+    assert any(step.get("total") == 4 and "sleep 0.35" in step["message"] for step in sent)
 
 
 def running(mark):
@@ -289,6 +295,7 @@ def begin_stubborn_build(client, checkout):
     return number, mark
 
 
+@pytest.mark.slow
 def test_cancelling_ends_every_process_and_gets_no_answer(checkout):
     with serving(checkout=checkout) as client:
         number, mark = begin_stubborn_build(client, checkout)
@@ -299,6 +306,7 @@ def test_cancelling_ends_every_process_and_gets_no_answer(checkout):
         assert client.call("status")["state"] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["native"], indirect=True)
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM])
 def test_nothing_outlives_the_server(checkout, ending):
@@ -311,21 +319,21 @@ def test_nothing_outlives_the_server(checkout, ending):
 
 
 def test_a_command_that_is_killed_is_an_error_and_the_server_goes_on():
-    os.mkfifo("pipe.json"), write_trace("a.json")
+    os.mkfifo("pipe.json")
+    write_trace("a.json")
     with serving() as client:
         client.begin("tools/call", name="analyze", arguments={"paths": ["pipe.json"]})
         pid = client.process.pid
         with open("pipe.json", "w"):
             os.kill(int(Path(f"/proc/{pid}/task/{pid}/children").read_text()), signal.SIGKILL)
-            assert "ended with signal 9" in client.reply()["result"]["content"][0]["text"]
+            assert "killed by signal 9" in client.reply()["result"]["content"][0]["text"]
         assert client.call("analyze", paths=["a.json"])["totals"]["units"] == 1
 
 
 @pytest.mark.parametrize("engine", ["native"], indirect=True)
-def test_the_server_outlasts_an_upgrade(checkout):
-    checkout.write("CMakeLists.txt", CMAKE + "add_library(a a.c)\n"), checkout.write(
-        "a.c", "int a;"
-    )
+def test_the_server_still_works_after_its_binary_is_replaced(checkout):
+    checkout.write("CMakeLists.txt", CMAKE + "add_library(a a.c)\n")
+    checkout.write("a.c", "int a;")
     program = checkout.engine.folder / "kernkit"
     with serving(checkout=checkout) as client:
         client.listed()

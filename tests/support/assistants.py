@@ -1,4 +1,4 @@
-"""Two ways to be the MCP server's client: line by line, and through the official SDK."""
+"""Two MCP clients: one that sends raw JSON-RPC lines, and the official SDK's."""
 
 import contextlib
 import json
@@ -36,7 +36,7 @@ class Client:
         self.send({"jsonrpc": "2.0", "id": self.count, "method": method, "params": params})
         return self.count
 
-    def ask(self, method, **params):
+    def request(self, method, **params):
         number = self.begin(method, **params)
         reply = self.reply()
         assert (reply["jsonrpc"], reply["id"]) == ("2.0", number)
@@ -44,7 +44,7 @@ class Client:
 
     def initialize(self, revision):
         identity = {"name": "test", "version": "1"}
-        reply = self.ask(
+        reply = self.request(
             "initialize", meta=None, protocolVersion=revision, capabilities={}, clientInfo=identity
         )
         self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -57,15 +57,15 @@ class Client:
 
     def listed(self):
         self.tools = self.tools or {
-            tool["name"]: tool for tool in self.ask("tools/list")["result"]["tools"]
+            tool["name"]: tool for tool in self.request("tools/list")["result"]["tools"]
         }
         return self.tools
 
     def result(self, tool, /, **arguments):
-        return self.ask("tools/call", name=tool, arguments=arguments)["result"]
+        return self.request("tools/call", name=tool, arguments=arguments)["result"]
 
     def call(self, tool, /, fails=False, **arguments):
-        """The structured result, held to the tool's schemas and to its copy as text."""
+        """Returns the structured result, checked against the tool's schemas and the text copy."""
         described = self.listed()[tool]
         jsonschema.validate(arguments, described["inputSchema"])
         result = self.result(tool, **arguments)
@@ -84,7 +84,7 @@ class Client:
 
 @contextlib.contextmanager
 def serving(*flags, checkout=None, status=0):
-    """On leaving, the server must end by itself, with nothing more to say."""
+    """On exit, the server must stop by itself when its input closes, with no more output."""
     pipes = {name: subprocess.PIPE for name in ["stdin", "stdout", "stderr"]}
     process = (
         checkout.popen("mcp", *flags, **pipes)
@@ -102,11 +102,11 @@ def serving(*flags, checkout=None, status=0):
         process.wait()
 
 
-def through_sdk(age, calls, *flags):
-    """`calls` are (tool, arguments), or those and the progress at which to cancel."""
+def through_sdk(version, calls, *flags):
+    """`calls` are (tool, arguments), plus optionally the progress message at which to cancel."""
     plan = {
         "server": {"command": KERNKIT, "args": ["mcp", *flags]},
         "calls": [dict(zip(["name", "arguments", "cancelAt"], call)) for call in calls],
     }
     script = ROOT / "tests/support/mcp_client.mjs"
-    return json.loads(run(need("node"), script, age, json.dumps(plan)).stdout)
+    return json.loads(run(need("node"), script, version, json.dumps(plan)).stdout)

@@ -3,7 +3,7 @@
 //   node mcp_client.mjs old|new PLAN
 //
 // PLAN has the server's `command` and `args`, and `calls`. A call with `cancelAt` is aborted when
-// its progress has that text. The clients hold every result to the tool's output schema.
+// its progress has that text. The clients validate every result against the tool's output schema.
 import { Client as NewClient } from "@modelcontextprotocol/client";
 import { StdioClientTransport as NewTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
@@ -16,8 +16,8 @@ const client = isNew
   ? new NewClient(identity, { versionNegotiation: { mode: "auto" } })
   : new OldClient(identity);
 const transport = new (isNew ? NewTransport : OldTransport)({ ...plan.server, env: process.env });
-const seen = { troubles: [], results: [] };
-client.onerror = (error) => seen.troubles.push(String(error));
+const seen = { errors: [], results: [] };
+client.onerror = (error) => seen.errors.push(String(error));
 
 async function call({ cancelAt, ...parameters }) {
   const controller = new AbortController();

@@ -5,86 +5,109 @@
 #include "common/base/cpu.h"
 #include "common/base/suggest.h"
 
-static const struct command_option *find_option(const struct command *command, str word,
+// `arg` is "--name", "--name=value", "-n" or "-nvalue".
+static const struct command_option *find_option(const struct command *command, str arg,
                                                 struct error *error)
 {
-    str name = word;
-    bool is_long = str_cut_prefix(&name, "--");
-    name = is_long ? str_next(&name, '=') : str_drop(name, 1);
+    str rest = arg;
+    str flag = str_next(&rest, '=');
+    bool is_long = str_starts(arg, "--");
+    str name = is_long ? str_drop(flag, 2) : str_drop(arg, 1);
     struct suggestion suggestion = {.typed = name};
-    for (const struct command_option *const *group = command->options; *group; group++) {
+    OPTION_GROUPS_EACH (group, command) {
         OPTIONS_EACH (option, *group) {
-            if (is_long ? str_is(name, option->name) : name.data[0] == option->letter)
+            if (is_long && str_is(name, option->name))
+                return option;
+            if (!is_long && name.data[0] == option->letter)
                 return option;
             suggestion_offer(&suggestion, option->name);
         }
     }
-    word = str_next(&word, '=');
     if (suggestion.best)
-        error_set(error, "unknown option '%.*s'; did you mean '--%s'?", STR_ARG(word),
+        error_set(error, "unknown option '%.*s'; did you mean '--%s'?", STR_ARG(flag),
                   suggestion.best);
     else
-        error_set(error, "unknown option '%.*s'; `kernkit %s --help` lists them", STR_ARG(word),
-                  command->name);
+        error_set(error, "unknown option '%.*s'; `kernkit %s --help` lists the options",
+                  STR_ARG(flag), command->name);
     return NULL;
 }
 
-// A near miss counts as the command's own, so that it gets a suggestion.
-static bool is_compiler_flag(const struct command *command, str word)
+// A near miss of one of the command's own options is not a compiler flag, so that it gets a
+// suggestion.
+static bool is_compiler_flag(const struct command *command, str arg)
 {
-    if (!command->takes_compiler_flags || !str_cut_prefix(&word, "--"))
-        return command->takes_compiler_flags;
-    struct suggestion suggestion = {.typed = str_next(&word, '=')};
-    for (const struct command_option *const *group = command->options; *group; group++)
+    if (!command->takes_compiler_flags)
+        return false;
+    if (!str_cut_prefix(&arg, "--"))
+        return true;
+    struct suggestion suggestion = {.typed = str_next(&arg, '=')};
+    OPTION_GROUPS_EACH (group, command)
         OPTIONS_EACH (option, *group)
             suggestion_offer(&suggestion, option->name);
     return !suggestion.best;
 }
 
-// Reads the option at `*index`, and moves past its value if that is a word of its own.
-static bool take_option(struct arguments *arguments, const struct command *command, int count,
-                        const char *const *words, int *index, struct error *error)
+// The value in "--name=value" or "-nvalue", or null.
+static const char *attached_value(const char *arg)
 {
-    const char *word = words[*index];
-    const struct command_option *option = find_option(command, str_from(word), error);
+    if (arg[1] != '-')
+        return arg[2] ? arg + 2 : NULL;
+    const char *equals = strchr(arg, '=');
+    return equals ? equals + 1 : NULL;
+}
+
+// Parses the option at `*index`. If its value is the next argument, moves `*index` to that.
+static bool parse_option(struct arguments *arguments, const struct command *command, int count,
+                         const char *const *argv, int *index, struct error *error)
+{
+    const char *arg = argv[*index];
+    const struct command_option *option = find_option(command, str_from(arg), error);
     if (!option)
         return false;
-    const char *equals = strchr(word, '=');
-    const char *value = word[1] == '-' ? (equals ? equals + 1 : NULL) : (word[2] ? word + 2 : NULL);
-    if (!option->value && value)
-        return error_set(error, "--%s takes no value", option->name);
-    if (option->value && !value && *index + 1 < count && strcmp(words[*index + 1], "--") != 0)
-        value = words[++*index];
-    if (option->value && (!value || !*value))
+    const char *value = attached_value(arg);
+    if (!option->value) {
+        if (value)
+            return error_set(error, "--%s takes no value", option->name);
+        VEC_PUSH(&arguments->options, (struct given_option){option, ""});
+        return true;
+    }
+    int next = *index + 1;
+    if (!value && next < count && strcmp(argv[next], "--") != 0) {
+        value = argv[next];
+        *index = next;
+    }
+    if (!value || !*value)
         return error_set(error, "--%s needs a value: --%s %s", option->name, option->name,
                          option->value);
-    VEC_PUSH(&arguments->options, (struct given_option){option, value ? value : ""});
+    VEC_PUSH(&arguments->options, (struct given_option){option, value});
     return true;
 }
 
 bool arguments_parse(struct arguments *arguments, const struct command *command, int count,
-                     const char *const *words, struct error *error)
+                     const char *const *argv, struct error *error)
 {
     *arguments = (struct arguments){.command_name = command->name};
     int i = 0;
-    for (; i < count && strcmp(words[i], "--") != 0; i++) {
-        if (command->takes_bare_command && words[i][0] != '-') {
-            i--;
+    for (; i < count; i++) {
+        str arg = str_from(argv[i]);
+        bool has_dash = str_starts(arg, "-");
+        if (str_is(arg, "--") || (command->takes_bare_command && !has_dash))
             break;
-        }
-        if (STR_IS_ANY(str_from(words[i]), "--help", "-h"))
+        if (STR_IS_ANY(arg, "--help", "-h"))
             arguments->wants_help = true;
-        else if (words[i][0] != '-' || !words[i][1] ||
-                 is_compiler_flag(command, str_from(words[i])))
-            VEC_PUSH(&arguments->operands, words[i]);
-        else if (!take_option(arguments, command, count, words, &i, error))
+        else if (!has_dash || str_is(arg, "-") || is_compiler_flag(command, arg))
+            VEC_PUSH(&arguments->operands, argv[i]);
+        else if (!parse_option(arguments, command, count, argv, &i, error))
             return false;
     }
-    if (command->takes_command && i + 1 == count)
-        return error_set(error, "a command must follow '--'");
+    if (i < count && strcmp(argv[i], "--") == 0) {
+        i++;
+        if (command->takes_command && i == count)
+            return error_set(error, "a command must follow '--'");
+    }
     string_list *rest = command->takes_command ? &arguments->command : &arguments->operands;
-    for (i++; i < count; i++)
-        VEC_PUSH(rest, words[i]);
+    for (; i < count; i++)
+        VEC_PUSH(rest, argv[i]);
     return true;
 }
 
@@ -99,7 +122,8 @@ const char *arguments_value(const struct arguments *arguments, const char *name)
 {
     const char *value = NULL;
     VEC_EACH (given, &arguments->options)
-        value = strcmp(given->option->name, name) == 0 ? given->value : value;
+        if (strcmp(given->option->name, name) == 0)
+            value = given->value;
     return value;
 }
 
@@ -122,8 +146,9 @@ bool arguments_definitions(const struct arguments *arguments, string_list *defin
 
 bool arguments_expect_none(const struct arguments *arguments, struct error *error)
 {
-    return !arguments->operands.count ||
-           error_set(error, "this command takes only options, not '%s'",
+    if (!arguments->operands.count)
+        return true;
+    return error_set(error, "this command takes only options, not '%s'",
                      arguments->operands.items[0]);
 }
 
@@ -165,14 +190,16 @@ struct setting arguments_setting(const struct arguments *arguments, const char *
     return (struct setting){fallback.value, own_variable};
 }
 
-bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t *number,
+bool setting_number(struct setting setting, int64_t min, int64_t max, int64_t *number,
                     struct error *error)
 {
-    if (!setting.value ||
-        (str_to_count(str_from(setting.value), number) && *number >= least && *number <= most))
+    if (!setting.value)
+        return true;
+    bool is_number = str_to_count(str_from(setting.value), number);
+    if (is_number && *number >= min && *number <= max)
         return true;
     return error_set(error, "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-                     setting.origin, least, most, setting.value);
+                     setting.origin, min, max, setting.value);
 }
 
 bool arguments_threads(const struct arguments *arguments, int *threads, struct arena *arena,
@@ -182,8 +209,9 @@ bool arguments_threads(const struct arguments *arguments, int *threads, struct a
         MAX_THREADS = 1024
     };
     int64_t number = cpu_count();
-    bool ok = setting_number(arguments_setting(arguments, "threads", arena), 1, MAX_THREADS,
-                             &number, error);
-    *threads = ok ? (int)number : 1;
-    return ok;
+    struct setting setting = arguments_setting(arguments, "threads", arena);
+    if (!setting_number(setting, 1, MAX_THREADS, &number, error))
+        return false;
+    *threads = (int)number;
+    return true;
 }

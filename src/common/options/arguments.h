@@ -30,20 +30,20 @@ struct arguments {
 
 // Call arguments_free whether or not it succeeds.
 bool arguments_parse(struct arguments *arguments, const struct command *command, int count,
-                     const char *const *words, struct error *error);
+                     const char *const *argv, struct error *error);
 void arguments_free(struct arguments *arguments);
 
 // The last value given for an option, or null.
 const char *arguments_value(const struct arguments *arguments, const char *name);
 
-// Appends every value given for it.
+// Appends every value given for an option.
 void arguments_values(const struct arguments *arguments, const char *name, string_list *values);
 
-// Appends those of -D, which must be NAME=VALUE.
+// Appends the values of -D, which must be NAME=VALUE.
 bool arguments_definitions(const struct arguments *arguments, string_list *definitions,
                            struct error *error);
 
-// For a command that takes no operands.
+// Fails if there are operands.
 bool arguments_expect_none(const struct arguments *arguments, struct error *error);
 
 // A value from the user, and the flag, variable or setting that it came from.
@@ -56,10 +56,10 @@ struct setting {
 struct setting arguments_setting(const struct arguments *arguments, const char *name,
                                  struct arena *arena);
 
-// That of --threads, or else the number of cores.
+// The value of --threads, or else the number of cores.
 bool arguments_threads(const struct arguments *arguments, int *threads, struct arena *arena,
                        struct error *error);
 
 // Leaves `number` as it is if the setting has no value.
-bool setting_number(struct setting setting, int64_t least, int64_t most, int64_t *number,
+bool setting_number(struct setting setting, int64_t min, int64_t max, int64_t *number,
                     struct error *error);

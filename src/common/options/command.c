@@ -5,7 +5,7 @@
 option_list command_options(const struct command *command, struct arena *arena)
 {
     option_list options = {0};
-    for (const struct command_option *const *group = command->options; *group; group++)
+    OPTION_GROUPS_EACH (group, command)
         OPTIONS_EACH (option, *group)
             ARENA_PUSH(arena, &options, option);
     return options;
@@ -25,27 +25,34 @@ bool command_is_group(const struct program *program, const char *word)
     return false;
 }
 
-const struct command *command_find(const struct program *program, const string_list *words,
+const struct command *command_find(const struct program *program, const string_list *argv,
                                    size_t *length, struct arena *arena, struct error *error)
 {
-    const char *first = words->items[0];
-    *length = words->count > 1 && command_is_group(program, first) ? 2 : 1;
-    const char *name = *length == 2 ? arena_printf(arena, "%s %s", first, words->items[1]) : first;
-    struct suggestion whole = {.typed = str_from(name)}, group = whole;
+    const char *name = argv->items[0];
+    bool has_group = argv->count > 1 && command_is_group(program, name);
+    *length = has_group ? 2 : 1;
+    if (has_group)
+        name = arena_printf(arena, "%s %s", argv->items[0], argv->items[1]);
+
+    struct suggestion suggestion = {.typed = str_from(name)};
     COMMANDS_EACH (command, program) {
-        str member = str_from(command->name);
-        if (str_is(member, name))
+        if (strcmp(command->name, name) == 0)
             return command;
-        suggestion_offer(&whole, command->name);
-        suggestion_offer(&group, arena_copy(arena, str_next(&member, ' ')));
-        if (str_is(member, name))
-            group = (struct suggestion){.typed = group.typed, .best = command->name};
+        if (has_group) {
+            suggestion_offer(&suggestion, command->name);
+            continue;
+        }
+        str second_word = str_from(command->name);
+        str first_word = str_next(&second_word, ' ');
+        suggestion_offer(&suggestion, arena_copy(arena, first_word));
+        // "advise" suggests "graph advise".
+        if (str_is(second_word, name))
+            suggestion = (struct suggestion){.typed = suggestion.typed, .best = command->name};
     }
-    const char *best = *length == 2 ? whole.best : group.best;
-    if (best)
-        error_set(error, "unknown command '%s'; did you mean '%s'?", name, best);
+    if (suggestion.best)
+        error_set(error, "unknown command '%s'; did you mean '%s'?", name, suggestion.best);
     else
-        error_set(error, "unknown command '%s'; `kernkit help` lists them", name);
+        error_set(error, "unknown command '%s'; `kernkit help` lists the commands", name);
     return NULL;
 }
 
@@ -57,10 +64,35 @@ const char *program_group_name(const struct program *program, const struct comma
     return group->name;
 }
 
+string_list command_shared_groups(const struct program *program, const struct command *command,
+                                  struct arena *arena)
+{
+    string_list names = {0};
+    OPTION_GROUPS_EACH (group, command) {
+        const char *name = program_group_name(program, *group);
+        if (name)
+            ARENA_PUSH(arena, &names, name);
+    }
+    return names;
+}
+
+void option_put_synopsis(const struct command_option *option, struct buffer *out)
+{
+    if (option->letter)
+        buffer_printf(out, "-%c, ", option->letter);
+    buffer_printf(out, "--%s", option->name);
+    if (option->value)
+        buffer_printf(out, " %s", option->value);
+}
+
 bool option_allows(const struct command_option *option, str value)
 {
-    for (str rest = str_from(option->choices ? option->choices : ""); rest.length;)
-        if (str_equal(str_next(&rest, '|'), value))
+    if (!option->choices)
+        return true;
+    for (str rest = str_from(option->choices); rest.length;) {
+        str choice = str_next(&rest, '|');
+        if (str_equal(choice, value))
             return true;
-    return !option->choices;
+    }
+    return false;
 }

@@ -1,29 +1,34 @@
-// What a table of commands says of each. Parsing, help, the man page, the shells' completions and
-// the tools for assistants are all made from it.
+// The types of the command table. The parser, the help, the man page, the shell completions and the
+// MCP tools are all generated from that table.
 #pragma once
 
-#include "common/base/arena.h"
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "common/base/vec.h"
 
 enum {
-    EXIT_GATE = 1,  // a limit that the user set was passed
+    EXIT_GATE = 1,  // a check or a limit that the user asked for has failed
     EXIT_USAGE = 2, // wrong usage or unusable input
 };
 
 enum option_trait {
+    // The type of its value
     OPTION_NUMBER = 1 << 0,
-    OPTION_PATH = 1 << 1,     // a file or a folder
-    OPTION_FOLDER = 1 << 2,   // only a folder
-    OPTION_PROGRAM = 1 << 3,  // a path that may be run, and so must not be looked for on PATH
-    OPTION_FLAGS = 1 << 4,    // a compiler's
-    OPTION_REPEATS = 1 << 5,  // may be given more than once
-    OPTION_REQUIRED = 1 << 6, // the command does nothing without it
-    OPTION_LAST = 1 << 7,     // the operands that follow "--"
-    OPTION_WRITES = 1 << 8,   // may replace a file of the user's
-    OPTION_TRUSTED = 1 << 9,  // can run a program that is not the project's
-    OPTION_PLAIN = 1 << 10,   // goes to make or a shell, where a sign could run a program
-    OPTION_PERSONAL = 1 << 11 // not for an assistant to give
+    OPTION_PATH = 1 << 1,    // a file or a folder
+    OPTION_FOLDER = 1 << 2,  // only a folder
+    OPTION_PROGRAM = 1 << 3, // a path that may be run, and so must not be searched for on PATH
+    OPTION_FLAGS = 1 << 4,   // compiler flags
+
+    // How it is given
+    OPTION_REPEATS = 1 << 5, // may be given more than once
+    OPTION_REQUIRED = 1 << 6,
+    OPTION_LAST = 1 << 7, // the operands that follow "--"
+
+    // What an MCP client may do with it
+    OPTION_WRITES = 1 << 8,  // may replace a user's file, so only a NAME_write tool has it
+    OPTION_TRUSTED = 1 << 9, // can run a program from outside the project, so it needs --allow-exec
+    OPTION_PLAIN = 1 << 10,  // reaches make or a shell, so special characters need --allow-exec
+    OPTION_PERSONAL = 1 << 11 // never offered
 };
 
 // An option, or a command's operand. The members are in the order that reads best in a table.
@@ -41,12 +46,13 @@ struct example {
     const char *line, *meaning;
 };
 
+// What a command does. This decides whether it is an MCP tool, and the tool's annotations.
 enum effect {
-    EFFECT_PERSONAL, // it serves only a person at a terminal, or another tool
-    EFFECT_READS,    // it changes nothing, unless an option says so
-    EFFECT_RUNS,     // it runs the project's own code or tools
-    EFFECT_REMOVES,  // it deletes or replaces something
-    EFFECT_ANYTHING, // it runs whatever it is given
+    EFFECT_PERSONAL, // not a tool: it is for a person at a terminal, or for another program
+    EFFECT_READS,    // changes nothing, unless an option says so
+    EFFECT_RUNS,     // runs the project's own code or tools
+    EFFECT_REMOVES,  // deletes or replaces something
+    EFFECT_ANYTHING, // runs any command that it is given
 };
 
 struct arguments;
@@ -57,30 +63,31 @@ struct command {
     const char *usage; // what follows the name; one form to a line
     const char *description;
     const struct example *examples; // ends with a zeroed one
-    const struct command_option *const
-        *options;                          // groups, each ending with a zeroed one; ends with null
-    const struct command_option *operands; // in their order, ending with a zeroed one; or null
+    // Groups of options, each of which ends with a zeroed one. The array ends with null.
+    const struct command_option *const *options;
+    const struct command_option *operands; // in order, ending with a zeroed one; or null
     bool takes_command;        // what follows "--" is a command to run, or its arguments
-    bool takes_bare_command;   // and so is all from the first word that is no option
-    bool takes_compiler_flags; // an option that is not its own is an operand
+    bool takes_bare_command;   // that command may also start at the first argument that is not an
+                               // option
+    bool takes_compiler_flags; // an unknown option is an operand
 
     const char *schema; // of its JSON: "NAME" for NAME.json, or "NAME#PART" for one of its $defs
     enum effect effect;
-    const char *writing; // if assistants also get it with the options that write: what that does
-    bool keeps_input;    // it is quicker in the process that ran the last such command
+    const char *writing; // the summary of its NAME_write tool, or null if it has none
+    bool keeps_input; // uses the profile cache, so the MCP server runs it in its long-lived worker
 
-    // Returns the exit status, and sets `error` if there is something to say about it.
+    // Returns the exit status, and sets `error` if there is a message to show.
     int (*run)(struct context *context, const struct arguments *arguments, struct error *error);
 };
 
-// Options that many commands take, and that a page on all of them lists once.
+// Options that many commands take, and that the full help lists only once.
 struct option_group {
     const char *name;
     const struct command_option *options;
 };
 
-// What a page on all the commands says besides. Each line of `text` is a paragraph, or else a term,
-// a tab and its meaning.
+// A further section of the full help. Each line of `text` is a paragraph, or a term, a tab and its
+// definition.
 struct help_topic {
     const char *title, *text;
 };
@@ -96,26 +103,36 @@ struct program {
     for (const struct command *const *at_##command = (program)->commands, *command;                \
          ((command) = *at_##command); at_##command++)
 
-// Of a list that ends with a zeroed one, or is null.
+#define OPTION_GROUPS_EACH(group, command)                                                         \
+    for (const struct command_option *const *group = (command)->options; *(group); (group)++)
+
+// For a list that ends with a zeroed option, or is null.
 #define OPTIONS_EACH(item, list)                                                                   \
     for (const struct command_option *item = (list); (item) && (item)->name; (item)++)
 
 typedef VEC(const struct command_option *) option_list;
 
-// Those of all its groups, in the arena.
+// The options of all its groups, allocated in the arena.
 option_list command_options(const struct command *command, struct arena *arena);
 
-// A name of two words, such as "graph run", puts a command in the group of its first.
+// A name of two words, such as "graph run", puts a command in the group named by the first.
 bool command_is_in_group(const struct command *command, const char *group);
 bool command_is_group(const struct program *program, const char *word);
 
-// The command that `words`, which is not empty, begins with, and the `length` of its name in words.
-// Null, with a suggestion in the error, if there is none.
-const struct command *command_find(const struct program *program, const string_list *words,
+// Finds the command that `argv`, which is not empty, starts with. `length` is 1 or 2, the words in
+// its name. Null, with a suggestion in the error, if there is none.
+const struct command *command_find(const struct program *program, const string_list *argv,
                                    size_t *length, struct arena *arena, struct error *error);
 
-// Its name for a group of options, or null if that is not one of the program's.
+// The name of a shared group of options, or null if the group is not shared.
 const char *program_group_name(const struct program *program, const struct command_option *options);
 
-// Whether a value is one of the option's choices, or it has none.
+// The names of the shared groups that a command takes, allocated in the arena.
+string_list command_shared_groups(const struct program *program, const struct command *command,
+                                  struct arena *arena);
+
+// Appends "-o, --output FILE".
+void option_put_synopsis(const struct command_option *option, struct buffer *out);
+
+// Whether a value is one of the option's choices, or the option has no choices.
 bool option_allows(const struct command_option *option, str value);

@@ -1,5 +1,5 @@
-// The table of commands, for programs.
-#include "common/options/pages.h"
+// The command table as JSON.
+#include "common/options/help.h"
 
 static json_t *option_json(const struct command_option *option)
 {
@@ -12,16 +12,20 @@ static json_t *option_json(const struct command_option *option)
 // "why.json", or "workspace.json#/$defs/build".
 static json_t *schema_json(const char *schema)
 {
-    str part = str_from(schema ? schema : ""), file = str_next(&part, '#');
-    return !schema ? json_null()
-                   : json_sprintf("%.*s.json%s%.*s", STR_ARG(file), part.length ? "#/$defs/" : "",
-                                  STR_ARG(part));
+    if (!schema)
+        return json_null();
+    str definition = str_from(schema);
+    str file = str_next(&definition, '#');
+    if (!definition.length)
+        return json_sprintf("%s.json", schema);
+    return json_sprintf("%.*s.json#/$defs/%.*s", STR_ARG(file), STR_ARG(definition));
 }
 
 static json_t *command_json(const struct command *command)
 {
-    json_t *options = json_array(), *examples = json_array();
-    for (const struct command_option *const *group = command->options; *group; group++)
+    json_t *options = json_array();
+    json_t *examples = json_array();
+    OPTION_GROUPS_EACH (group, command)
         OPTIONS_EACH (option, *group)
             json_array_append_new(options, option_json(option));
     for (const struct example *example = command->examples; example->line; example++)

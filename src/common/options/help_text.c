@@ -1,5 +1,6 @@
 // Help for the terminal.
-#include "common/options/pages.h"
+#include "common/options/help.h"
+#include "common/report/prose.h"
 #include "common/report/width.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
     TERM_WIDTH = 26,
 };
 
-// Goes on from `column`, and starts each further line at `indent`.
+// Continues a line at `column`, and starts each further line at `indent`.
 static void put_wrapped(struct buffer *out, str text, size_t column, size_t indent)
 {
     for (bool is_first = true; text.length; is_first = false) {
@@ -28,25 +29,24 @@ static void put_wrapped(struct buffer *out, str text, size_t column, size_t inde
     buffer_putc(out, '\n');
 }
 
-// Ends a line that has a term from `start` on.
-static void put_meaning(struct buffer *out, size_t start, str meaning)
+// Completes a line that starts at offset `start` of `out`, and so far has a term.
+static void put_definition(struct buffer *out, size_t start, str definition)
 {
-    size_t width = out->length - start, gap = width < TERM_WIDTH ? TERM_WIDTH + 1 - width : 2;
+    size_t width = out->length - start;
+    size_t gap = 2;
+    if (width < TERM_WIDTH)
+        gap = TERM_WIDTH + 1 - width;
     buffer_repeat(out, " ", gap);
-    put_wrapped(out, meaning, width + gap, TERM_WIDTH + 1);
+    put_wrapped(out, definition, width + gap, TERM_WIDTH + 1);
 }
 
 static void put_options(struct buffer *out, const struct command_option *options)
 {
     OPTIONS_EACH (option, options) {
         size_t start = out->length;
-        if (option->letter)
-            buffer_printf(out, "  -%c, --%s", option->letter, option->name);
-        else
-            buffer_printf(out, "      --%s", option->name);
-        if (option->value)
-            buffer_printf(out, " %s", option->value);
-        put_meaning(out, start, str_from(option->help));
+        buffer_puts(out, option->letter ? "  " : "      ");
+        option_put_synopsis(option, out);
+        put_definition(out, start, str_from(option->help));
     }
 }
 
@@ -65,8 +65,8 @@ void help_overview(const struct program *program, const char *group, struct buff
     COMMANDS_EACH (command, program)
         if (!group || command_is_in_group(command, group))
             buffer_printf(out, "  %-15s%s\n", command->name, command->summary);
-    buffer_puts(
-        out, "\n`kernkit help COMMAND` explains one, and `kernkit help --all` all on one page.\n");
+    buffer_puts(out, "\n`kernkit help COMMAND` explains a command. `kernkit help --all` shows them "
+                     "all on one page.\n");
 }
 
 void help_command(const struct command *command, struct buffer *out)
@@ -75,27 +75,22 @@ void help_command(const struct command *command, struct buffer *out)
     for (const struct example *example = command->examples; example->line; example++)
         put_example(out, example);
     buffer_putc(out, '\n');
-    const char *lead = "Usage:";
-    for (str forms = str_from(command->usage); forms.length; lead = "") {
+    const char *prefix = "Usage:";
+    for (str forms = str_from(command->usage); forms.length; prefix = "") {
         str form = str_next(&forms, '\n');
-        buffer_printf(out, "%-6s kernkit %s %.*s\n", lead, command->name, STR_ARG(form));
+        buffer_printf(out, "%-6s kernkit %s %.*s\n", prefix, command->name, STR_ARG(form));
     }
     buffer_putc(out, '\n');
     put_wrapped(out, str_from(command->description), 0, 0);
     buffer_puts(out, "\nOptions:\n");
-    for (const struct command_option *const *group = command->options; *group; group++)
+    OPTION_GROUPS_EACH (group, command)
         put_options(out, *group);
 }
 
-// Its groups stand in its usage by name.
+// Shared groups of options are only named.
 static void put_compact_command(const struct program *program, const struct command *command,
                                 struct buffer *out, struct arena *arena)
 {
-    struct buffer groups = {0};
-    for (const struct command_option *const *group = command->options; *group; group++)
-        if (program_group_name(program, *group))
-            buffer_printf(&groups, "%s%s", groups.length ? ", " : "      and the options of: ",
-                          program_group_name(program, *group));
     buffer_putc(out, '\n');
     for (str forms = str_from(command->usage); forms.length;) {
         str form = str_next(&forms, '\n');
@@ -105,12 +100,12 @@ static void put_compact_command(const struct program *program, const struct comm
     put_wrapped(
         out, str_from(arena_printf(arena, "%s. %s", command->summary, command->description)), 2, 2);
     buffer_printf(out, "  $ %s\n", command->examples[0].line);
-    for (const struct command_option *const *group = command->options; *group; group++)
+    OPTION_GROUPS_EACH (group, command)
         if (!program_group_name(program, *group))
             put_options(out, *group);
-    if (groups.length)
-        buffer_printf(out, "%.*s\n", STR_ARG(buffer_str(&groups)));
-    buffer_free(&groups);
+    string_list shared = command_shared_groups(program, command, arena);
+    if (shared.count)
+        buffer_printf(out, "      Shared options: %s\n", prose_join(arena, &shared, ", "));
 }
 
 static void put_topic(const struct help_topic *topic, struct buffer *out)
@@ -122,7 +117,7 @@ static void put_topic(const struct help_topic *topic, struct buffer *out)
         buffer_puts(out, "  ");
         if (str_contains(line, "\t")) {
             buffer_append(out, str_next(&line, '\t'));
-            put_meaning(out, start, line);
+            put_definition(out, start, line);
         } else {
             put_wrapped(out, line, 2, 2);
         }
@@ -138,7 +133,7 @@ void help_all(const struct program *program, struct buffer *out)
     COMMANDS_EACH (command, program)
         put_compact_command(program, command, out, &arena);
     for (const struct option_group *group = program->groups; group->name; group++) {
-        buffer_printf(out, "\nOptions of %s:\n", group->name);
+        buffer_printf(out, "\nShared options, %s:\n", group->name);
         put_options(out, group->options);
     }
     arena_free(&arena);

@@ -10,7 +10,7 @@ extern "C" [[noreturn]] void memory_exhausted(void);
 namespace
 {
 
-sqlite3_mem_methods usual;
+sqlite3_mem_methods default_methods;
 
 void *checked(void *block)
 {
@@ -23,14 +23,14 @@ void *checked(void *block)
 
 void allocators_setup(void)
 {
-    if (usual.xMalloc)
+    if (default_methods.xMalloc)
         return;
     std::set_new_handler(memory_exhausted);
-    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &usual);
-    sqlite3_mem_methods infallible = usual;
-    infallible.xMalloc = [](int size) { return checked(usual.xMalloc(size)); };
-    infallible.xRealloc = [](void *block, int size) {
-        return checked(usual.xRealloc(block, size));
+    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &default_methods);
+    sqlite3_mem_methods checked_methods = default_methods;
+    checked_methods.xMalloc = [](int size) { return checked(default_methods.xMalloc(size)); };
+    checked_methods.xRealloc = [](void *block, int size) {
+        return checked(default_methods.xRealloc(block, size));
     };
-    sqlite3_config(SQLITE_CONFIG_MALLOC, &infallible);
+    sqlite3_config(SQLITE_CONFIG_MALLOC, &checked_methods);
 }

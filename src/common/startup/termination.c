@@ -10,15 +10,15 @@
 
 static atomic_bool saw_closed_pipe;
 
-// Unlike SIG_IGN, a handler is not passed on to the programs that we run.
+// Unlike SIG_IGN, a handler is not inherited by child processes.
 static void let_write_fail(int number)
 {
     if (number == SIGPIPE)
         saw_closed_pipe = true;
 }
 
-// LLVM's demangler aborts when it gets no memory.
-static void explain_abort(int number)
+// LLVM's demangler aborts when an allocation fails.
+static void handle_abort(int number)
 {
     if (errno == ENOMEM)
         memory_exhausted();
@@ -34,16 +34,18 @@ void termination_prepare(void)
     } signals[] = {
         {SIGINT, process_die_by_signal}, {SIGTERM, process_die_by_signal},
         {SIGHUP, process_die_by_signal}, {SIGPIPE, let_write_fail},
-        {SIGXFSZ, let_write_fail},       {SIGABRT, explain_abort},
+        {SIGXFSZ, let_write_fail},       {SIGABRT, handle_abort},
     };
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction old, action = {.sa_handler = signals[i].handler, .sa_flags = SA_RESTART};
-        // What nohup or a shell's `&` ignores stays ignored.
+        struct sigaction old;
+        const struct sigaction action = {.sa_handler = signals[i].handler, .sa_flags = SA_RESTART};
+        // A signal that nohup or a shell's `&` set to be ignored stays ignored.
         if (sigaction(signals[i].number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(signals[i].number, &action, NULL);
     }
     static bool is_registered;
-    is_registered = is_registered || at_quick_exit(temporary_remove_all) == 0;
+    if (!is_registered)
+        is_registered = at_quick_exit(temporary_remove_all) == 0;
     allocators_setup();
 }
 

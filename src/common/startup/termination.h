@@ -1,16 +1,16 @@
-// How the program ends when the world turns against it. docs/failures.md has the behaviour.
+// Handling of signals, closed pipes and out-of-memory. docs/reference.md describes the behaviour.
 #pragma once
 
 #include <stdbool.h>
 
-// For the start of main(), and after resetting signals. From then on a signal or a lack of memory,
-// in any library, leaves no temporary behind, and a closed pipe or a limit on the size of files is
-// an error of write(). The programs that we run are not affected.
+// Call it at the start of main(), and after resetting signal handlers. From then on, temporary
+// files are removed on a signal or when memory runs out in any library, and a closed pipe or a file
+// size limit makes write() fail. Child processes are not affected.
 void termination_prepare(void);
 
-// Whether we wrote to a pipe that nobody reads any more. That needs no message.
+// Whether we wrote to a pipe that has no reader. That needs no error message.
 bool termination_saw_closed_pipe(void);
 
-// For the end of main(), which returns the result. After a closed pipe, what would have been a
-// success is death by SIGPIPE, as for any other program.
+// Call it at the end of main(), which returns the result. If a pipe was closed and the status is 0,
+// the process dies of SIGPIPE instead, as other programs do.
 int termination_finish(int status);
