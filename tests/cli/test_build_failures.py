@@ -1,4 +1,4 @@
-"""What the commands that run other programs leave, and keep, when things go wrong."""
+"""Signals, full disks and other failures in the commands that run other programs."""
 
 import os
 import re
@@ -11,11 +11,11 @@ import pytest
 from support.hip_programs import plain_only
 from support.fault_injection import (
     ALLOCATIONS_TRIED,
-    STOPS,
-    finish,
-    mishap,
+    STOP_SIGNALS,
+    run_to_end,
+    inject,
     on_full_disk,
-    own_allocator,
+    not_sanitized,
     start,
     unprivileged,
     wait_for,
@@ -23,7 +23,7 @@ from support.fault_injection import (
 from support.programs import KERNKIT, analyze, kernkit, need, run, write
 
 EARLIER = ".kernkit/profile/traces.kernkit-previous"
-# It tells its process id, and waits until it is let go.
+# It writes its process id to `waiting`, and waits until the file `go` exists.
 WAITER = """#!/bin/sh
 echo $$ > {here}/pid && mv {here}/pid {here}/waiting
 echo begun; while [ ! -e {here}/go ]; do sleep 0.02; done
@@ -52,8 +52,8 @@ def project(monkeypatch):
     write("go", "")
 
 
-def start_waiting(*words, **options):
-    process = start(*words, **options)
+def start_waiting(*args, **options):
+    process = start(*args, **options)
     wait_for(lambda: os.path.exists("waiting") or process.poll() is not None)
     assert process.poll() is None, process.communicate()
     return process
@@ -80,7 +80,7 @@ RUNNERS = [
 
 
 @pytest.mark.parametrize("command", RUNNERS)
-@pytest.mark.parametrize("number", STOPS)
+@pytest.mark.parametrize("number", STOP_SIGNALS)
 def test_a_signal_ends_the_children_and_leaves_nothing(project, command, number):
     process = start_waiting(*command.split())
     process.send_signal(number)
@@ -109,21 +109,21 @@ def test_a_stopped_neighbour_in_an_orphaned_group_gets_no_hangup(project):
 
 
 def test_a_signal_between_two_steps_removes_the_scratch_folder(project):
-    words = ["graph", "cc", "--compiler", "./waiter", "a.hip"]
-    assert finish(*words, env=mishap("signal", int(signal.SIGINT)))[0] == -signal.SIGINT
+    args = ["graph", "cc", "--compiler", "./waiter", "a.hip"]
+    assert run_to_end(*args, env=inject("signal", int(signal.SIGINT)))[0] == -signal.SIGINT
     assert os.listdir("cache/kernkit/graph") == []
 
 
 def test_a_closed_pipe_stops_a_build_and_its_log_is_kept(project, closed_pipe):
     kernkit("configure")
-    status, errors = finish("build", "slow", stdout=closed_pipe)
+    status, errors = run_to_end("build", "slow", stdout=closed_pipe)
     assert status == 128 + signal.SIGTERM and "cannot write the output: Broken pipe" in errors
     assert "waiter" in kernkit("logs").stdout
 
 
 def test_a_build_whose_output_is_lost_says_so(project):
     with open("/dev/full", "w") as full:
-        status, errors = finish("build", "quick", stdout=full)
+        status, errors = run_to_end("build", "quick", stdout=full)
     assert status == 2 and "cannot write the output: No space left" in errors
     assert "made" in kernkit("logs").stdout
 
@@ -173,14 +173,15 @@ def test_a_clean_that_fails_names_the_file_and_can_be_run_again(project):
     assert not os.path.exists("build")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("free", [0, 8192])
 def test_a_profile_on_a_full_disk_says_so_and_keeps_the_last(project, free):
     compiler = need("clang-19")
     kernkit("profile", "--", compiler, "-c", "a.c")
     expected = analyze()
     write("b.c", "".join(f"int f{i}(void) {{ return {i}; }}\n" for i in range(200)))
-    words = ["profile", "--granularity=0", "--", compiler, "-c", "b.c"]
-    assert "No space left" in on_full_disk(".kernkit", *words, free=free).stderr
+    args = ["profile", "--granularity=0", "--", compiler, "-c", "b.c"]
+    assert "No space left" in on_full_disk(".kernkit", *args, free=free).stderr
     assert analyze() == expected
 
 
@@ -204,7 +205,7 @@ def sources(*paths):
     return sorted(os.path.basename(unit["name"]) for unit in analyze(*paths)["units"])
 
 
-def test_an_interrupted_profile_keeps_the_one_before_until_another_ends(project):
+def test_an_interrupted_profile_keeps_the_previous_until_another_completes(project):
     kernkit("profile", "--", "cc", "-c", "a.c")
     for name in ["b.c", "c.c"]:
         write(name, "int b;\n")
@@ -218,7 +219,7 @@ def test_an_interrupted_profile_keeps_the_one_before_until_another_ends(project)
 
 
 @pytest.mark.parametrize("end, status", [("false", 1), ("kill -PIPE $$", 141), ("kill $$", 143)])
-def test_a_build_that_fails_keeps_the_profile_before(project, end, status):
+def test_a_build_that_fails_keeps_the_previous_profile(project, end, status):
     write("b.c", "int b;\n")
     kernkit("profile", "--", "cc", "-c", "a.c")
     errors = kernkit("profile", "--", "sh", "-c", f"cc -c b.c; {end}", status=status).stderr
@@ -228,12 +229,12 @@ def test_a_build_that_fails_keeps_the_profile_before(project, end, status):
     assert (sources(), sources(EARLIER)) == (["b.c"], ["a.c"])
 
 
-def test_a_profile_that_is_half_removed_is_never_taken_for_one(project):
+def test_a_profile_that_is_half_removed_is_never_read(project):
     for name in "bcd":
         write(f"{name}.c", "int b;\n")
     kernkit("profile", "--", "sh", "-c", "cc -c a.c && cc -c b.c")
-    killer = mishap("removal", "command.json")
-    assert finish("profile", "--", "cc", "-c", "c.c", env=killer)[0] == -signal.SIGKILL
+    killer = inject("removal", "command.json")
+    assert run_to_end("profile", "--", "cc", "-c", "c.c", env=killer)[0] == -signal.SIGKILL
     assert sources() == ["c.c"] and analyze()["build"]["command"] == "cc -c c.c"
     kernkit("profile", "--", "sh", "-c", "cc -c d.c; false", status=1)
     assert (sources(), sources(EARLIER)) == (["d.c"], ["c.c"])
@@ -249,6 +250,7 @@ add_custom_target(fails COMMAND false DEPENDS a)
 """
 
 
+@pytest.mark.slow
 def test_traces_are_never_joined_to_the_log_of_another_build(project):
     def source_of_schedule(*paths):
         return os.path.basename(analyze(*paths)["schedule"]["source"])
@@ -277,7 +279,7 @@ def test_a_log_behind_a_link_in_the_profile_folder_is_left_alone(project):
     assert log.exists()
 
 
-def test_a_cache_that_cannot_be_written_is_done_without(project):
+def test_a_read_only_cache_falls_back_to_a_temporary_folder(project):
     os.mkdir("cache", 0o555)
     unprivileged("graph", "cc", "--compiler", "false", "a.hip", status=1)
     os.chmod("tmp", 0o555)
@@ -285,22 +287,23 @@ def test_a_cache_that_cannot_be_written_is_done_without(project):
     assert re.search("cannot create a temporary folder in .*TMPDIR.*Permission denied", errors)
 
 
-@own_allocator
+@not_sanitized
 @pytest.mark.parametrize(
     "command",
     ["build quick", "test", "profile -- cc -c a.c", "graph cc --compiler false a.hip"],
 )
-def test_a_lack_of_memory_around_a_child_leaves_nothing(project, command):
+def test_out_of_memory_leaves_no_temporary_files(project, command):
     kernkit("configure")
-    usual = kernkit(*command.split(), status=None, env=mishap("allocation", 0))
+    usual = kernkit(*command.split(), status=None, env=inject("allocation", 0))
     count = int(usual.stderr.split()[-1])
     for number in range(1, count, count * 4 // ALLOCATIONS_TRIED + 1):
-        result = kernkit(*command.split(), status=None, env=mishap("allocation", number))
+        result = kernkit(*command.split(), status=None, env=inject("allocation", number))
         has_run_out = "out of memory" in result.stderr and result.returncode > 0
         assert has_run_out or result.returncode == usual.returncode, result.stderr
         assert leftovers() == []
 
 
+@pytest.mark.slow
 @plain_only
 def test_two_runs_fill_one_cache_at_once(project):
     need("hipcc")
@@ -336,7 +339,7 @@ def test_a_long_error_is_cut_between_characters(project, command, status, shift)
     assert "éééé" in errors and "\ufffd" not in errors
 
 
-def test_a_folder_that_cannot_be_made_leaves_none_on_its_way(project):
+def test_a_folder_that_cannot_be_created_leaves_no_parents(project):
     os.mkdir("mine")
     errors = kernkit("profile", "--dir", "mine/y/z/" + "n" * 300, status=2).stderr
     assert "File name too long" in errors and os.listdir("mine") == []

@@ -1,3 +1,5 @@
+"""Argument parsing, and the choice of output file and format."""
+
 import json
 import os
 import subprocess
@@ -9,7 +11,7 @@ from support.programs import BUILD, KERNKIT, kernkit, run, span, write, write_tr
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["analyse"], "did you mean 'analyze'?"),
         (["analyze", "--fromat", "json", "."], "did you mean '--format'?"),
@@ -29,8 +31,8 @@ from support.programs import BUILD, KERNKIT, kernkit, run, span, write, write_tr
         (["grpah", "run"], "did you mean 'graph'?"),
     ],
 )
-def test_wrong_usage_is_explained(words, message):
-    result = kernkit(*words, status=2)
+def test_wrong_usage_is_explained(args, message):
+    result = kernkit(*args, status=2)
     assert message in result.stderr
     assert (result.stdout, os.listdir()) == ("", [])
 
@@ -68,7 +70,7 @@ def test_a_full_disk_is_an_error():
     assert (result.returncode, "No space left" in result.stderr) == (2, True)
 
 
-def test_json_cuts_only_the_lists_of_single_names_unless_told():
+def test_by_default_json_limits_templates_but_not_families():
     write_trace(
         "a.json",
         *(span("InstantiateClass", 10 + index * 2, 1, f"T{index}<1>") for index in range(150)),

@@ -1,4 +1,4 @@
-"""Files amid full disks, closed pipes, signals, bad files, other runs and memory caps."""
+"""Reading and writing files with full disks, closed pipes, signals, races and memory limits."""
 
 import fcntl
 import gzip
@@ -17,17 +17,17 @@ from support import kernel_projects
 from support.builds import code, write_pass, write_small_build
 from support.fault_injection import (
     ALLOCATIONS_TRIED,
-    STOPS,
-    finish,
-    mishap,
+    STOP_SIGNALS,
+    run_to_end,
+    inject,
     on_full_disk,
-    own_allocator,
+    not_sanitized,
     start,
     unprivileged,
 )
 from support.programs import KERNKIT, analyze, kernkit, run, span, write, write_trace
 
-# Each writes the file that it names last.
+# The last argument of each is the file that it writes.
 WRITERS = {
     "analyze": "analyze b -o out/r.html",
     "snapshot": "analyze b --save out/r.db",
@@ -42,7 +42,14 @@ WRITERS = {
 }
 PRINTERS = ["analyze", "why", "whatif", "diff", "docs", "advise", "compare"]
 
-each_writer = pytest.mark.parametrize("writer", WRITERS, indirect=True)
+# These write their reports through the same code as `analyze`.
+REPEATS = ["why", "whatif", "diff", "advise", "compare"]
+
+each_writer = pytest.mark.parametrize(
+    "writer",
+    [pytest.param(name, marks=[pytest.mark.full] if name in REPEATS else []) for name in WRITERS],
+    indirect=True,
+)
 each_printer = pytest.mark.parametrize("writer", PRINTERS, indirect=True)
 
 
@@ -63,11 +70,11 @@ def inputs():
 
 class Writer:
     def __init__(self, name):
-        self.words = WRITERS[name].split()
-        self.output = write(self.words[-1], "old")
+        self.args = WRITERS[name].split()
+        self.output = write(self.args[-1], "old")
 
     def printing(self):
-        return [*self.words[:-1], "-"]
+        return [*self.args[:-1], "-"]
 
     def lost_nothing(self, folder="out"):
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
@@ -92,14 +99,14 @@ def skipped(result):
 
 @each_writer
 def test_a_full_disk_is_named_and_leaves_the_old_file(writer):
-    errors = on_full_disk("out", *writer.words).stderr
+    errors = on_full_disk("out", *writer.args).stderr
     assert f"cannot write {writer.output}: No space left" in errors
     assert writer.lost_nothing()
 
 
 @each_writer
 def test_a_limit_on_the_size_of_files_is_an_error_too(writer):
-    result = kernkit(*writer.words, status=2, preexec_fn=limited(resource.RLIMIT_FSIZE, 50))
+    result = kernkit(*writer.args, status=2, preexec_fn=limited(resource.RLIMIT_FSIZE, 50))
     assert f"cannot write {writer.output}: File too large" in result.stderr
     assert writer.lost_nothing()
 
@@ -107,7 +114,7 @@ def test_a_limit_on_the_size_of_files_is_an_error_too(writer):
 @each_printer
 def test_standard_output_on_a_full_disk_is_an_error(writer):
     with open("/dev/full", "w") as full:
-        status, errors = finish(*writer.printing(), stdout=full)
+        status, errors = run_to_end(*writer.printing(), stdout=full)
     assert status == 2 and "No space left on device" in errors
 
 
@@ -116,23 +123,23 @@ def test_standard_output_on_a_full_disk_is_an_error(writer):
 
 @each_printer
 def test_a_closed_pipe_ends_the_program_quietly(writer, closed_pipe):
-    status, errors = finish(*writer.printing(), stdout=closed_pipe)
+    status, errors = run_to_end(*writer.printing(), stdout=closed_pipe)
     assert status == -signal.SIGPIPE and "pipe" not in errors
 
 
 @each_writer
 def test_files_are_written_though_nobody_reads_the_messages(writer, closed_pipe):
-    finish(*writer.words, stdout=closed_pipe, stderr=closed_pipe)
+    run_to_end(*writer.args, stdout=closed_pipe, stderr=closed_pipe)
     written = writer.output.read_bytes()
     writer.output.unlink()
-    kernkit(*writer.words)
+    kernkit(*writer.args)
     assert written == writer.output.read_bytes()
 
 
-def test_a_closed_pipe_does_not_cost_the_second_file(inputs, closed_pipe):
-    words = ["analyze", "b", "--save", "1.db", "--timeline", "2.json", "-o", "3.md"]
-    assert finish(*words, stderr=closed_pipe)[0] == -signal.SIGPIPE
-    assert all(map(os.path.getsize, words[3::2]))
+def test_a_closed_pipe_does_not_prevent_the_second_file(inputs, closed_pipe):
+    args = ["analyze", "b", "--save", "1.db", "--timeline", "2.json", "-o", "3.md"]
+    assert run_to_end(*args, stderr=closed_pipe)[0] == -signal.SIGPIPE
+    assert all(map(os.path.getsize, args[3::2]))
 
 
 def test_a_slow_reader_of_a_non_blocking_pipe_gets_everything(inputs):
@@ -147,10 +154,10 @@ def test_a_slow_reader_of_a_non_blocking_pipe_gets_everything(inputs):
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
-def test_the_name_of_a_descriptor_does_not_replace_the_file_behind_it(inputs, name):
+def test_writing_to_a_descriptors_path_does_not_replace_the_file_behind_it(inputs, name):
     with open(write("log", "earlier\n"), "a") as log:
-        assert finish("analyze", "b", "-o", name, stdout=log)[0] == 0
-        status, errors = finish("merge", "s.db", "-o", name, stdout=log)
+        assert run_to_end("analyze", "b", "-o", name, stdout=log)[0] == 0
+        status, errors = run_to_end("merge", "s.db", "-o", name, stdout=log)
     assert status == 2 and "must be a regular file" in errors
     assert Path("log").read_text() == "earlier\n" + kernkit("analyze", "b").stdout
 
@@ -164,7 +171,7 @@ def test_a_named_pipe_that_is_asked_for_is_read_and_written(inputs):
     assert process.wait() == 0
 
 
-def test_pipes_and_devices_in_a_folder_are_passed_over(inputs):
+def test_pipes_and_devices_in_a_folder_are_ignored(inputs):
     expected = analyze("b"), gpu.advise("run")
     for folder in ["b", "run"]:
         os.mkfifo(f"{folder}/pipe.json")
@@ -201,21 +208,21 @@ def test_a_pipe_in_the_place_of_a_page_is_refused(inputs):
 
 @each_writer
 def test_a_signal_at_the_last_moment_leaves_the_old_file_and_no_other(writer):
-    for number in STOPS:
-        assert finish(*writer.words, env=mishap("signal", int(number)))[0] == -number
+    for number in STOP_SIGNALS:
+        assert run_to_end(*writer.args, env=inject("signal", int(number)))[0] == -number
         assert writer.lost_nothing()
 
 
 def test_a_signal_that_is_ignored_stays_so(inputs):
-    words = ["nohup", "env", *map("=".join, mishap("signal", int(signal.SIGHUP)).items())]
-    run(*words, KERNKIT, "analyze", "b", "-o", "r.json")
+    args = ["nohup", "env", *map("=".join, inject("signal", int(signal.SIGHUP)).items())]
+    run(*args, KERNKIT, "analyze", "b", "-o", "r.json")
     assert json.loads(Path("r.json").read_text())["totals"]["units"] == 4
 
 
 def test_what_a_killed_run_left_is_not_read(inputs):
     expected = analyze("b")["totals"]
-    words = ["analyze", "b", "--timeline", "b/timeline.json"]
-    assert finish(*words, env=mishap("signal", int(signal.SIGKILL)))[0] == -signal.SIGKILL
+    args = ["analyze", "b", "--timeline", "b/timeline.json"]
+    assert run_to_end(*args, env=inject("signal", int(signal.SIGKILL)))[0] == -signal.SIGKILL
     (left,) = Path("b").glob(".kernkit-*.tmp")
     shutil.copy("b/a.json", left)
     assert analyze("b")["totals"] == expected
@@ -226,9 +233,9 @@ def test_what_a_killed_run_left_is_not_read(inputs):
 
 @each_writer
 @pytest.mark.parametrize("locked, mode", [("folder", 0o555), ("file", 0o444)])
-def test_what_may_not_be_written_is_left_alone(writer, locked, mode):
+def test_a_read_only_output_is_left_alone(writer, locked, mode):
     (writer.output if locked == "file" else writer.output.parent).chmod(mode)
-    errors = unprivileged(*writer.words, status=2).stderr
+    errors = unprivileged(*writer.args, status=2).stderr
     assert re.search(f"cannot write {writer.output}: .*Permission denied", errors)
     assert writer.lost_nothing()
 
@@ -271,23 +278,23 @@ def test_what_is_unreadable_in_a_folder_is_listed(inputs, folder, command):
 
 
 @pytest.mark.parametrize("folder, command", [("b", "analyze"), ("run", "graph advise")])
-def test_loops_of_links_in_a_folder_cost_nothing(inputs, folder, command):
-    words = [*command.split(), folder, "--format=json"]
-    expected = json.loads(kernkit(*words).stdout)
+def test_link_loops_in_a_folder_do_not_change_the_report(inputs, folder, command):
+    args = [*command.split(), folder, "--format=json"]
+    expected = json.loads(kernkit(*args).stdout)
     for name, target in [("up", ".."), ("here", "."), ("self.json", "self.json"), ("gone", "x")]:
         os.symlink(target, f"{folder}/{name}")
-    result = kernkit(*words)
+    result = kernkit(*args)
     assert skipped(result) == {
         f"{folder}/self.json": "cannot be read: Too many levels of symbolic links"
     }
-    unlike = {"skipped": None, "findings": None}
-    assert json.loads(result.stdout) | unlike == expected | unlike
+    ignored = {"skipped": None, "findings": None}
+    assert json.loads(result.stdout) | ignored == expected | ignored
 
 
 @pytest.mark.parametrize(
     "command", ["analyze", "diff b", "merge -o m.db", "docs", "graph advise", "graph run"]
 )
-def test_a_loop_of_links_that_is_named_is_an_error(inputs, command):
+def test_a_link_loop_given_as_input_is_an_error(inputs, command):
     os.symlink("loop", "loop")
     result = kernkit(*command.split(), "./loop", status=None)
     assert result.returncode and "loop: Too many levels of symbolic links" in result.stderr
@@ -307,7 +314,7 @@ def test_a_loop_of_links_that_is_named_is_an_error(inputs, command):
         ("CMakeLists.txt", "profile --engine native"),
     ],
 )
-def test_a_file_behind_a_broken_link_is_not_taken_for_absent(name, command, target, cause):
+def test_a_file_behind_a_broken_link_is_not_treated_as_missing(name, command, target, cause):
     os.symlink(target.format(name), name)
     os.makedirs(".git")
     os.mkdir("below")
@@ -325,7 +332,7 @@ def test_a_file_behind_a_broken_link_is_not_taken_for_absent(name, command, targ
         "profile --engine native --dir",
     ],
 )
-def test_a_path_of_any_length_gets_its_cause(inputs, command):
+def test_the_error_for_a_very_long_path_still_has_its_cause(inputs, command):
     write("CMakeLists.txt", "project(p NONE)\n")
     errors = kernkit(*command.split(), "é/" * 20_000 + "r.md", status=2).stderr
     assert "File name too long" in errors and "\ufffd" not in errors
@@ -336,10 +343,10 @@ def test_a_path_of_any_length_gets_its_cause(inputs, command):
 def test_output_goes_through_a_link_and_never_replaces_it(writer):
     writer.output.unlink()
     writer.output.symlink_to(writer.output.name)
-    assert "Too many levels of symbolic links" in kernkit(*writer.words, status=2).stderr
+    assert "Too many levels of symbolic links" in kernkit(*writer.args, status=2).stderr
     writer.output.unlink()
     writer.output.symlink_to("../new")
-    kernkit(*writer.words)
+    kernkit(*writer.args)
     assert writer.output.is_symlink() and os.path.getsize("new")
 
 
@@ -361,7 +368,7 @@ def test_output_goes_through_a_link_and_never_replaces_it(writer):
     ],
 )
 def test_a_file_that_changes_while_it_is_read_is_refused(inputs, path, command, change):
-    errors = kernkit(*command.split(), status=2, env=mishap(change, path)).stderr
+    errors = kernkit(*command.split(), status=2, env=inject(change, path)).stderr
     assert re.search(f"{path}.*changed while it was being read", errors)
 
 
@@ -370,7 +377,7 @@ def test_a_large_trace_that_changes_adds_nothing_to_the_others(change):
     events = [span("InstantiateFunction", i, 1, f"f<{i}>") for i in range(20_000)]
     write_trace("t/large.json", *events, length=100_000)
     write_trace("t/small.json", length=700)
-    report = analyze("t", "--threads=4", env=mishap(change, "t/large.json"))
+    report = analyze("t", "--threads=4", env=inject(change, "t/large.json"))
     ((path, reason),) = [(row["path"], row["reason"]) for row in report["skipped"]]
     assert (path, "changed" in reason) == ("t/large.json", True)
     assert (report["totals"]["compile_us"], report["templates"]) == (700, [])
@@ -381,11 +388,11 @@ def test_a_large_trace_that_changes_adds_nothing_to_the_others(change):
 
 @each_writer
 def test_of_two_runs_with_one_output_the_last_wins_whole(writer):
-    first = start(*writer.words, env=mishap("signal", int(signal.SIGSTOP)))
+    first = start(*writer.args, env=inject("signal", int(signal.SIGSTOP)))
     os.waitpid(first.pid, os.WUNTRACED)
     try:
         assert writer.output.read_text() == "old"
-        kernkit(*writer.words)
+        kernkit(*writer.args)
         expected = writer.output.read_bytes()
         writer.output.write_text("old")
     finally:
@@ -410,44 +417,46 @@ def check_whole_or_out_of_memory(writer, result, expected):
         assert writer.lost_nothing()
 
 
-@own_allocator
-@each_writer
+@pytest.mark.slow
+@not_sanitized
+@pytest.mark.parametrize("writer", WRITERS, indirect=True)
 def test_any_allocation_may_fail(writer):
-    words = writer.words
+    args = writer.args
     environment = {"KERNKIT_THREADS": "1"}
-    said = kernkit(*words, env=environment | mishap("allocation", 0)).stderr
-    count, expected = int(said.split()[-1]), writer.output.read_bytes()
+    stderr = kernkit(*args, env=environment | inject("allocation", 0)).stderr
+    count, expected = int(stderr.split()[-1]), writer.output.read_bytes()
     writer.output.write_text("old")
     for number in range(1, count, count // ALLOCATIONS_TRIED + 1):
-        result = kernkit(*words, status=None, env=environment | mishap("allocation", number))
+        result = kernkit(*args, status=None, env=environment | inject("allocation", number))
         check_whole_or_out_of_memory(writer, result, expected)
 
 
-@own_allocator
+@pytest.mark.slow
+@not_sanitized
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
-def test_a_cap_on_memory_is_named_and_threads_do_not_use_it_up(limit):
+def test_a_memory_limit_is_reported_and_threads_do_not_exhaust_it(limit):
     for unit in range(8):
         events = [span("InstantiateFunction", i, 1, f"f{unit}<{i:0200}>") for i in range(10_000)]
         write_trace(f"t/{unit}.json", *events, source=f"{unit}.cpp", length=100_000)
-    words = ["analyze", "t", "--threads=64", "-o", "r.md"]
-    kernkit(*words)
+    args = ["analyze", "t", "--threads=64", "-o", "r.md"]
+    kernkit(*args)
     expected = Path("r.md").read_text()
-    kernkit(*words, preexec_fn=limited(limit, 200 << 20))
-    result = kernkit(*words, status=2, preexec_fn=limited(limit, 20 << 20))
+    kernkit(*args, preexec_fn=limited(limit, 200 << 20))
+    result = kernkit(*args, status=2, preexec_fn=limited(limit, 20 << 20))
     assert result.stderr == "kernkit: error: out of memory\n"
     assert (Path("r.md").read_text(), sorted(os.listdir())) == (expected, ["r.md", "t"])
 
 
-@own_allocator
-def test_under_format_json_a_lack_of_memory_gives_one_document(inputs):
-    words = ["analyze", "b", "--format=json", "--threads=1"]
-    count = int(kernkit(*words, env=mishap("allocation", 0)).stderr.split()[-1])
-    result = kernkit(*words, status=2, env=mishap("allocation", count // 2))
+@not_sanitized
+def test_out_of_memory_gives_one_json_document(inputs):
+    args = ["analyze", "b", "--format=json", "--threads=1"]
+    count = int(kernkit(*args, env=inject("allocation", 0)).stderr.split()[-1])
+    result = kernkit(*args, status=2, env=inject("allocation", count // 2))
     assert json.loads(result.stdout)["error"] == {"message": "out of memory", "status": 2}
 
 
-@own_allocator
-def test_a_lack_of_memory_is_not_taken_for_a_damaged_file():
+@not_sanitized
+def test_out_of_memory_is_not_reported_as_a_damaged_file():
     """The frame's header asks for a window of 1 GiB."""
     trace = write_trace("t/whole.json").read_bytes()
     block = (len(trace) << 3 | 1).to_bytes(3, "little")
@@ -459,5 +468,5 @@ def test_a_lack_of_memory_is_not_taken_for_a_damaged_file():
 
 @each_printer
 def test_threads_that_cannot_be_created_change_nothing(writer):
-    words, environment = writer.printing(), {"KERNKIT_THREADS": "4"}
-    assert kernkit(*words, env=environment | mishap("threads")).stdout == kernkit(*words).stdout
+    args, environment = writer.printing(), {"KERNKIT_THREADS": "4"}
+    assert kernkit(*args, env=environment | inject("threads")).stdout == kernkit(*args).stdout

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from support.programs import KERNKIT, held_to, kernkit, need, run, write
+from support.programs import KERNKIT, ROOT, held_to, kernkit, need, run, write
 
-# The commands of docs/reference.md's promise, written out so that losing one is seen.
+# Written out, so that removing a released command fails a test.
 COMMANDS = (
     "profile,analyze,why,whatif,diff,merge,configure,build,test,exec,shell,logs,clean,start,stop,"
     "status,doctor,docs,graph advise,graph compare,graph run,graph cc,mcp,completions,help"
@@ -22,11 +22,11 @@ def table():
 
 
 @pytest.mark.parametrize(
-    "words",
+    "args",
     [[], ["--help"], ["help", "profile"], ["analyze", "-h"], ["graph"], ["help", "graph", "run"]],
 )
-def test_help_leads_with_examples(words):
-    text = kernkit(*words).stdout
+def test_help_leads_with_examples(args):
+    text = kernkit(*args).stdout
     assert text.index("Examples:") < text.index("Usage:")
 
 
@@ -35,42 +35,39 @@ def test_the_version_is_one_line():
 
 
 @pytest.mark.parametrize(
-    "words, names",
+    "args, names",
     [
         (["--version"], []),
         (["why", "--help"], ["why"]),
         (["graph", "-h"], [c for c in COMMANDS if "graph " in c]),
     ],
 )
-def test_help_gives_json_however_it_is_asked_for(words, names):
-    commands = held_to("help", kernkit(*words, "--format=json").stdout)["commands"]
+def test_help_gives_json_however_it_is_asked_for(args, names):
+    commands = held_to("help", kernkit(*args, "--format=json").stdout)["commands"]
     assert [command["name"] for command in commands] == names
 
 
-def assert_has_everything(page, table):
-    words = " ".join(page.split())
-    for command in table:
-        assert f"kernkit {command['name']} " in words and command["description"] in words
-        for option in command["options"]:
-            assert (
-                f"--{option['name']} {option['value'] or ''}".strip() + f" {option['help']}"
-                in words
-            )
-
-
-def test_one_compact_page_has_every_command_and_option(table):
+def test_the_full_help_is_one_compact_page():
     page = kernkit("help", "--all").stdout
-    assert_has_everything(page, table)
+    assert all(f"\nkernkit {name} " in page for name in COMMANDS)
+    assert page.count("--top N") == 1, "shared options are listed once"
     assert len(page) < 20_000 and max(map(len, page.splitlines())) <= 100
 
 
-def test_man_shows_the_same_without_a_warning(table):
+def test_man_renders_the_page_without_warnings_or_typographic_characters():
     page = write("kernkit.1", kernkit("help", "--man").stdout)
     result = run(
         need("man"), "--warnings=w", "-l", page, env={"MANWIDTH": "100", "LC_ALL": "C.UTF-8"}
     )
     assert result.stderr == ""
-    assert_has_everything(result.stdout, table)
+    assert all(f"kernkit {name} " in result.stdout for name in COMMANDS)
+    for pasted in ["-o, --output FILE", "CXX='kernkit graph cc'", "--allow-path ~/traces"]:
+        assert pasted in result.stdout
+
+
+def test_the_option_reference_is_current():
+    generated = kernkit("help", "--markdown").stdout
+    assert generated == (ROOT / "docs/options.md").read_text(), "regenerate it with `./dev docs`"
 
 
 def test_every_option_in_an_example_exists(table):
@@ -103,26 +100,26 @@ cat offered
 """
 
 
-def offered(shell, words):
+def offered(shell, args):
     if shell == "bash":
-        return run("bash", "-c", BASH, KERNKIT, *words).stdout.split()
+        return run("bash", "-c", BASH, KERNKIT, *args).stdout.split()
     write("_kernkit", kernkit("completions", shell).stdout)
     env = {"HOME": ".", "XDG_CONFIG_HOME": "config", "XDG_DATA_HOME": "data", "TERM": "xterm"}
     if shell == "zsh":
         write("offered", "")
-        return run(need("zsh"), "-f", "-c", ZSH, "zsh", *words, env=env).stdout.split()
+        return run(need("zsh"), "-f", "-c", ZSH, "zsh", *args, env=env).stdout.split()
     script = (
         "function kernkit; end; source _kernkit; complete -C"
-        f" {json.dumps(' '.join(['kernkit', *words]))}"
+        f" {json.dumps(' '.join(['kernkit', *args]))}"
     )
     lines = run(need("fish"), "--no-config", "-c", script, env=env).stdout.splitlines()
     return [line.split("\t")[0] for line in lines]
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+@pytest.mark.parametrize("shell", ["bash", pytest.param("zsh", marks=pytest.mark.slow), "fish"])
 def test_the_shells_complete_commands_options_and_values(shell):
     write("trace.json", "")
-    for words, expected in [
+    for args, expected in [
         (["wh"], {"why", "whatif"}),
         (["graph", "c"], {"compare", "cc"}),
         (["help", "doc"], {"docs", "doctor"}),
@@ -131,4 +128,4 @@ def test_the_shells_complete_commands_options_and_values(shell):
         (["completions", "z"], {"zsh"}),
         (["analyze", "tr"], {"<default>" if shell == "bash" else "trace.json"}),
     ]:
-        assert set(offered(shell, words)) == expected, words
+        assert set(offered(shell, args)) == expected, args

@@ -1,4 +1,4 @@
-"""Every command gives one JSON document that fits its published schema, when it fails too."""
+"""Every command writes one JSON document that matches its schema, even when it fails."""
 
 import json
 import shutil
@@ -52,10 +52,11 @@ LINES = {
     "completions": ["zsh"],
     "help": ["", "--all", "graph"],
 }
+NEED_HIPCC = ["graph cc", "graph run"]
 
 
 @pytest.fixture(scope="module")
-def addresses():
+def schemas():
     commands = json.loads(kernkit("help", "--format=json").stdout)["commands"]
     return {command["name"]: command["json_schema"] for command in commands}
 
@@ -64,27 +65,39 @@ def as_json(name, line="", **options):
     return kernkit(*name.split(), "--format", "json", *line.split(), input="", **options)
 
 
-def test_the_published_schemas_are_schemas():
+def test_the_published_schemas_are_valid():
     for validator in SCHEMAS.values():
         validator.check_schema(validator.schema)
         assert not validator.is_valid({}) and not validator.is_valid([])
 
 
-def test_every_command_gives_what_its_schema_says(addresses):
+def validated_results(schemas, names):
+    return {
+        f"{name} {line}".strip(): held_to(
+            schemas[name], as_json(name, line, env={"SHELL": "sh"}).stdout
+        )
+        for name in names
+        for line in LINES[name]
+    }
+
+
+@pytest.mark.slow
+def test_the_json_of_the_hip_commands_matches_its_schema(schemas):
     need("hipcc")
-    assert set(addresses) == {*LINES, "mcp"}, "mcp speaks JSON-RPC, and has its own tests"
-    write("CMakeLists.txt", PROJECT), write("CMakePresets.json", json.dumps(PRESETS))
-    write("main.c", "int main(void) { return 0; }\n"), write("main.hip", HIP)
+    write("main.hip", HIP)
+    assert validated_results(schemas, NEED_HIPCC)["graph run ./main"]["status"] == 0
+
+
+@pytest.mark.slow
+def test_the_json_of_every_other_command_matches_its_schema(schemas):
+    assert set(schemas) == {*LINES, "mcp"}, "mcp speaks JSON-RPC, and has its own tests"
+    write("CMakeLists.txt", PROJECT)
+    write("CMakePresets.json", json.dumps(PRESETS))
+    write("main.c", "int main(void) { return 0; }\n")
     write_small_build()
     gpu.save_pytorch(gpu.loop(lambda run, _: run.launches(gpu.kernels(5))))
     shutil.copytree(ROOT / "examples/relu", "relu")
-    results = {
-        f"{name} {line}".strip(): held_to(
-            addresses[name], as_json(name, line, env={"SHELL": "sh"}).stdout
-        )
-        for name, lines in LINES.items()
-        for line in lines
-    }
+    results = validated_results(schemas, [name for name in LINES if name not in NEED_HIPCC])
     assert results["configure --list-presets"]["presets"] == ["dev"]
     assert results["build --list"]["targets"] == ["app"]
     assert "cmake --build" in results["build --dry-run"]["commands"][-1]

@@ -1,11 +1,11 @@
-// A library that mishaps.py preloads into kernkit, so that a mishap comes at an exact
-// moment. MISHAP is one of:
+// A library that fault_injection.py preloads into kernkit, to cause a fault at an exact moment.
+// INJECTED_FAULT is one of:
 //
-//     signal N        when a finished file is about to get its name, once
+//     signal N        once, just before a finished file is renamed into place
 //     removal NAME    SIGKILL, once a file of that name has been removed
 //     rewrite PATH    before each read of that file; also `shrink` and `grow`
 //     threads         cannot be created
-//     allocation N    fails; with 0 none does, and their number is printed at the end
+//     allocation N    fails; with 0, none fails and their count is printed at exit
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,36 +25,37 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 
-static const char *mishap = "", *argument = "";
+static const char *fault = "", *argument = "";
 static long number;
 static atomic_long allocations;
-static atomic_flag has_happened = ATOMIC_FLAG_INIT;
+static atomic_flag was_raised = ATOMIC_FLAG_INIT;
 
-static bool is(const char *kind)
+static bool is_fault(const char *kind)
 {
-    return strncmp(mishap, kind, strlen(kind)) == 0;
+    return strncmp(fault, kind, strlen(kind)) == 0;
 }
 
-__attribute__((constructor)) static void begin(void)
+__attribute__((constructor)) static void read_fault(void)
 {
-    const char *setting = getenv("MISHAP");
-    mishap = setting ? setting : "";
-    argument = mishap + strcspn(mishap, " ");
+    const char *setting = getenv("INJECTED_FAULT");
+    if (setting)
+        fault = setting;
+    argument = fault + strcspn(fault, " ");
     argument += strspn(argument, " ");
     number = strtol(argument, NULL, 10);
-    // The programs that kernkit runs are spared.
+    // Child processes get no faults.
     unsetenv("LD_PRELOAD");
 }
 
-__attribute__((destructor)) static void end(void)
+__attribute__((destructor)) static void print_allocation_count(void)
 {
-    if (is("allocation") && !number)
+    if (is_fault("allocation") && !number)
         fprintf(stderr, "allocations: %ld\n", (long)allocations);
 }
 
 int rename(const char *from, const char *to)
 {
-    if (is("signal") && !atomic_flag_test_and_set(&has_happened))
+    if (is_fault("signal") && !atomic_flag_test_and_set(&was_raised))
         raise((int)number);
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
@@ -62,7 +63,7 @@ int rename(const char *from, const char *to)
 int unlinkat(int folder, const char *name, int flags)
 {
     int result = (int)syscall(SYS_unlinkat, folder, name, flags);
-    if (is("removal") && strcmp(name, argument) == 0)
+    if (is_fault("removal") && strcmp(name, argument) == 0)
         raise(SIGKILL);
     return result;
 }
@@ -70,10 +71,14 @@ int unlinkat(int folder, const char *name, int flags)
 static void change_file(int fd)
 {
     struct stat wanted, actual;
-    if (!(is("rewrite") || is("shrink") || is("grow")) || stat(argument, &wanted) != 0 ||
-        fstat(fd, &actual) != 0 || actual.st_ino != wanted.st_ino)
+    if (!(is_fault("rewrite") || is_fault("shrink") || is_fault("grow")) ||
+        stat(argument, &wanted) != 0 || fstat(fd, &actual) != 0 || actual.st_ino != wanted.st_ino)
         return;
-    off_t size = wanted.st_size + (is("grow") ? 1 : is("shrink") ? -wanted.st_size / 8 : 0);
+    off_t size = wanted.st_size;
+    if (is_fault("grow"))
+        size++;
+    else if (is_fault("shrink"))
+        size -= size / 8;
     if (truncate(argument, size) != 0)
         abort();
     wanted.st_mtim.tv_sec++;
@@ -96,12 +101,17 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
                    void *context)
 {
     __typeof__(&pthread_create) real = (__typeof__(real))dlsym(RTLD_NEXT, "pthread_create");
-    return is("threads") ? EAGAIN : real(thread, attributes, start, context);
+    if (is_fault("threads"))
+        return EAGAIN;
+    return real(thread, attributes, start, context);
 }
 
 static bool allocation_fails(void)
 {
-    if (!is("allocation") || ++allocations != number)
+    if (!is_fault("allocation"))
+        return false;
+    long count = ++allocations;
+    if (count != number)
         return false;
     errno = ENOMEM;
     return true;
