@@ -22,22 +22,32 @@ static bool list_targets(struct building *building, struct error *error)
     return building_list(building, "targets", &names, error);
 }
 
+static bool build(struct building *building, const struct arguments *arguments, struct error *error)
+{
+    struct builder *builder = &building->builder;
+    bool lists = arguments_value(arguments, "list");
+    if (lists)
+        building->output_fd = STDERR_FILENO;
+    enum configure_mode mode = CONFIGURE_IF_NEEDED;
+    if (arguments_value(arguments, "configure"))
+        mode = CONFIGURE_ALWAYS;
+    if (!builder_configure(builder, mode, error))
+        return false;
+    if (builder->status)
+        return building_report(building, error);
+    if (lists)
+        return list_targets(building, error);
+    if (!builder_build(builder, &arguments->operands, arguments_value(arguments, "clean"), error))
+        return false;
+    return building_report(building, error);
+}
+
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
-    struct builder *builder = &building.builder;
-    bool lists = arguments_value(arguments, "list"),
-         ok = building_begin(&building, context, arguments, error);
-    building.output_fd = lists ? STDERR_FILENO : building.output_fd;
-    ok = ok &&
-         (arguments_value(arguments, "configure") ? builder_configure(builder, false, error)
-                                                  : builder_configure_if_needed(builder, error));
-    if (ok && !builder->status && lists)
-        return building_end(&building, list_targets(&building, error));
-    if (ok && !builder->status)
-        ok = builder_build(builder, &arguments->operands, arguments_value(arguments, "clean"),
-                           error);
-    return building_end(&building, ok && building_report(&building, error));
+    bool ok =
+        building_begin(&building, context, arguments, error) && build(&building, arguments, error);
+    return building_end(&building, ok);
 }
 
 const struct command command_build = {

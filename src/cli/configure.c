@@ -1,5 +1,5 @@
 #include "cli/building.h"
-#include "common/base/argv.h"
+#include "common/cmake/cmake.h"
 
 static const struct command_option options[] = {
     {"clean", 0, NULL, .help = "throw CMake's cache away first"},
@@ -10,37 +10,40 @@ static const struct command_option options[] = {
 static bool list_presets(struct building *building, struct error *error)
 {
     struct builder *builder = &building->builder;
-    const char *source = builder->source ? builder->source : building->workspace.project.root;
+    const char *source = text_or(builder->source, building->workspace.project.root);
     if (!project_check_cmake(source, building->workspace.arena, error))
         return false;
     string_list command = {0};
-    ARGV_ADD(&command, "cmake", "--list-presets");
+    cmake_list_presets_command(&command);
     bool ok = builder_run(builder, "configure", source, &command, error);
-    builder->did_work = false;
+    builder->did_work = false; // a listing does not replace the log
     if (!ok || building->output.format != FORMAT_JSON)
         return ok;
     if (builder->status)
         return building_report(building, error);
-    // CMake prints each as `  "name" - Its display name`.
     string_list names = {0};
-    for (str rest = builder_output(builder); rest.length;) {
-        str line = str_next(&rest, '\n');
-        if (str_cut_prefix(&line, "  \""))
-            VEC_PUSH(&names, arena_copy(building->workspace.arena, str_next(&line, '"')));
-    }
+    cmake_read_presets(builder_output(builder), &names, building->workspace.arena);
     return building_list(building, "presets", &names, error);
+}
+
+static bool configure(struct building *building, const struct arguments *arguments,
+                      struct error *error)
+{
+    if (!arguments_expect_none(arguments, error))
+        return false;
+    if (arguments_value(arguments, "list-presets"))
+        return list_presets(building, error);
+    enum configure_mode mode = CONFIGURE_ALWAYS;
+    if (arguments_value(arguments, "clean"))
+        mode = CONFIGURE_FRESH;
+    return builder_configure(&building->builder, mode, error) && building_report(building, error);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
     bool ok = building_begin(&building, context, arguments, error) &&
-              arguments_expect_none(arguments, error);
-    if (ok && arguments_value(arguments, "list-presets"))
-        ok = list_presets(&building, error);
-    else if (ok)
-        ok = builder_configure(&building.builder, arguments_value(arguments, "clean"), error) &&
-             building_report(&building, error);
+              configure(&building, arguments, error);
     return building_end(&building, ok);
 }
 

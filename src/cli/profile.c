@@ -107,7 +107,7 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
         !builder_add_first_defaults(workspace, &options->defaults, error))
         return false;
     return options->command.count ||
-           builder_defaults(workspace, !options->from, &options->defaults, error);
+           builder_add_project_defaults(workspace, !options->from, &options->defaults, error);
 }
 
 static bool choose(struct capture_options *options, struct workspace *workspace,

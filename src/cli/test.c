@@ -112,7 +112,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
               (arguments->operands.count < 2 ||
                error_set(error, "name one test; a program's arguments follow '--'"));
     building.output_fd = lists ? STDERR_FILENO : building.output_fd;
-    ok = ok && builder_configure_if_needed(builder, error);
+    ok = ok && builder_configure(builder, CONFIGURE_IF_NEEDED, error);
     if (ok && !builder->status && lists) {
         string_list names = {0};
         ok = tester_list(builder, wanted.label, &names, error) &&

@@ -94,9 +94,9 @@ bool capture_build(const struct capture_options *options, struct capture *captur
              interpose_everywhere(shim, store.folder, &environment, arena, error);
     } else {
         capture->results = store.folder;
-        capture->command = cmake_describe(options, arena);
+        capture->command = capture_cmake_describe(options, arena);
         interpose_in_cmake(shim, &environment, arena);
-        ok = cmake_prepare(options, store.folder, shim, &command, arena, error);
+        ok = capture_cmake_prepare(options, store.folder, shim, &command, arena, error);
     }
     ok = ok && run_build(options, &command, &environment, &store, capture, arena, error);
     VEC_FREE(&command);

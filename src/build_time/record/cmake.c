@@ -4,15 +4,15 @@
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/base/process.h"
 #include "common/base/utf8.h"
+#include "common/cmake/cmake.h"
 #include "common/project/project.h"
 #include "common/shim_api/shim_protocol.h"
 
-// Made from launcher.cmake by the build.
+// The text of launcher.cmake, embedded by the build.
 extern const char capture_launcher_script[];
 
-// Only a configuration that succeeded leaves this behind.
+// Written to the build folder only after a successful configuration.
 #define CONFIGURED_MARKER ".kernkit-configured"
 
 // CMake's output is shown only if it fails, because it would bury the build's.
@@ -38,63 +38,68 @@ static bool run_quietly(const struct runner *runner, const string_list *command,
     return error_wrap(error, "CMake could not %s the project:\n%.*s", action, STR_ARG(output));
 }
 
-// Our script takes the place of the user's, and then includes it.
-static const char *make_way_for_hook(const char *word, struct arena *arena)
+// launcher.cmake takes over the hook variable, and includes the user's own script from another.
+static void rename_user_hook(string_list *arguments, const char *prefix, struct arena *arena)
 {
-    str rest = str_from(word);
-    bool is_hook = str_cut_prefix(&rest, "-D" CMAKE_HOOK_VARIABLE) &&
-                   (str_starts(rest, "=") || str_starts(rest, ":"));
-    return is_hook ? arena_printf(arena, "-DKERNKIT_USER_INCLUDE%s", rest.data) : word;
+    VEC_EACH (argument, arguments) {
+        str rest = str_from(*argument);
+        if (!str_cut_prefix(&rest, prefix) || !str_cut_prefix(&rest, CMAKE_HOOK_VARIABLE))
+            continue;
+        if (str_starts(rest, "=") || str_starts(rest, ":"))
+            *argument = arena_printf(arena, "%sKERNKIT_USER_INCLUDE%s", prefix, rest.data);
+    }
 }
 
-static bool add_generator(const struct capture_options *options, string_list *command,
-                          struct arena *arena, struct error *error)
+// The configuration that the user asked for.
+static bool describe_configuration(const struct capture_options *options,
+                                   struct cmake_configuration *configuration, struct arena *arena,
+                                   struct error *error)
 {
-    if (!options->far_shim && getenv("CMAKE_GENERATOR"))
+    argv_add_all(&configuration->definitions, &options->defaults);
+    argv_add_all(&configuration->definitions, &options->definitions);
+    if (options->from)
+        return cmake_cache_inherit(options->from, configuration->build, &configuration->source,
+                                   &configuration->inherited, arena, error) &&
+               project_check_cmake(configuration->source, arena, error);
+    if (options->preset)
         return true;
-    const char *words[] = {"ninja", "--version"};
-    struct error failure;
-    str output;
-    if (process_capture(&options->runner, &(string_list){words, COUNT_OF(words), 0}, NULL, arena,
-                        &output, &failure))
-        ARGV_ADD(command, "-G", "Ninja");
-    else if (failure.kind == ERROR_INTERRUPTED)
-        return error_set_interrupted(error, failure.signal);
-    return true;
+    return cmake_choose_generator(configuration, &options->runner, !options->far_shim, arena,
+                                  error);
+}
+
+static void add_hook(struct cmake_configuration *configuration, const char *script,
+                     const char *shim, struct arena *arena)
+{
+    rename_user_hook(&configuration->inherited, "-D", arena);
+    rename_user_hook(&configuration->definitions, "", arena);
+    ARGV_ADD(&configuration->definitions, arena_printf(arena, CMAKE_HOOK_VARIABLE "=%s", script),
+             arena_printf(arena, CMAKE_SHIM_VARIABLE "=%s", shim));
 }
 
 static bool configure(const struct capture_options *options, const char *folder, const char *build,
                       const char *shim, struct arena *arena, struct error *error)
 {
-    const char *source = options->source, *script = path_join(arena, folder, "launcher.cmake");
+    struct cmake_configuration configuration = {
+        .source = options->source, .build = build, .preset = options->preset};
+    if (!describe_configuration(options, &configuration, arena, error)) {
+        cmake_configuration_free(&configuration);
+        return false;
+    }
+    const char *script = path_join(arena, folder, "launcher.cmake");
+    add_hook(&configuration, script, shim, arena);
     string_list command = {0};
-    ARGV_ADD(&command, "cmake", "-B", build, "--no-warn-unused-cli");
-    bool ok = true;
-    if (options->from)
-        ok = cmake_cache_inherit(options->from, build, &source, &command, arena, error) &&
-             project_check_cmake(source, arena, error);
-    else if (options->preset)
-        ARGV_ADD(&command, "--preset", options->preset);
-    else
-        ok = add_generator(options, &command, arena, error);
-    VEC_EACH (definition, &options->defaults)
-        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
-    VEC_EACH (definition, &options->definitions)
-        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
-    VEC_EACH (word, &command)
-        *word = make_way_for_hook(*word, arena);
-    ARGV_ADD(&command, "-S", source, arena_printf(arena, "-D" CMAKE_HOOK_VARIABLE "=%s", script),
-             arena_printf(arena, "-D" CMAKE_SHIM_VARIABLE "=%s", shim));
+    cmake_configure_command(&configuration, &command, arena);
+    progress_message(&options->progress,
+                     arena_printf(arena, "Configuring %s in %s", configuration.source, build));
+    cmake_configuration_free(&configuration);
 
-    if (ok)
-        progress_message(&options->progress,
-                         arena_printf(arena, "Configuring %s in %s", source, build));
-    ok = ok && folder_remove(build, error) &&
-         file_write(script, str_from(capture_launcher_script), error) &&
-         run_quietly(&options->runner, &command, "configure", arena, error) &&
-         file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
+    bool ok = folder_remove(build, error) &&
+              file_write(script, str_from(capture_launcher_script), error) &&
+              run_quietly(&options->runner, &command, "configure", arena, error);
     VEC_FREE(&command);
-    return ok;
+    if (!ok)
+        return false;
+    return file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
 }
 
 // An object that is up to date would not be compiled, and so not be measured.
@@ -102,39 +107,37 @@ static bool clean(const struct runner *runner, const char *build, struct arena *
                   struct error *error)
 {
     string_list command = {0};
-    ARGV_ADD(&command, "cmake", "--build", build, "--target", "clean");
+    const char *target = "clean";
+    cmake_build_command(&(struct cmake_build){.folder = build, .targets = {&target, 1, 1}},
+                        &command, arena);
     bool ok = run_quietly(runner, &command, "clean", arena, error);
     VEC_FREE(&command);
     return ok;
 }
 
-static void add_targets(const struct capture_options *options, string_list *command)
-{
-    if (options->targets.count)
-        ARGV_ADD(command, "--target");
-    argv_add_all(command, &options->targets);
-}
-
-bool cmake_prepare(const struct capture_options *options, const char *folder, const char *shim,
-                   string_list *command, struct arena *arena, struct error *error)
+bool capture_cmake_prepare(const struct capture_options *options, const char *folder,
+                           const char *shim, string_list *command, struct arena *arena,
+                           struct error *error)
 {
     const char *build = path_join(arena, folder, PROFILE_BUILD_FOLDER);
     if (options->from && file_is_same(options->from, build))
         return error_set(error,
                          "--from names kernkit's own build folder; use --no-reconfigure for that");
-    ARGV_ADD(command, "cmake", "--build", build, "--parallel",
-             arena_printf(arena, "%d", options->jobs));
-    add_targets(options, command);
+    cmake_build_command(
+        &(struct cmake_build){.folder = build, .targets = options->targets, .jobs = options->jobs},
+        command, arena);
     if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
         return clean(&options->runner, build, arena, error);
     return configure(options, folder, build, shim, arena, error);
 }
 
-const char *cmake_describe(const struct capture_options *options, struct arena *arena)
+const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena)
 {
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "--build", "-j", arena_printf(arena, "%d", options->jobs));
-    add_targets(options, &command);
+    if (options->targets.count)
+        ARGV_ADD(&command, "--target");
+    argv_add_all(&command, &options->targets);
     const char *text = argv_join(&command, arena);
     VEC_FREE(&command);
     return text;

@@ -1,12 +1,13 @@
-// A CMake build of kernkit's own, beside the user's.
+// The CMake build that `kernkit profile` keeps for itself, apart from the user's.
 #pragma once
 
 #include "build_time/record/capture.h"
 
-// Configures the project in `folder`/build unless that is to be kept, cleans it, and fills
-// `command` with what builds the targets.
-bool cmake_prepare(const struct capture_options *options, const char *folder, const char *shim,
-                   string_list *command, struct arena *arena, struct error *error);
+// Configures the project in `folder`/build, or cleans that if its configuration is to be kept.
+// Fills `command` with the command that builds the targets.
+bool capture_cmake_prepare(const struct capture_options *options, const char *folder,
+                           const char *shim, string_list *command, struct arena *arena,
+                           struct error *error);
 
-// The build as a user would type it, for the report.
-const char *cmake_describe(const struct capture_options *options, struct arena *arena);
+// The build command for the report, without the folder.
+const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena);

@@ -1,12 +1,11 @@
 #include "workspace/cmake/builder.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
-#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/suggest.h"
+#include "common/cmake/cmake.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/cmake/targets.h"
 
@@ -93,32 +92,38 @@ static bool check_targets_known(struct builder *builder, const string_list *targ
     return true;
 }
 
+// With nothing to do, ninja says so and make lists the targets.
+static bool shows_work(str output)
+{
+    while (output.length) {
+        str line = str_next(&output, '\n');
+        if (!str_contains(line, "no work to do") && !str_contains(line, "Built target") &&
+            !str_contains(line, "Re-checking globbed"))
+            return true;
+    }
+    return false;
+}
+
 bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
                    struct error *error)
 {
+    const struct cmake_build build = {
+        .folder = builder->folder,
+        .configuration = targets_configuration(builder),
+        .targets = *targets,
+        .jobs = builder->jobs,
+        .cleans_first = cleans_first,
+        .is_verbose = builder->is_verbose,
+    };
     string_list command = {0};
-    const char *configuration = targets_configuration(builder);
-    ARGV_ADD(&command, "cmake", "--build", builder->folder, "--parallel",
-             arena_printf(builder->workspace->arena, "%" PRId64, builder->jobs));
-    if (configuration)
-        ARGV_ADD(&command, "--config", configuration);
-    if (cleans_first)
-        ARGV_ADD(&command, "--clean-first");
-    if (builder->is_verbose)
-        ARGV_ADD(&command, "--verbose");
-    if (targets->count)
-        ARGV_ADD(&command, "--target");
-    argv_add_all(&command, targets);
+    cmake_build_command(&build, &command, builder->workspace->arena);
     if (!builder_run(builder, "build", builder->source, &command, error))
         return false;
-    // With nothing to do, ninja says so and make lists the targets.
-    for (str rest = builder_output(builder); rest.length;) {
-        str line = str_next(&rest, '\n');
-        builder->did_work |= !str_contains(line, "no work to do") &&
-                             !str_contains(line, "Built target") &&
-                             !str_contains(line, "Re-checking globbed");
-    }
-    return !builder->status || check_targets_known(builder, targets, error);
+    if (shows_work(builder_output(builder)))
+        builder->did_work = true;
+    if (builder->status)
+        return check_targets_known(builder, targets, error);
+    return true;
 }
 
 const char *builder_log_path(const char *root, struct arena *arena)

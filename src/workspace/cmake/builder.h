@@ -25,11 +25,13 @@ struct builder {
 
 // Each returns false if the step could not be run at all, and otherwise sets `status`.
 
-// With `afresh`, CMake's cache is thrown away first.
-bool builder_configure(struct builder *builder, bool afresh, struct error *error);
+enum configure_mode {
+    CONFIGURE_IF_NEEDED, // the folder has no finished configuration, or one with other settings
+    CONFIGURE_ALWAYS,
+    CONFIGURE_FRESH, // deletes CMake's cache first
+};
 
-// Only if the folder has no finished configuration, or one for other settings.
-bool builder_configure_if_needed(struct builder *builder, struct error *error);
+bool builder_configure(struct builder *builder, enum configure_mode mode, struct error *error);
 
 // Whether kernkit made the build folder, for this project.
 bool builder_owns_folder(const struct builder *builder);
@@ -53,8 +55,8 @@ void builder_finish(struct builder *builder);
 
 // NAME=VALUE for what the workspace and the project's file say about a configuration of it.
 // Unless it `detects`, only architectures that the user named are among them.
-bool builder_defaults(struct workspace *workspace, bool detects, string_list *definitions,
-                      struct error *error);
+bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus,
+                                  string_list *definitions, struct error *error);
 
 // Adds the workspace's defaults for a first configuration with no preset.
 bool builder_add_first_defaults(struct workspace *workspace, string_list *definitions,
