@@ -71,7 +71,7 @@ finding_list building_errors(const struct building *building)
 {
     const struct builder *builder = &building->builder;
     finding_list errors = {0};
-    if (builder->status && strcmp(builder->step, "test") != 0)
+    if (builder->status && builder->step != STEP_TEST)
         diagnostics_find(builder_output(builder), builder->source, builder->folder, &errors,
                          building->workspace.arena);
     return errors;
@@ -81,10 +81,11 @@ json_t *building_json(const struct building *building)
 {
     const struct builder *builder = &building->builder;
     finding_list errors = building_errors(building);
-    json_t *result = json_pack("{si sb si so so so so}", "schema", 1, "ok", !builder->status,
-                               "status", builder->status, "step", json_text_or_null(builder->step),
-                               "build_dir", json_text_or_null(builder->folder), "wall_us",
-                               json_us(builder->wall_ns), "errors", findings_json(&errors));
+    json_t *result =
+        json_pack("{si sb si so so so so}", "schema", 1, "ok", !builder->status, "status",
+                  builder->status, "step", json_text_or_null(builder_step_names[builder->step]),
+                  "build_dir", json_text_or_null(builder->folder), "wall_us",
+                  json_us(builder->wall_ns), "errors", findings_json(&errors));
     VEC_FREE(&errors);
     return result;
 }
@@ -134,7 +135,7 @@ bool building_report(const struct building *building, struct error *error)
         errors.count ? finding_place_and_message(errors.items, building->workspace.arena) : "";
     if (ok && builder->status && building->output_errno != EPIPE)
         error_set(error, "the %s failed with status %d%s%.*s",
-                  strcmp(builder->step, "build") == 0 ? "build" : "configuration", builder->status,
+                  builder->step == STEP_BUILD ? "build" : "configuration", builder->status,
                   errors.count ? ". The first error:\n" : "", UTF8_ARG(first, 500));
     VEC_FREE(&errors);
     return ok;

@@ -15,7 +15,7 @@ static bool list_presets(struct building *building, struct error *error)
         return false;
     string_list command = {0};
     cmake_list_presets_command(&command);
-    bool ok = builder_run(builder, "configure", source, &command, error);
+    bool ok = builder_run(builder, STEP_CONFIGURE, source, &command, NULL, error);
     builder->did_work = false; // a listing does not replace the log
     if (!ok || building->output.format != FORMAT_JSON)
         return ok;

@@ -21,23 +21,26 @@ static const struct command_option options[] = {
 static json_t *result_json(const struct test_result *result)
 {
     return json_pack("{so ss so so so}", "name", json_text_or_null(result->name), "status",
-                     verdict_names[result->verdict], "duration_us", json_us(result->duration_ns),
+                     test_status_names[result->status], "duration_us", json_us(result->duration_ns),
                      "reason", json_text_or_null(result->reason), "output",
                      json_text_or_null(result->output));
 }
 
-// Those that failed come first, for a reader who sees only the start of a long list.
+// Failed tests come first, for a reader who sees only the start of a long list.
 static json_t *results_json(const struct building *building, const result_list *results)
 {
-    json_t *report = building_json(building), *totals = json_object(), *tests = json_array();
-    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        json_object_set_new(totals, verdict_names[verdict],
-                            json_integer(results_count(results, verdict)));
-    size_t failed = 0;
+    json_t *totals = json_object();
+    for (enum test_status status = 0; status < TEST_STATUS_COUNT; status++)
+        json_object_set_new(totals, test_status_names[status],
+                            json_integer(results_count(results, status)));
+    json_t *tests = json_array();
     VEC_EACH (result, results)
-        json_array_insert_new(tests,
-                              result->verdict == VERDICT_FAILED ? failed++ : json_array_size(tests),
-                              result_json(result));
+        if (result->status == TEST_FAILED)
+            json_array_append_new(tests, result_json(result));
+    VEC_EACH (result, results)
+        if (result->status != TEST_FAILED)
+            json_array_append_new(tests, result_json(result));
+    json_t *report = building_json(building);
     json_object_update_new(report, json_pack("{so so}", "totals", totals, "tests", tests));
     return report;
 }
@@ -49,53 +52,98 @@ static bool write_summary(const struct building *building, const result_list *re
     document_heading(
         &document,
         arena_printf(&document.arena, "%" PRId64 " passed, %" PRId64 " failed, %" PRId64 " skipped",
-                     results_count(results, VERDICT_PASSED), results_count(results, VERDICT_FAILED),
-                     results_count(results, VERDICT_SKIPPED)));
+                     results_count(results, TEST_PASSED), results_count(results, TEST_FAILED),
+                     results_count(results, TEST_SKIPPED)));
     VEC_EACH (result, results)
-        if (result->verdict == VERDICT_FAILED)
+        if (result->status == TEST_FAILED)
             document_item(&document, "%s: %s", prose_code(&document.arena, str_from(result->name)),
                           result->reason);
     return output_document(&building->output, &document, error);
 }
 
-// Whatever kept the tests from running to their end is a failure too, so that the file is neither
-// that of an earlier run nor all green. `trouble` is null unless that was kernkit's own error.
-static bool write_junit(const struct building *building, const result_list *results,
-                        const char *trouble, const char *path, struct error *error)
+// Stands for whatever kept the tests from running to their end.
+static struct test_result step_failure(const struct building *building, const char *own_error)
 {
     const struct builder *builder = &building->builder;
     struct arena *arena = building->workspace.arena;
+    struct test_result failure = {
+        .name = text_or(builder_step_names[builder->step], "start"),
+        .status = TEST_FAILED,
+        .reason = text_or(own_error, arena_printf(arena, "exit status %d", builder->status)),
+        .output = "",
+    };
     finding_list errors = building_errors(building);
+    if (errors.count)
+        failure.output = finding_place_and_message(errors.items, arena);
+    VEC_FREE(&errors);
+    return failure;
+}
+
+// The file is written after any failure too, so that CI reads neither an earlier run's results nor
+// a pass. `own_error` is kernkit's own error message, or null.
+static bool write_junit(const struct building *building, const result_list *results,
+                        const char *own_error, const char *path, struct error *error)
+{
     result_list all = {0};
     VEC_EACH (result, results)
         VEC_PUSH(&all, *result);
-    if ((trouble || builder->status) && !results_count(results, VERDICT_FAILED))
-        VEC_PUSH(&all,
-                 (struct test_result){
-                     builder->step ? builder->step : "start", VERDICT_FAILED, 0,
-                     trouble ? trouble : arena_printf(arena, "exit status %d", builder->status),
-                     errors.count ? finding_place_and_message(errors.items, arena) : ""});
+    if ((own_error || building->builder.status) && !results_count(results, TEST_FAILED))
+        VEC_PUSH(&all, step_failure(building, own_error));
     struct buffer text = {0};
-    results_junit(&all, path_name(str_from(building->workspace.project.root)).data, &text);
+    results_write_junit(&all, path_name(str_from(building->workspace.project.root)).data, &text);
     bool ok = file_write(path, buffer_str(&text), error);
     buffer_free(&text);
     VEC_FREE(&all);
-    VEC_FREE(&errors);
     return ok;
+}
+
+static bool check_any_ran(const struct builder *builder, const struct test_options *wanted,
+                          const result_list *results, struct error *error)
+{
+    if (builder->status || results->count)
+        return true;
+    if (wanted->filter || wanted->label)
+        return error_set(error, "no test was run: none matches");
+    return error_set(
+        error,
+        "no test was run: the project has none; CMake needs enable_testing() and add_test()");
 }
 
 static bool report(const struct building *building, const result_list *results, struct error *error)
 {
-    if (workspace_is_dry_run(&building->workspace))
-        return true;
     if (building->output.format == FORMAT_JSON)
         return output_json(&building->output, results_json(building, results), error);
-    return strcmp(building->builder.step, "test") == 0 ? write_summary(building, results, error)
-                                                       : building_report(building, error);
+    if (building->builder.step == STEP_TEST)
+        return write_summary(building, results, error);
+    return building_report(building, error);
 }
 
-static int run(struct context *context, const struct arguments *arguments, struct error *error)
+static bool list_tests(struct building *building, const char *label, struct error *error)
 {
+    string_list names = {0};
+    if (!tester_list(&building->builder, label, &names, error))
+        return false;
+    return building_list(building, "tests", &names, error);
+}
+
+static bool configure(struct building *building, const struct arguments *arguments,
+                      struct error *error)
+{
+    const char *junit = arguments_value(arguments, "junit");
+    if (junit && !output_try(junit, error))
+        return false;
+    if (arguments->operands.count > 1)
+        return error_set(error, "give only one test name; put a program's arguments after '--'");
+    if (arguments_value(arguments, "list"))
+        building->output_fd = STDERR_FILENO;
+    return builder_configure(&building->builder, CONFIGURE_IF_NEEDED, error);
+}
+
+// `ok` is false if kernkit has failed already, which the JUnit file must then say.
+static bool test_and_report(struct building *building, const struct arguments *arguments, bool ok,
+                            result_list *results, struct error *error)
+{
+    struct builder *builder = &building->builder;
     const struct test_options wanted = {
         .name = arguments->operands.count ? arguments->operands.items[0] : NULL,
         .filter = arguments_value(arguments, "filter"),
@@ -103,27 +151,31 @@ static int run(struct context *context, const struct arguments *arguments, struc
         .arguments = arguments->command,
         .skips_build = arguments_value(arguments, "no-build"),
     };
+    if (ok && !builder->status)
+        ok = tester_run(builder, &wanted, results, error);
+    if (workspace_is_dry_run(&building->workspace))
+        return ok;
+    if (ok)
+        ok = check_any_ran(builder, &wanted, results, error);
+
     const char *junit = arguments_value(arguments, "junit");
+    const char *own_error = ok ? NULL : error->message;
+    bool has_project = building->workspace.project.root;
+    if (junit && has_project && !write_junit(building, results, own_error, junit, error))
+        return false;
+    return ok && report(building, results, error);
+}
+
+static int run(struct context *context, const struct arguments *arguments, struct error *error)
+{
     struct building building;
-    struct builder *builder = &building.builder;
-    bool lists = arguments_value(arguments, "list");
-    bool ok = building_begin(&building, context, arguments, error) &&
-              (!junit || output_try(junit, error)) &&
-              (arguments->operands.count < 2 ||
-               error_set(error, "name one test; a program's arguments follow '--'"));
-    building.output_fd = lists ? STDERR_FILENO : building.output_fd;
-    ok = ok && builder_configure(builder, CONFIGURE_IF_NEEDED, error);
-    if (ok && !builder->status && lists) {
-        string_list names = {0};
-        ok = tester_list(builder, wanted.label, &names, error) &&
-             building_list(&building, "tests", &names, error);
-        return building_end(&building, ok);
-    }
     result_list results = {0};
-    ok = ok && (builder->status || tester_run(builder, &wanted, &results, error));
-    if (junit && !workspace_is_dry_run(&building.workspace) && building.workspace.project.root)
-        ok = write_junit(&building, &results, ok ? NULL : error->message, junit, error) && ok;
-    ok = ok && report(&building, &results, error);
+    bool ok = building_begin(&building, context, arguments, error) &&
+              configure(&building, arguments, error);
+    if (ok && !building.builder.status && arguments_value(arguments, "list"))
+        ok = list_tests(&building, arguments_value(arguments, "label"), error);
+    else
+        ok = test_and_report(&building, arguments, ok, &results, error);
     VEC_FREE(&results);
     return building_end(&building, ok);
 }

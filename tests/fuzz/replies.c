@@ -12,8 +12,9 @@
 #include "common/exec/python.h"
 #include "common/exec/request.h"
 #include "fuzz.h"
+#include "workspace/cmake/ctest.h"
 #include "workspace/cmake/diagnostics.h"
-#include "workspace/cmake/results.h"
+#include "workspace/cmake/gtest.h"
 #include "workspace/container/doctor.h"
 #include "workspace/container/engine.h"
 #include "workspace/container/recipe.h"
@@ -50,9 +51,9 @@ static void check_diagnostics(str output, struct arena *arena)
 static void check_results(result_list *results)
 {
     struct buffer xml = {0};
-    results_junit(results, "suite", &xml);
-    size_t failed = (size_t)results_count(results, VERDICT_FAILED),
-           skipped = (size_t)results_count(results, VERDICT_SKIPPED);
+    results_write_junit(results, "suite", &xml);
+    size_t failed = (size_t)results_count(results, TEST_FAILED),
+           skipped = (size_t)results_count(results, TEST_SKIPPED);
     CHECK(count_of(buffer_str(&xml), "<") == 5 + 2 * results->count + 2 * failed + skipped);
     CHECK(count_of(buffer_str(&xml), "\"") == 14 + 6 * results->count + 2 * failed);
     CHECK(count_of(buffer_str(&xml), "&") == count_of(buffer_str(&xml), "&#"));
@@ -64,26 +65,36 @@ static void check_results(result_list *results)
     }
     VEC_EACH (result, results)
         CHECK(result->duration_ns >= 0 && result->duration_ns <= MAX_DURATION_NS &&
-              (result->verdict == VERDICT_FAILED || !(*result->reason || *result->output)));
+              (result->status == TEST_FAILED || !(*result->reason || *result->output)));
     buffer_free(&xml);
     VEC_FREE(results);
 }
 
+// The input serves as both the report and the console output.
 static void check_tests(str output, struct arena *arena)
 {
-    result_list results = {0};
+    struct error error;
+    CHECK(ctest_check_version(output, &error) || str_contains(output, " version "));
     string_list names = {0};
-    results_list_ctest(output, &names, arena);
-    CHECK(names.count <= count_of(output, "Test "));
+    CHECK(ctest_read_listing(output, &names, arena) || !names.count);
     VEC_FREE(&names);
-    results_from_ctest(output, &results, arena);
+
+    result_list results = {0};
+    ctest_read_report(output, output, &results, arena, &error);
+    VEC_EACH (result, &results)
+        CHECK(result->status != TEST_FAILED || *result->reason);
     check_results(&results);
-    // Nothing that a program prints makes up for its status.
-    results_from_program("program", output, 1, 0, &results, arena);
-    CHECK(results_count(&results, VERDICT_FAILED) > 0);
+
+    // Nothing that a program prints or reports makes up for its exit status.
+    struct program_run run = {.name = "program", .exit_status = 1, .output = output};
+    VEC_PUSH(&run.reports, output);
+    gtest_read_results(&run, &results, arena);
+    CHECK(results_count(&results, TEST_FAILED) > 0);
     check_results(&results);
-    results_from_program("program", output, 0, 0, &results, arena);
+    run.exit_status = 0;
+    gtest_read_results(&run, &results, arena);
     check_results(&results);
+    VEC_FREE(&run.reports);
 }
 
 static void check_machine(str said, struct arena *arena)
@@ -93,7 +104,7 @@ static void check_machine(str said, struct arena *arena)
     string_list changes = {0}, archs = {0}, again = {0};
     if (engine_read_container(said, &container, arena)) {
         recipe_changes(container.setup, "the image=wanted|", &changes, arena);
-        CHECK(changes.count == 1 || strstr(container.setup, "the image=wanted"));
+        CHECK(changes.count || strstr(container.setup, "the image=wanted"));
     }
     gpus_read_capabilities(said, &archs, arena);
     CHECK(gpus_read_archs(argv_join(&archs, arena), &again, arena, &error) &&

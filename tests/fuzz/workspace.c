@@ -102,7 +102,7 @@ static void check_targets(struct workspace *workspace)
     struct error error;
     CHECK(targets_read(&builder, &targets, &error));
     VEC_EACH (target, &targets) {
-        const char *program = target_program(&builder, target);
+        const char *program = targets_program(&builder, &targets, target->name);
         CHECK(targets_find(&targets, target->name) && (!program || program[0] == '/'));
     }
     VEC_FREE(&targets);

@@ -85,24 +85,44 @@ def test_tests_are_chosen_by_name_or_filter(project):
 
 GTEST = """#include <gtest/gtest.h>
 TEST(Gemm, Works) { printf("no newline"); }
-TEST(Gemm, Fails) { EXPECT_EQ(1, 2); }
+TEST(Gemm, Fails) { puts("max error 0.5"); EXPECT_EQ(1, 2); }
 TEST(Gemm, Skips) { GTEST_SKIP(); }
-TEST(Last, Crashes) { fflush(stdout); abort(); }
+TEST(Gemm, DISABLED_Old) {}
+TEST(Flaky, FailsOnce) { static int runs; EXPECT_GT(runs++, 0); }
+TEST(Last, Crashes) { puts("last words"); fflush(stdout); abort(); }
 """
 
 
-@only_native
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["docker"], indirect=True)
 def test_googletest_cases_are_counted(checkout):
+    def results(pattern, *arguments, status):
+        extra = ["--", *arguments] if arguments else []
+        tests = checkout.json("test", "t", "--filter", pattern, *extra, status=status)["tests"]
+        return [(test["name"], test["status"]) for test in tests], tests[0]["output"]
+
     cmake = "cmake_minimum_required(VERSION 3.19)\nproject(p CXX)\nadd_executable(t t.cpp)\n"
     checkout.write("CMakeLists.txt", cmake + "target_link_libraries(t gtest_main gtest)\n")
     checkout.write("t.cpp", GTEST)
-    tests = checkout.json("test", "t", status=134)["tests"]
-    assert [test["status"] for test in tests] == ["failed", "failed", "passed", "skipped"]
-    assert "t.cpp:3" in tests[0]["output"]
-    assert [test["name"] for test in checkout.json("test", "t", "--filter", "*Works")["tests"]] == [
-        "Gemm.Works"
-    ]
-    assert "no test was run" in checkout.kernkit("test", "t", "--filter", "Typo", status=2).stderr
+    gemm = [("Gemm.Fails", "failed"), ("Gemm.Works", "passed"), ("Gemm.Skips", "skipped")]
+
+    cases, output = results("Gemm.*", status=1)
+    assert cases == gemm and output.startswith("max error 0.5\n") and "t.cpp:3" in output
+    # Only the JSON report has the cases that passed.
+    cases, output = results("Gemm.*", "--gtest_brief=1", status=1)
+    assert cases == gemm and "t.cpp:3" in output
+    # A crash leaves no report.
+    cases, output = results("*Works:Last.*", status=134)
+    assert (cases, output) == ([("Last.Crashes", "failed"), gemm[1]], "last words\n")
+    # The report has only the last round.
+    assert results("Flaky.*", "--gtest_repeat=2", status=1)[0][0] == ("Flaky.FailsOnce", "failed")
+
+    assert results("Gemm.*", "--gtest_output=xml:own.xml", status=1)[0] == gemm
+    assert ElementTree.parse(checkout.root / "build/own.xml").getroot().get("failures") == "1"
+    for extra in [[], ["--", "--gtest_output=xml:own.xml"]]:
+        result = checkout.kernkit("test", "t", "--filter=Typo", *extra, status=2)
+        assert "no test was run" in result.stderr
+    assert not list(checkout.root.glob("build/.kernkit-test*"))
 
 
 @only_native
@@ -278,7 +298,7 @@ def test_clean_removes_only_what_kernkit_made(project):
 @only_native
 def test_a_dry_run_writes_nothing(project):
     lines = project.kernkit("test", "--dry-run", "--image=x").stdout.splitlines()
-    assert lines[0].startswith("docker run") and lines[-1].endswith("ctest --output-on-failure")
+    assert lines[0].startswith("docker run") and " ctest --output-on-failure " in lines[-1]
     assert len(list(project.root.iterdir())) == 3 and not (project.outside / "state").exists()
 
 
@@ -388,24 +408,56 @@ add_test(NAME crash COMMAND sh -c "kill -SEGV $$")
 add_test(NAME absent COMMAND no-such-program)
 add_test(NAME off COMMAND true)
 set_tests_properties(off PROPERTIES DISABLED ON)
+add_test(NAME skip COMMAND echo no GPU)
+set_tests_properties(skip PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
+add_test(NAME long COMMAND sh -c "seq 100000; printf '\\\\033[31mred\\\\033[0m \\\\377'; exit 1")
+file(WRITE ${CMAKE_BINARY_DIR}/chatty.cmake "message(STATUS {hello})")
+set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_BINARY_DIR}/chatty.cmake)
 """
 
 
-@only_native
-@pytest.mark.parametrize("words", [[], ["--repeat", "until-pass:2"], ["-j3"], ["-V"]])
-def test_every_verdict_is_the_one_in_ctests_own_report(checkout, words):
+@pytest.mark.parametrize(
+    "engine, arguments",
+    [
+        ("native", ["--repeat", "until-pass:2"]),
+        pytest.param("podman", ["-j3", "-V"], marks=pytest.mark.slow),
+    ],
+    indirect=["engine"],
+)
+def test_every_way_that_a_ctest_test_ends_is_reported(checkout, arguments):
     checkout.write("CMakeLists.txt", AWKWARD_TESTS)
-    result = checkout.json("test", "--", "--output-junit", "own.xml", *words, status=8)
-    own = {
-        case.get("name"): {"run": "passed", "disabled": "skipped"}.get(case.get("status"), "failed")
-        for case in ElementTree.parse(checkout.root / "build/own.xml").iter("testcase")
-    }
+    result = checkout.json("test", "--", "--output-junit", "own/r.xml", *arguments, status=8)
     tests = by_name(result["tests"])
-    assert {name: test["status"] for name, test in tests.items()} == own
-    assert len(result["tests"]) == 8
-    assert tests["regex"]["reason"].endswith("Regex=[right]")
-    if "-V" not in words:
-        assert tests["regex"]["output"] == "wrong\n"
+    assert tests["regex"].pop("reason").endswith(("Regex=[right]", "Failed"))
+    assert {name: (test["status"], test.get("reason")) for name, test in tests.items()} == {
+        "range 1...9": ("passed", ""),
+        "regex": ("failed", None),
+        "flaky": ("passed", "") if "--repeat" in arguments else ("failed", "Failed"),
+        "nested": ("failed", "Failed"),
+        "slow": ("failed", "Timeout"),
+        "crash": ("failed", "SEGFAULT"),
+        "absent": ("failed", "Not Run"),
+        "off": ("skipped", ""),
+        "skip": ("skipped", ""),
+        "long": ("failed", "Failed"),
+    }
+    assert len(result["tests"]) == 10 and tests["slow"]["duration_us"] >= 100_000
+    assert tests["regex"]["output"] == "wrong\n"
+    assert tests["long"]["output"].endswith("\n100000\nred \ufffd\n")
+    assert ElementTree.parse(checkout.root / "build/own/r.xml").getroot().get("tests") == "10"
+    assert sorted(checkout.json("test", "--list")["tests"]) == sorted(tests)
+
+
+@only_native
+def test_a_ctest_that_is_too_old_or_leaves_no_report_is_no_pass(checkout):
+    checkout.write("CMakeLists.txt", AWKWARD_TESTS)
+    env = {"PATH": f"{checkout.root}/bin:/usr/bin"}
+    checkout.write("bin/ctest", "#!/bin/sh\necho ctest version 3.20.6\n", 0o755)
+    message = checkout.kernkit("test", env=env, status=2).stderr
+    assert "needs CTest 3.21 or newer, but found 3.20.6" in message
+    checkout.write("bin/ctest", "#!/bin/sh\necho broken; exit 3\n", 0o755)
+    (test,) = checkout.json("test", env=env, status=3)["tests"]
+    assert (test["name"], test["reason"], test["output"]) == ("ctest", "exit status 3", "broken\n")
 
 
 @only_native

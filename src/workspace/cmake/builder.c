@@ -12,6 +12,8 @@
 #define LOG_FOLDER ".kernkit/logs"
 #define LOG_FILE "last.log"
 
+const char *const builder_step_names[] = {NULL, "configure", "build", "test"};
+
 static void take_output(void *context, str output)
 {
     struct builder *builder = context;
@@ -19,45 +21,59 @@ static void take_output(void *context, str output)
     builder->show(builder->context, output);
 }
 
-// Neither CMake nor ninja keeps a second run out of its folder. Tests may run side by side.
-static int lock_folder(const struct builder *builder, const char *step)
+// Neither CMake nor ninja keeps a second run out of its folder. Returns the lock, or -1.
+static int lock_folder(const struct builder *builder)
 {
     const struct workspace *workspace = builder->workspace;
-    int fd = -1;
-    if (strcmp(step, "test") == 0 || workspace->runner->lock(builder->folder, false, &fd))
-        return fd;
+    int lock = -1;
+    if (workspace->runner->lock(builder->folder, false, &lock))
+        return lock;
     progress_message(&workspace->progress,
                      arena_printf(workspace->arena, "Waiting for another kernkit to finish in %s",
                                   builder->folder));
-    workspace->runner->lock(builder->folder, true, &fd);
-    return fd;
+    workspace->runner->lock(builder->folder, true, &lock);
+    return lock;
 }
 
-bool builder_run(struct builder *builder, const char *step, const char *directory,
-                 string_list *command, struct error *error)
+bool builder_run(struct builder *builder, enum builder_step step, const char *directory,
+                 string_list *command, const char *variable, struct error *error)
 {
-    const char *color = "CLICOLOR_FORCE=1";
-    const struct process_options options = {.command = command,
-                                            .environment =
-                                                &(string_list){&color, builder->has_color, 0},
-                                            .no_input = true,
-                                            .output_to_errors = true,
-                                            .on_errors = take_output,
-                                            .context = builder};
-    struct process_result result;
+    string_list environment = {0};
+    if (builder->has_color)
+        VEC_PUSH(&environment, "CLICOLOR_FORCE=1");
+    if (variable)
+        VEC_PUSH(&environment, variable);
+    const struct process_options options = {
+        .command = command,
+        .environment = &environment,
+        .no_input = true,
+        .output_to_errors = true,
+        .on_errors = take_output,
+        .context = builder,
+    };
     builder->step = step;
     builder->step_start = builder->log.length;
-    int lock = lock_folder(builder, step);
+
+    // Tests may run side by side.
+    int lock = -1;
+    if (step != STEP_TEST)
+        lock = lock_folder(builder);
+    struct process_result result;
     bool ok = workspace_run(builder->workspace, directory, &options, &result, error);
     if (lock >= 0)
         close(lock);
+    VEC_FREE(&environment);
+    VEC_FREE(command);
+
     builder->status = workspace_status(&result);
     builder->wall_ns += result.wall_ns;
-    builder->did_work |= builder->status || strcmp(step, "build") != 0;
-    if (!ok && result.status == 127)
-        error_wrap(error, "%s%s; `kernkit doctor` says what is missing", error->message,
-                   workspace_is_native(builder->workspace) ? "" : ", in the container");
-    VEC_FREE(command);
+    if (builder->status || step != STEP_BUILD)
+        builder->did_work = true;
+    if (!ok && result.status == 127) {
+        const char *where = workspace_is_native(builder->workspace) ? "" : ", in the container";
+        return error_wrap(error, "%s%s; `kernkit doctor` shows what is missing", error->message,
+                          where);
+    }
     return ok;
 }
 
@@ -117,7 +133,7 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
     };
     string_list command = {0};
     cmake_build_command(&build, &command, builder->workspace->arena);
-    if (!builder_run(builder, "build", builder->source, &command, error))
+    if (!builder_run(builder, STEP_BUILD, builder->source, &command, NULL, error))
         return false;
     if (shows_work(builder_output(builder)))
         builder->did_work = true;

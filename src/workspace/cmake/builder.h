@@ -4,6 +4,15 @@
 #include "common/report/finding.h"
 #include "workspace/container/workspace.h"
 
+enum builder_step {
+    STEP_NONE,
+    STEP_CONFIGURE,
+    STEP_BUILD,
+    STEP_TEST,
+};
+
+extern const char *const builder_step_names[]; // null for STEP_NONE
+
 struct builder {
     struct workspace *workspace;
     const char *source, *folder; // absolute
@@ -15,7 +24,7 @@ struct builder {
     void *context;
 
     // What has happened. All stops after a step whose status is not 0.
-    const char *step; // "configure", "build" or "test"
+    enum builder_step step; // the last that ran
     int status;
     int64_t wall_ns;
     struct buffer log;
@@ -40,9 +49,10 @@ bool builder_owns_folder(const struct builder *builder);
 bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
                    struct error *error);
 
-// Runs one step's command, and keeps its output. Frees the command.
-bool builder_run(struct builder *builder, const char *step, const char *directory,
-                 string_list *command, struct error *error);
+// Runs one step's command, and keeps its output. Frees the command. `variable` is NAME=VALUE or
+// null.
+bool builder_run(struct builder *builder, enum builder_step step, const char *directory,
+                 string_list *command, const char *variable, struct error *error);
 
 // The output of the last step.
 static inline str builder_output(const struct builder *builder)

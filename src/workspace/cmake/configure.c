@@ -221,7 +221,7 @@ static bool run_cmake(struct builder *builder, bool is_fresh, const string_list 
     string_list command = {0};
     cmake_configure_command(&configuration, &command, builder->workspace->arena);
     cmake_configuration_free(&configuration);
-    if (!builder_run(builder, "configure", builder->source, &command, error))
+    if (!builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error))
         return false;
     return record_settings(builder, settings, error);
 }

@@ -1,43 +1,37 @@
-// How tests ended, read from what CTest or a test program printed.
+// Test results, from any source, and their JUnit XML for CI services.
 #pragma once
 
 #include "common/base/buffer.h"
 #include "common/base/vec.h"
 
-enum verdict {
-    VERDICT_PASSED,
-    VERDICT_FAILED,
-    VERDICT_SKIPPED,
-    VERDICT_COUNT,
+enum test_status {
+    TEST_PASSED,
+    TEST_FAILED,
+    TEST_SKIPPED,
+    TEST_STATUS_COUNT,
 };
 
-extern const char *const verdict_names[];
+extern const char *const test_status_names[];
 
 struct test_result {
     const char *name;
-    enum verdict verdict;
+    enum test_status status;
     int64_t duration_ns;
-    const char *reason, *output; // of one that failed; otherwise ""
+    const char *reason, *output; // "" unless it failed
 };
 
 typedef VEC(struct test_result) result_list;
 
-// By Automake's custom, and Composable Kernel's.
-enum {
-    RESULTS_SKIP_STATUS = 77
-};
+int64_t results_count(const result_list *results, enum test_status status);
 
-// The names in the output of `ctest -N`.
-void results_list_ctest(str output, string_list *names, struct arena *arena);
+// Adds a failed result for a whole program or step, unless some test has failed already.
+void results_ensure_failure(result_list *results, const char *name, int exit_status, str output,
+                            struct arena *arena);
 
-// CTest must have been run with --output-on-failure.
-void results_from_ctest(str output, result_list *results, struct arena *arena);
+// The part of a failed test's output that is kept: its end, without colours.
+const char *results_output_tail(str output, struct arena *arena);
 
-// GoogleTest's cases if it shows any. Otherwise, or if they do not explain its status, the program
-// is one test.
-void results_from_program(const char *name, str output, int status, int64_t duration_ns,
-                          result_list *results, struct arena *arena);
+// A number of 10^`exponent` nanoseconds, or 0 if it is not a plausible duration.
+int64_t results_read_duration_ns(str number, int exponent);
 
-int64_t results_count(const result_list *results, enum verdict verdict);
-
-void results_junit(const result_list *results, const char *suite, struct buffer *out);
+void results_write_junit(const result_list *results, const char *suite, struct buffer *out);

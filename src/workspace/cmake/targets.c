@@ -138,13 +138,19 @@ const struct target *targets_find(const target_list *targets, const char *name)
     return NULL;
 }
 
-const char *target_program(const struct builder *builder, const struct target *target)
+const char *targets_program(const struct builder *builder, const target_list *targets,
+                            const char *name)
 {
     struct arena *arena = builder->workspace->arena;
+    const struct target *target = targets_find(targets, name);
+    if (!target)
+        return NULL;
     json_t *details = load(target->details);
-    const char *path =
-        json_member_text(json_array_get(json_object_get(details, "artifacts"), 0), "path", arena);
-    bool is_program = *path && strcmp(json_member_text(details, "type", arena), "EXECUTABLE") == 0;
+    const json_t *artifact = json_array_get(json_object_get(details, "artifacts"), 0);
+    const char *path = json_member_text(artifact, "path", arena);
+    const char *type = json_member_text(details, "type", arena);
     json_decref(details);
-    return is_program ? path_join(arena, builder->folder, path) : NULL;
+    if (!*path || strcmp(type, "EXECUTABLE") != 0)
+        return NULL;
+    return path_join(arena, builder->folder, path);
 }

@@ -26,5 +26,7 @@ bool targets_refresh(struct builder *builder, target_list *targets, struct error
 // Null if there is no such target.
 const struct target *targets_find(const target_list *targets, const char *name);
 
-// The absolute path of the program that it makes, or null if it makes none.
-const char *target_program(const struct builder *builder, const struct target *target);
+// The absolute path of the program that the target builds. Null if there is no such target or it
+// builds none.
+const char *targets_program(const struct builder *builder, const target_list *targets,
+                            const char *name);

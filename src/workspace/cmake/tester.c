@@ -1,10 +1,18 @@
 #include "workspace/cmake/tester.h"
 
 #include "common/base/argv.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
 #include "common/base/suggest.h"
+#include "common/base/temporary.h"
+#include "workspace/cmake/ctest.h"
+#include "workspace/cmake/gtest.h"
 #include "workspace/cmake/targets.h"
 
-// Under a generator of several configurations, CTest has no test until it is told which.
+#define JUNIT_OPTION "--output-junit"
+#define GTEST_OUTPUT_VARIABLE "GTEST_OUTPUT"
+
+// With a multi-configuration generator, CTest finds no tests unless it is given a configuration.
 static void add_ctest(const struct builder *builder, const char *label, string_list *command)
 {
     const char *configuration = targets_configuration(builder);
@@ -15,24 +23,231 @@ static void add_ctest(const struct builder *builder, const char *label, string_l
         ARGV_ADD(command, "-L", label);
 }
 
-bool tester_list(struct builder *builder, const char *label, string_list *names,
-                 struct error *error)
+// `is_known` becomes false if CTest gave no listing: it failed, or this is a dry run.
+static bool list_tests(struct builder *builder, const char *label, string_list *names,
+                       bool *is_known, struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "-E", "chdir", builder->folder);
     add_ctest(builder, label, &command);
-    ARGV_ADD(&command, "-N");
+    ARGV_ADD(&command, "--show-only=json-v1");
     VEC_PUSH(&command, NULL);
-    const char *answer;
-    bool ok = workspace_probe(builder->workspace, command.items, &answer, error);
-    results_list_ctest(str_from(answer ? answer : ""), names, builder->workspace->arena);
+    const char *output;
+    bool ok = workspace_probe(builder->workspace, command.items, &output, error);
     VEC_FREE(&command);
+    *is_known = ctest_read_listing(str_from(text_or(output, "")), names, builder->workspace->arena);
     return ok;
 }
 
-// `name` may be that of a target that was added since the last configuration.
-static bool read_targets_for(struct builder *builder, const struct test_options *options,
-                             target_list *targets, struct error *error)
+bool tester_list(struct builder *builder, const char *label, string_list *names,
+                 struct error *error)
+{
+    bool is_known;
+    return list_tests(builder, label, names, &is_known, error);
+}
+
+// A container sees the build folder, so reports go there. Each run has its own folder for them,
+// because tests may run side by side.
+static const char *make_report_folder(const struct builder *builder, struct error *error)
+{
+    const struct workspace *workspace = builder->workspace;
+    return workspace->runner->make_temporary_folder(builder->folder, ".kernkit-test",
+                                                    workspace->arena, error);
+}
+
+static void remove_report_folder(const struct builder *builder, const char *folder)
+{
+    struct error ignored;
+    builder->workspace->runner->remove(folder, &ignored);
+    temporary_forget(folder);
+}
+
+// CTest writes only one JUnit report, so a user who asks it for one gets a copy of ours. CMake
+// makes the copy, because the path is one in the container.
+static bool copy_report_for_user(const struct builder *builder, const string_list *arguments,
+                                 const char *report, struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    const char *wanted = argv_after(arguments, JUNIT_OPTION);
+    if (!wanted)
+        wanted = argv_suffix(arguments, JUNIT_OPTION "=");
+    if (!wanted)
+        return true;
+    const struct runner runner = workspace_query_runner(builder->workspace);
+    string_list command = {0};
+    ARGV_ADD(&command, "cmake", "-E", "copy", report, path_join(arena, builder->folder, wanted));
+    str output;
+    bool ok = process_capture(&runner, &command, NULL, arena, &output, error);
+    VEC_FREE(&command);
+    if (!ok)
+        return error_wrap(error, "cannot write CTest's report to %s", wanted);
+    return true;
+}
+
+// There is no report if CTest was interrupted, refused its arguments or only listed the tests.
+static bool read_ctest_report(const struct builder *builder, const struct test_options *options,
+                              const char *report, result_list *results, struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    if (!file_exists(report)) {
+        if (builder->status)
+            results_ensure_failure(results, "ctest", builder->status, builder_output(builder),
+                                   arena);
+        return true;
+    }
+    str xml;
+    return file_read(report, arena, &xml, error) &&
+           ctest_read_report(xml, builder_output(builder), results, arena, error) &&
+           copy_report_for_user(builder, &options->arguments, report, error);
+}
+
+static bool run_ctest(struct builder *builder, const struct test_options *options,
+                      const char *pattern, result_list *results, struct error *error)
+{
+    const char *version;
+    if (!WORKSPACE_PROBE(builder->workspace, &version, error, "ctest", "--version") ||
+        !ctest_check_version(str_from(text_or(version, "")), error))
+        return false;
+    const char *folder = make_report_folder(builder, error);
+    if (!folder)
+        return false;
+    const char *report = path_join(builder->workspace->arena, folder, "ctest.xml");
+
+    string_list command = {0};
+    add_ctest(builder, options->label, &command);
+    // With a size limit, the report would keep the start of the output, and lose the failure.
+    ARGV_ADD(&command, "--output-on-failure", "--test-output-size-failed", "0");
+    if (pattern)
+        ARGV_ADD(&command, "-R", pattern);
+    argv_add_all(&command, &options->arguments);
+    ARGV_ADD(&command, JUNIT_OPTION, report);
+    bool ok = builder_run(builder, STEP_TEST, builder->folder, &command, NULL, error) &&
+              read_ctest_report(builder, options, report, results, error);
+    remove_report_folder(builder, folder);
+    return ok;
+}
+
+static bool user_sets_gtest_output(const struct workspace *workspace)
+{
+    if (workspace_is_native(workspace) && getenv(GTEST_OUTPUT_VARIABLE))
+        return true;
+    return argv_suffix(&workspace->settings.environment, GTEST_OUTPUT_VARIABLE "=");
+}
+
+static void read_gtest_reports(const char *folder, struct program_run *run, struct arena *arena)
+{
+    string_list names = {0};
+    struct error ignored;
+    folder_list(folder, arena, &names, &ignored);
+    VEC_EACH (name, &names) {
+        str report;
+        if (file_read(path_join(arena, folder, *name), arena, &report, &ignored))
+            VEC_PUSH(&run->reports, report);
+    }
+    VEC_FREE(&names);
+}
+
+// The report is requested by variable and not by --gtest_output, which a program that does not use
+// GoogleTest would reject. A program in a read-only build folder runs without one.
+static bool run_program(struct builder *builder, const struct test_options *options,
+                        const char *program, result_list *results, struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    struct error ignored;
+    const char *folder = make_report_folder(builder, &ignored);
+    const char *variable = NULL;
+    if (folder && !user_sets_gtest_output(builder->workspace))
+        variable = arena_printf(arena, GTEST_OUTPUT_VARIABLE "=json:%s/", folder);
+
+    string_list command = {0};
+    ARGV_ADD(&command, program);
+    if (options->filter)
+        ARGV_ADD(&command, arena_printf(arena, "--gtest_filter=%s", options->filter));
+    argv_add_all(&command, &options->arguments);
+    int64_t before_ns = builder->wall_ns;
+    bool ok = builder_run(builder, STEP_TEST, builder->folder, &command, variable, error);
+
+    struct program_run run = {.name = options->name,
+                              .exit_status = builder->status,
+                              .duration_ns = builder->wall_ns - before_ns,
+                              .output = builder_output(builder)};
+    if (folder) {
+        read_gtest_reports(folder, &run, arena);
+        remove_report_folder(builder, folder);
+    }
+    if (ok)
+        gtest_read_results(&run, results, arena);
+    VEC_FREE(&run.reports);
+    if (builder->status == PROGRAM_SKIP_STATUS)
+        builder->status = 0;
+    return ok;
+}
+
+// A CTest regular expression for the tests that contain `name`, or with `is_exact` that equal it.
+static const char *name_pattern(const char *name, bool is_exact, struct arena *arena)
+{
+    struct buffer escaped = {0};
+    for (const char *c = name; *c; c++) {
+        if (strchr("^$.[]()|?+*\\", *c))
+            buffer_putc(&escaped, '\\');
+        buffer_putc(&escaped, *c);
+    }
+    const char *pattern = buffer_finish(&escaped, arena);
+    return is_exact ? arena_printf(arena, "^%s$", pattern) : pattern;
+}
+
+// Checks a name that is to be passed to CTest.
+static bool check_test_name(const struct test_options *options, string_list *tests,
+                            const target_list *targets, struct arena *arena, struct error *error)
+{
+    const char *name = options->name;
+    VEC_EACH (test, tests) {
+        if (!strstr(*test, name))
+            continue;
+        if (options->filter)
+            return error_set(
+                error,
+                "--filter with a name needs the target of a test program, and '%s' is not one",
+                name);
+        return true;
+    }
+    VEC_EACH (target, targets)
+        if (!argv_contains(tests, target->name))
+            VEC_PUSH(tests, target->name);
+    const char *nearest = suggest_nearest(name, tests, arena);
+    if (*nearest)
+        return error_set(error, "there is no test or program '%s'; the nearest are %s", name,
+                         nearest);
+    return error_set(
+        error, "there is no test or program '%s'; `kernkit test --list` lists the tests", name);
+}
+
+// CTest knows a test's arguments, folder and environment, so it is preferred to the bare program.
+static bool run_named(struct builder *builder, const struct test_options *options,
+                      const target_list *targets, const char *program, result_list *results,
+                      struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    if (program && (options->filter || options->arguments.count))
+        return run_program(builder, options, program, results, error);
+    string_list tests = {0};
+    bool is_known;
+    bool ok = list_tests(builder, NULL, &tests, &is_known, error);
+    bool is_exact = argv_contains(&tests, options->name);
+    if (ok && is_known && !program)
+        ok = check_test_name(options, &tests, targets, arena, error);
+    VEC_FREE(&tests);
+    if (!ok)
+        return false;
+    if (program && !is_exact)
+        return run_program(builder, options, program, results, error);
+    return run_ctest(builder, options, name_pattern(options->name, is_exact, arena), results,
+                     error);
+}
+
+// The name may be that of a target that was added since the last configuration.
+static bool read_targets(struct builder *builder, const struct test_options *options,
+                         target_list *targets, struct error *error)
 {
     if (!targets_read(builder, targets, error))
         return false;
@@ -46,125 +261,36 @@ static bool read_targets_for(struct builder *builder, const struct test_options 
     return ok;
 }
 
-static const char *as_pattern(const char *name, bool is_whole, struct arena *arena)
+static bool build_and_test(struct builder *builder, const struct test_options *options,
+                           const target_list *targets, result_list *results, struct error *error)
 {
-    struct buffer pattern = {0};
-    buffer_puts(&pattern, is_whole ? "^" : "");
-    for (const char *c = name; *c; c++)
-        buffer_printf(&pattern, "%s%c", strchr("^$.[]()|?+*\\", *c) ? "\\" : "", *c);
-    buffer_puts(&pattern, is_whole ? "$" : "");
-    return buffer_finish(&pattern, arena);
-}
+    const char *program = NULL;
+    if (options->name)
+        program = targets_program(builder, targets, options->name);
 
-static bool run_ctest(struct builder *builder, const struct test_options *options,
-                      const char *pattern, result_list *results, struct error *error)
-{
-    string_list command = {0};
-    add_ctest(builder, options->label, &command);
-    ARGV_ADD(&command, "--output-on-failure");
-    if (pattern)
-        ARGV_ADD(&command, "-R", pattern);
-    argv_add_all(&command, &options->arguments);
-    bool ok = builder_run(builder, "test", builder->folder, &command, error);
-    results_from_ctest(builder_output(builder), results, builder->workspace->arena);
-    return ok;
-}
-
-static bool run_program(struct builder *builder, const struct test_options *options,
-                        const char *program, result_list *results, struct error *error)
-{
-    struct arena *arena = builder->workspace->arena;
-    string_list command = {0};
-    int64_t before_ns = builder->wall_ns;
-    ARGV_ADD(&command, program);
-    if (options->filter)
-        ARGV_ADD(&command, arena_printf(arena, "--gtest_filter=%s", options->filter));
-    argv_add_all(&command, &options->arguments);
-    if (!builder_run(builder, "test", builder->folder, &command, error))
-        return false;
-    results_from_program(options->name, builder_output(builder), builder->status,
-                         builder->wall_ns - before_ns, results, arena);
-    builder->status = builder->status == RESULTS_SKIP_STATUS ? 0 : builder->status;
-    return true;
-}
-
-static bool explain_unknown(struct builder *builder, const char *name, string_list *names,
-                            const target_list *targets, struct error *error)
-{
-    VEC_EACH (target, targets)
-        if (!argv_contains(names, target->name))
-            VEC_PUSH(names, target->name);
-    const char *nearest = suggest_nearest(name, names, builder->workspace->arena);
-    return *nearest ? error_set(error, "there is no test or program '%s'; the nearest are %s", name,
-                                nearest)
-                    : error_set(
-                          error,
-                          "there is no test or program '%s'; `kernkit test --list` names the tests",
-                          name);
-}
-
-// CTest knows a test's arguments, folder and environment, so it runs whatever it can.
-static bool run_named(struct builder *builder, const struct test_options *options,
-                      const target_list *targets, const char *program, result_list *results,
-                      struct error *error)
-{
-    string_list names = {0};
-    if (!tester_list(builder, NULL, &names, error))
-        return false;
-    bool is_whole = argv_contains(&names, options->name),
-         is_part = workspace_is_dry_run(builder->workspace), ok = true;
-    VEC_EACH (name, &names)
-        is_part |= strstr(*name, options->name) != NULL;
-    if (program && (!is_whole || options->filter || options->arguments.count))
-        ok = run_program(builder, options, program, results, error);
-    else if (!is_part)
-        ok = explain_unknown(builder, options->name, &names, targets, error);
-    else if (options->filter && !workspace_is_dry_run(builder->workspace))
-        ok = error_set(
-            error, "--filter with a name is for a test program, and '%s' is not the target of one",
-            options->name);
-    else
-        ok = run_ctest(builder, options,
-                       as_pattern(options->name, is_whole, builder->workspace->arena), results,
-                       error);
-    VEC_FREE(&names);
-    return ok;
-}
-
-static void choose_targets(const struct builder *builder, const struct test_options *options,
-                           const target_list *targets, const char *program, string_list *wanted)
-{
-    const char *tests = builder->workspace->settings.defaults.tests_target;
-    if (program)
-        ARGV_ADD(wanted, options->name);
-    else if (tests && targets_find(targets, tests))
-        ARGV_ADD(wanted, tests);
+    if (!options->skips_build) {
+        const char *tests_target = builder->workspace->settings.defaults.tests_target;
+        string_list wanted = {0};
+        if (program)
+            ARGV_ADD(&wanted, options->name);
+        else if (tests_target && targets_find(targets, tests_target))
+            ARGV_ADD(&wanted, tests_target);
+        bool ok = builder_build(builder, &wanted, false, error);
+        VEC_FREE(&wanted);
+        if (!ok || builder->status)
+            return ok;
+    }
+    if (options->name)
+        return run_named(builder, options, targets, program, results, error);
+    return run_ctest(builder, options, options->filter, results, error);
 }
 
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,
                 struct error *error)
 {
     target_list targets = {0};
-    if (!read_targets_for(builder, options, &targets, error)) {
-        VEC_FREE(&targets);
-        return false;
-    }
-    const struct target *target = options->name ? targets_find(&targets, options->name) : NULL;
-    const char *program = target ? target_program(builder, target) : NULL;
-    string_list wanted = {0};
-    choose_targets(builder, options, &targets, program, &wanted);
-    bool ok = options->skips_build || builder_build(builder, &wanted, false, error);
-    if (ok && !builder->status) {
-        ok = options->name ? run_named(builder, options, &targets, program, results, error)
-                           : run_ctest(builder, options, options->filter, results, error);
-        if (ok && !builder->status && !results->count && !workspace_is_dry_run(builder->workspace))
-            ok = error_set(
-                error, "no test was run%s",
-                options->filter || options->label
-                    ? ": none matches"
-                    : ": the project has none; CMake needs enable_testing() and add_test()");
-    }
-    VEC_FREE(&wanted);
+    bool ok = read_targets(builder, options, &targets, error) &&
+              build_and_test(builder, options, &targets, results, error);
     VEC_FREE(&targets);
     return ok;
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/argv.h"
 #include "common/base/file.h"
+#include "common/base/temporary.h"
 #include "common/exec/client.h"
 #include "common/exec/message.h"
 #include "common/exec/python.h"
@@ -68,6 +69,7 @@ const struct workspace_runner live_runner = {
     .remove = folder_remove,
     .remove_if_empty = rmdir,
     .lock = file_lock,
+    .make_temporary_folder = temporary_folder,
 };
 
 // Frees `command`.
@@ -172,6 +174,13 @@ static bool skip_lock(const char *path, bool waits, int *fd)
     return true;
 }
 
+static const char *name_temporary_folder(const char *parent, const char *stem, struct arena *arena,
+                                         struct error *error)
+{
+    (void)error;
+    return arena_printf(arena, "%s/%s-XXXXXX", parent, stem);
+}
+
 const struct workspace_runner dry_runner = {
     .run = record_command,
     .query = skip_query,
@@ -181,4 +190,5 @@ const struct workspace_runner dry_runner = {
     .remove = skip_remove,
     .remove_if_empty = skip_remove_if_empty,
     .lock = skip_lock,
+    .make_temporary_folder = name_temporary_folder,
 };

@@ -20,11 +20,13 @@ struct workspace_runner {
     // As container_remove.
     bool (*remove_containers)(struct workspace *workspace, string_list *names, struct error *error);
 
-    // As file_write_below, folder_remove, rmdir and file_lock.
+    // As file_write_below, folder_remove, rmdir, file_lock and temporary_folder.
     bool (*write_file)(const char *folder, const char *name, str content, struct error *error);
     bool (*remove)(const char *path, struct error *error);
     int (*remove_if_empty)(const char *path);
     bool (*lock)(const char *path, bool waits, int *fd);
+    const char *(*make_temporary_folder)(const char *parent, const char *stem, struct arena *arena,
+                                         struct error *error);
 };
 
 extern const struct workspace_runner live_runner, dry_runner;

@@ -1,0 +1,15 @@
+// Reads CTest's version, its JSON listing and its JUnit report.
+#pragma once
+
+#include "common/base/error.h"
+#include "workspace/cmake/results.h"
+
+// Fails if the output of `ctest --version` names a version that has no --output-junit.
+bool ctest_check_version(str output, struct error *error);
+
+// Adds the names in the output of `ctest --show-only=json-v1`. False if it has no listing.
+bool ctest_read_listing(str output, string_list *names, struct arena *arena);
+
+// Adds the results in the file that --output-junit wrote. `console` is what that run printed.
+bool ctest_read_report(str xml, str console, result_list *results, struct arena *arena,
+                       struct error *error);
