@@ -1,3 +1,4 @@
+// Joins ninja's log (the times), manifest (the graph) and deps (the headers) into a schedule.
 #include "build_time/ninja/ninja.h"
 
 #include "build_time/ninja/ninja_deps.h"
@@ -10,10 +11,10 @@
 #include "common/formats/input.h"
 
 enum {
-    SIZE_LIMIT = 1 << 30
+    MAX_FILE_BYTES = 1 << 30
 };
 
-struct reading {
+struct ninja_reader {
     struct schedule *schedule;
     struct arena *arena;
     struct ninja_log log;
@@ -21,126 +22,164 @@ struct reading {
     struct map by_output; // into the steps
 };
 
-static uint64_t key_of(const char *output)
+static uint64_t output_key(const char *output)
 {
     return hash_key(str_from(output));
 }
 
-static enum step_kind kind_of_edge(const struct edge *edge)
+// A program has no telling extension, so an edge that takes object files counts as a link.
+static enum step_kind kind_of_edge(const struct ninja_edge *edge)
 {
     enum step_kind kind = step_kind_of(str_from(edge->outputs.items[0]));
-    for (size_t i = 0; kind == STEP_OTHER && i < edge->explicit_inputs; i++)
+    if (kind != STEP_OTHER)
+        return kind;
+    for (size_t i = 0; i < edge->explicit_inputs; i++)
         if (STR_IS_ANY(path_extension(str_from(edge->inputs.items[i])), ".o", ".obj"))
-            kind = STEP_LINK;
-    return kind;
+            return STEP_LINK;
+    return STEP_OTHER;
 }
 
-// An edge is phony until the log shows that it has run.
-static void add_edges(struct reading *reading)
+// Step i is edge i. It stays phony unless the log has an entry for it.
+static void add_edges(struct ninja_reader *reader)
 {
-    struct schedule *schedule = reading->schedule;
-    VEC_EACH (edge, &reading->manifest.edges) {
+    struct schedule *schedule = reader->schedule;
+    VEC_EACH (edge, &reader->manifest.edges) {
         VEC_EACH (output, &edge->outputs)
-            map_get_or_put(&reading->by_output, key_of(*output), schedule->steps.count);
+            map_get_or_put(&reader->by_output, output_key(*output), schedule->steps.count);
         VEC_PUSH(&schedule->steps, (struct step){.output = edge->outputs.items[0],
                                                  .kind = STEP_PHONY,
                                                  .pool = edge->pool});
     }
-    for (size_t i = 0; i < reading->manifest.edges.count; i++) {
-        const struct edge *edge = &reading->manifest.edges.items[i];
+    for (size_t i = 0; i < reader->manifest.edges.count; i++) {
+        const struct ninja_edge *edge = &reader->manifest.edges.items[i];
         for (size_t input = 0; input < edge->inputs.count; input++) {
-            uint32_t need = map_get(&reading->by_output, key_of(edge->inputs.items[input]));
-            if (need != NO_INDEX)
-                VEC_PUSH(&schedule->steps.items[i].needs, need);
-            if (need != NO_INDEX && input < edge->real_inputs)
+            uint32_t need = map_get(&reader->by_output, output_key(edge->inputs.items[input]));
+            if (need == NO_INDEX)
+                continue;
+            VEC_PUSH(&schedule->steps.items[i].needs, need);
+            if (input < edge->dirtying_inputs)
                 VEC_PUSH(&schedule->steps.items[i].triggers, need);
         }
     }
-    VEC_EACH (pool, &reading->manifest.pools)
+    VEC_EACH (pool, &reader->manifest.pools)
         VEC_PUSH(&schedule->pools, *pool);
 }
 
-static int compare_latest_first(const void *a, const void *b)
+static int compare_latest_run_first(const void *a, const void *b)
 {
     const struct log_entry *first = a, *second = b;
-    int order = COMPARE(second->run, first->run);
-    order = order ? order : COMPARE(first->start_ns, second->start_ns);
-    order = order ? order : COMPARE(second->end_ns, first->end_ns);
-    return order ? order : strcmp(first->output, second->output);
+    if (first->run != second->run)
+        return COMPARE(second->run, first->run);
+    if (first->start_ns != second->start_ns)
+        return COMPARE(first->start_ns, second->start_ns);
+    if (first->end_ns != second->end_ns)
+        return COMPARE(second->end_ns, first->end_ns);
+    return strcmp(first->output, second->output);
 }
 
-// An output that the manifest no longer has is of no interest, unless the last run made it.
-static void add_entry(struct reading *reading, const struct log_entry *entry, struct map *commands)
+// Returns the step for an output that the manifest lacks. The outputs of one command share a step.
+static uint32_t add_unlisted_output(struct ninja_reader *reader, const struct log_entry *entry,
+                                    struct map *commands)
 {
-    struct schedule *schedule = reading->schedule;
-    bool ran = entry->run == reading->log.runs - 1;
-    uint32_t index = map_get(&reading->by_output, key_of(entry->output));
-    if (index == NO_INDEX && (ran || !schedule->has_graph)) {
-        enum step_kind kind = step_kind_of(str_from(entry->output));
-        // Two objects are two commands, whatever a log made up for a trial says.
-        uint64_t command = kind == STEP_COMPILE ? key_of(entry->output) : entry->command;
-        index = map_get_or_put(commands, command, schedule->steps.count);
-        map_put(&reading->by_output, key_of(entry->output), index);
-        if (index == schedule->steps.count)
-            VEC_PUSH(&schedule->steps,
-                     (struct step){.output = entry->output, .kind = STEP_PHONY, .pool = NO_INDEX});
-    }
-    if (index == NO_INDEX || schedule->steps.items[index].kind != STEP_PHONY)
-        return;
-    struct step *step = &schedule->steps.items[index];
-    step->kind = index < reading->manifest.edges.count
-                     ? kind_of_edge(&reading->manifest.edges.items[index])
-                     : step_kind_of(str_from(entry->output));
-    step->ran = ran;
-    step->start_ns = ran ? entry->start_ns - reading->log.entries.items[0].start_ns : 0;
-    step->duration_ns = entry->end_ns - entry->start_ns;
+    struct schedule *schedule = reader->schedule;
+    // Two objects are always two commands, even if a synthetic log gives them the same hash.
+    uint64_t command = entry->command;
+    if (step_kind_of(str_from(entry->output)) == STEP_COMPILE)
+        command = output_key(entry->output);
+    uint32_t index = map_get_or_put(commands, command, schedule->steps.count);
+    map_put(&reader->by_output, output_key(entry->output), index);
+    if (index == schedule->steps.count)
+        VEC_PUSH(&schedule->steps,
+                 (struct step){.output = entry->output, .kind = STEP_PHONY, .pool = NO_INDEX});
+    return index;
 }
 
-static void add_entries(struct reading *reading)
+// Entries come latest run first, so a step gets the time that it last took.
+static void add_entry(struct ninja_reader *reader, const struct log_entry *entry,
+                      struct map *commands)
+{
+    struct schedule *schedule = reader->schedule;
+    bool is_last_run = entry->run == reader->log.runs - 1;
+    uint32_t index = map_get(&reader->by_output, output_key(entry->output));
+    if (index == NO_INDEX) {
+        // An output that has left the manifest matters only if the last run made it.
+        if (schedule->has_graph && !is_last_run)
+            return;
+        index = add_unlisted_output(reader, entry, commands);
+    }
+    struct step *step = &schedule->steps.items[index];
+    if (step->kind != STEP_PHONY)
+        return;
+
+    if (index < reader->manifest.edges.count)
+        step->kind = kind_of_edge(&reader->manifest.edges.items[index]);
+    else
+        step->kind = step_kind_of(str_from(entry->output));
+    step->ran = is_last_run;
+    step->duration_ns = entry->end_ns - entry->start_ns;
+    if (is_last_run)
+        step->start_ns = entry->start_ns - reader->log.entries.items[0].start_ns;
+}
+
+static void add_entries(struct ninja_reader *reader)
 {
     struct map commands = {0};
-    VEC_SORT(&reading->log.entries, compare_latest_first);
-    VEC_EACH (entry, &reading->log.entries)
-        add_entry(reading, entry, &commands);
+    VEC_SORT(&reader->log.entries, compare_latest_run_first);
+    VEC_EACH (entry, &reader->log.entries)
+        add_entry(reader, entry, &commands);
     map_free(&commands);
+}
+
+// Marks the steps that are in the log, and all that they need. The caller frees the result.
+static bool *find_used_steps(const struct schedule *schedule)
+{
+    bool *is_used = memory_zeroed(schedule->steps.count, sizeof *is_used);
+    index_list queue = {0};
+    for (uint32_t i = 0; i < schedule->steps.count; i++) {
+        is_used[i] = schedule->steps.items[i].kind != STEP_PHONY;
+        if (is_used[i])
+            VEC_PUSH(&queue, i);
+    }
+    for (size_t i = 0; i < queue.count; i++) {
+        VEC_EACH (need, &schedule->steps.items[queue.items[i]].needs) {
+            if (!is_used[*need])
+                VEC_PUSH(&queue, *need);
+            is_used[*need] = true;
+        }
+    }
+    VEC_FREE(&queue);
+    return is_used;
 }
 
 // Most edges of a large project play no part in a build of a few targets.
 static void drop_unused_edges(struct schedule *schedule)
 {
-    uint32_t *places = memory_zeroed(schedule->steps.count, sizeof *places), kept = 0;
-    index_list reached = {0};
+    bool *is_used = find_used_steps(schedule);
+    uint32_t *new_index = memory_zeroed(schedule->steps.count, sizeof *new_index);
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < schedule->steps.count; i++) {
-        places[i] = schedule->steps.items[i].kind != STEP_PHONY;
-        if (places[i])
-            VEC_PUSH(&reached, i);
-    }
-    for (size_t i = 0; i < reached.count; i++)
-        VEC_EACH (need, &schedule->steps.items[reached.items[i]].needs)
-            if (!places[*need]++)
-                VEC_PUSH(&reached, *need);
-    for (uint32_t i = 0; i < schedule->steps.count; i++) {
-        if (places[i]) {
-            places[i] = kept;
-            schedule->steps.items[kept++] = schedule->steps.items[i];
+        struct step *step = &schedule->steps.items[i];
+        if (is_used[i]) {
+            new_index[i] = kept;
+            schedule->steps.items[kept++] = *step;
         } else {
-            VEC_FREE(&schedule->steps.items[i].needs);
-            VEC_FREE(&schedule->steps.items[i].triggers);
-            VEC_FREE(&schedule->steps.items[i].headers);
+            VEC_FREE(&step->needs);
+            VEC_FREE(&step->triggers);
+            VEC_FREE(&step->headers);
         }
     }
     schedule->steps.count = kept;
     VEC_EACH (step, &schedule->steps) {
         VEC_EACH (need, &step->needs)
-            *need = places[*need];
+            *need = new_index[*need];
         VEC_EACH (trigger, &step->triggers)
-            *trigger = places[*trigger];
+            *trigger = new_index[*trigger];
     }
-    VEC_FREE(&reached);
-    free(places);
+    free(new_index);
+    free(is_used);
 }
 
-// In a build that has objects, a file with no extension is a program.
+// For a log with no manifest. In a build that has objects, a file with no extension is a program.
 static void guess_graph(struct schedule *schedule)
 {
     bool has_objects = false;
@@ -153,109 +192,137 @@ static void guess_graph(struct schedule *schedule)
     schedule_guess_needs(schedule);
 }
 
-// The last run may have had no work for most of its jobs.
-static int64_t most_jobs_of_any_run(const struct reading *reading)
+// The log does not have -j, so this is the most commands that ever ran at once. All runs count,
+// since the last may have had too little work to fill its jobs.
+static int64_t max_jobs_of_any_run(const struct ninja_reader *reader)
 {
     heap ends = {0};
     struct map counted = {0};
-    size_t most = 0;
-    VEC_EACH (entry, &reading->log.entries) {
-        uint32_t step = map_get(&reading->by_output, key_of(entry->output));
-        uint64_t key = step == NO_INDEX ? entry->command : map_pair((uint32_t)entry->run, step);
-        bool is_new_run = entry != reading->log.entries.items && entry[-1].run != entry->run;
+    size_t max_jobs = 0;
+    VEC_EACH (entry, &reader->log.entries) {
+        uint32_t step = map_get(&reader->by_output, output_key(entry->output));
+        uint64_t command = entry->command;
+        if (step != NO_INDEX)
+            command = map_pair((uint32_t)entry->run, step);
+        bool is_new_run = entry != reader->log.entries.items && entry[-1].run != entry->run;
         while (ends.count && (is_new_run || ends.items[0].key <= entry->start_ns))
             heap_pop(&ends);
-        if (entry->end_ns > entry->start_ns && map_get(&counted, key) == MAP_ABSENT)
+        if (entry->end_ns > entry->start_ns && map_get(&counted, command) == MAP_ABSENT)
             heap_push(&ends, entry->end_ns, 0);
-        map_put(&counted, key, 0);
-        most = MAX(most, ends.count);
+        map_put(&counted, command, 0);
+        max_jobs = MAX(max_jobs, ends.count);
     }
     VEC_FREE(&ends);
     map_free(&counted);
-    return (int64_t)most;
+    return (int64_t)max_jobs;
 }
 
 // Whether the manifest has most of what the last run made.
-static bool covers_last_run(const struct reading *reading)
+static bool covers_last_run(const struct ninja_reader *reader)
 {
     struct map outputs = {0};
-    int64_t balance = 0;
-    VEC_EACH (edge, &reading->manifest.edges)
+    size_t found = 0, missing = 0;
+    VEC_EACH (edge, &reader->manifest.edges)
         VEC_EACH (output, &edge->outputs)
-            map_put(&outputs, key_of(*output), 0);
-    VEC_EACH (entry, &reading->log.entries)
-        if (entry->run == reading->log.runs - 1)
-            balance += map_get(&outputs, key_of(entry->output)) == MAP_ABSENT ? -1 : 1;
+            map_put(&outputs, output_key(*output), 0);
+    VEC_EACH (entry, &reader->log.entries) {
+        if (entry->run != reader->log.runs - 1)
+            continue;
+        if (map_get(&outputs, output_key(entry->output)) == MAP_ABSENT)
+            missing++;
+        else
+            found++;
+    }
     map_free(&outputs);
-    return balance > 0;
+    return found > missing;
 }
 
-static bool try_manifest(struct reading *reading, const char *folder, const char *name,
+static bool try_manifest(struct ninja_reader *reader, const char *folder, const char *name,
                          struct error *error)
 {
-    bool ok =
-        ninja_manifest_read(&reading->manifest, folder, name, reading->arena, error) &&
-        (covers_last_run(reading) || error_set(error, "%s does not have the log's outputs", name));
-    if (!ok)
-        ninja_manifest_free(&reading->manifest);
-    return ok;
+    if (ninja_manifest_read(&reader->manifest, folder, name, reader->arena, error)) {
+        if (covers_last_run(reader))
+            return true;
+        error_set(error, "%s does not have the log's outputs", name);
+    }
+    ninja_manifest_free(&reader->manifest);
+    return false;
 }
 
-// CMake writes one manifest for each configuration, and `ninja -f` takes any.
-static void read_manifest(struct reading *reading, const char *folder)
+// CMake writes one manifest for each configuration, and `ninja -f` takes any name.
+static bool try_other_manifests(struct ninja_reader *reader, const char *folder)
 {
-    struct schedule *schedule = reading->schedule;
-    struct error error = {0}, ignored;
+    struct error ignored;
     string_list names = {0};
-    if (file_is_regular(path_join(reading->arena, folder, "build.ninja")))
-        schedule->has_graph = try_manifest(reading, folder, "build.ninja", &error);
-    if (!schedule->has_graph)
-        folder_list(folder, reading->arena, &names, &ignored);
-    VEC_EACH (name, &names)
-        if (!schedule->has_graph && str_ends(str_from(*name), ".ninja") &&
-            strcmp(*name, "build.ninja") != 0 &&
-            file_is_regular(path_join(reading->arena, folder, *name)))
-            schedule->has_graph = try_manifest(reading, folder, *name, &ignored);
-    if (schedule->has_graph)
-        add_edges(reading);
-    else
-        schedule->problem = arena_copy(reading->arena, str_from(error.message));
+    folder_list(folder, reader->arena, &names, &ignored);
+    bool found = false;
+    for (size_t i = 0; i < names.count && !found; i++) {
+        const char *name = names.items[i];
+        if (str_ends(str_from(name), ".ninja") && strcmp(name, "build.ninja") != 0 &&
+            file_is_regular(path_join(reader->arena, folder, name)))
+            found = try_manifest(reader, folder, name, &ignored);
+    }
     VEC_FREE(&names);
+    return found;
 }
 
-static void read_beside_log(struct reading *reading, const char *log_path, struct names *names)
+static void read_manifest(struct ninja_reader *reader, const char *folder)
 {
-    struct schedule *schedule = reading->schedule;
-    const char *folder = arena_copy(reading->arena, path_folder(str_from(log_path)));
-    schedule->directory = path_absolute(reading->arena, folder);
-    schedule->runs = reading->log.runs;
-    schedule->order = reading->log.last_run_is_old ? ORDER_LISTED : ORDER_DEEPEST;
-    read_manifest(reading, folder);
-    add_entries(reading);
-    schedule->jobs = most_jobs_of_any_run(reading);
+    struct schedule *schedule = reader->schedule;
+    struct error error = {0};
+    if (file_is_regular(path_join(reader->arena, folder, "build.ninja")))
+        schedule->has_graph = try_manifest(reader, folder, "build.ninja", &error);
+    if (!schedule->has_graph)
+        schedule->has_graph = try_other_manifests(reader, folder);
+    if (schedule->has_graph)
+        add_edges(reader);
+    else
+        schedule->problem = arena_copy(reader->arena, str_from(error.message));
+}
 
+static void read_deps(struct ninja_reader *reader, const char *folder, struct names *names)
+{
+    const char *path = path_join(reader->arena, folder, ".ninja_deps");
+    if (!file_is_regular(path))
+        return;
     struct buffer content = {0};
     struct error ignored;
-    const char *deps_path = path_join(reading->arena, folder, ".ninja_deps");
-    if (file_is_regular(deps_path) && input_read_file(deps_path, SIZE_LIMIT, &content, &ignored))
-        ninja_deps_read(buffer_str(&content), schedule, &reading->by_output, names);
+    if (input_read_file(path, MAX_FILE_BYTES, &content, &ignored))
+        ninja_deps_read(buffer_str(&content), reader->schedule, &reader->by_output, names);
     buffer_free(&content);
-    (schedule->has_graph ? drop_unused_edges : guess_graph)(schedule);
+}
+
+static void build_schedule(struct ninja_reader *reader, const char *log_path, struct names *names)
+{
+    struct schedule *schedule = reader->schedule;
+    const char *folder = arena_copy(reader->arena, path_folder(str_from(log_path)));
+    schedule->directory = path_absolute(reader->arena, folder);
+    schedule->runs = reader->log.runs;
+    schedule->order = reader->log.last_run_before_1_12 ? ORDER_LISTED : ORDER_DEEPEST;
+    read_manifest(reader, folder);
+    add_entries(reader);
+    schedule->jobs = max_jobs_of_any_run(reader);
+    read_deps(reader, folder, names);
+    if (schedule->has_graph)
+        drop_unused_edges(schedule);
+    else
+        guess_graph(schedule);
 }
 
 bool ninja_read(struct schedule *schedule, const char *log_path, struct names *names,
                 struct arena *arena, struct error *error)
 {
     *schedule = (struct schedule){.source = log_path, .problem = ""};
-    struct reading reading = {.schedule = schedule, .arena = arena};
+    struct ninja_reader reader = {.schedule = schedule, .arena = arena};
     struct buffer content = {0};
-    bool ok = input_read_file(log_path, SIZE_LIMIT, &content, error) &&
-              ninja_log_parse(&reading.log, buffer_str(&content), arena, error);
+    bool ok = input_read_file(log_path, MAX_FILE_BYTES, &content, error);
+    if (ok)
+        ok = ninja_log_parse(&reader.log, buffer_str(&content), arena, error);
     buffer_free(&content);
-    if (ok && reading.log.entries.count)
-        read_beside_log(&reading, log_path, names);
-    VEC_FREE(&reading.log.entries);
-    ninja_manifest_free(&reading.manifest);
-    map_free(&reading.by_output);
+    if (ok && reader.log.entries.count)
+        build_schedule(&reader, log_path, names);
+    VEC_FREE(&reader.log.entries);
+    ninja_manifest_free(&reader.manifest);
+    map_free(&reader.by_output);
     return ok;
 }

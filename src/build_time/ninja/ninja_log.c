@@ -1,9 +1,10 @@
-// After the line "# ninja log vN", each line is one output of a command that succeeded:
+// Reads .ninja_log. After the line "# ninja log vN", each line is one output of a command that
+// succeeded:
 //
-//     START <tab> END <tab> STAMP <tab> OUTPUT <tab> HASH OF THE COMMAND
+//     START <tab> END <tab> MTIME <tab> OUTPUT <tab> HASH OF THE COMMAND
 //
-// The first two are milliseconds since that run of ninja began. Runs follow each other with nothing
-// between them; ninja_runs.c tells them apart.
+// START and END are milliseconds since that run of ninja began. Nothing marks where one run ends
+// and the next begins; ninja_runs.c works that out.
 #include "build_time/ninja/ninja_log.h"
 
 #include <inttypes.h>
@@ -18,19 +19,20 @@
 #define HEADER "# ninja log v"
 
 enum {
-    OLDEST_VERSION = 5,
-    NEWEST_VERSION = 7,
+    MIN_VERSION = 5,
+    MAX_VERSION = 7,
 };
 
-// September 2001. An earlier stamp is in some other unit, or made up by a reproducible build.
-#define EARLIEST_STAMP_NS INT64_C(1000000000000000000)
+// September 2001. An earlier mtime is in another unit, or was faked by a reproducible build.
+#define MIN_MTIME_NS INT64_C(1000000000000000000)
+#define MAX_MTIME_NS (4 * MIN_MTIME_NS)
 
 bool ninja_log_recognizes(str head)
 {
     return str_starts(str_trim(head), HEADER);
 }
 
-// These would make a run that built nothing look like the last build.
+// Regenerating and cleaning would make a run that built nothing look like the last build.
 static bool is_housekeeping(str output)
 {
     return str_ends(output, ".ninja") ||
@@ -39,11 +41,22 @@ static bool is_housekeeping(str output)
 
 static bool read_time(str *line, int64_t *time_ns)
 {
+    str field = str_trim(str_next(line, '\t'));
     int64_t milliseconds = 0;
-    bool ok = str_to_count(str_trim(str_next(line, '\t')), &milliseconds) &&
-              milliseconds <= MAX_DURATION_NS / NS_PER_MS;
-    *time_ns = ok ? milliseconds * NS_PER_MS : 0;
-    return ok;
+    if (!str_to_count(field, &milliseconds) || milliseconds > MAX_DURATION_NS / NS_PER_MS)
+        return false;
+    *time_ns = milliseconds * NS_PER_MS;
+    return true;
+}
+
+// Returns 0 if the field is not a plausible time.
+static int64_t read_mtime_ns(str *line)
+{
+    str field = str_next(line, '\t');
+    int64_t mtime_ns = 0;
+    if (!str_to_count(field, &mtime_ns) || mtime_ns < MIN_MTIME_NS || mtime_ns > MAX_MTIME_NS)
+        return 0;
+    return mtime_ns;
 }
 
 static bool read_entry(struct ninja_log *log, str line, struct arena *arena)
@@ -52,10 +65,9 @@ static bool read_entry(struct ninja_log *log, str line, struct arena *arena)
     if (!read_time(&line, &entry.start_ns) || !read_time(&line, &entry.end_ns) ||
         entry.end_ns < entry.start_ns)
         return false;
-    if (!str_to_count(str_next(&line, '\t'), &entry.stamp_ns) ||
-        entry.stamp_ns < EARLIEST_STAMP_NS || entry.stamp_ns > 4 * EARLIEST_STAMP_NS)
-        entry.stamp_ns = 0;
-    str output = str_next(&line, '\t'), hash = str_trim(line);
+    entry.mtime_ns = read_mtime_ns(&line);
+    str output = str_next(&line, '\t');
+    str hash = str_trim(line);
     if (!output.length || !hash.length)
         return false;
     entry.output = path_normalize(arena, output);
@@ -66,31 +78,45 @@ static bool read_entry(struct ninja_log *log, str line, struct arena *arena)
     return true;
 }
 
+static bool read_version(struct ninja_log *log, str text, struct error *error)
+{
+    if (!str_to_count(text, &log->version) || log->version < MIN_VERSION ||
+        log->version > MAX_VERSION)
+        return error_set(error, "a ninja log of version %.*s, but kernkit reads versions %d to %d",
+                         STR_ARG(utf8_take(text, 20)), MIN_VERSION, MAX_VERSION);
+    return true;
+}
+
+static bool has_times(const struct ninja_log *log)
+{
+    VEC_EACH (entry, &log->entries)
+        if (entry->end_ns > 0)
+            return true;
+    return false;
+}
+
 bool ninja_log_parse(struct ninja_log *log, str text, struct arena *arena, struct error *error)
 {
     *log = (struct ninja_log){0};
-    size_t first_fault = 0;
+    size_t first_bad_line = 0;
     for (size_t number = 1; text.length; number++) {
         str line = str_trim(csv_next_line(&text));
         if (str_cut_prefix(&line, HEADER)) {
-            if (!str_to_count(line, &log->version) || log->version < OLDEST_VERSION ||
-                log->version > NEWEST_VERSION)
-                return error_set(error, "a ninja log of version %.*s, but kernkit reads %d to %d",
-                                 STR_ARG(utf8_take(line, 20)), OLDEST_VERSION, NEWEST_VERSION);
-        } else if (line.length && line.data[0] != '#' && !read_entry(log, line, arena)) {
-            // ninja passes over such a line too: a run that is killed can leave half of one.
-            first_fault = first_fault ? first_fault : number;
+            if (!read_version(log, line, error))
+                return false;
+        } else if (line.length && line.data[0] != '#') {
+            // ninja skips a bad line too, since a run that is killed can leave half of one.
+            bool is_valid = read_entry(log, line, arena);
+            if (!is_valid && !first_bad_line)
+                first_bad_line = number;
         }
     }
     if (!log->version)
         return error_set(error, "it does not begin with \"" HEADER "N\"");
-    if (!log->entries.count && first_fault)
-        return error_set(error, "line %zu is not five fields between tabs", first_fault);
-    bool has_times = false;
-    VEC_EACH (entry, &log->entries)
-        has_times |= entry->end_ns > 0;
-    if (log->entries.count && !has_times)
-        return error_set(error, "all times in this ninja log are 0, as samurai writes them");
+    if (!log->entries.count && first_bad_line)
+        return error_set(error, "line %zu does not have five tab-separated fields", first_bad_line);
+    if (log->entries.count && !has_times(log))
+        return error_set(error, "all times in this ninja log are 0; samurai does not log times");
     ninja_runs_assign(log);
     return true;
 }

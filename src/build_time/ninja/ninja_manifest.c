@@ -1,5 +1,5 @@
-// ninja's tools print neither the order of the edges nor their pools, and running ninja can rewrite
-// its logs, so the manifest is read here. Its statements are:
+// Reads build.ninja. `ninja -t` is no substitute: it prints neither the order of the edges nor
+// their pools, and running ninja can rewrite its logs. The statements are:
 //
 //     NAME = VALUE
 //     include PATH, subninja PATH          the second has a scope of its own
@@ -16,18 +16,18 @@
 #include "common/formats/input.h"
 
 enum {
-    SIZE_LIMIT = 1 << 30, // of all files together
-    FILE_LIMIT = 100000,
-    DEPTH_LIMIT = 32,
-    VALUE_LIMIT = 1 << 16, // what a variable expands to is cut there; no path is as long
+    MAX_TOTAL_BYTES = 1 << 30, // of all files together
+    MAX_FILES = 100000,
+    MAX_INCLUDE_DEPTH = 32,
+    MAX_VALUE_BYTES = 1 << 16, // a longer expansion is truncated; no path is that long
 };
 
-struct scope {
-    const struct scope *outer;
+struct ninja_scope {
+    const struct ninja_scope *outer;
     struct map variables, rule_pools; // into `values`
 };
 
-struct reader {
+struct manifest_reader {
     struct ninja_manifest *manifest;
     const char *folder;
     struct arena *arena, scratch;
@@ -36,17 +36,18 @@ struct reader {
     size_t bytes_left, files_left;
 };
 
-struct file {
-    struct reader *reader;
-    struct scope *scope;
+struct manifest_file {
+    struct manifest_reader *reader;
+    struct ninja_scope *scope;
     const char *path;
     str whole, rest;
     int depth;
 };
 
-static bool read_file(struct reader *reader, struct scope *scope, const char *name, int depth);
+static bool read_file(struct manifest_reader *reader, struct ninja_scope *scope, const char *name,
+                      int depth);
 
-static bool fail(const struct file *file, const char *cause)
+static bool syntax_error(const struct manifest_file *file, const char *cause)
 {
     size_t line = 1;
     for (const char *c = file->whole.data; c < file->rest.data; c++)
@@ -91,7 +92,10 @@ static str take_raw(str *text, bool is_path)
         char c = text->data[length];
         if (c == '\n' || c == '\r' || (is_path && (c == ' ' || c == ':' || c == '|')))
             break;
-        str after = c == '$' ? str_drop(*text, ++length) : STR("");
+        if (c != '$')
+            continue;
+        length++;
+        str after = str_drop(*text, length);
         if (take_line_end(&after)) {
             while (str_cut_prefix(&after, " "))
                 continue;
@@ -104,26 +108,48 @@ static str take_raw(str *text, bool is_path)
     return raw;
 }
 
-static str look_up(const struct reader *reader, const struct scope *scope, str name, bool is_rule)
+// The value of a variable, or "".
+static str find_variable(const struct manifest_reader *reader, const struct ninja_scope *scope,
+                         str name)
 {
     for (; scope; scope = scope->outer) {
-        uint32_t index = map_get(is_rule ? &scope->rule_pools : &scope->variables, hash_key(name));
+        uint32_t index = map_get(&scope->variables, hash_key(name));
         if (index < reader->values.count)
             return reader->values.items[index];
     }
     return STR("");
 }
 
-static str expand(struct reader *reader, const struct scope *scope, str raw)
+// The unexpanded `pool` binding of a rule, or "".
+static str find_rule_pool(const struct manifest_reader *reader, const struct ninja_scope *scope,
+                          str rule)
+{
+    for (; scope; scope = scope->outer) {
+        uint32_t index = map_get(&scope->rule_pools, hash_key(rule));
+        if (index < reader->values.count)
+            return reader->values.items[index];
+    }
+    return STR("");
+}
+
+// Takes what follows a "$": NAME or {NAME}. Returns "" if it is an escape instead.
+static str take_variable_name(str *text)
+{
+    if (str_cut_prefix(text, "{"))
+        return str_next(text, '}');
+    return take_name(text, false);
+}
+
+static str expand(struct manifest_reader *reader, const struct ninja_scope *scope, str raw)
 {
     if (!str_contains(raw, "$"))
         return raw;
     struct buffer text = {0};
-    while (raw.length && text.length < VALUE_LIMIT) {
+    while (raw.length && text.length < MAX_VALUE_BYTES) {
         buffer_append(&text, str_next(&raw, '$'));
-        str name = str_cut_prefix(&raw, "{") ? str_next(&raw, '}') : take_name(&raw, false);
+        str name = take_variable_name(&raw);
         if (name.length) {
-            buffer_append(&text, look_up(reader, scope, name, false));
+            buffer_append(&text, find_variable(reader, scope, name));
         } else if (take_line_end(&raw)) {
             skip_spaces(&raw);
         } else {
@@ -132,17 +158,17 @@ static str expand(struct reader *reader, const struct scope *scope, str raw)
         }
     }
     reader->bytes_left -= MIN(reader->bytes_left, text.length);
-    return str_take(str_from(buffer_finish(&text, &reader->scratch)), VALUE_LIMIT);
+    return str_take(str_from(buffer_finish(&text, &reader->scratch)), MAX_VALUE_BYTES);
 }
 
-static void bind(struct reader *reader, struct map *names, str name, str value)
+static void bind(struct manifest_reader *reader, struct map *names, str name, str value)
 {
     map_put(names, hash_key(name), reader->values.count);
     VEC_PUSH(&reader->values, value);
 }
 
 // Moves to the first word of the next line that has one, and says whether that is indented.
-static bool next_line(struct file *file)
+static bool next_line(struct manifest_file *file)
 {
     for (;;) {
         bool is_indented = str_starts(file->rest, " ");
@@ -154,43 +180,56 @@ static bool next_line(struct file *file)
     }
 }
 
-static bool read_value(struct file *file, str name, str *raw)
+static bool read_value(struct manifest_file *file, str name, str *raw)
 {
     skip_spaces(&file->rest);
     if (!name.length || !str_cut_prefix(&file->rest, "="))
-        return fail(file, "expected a statement, or NAME = VALUE");
+        return syntax_error(file, "expected a statement, or NAME = VALUE");
     skip_spaces(&file->rest);
     *raw = take_raw(&file->rest, false);
     return true;
 }
 
-// The bindings under a statement go into a scope of their own. A rule's are expanded only when
-// used.
-static bool read_bindings(struct file *file, struct scope *scope, bool expands)
+// Reads the indented bindings under a statement into `scope`. A rule's stay unexpanded until an
+// edge uses the rule.
+static bool read_bindings(struct manifest_file *file, struct ninja_scope *scope, bool expands)
 {
     if (!at_line_end(file->rest))
-        return fail(file, "expected the end of the line");
+        return syntax_error(file, "expected the end of the line");
     while (next_line(file)) {
-        str name = take_name(&file->rest, true), raw = STR("");
+        str name = take_name(&file->rest, true);
+        str raw = STR("");
         if (!read_value(file, name, &raw))
             return false;
-        bind(file->reader, &scope->variables, name,
-             expands ? expand(file->reader, file->scope, raw) : raw);
+        if (expands)
+            raw = expand(file->reader, file->scope, raw);
+        bind(file->reader, &scope->variables, name, raw);
     }
     return true;
 }
 
-static bool read_rule_or_pool(struct file *file, bool is_rule)
+// Only the rule's pool matters here.
+static bool read_rule(struct manifest_file *file)
 {
-    struct reader *reader = file->reader;
-    struct scope own = {0};
+    struct manifest_reader *reader = file->reader;
+    struct ninja_scope own = {0};
     str name = take_name(&file->rest, true);
     skip_spaces(&file->rest);
-    bool ok = read_bindings(file, &own, !is_rule);
-    struct pool pool = {arena_copy(reader->arena, name), 0};
-    if (is_rule)
-        bind(reader, &file->scope->rule_pools, name, look_up(reader, &own, STR("pool"), false));
-    else if (str_to_count(str_trim(look_up(reader, &own, STR("depth"), false)), &pool.depth))
+    bool ok = read_bindings(file, &own, false);
+    bind(reader, &file->scope->rule_pools, name, find_variable(reader, &own, STR("pool")));
+    map_free(&own.variables);
+    return ok;
+}
+
+static bool read_pool(struct manifest_file *file)
+{
+    struct manifest_reader *reader = file->reader;
+    struct ninja_scope own = {0};
+    struct pool pool = {.name = arena_copy(reader->arena, take_name(&file->rest, true))};
+    skip_spaces(&file->rest);
+    bool ok = read_bindings(file, &own, true);
+    str depth = str_trim(find_variable(reader, &own, STR("depth")));
+    if (str_to_count(depth, &pool.depth))
         VEC_PUSH(&reader->manifest->pools, pool);
     map_free(&own.variables);
     return ok;
@@ -201,119 +240,148 @@ typedef VEC(str) raw_list;
 static void take_paths(str *text, raw_list *paths)
 {
     skip_spaces(text);
-    for (str raw; (raw = take_raw(text, true)).length;)
+    for (str raw = take_raw(text, true); raw.length; raw = take_raw(text, true))
         VEC_PUSH(paths, raw);
 }
 
-static void expand_paths(struct reader *reader, const struct scope *scope, raw_list *raws,
-                         string_list *paths)
+static void expand_paths(struct manifest_reader *reader, const struct ninja_scope *scope,
+                         raw_list *raws, string_list *paths)
 {
     VEC_EACH (raw, raws)
         VEC_PUSH(paths, path_normalize(reader->arena, expand(reader, scope, *raw)));
     VEC_FREE(raws);
 }
 
-// The edge's own binding beats its rule's, which beats the file's.
-static uint32_t find_pool(struct reader *reader, const struct scope *own, str rule)
+// The edge's own binding overrides its rule's, which overrides the file's.
+static uint32_t find_pool(struct manifest_reader *reader, const struct ninja_scope *own, str rule)
 {
-    str raw = look_up(reader, own, rule, true);
-    bool is_own = map_get(&own->variables, hash_key(STR("pool"))) != MAP_ABSENT;
-    str name =
-        is_own || !raw.length ? look_up(reader, own, STR("pool"), false) : expand(reader, own, raw);
-    for (uint32_t i = 0; name.length && i < reader->manifest->pools.count; i++)
+    str rule_pool = find_rule_pool(reader, own, rule);
+    bool has_own_binding = map_get(&own->variables, hash_key(STR("pool"))) != MAP_ABSENT;
+    str name = find_variable(reader, own, STR("pool"));
+    if (!has_own_binding && rule_pool.length)
+        name = expand(reader, own, rule_pool);
+    if (!name.length)
+        return NO_INDEX;
+    for (uint32_t i = 0; i < reader->manifest->pools.count; i++)
         if (str_is(str_trim(name), reader->manifest->pools.items[i].name))
             return i;
     return NO_INDEX;
 }
 
-static bool read_edge(struct file *file)
+// Takes the explicit, implicit and order-only inputs, and skips the validations.
+static void take_inputs(str *text, raw_list *inputs, struct ninja_edge *edge)
 {
-    struct reader *reader = file->reader;
-    raw_list outputs = {0}, inputs = {0}, validations = {0};
+    take_paths(text, inputs);
+    edge->explicit_inputs = inputs->count;
+    if (str_starts(*text, "|") && !str_starts(*text, "||") && !str_starts(*text, "|@")) {
+        *text = str_drop(*text, 1);
+        take_paths(text, inputs);
+    }
+    edge->dirtying_inputs = inputs->count;
+    if (str_cut_prefix(text, "||"))
+        take_paths(text, inputs);
+    if (str_cut_prefix(text, "|@")) {
+        raw_list validations = {0};
+        take_paths(text, &validations);
+        VEC_FREE(&validations);
+    }
+}
+
+static bool read_edge(struct manifest_file *file)
+{
+    struct manifest_reader *reader = file->reader;
+    raw_list outputs = {0}, inputs = {0};
     do
         take_paths(&file->rest, &outputs);
     while (str_cut_prefix(&file->rest, "|"));
-    bool ok = (outputs.count && str_cut_prefix(&file->rest, ":")) ||
-              fail(file, "expected outputs and a ':'");
+    if (!outputs.count || !str_cut_prefix(&file->rest, ":")) {
+        VEC_FREE(&outputs);
+        return syntax_error(file, "expected outputs and a ':'");
+    }
     skip_spaces(&file->rest);
     str rule = take_name(&file->rest, true);
-    take_paths(&file->rest, &inputs);
-    struct edge edge = {.explicit_inputs = inputs.count};
-    if (!str_starts(file->rest, "||") && !str_starts(file->rest, "|@") &&
-        str_cut_prefix(&file->rest, "|"))
-        take_paths(&file->rest, &inputs);
-    edge.real_inputs = inputs.count;
-    if (str_cut_prefix(&file->rest, "||"))
-        take_paths(&file->rest, &inputs);
-    if (str_cut_prefix(&file->rest, "|@"))
-        take_paths(&file->rest, &validations);
+    struct ninja_edge edge = {0};
+    take_inputs(&file->rest, &inputs, &edge);
 
-    struct scope own = {.outer = file->scope};
+    // The paths may use the edge's own bindings, which are dropped afterwards.
+    struct ninja_scope own = {.outer = file->scope};
     size_t value_count = reader->values.count;
-    ok = ok && read_bindings(file, &own, true);
+    bool ok = read_bindings(file, &own, true);
     expand_paths(reader, &own, &outputs, &edge.outputs);
     expand_paths(reader, &own, &inputs, &edge.inputs);
     edge.pool = find_pool(reader, &own, rule);
     VEC_PUSH(&reader->manifest->edges, edge);
     reader->values.count = value_count;
     map_free(&own.variables);
-    VEC_FREE(&validations);
     return ok;
 }
 
-static bool read_include(struct file *file, bool has_own_scope)
+static bool read_include(struct manifest_file *file, bool has_own_scope)
 {
-    struct reader *reader = file->reader;
-    const char *name =
-        arena_copy(&reader->scratch, expand(reader, file->scope, take_raw(&file->rest, true)));
-    if (file->depth == DEPTH_LIMIT || !reader->files_left--)
-        return fail(file, "too many files include each other");
-    struct scope own = {.outer = file->scope};
+    struct manifest_reader *reader = file->reader;
+    str raw = take_raw(&file->rest, true);
+    const char *name = arena_copy(&reader->scratch, expand(reader, file->scope, raw));
+    if (file->depth == MAX_INCLUDE_DEPTH || !reader->files_left)
+        return syntax_error(file, "too many includes, or includes nested too deeply");
+    reader->files_left--;
+    struct ninja_scope own = {.outer = file->scope};
     bool ok = read_file(reader, has_own_scope ? &own : file->scope, name, file->depth + 1);
     map_free(&own.variables);
     map_free(&own.rule_pools);
     return ok;
 }
 
-static bool read_statement(struct file *file)
+static bool read_statement(struct manifest_file *file)
 {
-    str word = take_name(&file->rest, true), raw = STR("");
+    str word = take_name(&file->rest, true);
     skip_spaces(&file->rest);
     if (!file->reader->bytes_left)
-        return fail(file, "the manifest is larger than 1 GiB");
+        return syntax_error(file, "the manifest is larger than 1 GiB");
     if (str_is(word, "build"))
         return read_edge(file);
-    if (STR_IS_ANY(word, "rule", "pool"))
-        return read_rule_or_pool(file, str_is(word, "rule"));
+    if (str_is(word, "rule"))
+        return read_rule(file);
+    if (str_is(word, "pool"))
+        return read_pool(file);
     if (STR_IS_ANY(word, "include", "subninja"))
         return read_include(file, str_is(word, "subninja"));
     if (str_is(word, "default")) {
         take_raw(&file->rest, false);
         return true;
     }
+    str raw = STR("");
     if (!read_value(file, word, &raw))
         return false;
     bind(file->reader, &file->scope->variables, word, expand(file->reader, file->scope, raw));
     return true;
 }
 
-static bool read_file(struct reader *reader, struct scope *scope, const char *name, int depth)
+static bool read_file(struct manifest_reader *reader, struct ninja_scope *scope, const char *name,
+                      int depth)
 {
-    struct file file = {reader, scope, path_join(&reader->scratch, reader->folder, name),
-                        .depth = depth};
+    const char *path = path_join(&reader->scratch, reader->folder, name);
+    // Reading a pipe or a terminal could block for ever.
+    if (file_exists(path) && !file_is_regular(path))
+        return error_set(reader->error, "%s: not a regular file", path);
     struct buffer content = {0};
-    struct error cause;
-    // A pipe or a terminal could keep us waiting for ever.
-    if (file_exists(file.path) && !file_is_regular(file.path))
-        return error_set(reader->error, "%s: not a regular file", file.path);
-    bool ok = input_read_file(file.path, reader->bytes_left, &content, &cause) ||
-              error_set(reader->error, "%s: %s", file.path, cause.message);
-    reader->bytes_left -= MIN(reader->bytes_left, content.length);
-    file.whole.length = content.length;
-    file.whole.data = buffer_finish(&content, &reader->scratch);
-    for (file.rest = file.whole; ok && (next_line(&file), file.rest.length);)
-        ok = read_statement(&file);
-    return ok;
+    if (!input_read_file(path, reader->bytes_left, &content, reader->error)) {
+        buffer_free(&content);
+        return error_wrap(reader->error, "%s: %s", path, reader->error->message);
+    }
+    size_t length = content.length;
+    reader->bytes_left -= MIN(reader->bytes_left, length);
+    str text = {buffer_finish(&content, &reader->scratch), length};
+
+    struct manifest_file file = {.reader = reader,
+                                 .scope = scope,
+                                 .path = path,
+                                 .whole = text,
+                                 .rest = text,
+                                 .depth = depth};
+    for (next_line(&file); file.rest.length; next_line(&file))
+        if (!read_statement(&file))
+            return false;
+    return true;
 }
 
 bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, const char *name,
@@ -321,13 +389,15 @@ bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, co
 {
     *manifest = (struct ninja_manifest){0};
     VEC_PUSH(&manifest->pools, (struct pool){"console", 1});
-    struct reader reader = {manifest,
-                            folder,
-                            arena,
-                            .error = error,
-                            .bytes_left = SIZE_LIMIT,
-                            .files_left = FILE_LIMIT};
-    struct scope scope = {0};
+    struct manifest_reader reader = {
+        .manifest = manifest,
+        .folder = folder,
+        .arena = arena,
+        .error = error,
+        .bytes_left = MAX_TOTAL_BYTES,
+        .files_left = MAX_FILES,
+    };
+    struct ninja_scope scope = {0};
     bool ok = read_file(&reader, &scope, name, 0);
     map_free(&scope.variables);
     map_free(&scope.rule_pools);

@@ -1,25 +1,28 @@
-// Commands that want more cores than there are all slow down alike. So the simulation keeps one
-// clock of work done, on which each command ends a fixed time after it starts.
+// A discrete-event simulation of a build.
+//
+// When the running commands want more cores than there are, they all slow down equally. So beside
+// the wall clock the simulation keeps a clock of work done, on which each command ends a fixed time
+// after it starts.
 #include "build_time/ninja/replay.h"
 
 #include "common/base/heap.h"
 
-struct progress_of_task {
-    int64_t rank; // the least starts first
+struct task_state {
+    int64_t priority; // the lowest starts first
     size_t needs_left;
     int64_t pieces_left;
 };
 
-struct queue {
+struct pool_queue {
     heap waiting;
-    int64_t admitted;
+    int64_t admitted; // commands that are ready or running
 };
 
-struct simulation {
+struct build_simulation {
     struct replay *replay;
     const struct step *steps;
-    struct progress_of_task *states;
-    struct queue *pools;
+    struct task_state *states;
+    struct pool_queue *pools;
     heap ready, running;
     index_list unblocked;
     int64_t work_clock_ns, now_ns, memory_bytes;
@@ -53,13 +56,14 @@ void replay_spread(struct replay *replay)
             replay->tasks[*index].runs |= replay->tasks[*trigger].runs;
 }
 
-static bool takes_a_job(const struct simulation *simulation, uint32_t index)
+static bool takes_a_job(const struct build_simulation *simulation, uint32_t index)
 {
     return simulation->replay->tasks[index].runs && simulation->steps[index].kind != STEP_PHONY;
 }
 
-// ninja counts the steps that follow, whatever time they take.
-static void rank_tasks(struct simulation *simulation)
+// From 1.12, ninja prefers the step with the longest chain of steps after it, however long they
+// take. The heaps break ties by the step's index, which is the order of the manifest.
+static void set_priorities(struct build_simulation *simulation)
 {
     const struct schedule *schedule = simulation->replay->schedule;
     int64_t *depths = memory_zeroed(schedule->steps.count, sizeof *depths);
@@ -67,50 +71,65 @@ static void rank_tasks(struct simulation *simulation)
         uint32_t index = schedule->sorted.items[i];
         const struct step *step = &simulation->steps[index];
         const struct task *task = &simulation->replay->tasks[index];
-        VEC_EACH (user, &step->users)
-            depths[index] = MAX(depths[index], depths[*user]);
-        depths[index] += schedule->order == ORDER_DEEPEST && step->kind != STEP_PHONY;
-        simulation->states[index] = (struct progress_of_task){
-            -2 * depths[index] - task->is_listed_first, step->needs.count, task->pieces};
+        VEC_EACH (dependent, &step->dependents)
+            depths[index] = MAX(depths[index], depths[*dependent]);
+        if (schedule->order == ORDER_DEEPEST && step->kind != STEP_PHONY)
+            depths[index]++;
+
+        // The factor leaves room between two depths for a step that is listed first.
+        int64_t priority = -2 * depths[index];
+        if (task->is_listed_first)
+            priority--;
+        simulation->states[index] = (struct task_state){
+            .priority = priority, .needs_left = step->needs.count, .pieces_left = task->pieces};
     }
     free(depths);
 }
 
-static void admit(struct simulation *simulation, uint32_t pool)
+// Makes as many commands of a pool ready as its depth allows. A depth of 0 is no limit.
+static void admit(struct build_simulation *simulation, uint32_t pool)
 {
-    struct queue *queue = &simulation->pools[pool];
+    struct pool_queue *queue = &simulation->pools[pool];
     int64_t depth = simulation->replay->schedule->pools.items[pool].depth;
-    for (; queue->waiting.count && (!depth || queue->admitted < depth); queue->admitted++) {
+    while (queue->waiting.count && (!depth || queue->admitted < depth)) {
+        queue->admitted++;
         struct heap_item item = heap_pop(&queue->waiting);
         heap_push(&simulation->ready, item.key, item.value);
     }
 }
 
-static void release_users(struct simulation *simulation, uint32_t index)
+static void finish_task(struct build_simulation *simulation, uint32_t index)
 {
     simulation->replay->tasks[index].end_ns = simulation->now_ns;
-    VEC_EACH (user, &simulation->steps[index].users)
-        if (--simulation->states[*user].needs_left == 0)
-            VEC_PUSH(&simulation->unblocked, *user);
+    VEC_EACH (dependent, &simulation->steps[index].dependents) {
+        struct task_state *state = &simulation->states[*dependent];
+        state->needs_left--;
+        if (state->needs_left == 0)
+            VEC_PUSH(&simulation->unblocked, *dependent);
+    }
 }
 
-static void queue_unblocked(struct simulation *simulation)
+static void queue_unblocked(struct build_simulation *simulation)
 {
     while (simulation->unblocked.count) {
-        uint32_t index = simulation->unblocked.items[--simulation->unblocked.count];
+        uint32_t index = *VEC_LAST(&simulation->unblocked);
+        simulation->unblocked.count--;
+        if (!takes_a_job(simulation, index)) {
+            finish_task(simulation, index);
+            continue;
+        }
         uint32_t pool = simulation->steps[index].pool;
-        heap *queue = pool == NO_INDEX ? &simulation->ready : &simulation->pools[pool].waiting;
-        if (!takes_a_job(simulation, index))
-            release_users(simulation, index);
-        else
-            for (int64_t i = 0; i < simulation->replay->tasks[index].pieces; i++)
-                heap_push(queue, simulation->states[index].rank, index);
+        heap *queue = &simulation->ready;
+        if (pool != NO_INDEX)
+            queue = &simulation->pools[pool].waiting;
+        for (int64_t i = 0; i < simulation->replay->tasks[index].pieces; i++)
+            heap_push(queue, simulation->states[index].priority, index);
     }
     for (uint32_t pool = 0; pool < simulation->replay->schedule->pools.count; pool++)
         admit(simulation, pool);
 }
 
-static void start_commands(struct simulation *simulation)
+static void start_commands(struct build_simulation *simulation)
 {
     struct replay *replay = simulation->replay;
     while (simulation->ready.count && (int64_t)simulation->running.count < replay->jobs) {
@@ -124,7 +143,7 @@ static void start_commands(struct simulation *simulation)
     replay->peak_memory_bytes = MAX(replay->peak_memory_bytes, simulation->memory_bytes);
 }
 
-static void end_next_command(struct simulation *simulation)
+static void end_next_command(struct build_simulation *simulation)
 {
     struct replay *replay = simulation->replay;
     int64_t running = (int64_t)simulation->running.count;
@@ -141,21 +160,23 @@ static void end_next_command(struct simulation *simulation)
     simulation->memory_bytes -= step->peak_memory_bytes;
     if (step->pool != NO_INDEX)
         simulation->pools[step->pool].admitted--;
-    if (--simulation->states[next.value].pieces_left == 0)
-        release_users(simulation, next.value);
+    simulation->states[next.value].pieces_left--;
+    if (simulation->states[next.value].pieces_left == 0)
+        finish_task(simulation, next.value);
 }
 
 int64_t replay_run(struct replay *replay)
 {
     const struct schedule *schedule = replay->schedule;
-    struct simulation simulation = {
+    struct build_simulation simulation = {
         .replay = replay,
         .steps = schedule->steps.items,
         .states = memory_zeroed(schedule->steps.count, sizeof *simulation.states),
         .pools = memory_zeroed(schedule->pools.count, sizeof *simulation.pools),
     };
-    replay->busy_ns = replay->peak_memory_bytes = 0;
-    rank_tasks(&simulation);
+    replay->busy_ns = 0;
+    replay->peak_memory_bytes = 0;
+    set_priorities(&simulation);
     for (uint32_t i = 0; i < schedule->steps.count; i++)
         if (!schedule->steps.items[i].needs.count)
             VEC_PUSH(&simulation.unblocked, i);
@@ -174,7 +195,8 @@ int64_t replay_run(struct replay *replay)
     VEC_FREE(&simulation.unblocked);
     free(simulation.states);
     free(simulation.pools);
-    return replay->wall_ns = simulation.now_ns + replay->extra_ns;
+    replay->wall_ns = simulation.now_ns + replay->extra_ns;
+    return replay->wall_ns;
 }
 
 void replay_free(struct replay *replay)

@@ -1,3 +1,5 @@
+// Derives a schedule's figures from its steps: the critical path, each step's share of the wall
+// time, the parallelism and the peak memory.
 #include "build_time/ninja/schedule.h"
 
 #include "common/base/heap.h"
@@ -16,26 +18,33 @@ enum step_kind step_kind_of(str output)
     return is_library ? STEP_LINK : STEP_OTHER;
 }
 
-// Each link gets a phony step that stands for all that has ended, so that the needs stay few. Links
-// do not wait for each other, but for an archive, which is only made to be linked.
+// A step of an earlier run counts as having ended before this run began.
+static int64_t end_ns(const struct step *step)
+{
+    return step->ran ? step->start_ns + step->duration_ns : 0;
+}
+
+// Each link needs one phony step that stands for everything that has ended, which keeps the number
+// of edges linear. A link does not wait for other links, except those that make static libraries.
 void schedule_guess_needs(struct schedule *schedule)
 {
     heap running = {0};
-    uint32_t ended = NO_INDEX, count = (uint32_t)schedule->steps.count;
+    uint32_t last_barrier = NO_INDEX;
+    uint32_t count = (uint32_t)schedule->steps.count;
     for (uint32_t i = 0; i < count; i++) {
         struct step step = schedule->steps.items[i];
         if (step.kind == STEP_LINK) {
             struct step barrier = {.output = "", .kind = STEP_PHONY, .pool = NO_INDEX};
-            if (ended != NO_INDEX)
-                VEC_PUSH(&barrier.needs, ended);
+            if (last_barrier != NO_INDEX)
+                VEC_PUSH(&barrier.needs, last_barrier);
             while (running.count && (running.items[0].key <= step.start_ns || !step.ran))
                 VEC_PUSH(&barrier.needs, heap_pop(&running).value);
-            ended = (uint32_t)schedule->steps.count;
+            last_barrier = (uint32_t)schedule->steps.count;
             VEC_PUSH(&schedule->steps, barrier);
-            VEC_PUSH(&schedule->steps.items[i].needs, ended);
+            VEC_PUSH(&schedule->steps.items[i].needs, last_barrier);
         }
         if (step.kind != STEP_LINK || str_ends(str_from(step.output), ".a"))
-            heap_push(&running, step.ran ? step.start_ns + step.duration_ns : 0, i);
+            heap_push(&running, end_ns(&step), i);
     }
     VEC_EACH (step, &schedule->steps)
         VEC_EACH (need, &step->needs)
@@ -43,24 +52,26 @@ void schedule_guess_needs(struct schedule *schedule)
     VEC_FREE(&running);
 }
 
-struct visit {
+enum visit_state {
+    UNSEEN,
+    OPEN,
+    DONE,
+};
+
+struct step_visit {
     uint32_t step;
     size_t next_need;
 };
 
-// Depth first. A need that closes a cycle, which no build could have obeyed, is dropped.
+// A depth-first topological sort. It drops any dependency that closes a cycle, since no build can
+// have obeyed it.
 static void sort_from(struct schedule *schedule, uint32_t first, uint8_t *states)
 {
-    enum {
-        UNSEEN,
-        OPEN,
-        DONE
-    };
-    VEC(struct visit) open = {0};
+    VEC(struct step_visit) open = {0};
     if (states[first] == UNSEEN)
-        VEC_PUSH(&open, (struct visit){first, 0});
+        VEC_PUSH(&open, (struct step_visit){first, 0});
     while (open.count) {
-        struct visit *visit = VEC_LAST(&open);
+        struct step_visit *visit = VEC_LAST(&open);
         index_list *needs = &schedule->steps.items[visit->step].needs;
         states[visit->step] = OPEN;
         if (visit->next_need == needs->count) {
@@ -70,12 +81,14 @@ static void sort_from(struct schedule *schedule, uint32_t first, uint8_t *states
             continue;
         }
         uint32_t need = needs->items[visit->next_need];
-        if (states[need] == OPEN)
-            needs->items[visit->next_need] = needs->items[--needs->count];
-        else
-            visit->next_need++;
+        if (states[need] == OPEN) {
+            needs->items[visit->next_need] = *VEC_LAST(needs);
+            needs->count--;
+            continue;
+        }
+        visit->next_need++;
         if (states[need] == UNSEEN)
-            VEC_PUSH(&open, (struct visit){need, 0});
+            VEC_PUSH(&open, (struct step_visit){need, 0});
     }
     VEC_FREE(&open);
 }
@@ -87,130 +100,157 @@ static void sort_steps(struct schedule *schedule)
         sort_from(schedule, i, states);
     for (uint32_t i = 0; i < schedule->steps.count; i++)
         VEC_EACH (need, &schedule->steps.items[i].needs)
-            VEC_PUSH(&schedule->steps.items[*need].users, i);
+            VEC_PUSH(&schedule->steps.items[*need].dependents, i);
     free(states);
 }
 
 static void find_critical_path(struct schedule *schedule)
 {
-    // The longest chain that each step begins, and its second step.
+    // For each step, the length of the longest chain that it begins, and its successor in it.
     int64_t *chain_ns = memory_zeroed(schedule->steps.count, sizeof *chain_ns);
-    uint32_t *next = memory_zeroed(schedule->steps.count, sizeof *next), first = NO_INDEX;
+    uint32_t *next = memory_zeroed(schedule->steps.count, sizeof *next);
+    uint32_t first = NO_INDEX;
     for (size_t i = schedule->sorted.count; i-- > 0;) {
         uint32_t index = schedule->sorted.items[i];
         const struct step *step = &schedule->steps.items[index];
         next[index] = NO_INDEX;
-        VEC_EACH (user, &step->users)
-            if (next[index] == NO_INDEX || chain_ns[*user] > chain_ns[next[index]])
-                next[index] = *user;
-        chain_ns[index] = (step->ran ? step->duration_ns : 0) +
-                          (next[index] == NO_INDEX ? 0 : chain_ns[next[index]]);
-        first = first == NO_INDEX || chain_ns[index] >= chain_ns[first] ? index : first;
+        VEC_EACH (dependent, &step->dependents)
+            if (next[index] == NO_INDEX || chain_ns[*dependent] > chain_ns[next[index]])
+                next[index] = *dependent;
+        if (next[index] != NO_INDEX)
+            chain_ns[index] = chain_ns[next[index]];
+        if (step->ran)
+            chain_ns[index] += step->duration_ns;
+        if (first == NO_INDEX || chain_ns[index] >= chain_ns[first])
+            first = index;
     }
     for (uint32_t index = first; index != NO_INDEX; index = next[index]) {
         struct step *step = &schedule->steps.items[index];
-        step->is_critical = step->ran;
-        schedule->critical_ns += step->ran ? step->duration_ns : 0;
-        if (step->ran)
-            VEC_PUSH(&schedule->critical_path, index);
+        if (!step->ran)
+            continue;
+        step->is_critical = true;
+        schedule->critical_ns += step->duration_ns;
+        VEC_PUSH(&schedule->critical_path, index);
     }
     free(chain_ns);
     free(next);
 }
 
-// Running sums over time. A step's own figures are their growth between its start and its end.
-struct sweep {
+// A sweep over time that keeps running sums. A step's own figures are how much the sums grow
+// between its start and its end.
+struct schedule_sweep {
     struct schedule *schedule;
     heap ends, free_lanes;
     int64_t now_ns, memory_bytes;
     int64_t work_ns, share_ns, alone_ns;
 };
 
-static void pass_time(struct sweep *sweep, int64_t until_ns)
+static void advance_to(struct schedule_sweep *sweep, int64_t until_ns)
 {
     struct schedule *schedule = sweep->schedule;
-    int64_t duration_ns = until_ns - sweep->now_ns, running = (int64_t)sweep->ends.count;
+    int64_t duration_ns = until_ns - sweep->now_ns;
+    int64_t running = (int64_t)sweep->ends.count;
     if (duration_ns <= 0)
         return;
     VEC_PUSH(&schedule->stretches,
              (struct stretch){sweep->now_ns, duration_ns, running, sweep->memory_bytes});
     schedule->most_running = MAX(schedule->most_running, running);
     schedule->peak_memory_bytes = MAX(schedule->peak_memory_bytes, sweep->memory_bytes);
-    schedule->idle_ns += running ? 0 : duration_ns;
-    bool is_crowded = schedule->cores > 0 && running > schedule->cores;
-    sweep->work_ns += is_crowded ? duration_ns / running * schedule->cores : duration_ns;
+    if (running == 0)
+        schedule->idle_ns += duration_ns;
+    if (running == 1)
+        sweep->alone_ns += duration_ns;
+    if (schedule->cores > 0 && running > schedule->cores)
+        sweep->work_ns += duration_ns / running * schedule->cores;
+    else
+        sweep->work_ns += duration_ns;
     sweep->share_ns += duration_ns / MAX(running, 1);
-    sweep->alone_ns += running == 1 ? duration_ns : 0;
     sweep->now_ns = until_ns;
 }
 
-// `sign` is -1 as the step starts and 1 as it ends.
-static void take_reading(struct sweep *sweep, struct step *step, int64_t sign)
+static void start_step(struct schedule_sweep *sweep, uint32_t index)
 {
-    step->work_ns += sign * sweep->work_ns;
-    step->wall_share_ns += sign * sweep->share_ns;
-    step->alone_ns += sign * sweep->alone_ns;
-    sweep->memory_bytes -= sign * step->peak_memory_bytes;
+    struct step *step = &sweep->schedule->steps.items[index];
+    if (sweep->free_lanes.count)
+        step->lane = heap_pop(&sweep->free_lanes).value;
+    else
+        step->lane = (uint32_t)sweep->ends.count;
+    step->work_ns = -sweep->work_ns;
+    step->wall_share_ns = -sweep->share_ns;
+    step->alone_ns = -sweep->alone_ns;
+    sweep->memory_bytes += step->peak_memory_bytes;
+    heap_push(&sweep->ends, end_ns(step), index);
 }
 
-static void end_steps(struct sweep *sweep, int64_t until_ns)
+static void end_steps(struct schedule_sweep *sweep, int64_t until_ns)
 {
     while (sweep->ends.count && sweep->ends.items[0].key <= until_ns) {
-        pass_time(sweep, sweep->ends.items[0].key);
-        struct step *step = &sweep->schedule->steps.items[heap_pop(&sweep->ends).value];
-        take_reading(sweep, step, 1);
+        advance_to(sweep, sweep->ends.items[0].key);
+        uint32_t index = heap_pop(&sweep->ends).value;
+        struct step *step = &sweep->schedule->steps.items[index];
+        step->work_ns += sweep->work_ns;
+        step->wall_share_ns += sweep->share_ns;
+        step->alone_ns += sweep->alone_ns;
+        sweep->memory_bytes -= step->peak_memory_bytes;
         heap_push(&sweep->free_lanes, 0, step->lane);
     }
 }
 
 static void sweep_run(struct schedule *schedule)
 {
-    struct sweep sweep = {.schedule = schedule};
-    heap starts = {0};
-    for (uint32_t i = 0; i < schedule->steps.count; i++) {
-        struct step *step = &schedule->steps.items[i];
-        step->work_ns = step->ran ? 0 : step->duration_ns;
-        schedule->busy_ns += step->ran ? step->duration_ns : 0;
-        schedule->ran_count += step->ran;
-        schedule->earlier_count += !step->ran && step->kind != STEP_PHONY;
-        if (step->ran)
-            heap_push(&starts, step->start_ns, i);
-    }
-    while (starts.count) {
-        uint32_t index = heap_pop(&starts).value;
-        struct step *step = &schedule->steps.items[index];
-        end_steps(&sweep, step->start_ns);
-        pass_time(&sweep, step->start_ns);
-        step->lane =
-            sweep.free_lanes.count ? heap_pop(&sweep.free_lanes).value : (uint32_t)sweep.ends.count;
-        take_reading(&sweep, step, -1);
-        heap_push(&sweep.ends, step->start_ns + step->duration_ns, index);
+    struct schedule_sweep sweep = {.schedule = schedule};
+    index_list steps = schedule_steps_by_start(schedule);
+    VEC_EACH (index, &steps) {
+        int64_t start_ns = schedule->steps.items[*index].start_ns;
+        end_steps(&sweep, start_ns);
+        advance_to(&sweep, start_ns);
+        start_step(&sweep, *index);
     }
     end_steps(&sweep, INT64_MAX);
-    pass_time(&sweep, schedule->wall_ns);
+    advance_to(&sweep, schedule->wall_ns);
     schedule->wall_ns = sweep.now_ns;
-    VEC_FREE(&starts);
+    VEC_FREE(&steps);
     VEC_FREE(&sweep.ends);
     VEC_FREE(&sweep.free_lanes);
+}
+
+static void count_steps(struct schedule *schedule)
+{
+    VEC_EACH (step, &schedule->steps) {
+        if (step->ran) {
+            schedule->ran_count++;
+            schedule->busy_ns += step->duration_ns;
+            continue;
+        }
+        step->work_ns = step->duration_ns;
+        if (step->kind != STEP_PHONY)
+            schedule->earlier_count++;
+    }
 }
 
 void schedule_finish(struct schedule *schedule)
 {
     sort_steps(schedule);
     find_critical_path(schedule);
+    count_steps(schedule);
     sweep_run(schedule);
     schedule->jobs = MAX(MAX(schedule->jobs, schedule->most_running), 1);
 }
 
 int64_t schedule_safe_jobs(const struct schedule *schedule, int64_t memory_bytes)
 {
-    heap hungriest = {0};
+    heap largest_first = {0};
     VEC_EACH (step, &schedule->steps)
-        heap_push(&hungriest, -step->peak_memory_bytes, 0);
+        heap_push(&largest_first, -step->peak_memory_bytes, 0);
     int64_t jobs = 0;
-    while (hungriest.count && (memory_bytes += heap_pop(&hungriest).key) >= 0)
+    while (largest_first.count) {
+        int64_t peak_bytes = -heap_pop(&largest_first).key;
+        memory_bytes -= peak_bytes;
+        if (memory_bytes < 0)
+            break;
         jobs++;
-    VEC_FREE(&hungriest);
+    }
+    VEC_FREE(&largest_first);
     return memory_bytes < 0 ? jobs : INT64_MAX;
 }
 
@@ -219,24 +259,39 @@ void schedule_slice(const struct schedule *schedule, double *means, size_t count
     double width_ns = (double)MAX(schedule->wall_ns, 1) / (double)count;
     memset(means, 0, count * sizeof *means);
     VEC_EACH (stretch, &schedule->stretches) {
-        double from = (double)stretch->start_ns / width_ns,
-               to = from + (double)stretch->duration_ns / width_ns;
+        double from = (double)stretch->start_ns / width_ns;
+        double to = from + (double)stretch->duration_ns / width_ns;
         for (size_t i = (size_t)from; i < count && (double)i < to; i++)
             means[i] += (double)stretch->running * (MIN(to, (double)i + 1) - MAX(from, (double)i));
     }
 }
 
-index_list schedule_rank_steps(const struct schedule *schedule)
+// Returns the values of a heap in order, and frees it.
+static index_list drain(heap *steps)
 {
-    heap largest = {0};
-    index_list ranked = {0};
+    index_list sorted = {0};
+    while (steps->count)
+        VEC_PUSH(&sorted, heap_pop(steps).value);
+    VEC_FREE(steps);
+    return sorted;
+}
+
+index_list schedule_steps_by_start(const struct schedule *schedule)
+{
+    heap steps = {0};
     for (uint32_t i = 0; i < schedule->steps.count; i++)
         if (schedule->steps.items[i].ran)
-            heap_push(&largest, -schedule->steps.items[i].wall_share_ns, i);
-    while (largest.count)
-        VEC_PUSH(&ranked, heap_pop(&largest).value);
-    VEC_FREE(&largest);
-    return ranked;
+            heap_push(&steps, schedule->steps.items[i].start_ns, i);
+    return drain(&steps);
+}
+
+index_list schedule_rank_steps(const struct schedule *schedule)
+{
+    heap steps = {0};
+    for (uint32_t i = 0; i < schedule->steps.count; i++)
+        if (schedule->steps.items[i].ran)
+            heap_push(&steps, -schedule->steps.items[i].wall_share_ns, i);
+    return drain(&steps);
 }
 
 void schedule_free(struct schedule *schedule)
@@ -244,7 +299,7 @@ void schedule_free(struct schedule *schedule)
     VEC_EACH (step, &schedule->steps) {
         VEC_FREE(&step->needs);
         VEC_FREE(&step->triggers);
-        VEC_FREE(&step->users);
+        VEC_FREE(&step->dependents);
         VEC_FREE(&step->headers);
     }
     VEC_FREE(&schedule->steps);

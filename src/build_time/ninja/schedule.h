@@ -1,5 +1,5 @@
-// One run of a build tool: what it ran, when, and what had to wait for what.
-// It is plain data. Its texts belong to the arena and the names of whoever read it.
+// One run of a build tool: which commands it ran, when, and which depended on which.
+// It is plain data. Its strings belong to the arena and the name table of whoever read it.
 #pragma once
 
 #include "common/base/arena.h"
@@ -11,12 +11,13 @@ enum step_kind {
     STEP_COMPILE,
     STEP_LINK,
     STEP_OTHER,
-    STEP_PHONY, // takes no time, and only passes on what it needs
+    STEP_PHONY, // takes no time, and only forwards dependencies
 };
 
 // By enum step_kind, and ending with null.
 extern const char *const step_kind_names[];
 
+// One command of the build, however many outputs it has.
 struct step {
     const char *output; // as the build names it
     enum step_kind kind;
@@ -24,12 +25,12 @@ struct step {
     int64_t start_ns, duration_ns;     // the run's first step starts at 0
     int64_t cpu_ns, peak_memory_bytes; // 0 if unknown
     uint32_t pool;                     // NO_INDEX for none
-    index_list needs;
-    index_list triggers;  // those of them that make it run again when they do
-    VEC(name_id) headers; // that it read, as far as the build tool knows
+    index_list needs;                  // the steps that must end before it starts
+    index_list triggers;               // those of `needs` that are not order-only
+    VEC(name_id) headers;              // that it read, as far as the build tool knows
 
     // From schedule_finish
-    index_list users;      // the steps that need it
+    index_list dependents; // the steps that need it
     int64_t work_ns;       // its duration if it has a core to itself
     int64_t wall_share_ns; // each moment is shared equally by the steps that run then
     int64_t alone_ns;      // while nothing else ran
@@ -53,7 +54,7 @@ enum start_order {
 // By enum start_order, and ending with null.
 extern const char *const order_names[];
 
-// A stretch of the run in which the same steps were running.
+// A part of the run in which the same steps were running.
 struct stretch {
     int64_t start_ns, duration_ns;
     int64_t running, memory_bytes;
@@ -77,31 +78,36 @@ struct schedule {
     index_list sorted;        // each step after all that it needs
     index_list critical_path; // the longest chain of steps that need each other, first to last
     VEC(struct stretch) stretches;
-    int64_t ran_count, earlier_count;
-    int64_t busy_ns;     // the durations of the steps that ran
-    int64_t idle_ns;     // the wall time in which none did
-    int64_t critical_ns; // the critical path's
+    int64_t ran_count;
+    int64_t earlier_count; // steps that only an earlier run built
+    int64_t busy_ns;       // the sum of the durations of the steps that ran
+    int64_t idle_ns;       // the wall time in which none did
+    int64_t critical_ns;   // the length of the critical path
     int64_t most_running, peak_memory_bytes;
 };
 
-// What the name of an output says about the step that makes it.
+// Guesses the kind of a step from the name of its output.
 enum step_kind step_kind_of(str output);
 
 // For a schedule with no graph, whose steps are in the order of their starts: a link waits for the
 // steps that ended before it began, and no other step waits.
 void schedule_guess_needs(struct schedule *schedule);
 
-// Derives the rest, once. `jobs` and `wall_ns` are raised to what the steps show.
+// Computes the members marked "From schedule_finish". Call it once. It raises `jobs` and `wall_ns`
+// if the steps show that they were higher.
 void schedule_finish(struct schedule *schedule);
 
-// The most jobs whose peaks fit in `memory_bytes` whichever steps run together: 0 if not even
-// one does, and INT64_MAX if all steps do at once.
+// The most jobs that fit in `memory_bytes` even if the steps with the highest peaks run together:
+// 0 if not even one fits, and INT64_MAX if all steps fit at once.
 int64_t schedule_safe_jobs(const struct schedule *schedule, int64_t memory_bytes);
 
 // The mean number of steps running in each of `count` equal slices of the wall time.
 void schedule_slice(const struct schedule *schedule, double *means, size_t count);
 
-// The steps that ran, by their shares of the wall time. The caller frees the list.
+// The steps that ran, in the order of their starts. The caller frees the list.
+index_list schedule_steps_by_start(const struct schedule *schedule);
+
+// The steps that ran, the largest share of the wall time first. The caller frees the list.
 index_list schedule_rank_steps(const struct schedule *schedule);
 
 void schedule_free(struct schedule *schedule);

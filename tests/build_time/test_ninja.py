@@ -233,7 +233,7 @@ def test_the_manifest_is_read_as_ninja_reads_it(spell):
         ("\nbuild a.o cc\n", "build.ninja:2: expected outputs and a ':'"),
         ("include gone.ninja\n", "gone.ninja"),
         ("include /dev/zero\n", "/dev/zero: not a regular file"),
-        ("include build.ninja\n", "too many files include each other"),
+        ("include build.ninja\n", "too many includes, or includes nested too deeply"),
     ],
 )
 def test_a_bad_manifest_loses_only_the_graph(manifest, cause):
