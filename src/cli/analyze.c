@@ -1,3 +1,4 @@
+// `kernkit analyze`: the build time report, from traces, logs or snapshots that already exist.
 #include "cli/analysis.h"
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
@@ -15,15 +16,15 @@ const struct command command_analyze = {
     .name = "analyze",
     .summary = "Report on compile-time traces that you already have",
     .usage = "[OPTIONS] [PATH...]",
-    .description =
-        "Reads the traces of clang, nvcc and lld, ninja's log, and snapshots. It shows what to "
-        "change, what the build waits for, and where the time goes: by architecture, phase, unit, "
-        "template, header, function and LLVM pass. By default it reads the project's last profile.",
+    .description = "Reads the traces of clang, nvcc and lld, ninja's log, and snapshots. It shows "
+                   "what to change, what limits the wall time, and where the compile time goes: by "
+                   "architecture, phase, unit, template, header, function and LLVM pass. By "
+                   "default it reads the project's last profile.",
     .examples =
         (const struct example[]){
             {"kernkit analyze build", "every trace in a build tree"},
             {"kernkit analyze build -o report.html", "a report to explore and share"},
-            {"kernkit analyze build --save main.db", "keep the analysis, for `why` and `diff`"},
+            {"kernkit analyze build --save main.db", "save a snapshot for `why` and `diff`"},
             {"kernkit analyze gemm.cpp.json --format json --top 0", "everything about one trace"},
             {0},
         },

@@ -1,13 +1,14 @@
+// `kernkit diff`: compares two builds, and can fail on a regression.
 #include "build_time/diff/report.h"
 #include "cli/analysis.h"
 
 static const struct command_option options[] = {
     {"fail-over", 0, "PERCENT",
-     .help = "exit with 1 if the compile time really grew by more, such as 5%"},
+     .help = "exit with status 1 if the real change in compile time is over PERCENT, such as 5%"},
     {0},
 };
 
-static bool choose_limit(struct diff_report_options *report, const char *text, struct error *error)
+static bool parse_limit(struct diff_report_options *report, const char *text, struct error *error)
 {
     enum {
         DECIMALS = 4,
@@ -18,42 +19,64 @@ static bool choose_limit(struct diff_report_options *report, const char *text, s
     str number = str_from(text);
     int64_t scaled = 0;
     str_cut_suffix(&number, "%");
-    report->has_limit = str_to_scaled(str_trim(number), DECIMALS, &scaled) && scaled >= 0;
+    if (!str_to_scaled(str_trim(number), DECIMALS, &scaled) || scaled < 0)
+        return error_set(error, "--fail-over must be a percentage, such as 5%%, not '%s'", text);
+    report->has_limit = true;
     report->limit = (double)scaled / (double)WHOLE;
-    return report->has_limit ||
-           error_set(error, "--fail-over must be a percentage, such as 5%%, not '%s'", text);
+    return true;
 }
 
+// Both builds need traces, or both need a schedule.
 static bool check_comparable(struct profile *const *profiles, const string_list *paths,
                              struct error *error)
 {
+    if (profiles[BEFORE]->schedules.count && profiles[AFTER]->schedules.count)
+        return true;
     for (enum side side = BEFORE; side <= AFTER; side++)
-        if (!profiles[side]->units.count &&
-            !(profiles[BEFORE]->schedules.count && profiles[AFTER]->schedules.count))
-            return error_set(
-                error,
-                "%s has no compiler's trace, and the two do not both have ninja's log, so "
-                "there is nothing to compare",
-                paths->items[side]);
+        if (!profiles[side]->units.count)
+            return error_set(error,
+                             "%s has no compiler traces, so there is nothing to compare; both "
+                             "builds need traces, or both need ninja's log",
+                             paths->items[side]);
     return true;
+}
+
+static bool read_builds(const struct analysis *analysis, const string_list *paths,
+                        struct profile **profiles, struct error *error)
+{
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        const string_list one_path = {.items = &paths->items[side], .count = 1};
+        profiles[side] = analyze_paths(&one_path, &analysis->import, error);
+        if (!profiles[side])
+            return false;
+    }
+    return check_comparable(profiles, paths, error);
+}
+
+static bool write_report(const struct analysis *analysis, const struct diff *diff,
+                         const struct diff_report_options *report, struct error *error)
+{
+    if (analysis->output.format == FORMAT_JSON)
+        return output_json(&analysis->output, diff_json(diff, report), error);
+    struct document document = {0};
+    diff_document(diff, report, &document);
+    return output_document(&analysis->output, &document, error);
 }
 
 static int compare(const struct analysis *analysis, const struct diff_report_options *report,
                    struct profile *const *profiles, struct error *error)
 {
     struct diff diff = diff_profiles(profiles[BEFORE], profiles[AFTER]);
-    struct document document = {0};
-    bool is_json = analysis->output.format == FORMAT_JSON;
-    if (!is_json)
-        diff_document(&diff, report, &document);
-    bool ok = is_json ? output_json(&analysis->output, diff_json(&diff, report), error)
-                      : output_document(&analysis->output, &document, error);
-    bool fails = ok && diff_exceeds(&diff, report);
-    if (fails)
+    int status = EXIT_SUCCESS;
+    if (!write_report(analysis, &diff, report, error)) {
+        status = EXIT_USAGE;
+    } else if (diff_exceeds(&diff, report)) {
         error_set(error, "the compile time grew by %.1f%%, which is over the limit of %g%%",
                   100 * diff_share(&diff), 100 * report->limit);
+        status = EXIT_GATE;
+    }
     diff_free(&diff);
-    return !ok ? EXIT_USAGE : fails ? EXIT_GATE : EXIT_SUCCESS;
+    return status;
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
@@ -65,20 +88,15 @@ static int run(struct context *context, const struct arguments *arguments, struc
         error_set(error, "name two snapshots or folders: kernkit diff BEFORE AFTER");
         return EXIT_USAGE;
     }
-    if (!choose_limit(&report, arguments_value(arguments, "fail-over"), error) ||
+    if (!parse_limit(&report, arguments_value(arguments, "fail-over"), error) ||
         !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
     report.top = analysis.report.top;
     analysis.import.snapshots.skips_templates = true;
     struct profile *profiles[2] = {0};
-    profiles[BEFORE] =
-        analyze_paths(&(string_list){&paths->items[BEFORE], 1, 0}, &analysis.import, error);
-    if (profiles[BEFORE])
-        profiles[AFTER] =
-            analyze_paths(&(string_list){&paths->items[AFTER], 1, 0}, &analysis.import, error);
-    int status = profiles[AFTER] && check_comparable(profiles, paths, error)
-                     ? compare(&analysis, &report, profiles, error)
-                     : EXIT_USAGE;
+    int status = EXIT_USAGE;
+    if (read_builds(&analysis, paths, profiles, error))
+        status = compare(&analysis, &report, profiles, error);
     profile_free(profiles[BEFORE]);
     profile_free(profiles[AFTER]);
     return status;
@@ -86,16 +104,16 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_diff = {
     .name = "diff",
-    .summary = "Show what really changed between two builds",
+    .summary = "Compare the compile time of two builds",
     .usage = "[OPTIONS] BEFORE AFTER",
-    .description =
-        "Compares two snapshots or folders, which may be of different checkouts and machines. It "
-        "tells real change from noise, and names the units, families and headers responsible.",
+    .description = "Compares two snapshots or folders, which may come from different checkouts and "
+                   "machines. It separates real changes from timing noise, and names the units, "
+                   "template families and headers responsible.",
     .examples =
         (const struct example[]){
             {"kernkit diff main.db .kernkit/profile", "your branch against a snapshot of main"},
             {"kernkit diff a.db b.db --fail-over 5% -o comment.md",
-             "a gate for CI, and its comment"},
+             "fail CI on a regression, and write a comment"},
             {0},
         },
     .options = (const struct command_option *const[]){options, output_options, list_options,

@@ -1,43 +1,48 @@
+// `kernkit merge`: joins the snapshots of a sharded build into one.
 #include <unistd.h>
 
 #include "cli/analysis.h"
 
 static const struct command_option options[] = {
-    {"output", 'o', "FILE", .help = "the snapshot to write; it may be one of those that are read",
+    {"output", 'o', "FILE", .help = "the snapshot to write; it may be one of the inputs",
      OPTION_PATH | OPTION_REQUIRED},
-    {"save", 0, "FILE", .help = "the same", OPTION_PATH | OPTION_PERSONAL},
+    {"save", 0, "FILE", .help = "the same as --output", OPTION_PATH | OPTION_PERSONAL},
     {0},
 };
 
-static bool check(const struct arguments *arguments, const char *path, struct error *error)
+static bool check_arguments(const struct arguments *arguments, const char *path,
+                            struct error *error)
 {
     if (!path || !arguments->operands.count)
-        return error_set(error,
-                         "name the snapshots and the result: kernkit merge SNAPSHOT... -o FILE");
+        return error_set(
+            error,
+            "name the input snapshots and the output file: kernkit merge SNAPSHOT... -o FILE");
     VEC_EACH (operand, &arguments->operands)
         if (access(*operand, R_OK) == 0 && !snapshot_recognizes(*operand))
-            return error_set(
-                error,
-                "%s is not a snapshot; `kernkit analyze --save FILE` makes one, and takes "
-                "traces and snapshots together",
-                *operand);
+            return error_set(error,
+                             "%s is not a snapshot; `kernkit analyze --save FILE` makes one from "
+                             "traces and other snapshots",
+                             *operand);
     return output_try(path, error);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    const char *path = arguments_value(arguments, "output");
-    path = path ? path : arguments_value(arguments, "save");
-    const struct analyze_options reading = {.reading.threads = 1, .is_for_saving = true};
+    const char *path =
+        text_or(arguments_value(arguments, "output"), arguments_value(arguments, "save"));
     struct output output;
-    struct profile *profile =
-        output_choose_json(&output, context, arguments, error) && check(arguments, path, error)
-            ? analyze_paths(&arguments->operands, &reading, error)
-            : NULL;
-    bool ok =
-        profile && analysis_save(context, profile, path, error) &&
-        (output.format != FORMAT_JSON || output_json(&output, output_files_json(context), error));
+    if (!output_choose_json(&output, context, arguments, error) ||
+        !check_arguments(arguments, path, error))
+        return EXIT_USAGE;
+
+    const struct analyze_options import = {.reading.threads = 1, .is_for_saving = true};
+    struct profile *profile = analyze_paths(&arguments->operands, &import, error);
+    if (!profile)
+        return EXIT_USAGE;
+    bool ok = analysis_save(context, profile, path, error);
     profile_free(profile);
+    if (ok && output.format == FORMAT_JSON)
+        ok = output_json(&output, output_files_json(context), error);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
 

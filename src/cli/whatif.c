@@ -1,3 +1,4 @@
+// `kernkit whatif`: predicts the wall time with other jobs, cores, memory or architectures.
 #include "build_time/whatif/whatif.h"
 
 #include "cli/analysis.h"
@@ -6,40 +7,55 @@
 static const struct command_option options[] = {
     {"jobs", 'j', "N", .help = "run N commands at once", OPTION_NUMBER},
     {"cores", 0, "N",
-     .help = "on N cores (default: those that ran the build, or else one for each job)",
+     .help = "simulate N cores (default: as in the profiled build, or else one for each job)",
      OPTION_NUMBER},
     {"logged-cores", 0, "N",
-     .help = "the cores that ran the build, which ninja's log does not record", OPTION_NUMBER},
-    {"memory", 0, "SIZE", .help = "with no more jobs than are safe in SIZE, such as 64G"},
-    {"drop-arch", 0, "ARCH", .help = "without that device architecture; may be repeated",
+     .help = "the number of cores that ran the build, which ninja's log does not record",
+     OPTION_NUMBER},
+    {"memory", 0, "SIZE", .help = "limit the jobs to what fits in SIZE of memory, such as 64G"},
+    {"drop-arch", 0, "ARCH", .help = "leave out a device architecture; may be repeated",
      OPTION_REPEATS},
-    {"clean", 0, NULL,
-     .help = "build everything in ninja's log, and not only what its last run did"},
+    {"clean", 0, NULL, .help = "simulate a clean build, not only the steps of ninja's last run"},
     {0},
 };
 
-static bool choose(struct whatif_options *question, const struct arguments *arguments,
-                   struct arena *arena, struct error *error)
+// --drop-arch may be repeated, and each value may be a list with commas. The list lives in the
+// arena.
+static string_list parse_archs(const struct arguments *arguments, struct arena *arena)
 {
-    string_list lists = {0};
-    arguments_values(arguments, "drop-arch", &lists);
-    VEC_EACH (list, &lists)
-        for (str rest = str_from(*list); rest.length;)
-            VEC_PUSH(&question->dropped_archs, arena_copy(arena, str_trim(str_next(&rest, ','))));
-    VEC_FREE(&lists);
-    question->clean = arguments_value(arguments, "clean");
-    const char *memory = arguments_value(arguments, "memory");
-    if (memory && !quantity_read_bytes(str_from(memory), &question->memory_bytes))
-        return error_set(
-            error, "--memory must be a size with its unit, such as 64G or 512M, not '%s'", memory);
-    return setting_number((struct setting){arguments_value(arguments, "jobs"), "--jobs"}, 1,
-                          MAX_JOBS, &question->jobs, error) &&
-           setting_number((struct setting){arguments_value(arguments, "cores"), "--cores"}, 1,
-                          MAX_JOBS, &question->cores, error);
+    string_list values = {0}, archs = {0};
+    arguments_values(arguments, "drop-arch", &values);
+    VEC_EACH (value, &values) {
+        str rest = str_from(*value);
+        while (rest.length) {
+            str arch = str_trim(str_next(&rest, ','));
+            ARENA_PUSH(arena, &archs, arena_copy(arena, arch));
+        }
+    }
+    VEC_FREE(&values);
+    return archs;
 }
 
-static bool answer(const struct analysis *analysis, const struct whatif *whatif,
-                   struct error *error)
+static bool parse_options(struct whatif_options *chosen, const struct arguments *arguments,
+                          struct arena *arena, struct error *error)
+{
+    *chosen = (struct whatif_options){
+        .dropped_archs = parse_archs(arguments, arena),
+        .clean = arguments_value(arguments, "clean") != NULL,
+    };
+    const char *memory = arguments_value(arguments, "memory");
+    if (memory && !quantity_read_bytes(str_from(memory), &chosen->memory_bytes))
+        return error_set(
+            error, "--memory must be a size with its unit, such as 64G or 512M, not '%s'", memory);
+    struct setting jobs = {arguments_value(arguments, "jobs"), "--jobs"};
+    if (!setting_number(jobs, 1, MAX_JOBS, &chosen->jobs, error))
+        return false;
+    struct setting cores = {arguments_value(arguments, "cores"), "--cores"};
+    return setting_number(cores, 1, MAX_JOBS, &chosen->cores, error);
+}
+
+static bool write_report(const struct analysis *analysis, const struct whatif *whatif,
+                         struct error *error)
 {
     if (analysis->output.format == FORMAT_JSON)
         return output_json(&analysis->output, whatif_json(whatif), error);
@@ -48,22 +64,33 @@ static bool answer(const struct analysis *analysis, const struct whatif *whatif,
     return output_document(&analysis->output, &document, error);
 }
 
+static bool predict(const struct analysis *analysis, const struct profile *profile,
+                    const struct whatif_options *chosen, struct error *error)
+{
+    struct whatif whatif;
+    bool ok = whatif_run(&whatif, profile, chosen, error);
+    if (ok)
+        ok = write_report(analysis, &whatif, error);
+    whatif_free(&whatif);
+    return ok;
+}
+
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct analysis analysis = {0};
-    struct whatif_options question = {0};
-    struct whatif whatif = {0};
-    bool ok = choose(&question, arguments, context->arena, error) &&
-              analysis_choose(&analysis, context, arguments, error);
+    struct whatif_options chosen;
+    if (!parse_options(&chosen, arguments, context->arena, error))
+        return EXIT_USAGE;
+    struct analysis analysis;
+    if (!analysis_choose(&analysis, context, arguments, error))
+        return EXIT_USAGE;
     struct setting logged = {arguments_value(arguments, "logged-cores"), "--logged-cores"};
-    ok = ok && setting_number(logged, 1, MAX_JOBS, &analysis.import.cores, error);
+    if (!setting_number(logged, 1, MAX_JOBS, &analysis.import.cores, error))
+        return EXIT_USAGE;
     analysis.import.snapshots.skips_templates = true;
-    const struct profile *profile = ok ? analysis_read(&analysis, arguments, 0, error) : NULL;
-    ok = profile && whatif_run(&whatif, profile, &question, error) &&
-         answer(&analysis, &whatif, error);
-    whatif_free(&whatif);
+
+    const struct profile *profile = analysis_read(&analysis, arguments, 0, error);
+    bool ok = profile && predict(&analysis, profile, &chosen, error);
     analysis_free(&analysis);
-    VEC_FREE(&question.dropped_archs);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
@@ -71,14 +98,14 @@ const struct command command_whatif = {
     .name = "whatif",
     .summary = "Predict the wall time with other jobs, memory or architectures",
     .usage = "[OPTIONS] [PATH...]",
-    .description = "Replays a build in a simulation that starts commands in the order that its own "
-                   "ninja does. PATH is a build folder with ninja's log, a profile or a snapshot; "
-                   "by default, the project's last profile.",
+    .description = "Simulates the build, starting its commands in the order that its build tool "
+                   "would. PATH is a build folder with ninja's log, a profile or a snapshot; by "
+                   "default, the project's last profile.",
     .examples =
         (const struct example[]){
             {"kernkit whatif build --jobs 32", "more jobs"},
             {"kernkit whatif -j 64 --cores 64 --memory 128G", "another machine"},
-            {"kernkit whatif --drop-arch gfx908", "one architecture less"},
+            {"kernkit whatif --drop-arch gfx908", "without one architecture"},
             {0},
         },
     .options =

@@ -1,9 +1,10 @@
+// `kernkit why`: explains the time of one template, header, kernel or unit.
 #include "build_time/why/why.h"
 
 #include "cli/analysis.h"
 
 enum {
-    BROWSED_ROWS = 100
+    DEFAULT_HTML_ROWS = 100
 };
 
 static const struct command_option options[] = {
@@ -13,25 +14,48 @@ static const struct command_option options[] = {
     {0},
 };
 
-static bool choose_kind(const char *word, enum topic_kind *kind, struct error *error)
+// `text` is the value of --kind, or null.
+static bool parse_kind(const char *text, enum topic_kind *kind, struct error *error)
 {
-    for (*kind = 0; *kind < TOPIC_ANY; ++*kind)
-        if (word && strcmp(word, topic_keys[*kind]) == 0)
+    *kind = TOPIC_ANY;
+    if (!text)
+        return true;
+    for (enum topic_kind known = 0; known < TOPIC_ANY; known++) {
+        if (strcmp(text, topic_keys[known]) == 0) {
+            *kind = known;
             return true;
-    return !word || error_set(error,
-                              "--kind must be family, template, header, function_family, function, "
-                              "unit or step, not '%s'",
-                              word);
+        }
+    }
+    return error_set(error,
+                     "--kind must be family, template, header, function_family, function, unit or "
+                     "step, not '%s'",
+                     text);
 }
 
-static bool answer(const struct analysis *analysis, const struct why *why, struct error *error)
+static bool write_report(const struct analysis *analysis, const struct why *why,
+                         struct error *error)
 {
     if (analysis->output.format == FORMAT_JSON)
         return output_json(&analysis->output, why_json(why, analysis->report.top), error);
     struct document document = {0};
-    size_t usual = analysis->report.is_interactive ? BROWSED_ROWS : REPORT_USUAL_TOP;
-    why_document(why, report_top(analysis->report.top, usual), &document);
+    size_t top = analysis->report.top;
+    if (analysis->report.is_interactive)
+        top = report_top(top, DEFAULT_HTML_ROWS);
+    why_document(why, top, &document);
     return output_document(&analysis->output, &document, error);
+}
+
+static bool explain(const struct analysis *analysis, const struct profile *profile,
+                    const struct query *query, enum topic_kind kind, struct error *error)
+{
+    struct why why;
+    bool ok = why_find(&why, profile, query, kind, error);
+    if (ok) {
+        why_explain(&why);
+        ok = write_report(analysis, &why, error);
+    }
+    why_free(&why);
+    return ok;
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
@@ -42,18 +66,13 @@ static int run(struct context *context, const struct arguments *arguments, struc
         error_set(error, "name a template, header, kernel or unit: kernkit why NAME [PATH...]");
         return EXIT_USAGE;
     }
-    if (!choose_kind(arguments_value(arguments, "kind"), &kind, error) ||
+    if (!parse_kind(arguments_value(arguments, "kind"), &kind, error) ||
         !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
     const struct query query = query_parse(arguments->operands.items[0], context->arena);
     analysis.import.snapshots.focus = &query;
     const struct profile *profile = analysis_read(&analysis, arguments, 1, error);
-    struct why why = {0};
-    bool ok = profile && why_find(&why, profile, &query, kind, error);
-    if (ok)
-        why_explain(&why);
-    ok = ok && answer(&analysis, &why, error);
-    why_free(&why);
+    bool ok = profile && explain(&analysis, profile, &query, kind, error);
     analysis_free(&analysis);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
@@ -63,10 +82,10 @@ const struct command command_why = {
     .summary = "Explain the time of one template, header, kernel or unit",
     .usage = "[OPTIONS] NAME [PATH...]",
     .description =
-        "Shows its costliest members, what asks for it and what it asks for, its source lines, and "
-        "the units and architectures that pay for it. NAME is any part of a name, in which \"...\" "
-        "stands for anything. If several match, they are listed. PATH is a build folder, traces or "
-        "a snapshot; by default, the project's last profile.",
+        "Shows what instantiates or includes it, what it instantiates or includes, where it is "
+        "defined, and its time by unit and architecture. NAME is any part of a name, in which "
+        "\"...\" matches anything. If several names match, they are listed. PATH is a build "
+        "folder, traces or a snapshot; by default, the project's last profile.",
     .examples =
         (const struct example[]){
             {"kernkit why static_for", "a family of templates, in the last profile"},

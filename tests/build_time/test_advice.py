@@ -38,7 +38,7 @@ def test_an_even_build_with_nothing_in_common_gets_no_advice():
         "b", [(number // 2 * 10, number // 2 * 10 + 10, f"u{number}.o") for number in range(4)]
     )
     assert advice_of() == {}
-    assert "None: no change" in kernkit("analyze", "b").stdout
+    assert "None. kernkit found no change" in kernkit("analyze", "b").stdout
 
 
 def test_a_build_of_milliseconds_gets_no_advice():
@@ -47,7 +47,8 @@ def test_a_build_of_milliseconds_gets_no_advice():
 
 
 def test_a_header_to_precompile():
-    write_units(4, header(0, 4, "/p/big.h"), header(1, 3, "/p/inner.h")), write_serial_log(4)
+    write_units(4, header(0, 4, "/p/big.h"), header(1, 3, "/p/inner.h"))
+    write_serial_log(4)
     (item,) = analyze("b")["advice"]
     assert (item["rule"], item["subject"]) == ("precompile-header", "/p/big.h")
     # Nine tenths of four parses, less the one that is precompiled.
@@ -87,8 +88,10 @@ def test_extern_template_is_only_for_what_can_be_named(event, declaration):
     write_units(3, event, function(1, 2, "inner<float>"))
     (item,) = analyze("b")["advice"]
     assert (item["subject"], item["saving_us"]) == (event[3], 8 * S)
-    assert item["rule"] == ("extern-template" if declaration else "repeated-instantiation")
-    assert declaration in item["change"] if declaration else "extern" not in str(item)
+    if declaration:
+        assert item["rule"] == "extern-template" and declaration in item["change"]
+    else:
+        assert item["rule"] == "repeated-instantiation" and "extern" not in str(item)
 
 
 @pytest.mark.parametrize("symbol, saving", [("_Z5clampIiEvv", 8.04 * S), ("_Z9unrelatedv", None)])
@@ -115,7 +118,7 @@ def test_a_precompiled_header_is_not_for_splitting():
     assert advice_of() == {}
 
 
-def test_what_only_has_the_same_name_is_no_repeat():
+def test_different_instantiations_with_the_same_name_are_not_repeats():
     for number in range(3):
         inner = [function(at, 0.5, f"tile<{number}, {at}>") for at in range(4)]
         private = function(4, 1, "(anonymous namespace)::own<int>")
@@ -147,7 +150,7 @@ def test_deep_recursion(depth, saving):
 @pytest.mark.parametrize(
     "host_symbol, saving", [("_Z19__device_stub__scanIiEvv", 3 * S), ("_Z4scanIiEvv", None)]
 )
-def test_device_code_that_the_host_pays_for(host_symbol, saving):
+def test_a_kernel_that_the_host_pass_instantiates(host_symbol, saving):
     write_pass(
         "b/a.json", 10, function(0, 3, "scan<int>"), code(6, 0.1, host_symbol), source="a.cpp"
     )
@@ -178,14 +181,14 @@ def test_long_poles_and_architectures():
     }
 
 
-@pytest.mark.parametrize("alone, is_told", [(0.01, False), (5, True)])
-def test_a_moment_alone_is_no_evidence(alone, is_told):
+@pytest.mark.parametrize("alone, is_mentioned", [(0.01, False), (5, True)])
+def test_running_alone_briefly_is_not_mentioned(alone, is_mentioned):
     short = [(at, at + 2, f"{at}.o") for at in range(0, 20, 2)]
     write_log("b", [(0, 1, "x.o"), (0, 1, "y.o"), *short, (0, 20 + alone, "long.o")])
-    assert ("nothing else running" in advice_of()["split-unit"]["evidence"]) == is_told
+    assert ("nothing else running" in advice_of()["split-unit"]["evidence"]) == is_mentioned
 
 
-def test_listing_a_step_first_is_not_advised_where_ninja_would_not_heed_it():
+def test_start_earlier_is_not_advised_where_ninja_would_ignore_the_order():
     write_manifest("b", "a.o: cc", "b.o: cc", "lib.a: link a.o b.o", "app: link lib.a", "c.o: cc")
     steps = [(0, 4, "a.o"), (0, 4, "b.o"), (4, 4.1, "lib.a"), (4.1, 4.2, "app"), (4, 16, "c.o")]
     write_log("b", steps, version=5)
@@ -214,11 +217,13 @@ def write_nvcc_table(units):
 def test_nvcc_threads_help_only_where_cores_are_idle():
     write_nvcc_table("a")
     assert advice_of()["nvcc-threads"]["saving_us"] == 4 * S
-    write_nvcc_table("ab"), write_log("b", [(0, 10, "a.o"), (0, 10, "b.o")])
+    write_nvcc_table("ab")
+    write_log("b", [(0, 10, "a.o"), (0, 10, "b.o")])
     assert analyze("b")["units"][0]["wall_share_us"] == 5 * S
     assert "nvcc-threads" not in advice_of()
 
 
+@pytest.mark.slow
 def test_real_recursion_is_found_with_its_line():
     source = """template <int N, class... T> struct Grow : Grow<N - 1, T..., char[N]> {};
 template <class... T> struct Grow<0, T...> {};

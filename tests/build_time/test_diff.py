@@ -1,3 +1,5 @@
+"""`kernkit diff`, on builds with planted changes and simulated noise."""
+
 import random
 
 import pytest
@@ -41,7 +43,8 @@ MORE_TILES = [(function, 0.2, f"lib::Tile<{number}>") for number in range(20, 35
 @pytest.mark.parametrize("speeds", [(1, 1, 1), (1.6, 1.6, 1.6), (0.5, 0.5, 0.5), (1, 2.5, 1.2)])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_slower_or_noisy_machine_is_no_change(speeds, seed):
-    write_build("a", jitter=0.2, seed=seed), write_build("b", speeds, jitter=0.2, seed=seed + 10)
+    write_build("a", jitter=0.2, seed=seed)
+    write_build("b", speeds, jitter=0.2, seed=seed + 10)
     result = answer("diff", "a", "b", "--fail-over", "1%")
     assert (result["regressions"], result["improvements"], result["change_us"]) == ([], [], 0)
     assert result["machine_factor"] == pytest.approx(sum(speeds) / 3, rel=0.1)
@@ -49,7 +52,8 @@ def test_a_slower_or_noisy_machine_is_no_change(speeds, seed):
 
 @pytest.mark.parametrize("speed", [1, 0.6, 2])
 def test_more_instantiations_are_caught_on_any_machine(speed):
-    write_build("a"), write_build("b", [speed] * 3, {1: MORE_TILES})
+    write_build("a")
+    write_build("b", [speed] * 3, {1: MORE_TILES})
     result = answer("diff", "a", "b")
     assert changes(result["regressions"]) == {
         ("unit", "/ci/1/src/u1.cpp"): 3,
@@ -63,18 +67,20 @@ def test_more_instantiations_are_caught_on_any_machine(speed):
     )
 
 
-@pytest.mark.parametrize("speed, words", [(1.5, "50% more time"), (9, "9.0 times as long")])
-def test_the_machine_is_described(speed, words):
-    assert words in kernkit("diff", write_build("a"), write_build("b", [speed] * 3)).stdout
+@pytest.mark.parametrize("speed, text", [(1.5, "50% more time"), (9, "9.0 times as long")])
+def test_the_machine_is_described(speed, text):
+    assert text in kernkit("diff", write_build("a"), write_build("b", [speed] * 3)).stdout
 
 
 def test_a_regression_in_every_unit_is_not_taken_for_the_machine():
-    write_build("a"), write_build("b", extra=dict.fromkeys(range(3), MORE_TILES))
+    write_build("a")
+    write_build("b", extra=dict.fromkeys(range(3), MORE_TILES))
     assert answer("diff", "a", "b")["change_percent"] == pytest.approx(15, abs=0.1)
 
 
 def test_one_thing_that_is_slower_with_the_same_counts_is_caught():
-    write_build("a", extra={0: [(header, 0.5, "/t.h")]}), write_build(
+    write_build("a", extra={0: [(header, 0.5, "/t.h")]})
+    write_build(
         "b", extra={0: [(header, 3.5, "/t.h")]}
     )
     assert changes(answer("diff", "a", "b")["regressions"])["header", "/t.h"] == 3
@@ -97,7 +103,7 @@ def test_a_back_end_that_is_slower_all_over_is_caught():
     assert answer("diff", "a", "b")["change_us"] == 6 * S
 
 
-def test_steps_of_milliseconds_do_not_speak_for_the_machine():
+def test_tiny_steps_do_not_count_towards_the_machine_speed():
     for side, quick in [("a", 0.04), ("b", 0.03)]:
         write_log(
             side, [(0, quick, f"{n}.a") for n in range(4)] + [(0, 40, f"{n}.o") for n in range(3)]
@@ -105,7 +111,7 @@ def test_steps_of_milliseconds_do_not_speak_for_the_machine():
     assert answer("diff", "a", "b", "--fail-over", "1%")["regressions"] == []
 
 
-def test_a_new_header_answers_for_what_it_includes():
+def test_a_new_header_is_charged_for_what_it_includes():
     write_pass("a/u.json", 10, header(0, 1, "/p/own.h"), source="u.cpp")
     new = [header(0, 4, "/p/own.h"), header(0.5, 3, "/s/regex"), header(1, 2, "/s/bits/regex.h")]
     write_pass("b/u.json", 13, *new, source="u.cpp")
@@ -148,9 +154,11 @@ def test_units_of_one_name_are_matched_by_their_folders():
     assert changes(answer("diff", "a", "b")["regressions"]) == {("unit", "/two/deeper/y/k.cpp"): 5}
 
 
-def test_units_and_architectures_that_come_and_go():
-    write_build("a"), write_build("b", (2, 2))
-    write_pass("b/u0-gfx908.json", 8, source="/ci/1/src/u0.cpp"), write_pass(
+def test_added_and_removed_units_and_architectures():
+    write_build("a")
+    write_build("b", (2, 2))
+    write_pass("b/u0-gfx908.json", 8, source="/ci/1/src/u0.cpp")
+    write_pass(
         "b/new.json", 6, source="new.cpp"
     )
     result = answer("diff", "a", "b")
@@ -172,9 +180,22 @@ def test_logs_alone_are_compared_step_by_step():
     )
 
 
+def test_a_build_with_only_a_log_cannot_be_compared_with_one_that_has_only_traces():
+    write_log("a", [(0, 10, "u0.o")])
+    assert "a has no compiler traces" in kernkit("diff", "a", write_build("b"), status=2).stderr
+
+
+def test_an_incremental_build_is_reported_with_its_side():
+    write_log("a", [(0, 1, "a.o"), (0, 5, "b.o")])
+    write_log("b", [(0, 1, "a.o"), (0, 5, "b.o"), (0, 1, "a.o")])
+    messages = {item["rule"]: item["message"] for item in answer("diff", "a", "b")["findings"]}
+    assert messages["partial-build"].startswith("Second build: ")
+
+
 @pytest.mark.parametrize("limit, status", [("4%", 1), ("4.9", 1), ("5.5%", 0)])
 def test_the_gate_sets_the_exit_status_and_the_comment_is_still_written(limit, status):
-    kernkit("analyze", write_build("a"), "--save", "a.db"), write_build("b", extra={1: MORE_TILES})
+    kernkit("analyze", write_build("a"), "--save", "a.db")
+    write_build("b", extra={1: MORE_TILES})
     text = kernkit(
         "diff", "a.db", "b", "--fail-over", limit, "--format=markdown", status=status
     ).stdout
@@ -184,7 +205,8 @@ def test_the_gate_sets_the_exit_status_and_the_comment_is_still_written(limit, s
 
 def test_the_comment_stays_short_however_much_changed():
     many = [(function, 1, f"n{number}::{'x' * 3000}<int>") for number in range(100)]
-    write_build("a"), write_pass(
+    write_build("a")
+    write_pass(
         "b/u0.json",
         400,
         *[make(at, 1, name) for at, (make, _, name) in enumerate(many)],
@@ -194,18 +216,19 @@ def test_the_comment_stays_short_however_much_changed():
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["a"], "two snapshots or folders"),
         (["a", "a", "--fail-over", "much"], "a percentage"),
         (["a", "gone"], "gone"),
     ],
 )
-def test_wrong_usage(words, message):
+def test_wrong_usage(args, message):
     write_build("a")
-    assert message in kernkit("diff", *words, status=2).stderr
+    assert message in kernkit("diff", *args, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_real_include_is_named_across_two_checkouts():
     for checkout, more in [("old", ""), ("new", "#include <regex>\n")]:
         write(f"{checkout}/a.cpp", f"#include <vector>\n{more}std::vector<int> numbers(3);\n")

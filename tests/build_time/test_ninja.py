@@ -1,6 +1,5 @@
 """ninja's log, manifest and dependency list, and the launcher's records, as a schedule."""
 
-import json
 import os
 import random
 import time
@@ -87,18 +86,18 @@ def test_the_last_build_is_the_one_reported():
 @pytest.mark.parametrize("version", [5, 7])
 @pytest.mark.parametrize("seed", range(12))
 def test_builds_are_told_apart_in_any_order(version, seed):
-    """Three builds of different outputs, so that only the stamps can separate them."""
-    chance, lines = random.Random(seed), []
+    """Three builds of different outputs, so that only the mtimes can separate them."""
+    rng, lines = random.Random(seed), []
     for build in range(3):
-        starts = [0] + [chance.randrange(9000) for _ in range(7)]
-        times = sorted((start + chance.randrange(100, 9000), start) for start in starts)
+        starts = [0] + [rng.randrange(9000) for _ in range(7)]
+        times = sorted((start + rng.randrange(100, 9000), start) for start in starts)
         for number, (end, start) in enumerate(times):
-            moment = build * 60_000 + (end if version == 5 else start) - chance.randrange(4)
+            moment = build * 60_000 + (end if version == 5 else start) - rng.randrange(4)
             lines.append(
                 f"{start}\t{end}\t{EPOCH_NS + moment * 10**6}\t{build}-{number}.o\t{number + 1:x}\n"
             )
     shuffled = [0, 16, 24][seed % 3]
-    lines[:shuffled] = chance.sample(lines[:shuffled], shuffled)
+    lines[:shuffled] = rng.sample(lines[:shuffled], shuffled)
     write("b/.ninja_log", f"# ninja log v{version}\n" + "".join(lines))
     schedule = analyze("b")["schedule"]
     assert (schedule["builds"], sorted(names(schedule["steps"]))) == (
@@ -115,11 +114,11 @@ def test_a_build_whose_first_step_is_long_is_still_a_new_build():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_steps_that_restat_do_not_split_a_build(seed):
-    """From 1.12 those are stamped at their end, and the others at their start."""
-    chance = random.Random(seed)
-    times = sorted((start + chance.randrange(50, 3000), start) for start in [0, 0, 0, 60, 300, 900])
+    """From 1.12 ninja logs the end of those, and the start of the others."""
+    rng = random.Random(seed)
+    times = sorted((start + rng.randrange(50, 3000), start) for start in [0, 0, 0, 60, 300, 900])
     lines = [
-        f"{start}\t{end}\t{EPOCH_NS + chance.choice([start, end]) * 10**6}"
+        f"{start}\t{end}\t{EPOCH_NS + rng.choice([start, end]) * 10**6}"
         f"\t{number}.o\t{number + 1}\n"
         for number, (end, start) in enumerate(times)
     ]
@@ -141,7 +140,8 @@ def test_a_build_inside_the_build_does_not_take_its_place(inner):
 
 
 def test_the_manifest_is_the_one_that_has_the_logs_outputs():
-    write_manifest("b", "Debug/x: cc"), write_log(
+    write_manifest("b", "Debug/x: cc")
+    write_log(
         "b", [(0, 10, "Release/x"), (10, 18, "Release/y")]
     )
     assert "no-graph" in rules(analyze("b"))
@@ -159,6 +159,7 @@ def test_touching_a_precompiled_header_rebuilds_its_users_but_not_what_only_wait
         assert (row["compiles"], row["total_us"], row["wall_us"]) == (2, 5 * S, 6 * S)
 
 
+@pytest.mark.slow
 def test_real_ninja_is_followed_through_rebuilds_and_recompaction():
     rule = "rule work\n  command = sleep 0.05 && touch $out\n"
     edges = [f"build {name}: work {name}.in\n" for name in "abcdef"] + [
@@ -183,8 +184,10 @@ def test_ninjas_dependency_list_gives_the_rebuild_cost_without_traces():
         " gcc\n"
     )
     write("b/build.ninja", rule + "build a.o: cc ../a.c\nbuild b.o: cc ../b.c\n")
-    write("both.h", ""), write("one.h", "")
-    write("a.c", '#include "both.h"\n#include "one.h"\n'), write("b.c", '#include "both.h"\n')
+    write("both.h", "")
+    write("one.h", "")
+    write("a.c", '#include "both.h"\n#include "one.h"\n')
+    write("b.c", '#include "both.h"\n')
     run(need("ninja"), "-C", "b")
     before = {path: path.read_bytes() for path in Path("b").iterdir()}
     rebuilds = analyze("b")["rebuilds"]
@@ -193,6 +196,10 @@ def test_ninjas_dependency_list_gives_the_rebuild_cost_without_traces():
         (os.path.abspath("one.h"), 1),
     ]
     assert {path: path.read_bytes() for path in Path("b").iterdir()} == before
+
+    deps = Path("b/.ninja_deps")
+    deps.write_bytes(deps.read_bytes().replace(b"ninjadeps\n\x04", b"ninjadeps\n\x03"))
+    assert analyze("b")["rebuilds"] == [], "another version is ignored"
 
 
 MANIFEST = """# All of the syntax that paths can have.
@@ -212,17 +219,17 @@ default last
 """
 
 
-@pytest.mark.parametrize("spell", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_the_manifest_is_read_as_ninja_reads_it(spell):
+@pytest.mark.parametrize("encode", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_the_manifest_is_read_as_ninja_reads_it(encode):
     write("b/rules.ninja", "rule cc\n  command = true\n")
     write("b/sub.ninja", "folder = inner\nbuild $folder/mid: cc first\n")
     write("b/build.ninja", MANIFEST)
-    asked = run(need("ninja"), "-C", "b", "-t", "query", "last", "first", "inner/mid").stdout
-    assert "|| phony_group" in asked and "| out/side:1.h" in asked
-    write("b/build.ninja", spell(MANIFEST))
+    query = run(need("ninja"), "-C", "b", "-t", "query", "last", "first", "inner/mid").stdout
+    assert "|| phony_group" in query and "| out/side:1.h" in query
+    write("b/build.ninja", encode(MANIFEST))
     chain = ["out/a b.o", "first", "inner/mid", "last", "check"]
     log = write_log("b", [(at, at + 1, name) for at, name in enumerate(chain)])
-    write(log, spell(log.read_text()))
+    write(log, encode(log.read_text()))
     schedule = analyze("b")["schedule"]
     assert (schedule["has_graph"], names(schedule["critical_path"])) == (True, chain)
 
@@ -237,14 +244,16 @@ def test_the_manifest_is_read_as_ninja_reads_it(spell):
     ],
 )
 def test_a_bad_manifest_loses_only_the_graph(manifest, cause):
-    write_log("b", [(0, 1, "a.o")]), write("b/build.ninja", manifest)
+    write_log("b", [(0, 1, "a.o")])
+    write("b/build.ninja", manifest)
     report = analyze("b")
     assert report["schedule"]["wall_us"] == S
     assert cause in {item["rule"]: item["message"] for item in report["findings"]}["no-graph"]
 
 
-def test_a_cycle_in_the_manifest_is_survived():
-    write_manifest("b", "a: cc b", "b: cc a"), write_log("b", [(0, 1, "a"), (1, 2, "b")])
+def test_a_cycle_in_the_manifest_is_broken():
+    write_manifest("b", "a: cc b", "b: cc a")
+    write_log("b", [(0, 1, "a"), (1, 2, "b")])
     assert analyze("b")["schedule"]["critical_path_us"] == 2 * S
 
 
@@ -264,14 +273,15 @@ def test_an_unusable_log_is_named_and_the_traces_still_count(content, reason):
     assert (report["schedule"], report["totals"]["units"]) == (None, 3)
 
 
-def test_a_torn_line_is_passed_over():
+def test_a_truncated_line_is_skipped():
     log = write_log("b", [(0, 1, "a.o")])
     write(log, log.read_text() + "0\t90")
     assert list(steps_of("b")) == ["a.o"]
 
 
 def write_sources():
-    write("a.cpp", PLAIN), write("main.cpp", "int main() {}\n")
+    write("a.cpp", PLAIN)
+    write("main.cpp", "int main() {}\n")
 
 
 def test_the_launchers_records_give_any_build_a_schedule():
@@ -287,11 +297,12 @@ def test_the_launchers_records_give_any_build_a_schedule():
     ]
     assert (schedule["wall_us"], schedule["order"]) == (report["build"]["wall_us"], "observed")
     assert [step["kind"] for step in schedule["critical_path"]] == ["compile", "link"]
-    most = max(command["peak_memory_bytes"] for command in report["commands"])
-    assert schedule["memory"]["peak_bytes"] == most
+    peak = max(command["peak_memory_bytes"] for command in report["commands"])
+    assert schedule["memory"]["peak_bytes"] == peak
     assert all(unit["wall_share_us"] > 0 for unit in report["units"])
 
 
+@pytest.mark.slow
 def test_a_profile_of_ninja_has_its_graph_and_the_records_memory():
     write_sources()
     rules_ = "rule cc\n  command = g++ -c $in -o $out\nrule ar\n  command = ar rc $out $in\n"
@@ -305,27 +316,3 @@ def test_a_profile_of_ninja_has_its_graph_and_the_records_memory():
     time.sleep(0.1)
     run("ninja")
     assert analyze(".kernkit/profile")["schedule"]["has_graph"] is False
-
-
-def test_the_timeline_nests_as_perfetto_needs():
-    kernkit("analyze", write_small_build(), "--timeline", "t.json")
-    spans = [
-        event
-        for event in json.loads(Path("t.json").read_text())["traceEvents"]
-        if event["ph"] == "X"
-    ]
-    found = {(event["name"], event["ts"], event["dur"]) for event in spans}
-    assert found >= {
-        ("c.cpp", 4 * S, 12 * S),
-        ("gfx908", 8 * S, 6 * S),
-        ("host", 14 * S, 2 * S),
-        ("g", 4 * S, 2 * S),
-        ("/p/inner.h", S // 4, S // 2),
-        ("app", 16 * S, S),
-    }
-    for a in spans:
-        for b in spans:
-            assert (
-                a["tid"] != b["tid"]
-                or not a["ts"] < b["ts"] < a["ts"] + a["dur"] < b["ts"] + b["dur"]
-            )

@@ -1,4 +1,4 @@
-"""The text and Markdown that people read."""
+"""The report as text and Markdown, and the timeline."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from support.builds import S, write_small_build
 from support.programs import KERNKIT, compact, kernkit, span, write, write_trace
 
 PREFIX = (
@@ -199,3 +200,27 @@ def test_the_timeline_names_the_link_that_ends_a_device_pass():
         ["Back end", "Device link", "Front end"],
         300,
     )
+
+
+def test_the_timeline_nests_as_perfetto_needs():
+    kernkit("analyze", write_small_build(), "--timeline", "t.json")
+    spans = [
+        event
+        for event in json.loads(Path("t.json").read_text())["traceEvents"]
+        if event["ph"] == "X"
+    ]
+    found = {(event["name"], event["ts"], event["dur"]) for event in spans}
+    assert found >= {
+        ("c.cpp", 4 * S, 12 * S),
+        ("gfx908", 8 * S, 6 * S),
+        ("host", 14 * S, 2 * S),
+        ("g", 4 * S, 2 * S),
+        ("/p/inner.h", S // 4, S // 2),
+        ("app", 16 * S, S),
+    }
+    for a in spans:
+        for b in spans:
+            assert (
+                a["tid"] != b["tid"]
+                or not a["ts"] < b["ts"] < a["ts"] + a["dur"] < b["ts"] + b["dur"]
+            )

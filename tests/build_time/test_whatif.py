@@ -1,3 +1,5 @@
+"""`kernkit whatif`, on builds small enough to simulate by hand."""
+
 import json
 
 import pytest
@@ -36,7 +38,7 @@ def test_the_order_is_that_of_the_ninja_that_wrote_the_log(version, seconds):
     assert wall("b", "--jobs", 2) == seconds
 
 
-def test_an_old_ninja_under_a_new_header_is_known_by_its_stamps():
+def test_an_old_ninja_under_a_new_header_is_recognised_by_its_mtimes():
     write_manifest("b", "x: cc", "y: cc", "head: cc", "tail: cc head")
     times = [(0, 5, "x"), (5, 11, "y"), (11, 15, "head"), (15, 20, "tail")]
     lines = [
@@ -60,11 +62,12 @@ def test_an_old_ninja_under_a_new_header_is_known_by_its_stamps():
     ],
 )
 def test_pools_hold_their_steps_back(manifest):
-    write("b/build.ninja", manifest), write_log("b", [(0, 2, "a"), (2, 4, "b"), (4, 7, "c")])
+    write("b/build.ninja", manifest)
+    write_log("b", [(0, 2, "a"), (2, 4, "b"), (4, 7, "c")])
     assert wall("b", "--jobs", 8) == 4
 
 
-def test_clean_replays_what_the_last_build_left_alone():
+def test_clean_includes_the_steps_that_were_up_to_date():
     write_log("b", [(0, 1, "a.o"), (0, 5, "b.o"), (5, 6, "app"), (0, 1, "a.o"), (1, 2, "app")])
     write_manifest("b", "a.o: cc a.c", "b.o: cc b.c", "app: link a.o b.o")
     assert (wall("b"), wall("b", "--clean"), wall("b", "--clean", "-j1")) == (2, 6, 7)
@@ -110,10 +113,10 @@ def test_memory_limits_the_jobs(memory, jobs, peak, seconds):
 
 def test_more_jobs_than_the_machine_had_cores_do_not_help():
     assert (wall(write_profile(2), "-j4"), wall("p", "-j4", "--cores", 4)) == (21, 11)
-    assert "--cores 4 tries a larger one" in kernkit("whatif", "p", "-j4").stdout
+    assert "pass --cores 4 for a larger one" in kernkit("whatif", "p", "-j4").stdout
 
 
-def test_times_from_a_crowded_machine_are_corrected():
+def test_times_from_an_overloaded_machine_are_corrected():
     assert wall(write_profile(1), "-j4", "--cores", 4) == 6
 
 
@@ -128,7 +131,7 @@ def test_the_report_says_what_the_model_leaves_out():
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["b", "--drop-arch", "gfx1100"], "only gfx90a, gfx908"),
         (["b", "--drop-arch", "host"], "no device architecture 'host'"),
@@ -140,15 +143,16 @@ def test_the_report_says_what_the_model_leaves_out():
         ([], "run `kernkit profile` first"),
     ],
 )
-def test_a_question_that_cannot_be_answered_says_why(words, message):
-    write_small_build(), write_pass("t.json", 1)
-    assert message in kernkit("whatif", *words, status=2).stderr
+def test_an_impossible_prediction_is_an_error_that_says_why(args, message):
+    write_small_build()
+    write_pass("t.json", 1)
+    assert message in kernkit("whatif", *args, status=2).stderr
 
 
 @pytest.mark.parametrize(
     "wall, cpu, warns", [(100, 50, True), (200, 160, False), (20, 2, False), (100, 0, False)]
 )
-def test_a_crowded_machine_is_owned_up_to(wall, cpu, warns):
+def test_an_overloaded_machine_gets_a_warning(wall, cpu, warns):
     record = {"schema": 1, "kind": "compile", "compiler": "g++", "directory": "/p"}
     record |= {"output": "/p/a.o", "sources": ["/p/a.cpp"], "start_us": 10**15}
     record |= {"wall_us": wall * S, "cpu_us": cpu * S}

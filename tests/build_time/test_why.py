@@ -1,3 +1,5 @@
+"""`kernkit why`, from traces and from a snapshot of them."""
+
 import pytest
 
 from support.builds import S, code, function, header, type_, write_pass, write_small_build
@@ -58,7 +60,7 @@ def test_a_template_too_quick_to_matter_still_has_its_unit(build):
     assert times(answer("why", "loopy<", build)["units"]) == [("b.cpp", 0.001)]
 
 
-def test_a_kernel_has_both_halves(build):
+def test_a_kernel_has_its_front_end_and_back_end_time(build):
     result = answer("why", "k::run", build)
     assert times(result["archs"]) == [("host", 8), ("gfx90a", 1)]
     assert (result["subject"]["backend_us"], times(result["functions"])) == (
@@ -106,20 +108,20 @@ def test_a_shortened_name_can_be_pasted(build, shortened):
 
 
 @pytest.mark.parametrize(
-    "words, message",
+    "args, message",
     [
         (["bodi"], "did you mean 'body'?"),
         (["zzzzzz"], "has 'zzzzzz' in its name"),
         (["x", "--kind", "y"], "--kind must"),
     ],
 )
-def test_no_match_is_an_error(build, words, message):
-    assert message in kernkit("why", *words, build, status=2).stderr
+def test_no_match_is_an_error(build, args, message):
+    assert message in kernkit("why", *args, build, status=2).stderr
 
 
 def test_the_wall_time_is_given_where_there_is_a_schedule():
     text = kernkit("why", "shared.h", write_small_build()).stdout
-    assert "1.00 s (5.9% of the build's)" in text and "a wait of 5.00 s" in text
+    assert "1.00 s (5.9% of the build)" in text and "5.00 s of wall time" in text
 
 
 def test_a_step_is_found_by_its_output():
@@ -129,9 +131,11 @@ def test_a_step_is_found_by_its_output():
     assert "on the critical path" in kernkit("why", "app", "b").stdout
 
 
-@pytest.mark.parametrize("version", [19, 22])
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [19, pytest.param(22, marks=pytest.mark.full)])
 def test_the_last_profile_gives_source_lines(version):
-    write("k.hip", BARE_HIP), write("kernkit.toml", "")
+    write("k.hip", BARE_HIP)
+    write("kernkit.toml", "")
     profile("--granularity", 0, "--", clang(version), *BARE_FLAGS, *TWO_ARCHS, "-c", "k.hip")
     result = answer("why", "Count")
     assert result["subject"]["place"] == "k.hip:2"

@@ -1,4 +1,5 @@
-// Whatever ninja's files hold, the schedule's figures agree with each other and with a replay.
+// Fuzzes the readers of ninja's files, and checks that the schedule's figures agree with each other
+// and with a replay.
 // The input is a log, a manifest and a dependency list, with a form feed after each.
 #include "build_time/ninja/ninja.h"
 
@@ -16,7 +17,7 @@ static void check_schedule(struct schedule *schedule)
         shares_ns += step->wall_share_ns;
     // Each division rounds down.
     int64_t lost_ns = schedule->wall_ns - schedule->idle_ns - shares_ns;
-    CHECK(lost_ns >= 0 && lost_ns <= (int64_t)schedule->stretches.count * schedule->most_running);
+    CHECK(lost_ns >= 0 && lost_ns <= (int64_t)schedule->intervals.count * schedule->max_running);
     CHECK(schedule->sorted.count == schedule->steps.count);
 
     struct replay replay = replay_begin(schedule, false);

@@ -1,9 +1,31 @@
+// Runs every rule and ranks what they find. A rule estimates a change by applying it to a simulated
+// clean build, and comparing the result with the unchanged one.
 #include "build_time/advice/advice.h"
 
 #include "build_time/advice/rules.h"
+#include "common/base/quantity.h"
+#include "common/report/shorten.h"
 
 enum {
-    MAX_OF_ONE_RULE = 2,
+    MAX_ITEMS_PER_RULE = 2,
+    // A change must save this share of the wall time or of the compile time, and this much time.
+    MIN_SAVING_PERCENT = 5,
+    MIN_SAVING_NS = 200 * NS_PER_MS,
+    NAME_WIDTH = 70,
+};
+
+const char *const advice_rule_names[ADVICE_RULE_COUNT] = {
+    [ADVICE_CUT_HEADER] = "cut-header",
+    [ADVICE_DEEP_RECURSION] = "deep-recursion",
+    [ADVICE_DEVICE_CODE_IN_HOST_PASS] = "device-code-in-host-pass",
+    [ADVICE_EXTERN_TEMPLATE] = "extern-template",
+    [ADVICE_FEWER_ARCHITECTURES] = "fewer-architectures",
+    [ADVICE_NVCC_SPLIT_COMPILE] = "nvcc-split-compile",
+    [ADVICE_NVCC_THREADS] = "nvcc-threads",
+    [ADVICE_PRECOMPILE_HEADER] = "precompile-header",
+    [ADVICE_REPEATED_INSTANTIATION] = "repeated-instantiation",
+    [ADVICE_SPLIT_UNIT] = "split-unit",
+    [ADVICE_START_EARLIER] = "start-earlier",
 };
 
 static void (*const rules[])(struct advisor *advisor) = {
@@ -11,13 +33,93 @@ static void (*const rules[])(struct advisor *advisor) = {
     advise_on_long_poles, advise_on_archs,   advise_on_nvcc,
 };
 
+static bool is_worthwhile(int64_t saving_ns, int64_t whole_ns)
+{
+    return saving_ns >= MAX(whole_ns / 100 * MIN_SAVING_PERCENT, MIN_SAVING_NS);
+}
+
+struct scenario advisor_scenario(const struct advisor *advisor)
+{
+    return scenario_begin(advisor->profile, true);
+}
+
+bool advisor_estimate(const struct advisor *advisor, struct scenario *scenario,
+                      struct advice *advice)
+{
+    advice->wall_ns = MAX(advisor->wall_ns - scenario_run(scenario), 0);
+    advice->cpu_ns = scenario->saved_ns;
+    scenario_free(scenario);
+    bool uses_wall_time = profile_schedule(advisor->profile) || !advice->cpu_ns;
+    return (uses_wall_time && is_worthwhile(advice->wall_ns, advisor->wall_ns)) ||
+           is_worthwhile(advice->cpu_ns, advisor->profile->times.total_ns);
+}
+
+bool advisor_may_matter(const struct advisor *advisor, int64_t max_saving_ns)
+{
+    return is_worthwhile(max_saving_ns, MIN(advisor->wall_ns, advisor->profile->times.total_ns));
+}
+
+const char *advisor_code(const struct advisor *advisor, name_id name)
+{
+    const char *text = profile_text(advisor->profile, name).data;
+    shorten_code(&text, 1, NAME_WIDTH, advisor->arena);
+    return prose_code(advisor->arena, str_from(text));
+}
+
+const char *advisor_path(const struct advisor *advisor, str path)
+{
+    const char *text = arena_copy(advisor->arena, profile_short_path(advisor->profile, path));
+    return advisor_label(advisor, path_label_plain(text));
+}
+
+const char *advisor_label(const struct advisor *advisor, struct path_label label)
+{
+    shorten_labels(&label, 1, NAME_WIDTH, advisor->arena);
+    return prose_code(advisor->arena, str_from(label.text));
+}
+
+const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns)
+{
+    return arena_printf(
+        advisor->arena, "%s (%s of the compile time)",
+        quantity_duration(advisor->arena, duration_ns),
+        quantity_share(advisor->arena, duration_ns, advisor->profile->times.total_ns));
+}
+
+const char *advisor_family_location(const struct advisor *advisor, uint32_t family)
+{
+    name_id *locations = profile_family_locations(advisor->profile);
+    name_id location = locations[family];
+    free(locations);
+    if (!location)
+        return "";
+    return arena_printf(advisor->arena, " at %s",
+                        advisor_path(advisor, profile_text(advisor->profile, location)));
+}
+
+// On the host a kernel has only a stub, with another name. A function that is always inlined has
+// optimisation time, but no code generation time.
+bool advisor_is_kernel(const struct advisor *advisor, uint32_t family)
+{
+    const struct profile_rows *functions = &advisor->profile->function_families;
+    uint32_t index = map_get(&functions->by_name, advisor->profile->families.items[family].name);
+    if (index == MAP_ABSENT)
+        return false;
+    const struct profile_row *code = &functions->items[index];
+    return code->codegen_ns && code->device_ns == code->self_ns;
+}
+
 static int compare_advice(const void *a, const void *b, void *list)
 {
     const struct advice *first = a, *second = b;
     int order = COMPARE(advice_saving_ns(list, second), advice_saving_ns(list, first));
-    order = order ? order : COMPARE(second->cpu_ns, first->cpu_ns);
-    order = order ? order : strcmp(first->rule, second->rule);
-    return order ? order : strcmp(first->subject, second->subject);
+    if (order)
+        return order;
+    if (first->cpu_ns != second->cpu_ns)
+        return COMPARE(second->cpu_ns, first->cpu_ns);
+    if (first->rule != second->rule)
+        return COMPARE(first->rule, second->rule);
+    return strcmp(first->subject, second->subject);
 }
 
 struct advice_list advice_find(const struct profile *profile, struct arena *arena)
@@ -32,14 +134,13 @@ struct advice_list advice_find(const struct profile *profile, struct arena *aren
     struct advice_list list = {
         .items = ARENA_ARRAY(arena, struct advice, advisor.found.count),
         .wall_ns = advisor.wall_ns,
-        .has_schedule = profile_schedule(profile),
+        .has_schedule = profile_schedule(profile) != NULL,
     };
     VEC_SORT_WITH(&advisor.found, compare_advice, &list);
+    size_t counts[ADVICE_RULE_COUNT] = {0};
     VEC_EACH (advice, &advisor.found) {
-        size_t alike = 0;
-        VEC_EACH (kept, &list)
-            alike += strcmp(kept->rule, advice->rule) == 0;
-        if (alike < MAX_OF_ONE_RULE)
+        counts[advice->rule]++;
+        if (counts[advice->rule] <= MAX_ITEMS_PER_RULE)
             list.items[list.count++] = *advice;
     }
     VEC_FREE(&advisor.found);

@@ -1,26 +1,31 @@
-// Device architectures: fewer of them, or nvcc's ways to compile them on more cores.
+// Advice on device architectures: build for fewer, or let nvcc compile them on more cores.
 #include "build_time/advice/rules.h"
-#include "common/base/buffer.h"
 #include "common/base/quantity.h"
 
 enum {
-    // Where the machine is not known.
+    // For traces with no schedule, which say nothing about the machine.
     ASSUMED_CORES = 4,
 };
 
 static const char *describe_costs(const struct advisor *advisor)
 {
     const struct profile *profile = advisor->profile;
-    struct buffer text = {0};
+    struct arena *arena = advisor->arena;
+    string_list costs = {0};
     VEC_EACH (entry, &profile->archs)
         if (entry->arch != profile->host)
-            buffer_printf(&text, "%s%s %s", text.length ? ", " : "",
-                          advisor_code(advisor, entry->arch),
-                          quantity_duration(advisor->arena, entry->times.total_ns));
-    return buffer_finish(&text, advisor->arena);
+            ARENA_PUSH(arena, &costs,
+                       arena_printf(arena, "%s %s", advisor_code(advisor, entry->arch),
+                                    quantity_duration(arena, entry->times.total_ns)));
+    return prose_join(arena, &costs, ", ");
 }
 
-static const char *describe_choice(struct arena *arena, str arch)
+static bool is_named_device(const struct profile *profile, name_id arch)
+{
+    return arch != profile->host && !arch_is_generic(profile_text(profile, arch));
+}
+
+static const char *describe_arch_setting(struct arena *arena, str arch)
 {
     str number = arch;
     if (!str_cut_prefix(&number, "sm_") && !str_cut_prefix(&number, "compute_"))
@@ -31,100 +36,119 @@ static const char *describe_choice(struct arena *arena, str arch)
                         number.data);
 }
 
-// The estimate keeps the costliest, so it holds whichever one the user keeps.
+// The estimate keeps the costliest architecture, so it is a lower bound whichever the user keeps.
 void advise_on_archs(struct advisor *advisor)
 {
     const struct profile *profile = advisor->profile;
     const struct arch_times *kept = NULL;
     int64_t count = 0;
     VEC_EACH (entry, &profile->archs) {
-        if (entry->arch != profile->host && !arch_is_generic(profile_text(profile, entry->arch))) {
-            kept = !kept || entry->times.total_ns > kept->times.total_ns ? entry : kept;
-            count++;
-        }
+        if (!is_named_device(profile, entry->arch))
+            continue;
+        count++;
+        if (!kept || entry->times.total_ns > kept->times.total_ns)
+            kept = entry;
     }
     if (count < 2)
         return;
     struct scenario scenario = advisor_scenario(advisor);
     VEC_EACH (entry, &profile->archs)
-        if (entry != kept && entry->arch != profile->host &&
-            !arch_is_generic(profile_text(profile, entry->arch)))
+        if (entry != kept && is_named_device(profile, entry->arch))
             scenario_drop_arch(&scenario, entry->arch);
     str arch = profile_text(profile, kept->arch);
-    struct advice advice = {.rule = "fewer-architectures", .subject = arch.data};
-    if (!advisor_weigh(advisor, &scenario, &advice))
+    struct advice advice = {.rule = ADVICE_FEWER_ARCHITECTURES, .subject = arch.data};
+    if (!advisor_estimate(advisor, &scenario, &advice))
         return;
 
     struct arena *arena = advisor->arena;
     advice.title = arena_printf(arena, "While developing, build for one of the %s",
                                 quantity_of(arena, count, "architecture"));
     advice.evidence =
-        arena_printf(arena, "Each is a compile of its own: %s.", describe_costs(advisor));
+        arena_printf(arena, "Each one is compiled separately: %s.", describe_costs(advisor));
     advice.change = arena_printf(
-        arena, "Name only your own GPU, as in %s. `kernkit whatif --drop-arch` tries any choice.",
-        describe_choice(arena, arch));
+        arena,
+        "Target only your own GPU, with %s. `kernkit whatif --drop-arch` predicts other choices.",
+        describe_arch_setting(arena, arch));
     VEC_PUSH(&advisor->found, advice);
 }
 
-static int64_t cores_of(const struct profile *profile)
+static int64_t available_cores(const struct profile *profile)
 {
     const struct schedule *schedule = profile_schedule(profile);
-    return !schedule ? ASSUMED_CORES : schedule->cores ? schedule->cores : schedule->jobs;
+    if (!schedule)
+        return ASSUMED_CORES;
+    return schedule->cores ? schedule->cores : schedule->jobs;
 }
 
-// With --threads the architectures compile side by side, and the host compiler follows them.
-static int64_t hidden_by_threads(const struct profile *profile, const struct unit *unit)
+// With --threads the architectures compile in parallel, and the host compiler follows them.
+static int64_t overlap_with_threads_ns(const struct profile *profile, const struct unit *unit)
 {
-    int64_t all_ns = profile_device_ns(profile, &unit->archs), longest_ns = 0;
+    int64_t all_ns = profile_device_ns(profile, &unit->archs);
+    int64_t longest_ns = 0;
     VEC_EACH (entry, &unit->archs)
-        longest_ns = MAX(longest_ns, entry->arch == profile->host ? 0 : entry->times.total_ns);
-    return all_ns - MAX(longest_ns, all_ns / cores_of(profile));
+        if (entry->arch != profile->host)
+            longest_ns = MAX(longest_ns, entry->times.total_ns);
+    return all_ns - MAX(longest_ns, all_ns / available_cores(profile));
 }
 
-// --split-compile shares out the kernels among threads for the optimiser and for ptxas.
-static int64_t hidden_by_splitting(const struct profile *profile, const struct unit *unit)
+// --split-compile optimises and assembles the kernels in parallel, so the largest is the limit.
+static int64_t overlap_with_split_compile_ns(const struct profile *profile, const struct unit *unit)
 {
-    int64_t hidden_ns = 0;
+    int64_t overlap_ns = 0;
     VEC_EACH (entry, &unit->archs) {
         int64_t all_ns = 0, largest_ns = 0;
         VEC_EACH (index, &unit->passes) {
             const struct compiler_pass *pass = &profile->passes.items[*index];
+            if (pass->arch != entry->arch || pass->step != PHASE_CICC)
+                continue;
             VEC_EACH (cost, &pass->costs[ROW_FUNCTION]) {
-                if (pass->arch == entry->arch && pass->step == PHASE_CICC) {
-                    all_ns += cost->self_ns;
-                    largest_ns = MAX(largest_ns, cost->self_ns);
-                }
+                all_ns += cost->self_ns;
+                largest_ns = MAX(largest_ns, cost->self_ns);
             }
         }
-        int64_t shared_ns =
+        int64_t parallel_ns =
             entry->times.phase_ns[PHASE_OPTIMIZE] + entry->times.phase_ns[PHASE_PTXAS];
-        hidden_ns +=
-            quantity_scale(shared_ns, all_ns - MAX(largest_ns, all_ns / cores_of(profile)), all_ns);
+        overlap_ns += quantity_scale(
+            parallel_ns, all_ns - MAX(largest_ns, all_ns / available_cores(profile)), all_ns);
     }
-    return hidden_ns;
+    return overlap_ns;
 }
 
 static const struct nvcc_option {
-    const char *rule, *flag, *work, *caveat;
-    bool is_threads;
-    int64_t (*hidden_ns)(const struct profile *profile, const struct unit *unit);
+    enum advice_rule rule;
+    const char *flag;
+    const char *work, *caveat; // prose
+    int64_t (*overlap_ns)(const struct profile *profile, const struct unit *unit);
 } nvcc_options[] = {
-    {"nvcc-threads", "--threads", "compiles the architectures",
-     "Each thread needs the memory of a compile. `kernkit profile` turns the option down again, "
-     "because nvcc cannot trace with it.",
-     true, hidden_by_threads},
-    {"nvcc-split-compile", "--split-compile", "optimises and assembles the kernels",
-     "It can change the code that nvcc makes, so measure the kernels afterwards.", false,
-     hidden_by_splitting},
+    {
+        .rule = ADVICE_NVCC_THREADS,
+        .flag = "--threads",
+        .work = "compiles the architectures",
+        .caveat = "Each thread needs as much memory as one compile. `kernkit profile` overrides "
+                  "the option, because nvcc cannot trace with it.",
+        .overlap_ns = overlap_with_threads_ns,
+    },
+    {
+        .rule = ADVICE_NVCC_SPLIT_COMPILE,
+        .flag = "--split-compile",
+        .work = "optimises and assembles the kernels",
+        .caveat = "It can change the generated code, so benchmark the kernels afterwards.",
+        .overlap_ns = overlap_with_split_compile_ns,
+    },
 };
 
+// Without a record of the command line, the option is assumed to be absent.
 static bool lacks_option(const struct profile *profile, const struct unit *unit,
                          const struct nvcc_option *option)
 {
-    const struct compile_command *command =
-        unit->command == NO_INDEX ? NULL : &profile->commands.items[unit->command];
-    return unit->tools & (1U << TOOL_NVCC | 1U << TOOL_NVCC_CSV) &&
-           !(command && (option->is_threads ? command->has_threads : command->splits_compile));
+    if (!(unit->tools & (1U << TOOL_NVCC | 1U << TOOL_NVCC_CSV)))
+        return false;
+    if (unit->command == NO_INDEX)
+        return true;
+    const struct compile_command *command = &profile->commands.items[unit->command];
+    if (option->rule == ADVICE_NVCC_THREADS)
+        return !command->has_threads;
+    return !command->splits_compile;
 }
 
 // Neither option saves any work, so it helps only where the build leaves cores idle.
@@ -132,27 +156,29 @@ static void try_option(struct advisor *advisor, const struct nvcc_option *option
 {
     const struct profile *profile = advisor->profile;
     struct scenario scenario = advisor_scenario(advisor);
-    int64_t units = 0, hidden_ns = 0;
+    int64_t units = 0, overlap_ns = 0;
     VEC_EACH (unit, &profile->units) {
-        int64_t unit_ns =
-            lacks_option(profile, unit, option) ? option->hidden_ns(profile, unit) : 0;
-        if (unit_ns > 0)
+        if (!lacks_option(profile, unit, option))
+            continue;
+        int64_t unit_ns = option->overlap_ns(profile, unit);
+        if (unit_ns > 0) {
             scenario_overlap(&scenario, unit, unit_ns);
-        units += unit_ns > 0;
-        hidden_ns += unit_ns;
+            units++;
+        }
+        overlap_ns += unit_ns;
     }
     struct advice advice = {.rule = option->rule, .subject = option->flag};
-    if (!advisor_weigh(advisor, &scenario, &advice) || !units)
+    if (!advisor_estimate(advisor, &scenario, &advice) || !units)
         return;
 
     struct arena *arena = advisor->arena;
-    advice.title = arena_printf(arena, "Give nvcc `%s`", option->flag);
+    advice.title = arena_printf(arena, "Pass `%s` to nvcc", option->flag);
     advice.evidence = arena_printf(
-        arena, "In %s, nvcc %s one after another. On %s, %s could overlap.",
+        arena, "In %s, nvcc %s one after another. On %s, %s could run in parallel.",
         quantity_of(arena, units, "unit"), option->work,
-        quantity_of(arena, cores_of(profile), "core"), advisor_cost(advisor, hidden_ns));
-    advice.change = arena_printf(arena, "Add `%s=%d` to its flags. %s", option->flag,
-                                 (int)MIN(cores_of(profile), 64), option->caveat);
+        quantity_of(arena, available_cores(profile), "core"), advisor_cost(advisor, overlap_ns));
+    advice.change = arena_printf(arena, "Add `%s=%d` to nvcc's flags. %s", option->flag,
+                                 (int)MIN(available_cores(profile), 64), option->caveat);
     VEC_PUSH(&advisor->found, advice);
 }
 

@@ -1,23 +1,155 @@
-// Headers that many units parse: to precompile, or to include in fewer of them.
-#include "build_time/advice/header_use.h"
+// Advice on headers that many units parse: precompile them, or include them in fewer units.
+//
+// Traces do not say which declarations a unit uses. But most of a library's templates and functions
+// are named after its header or its folder, and newer traces say where a template is defined. A
+// unit that instantiates or compiles none of those is taken not to use the header.
+#include <strings.h>
+
 #include "build_time/advice/rules.h"
 #include "build_time/model/ranking.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
 enum {
-    HEADERS_TRIED = 60,
-    // Reading a precompiled header, and then what is used of it, takes about a tenth of parsing it.
+    MAX_HEADERS_TRIED = 60,
+    // Loading a precompiled header takes about a tenth as long as parsing it.
     PRECOMPILED_SAVING_PERCENT = 90,
+    MIN_KEYWORD_LENGTH = 3,
 };
 
-struct candidate {
+struct header_candidate {
     uint32_t header;
     str path;
-    const struct branch *commonest; // way to be included
+    const struct branch *commonest; // the most frequent way in which it is included
 };
 
-// The compiler includes its own wrappers whatever the source says, and nothing does without the
+// For each template family and function family, whether it seems to come from one header.
+struct header_contents {
+    bool *families, *function_families;
+    bool has_templates;
+};
+
+// What names from a header are likely to contain: its own name, and its folder's if that is a
+// library's.
+struct header_keywords {
+    str file, folder;
+};
+
+static str header_path(const struct profile *profile, uint32_t header)
+{
+    return profile_text(profile, profile->headers.items[header].name);
+}
+
+static struct header_keywords find_keywords(const struct profile *profile, uint32_t header)
+{
+    str path = header_path(profile, header);
+    str folder = path_name(path_folder(path));
+    struct header_keywords keywords = {.file = path_stem(path_name(path)), .folder = STR("")};
+    if (profile_is_system_path(profile, path) && !str_is(folder, "include") &&
+        !str_contains(path, "/c++/"))
+        keywords.folder = folder;
+    return keywords;
+}
+
+static bool contains_keyword(str name, str keyword)
+{
+    if (keyword.length < MIN_KEYWORD_LENGTH)
+        return false;
+    for (size_t at = 0; at + keyword.length <= name.length; at++)
+        if (strncasecmp(name.data + at, keyword.data, keyword.length) == 0)
+            return true;
+    return false;
+}
+
+static bool matches_keywords(const struct header_keywords *keywords, str name)
+{
+    return contains_keyword(name, keywords->file) || contains_keyword(name, keywords->folder);
+}
+
+// The set of the names of the header and of those that it is the first to include.
+static struct map find_included_files(const struct profile *profile, uint32_t header)
+{
+    struct map files = {0};
+    bool *is_below = memory_zeroed(profile->include_tree.count, sizeof *is_below);
+    for (size_t i = 0; i < profile->include_tree.count; i++) {
+        const struct branch *branch = &profile->include_tree.items[i];
+        is_below[i] =
+            branch->row == header || (branch->parent != NO_INDEX && is_below[branch->parent]);
+        if (!is_below[i])
+            continue;
+        // Some other header would have included the standard library anyway.
+        if (branch->row == header || !str_contains(header_path(profile, branch->row), "/c++/"))
+            map_put(&files, profile->headers.items[branch->row].name, 0);
+    }
+    free(is_below);
+    return files;
+}
+
+static void mark_families_defined_in(const struct profile *profile, uint32_t header, bool *families)
+{
+    struct map files = find_included_files(profile, header);
+    struct map file_by_location = {0}; // a cache
+    VEC_EACH (row, &profile->templates) {
+        if (!row->location)
+            continue;
+        name_id file = map_get(&file_by_location, row->location);
+        if (file == MAP_ABSENT) {
+            file =
+                names_intern(profile->names, location_file(profile_text(profile, row->location)));
+            map_put(&file_by_location, row->location, file);
+        }
+        if (map_get(&files, file) != MAP_ABSENT)
+            families[row->family] = true;
+    }
+    map_free(&file_by_location);
+    map_free(&files);
+}
+
+static struct header_contents guess_contents(const struct profile *profile, uint32_t header,
+                                             struct arena *arena)
+{
+    struct header_contents contents = {
+        .families = ARENA_ARRAY(arena, bool, profile->families.count),
+        .function_families = ARENA_ARRAY(arena, bool, profile->function_families.count),
+    };
+    const struct header_keywords keywords = find_keywords(profile, header);
+    mark_families_defined_in(profile, header, contents.families);
+    for (size_t i = 0; i < profile->families.count; i++) {
+        if (matches_keywords(&keywords, profile_text(profile, profile->families.items[i].name)))
+            contents.families[i] = true;
+        if (contents.families[i])
+            contents.has_templates = true;
+    }
+    for (size_t i = 0; i < profile->function_families.count; i++) {
+        name_id name = profile->function_families.items[i].name;
+        uint32_t family = map_get(&profile->families.by_name, name);
+        str text = profile_text(profile, name);
+        contents.function_families[i] =
+            (family != MAP_ABSENT && contents.families[family]) ||
+            (matches_keywords(&keywords, text) && !str_starts(text, "_GLOBAL_"));
+    }
+    return contents;
+}
+
+// Merely parsing a header instantiates some of its templates, but generates no code from them.
+// `parse_ns` is what the unit spent on parsing the header.
+static bool unit_uses(const struct profile *profile, const struct unit *unit,
+                      const struct header_contents *contents, int64_t parse_ns)
+{
+    int64_t template_ns = 0;
+    VEC_EACH (index, &unit->passes) {
+        const struct compiler_pass *pass = &profile->passes.items[*index];
+        VEC_EACH (cost, &pass->costs[ROW_FUNCTION_FAMILY])
+            if (contents->function_families[cost->row])
+                return true;
+        VEC_EACH (cost, &pass->costs[ROW_FAMILY])
+            if (contents->families[cost->row])
+                template_ns += cost->self_ns;
+    }
+    return template_ns > parse_ns / 4;
+}
+
+// The compiler includes its own wrappers whatever the source says, and every GPU source needs the
 // runtime's header.
 static bool is_unavoidable(str path)
 {
@@ -26,12 +158,8 @@ static bool is_unavoidable(str path)
            str_contains(name, "cuda_runtime");
 }
 
-static str path_of(const struct profile *profile, const struct branch *branch)
-{
-    return profile_text(profile, profile->headers.items[branch->row].name);
-}
-
-// Such a file means something only at the place where it is included.
+// A fragment is valid only at the place where it is included. It has a telling extension, or no
+// include guard.
 static bool is_fragment(const struct profile *profile, const struct profile_row *header)
 {
     return header->count >= 2 * (int64_t)header->passes ||
@@ -40,20 +168,21 @@ static bool is_fragment(const struct profile *profile, const struct profile_row 
 }
 
 // Only an #include that the project wrote can be changed.
-static bool is_in_reach(const struct profile *profile, const struct branch *branch)
+static bool is_editable(const struct profile *profile, const struct branch *branch)
 {
-    if (is_unavoidable(path_of(profile, branch)))
+    if (is_unavoidable(header_path(profile, branch->row)))
         return false;
     while (branch->parent != NO_INDEX) {
         branch = &profile->include_tree.items[branch->parent];
-        if (is_unavoidable(path_of(profile, branch)) ||
-            profile_is_system_path(profile, path_of(profile, branch)))
+        if (is_unavoidable(header_path(profile, branch->row)) ||
+            profile_is_system_path(profile, header_path(profile, branch->row)))
             return false;
     }
     return true;
 }
 
-static int64_t header_ns(const struct profile *profile, const struct unit *unit, uint32_t header)
+static int64_t unit_header_ns(const struct profile *profile, const struct unit *unit,
+                              uint32_t header)
 {
     return unit_cost(profile, unit, ROW_HEADER, header).total_ns;
 }
@@ -65,94 +194,106 @@ static bool can_precompile(const struct profile *profile, const struct unit *uni
            !profile_device_ns(profile, &unit->archs);
 }
 
-// The header is parsed once more, before any of its units can start.
-static bool try_precompiling(struct advisor *advisor, const struct candidate *candidate)
+// Precompiling parses the header once more, before any of its units can start.
+static bool try_precompiling(struct advisor *advisor, const struct header_candidate *candidate)
 {
     const struct profile *profile = advisor->profile;
     struct scenario scenario = advisor_scenario(advisor);
     int64_t units = 0, total_ns = 0;
     VEC_EACH (unit, &profile->units) {
-        int64_t spent_ns =
-            can_precompile(profile, unit) ? header_ns(profile, unit, candidate->header) : 0;
+        if (!can_precompile(profile, unit))
+            continue;
+        int64_t spent_ns = unit_header_ns(profile, unit, candidate->header);
         scenario_reduce(&scenario, unit, spent_ns / 100 * PRECOMPILED_SAVING_PERCENT);
-        units += spent_ns > 0;
+        if (spent_ns > 0)
+            units++;
         total_ns += spent_ns;
     }
     int64_t once_ns = total_ns / MAX(units, 1);
     scenario.saved_ns -= once_ns;
     VEC_EACH (replay, &scenario.replays)
         replay->extra_ns += once_ns;
-    struct advice advice = {.rule = "precompile-header", .subject = candidate->path.data};
-    if (!advisor_weigh(advisor, &scenario, &advice) || units < 2)
+    struct advice advice = {.rule = ADVICE_PRECOMPILE_HEADER, .subject = candidate->path.data};
+    if (!advisor_estimate(advisor, &scenario, &advice) || units < 2)
         return false;
 
     struct arena *arena = advisor->arena;
     const char *header = advisor_path(advisor, candidate->path);
     advice.title = arena_printf(arena, "Precompile %s", header);
     advice.evidence =
-        arena_printf(arena, "%s with no device code parse it, for %s.",
+        arena_printf(arena, "%s with no device code spend %s parsing it.",
                      quantity_of(arena, units, "unit"), advisor_cost(advisor, total_ns));
+    const char *cmake = arena_printf(arena, "target_precompile_headers(TARGET PRIVATE \"%s\")",
+                                     profile_short_path(profile, candidate->path).data);
     advice.change = arena_printf(
-        arena, "In CMake, %s. Other targets with the same flags can share it through `REUSE_FROM`.",
-        prose_code(arena,
-                   str_from(arena_printf(arena, "target_precompile_headers(TARGET PRIVATE \"%s\")",
-                                         profile_short_path(profile, candidate->path).data))));
+        arena,
+        "In CMake, add %s. Other targets with the same flags can share it through `REUSE_FROM`.",
+        prose_code(arena, str_from(cmake)));
     VEC_PUSH(&advisor->found, advice);
     return true;
 }
 
-static const char *describe_cut(const struct advisor *advisor, const struct candidate *candidate)
+static const char *describe_cut(const struct advisor *advisor,
+                                const struct header_candidate *candidate)
 {
     const struct profile *profile = advisor->profile;
     uint32_t parent = candidate->commonest->parent;
-    const char *caveat =
-        "The traces cannot prove that a unit does without it; the compiler will say.";
+    const char *caveat = "Traces cannot prove that a header is unused, so rebuild to confirm.";
     if (parent == NO_INDEX)
-        return arena_printf(advisor->arena, "Take the `#include` out of those units. %s", caveat);
-    return arena_printf(
-        advisor->arena,
-        "Move the `#include` out of %s, with what needs it there, to the sources that use it. %s",
-        advisor_path(advisor, path_of(profile, &profile->include_tree.items[parent])), caveat);
+        return arena_printf(advisor->arena, "Remove the `#include` from those units. %s", caveat);
+    str includer = header_path(profile, profile->include_tree.items[parent].row);
+    return arena_printf(advisor->arena,
+                        "Move the `#include`, and the code that needs it, out of %s and into the "
+                        "sources that use it. %s",
+                        advisor_path(advisor, includer), caveat);
 }
 
-// A header that has no templates leaves no sign of its use, so nothing can be said about it.
-static bool try_cutting(struct advisor *advisor, const struct candidate *candidate)
+static bool try_cutting(struct advisor *advisor, const struct header_candidate *candidate)
 {
     const struct profile *profile = advisor->profile;
-    struct arena scratch = {0}, *arena = advisor->arena;
-    const struct signs signs = signs_find(profile, candidate->header, &scratch);
+    struct arena scratch = {0};
+    const struct header_contents contents = guess_contents(profile, candidate->header, &scratch);
+    // The use of a header with no templates does not show in the traces.
+    if (!contents.has_templates) {
+        arena_free(&scratch);
+        return false;
+    }
     struct scenario scenario = advisor_scenario(advisor);
     const struct unit *example = NULL;
-    int64_t units = 0, idle_units = 0;
+    int64_t units = 0, unused_units = 0;
     VEC_EACH (unit, &profile->units) {
-        int64_t spent_ns = header_ns(profile, unit, candidate->header);
-        units += spent_ns > 0;
-        if (spent_ns && signs.count && !signs_show_use(&signs, profile, unit, spent_ns)) {
-            scenario_reduce(&scenario, unit, spent_ns);
-            example = example ? example : unit;
-            idle_units++;
-        }
+        int64_t spent_ns = unit_header_ns(profile, unit, candidate->header);
+        if (!spent_ns)
+            continue;
+        units++;
+        if (unit_uses(profile, unit, &contents, spent_ns))
+            continue;
+        scenario_reduce(&scenario, unit, spent_ns);
+        unused_units++;
+        if (!example)
+            example = unit;
     }
     arena_free(&scratch);
-    struct advice advice = {.rule = "cut-header", .subject = candidate->path.data};
-    if (!advisor_weigh(advisor, &scenario, &advice) || !example)
+    struct advice advice = {.rule = ADVICE_CUT_HEADER, .subject = candidate->path.data};
+    if (!advisor_estimate(advisor, &scenario, &advice) || !example)
         return false;
 
+    struct arena *arena = advisor->arena;
     advice.title =
         arena_printf(arena, "Include %s in fewer units", advisor_path(advisor, candidate->path));
     advice.evidence = arena_printf(
         arena,
-        "Of the %s that parse it, %s show%s no sign of using it, such as %s. They spend %s in it.",
-        quantity_of(arena, units, "unit"), quantity_count(arena, idle_units),
-        idle_units == 1 ? "s" : "", advisor_label(advisor, unit_label(advisor->profile, example)),
-        advisor_cost(advisor, advice.cpu_ns));
+        "It seems to be unused in %s of the %s including it, such as %s. Parsing it there takes "
+        "%s.",
+        quantity_count(arena, unused_units), quantity_of(arena, units, "unit"),
+        advisor_label(advisor, unit_label(profile, example)), advisor_cost(advisor, advice.cpu_ns));
     advice.change = describe_cut(advisor, candidate);
     VEC_PUSH(&advisor->found, advice);
     return true;
 }
 
-static bool is_below_any(const struct profile *profile, const struct branch *branch,
-                         const struct map *headers)
+static bool is_included_by_any(const struct profile *profile, const struct branch *branch,
+                               const struct map *headers)
 {
     while (branch->parent != NO_INDEX) {
         branch = &profile->include_tree.items[branch->parent];
@@ -162,7 +303,8 @@ static bool is_below_any(const struct profile *profile, const struct branch *bra
     return false;
 }
 
-// The costliest come first, and so before what they include, which is then not mentioned again.
+// Headers are tried by total time, so each comes before those that it includes. Once a header has
+// advice, those get none under the same rule.
 void advise_on_headers(struct advisor *advisor)
 {
     const struct profile *profile = advisor->profile;
@@ -170,18 +312,20 @@ void advise_on_headers(struct advisor *advisor)
     struct ranking ranking = rank_rows(profile, &profile->headers, MEASURE_TOTAL, 0, &arena);
     const struct include_chains *chains = rank_chains(profile, &arena);
     struct map precompiled = {0}, cut = {0};
-    for (size_t i = 0, tried = 0; i < ranking.count && tried < HEADERS_TRIED; i++) {
-        const struct branch *commonest = chains[ranking.rows[i] - profile->headers.items].best[0];
-        if (!advisor_may_matter(advisor, ranking.rows[i]->total_ns))
+    for (size_t i = 0, tried = 0; i < ranking.count && tried < MAX_HEADERS_TRIED; i++) {
+        const struct profile_row *header = ranking.rows[i];
+        if (!advisor_may_matter(advisor, header->total_ns))
             break;
-        if (!commonest || is_fragment(profile, ranking.rows[i]) ||
-            !is_in_reach(profile, commonest) || is_below_any(profile, commonest, &cut))
+        const struct branch *commonest = chains[header - profile->headers.items].best[0];
+        if (!commonest || is_fragment(profile, header) || !is_editable(profile, commonest) ||
+            is_included_by_any(profile, commonest, &cut))
             continue;
-        const struct candidate candidate = {commonest->row, path_of(profile, commonest), commonest};
+        const struct header_candidate candidate = {commonest->row,
+                                                   header_path(profile, commonest->row), commonest};
         tried++;
         if (try_cutting(advisor, &candidate))
             map_put(&cut, candidate.header, 0);
-        if (!is_below_any(profile, commonest, &precompiled) &&
+        if (!is_included_by_any(profile, commonest, &precompiled) &&
             try_precompiling(advisor, &candidate))
             map_put(&precompiled, candidate.header, 0);
     }

@@ -1,33 +1,37 @@
-// Steps that keep the build waiting while it has jobs to spare.
+// Advice on long poles: compiles that hold up the build while other jobs are idle.
 #include "build_time/advice/rules.h"
 #include "common/base/heap.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
 enum {
-    POLES_TRIED = 4,
+    MAX_POLES_TRIED = 4,
     MAX_PIECES = 4,
 };
 
-struct pole {
+struct long_pole {
     uint32_t index;
     const struct step *step;
     const char *name;
     struct path_label label;
-    int64_t fixed_ns; // what each piece of it would spend again
-    bool is_measured; // that is not a guess
+    int64_t fixed_ns; // what every piece would repeat if it were split
+    bool is_measured; // `fixed_ns` comes from a trace
 };
 
-// Every piece parses the headers, and instantiates what they do. With no trace to say so, a piece
-// is taken to cost as much as the quickest compile, and a third of the whole at most.
-static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
+// Every piece parses the headers again, and instantiates what they do. Without a trace, that cost
+// is assumed to be the time of the quickest compile, and at most a third of the whole.
+static struct long_pole make_pole(const struct advisor *advisor, uint32_t index)
 {
     const struct profile *profile = advisor->profile;
     const struct schedule *schedule = profile_schedule(profile);
     const struct step *step = &schedule->steps.items[index];
-    struct path_label label =
-        path_label_plain(profile_short_path(profile, str_from(step->output)).data);
-    struct pole pole = {index, step, step->output, label, step->work_ns / 3, false};
+    struct long_pole pole = {
+        .index = index,
+        .step = step,
+        .name = step->output,
+        .label = path_label_plain(profile_short_path(profile, str_from(step->output)).data),
+        .fixed_ns = step->work_ns / 3,
+    };
     VEC_EACH (other, &schedule->steps)
         if (other->kind == STEP_COMPILE)
             pole.fixed_ns = MIN(pole.fixed_ns, other->work_ns);
@@ -39,7 +43,7 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
             phase_ns[PHASE_HEADERS] + phase_ns[PHASE_PREPROCESS] + phase_ns[PHASE_CUDAFE];
         pole.name = unit->name;
         pole.label = unit_label(profile, unit);
-        pole.is_measured = fixed_ns;
+        pole.is_measured = fixed_ns != 0;
         if (fixed_ns)
             pole.fixed_ns = quantity_scale(step->work_ns, fixed_ns + phase_ns[PHASE_OTHER],
                                            unit->times.total_ns);
@@ -47,60 +51,61 @@ static struct pole describe_pole(const struct advisor *advisor, uint32_t index)
     return pole;
 }
 
-static const char *describe_wait(const struct advisor *advisor, const struct pole *pole)
+static const char *describe_timing(const struct advisor *advisor, const struct long_pole *pole)
 {
     struct arena *arena = advisor->arena;
     const struct step *step = pole->step;
-    const char *takes = quantity_duration(arena, step->duration_ns);
-    const char *start =
-        step->start_ns < step->duration_ns / 100
-            ? "at once"
-            : arena_printf(arena, "%s into the build", quantity_duration(arena, step->start_ns));
+    const char *duration = quantity_duration(arena, step->duration_ns);
     if (!step->ran)
-        return arena_printf(arena, "It takes %s.", takes);
-    return arena_printf(arena, "It starts %s and takes %s%s.", start, takes,
-                        step->alone_ns > step->duration_ns / 100
-                            ? arena_printf(arena, ", of which %s with nothing else running",
-                                           quantity_duration(arena, step->alone_ns))
-                            : "");
+        return arena_printf(arena, "It takes %s.", duration);
+
+    int64_t negligible_ns = step->duration_ns / 100;
+    const char *start = "at the beginning of the build";
+    if (step->start_ns >= negligible_ns)
+        start = arena_printf(arena, "%s into the build", quantity_duration(arena, step->start_ns));
+    if (step->alone_ns <= negligible_ns)
+        return arena_printf(arena, "It starts %s and takes %s.", start, duration);
+    return arena_printf(arena, "It starts %s and takes %s, including %s with nothing else running.",
+                        start, duration, quantity_duration(arena, step->alone_ns));
 }
 
-static void try_starting_early(struct advisor *advisor, const struct pole *pole)
+static void try_starting_early(struct advisor *advisor, const struct long_pole *pole)
 {
     struct scenario scenario = advisor_scenario(advisor);
     scenario.replays.items[0].tasks[pole->index].is_listed_first = true;
-    struct advice advice = {.rule = "start-earlier", .subject = pole->name};
-    if (!advisor_weigh(advisor, &scenario, &advice))
+    struct advice advice = {.rule = ADVICE_START_EARLIER, .subject = pole->name};
+    if (!advisor_estimate(advisor, &scenario, &advice))
         return;
     advice.title =
         arena_printf(advisor->arena, "Start %s earlier", advisor_label(advisor, pole->label));
-    advice.evidence = describe_wait(advisor, pole);
-    advice.change =
-        "The build tool goes by the order of its rules, not by how long they take. List it first "
-        "among its target's sources, and that target before the others.";
+    advice.evidence = describe_timing(advisor, pole);
+    advice.change = "List it first among its target's sources, and list that target before the "
+                    "others. The build tool does not know which commands are slow.";
     VEC_PUSH(&advisor->found, advice);
 }
 
-static bool weigh_split(const struct advisor *advisor, const struct pole *pole, int64_t pieces,
-                        struct advice *advice)
+static bool estimate_split(const struct advisor *advisor, const struct long_pole *pole,
+                           int64_t pieces, struct advice *advice)
 {
     struct scenario scenario = advisor_scenario(advisor);
     struct task *task = &scenario.replays.items[0].tasks[pole->index];
     task->pieces = pieces;
     task->work_ns = pole->fixed_ns + (task->work_ns - pole->fixed_ns) / pieces;
-    *advice = (struct advice){.rule = "split-unit", .subject = pole->name};
-    return advisor_weigh(advisor, &scenario, advice);
+    *advice = (struct advice){.rule = ADVICE_SPLIT_UNIT, .subject = pole->name};
+    return advisor_estimate(advisor, &scenario, advice);
 }
 
-// More pieces must save a quarter more to be worth it.
-static void try_splitting(struct advisor *advisor, const struct pole *pole)
+// Chooses the number of pieces. More pieces must save a quarter more to be preferred.
+static void try_splitting(struct advisor *advisor, const struct long_pole *pole)
 {
-    struct advice best = {0}, advice;
+    struct advice best = {0};
     int64_t best_pieces = 0;
-    for (int64_t pieces = 2; pieces <= MIN(MAX_PIECES, profile_schedule(advisor->profile)->jobs);
-         pieces++) {
-        if (weigh_split(advisor, pole, pieces, &advice) &&
-            advice.wall_ns > best.wall_ns + best.wall_ns / 4) {
+    int64_t max_pieces = MIN(MAX_PIECES, profile_schedule(advisor->profile)->jobs);
+    for (int64_t pieces = 2; pieces <= max_pieces; pieces++) {
+        struct advice advice;
+        if (!estimate_split(advisor, pole, pieces, &advice))
+            continue;
+        if (advice.wall_ns > best.wall_ns + best.wall_ns / 4) {
             best = advice;
             best_pieces = pieces;
         }
@@ -109,12 +114,13 @@ static void try_splitting(struct advisor *advisor, const struct pole *pole)
         return;
     struct arena *arena = advisor->arena;
     best.title = arena_printf(arena, "Split %s", advisor_label(advisor, pole->label));
-    best.evidence = describe_wait(advisor, pole);
+    best.evidence = describe_timing(advisor, pole);
+    const char *overhead = "Each will spend about";
+    if (!pole->is_measured)
+        overhead = "Without a trace, each is assumed to spend";
     best.change = arena_printf(
-        arena, "Share its kernels and instantiations evenly among %s. %s %s on the headers again.",
-        quantity_of(arena, best_pieces, "source file"),
-        pole->is_measured ? "Each will spend about"
-                          : "With no trace of them, each is assumed to spend",
+        arena, "Spread its kernels and instantiations evenly over %s. %s %s parsing the headers.",
+        quantity_of(arena, best_pieces, "source file"), overhead,
         quantity_duration(arena, pole->fixed_ns));
     VEC_PUSH(&advisor->found, best);
 }
@@ -135,10 +141,11 @@ static index_list find_poles(const struct advisor *advisor)
     struct map seen = {0};
     index_list poles = {0};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        for (size_t taken = 0; taken < POLES_TRIED && orders[i].count; taken++) {
+        for (size_t taken = 0; taken < MAX_POLES_TRIED && orders[i].count; taken++) {
             uint32_t index = heap_pop(&orders[i]).value;
-            if (map_get_or_put(&seen, index, poles.count) == poles.count)
+            if (map_get(&seen, index) == MAP_ABSENT)
                 VEC_PUSH(&poles, index);
+            map_put(&seen, index, 0);
         }
         VEC_FREE(&orders[i]);
     }
@@ -147,13 +154,16 @@ static index_list find_poles(const struct advisor *advisor)
     return poles;
 }
 
-// Among steps of much the same length, the one that happens to end last is no long pole.
+// Among steps of much the same length, the one that happens to end last is not a long pole.
 static bool stands_out(const struct schedule *schedule, const struct step *step)
 {
     int64_t compiles = 0, far_shorter = 0;
     VEC_EACH (other, &schedule->steps) {
-        compiles += other->kind == STEP_COMPILE;
-        far_shorter += other->kind == STEP_COMPILE && other->work_ns <= step->work_ns / 3 * 2;
+        if (other->kind != STEP_COMPILE)
+            continue;
+        compiles++;
+        if (other->work_ns <= step->work_ns / 3 * 2)
+            far_shorter++;
     }
     return compiles < schedule->jobs || far_shorter * 2 >= compiles;
 }
@@ -165,12 +175,12 @@ void advise_on_long_poles(struct advisor *advisor)
         return;
     index_list poles = find_poles(advisor);
     VEC_EACH (index, &poles) {
-        const struct pole pole = describe_pole(advisor, *index);
-        if (stands_out(schedule, pole.step)) {
-            try_starting_early(advisor, &pole);
-            if (!STR_IS_ANY(path_extension(str_from(pole.step->output)), ".pch", ".gch"))
-                try_splitting(advisor, &pole);
-        }
+        const struct long_pole pole = make_pole(advisor, *index);
+        if (!stands_out(schedule, pole.step))
+            continue;
+        try_starting_early(advisor, &pole);
+        if (!STR_IS_ANY(path_extension(str_from(pole.step->output)), ".pch", ".gch"))
+            try_splitting(advisor, &pole);
     }
     VEC_FREE(&poles);
 }

@@ -1,4 +1,5 @@
-// What the rules share. A new rule is a function here, and a row of the table in advice.c.
+// The rules of the advice, and the helpers that they share. A new rule needs a value of
+// enum advice_rule, a function here, and a row of each table in advice.c.
 #pragma once
 
 #include "build_time/advice/advice.h"
@@ -15,22 +16,24 @@ struct advisor {
 // A clean build to try a change on.
 struct scenario advisor_scenario(const struct advisor *advisor);
 
-// Replays the scenario, frees it, and fills in the two savings. Says if they are worth the trouble.
-bool advisor_weigh(const struct advisor *advisor, struct scenario *scenario, struct advice *advice);
+// Runs the scenario, frees it, and fills in the two savings. Returns whether they are large enough
+// to report.
+bool advisor_estimate(const struct advisor *advisor, struct scenario *scenario,
+                      struct advice *advice);
 
-// Whether to look closer at a change that can save no more compile time than this.
-bool advisor_may_matter(const struct advisor *advisor, int64_t most_ns);
+// A cheap test before advisor_estimate, for a change that saves at most this much compile time.
+bool advisor_may_matter(const struct advisor *advisor, int64_t max_saving_ns);
 
-// For prose: a C++ name, shortened; a path; "12.3 s (4.5% of the compile time)".
+// For prose: a shortened C++ name; a path; a unit's label; "12.3 s (4.5% of the compile time)".
 const char *advisor_code(const struct advisor *advisor, name_id name);
 const char *advisor_path(const struct advisor *advisor, str path);
 const char *advisor_label(const struct advisor *advisor, struct path_label label);
 const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns);
 
 // " at `file:line`" if the traces say where the family's costliest member is defined, or "".
-const char *advisor_family_place(const struct advisor *advisor, uint32_t family);
+const char *advisor_family_location(const struct advisor *advisor, uint32_t family);
 
-// Whether a family of templates becomes code for a device only.
+// Whether a template family is compiled to machine code in device passes only.
 bool advisor_is_kernel(const struct advisor *advisor, uint32_t family);
 
 void advise_on_headers(struct advisor *advisor);

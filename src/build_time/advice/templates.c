@@ -1,10 +1,10 @@
-// Families of templates that are instantiated in a wasteful way.
+// Advice on template families: deep recursion, and kernels that the host pass instantiates.
 #include "build_time/advice/rules.h"
 #include "common/base/quantity.h"
 
 enum {
-    // Loops within loops also nest a family in itself, but never this deep.
-    DEEP_RECURSION = 24,
+    // Nested compile-time loops also make a family instantiate itself, but not this deep.
+    MIN_RECURSION_DEPTH = 24,
 };
 
 static void try_flattening(struct advisor *advisor, uint32_t index)
@@ -12,27 +12,28 @@ static void try_flattening(struct advisor *advisor, uint32_t index)
     const struct profile *profile = advisor->profile;
     const struct profile_row *family = &profile->families.items[index];
     struct scenario scenario = advisor_scenario(advisor);
-    VEC_EACH (unit, &profile->units)
+    VEC_EACH (unit, &profile->units) {
+        int64_t self_ns = unit_cost(profile, unit, ROW_FAMILY, index).self_ns;
         scenario_reduce(&scenario, unit,
-                        quantity_scale(unit_cost(profile, unit, ROW_FAMILY, index).self_ns,
-                                       family->recursive_ns, family->self_ns));
-    struct advice advice = {.rule = "deep-recursion",
+                        quantity_scale(self_ns, family->recursive_ns, family->self_ns));
+    }
+    struct advice advice = {.rule = ADVICE_DEEP_RECURSION,
                             .subject = profile_text(profile, family->name).data};
-    if (!advisor_weigh(advisor, &scenario, &advice))
+    if (!advisor_estimate(advisor, &scenario, &advice))
         return;
 
     struct arena *arena = advisor->arena;
     advice.title =
         arena_printf(arena, "Flatten the recursion of %s", advisor_code(advisor, family->name));
     advice.evidence = arena_printf(
-        arena, "It nests %s deep in itself. Of its %s, the nested ones take %s.",
+        arena, "It recurses up to %s levels deep. Of its %s, the nested ones take %s.",
         quantity_count(arena, family->depth), quantity_of(arena, family->count, "instantiation"),
         advisor_cost(advisor, family->recursive_ns));
     advice.change = arena_printf(
         arena,
-        "Rewrite it%s to take one step: a fold or pack expansion over `std::make_index_sequence`, "
-        "`__type_pack_element`, or a loop in a `constexpr` function.",
-        advisor_family_place(advisor, index));
+        "Rewrite it%s without recursion: use a fold or pack expansion over "
+        "`std::make_index_sequence`, `__type_pack_element`, or a loop in a `constexpr` function.",
+        advisor_family_location(advisor, index));
     VEC_PUSH(&advisor->found, advice);
 }
 
@@ -40,7 +41,7 @@ void advise_on_recursion(struct advisor *advisor)
 {
     const struct profile_rows *families = &advisor->profile->families;
     for (uint32_t i = 0; i < families->count; i++)
-        if (families->items[i].depth >= DEEP_RECURSION &&
+        if (families->items[i].depth >= MIN_RECURSION_DEPTH &&
             advisor_may_matter(advisor, families->items[i].recursive_ns))
             try_flattening(advisor, i);
 }
@@ -50,9 +51,11 @@ static int64_t host_ns(const struct profile *profile, const struct unit *unit, u
     int64_t total_ns = 0;
     VEC_EACH (index, &unit->passes) {
         const struct compiler_pass *pass = &profile->passes.items[*index];
-        const struct cost *cost =
-            pass->arch == profile->host ? costs_find(&pass->costs[ROW_FAMILY], family) : NULL;
-        total_ns += cost ? cost->total_ns : 0;
+        if (pass->arch != profile->host)
+            continue;
+        const struct cost *cost = costs_find(&pass->costs[ROW_FAMILY], family);
+        if (cost)
+            total_ns += cost->total_ns;
     }
     return total_ns;
 }
@@ -66,11 +69,12 @@ static void try_guarding(struct advisor *advisor, uint32_t index)
     VEC_EACH (unit, &profile->units) {
         int64_t spent_ns = host_ns(profile, unit, index);
         scenario_reduce(&scenario, unit, spent_ns);
-        units += spent_ns > 0;
+        if (spent_ns > 0)
+            units++;
     }
-    struct advice advice = {.rule = "device-code-in-host-pass",
+    struct advice advice = {.rule = ADVICE_DEVICE_CODE_IN_HOST_PASS,
                             .subject = profile_text(profile, family->name).data};
-    if (!advisor_weigh(advisor, &scenario, &advice))
+    if (!advisor_estimate(advisor, &scenario, &advice))
         return;
 
     struct arena *arena = advisor->arena;
@@ -78,29 +82,30 @@ static void try_guarding(struct advisor *advisor, uint32_t index)
                                 advisor_code(advisor, family->name));
     advice.evidence =
         arena_printf(arena,
-                     "It becomes code only for a device, yet the host pass of %s instantiates it "
-                     "and all that it calls, for %s.",
+                     "It runs only on the GPU, but the host pass of %s instantiates it and "
+                     "everything that it calls. That takes %s.",
                      quantity_of(arena, units, "unit"), advisor_cost(advisor, advice.cpu_ns));
     advice.change = arena_printf(
         arena,
         "Wrap its body%s in `#if defined(__HIP_DEVICE_COMPILE__) || defined(__CUDA_ARCH__)`. "
         "The host needs only the signature, unless the body launches or takes the address of "
         "another kernel.",
-        advisor_family_place(advisor, index));
+        advisor_family_location(advisor, index));
     VEC_PUSH(&advisor->found, advice);
 }
 
-// A device function that is not inlined looks like a kernel, but a kernel asks for it.
+// A device function that is not inlined looks like a kernel too. So a family counts only if at
+// least half of its time is outside any other kernel.
 void advise_on_device_code(struct advisor *advisor)
 {
     const struct profile *profile = advisor->profile;
-    bool *below = memory_zeroed(profile->family_tree.count, sizeof *below);
+    bool *is_in_kernel = memory_zeroed(profile->family_tree.count, sizeof *is_in_kernel);
     int64_t *outermost_ns = memory_zeroed(profile->families.count, sizeof *outermost_ns);
     for (size_t i = 0; i < profile->family_tree.count; i++) {
         const struct branch *branch = &profile->family_tree.items[i];
-        below[i] = branch->parent != NO_INDEX && below[branch->parent];
-        if (!below[i] && advisor_is_kernel(advisor, branch->row)) {
-            below[i] = true;
+        is_in_kernel[i] = branch->parent != NO_INDEX && is_in_kernel[branch->parent];
+        if (!is_in_kernel[i] && advisor_is_kernel(advisor, branch->row)) {
+            is_in_kernel[i] = true;
             outermost_ns[branch->row] += branch->total_ns;
         }
     }
@@ -108,6 +113,6 @@ void advise_on_device_code(struct advisor *advisor)
         if (outermost_ns[i] >= profile->families.items[i].total_ns / 2 &&
             advisor_may_matter(advisor, outermost_ns[i]))
             try_guarding(advisor, i);
-    free(below);
+    free(is_in_kernel);
     free(outermost_ns);
 }

@@ -1,32 +1,32 @@
-// Two builds laid side by side: what is in either, and the compiles that are in both.
+// Pairs up the units, headers and families of two builds.
 #pragma once
 
 #include "build_time/diff/diff.h"
 
-// What the comparison needs of a subject, and users do not.
-struct bearing {
-    uint64_t order;
+// The part of a subject that is not reported.
+struct subject_extra {
+    uint64_t order;       // for the `order` of its items
     uint32_t includer[2]; // the subject, or NO_INDEX
 };
 
 // A pass, or a step, that only one build has.
-struct lone_pass {
-    uint32_t unit, arch; // subjects. The second is NO_INDEX if the whole unit came or went.
+struct unpaired_pass {
+    uint32_t unit, arch; // subjects. The second is NO_INDEX if the whole unit was added or removed.
     enum side side;
     int64_t total_ns;
 };
 
-struct comparison {
+struct build_comparison {
     struct diff *diff;
     subject_list subjects;
-    VEC(struct bearing) bearings;
-    uint32_t *of_rows[2][ROW_KIND_COUNT]; // the subject of each row
-    struct map archs;                     // their subjects
-    VEC(struct trial) trials;
-    VEC(struct lone_pass) lone_passes;
+    VEC(struct subject_extra) extras;          // one for each subject
+    uint32_t *row_subjects[2][ROW_KIND_COUNT]; // the subject of each row
+    struct map archs;                          // from the hash of a name to its subject
+    VEC(struct compile_pair) compiles;
+    VEC(struct unpaired_pass) unpaired_passes;
 };
 
-// The texts live in the diff's arena and its profiles.
-struct comparison comparison_make(struct diff *diff);
+// The strings live in the diff's arena and its profiles.
+struct build_comparison comparison_make(struct diff *diff);
 
-void comparison_free(struct comparison *comparison);
+void comparison_free(struct build_comparison *comparison);

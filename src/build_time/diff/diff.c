@@ -1,63 +1,77 @@
+// Adds up the changes of the compiles by unit, header and family, lists the large ones, and says
+// what makes the comparison less reliable.
 #include "build_time/diff/diff.h"
 
-#include "build_time/diff/caveats.h"
 #include "build_time/diff/comparison.h"
 #include "common/base/quantity.h"
 
 enum {
-    // A change is listed if it is this part of the first build's time.
+    // A change is listed if it is at least 1/200 of the first build's time.
     LISTED_FRACTION = 200,
 };
 
-// A header that has come or gone answers for all that it includes, and those for nothing.
-static int64_t blame_of_header(const struct comparison *comparison, const struct trial *trial,
-                               const struct item *item, const struct map *items)
+static int64_t self_change_ns(const struct compile_pair *compile, const struct item_pair *item)
 {
-    enum side side = item->count[BEFORE] ? BEFORE : AFTER;
-    if (item->count[!side])
-        return item->has_changed ? noise_corrected_ns(trial, item->self_ns) : 0;
-    uint32_t includer = comparison->bearings.items[item->subject].includer[side];
-    uint32_t index = includer == NO_INDEX ? NO_INDEX : map_get(items, includer);
-    bool came_along = index != NO_INDEX && !trial->items.items[index].count[!side];
-    return came_along ? 0 : noise_corrected_ns(trial, item->total_ns);
+    if (!item->has_changed)
+        return 0;
+    return noise_corrected_ns(compile, item->self_ns);
 }
 
-static void blame_items(struct comparison *comparison, const struct trial *trial)
+// A header that was added or removed is charged for all that it includes, and those for nothing.
+static int64_t header_change_ns(const struct build_comparison *comparison,
+                                const struct compile_pair *compile, const struct item_pair *item,
+                                const struct map *items)
+{
+    if (item->count[BEFORE] && item->count[AFTER])
+        return self_change_ns(compile, item);
+    enum side present = item->count[BEFORE] ? BEFORE : AFTER;
+    uint32_t includer = comparison->extras.items[item->subject].includer[present];
+    if (includer != NO_INDEX) {
+        uint32_t index = map_get(items, includer);
+        if (index != NO_INDEX && !compile->items.items[index].count[other_side(present)])
+            return 0;
+    }
+    return noise_corrected_ns(compile, item->total_ns);
+}
+
+static void attribute_to_items(struct build_comparison *comparison,
+                               const struct compile_pair *compile)
 {
     struct map items = {0};
-    for (size_t i = 0; i < trial->items.count; i++)
-        map_put(&items, trial->items.items[i].subject, i);
-    VEC_EACH (item, &trial->items) {
+    for (size_t i = 0; i < compile->items.count; i++)
+        map_put(&items, compile->items.items[i].subject, i);
+    VEC_EACH (item, &compile->items) {
         struct subject *subject = &comparison->subjects.items[item->subject];
-        int64_t change_ns = subject->kind == SUBJECT_HEADER
-                                ? blame_of_header(comparison, trial, item, &items)
-                            : item->has_changed ? noise_corrected_ns(trial, item->self_ns)
-                                                : 0;
+        int64_t change_ns = 0;
+        if (subject->kind == SUBJECT_HEADER)
+            change_ns = header_change_ns(comparison, compile, item, &items);
+        else
+            change_ns = self_change_ns(compile, item);
         subject->change_ns += change_ns;
         if (llabs(change_ns) > subject->unit_change_ns) {
             subject->unit_change_ns = llabs(change_ns);
-            subject->unit = comparison->subjects.items[trial->subject].name;
-            subject->unit_path = comparison->subjects.items[trial->subject].label.path;
+            subject->unit = comparison->subjects.items[compile->subject].name;
+            subject->unit_path = comparison->subjects.items[compile->subject].label.path;
         }
     }
     map_free(&items);
 }
 
-static void blame(struct comparison *comparison)
+static void attribute_changes(struct build_comparison *comparison)
 {
     struct subject *subjects = comparison->subjects.items;
-    VEC_EACH (trial, &comparison->trials) {
-        subjects[trial->subject].change_ns += trial->change_ns;
-        if (trial->change_ns)
-            blame_items(comparison, trial);
+    VEC_EACH (compile, &comparison->compiles) {
+        subjects[compile->subject].change_ns += compile->change_ns;
+        if (compile->change_ns)
+            attribute_to_items(comparison, compile);
     }
-    VEC_EACH (lone, &comparison->lone_passes) {
-        int64_t change_ns = lone->side == AFTER
-                                ? (int64_t)((double)lone->total_ns / comparison->diff->slowdown)
-                                : -lone->total_ns;
-        subjects[lone->unit].change_ns += change_ns;
-        if (lone->arch != NO_INDEX)
-            subjects[lone->arch].change_ns += change_ns;
+    VEC_EACH (unpaired, &comparison->unpaired_passes) {
+        int64_t change_ns = -unpaired->total_ns;
+        if (unpaired->side == AFTER)
+            change_ns = (int64_t)((double)unpaired->total_ns / comparison->diff->slowdown);
+        subjects[unpaired->unit].change_ns += change_ns;
+        if (unpaired->arch != NO_INDEX)
+            subjects[unpaired->arch].change_ns += change_ns;
     }
 }
 
@@ -65,44 +79,131 @@ static int compare_changes(const void *a, const void *b)
 {
     const struct subject *first = a, *second = b;
     int order = COMPARE(llabs(second->change_ns), llabs(first->change_ns));
-    order = order ? order : COMPARE(first->kind, second->kind);
-    return order ? order : strcmp(first->name, second->name);
+    if (order)
+        return order;
+    if (first->kind != second->kind)
+        return COMPARE(first->kind, second->kind);
+    return strcmp(first->name, second->name);
 }
 
-static void list_changes(const struct comparison *comparison)
+static void add_up_units(struct diff *diff, const subject_list *subjects)
 {
-    struct diff *diff = comparison->diff;
-    VEC_EACH (subject, &comparison->subjects) {
+    VEC_EACH (subject, subjects) {
         if (subject->kind != SUBJECT_UNIT)
             continue;
         diff->total_ns[BEFORE] += subject->measured_ns[BEFORE];
         diff->total_ns[AFTER] += subject->measured_ns[AFTER];
         diff->change_ns += subject->change_ns;
-        diff->matched_units += subject->exists[BEFORE] && subject->exists[AFTER];
-        diff->added_units += !subject->exists[BEFORE];
-        diff->removed_units += !subject->exists[AFTER];
+        if (!subject->exists[BEFORE])
+            diff->added_units++;
+        else if (!subject->exists[AFTER])
+            diff->removed_units++;
+        else
+            diff->matched_units++;
     }
-    // In a large build, what doubles a unit is news though it is little of the whole.
-    VEC_EACH (subject, &comparison->subjects) {
-        int64_t size_ns = llabs(subject->change_ns);
-        bool is_large = size_ns >= diff->total_ns[BEFORE] / LISTED_FRACTION ||
-                        (size_ns >= NS_PER_S && size_ns >= subject->measured_ns[BEFORE] / 10);
-        if (size_ns && is_large)
-            VEC_PUSH(subject->change_ns > 0 ? &diff->regressions : &diff->improvements, *subject);
+}
+
+// In a large build, a change can matter to one unit though it is little of the whole.
+static bool is_worth_listing(const struct diff *diff, const struct subject *subject)
+{
+    int64_t size_ns = llabs(subject->change_ns);
+    return size_ns >= diff->total_ns[BEFORE] / LISTED_FRACTION ||
+           (size_ns >= NS_PER_S && size_ns >= subject->measured_ns[BEFORE] / 10);
+}
+
+static void list_changes(struct diff *diff, const subject_list *subjects)
+{
+    VEC_EACH (subject, subjects) {
+        if (!is_worth_listing(diff, subject))
+            continue;
+        if (subject->change_ns > 0)
+            VEC_PUSH(&diff->regressions, *subject);
+        else if (subject->change_ns < 0)
+            VEC_PUSH(&diff->improvements, *subject);
     }
     VEC_SORT(&diff->regressions, compare_changes);
     VEC_SORT(&diff->improvements, compare_changes);
 }
 
+static void add_finding(struct diff *diff, enum rule rule, enum severity severity,
+                        const char *message)
+{
+    VEC_PUSH(&diff->findings, (struct finding){rule, severity, .message = message});
+}
+
+// Whether a finding about one build also limits the comparison: missing data looks like a change.
+static bool affects_comparison(const struct finding *finding)
+{
+    switch (finding->rule) {
+    case RULE_PARTIAL_BUILD:
+        return true;
+    // Nothing is missing in these cases.
+    case RULE_CROWDED_MACHINE:
+    case RULE_MIXED_BUILDS:
+    case RULE_STALE_TRACE:
+        return false;
+    default:
+        return finding->severity != SEVERITY_NOTE;
+    }
+}
+
+static void copy_findings(struct diff *diff, enum side side, const char *label)
+{
+    VEC_EACH (finding, &diff->profiles[side]->findings)
+        if (affects_comparison(finding))
+            add_finding(diff, finding->rule, finding->severity,
+                        arena_printf(&diff->arena, "%s: %s", label, finding->message));
+}
+
+static void add_findings(struct diff *diff, const struct build_comparison *comparison)
+{
+    struct arena *arena = &diff->arena;
+    const struct build *before = &diff->profiles[BEFORE]->build;
+    const struct build *after = &diff->profiles[AFTER]->build;
+    if (!diff->matched_units)
+        add_finding(diff, RULE_NOTHING_IN_COMMON, SEVERITY_WARNING,
+                    "The two builds have no unit in common, so the times are not corrected for "
+                    "machine speed.");
+    if (before->known && after->known && before->granularity_us != after->granularity_us)
+        add_finding(diff, RULE_OTHER_GRANULARITY, SEVERITY_WARNING,
+                    "The builds were traced at different granularities, which changes their counts "
+                    "and times. Use the same `--granularity` for both.");
+
+    int64_t total_ns = diff->total_ns[BEFORE];
+    int64_t undetailed_ns = 0, unexplained_ns = 0;
+    VEC_EACH (compile, &comparison->compiles) {
+        if (!compile->has_own_slowdown)
+            undetailed_ns += compile->total_ns[BEFORE];
+        unexplained_ns += noise_corrected_ns(compile, compile->total_ns) - compile->change_ns;
+    }
+    if (undetailed_ns > total_ns / 10)
+        add_finding(
+            diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
+            arena_printf(
+                arena,
+                "Units with %s of the compile time have too little detail to measure machine "
+                "speed. They are compared with each other instead, which is less reliable.",
+                quantity_share(arena, undetailed_ns, total_ns)));
+    if (unexplained_ns > total_ns / 10)
+        add_finding(diff, RULE_UNEXPLAINED_TIME, SEVERITY_NOTE,
+                    arena_printf(arena,
+                                 "A further increase of %s is unexplained and treated as noise. "
+                                 "Profile again to confirm.",
+                                 quantity_share(arena, unexplained_ns, total_ns)));
+    copy_findings(diff, BEFORE, "First build");
+    copy_findings(diff, AFTER, "Second build");
+}
+
 struct diff diff_profiles(const struct profile *before, const struct profile *after)
 {
     struct diff diff = {.profiles = {before, after}};
-    struct comparison comparison = comparison_make(&diff);
-    diff.slowdown = noise_measure_slowdown(comparison.trials.items, comparison.trials.count);
-    noise_judge(comparison.trials.items, comparison.trials.count);
-    blame(&comparison);
-    list_changes(&comparison);
-    diff_add_caveats(&diff, comparison.trials.items, comparison.trials.count);
+    struct build_comparison comparison = comparison_make(&diff);
+    diff.slowdown = noise_measure_slowdown(comparison.compiles.items, comparison.compiles.count);
+    noise_find_changes(comparison.compiles.items, comparison.compiles.count);
+    attribute_changes(&comparison);
+    add_up_units(&diff, &comparison.subjects);
+    list_changes(&diff, &comparison.subjects);
+    add_findings(&diff, &comparison);
     comparison_free(&comparison);
     return diff;
 }

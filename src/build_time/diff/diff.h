@@ -1,4 +1,4 @@
-// What really changed between two builds.
+// `kernkit diff`: compares two builds, and separates real changes from the noise of the machine.
 #pragma once
 
 #include "build_time/diff/noise.h"
@@ -12,7 +12,7 @@ enum subject_kind {
     SUBJECT_FUNCTION_FAMILY,
 };
 
-// Something that is in either build. Pairs are by enum side.
+// A unit, header or family of either build. Arrays of two are indexed by enum side.
 struct subject {
     enum subject_kind kind;
     const char *name;        // as the second build has it, if it does
@@ -20,9 +20,9 @@ struct subject {
     bool exists[2];
     // As measured: a family's self time, and the total of anything else.
     int64_t measured_ns[2], count[2];
-    int64_t change_ns;     // what is real, in the time of the first build
-    const char *includer;  // of a header, most often; null for a source file
-    const char *unit;      // in which it changed most, or null
+    int64_t change_ns;     // the real change, at the speed of the first build's machine
+    const char *includer;  // a header's most frequent includer; null for a source file
+    const char *unit;      // the unit in which it changed most, or null
     const char *unit_path; // that name without its variant
     int64_t unit_change_ns;
 };
@@ -31,9 +31,9 @@ typedef VEC(struct subject) subject_list;
 
 struct diff {
     const struct profile *profiles[2];
-    int64_t total_ns[2]; // of compiling, as measured
-    double slowdown;     // of the machine
-    int64_t change_ns;   // what is real, over all units
+    int64_t total_ns[2]; // the compile time, as measured
+    double slowdown;     // how many times as long the same work took in the second build
+    int64_t change_ns;   // the real change, over all units
     int64_t matched_units, added_units, removed_units;
     subject_list regressions, improvements; // the largest first
     finding_list findings;

@@ -1,3 +1,4 @@
+// Normalises C++ names, and pairs paths by their longest unique suffix.
 #include "build_time/diff/matching.h"
 
 #include "common/base/hash.h"
@@ -15,7 +16,7 @@ static void skip_digits(str *text)
 }
 
 // "(lambda at /a/b.hpp:3:4)" and "(unnamed struct at /a/b.hpp:3:4)" keep only the file's name.
-static bool take_place(str *name, struct buffer *key)
+static bool take_location(str *name, struct buffer *key)
 {
     str rest = *name;
     if (!str_cut_prefix(&rest, " at "))
@@ -30,8 +31,9 @@ static bool take_place(str *name, struct buffer *key)
         if (str_starts(after, ")")) {
             str path = str_take(rest, end);
             size_t backslash = str_find_last(path, "\\");
-            buffer_append(
-                key, path_name(backslash == STR_NOT_FOUND ? path : str_drop(path, backslash + 1)));
+            if (backslash != STR_NOT_FOUND)
+                path = str_drop(path, backslash + 1);
+            buffer_append(key, path_name(path));
             *name = after;
             return true;
         }
@@ -45,7 +47,8 @@ static void put_word(str word, struct buffer *key)
 {
     static const char *const hashed[] = {"_GLOBAL__N_", "_INTERNAL_", "__nv_static_"};
     for (size_t i = 0; i < COUNT_OF(hashed); i++)
-        word = str_starts(word, hashed[i]) ? str_from(hashed[i]) : word;
+        if (str_starts(word, hashed[i]))
+            word = str_from(hashed[i]);
     bool has_numbers =
         str_contains(word, "_SM_") || str_ends(word, "_NS") || str_starts(word, "lambda");
     for (size_t i = 0; i < word.length; i++)
@@ -66,7 +69,7 @@ uint64_t matching_name_key(str name, struct buffer *scratch)
         } else if (str_cut_prefix(&name, "$_") || str_cut_prefix(&name, "#") ||
                    str_cut_prefix(&name, "(instance ")) {
             skip_digits(&name);
-        } else if (!take_place(&name, scratch)) {
+        } else if (!take_location(&name, scratch)) {
             buffer_putc(scratch, name.data[0]);
             name = str_drop(name, 1);
         }
@@ -74,61 +77,69 @@ uint64_t matching_name_key(str name, struct buffer *scratch)
     return hash_key(buffer_str(scratch));
 }
 
-// A path's last `count` components.
+// A hash of a path's last `count` components.
 static uint64_t tail_key(struct path_label label, size_t count, bool keeps_variant)
 {
-    str whole = str_from(label.text), path = str_take(whole, strlen(label.path));
-    size_t start = path.length;
-    for (; start && (path.data[start - 1] != '/' || --count); start--)
-        continue;
-    return hash_key(str_drop(keeps_variant ? whole : path, start));
+    size_t start = strlen(label.path);
+    for (; start > 0; start--) {
+        if (label.path[start - 1] != '/')
+            continue;
+        count--;
+        if (count == 0)
+            break;
+    }
+    const char *text = keeps_variant ? label.text : label.path;
+    return hash_key(str_drop(str_from(text), start));
 }
 
-struct pairing {
+struct path_pairing {
     const label_list *sides[2];
-    uint32_t *partners[2];
+    uint32_t *partners[2]; // for each path, its index on the other side, or NO_INDEX
 };
 
-static void pair_by_tail(struct pairing *pairing, size_t count, bool keeps_variant)
+// Pairs the paths that are still unpaired, and whose tail occurs exactly once on each side.
+static void pair_by_tail(struct path_pairing *pairing, size_t count, bool keeps_variant)
 {
     enum {
         SEVERAL = NO_INDEX - 1
     };
-    struct map holders[2] = {0};
+    struct map by_key[2] = {0};
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < pairing->sides[side]->count; i++) {
             if (pairing->partners[side][i] != NO_INDEX)
                 continue;
             uint64_t key = tail_key(pairing->sides[side]->items[i], count, keeps_variant);
-            if (map_get_or_put(&holders[side], key, i) != i)
-                map_put(&holders[side], key, SEVERAL);
+            if (map_get_or_put(&by_key[side], key, i) != i)
+                map_put(&by_key[side], key, SEVERAL);
         }
     }
     for (uint32_t i = 0; i < pairing->sides[1]->count; i++) {
         if (pairing->partners[1][i] != NO_INDEX)
             continue;
         uint64_t key = tail_key(pairing->sides[1]->items[i], count, keeps_variant);
-        uint32_t partner = map_get(&holders[0], key);
-        if (partner < SEVERAL && map_get(&holders[1], key) == i) {
+        uint32_t partner = map_get(&by_key[0], key);
+        if (partner < SEVERAL && map_get(&by_key[1], key) == i) {
             pairing->partners[1][i] = partner;
             pairing->partners[0][partner] = i;
         }
     }
-    map_free(&holders[0]);
-    map_free(&holders[1]);
+    map_free(&by_key[0]);
+    map_free(&by_key[1]);
 }
 
 uint32_t *matching_pair_paths(const label_list *before, const label_list *after)
 {
-    struct pairing pairing = {.sides = {before, after}};
+    struct path_pairing pairing = {.sides = {before, after}};
     for (size_t side = 0; side < 2; side++) {
-        size_t size = pairing.sides[side]->count * sizeof(uint32_t);
-        pairing.partners[side] = memset(memory_alloc(size), 0xFF, size);
+        pairing.partners[side] = memory_zeroed(pairing.sides[side]->count, sizeof(uint32_t));
+        for (size_t i = 0; i < pairing.sides[side]->count; i++)
+            pairing.partners[side][i] = NO_INDEX;
     }
     pair_by_tail(&pairing, SIZE_MAX, true);
-    for (int keeps_variant = 1; keeps_variant >= 0; keeps_variant--)
-        for (size_t count = MAX_COMPONENTS; count; count--)
-            pair_by_tail(&pairing, count, keeps_variant);
+    for (size_t count = MAX_COMPONENTS; count; count--)
+        pair_by_tail(&pairing, count, true);
+    for (size_t count = MAX_COMPONENTS; count; count--)
+        pair_by_tail(&pairing, count, false);
     free(pairing.partners[0]);
     return pairing.partners[1];
 }

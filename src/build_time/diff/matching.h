@@ -1,4 +1,4 @@
-// What in one build is the same thing in another.
+// Matches names and paths between two builds, which may be of different checkouts.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -7,11 +7,11 @@
 
 typedef VEC(struct path_label) label_list;
 
-// A key that a C++ name keeps in another checkout, after an edit that moves its lambdas, and with
-// other architectures or library versions in its namespaces.
+// A hash of a C++ name that stays the same in another checkout, after an edit that moves its
+// lambdas, and with other architectures or library versions in its namespaces.
 uint64_t matching_name_key(str name, struct buffer *scratch);
 
-// For each path of `after`, its place in `before` or NO_INDEX. Paths match by as many of their last
-// folders as tell them from the others. A unit's variant counts only where it must.
+// For each path of `after`, its index in `before` or NO_INDEX. Paths match by as many of their last
+// folders as tell them apart. Paths that do not match with their variants are tried without.
 // The caller frees the result.
 uint32_t *matching_pair_paths(const label_list *before, const label_list *after);

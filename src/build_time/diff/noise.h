@@ -1,4 +1,4 @@
-// Tells a change in the work from a change in the machine. docs/diff.md explains the method.
+// Separates a change in the work from a change in the speed of the machine. noise.c has the method.
 #pragma once
 
 #include <math.h>
@@ -11,48 +11,54 @@ enum side {
     AFTER,
 };
 
-// What one family, header or function family took in one compile. Pairs are by enum side.
-struct item {
-    uint32_t subject;
-    uint64_t order; // the same in every run, and keeps the kinds together
-    int64_t self_ns[2], total_ns[2], count[2];
+static inline enum side other_side(enum side side)
+{
+    return side == BEFORE ? AFTER : BEFORE;
+}
 
+// What one family, header or function family took in one compile. Arrays of two are indexed by
+// enum side.
+struct item_pair {
+    uint32_t subject;
+    uint64_t order; // a sort key that is the same in every run, and groups the kinds
+    int64_t self_ns[2], total_ns[2], count[2];
     bool is_backend;
 
-    bool has_changed; // from noise_judge
+    bool has_changed; // from noise_find_changes
 };
 
 // One unit, for one architecture, in both builds.
-struct trial {
+struct compile_pair {
     uint32_t subject; // the unit
     int64_t total_ns[2], backend_ns[2];
     int64_t template_work[2], other_work[2];
-    double crowding[2]; // its command's wall time over its CPU time; 0 if unknown
-    int64_t paused_ns;  // for which that command waited, in whichever build it was longer
-    VEC(struct item) items;
+    double wall_per_cpu[2]; // its command's wall time over its CPU time; 0 if unknown
+    int64_t stalled_ns;     // its wall time less its CPU time, in the build where that is more
+    VEC(struct item_pair) items;
 
     // From noise_measure_slowdown
-    double slowdown; // of the machine, while it ran
-    double scatter;  // of that figure, as a share
-    bool has_own_slowdown;
-    double doubt; // the larger of that and the scatter among all trials
+    double slowdown;       // of the machine, while it ran
+    double scatter;        // the standard deviation of its logarithm
+    bool has_own_slowdown; // if not, those two come from all compiles together
+    double uncertainty;    // the larger of `scatter` and the scatter among all compiles
 
-    int64_t change_ns; // from noise_judge: what is real, in the time of the first build
+    int64_t change_ns; // from noise_find_changes: the real change, at the first machine's speed
 };
 
-// Returns the slowdown of the machine over all trials.
-double noise_measure_slowdown(struct trial *trials, size_t count);
+// Returns the slowdown of the machine over all compiles.
+double noise_measure_slowdown(struct compile_pair *compiles, size_t count);
 
-// After noise_measure_slowdown.
-void noise_judge(struct trial *trials, size_t count);
+// Call it after noise_measure_slowdown.
+void noise_find_changes(struct compile_pair *compiles, size_t count);
 
 static inline double noise_log_ratio(const int64_t *pair)
 {
     return log((double)MAX(pair[AFTER], 1) / (double)MAX(pair[BEFORE], 1));
 }
 
-// A time of the second build as it would have been in the first, less the first's.
-static inline int64_t noise_corrected_ns(const struct trial *trial, const int64_t *times_ns)
+// The difference between two times, after the second is corrected for the machine.
+static inline int64_t noise_corrected_ns(const struct compile_pair *compile,
+                                         const int64_t *times_ns)
 {
-    return (int64_t)((double)times_ns[AFTER] / trial->slowdown) - times_ns[BEFORE];
+    return (int64_t)((double)times_ns[AFTER] / compile->slowdown) - times_ns[BEFORE];
 }

@@ -1,3 +1,4 @@
+// The result of `kernkit diff` as a document and as JSON.
 #include "build_time/diff/report.h"
 
 #include <math.h>
@@ -6,7 +7,8 @@
 #include "common/base/quantity.h"
 
 enum {
-    USUAL_ROWS_OF_A_KIND = 5
+    // Few enough for a comment on a pull request.
+    DEFAULT_ROWS_PER_KIND = 5
 };
 
 static const struct {
@@ -36,11 +38,11 @@ static const char *describe_pair(struct arena *arena, const int64_t *times_ns)
 static const char *describe_verdict(const struct diff *diff,
                                     const struct diff_report_options *options, struct arena *arena)
 {
-    const char *gate =
-        !options->has_limit
-            ? ""
-            : arena_printf(arena, ", %s the limit of %g%%",
-                           diff_exceeds(diff, options) ? "over" : "within", 100 * options->limit);
+    const char *gate = "";
+    if (options->has_limit) {
+        const char *relation = diff_exceeds(diff, options) ? "over" : "within";
+        gate = arena_printf(arena, ", %s the limit of %g%%", relation, 100 * options->limit);
+    }
     if (!diff->regressions.count && !diff->improvements.count && fabs(diff_share(diff)) < 0.005)
         return arena_printf(arena, "none beyond noise%s", gate);
     return arena_printf(arena, "%s (%s) of compile time%s", signed_duration(arena, diff->change_ns),
@@ -54,18 +56,18 @@ static void add_facts(const struct diff *diff, const struct diff_report_options 
     struct table *facts = document_facts(document);
     table_fact(facts, "Real change", "%s", describe_verdict(diff, options, arena));
     table_fact(facts, "As measured", "%s", describe_pair(arena, diff->total_ns));
-    const struct schedule *before = profile_schedule(diff->profiles[BEFORE]),
-                          *after = profile_schedule(diff->profiles[AFTER]);
+    const struct schedule *before = profile_schedule(diff->profiles[BEFORE]);
+    const struct schedule *after = profile_schedule(diff->profiles[AFTER]);
     if (before && after)
         table_fact(facts, "Wall time", "%s",
                    describe_pair(arena, (int64_t[]){before->wall_ns, after->wall_ns}));
     if (diff->slowdown >= 2)
         table_fact(facts, "Machine",
-                   "the same work took %.1f times as long; the changes allow for that",
+                   "the same work took %.1f times as long; the changes are corrected for that",
                    diff->slowdown);
     else if (fabs(diff->slowdown - 1) >= 0.005)
         table_fact(facts, "Machine",
-                   "the same work took %.0f%% %s time; the changes allow for that",
+                   "the same work took %.0f%% %s time; the changes are corrected for that",
                    100 * fabs(diff->slowdown - 1), diff->slowdown > 1 ? "more" : "less");
     table_fact(facts, "Units", "%s in both, %s added, %s removed",
                quantity_count(arena, diff->matched_units), quantity_count(arena, diff->added_units),
@@ -74,10 +76,14 @@ static void add_facts(const struct diff *diff, const struct diff_report_options 
 
 static const char *describe_counts(struct arena *arena, const struct subject *subject)
 {
-    if (!subject->exists[BEFORE] || !subject->exists[AFTER])
-        return subject->exists[AFTER] ? "new" : "gone";
+    if (!subject->exists[BEFORE])
+        return "added";
+    if (!subject->exists[AFTER])
+        return "removed";
+    if (!subject->count[BEFORE] && !subject->count[AFTER])
+        return "-";
     if (subject->count[BEFORE] == subject->count[AFTER])
-        return subject->count[AFTER] ? quantity_count(arena, subject->count[AFTER]) : "-";
+        return quantity_count(arena, subject->count[AFTER]);
     return arena_printf(arena, "%s → %s", quantity_count(arena, subject->count[BEFORE]),
                         quantity_count(arena, subject->count[AFTER]));
 }
@@ -85,27 +91,36 @@ static const char *describe_counts(struct arena *arena, const struct subject *su
 static void add_change(struct table *table, const struct subject *subject)
 {
     struct arena *arena = table->arena;
+    struct cell name = cell_code(subject->name);
+    if (kinds[subject->kind].is_path)
+        name = cell_label(subject->label);
     TABLE_ROW(table,
               cell_number(signed_duration(arena, subject->change_ns), (double)subject->change_ns),
               cell_duration(table, subject->measured_ns[BEFORE]),
               cell_duration(table, subject->measured_ns[AFTER]),
               cell_number(describe_counts(arena, subject),
                           (double)(subject->count[AFTER] - subject->count[BEFORE])),
-              cell_text(kinds[subject->kind].title),
-              kinds[subject->kind].is_path ? cell_label(subject->label) : cell_code(subject->name));
+              cell_text(kinds[subject->kind].title), name);
     if (!subject->unit)
         return;
-    const char *via = subject->includer ? arena_printf(arena, "via %s, ",
-                                                       path_name(str_from(subject->includer)).data)
-                                        : "";
-    table_add_note(table, arena_printf(arena, "%smost in %.*s", via,
-                                       STR_ARG(path_name(str_from(subject->unit_path)))));
+    const char *note =
+        arena_printf(arena, "mostly in %.*s", STR_ARG(path_name(str_from(subject->unit_path))));
+    if (subject->includer)
+        note = arena_printf(arena, "via %s, %s", path_name(str_from(subject->includer)).data, note);
+    table_add_note(table, note);
 }
 
-// Counts the subject against its kind's limit.
-static bool is_shown(const struct subject *subject, size_t limit, size_t *counts)
+// The first `limit` changes of each kind, or all if it is 0. The caller frees the list.
+static subject_list limit_changes(const subject_list *changes, size_t limit)
 {
-    return !limit || counts[subject->kind]++ < limit;
+    subject_list shown = {0};
+    size_t counts[COUNT_OF(kinds)] = {0};
+    VEC_EACH (subject, changes) {
+        counts[subject->kind]++;
+        if (!limit || counts[subject->kind] <= limit)
+            VEC_PUSH(&shown, *subject);
+    }
+    return shown;
 }
 
 static void add_changes(struct document *document, const char *title, const subject_list *changes,
@@ -118,10 +133,10 @@ static void add_changes(struct document *document, const char *title, const subj
         document, column_number("Change"), column_optional(column_number("Before"), 2),
         column_optional(column_number("After"), 2), column_optional(column_number("Count"), 1),
         column_text("Kind"), column_name("Name"));
-    size_t counts[COUNT_OF(kinds)] = {0};
-    VEC_EACH (subject, changes)
-        if (is_shown(subject, limit, counts))
-            add_change(table, subject);
+    subject_list shown = limit_changes(changes, limit);
+    VEC_EACH (subject, &shown)
+        add_change(table, subject);
+    VEC_FREE(&shown);
     if (table_row_count(table) < changes->count)
         document_remark(document, arena_printf(&document->arena, "`--top 0` lists %zu more.",
                                                changes->count - table_row_count(table)));
@@ -130,7 +145,7 @@ static void add_changes(struct document *document, const char *title, const subj
 void diff_document(const struct diff *diff, const struct diff_report_options *options,
                    struct document *document)
 {
-    size_t limit = report_top(options->top, USUAL_ROWS_OF_A_KIND);
+    size_t limit = report_top(options->top, DEFAULT_ROWS_PER_KIND);
     document->title = "Build time comparison";
     document_heading(document, "Summary");
     add_facts(diff, options, document);
@@ -140,44 +155,57 @@ void diff_document(const struct diff *diff, const struct diff_report_options *op
     add_changes(document, "Improvements", &diff->improvements, limit);
 }
 
+static json_t *change_json(const struct subject *subject)
+{
+    json_t *object = json_object();
+    json_object_set_new(object, "kind", json_string(kinds[subject->kind].key));
+    json_object_set_new(object, "name", json_text_or_null(subject->name));
+    json_object_set_new(object, "before_us", json_us(subject->measured_ns[BEFORE]));
+    json_object_set_new(object, "after_us", json_us(subject->measured_ns[AFTER]));
+    json_object_set_new(object, "change_us", json_us(subject->change_ns));
+    json_object_set_new(object, "before_count", json_integer(subject->count[BEFORE]));
+    json_object_set_new(object, "after_count", json_integer(subject->count[AFTER]));
+    json_object_set_new(object, "unit", json_text_or_null(subject->unit));
+    json_object_set_new(object, "included_by", json_text_or_null(subject->includer));
+    return object;
+}
+
 static json_t *changes_json(const subject_list *changes, size_t limit)
 {
     json_t *array = json_array();
-    size_t counts[COUNT_OF(kinds)] = {0};
-    VEC_EACH (subject, changes) {
-        if (!is_shown(subject, limit, counts))
-            continue;
-        json_array_append_new(array, json_pack("{ss so so so so sI sI so so}", "kind",
-                                               kinds[subject->kind].key, "name",
-                                               json_text_or_null(subject->name), "before_us",
-                                               json_us(subject->measured_ns[BEFORE]), "after_us",
-                                               json_us(subject->measured_ns[AFTER]), "change_us",
-                                               json_us(subject->change_ns), "before_count",
-                                               (json_int_t)subject->count[BEFORE], "after_count",
-                                               (json_int_t)subject->count[AFTER], "unit",
-                                               json_text_or_null(subject->unit), "included_by",
-                                               json_text_or_null(subject->includer)));
-    }
+    subject_list shown = limit_changes(changes, limit);
+    VEC_EACH (subject, &shown)
+        json_array_append_new(array, change_json(subject));
+    VEC_FREE(&shown);
     return array;
 }
 
 static json_t *wall_json(const struct profile *profile)
 {
-    return profile_schedule(profile) ? json_us(profile_schedule(profile)->wall_ns) : json_null();
+    const struct schedule *schedule = profile_schedule(profile);
+    return schedule ? json_us(schedule->wall_ns) : json_null();
 }
 
 json_t *diff_json(const struct diff *diff, const struct diff_report_options *options)
 {
     size_t limit = report_top(options->top, 0);
-    return json_pack(
-        "{si so so so so so so so so sb s{sI sI sI} so so so}", "schema", 1, "before_us",
-        json_us(diff->total_ns[BEFORE]), "after_us", json_us(diff->total_ns[AFTER]), "change_us",
-        json_us(diff->change_ns), "change_percent", json_decimal(100 * diff_share(diff)),
-        "machine_factor", json_decimal(diff->slowdown), "before_wall_us",
-        wall_json(diff->profiles[BEFORE]), "after_wall_us", wall_json(diff->profiles[AFTER]),
-        "limit_percent", options->has_limit ? json_decimal(100 * options->limit) : json_null(),
-        "failed", diff_exceeds(diff, options), "units", "matched", (json_int_t)diff->matched_units,
-        "added", (json_int_t)diff->added_units, "removed", (json_int_t)diff->removed_units,
-        "regressions", changes_json(&diff->regressions, limit), "improvements",
-        changes_json(&diff->improvements, limit), "findings", findings_json(&diff->findings));
+    json_t *limit_percent = options->has_limit ? json_decimal(100 * options->limit) : json_null();
+    json_t *units =
+        json_pack("{sI sI sI}", "matched", (json_int_t)diff->matched_units, "added",
+                  (json_int_t)diff->added_units, "removed", (json_int_t)diff->removed_units);
+    json_t *object = json_pack("{si}", "schema", 1);
+    json_object_set_new(object, "before_us", json_us(diff->total_ns[BEFORE]));
+    json_object_set_new(object, "after_us", json_us(diff->total_ns[AFTER]));
+    json_object_set_new(object, "change_us", json_us(diff->change_ns));
+    json_object_set_new(object, "change_percent", json_decimal(100 * diff_share(diff)));
+    json_object_set_new(object, "machine_factor", json_decimal(diff->slowdown));
+    json_object_set_new(object, "before_wall_us", wall_json(diff->profiles[BEFORE]));
+    json_object_set_new(object, "after_wall_us", wall_json(diff->profiles[AFTER]));
+    json_object_set_new(object, "limit_percent", limit_percent);
+    json_object_set_new(object, "failed", json_boolean(diff_exceeds(diff, options)));
+    json_object_set_new(object, "units", units);
+    json_object_set_new(object, "regressions", changes_json(&diff->regressions, limit));
+    json_object_set_new(object, "improvements", changes_json(&diff->improvements, limit));
+    json_object_set_new(object, "findings", findings_json(&diff->findings));
+    return object;
 }

@@ -1,4 +1,4 @@
-// A comparison as people and as programs read it.
+// The result of `kernkit diff` as a document and as JSON.
 #pragma once
 
 #include "build_time/diff/diff.h"

@@ -152,9 +152,9 @@ static void advance_to(struct schedule_sweep *sweep, int64_t until_ns)
     int64_t running = (int64_t)sweep->ends.count;
     if (duration_ns <= 0)
         return;
-    VEC_PUSH(&schedule->stretches,
-             (struct stretch){sweep->now_ns, duration_ns, running, sweep->memory_bytes});
-    schedule->most_running = MAX(schedule->most_running, running);
+    VEC_PUSH(&schedule->intervals,
+             (struct schedule_interval){sweep->now_ns, duration_ns, running, sweep->memory_bytes});
+    schedule->max_running = MAX(schedule->max_running, running);
     schedule->peak_memory_bytes = MAX(schedule->peak_memory_bytes, sweep->memory_bytes);
     if (running == 0)
         schedule->idle_ns += duration_ns;
@@ -234,7 +234,7 @@ void schedule_finish(struct schedule *schedule)
     find_critical_path(schedule);
     count_steps(schedule);
     sweep_run(schedule);
-    schedule->jobs = MAX(MAX(schedule->jobs, schedule->most_running), 1);
+    schedule->jobs = MAX(MAX(schedule->jobs, schedule->max_running), 1);
 }
 
 int64_t schedule_safe_jobs(const struct schedule *schedule, int64_t memory_bytes)
@@ -258,11 +258,11 @@ void schedule_slice(const struct schedule *schedule, double *means, size_t count
 {
     double width_ns = (double)MAX(schedule->wall_ns, 1) / (double)count;
     memset(means, 0, count * sizeof *means);
-    VEC_EACH (stretch, &schedule->stretches) {
-        double from = (double)stretch->start_ns / width_ns;
-        double to = from + (double)stretch->duration_ns / width_ns;
+    VEC_EACH (interval, &schedule->intervals) {
+        double from = (double)interval->start_ns / width_ns;
+        double to = from + (double)interval->duration_ns / width_ns;
         for (size_t i = (size_t)from; i < count && (double)i < to; i++)
-            means[i] += (double)stretch->running * (MIN(to, (double)i + 1) - MAX(from, (double)i));
+            means[i] += (double)interval->running * (MIN(to, (double)i + 1) - MAX(from, (double)i));
     }
 }
 
@@ -306,5 +306,5 @@ void schedule_free(struct schedule *schedule)
     VEC_FREE(&schedule->pools);
     VEC_FREE(&schedule->sorted);
     VEC_FREE(&schedule->critical_path);
-    VEC_FREE(&schedule->stretches);
+    VEC_FREE(&schedule->intervals);
 }

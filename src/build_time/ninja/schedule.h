@@ -55,7 +55,7 @@ enum start_order {
 extern const char *const order_names[];
 
 // A part of the run in which the same steps were running.
-struct stretch {
+struct schedule_interval {
     int64_t start_ns, duration_ns;
     int64_t running, memory_bytes;
 };
@@ -77,13 +77,13 @@ struct schedule {
     // From schedule_finish
     index_list sorted;        // each step after all that it needs
     index_list critical_path; // the longest chain of steps that need each other, first to last
-    VEC(struct stretch) stretches;
+    VEC(struct schedule_interval) intervals;
     int64_t ran_count;
     int64_t earlier_count; // steps that only an earlier run built
     int64_t busy_ns;       // the sum of the durations of the steps that ran
     int64_t idle_ns;       // the wall time in which none did
     int64_t critical_ns;   // the length of the critical path
-    int64_t most_running, peak_memory_bytes;
+    int64_t max_running, peak_memory_bytes;
 };
 
 // Guesses the kind of a step from the name of its output.

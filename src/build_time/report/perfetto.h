@@ -1,4 +1,4 @@
-// The whole build as a Chrome trace, which Perfetto opens.
+// `--timeline`: writes the whole build as a Chrome trace, which Perfetto opens.
 #pragma once
 
 #include "build_time/model/profile.h"

@@ -1,29 +1,146 @@
+// The order of the report's sections, and the helpers that they share.
 #include "build_time/report/report.h"
 
 #include "build_time/report/sections.h"
 
-typedef void section(const struct sections *sections);
+enum {
+    MAX_ARCH_COLUMNS = 4,
+    ARCH_KEEP_RANK = 3,
+};
 
-// Each list ends with null. A page with tabs opens with its overview, and has no closing.
-static section *const summary[] = {section_summary, section_phases, section_missing, NULL};
-static section *const opening[] = {section_summary, section_phases, section_missing, section_advice,
-                                   NULL};
-static section *const overview[] = {section_summary,
-                                    section_missing,
-                                    section_advice,
-                                    section_phases,
-                                    section_insights,
-                                    section_statistics,
-                                    NULL};
-static section *const details[] = {
-    section_schedule, section_units, section_templates, section_headers, section_rebuilds,
-    section_backend,  NULL};
-static section *const closing[] = {section_statistics, section_insights, NULL};
-
-static void add_all(const struct sections *sections, section *const *list)
+const struct profile_row *sections_top_row(const struct sections *sections,
+                                           const struct profile_rows *rows, enum measure measure)
 {
-    for (; *list; list++)
-        (*list)(sections);
+    struct ranking ranking = rank_rows(sections->profile, rows, measure, 1, sections->arena);
+    return ranking.count ? ranking.rows[0] : NULL;
+}
+
+size_t sections_limit(const struct sections *sections, enum section_length length)
+{
+    static const struct {
+        size_t text, markdown, html;
+    } defaults[] = {
+        [SECTION_ROWS] = {10, 30, 1000},
+        [SECTION_FAMILY_ROWS] = {10, 50, 1000},
+        [SECTION_NAME_ROWS] = {10, 30, 200},
+    };
+    const struct report_options *options = sections->options;
+    if (options->is_interactive)
+        return report_top(options->top, defaults[length].html);
+    if (options->is_long)
+        return report_top(options->top, defaults[length].markdown);
+    return report_top(options->top, defaults[length].text);
+}
+
+void sections_part(const struct sections *sections, const char *name)
+{
+    if (sections->options->is_interactive && !sections->options->summary_only)
+        document_part(sections->document, name);
+}
+
+const char *sections_path(const struct sections *sections, const char *path)
+{
+    return profile_short_path(sections->profile, str_from(path)).data;
+}
+
+const char *sections_share(const struct sections *sections, int64_t duration_ns)
+{
+    return quantity_share(sections->arena, duration_ns, sections->profile->times.total_ns);
+}
+
+void sections_heading(const struct sections *sections, const char *title, size_t shown,
+                      size_t count)
+{
+    document_heading(sections->document, report_heading(sections->arena, title, shown, count));
+}
+
+struct cell sections_share_cell(const struct sections *sections, int64_t duration_ns)
+{
+    return cell_number(sections_share(sections, duration_ns), (double)duration_ns);
+}
+
+struct column sections_wall_column(const struct sections *sections)
+{
+    struct column column = column_optional(column_number("Wall"), 4);
+    column.hidden = !profile_schedule(sections->profile);
+    return column;
+}
+
+void sections_add_arch_columns(const struct sections *sections, struct table *table)
+{
+    const struct profile *profile = sections->profile;
+    if (profile->archs.count > MAX_ARCH_COLUMNS) {
+        table_add_column(table, column_optional(column_number("host"), ARCH_KEEP_RANK));
+        table_add_column(table, column_optional(column_number("devices"), ARCH_KEEP_RANK));
+    } else if (profile->archs.count > 1) {
+        VEC_EACH (entry, &profile->archs)
+            table_add_column(table,
+                             column_optional(column_number(profile_text(profile, entry->arch).data),
+                                             ARCH_KEEP_RANK));
+    }
+}
+
+static int64_t arch_time_ns(const arch_list *archs, name_id arch, enum phase phase)
+{
+    const struct arch_times *entry = arch_list_find(archs, arch);
+    return entry ? times_of(&entry->times, phase) : 0;
+}
+
+void sections_add_arch_cells(const struct sections *sections, struct table *table,
+                             const arch_list *archs, enum phase phase)
+{
+    const struct profile *profile = sections->profile;
+    if (profile->archs.count > MAX_ARCH_COLUMNS) {
+        int64_t host_ns = arch_time_ns(archs, profile->host, phase);
+        int64_t all_ns = 0;
+        VEC_EACH (entry, archs)
+            all_ns += times_of(&entry->times, phase);
+        table_add_cell(table, cell_duration(table, host_ns));
+        table_add_cell(table, cell_duration(table, all_ns - host_ns));
+    } else if (profile->archs.count > 1) {
+        VEC_EACH (entry, &profile->archs)
+            table_add_cell(table, cell_duration(table, arch_time_ns(archs, entry->arch, phase)));
+    }
+}
+
+static void add_summary(const struct sections *sections)
+{
+    section_summary(sections);
+    section_phases(sections);
+    section_missing(sections);
+}
+
+static void add_details(const struct sections *sections)
+{
+    section_schedule(sections);
+    section_units(sections);
+    section_templates(sections);
+    section_headers(sections);
+    section_rebuilds(sections);
+    section_backend(sections);
+}
+
+// For text and Markdown, which are read from top to bottom.
+static void add_linear_report(const struct sections *sections)
+{
+    add_summary(sections);
+    section_advice(sections);
+    add_details(sections);
+    section_statistics(sections);
+    section_insights(sections);
+}
+
+// For HTML, whose first tab has everything about the build as a whole.
+static void add_tabbed_report(const struct sections *sections)
+{
+    sections_part(sections, "Overview");
+    section_summary(sections);
+    section_missing(sections);
+    section_advice(sections);
+    section_phases(sections);
+    section_insights(sections);
+    section_statistics(sections);
+    add_details(sections);
 }
 
 void report_document(const struct profile *profile, const struct report_options *options,
@@ -38,12 +155,10 @@ void report_document(const struct profile *profile, const struct report_options 
         .units = rank_units(profile, &document->arena),
     };
     document->title = "Build time report";
-    sections_part(&sections, "Overview");
-    add_all(&sections, options->summary_only     ? summary
-                       : options->is_interactive ? overview
-                                                 : opening);
-    if (!options->summary_only)
-        add_all(&sections, details);
-    if (!options->summary_only && !options->is_interactive)
-        add_all(&sections, closing);
+    if (options->summary_only)
+        add_summary(&sections);
+    else if (options->is_interactive)
+        add_tabbed_report(&sections);
+    else
+        add_linear_report(&sections);
 }

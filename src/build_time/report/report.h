@@ -1,17 +1,17 @@
-// A profile as people and as programs read it.
+// The report of `kernkit analyze` and `kernkit profile`, as a document and as JSON.
 #pragma once
 
 #include "build_time/model/profile.h"
 #include "common/report/document.h"
 
 struct report_options {
-    size_t top;          // rows in each list, as top.h has it
-    bool summary_only;   // documents only
-    bool is_long;        // a document to keep and share, rather than one to glance at
-    bool is_interactive; // it can have pictures, and tables that the reader sorts
+    size_t top;          // rows in each list; see top.h
+    bool summary_only;   // ignored by report_json
+    bool is_long;        // Markdown or HTML: more rows and columns than for a terminal
+    bool is_interactive; // HTML: it has tabs, charts and sortable tables
 };
 
-// Appends the report to `document`, whose texts then point into the profile.
+// Appends the report to `document`, whose strings then point into the profile.
 void report_document(const struct profile *profile, const struct report_options *options,
                      struct document *document);
 

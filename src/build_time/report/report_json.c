@@ -1,16 +1,22 @@
+// The report as JSON. docs/schemas/analyze.json describes it.
 #include "build_time/advice/advice.h"
 #include "build_time/model/ranking.h"
 #include "build_time/model/rebuild.h"
+#include "build_time/model/scenario.h"
 #include "build_time/report/report.h"
-#include "build_time/report/schedule_json.h"
+#include "common/base/machine.h"
 #include "common/symbols/demangle.h"
 
-// Lists of single templates and functions run to hundreds of megabytes; the others come whole.
 enum {
-    USUAL_LONG_LIST = 100
+    // Whole lists of single templates and functions run to hundreds of megabytes. The other lists
+    // are complete by default.
+    DEFAULT_LONG_LIST_ROWS = 100,
+    // The wall time of a rebuild needs a simulation, so only the costliest headers get one.
+    MAX_SIMULATED_REBUILDS = 100,
+    PARALLELISM_SLICES = 100,
 };
 
-struct writer {
+struct json_report {
     const struct profile *profile;
     const struct report_options *options;
     struct arena arena;
@@ -31,6 +37,11 @@ static void put_count(json_t *object, const char *key, int64_t count)
 static json_t *name_json(const struct profile *profile, name_id name)
 {
     return json_text(profile_text(profile, name));
+}
+
+static json_t *optional_name_json(const struct profile *profile, name_id name)
+{
+    return name ? name_json(profile, name) : json_null();
 }
 
 static json_t *with_wall_share(json_t *object, const struct profile *profile, int64_t share_ns)
@@ -109,9 +120,9 @@ static void put_usage(json_t *object, const struct compile_command *command)
 
 static json_t *unit_json(const struct profile *profile, const struct unit *unit)
 {
-    json_t *object = json_pack("{so}", "name", json_text_or_null(unit->name)),
-           *files = json_array();
-    put(object, "source", unit->source ? name_json(profile, unit->source) : json_null());
+    json_t *object = json_pack("{so}", "name", json_text_or_null(unit->name));
+    json_t *files = json_array();
+    put(object, "source", optional_name_json(profile, unit->source));
     put_times(object, "total_us", &unit->times);
     if (unit->command != NO_INDEX)
         put_usage(object, &profile->commands.items[unit->command]);
@@ -122,7 +133,7 @@ static json_t *unit_json(const struct profile *profile, const struct unit *unit)
     return with_wall_share(object, profile, unit->wall_share_ns);
 }
 
-static json_t *units_json(struct writer *writer)
+static json_t *units_json(struct json_report *writer)
 {
     const struct profile *profile = writer->profile;
     const struct unit **units = rank_units(profile, &writer->arena);
@@ -144,7 +155,7 @@ static json_t *row_json(json_t *name, const struct profile_row *row, bool has_to
     return object;
 }
 
-static json_t *tree_row_json(const struct writer *writer, const struct profile_row *row)
+static json_t *tree_row_json(const struct json_report *writer, const struct profile_row *row)
 {
     json_t *object = row_json(name_json(writer->profile, row->name), row, true);
     put_count(object, "passes", row->passes);
@@ -152,32 +163,33 @@ static json_t *tree_row_json(const struct writer *writer, const struct profile_r
     return object;
 }
 
-static json_t *family_json(const struct writer *writer, const struct profile_row *row)
+static json_t *family_json(const struct json_report *writer, const struct profile_row *row)
 {
     json_t *object = tree_row_json(writer, row);
     put_count(object, "depth", row->depth);
     return with_wall_share(object, writer->profile, row->wall_share_ns);
 }
 
-static json_t *template_json(const struct writer *writer, const struct profile_row *row)
+static json_t *template_json(const struct json_report *writer, const struct profile_row *row)
 {
     const struct profile *profile = writer->profile;
-    const struct compiler_pass *worst = profile_pass(profile, row->longest_pass);
+    const struct compiler_pass *longest = profile_pass(profile, row->longest_pass);
     json_t *object = tree_row_json(writer, row);
-    put(object, "place", row->location ? name_json(profile, row->location) : json_null());
+    put(object, "place", optional_name_json(profile, row->location));
     put(object, "kind", json_string(row->is_class ? "class" : "function"));
     put(object, "family", name_json(profile, profile->families.items[row->family].name));
     put(object, "longest",
         json_pack("{so so so}", "total_us", json_us(row->longest_ns), "unit",
-                  json_text_or_null(profile->units.items[worst->unit].name), "arch",
-                  name_json(profile, worst->arch)));
+                  json_text_or_null(profile->units.items[longest->unit].name), "arch",
+                  name_json(profile, longest->arch)));
     return object;
 }
 
-static json_t *header_json(const struct writer *writer, const struct profile_row *row)
+static json_t *header_json(const struct json_report *writer, const struct profile_row *row)
 {
     const struct include_chains *chains = &writer->chains[row - writer->profile->headers.items];
-    json_t *object = tree_row_json(writer, row), *array = json_array();
+    json_t *object = tree_row_json(writer, row);
+    json_t *array = json_array();
     string_list via = {0};
     for (size_t i = 0; i < CHAINS_KEPT && chains->best[i]; i++) {
         chain_headers(writer->profile, chains->best[i], &via);
@@ -188,8 +200,11 @@ static json_t *header_json(const struct writer *writer, const struct profile_row
     VEC_FREE(&via);
     put(object, "chains", array);
     const struct rebuild *rebuild = rebuilds_get(&writer->rebuilds, row->name);
-    put_count(object, "rebuild_compiles", rebuild ? rebuild->compiles : 0);
-    put(object, "rebuild_us", json_us(rebuild ? rebuild->total_ns : 0));
+    const struct rebuild none = {0};
+    if (!rebuild)
+        rebuild = &none;
+    put_count(object, "rebuild_compiles", rebuild->compiles);
+    put(object, "rebuild_us", json_us(rebuild->total_ns));
     return with_wall_share(object, writer->profile, row->wall_share_ns);
 }
 
@@ -200,7 +215,7 @@ static json_t *with_backend_times(json_t *object, const struct profile_row *row)
     return object;
 }
 
-static json_t *function_json(const struct writer *writer, const struct profile_row *row)
+static json_t *function_json(const struct json_report *writer, const struct profile_row *row)
 {
     const struct profile *profile = writer->profile;
     str symbol = profile_text(profile, row->name);
@@ -213,38 +228,38 @@ static json_t *function_json(const struct writer *writer, const struct profile_r
     return object;
 }
 
-static json_t *llvm_pass_json(const struct writer *writer, const struct profile_row *row)
+static json_t *llvm_pass_json(const struct json_report *writer, const struct profile_row *row)
 {
     return row_json(name_json(writer->profile, row->name), row, false);
 }
 
-static json_t *function_family_json(const struct writer *writer, const struct profile_row *row)
+static json_t *function_family_json(const struct json_report *writer, const struct profile_row *row)
 {
     return with_wall_share(with_backend_times(llvm_pass_json(writer, row), row), writer->profile,
                            row->wall_share_ns);
 }
 
-static void put_rankings(struct writer *writer, json_t *report)
+static void put_rankings(struct json_report *writer, json_t *report)
 {
     const struct profile *profile = writer->profile;
     const struct {
         const char *key;
         const struct profile_rows *rows;
         enum measure measure;
-        size_t usual_top;
-        json_t *(*describe)(const struct writer *writer, const struct profile_row *row);
+        size_t default_top;
+        json_t *(*describe)(const struct json_report *writer, const struct profile_row *row);
     } lists[] = {
         {"families", &profile->families, MEASURE_SELF, 0, family_json},
-        {"templates", &profile->templates, MEASURE_TOTAL, USUAL_LONG_LIST, template_json},
+        {"templates", &profile->templates, MEASURE_TOTAL, DEFAULT_LONG_LIST_ROWS, template_json},
         {"headers", &profile->headers, MEASURE_TOTAL, 0, header_json},
         {"function_families", &profile->function_families, MEASURE_SELF, 0, function_family_json},
-        {"functions", &profile->functions, MEASURE_TOTAL, USUAL_LONG_LIST, function_json},
+        {"functions", &profile->functions, MEASURE_TOTAL, DEFAULT_LONG_LIST_ROWS, function_json},
         {"llvm_passes", &profile->llvm_passes, MEASURE_SELF, 0, llvm_pass_json},
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         struct ranking ranking =
             rank_rows(profile, lists[i].rows, lists[i].measure,
-                      report_top(writer->options->top, lists[i].usual_top), &writer->arena);
+                      report_top(writer->options->top, lists[i].default_top), &writer->arena);
         json_t *array = json_array();
         for (size_t j = 0; j < ranking.count; j++)
             json_array_append_new(array, lists[i].describe(writer, ranking.rows[j]));
@@ -262,17 +277,19 @@ static json_t *links_json(const struct profile *profile, size_t limit)
     return array;
 }
 
-static json_t *rebuilds_json(const struct writer *writer)
+static json_t *rebuilds_json(const struct json_report *writer)
 {
+    const struct profile *profile = writer->profile;
     json_t *array = json_array();
-    size_t replays = 0;
-    for (size_t i = 0;
-         i < report_shown(writer->rebuilds.count, report_top(writer->options->top, 0)); i++) {
+    size_t shown = report_shown(writer->rebuilds.count, report_top(writer->options->top, 0));
+    size_t simulated = 0;
+    for (size_t i = 0; i < shown; i++) {
         const struct rebuild *rebuild = &writer->rebuilds.items[i];
-        bool is_own = !profile_is_system_path(writer->profile,
-                                              profile_text(writer->profile, rebuild->header));
-        json_array_append_new(
-            array, rebuild_json(writer->profile, rebuild, is_own && replays++ < USUAL_LONG_LIST));
+        bool with_wall = simulated < MAX_SIMULATED_REBUILDS &&
+                         !profile_is_system_path(profile, profile_text(profile, rebuild->header));
+        if (with_wall)
+            simulated++;
+        json_array_append_new(array, rebuild_json(profile, rebuild, with_wall));
     }
     return array;
 }
@@ -294,7 +311,8 @@ static json_t *commands_json(const struct profile *profile)
 
 static json_t *missing_json(const struct profile *profile)
 {
-    json_t *devices = json_array(), *stale = json_array();
+    json_t *devices = json_array();
+    json_t *stale = json_array();
     VEC_EACH (unit, &profile->units) {
         if (unit->lacks_device)
             json_array_append_new(devices,
@@ -324,24 +342,119 @@ static json_t *advice_json(const struct profile *profile, size_t limit)
     struct arena arena = {0};
     struct advice_list list = advice_find(profile, &arena);
     json_t *array = json_array();
-    for (const struct advice *advice = list.items;
-         advice < list.items + report_shown(list.count, limit); advice++)
-        json_array_append_new(
-            array,
-            json_pack("{ss so so so so so so so}", "rule", advice->rule, "subject",
-                      json_text_or_null(advice->subject), "title", json_text_or_null(advice->title),
-                      "evidence", json_text_or_null(advice->evidence), "change",
-                      json_text_or_null(advice->change), "saving_us",
-                      json_us(advice_saving_ns(&list, advice)), "saving_compile_us",
-                      json_us(advice->cpu_ns), "saving_wall_us",
-                      list.has_schedule ? json_us(advice->wall_ns) : json_null()));
+    for (size_t i = 0; i < report_shown(list.count, limit); i++) {
+        const struct advice *advice = &list.items[i];
+        json_t *object = json_object();
+        put(object, "rule", json_string(advice_rule_names[advice->rule]));
+        put(object, "subject", json_text_or_null(advice->subject));
+        put(object, "title", json_text_or_null(advice->title));
+        put(object, "evidence", json_text_or_null(advice->evidence));
+        put(object, "change", json_text_or_null(advice->change));
+        put(object, "saving_us", json_us(advice_saving_ns(&list, advice)));
+        put(object, "saving_compile_us", json_us(advice->cpu_ns));
+        put(object, "saving_wall_us", list.has_schedule ? json_us(advice->wall_ns) : json_null());
+        json_array_append_new(array, object);
+    }
     arena_free(&arena);
     return array;
 }
 
+static json_t *step_json(const struct profile *profile, const struct step *step,
+                         const index_list *units)
+{
+    json_t *names = json_array();
+    VEC_EACH (unit, units)
+        json_array_append_new(names, json_text_or_null(profile->units.items[*unit].name));
+    json_t *object = json_object();
+    put(object, "name", json_text_or_null(step->output));
+    put(object, "kind", json_string(step_kind_names[step->kind]));
+    put(object, "units", names);
+    put(object, "start_us", json_us(step->start_ns));
+    put(object, "duration_us", json_us(step->duration_ns));
+    put(object, "wall_share_us", json_us(step->wall_share_ns));
+    put(object, "alone_us", json_us(step->alone_ns));
+    put(object, "peak_memory_bytes", json_count_or_null(step->peak_memory_bytes));
+    put(object, "critical", json_boolean(step->is_critical));
+    return object;
+}
+
+static json_t *steps_json(const struct profile *profile, const index_list *steps, size_t limit,
+                          const index_list *units)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < report_shown(steps->count, limit); i++)
+        json_array_append_new(
+            array, step_json(profile, &profile_schedule(profile)->steps.items[steps->items[i]],
+                             &units[steps->items[i]]));
+    return array;
+}
+
+static json_t *memory_json(const struct schedule *schedule)
+{
+    if (!schedule->peak_memory_bytes)
+        return json_null();
+    int64_t memory_bytes = machine_memory_bytes();
+    int64_t jobs = schedule_safe_jobs(schedule, memory_bytes);
+    return json_pack("{sI sI so}", "peak_bytes", (json_int_t)schedule->peak_memory_bytes,
+                     "machine_bytes", (json_int_t)memory_bytes, "safe_jobs",
+                     jobs == INT64_MAX ? json_null() : json_integer(jobs));
+}
+
+static json_t *arch_savings_json(const struct profile *profile)
+{
+    json_t *array = json_array();
+    VEC_EACH (entry, &profile->archs)
+        if (entry->arch != profile->host)
+            json_array_append_new(
+                array, json_pack("{so so}", "name", json_text(profile_text(profile, entry->arch)),
+                                 "saving_wall_us",
+                                 json_us(scenario_arch_saving_ns(profile, entry->arch))));
+    return array;
+}
+
+static json_t *running_json(const struct schedule *schedule)
+{
+    double means[PARALLELISM_SLICES];
+    schedule_slice(schedule, means, PARALLELISM_SLICES);
+    json_t *array = json_array();
+    for (size_t i = 0; i < PARALLELISM_SLICES; i++)
+        json_array_append_new(array, json_decimal(means[i]));
+    return array;
+}
+
+static json_t *schedule_json(const struct profile *profile, size_t limit)
+{
+    const struct schedule *schedule = profile_schedule(profile);
+    if (!schedule)
+        return json_null();
+    index_list *units = profile_units_by_step(profile, 0);
+    index_list ranked = schedule_rank_steps(schedule);
+    json_t *object = json_object();
+    put(object, "source", json_text_or_null(schedule->source));
+    put(object, "order", json_string(order_names[schedule->order]));
+    put(object, "has_graph", json_boolean(schedule->has_graph));
+    put(object, "builds", json_integer(schedule->runs));
+    put(object, "jobs", json_integer(schedule->jobs));
+    put(object, "cores", json_count_or_null(schedule->cores));
+    put(object, "wall_us", json_us(schedule->wall_ns));
+    put(object, "busy_us", json_us(schedule->busy_ns));
+    put(object, "idle_us", json_us(schedule->idle_ns));
+    put(object, "parallelism",
+        json_decimal((double)schedule->busy_ns / (double)MAX(schedule->wall_ns, 1)));
+    put(object, "running", running_json(schedule));
+    put(object, "critical_path_us", json_us(schedule->critical_ns));
+    put(object, "critical_path", steps_json(profile, &schedule->critical_path, 0, units));
+    put(object, "steps", steps_json(profile, &ranked, limit, units));
+    put(object, "memory", memory_json(schedule));
+    put(object, "archs", arch_savings_json(profile));
+    profile_free_units_by_step(profile, 0, units);
+    VEC_FREE(&ranked);
+    return object;
+}
+
 json_t *report_json(const struct profile *profile, const struct report_options *options)
 {
-    struct writer writer = {
+    struct json_report writer = {
         .profile = profile, .options = options, .rebuilds = rebuilds_find(profile)};
     writer.chains = rank_chains(profile, &writer.arena);
 

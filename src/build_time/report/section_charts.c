@@ -1,4 +1,4 @@
-// The pictures of the HTML report.
+// The charts of the HTML report: the timeline of the build, and the flame graphs.
 #include "build_time/report/sections.h"
 #include "common/base/heap.h"
 
@@ -26,12 +26,9 @@ void section_gantt(const struct sections *sections, const index_list *units,
     const struct schedule *schedule = profile_schedule(sections->profile);
     struct arena *arena = sections->arena;
     struct gantt gantt = {ARENA_ARRAY(arena, struct bar, schedule->steps.count), 0};
-    heap starts = {0};
-    for (uint32_t i = 0; i < schedule->steps.count; i++)
-        if (schedule->steps.items[i].ran)
-            heap_push(&starts, schedule->steps.items[i].start_ns, i);
-    while (starts.count) {
-        uint32_t index = heap_pop(&starts).value;
+    index_list steps = schedule_steps_by_start(schedule);
+    for (size_t i = 0; i < steps.count; i++) {
+        uint32_t index = steps.items[i];
         const struct step *step = &schedule->steps.items[index];
         struct bar *bar = &gantt.bars[gantt.count++];
         *bar = (struct bar){.name = names[index],
@@ -46,11 +43,11 @@ void section_gantt(const struct sections *sections, const index_list *units,
         if (units[index].count == 1)
             add_parts(sections, bar, &sections->profile->units.items[units[index].items[0]]);
     }
-    VEC_FREE(&starts);
+    VEC_FREE(&steps);
     document_gantt(sections->document, gantt);
 }
 
-// The time that a branch must exceed to be among the largest.
+// The time that a branch must exceed to be among the MAX_FLAME_NODES largest.
 static int64_t find_cutoff_ns(const struct branches *tree)
 {
     heap largest = {0};
@@ -66,37 +63,54 @@ static int64_t find_cutoff_ns(const struct branches *tree)
     return cutoff_ns;
 }
 
-void section_flame(const struct sections *sections, enum row_kind kind)
+static struct flame make_flame(const struct sections *sections, const struct branches *tree,
+                               enum row_kind kind)
 {
     const struct profile *profile = sections->profile;
-    const struct branches *tree =
-        kind == ROW_HEADER ? &profile->include_tree : &profile->family_tree;
+    const struct profile_rows *rows = &profile->rows[kind];
     struct arena scratch = {0};
-    const uint32_t *order = rank_branches(profile, tree, &profile->rows[kind], &scratch);
-    uint32_t *places = ARENA_ARRAY(&scratch, uint32_t, tree->count);
+    const uint32_t *order = rank_branches(profile, tree, rows, &scratch);
+    uint32_t *node_of_branch = ARENA_ARRAY(&scratch, uint32_t, tree->count);
     struct flame flame = {
-        kind == ROW_HEADER ? CELL_PATH : CELL_CODE,
-        ARENA_ARRAY(sections->arena, struct flame_node, MIN(tree->count, MAX_FLAME_NODES)), 0};
+        .kind = kind == ROW_HEADER ? CELL_PATH : CELL_CODE,
+        .nodes = ARENA_ARRAY(sections->arena, struct flame_node, MIN(tree->count, MAX_FLAME_NODES)),
+    };
     int64_t cutoff_ns = find_cutoff_ns(tree);
     for (size_t i = 0; i < tree->count; i++) {
         const struct branch *branch = &tree->items[order[i]];
-        bool is_root = branch->parent == NO_INDEX;
-        bool is_shown =
-            branch->total_ns > cutoff_ns && (is_root || places[branch->parent] != NO_INDEX);
-        places[order[i]] = is_shown ? (uint32_t)flame.count : NO_INDEX;
-        const char *name = profile_text(profile, profile->rows[kind].items[branch->row].name).data;
-        if (is_shown)
-            flame.nodes[flame.count++] = (struct flame_node){
-                kind == ROW_HEADER ? sections_path(sections, name) : name,
-                is_root ? FLAME_ROOT : places[branch->parent], branch->count, branch->total_ns};
+        node_of_branch[order[i]] = NO_INDEX;
+        if (branch->total_ns <= cutoff_ns)
+            continue;
+        uint32_t parent = FLAME_ROOT;
+        if (branch->parent != NO_INDEX) {
+            parent = node_of_branch[branch->parent];
+            if (parent == NO_INDEX)
+                continue;
+        }
+        const char *name = profile_text(profile, rows->items[branch->row].name).data;
+        if (kind == ROW_HEADER)
+            name = sections_path(sections, name);
+        node_of_branch[order[i]] = (uint32_t)flame.count;
+        flame.nodes[flame.count++] =
+            (struct flame_node){name, parent, branch->count, branch->total_ns};
     }
     arena_free(&scratch);
-    document_heading(sections->document,
-                     kind == ROW_HEADER ? "What includes what" : "What instantiates what");
-    document_remark(
-        sections->document,
-        kind == ROW_HEADER
-            ? "A header counts where it is first included, summed over all passes."
-            : "By family, summed over all passes. One that instantiates itself is one box.");
-    document_flame(sections->document, flame);
+    return flame;
+}
+
+void section_flame(const struct sections *sections, enum row_kind kind)
+{
+    struct document *document = sections->document;
+    if (kind == ROW_HEADER) {
+        document_heading(document, "What includes what");
+        document_remark(
+            document,
+            "Times are summed over all passes. A header counts where it is first included.");
+        document_flame(document, make_flame(sections, &sections->profile->include_tree, kind));
+    } else {
+        document_heading(document, "What instantiates what");
+        document_remark(document, "Times are summed by family over all passes. A family that "
+                                  "instantiates itself is one box.");
+        document_flame(document, make_flame(sections, &sections->profile->family_tree, kind));
+    }
 }

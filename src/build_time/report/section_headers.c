@@ -1,19 +1,21 @@
-// The rankings of headers.
+// The sections that rank headers: by total time, by self time and by rebuild cost.
+#include "build_time/model/rebuild.h"
 #include "build_time/report/sections.h"
 #include "common/base/path.h"
 
+// "2× via a.h › b.h"
 static const char *describe_chain(const struct sections *sections, const struct branch *inclusion)
 {
+    struct arena *arena = sections->arena;
     string_list headers = {0};
-    struct buffer text = {0};
     chain_headers(sections->profile, inclusion, &headers);
-    buffer_printf(&text, "%s× ", quantity_count(sections->arena, inclusion->count));
-    buffer_puts(&text, headers.count ? "via " : "from the source file");
     VEC_EACH (header, &headers)
-        buffer_printf(&text, "%s%s", header == headers.items ? "" : " › ",
-                      path_name(str_from(*header)).data);
+        *header = path_name(str_from(*header)).data;
+    const char *origin = "from the source file";
+    if (headers.count)
+        origin = arena_printf(arena, "via %s", prose_join(arena, &headers, " › "));
     VEC_FREE(&headers);
-    return buffer_finish(&text, sections->arena);
+    return arena_printf(arena, "%s× %s", quantity_count(arena, inclusion->count), origin);
 }
 
 static bool is_most_of(const struct profile_row *inner, const struct profile_row *outer)
@@ -21,31 +23,45 @@ static bool is_most_of(const struct profile_row *inner, const struct profile_row
     return inner->total_ns >= outer->total_ns / 4 * 3 && inner->total_ns <= outer->total_ns;
 }
 
-// By total time, without the middle of a chain in which each header is most of its includer.
+// Ranks by total time. Of an include chain in which each header is most of its includer, it keeps
+// only the first and the last.
 static struct ranking rank_header_chains(const struct sections *sections,
                                          const struct include_chains *chains)
 {
     const struct profile *profile = sections->profile;
     const struct profile_rows *headers = &profile->headers;
-    bool *follows = ARENA_ARRAY(sections->arena, bool, headers->count),
-         *leads = ARENA_ARRAY(sections->arena, bool, headers->count);
+    bool *has_previous = ARENA_ARRAY(sections->arena, bool, headers->count);
+    bool *has_next = ARENA_ARRAY(sections->arena, bool, headers->count);
     for (size_t i = 0; i < headers->count; i++) {
         const struct branch *commonest = chains[i].best[0];
         if (!commonest || commonest->parent == NO_INDEX)
             continue;
         uint32_t includer = profile->include_tree.items[commonest->parent].row;
-        follows[i] = includer != i && is_most_of(&headers->items[i], &headers->items[includer]);
-        leads[includer] |= follows[i];
+        has_previous[i] =
+            includer != i && is_most_of(&headers->items[i], &headers->items[includer]);
+        has_next[includer] |= has_previous[i];
     }
     struct ranking ranking = rank_rows(profile, headers, MEASURE_TOTAL, 0, sections->arena);
     size_t kept = 0;
     for (size_t i = 0; i < ranking.count; i++) {
         ptrdiff_t index = ranking.rows[i] - headers->items;
-        if (!follows[index] || !leads[index])
+        if (!has_previous[index] || !has_next[index])
             ranking.rows[kept++] = ranking.rows[i];
     }
     ranking.count = report_shown(kept, sections_limit(sections, SECTION_ROWS));
     return ranking;
+}
+
+static const char *explain_headers(enum measure measure, bool folds_chains)
+{
+    if (measure != MEASURE_TOTAL)
+        return "Self time leaves out the headers that a header includes.";
+    if (folds_chains)
+        return "Total time covers all that a header includes and instantiates. Where an include "
+               "chain has much the same cost throughout, only its first and last headers are "
+               "listed.";
+    return "Total time covers all that a header includes and instantiates. Below each header is "
+           "how it is most often included.";
 }
 
 static void add_headers(const struct sections *sections, const char *title, enum measure measure,
@@ -59,14 +75,7 @@ static void add_headers(const struct sections *sections, const char *title, enum
         folds_chains ? rank_header_chains(sections, chains)
                      : rank_rows(sections->profile, headers, measure, limit, sections->arena);
     sections_heading(sections, title, ranking.count, headers->count);
-    document_remark(
-        sections->document,
-        measure != MEASURE_TOTAL ? "Without the headers that it includes."
-        : folds_chains
-            ? "With all that a header includes and instantiates. Of a chain where one leads "
-              "straight to the next, only the ends are listed."
-            : "With all that a header includes and instantiates, and its commonest include "
-              "chains.");
+    document_remark(sections->document, explain_headers(measure, folds_chains));
     struct column wall = sections_wall_column(sections);
     wall.hidden |= measure != MEASURE_TOTAL;
     struct table *table =
@@ -98,4 +107,71 @@ void section_headers(const struct sections *sections)
     add_headers(sections, "Headers by total time", MEASURE_TOTAL, chains);
     if (!sections->options->is_interactive)
         add_headers(sections, "Headers by self time", MEASURE_SELF, chains);
+}
+
+// Headers with the same rebuild cost share a row, except with `--top 0` and in HTML, which has a
+// search box.
+struct rebuild_row {
+    const struct rebuild *first;
+    int64_t others;
+};
+
+typedef VEC(struct rebuild_row) rebuild_rows;
+
+static bool has_same_cost(const struct rebuild *a, const struct rebuild *b)
+{
+    return a->total_ns == b->total_ns && a->compiles == b->compiles;
+}
+
+// Leaves out the system's headers, which nobody edits.
+static rebuild_rows choose_rebuilds(const struct sections *sections,
+                                    const struct rebuilds *rebuilds)
+{
+    bool merges_rows = sections->options->top && !sections->options->is_interactive;
+    rebuild_rows rows = {0};
+    VEC_EACH (rebuild, rebuilds) {
+        if (profile_is_system_path(sections->profile,
+                                   profile_text(sections->profile, rebuild->header)))
+            continue;
+        if (merges_rows && rows.count && has_same_cost(VEC_LAST(&rows)->first, rebuild))
+            VEC_LAST(&rows)->others++;
+        else
+            VEC_PUSH(&rows, (struct rebuild_row){rebuild, 0});
+    }
+    return rows;
+}
+
+static void add_rebuilds(const struct sections *sections, const rebuild_rows *rows)
+{
+    const struct profile *profile = sections->profile;
+    size_t shown = report_shown(rows->count, sections_limit(sections, SECTION_NAME_ROWS));
+    if (!profile->headers.count)
+        sections_part(sections, "Headers");
+    sections_heading(sections, "Headers by rebuild cost", shown, rows->count);
+    document_remark(sections->document,
+                    "The cost of rebuilding after a change to one of the project's headers.");
+    struct column wall = column_number("Wall time");
+    wall.hidden = !profile_schedule(profile);
+    struct table *table = DOCUMENT_TABLE(sections->document, column_number("Compile time"), wall,
+                                         column_number("Compiles"), column_name("Header"));
+    for (const struct rebuild_row *row = rows->items; row < rows->items + shown; row++) {
+        TABLE_ROW(
+            table, cell_duration(table, row->first->total_ns),
+            cell_duration(table, rebuild_wall_ns(profile, row->first)),
+            cell_count(table, row->first->compiles),
+            cell_path(sections_path(sections, profile_text(profile, row->first->header).data)));
+        if (row->others)
+            table_add_note(table, arena_printf(sections->arena, "and %s at the same cost",
+                                               quantity_of(sections->arena, row->others, "other")));
+    }
+}
+
+void section_rebuilds(const struct sections *sections)
+{
+    struct rebuilds rebuilds = rebuilds_find(sections->profile);
+    rebuild_rows rows = choose_rebuilds(sections, &rebuilds);
+    if (rows.count)
+        add_rebuilds(sections, &rows);
+    VEC_FREE(&rows);
+    rebuilds_free(&rebuilds);
 }

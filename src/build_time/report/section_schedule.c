@@ -1,4 +1,4 @@
-// When things ran, and what the build waited for.
+// The section on the wall time: parallelism, critical path, long poles and memory.
 #include <inttypes.h>
 
 #include "build_time/model/scenario.h"
@@ -9,7 +9,7 @@ enum {
     SLICES = 48,
 };
 
-// The unit's name where the step compiled just one.
+// A step is named by its unit if it compiled exactly one, and otherwise by its output.
 static struct path_label *name_steps(const struct sections *sections, const index_list *units)
 {
     const struct profile *profile = sections->profile;
@@ -31,22 +31,24 @@ static const char *draw_parallelism(const struct schedule *schedule, struct aren
     double means[SLICES];
     struct buffer line = {0};
     schedule_slice(schedule, means, SLICES);
-    for (size_t i = 0; i < SLICES; i++)
-        buffer_puts(
-            &line,
-            heights[(size_t)MIN(means[i] / (double)MAX(schedule->most_running, 1) * 8 + 0.5, 8)]);
+    for (size_t i = 0; i < SLICES; i++) {
+        double eighths = means[i] / (double)MAX(schedule->max_running, 1) * 8;
+        buffer_puts(&line, heights[(size_t)MIN(eighths + 0.5, 8)]);
+    }
     return buffer_finish(&line, arena);
 }
 
 static void add_memory(const struct schedule *schedule, struct table *facts)
 {
     struct arena *arena = facts->arena;
-    int64_t memory_bytes = machine_memory_bytes(),
-            jobs = schedule_safe_jobs(schedule, memory_bytes);
-    const char *safe = jobs == INT64_MAX ? "any `-j` is safe"
-                       : jobs ? arena_printf(arena, "the highest safe is `-j %" PRId64 "`", jobs)
-                              : "not even `-j 1` is safe";
-    table_fact(facts, "Memory", "%s at once, at most; in this machine's %s, %s",
+    int64_t memory_bytes = machine_memory_bytes();
+    int64_t jobs = schedule_safe_jobs(schedule, memory_bytes);
+    const char *safe = "not even `-j 1` is safe";
+    if (jobs == INT64_MAX)
+        safe = "any `-j` is safe";
+    else if (jobs)
+        safe = arena_printf(arena, "up to `-j %" PRId64 "` is safe", jobs);
+    table_fact(facts, "Memory", "at most %s at once; with this machine's %s, %s",
                quantity_bytes(arena, schedule->peak_memory_bytes),
                quantity_bytes(arena, memory_bytes), safe);
 }
@@ -57,29 +59,31 @@ static void add_facts(const struct sections *sections, const struct schedule *sc
     struct table *facts = document_facts(sections->document);
     int64_t alone_ns = 0, links = 0, link_ns = 0, link_wall_ns = 0;
     VEC_EACH (step, &schedule->steps) {
-        bool is_link = step->ran && step->kind == STEP_LINK;
         alone_ns += step->alone_ns;
-        links += is_link;
-        link_ns += is_link ? step->duration_ns : 0;
-        link_wall_ns += is_link ? step->wall_share_ns : 0;
+        if (step->ran && step->kind == STEP_LINK) {
+            links++;
+            link_ns += step->duration_ns;
+            link_wall_ns += step->wall_share_ns;
+        }
     }
     table_fact(facts, "Parallelism",
-               "%.1f on average, of %s; one step ran alone for %s of the time",
+               "%.1f of %s busy on average; only one step was running for %s of the time",
                (double)schedule->busy_ns / (double)MAX(schedule->wall_ns, 1),
                quantity_of(arena, schedule->jobs, "job"),
                quantity_share(arena, alone_ns, schedule->wall_ns));
     if (!sections->options->is_interactive)
         table_fact(facts, "Over time", "%s", draw_parallelism(schedule, arena));
-    table_fact(facts, "Critical path", "%s (%s of the wall time): no number of jobs is quicker%s",
+    table_fact(facts, "Critical path", "%s (%s of the wall time); more jobs cannot beat this%s",
                quantity_duration(arena, schedule->critical_ns),
                quantity_share(arena, schedule->critical_ns, schedule->wall_ns),
-               schedule->has_graph ? "" : ", if only links wait for other steps");
+               schedule->has_graph ? "" : ". It assumes that only links have dependencies");
     if (links)
-        table_fact(facts, "Links", "%s in %s, and %s of the wall time",
+        table_fact(facts, "Links", "%s in %s (%s of the wall time)",
                    quantity_duration(arena, link_ns), quantity_of(arena, links, "step"),
                    quantity_share(arena, link_wall_ns, schedule->wall_ns));
     if (schedule->idle_ns > schedule->wall_ns / 50)
-        table_fact(facts, "No step ran", "for %s", quantity_duration(arena, schedule->idle_ns));
+        table_fact(facts, "Idle", "%s with no step running",
+                   quantity_duration(arena, schedule->idle_ns));
     if (schedule->peak_memory_bytes)
         add_memory(schedule, facts);
 }
@@ -90,10 +94,12 @@ static void add_steps(const struct sections *sections, const char *title, const 
     const struct schedule *schedule = profile_schedule(sections->profile);
     sections_heading(sections, title, shown, steps->count);
     document_remark(sections->document, remark);
-    struct column memory = column_optional(column_number("Memory"), 1),
-                  wall = column_number("Wall"), share = column_number("Share");
-    // The critical path is as long as its steps, whatever ran beside them.
-    wall.hidden = share.hidden = steps == &schedule->critical_path;
+    struct column memory = column_optional(column_number("Memory"), 1);
+    struct column wall = column_number("Wall");
+    struct column share = column_number("Share");
+    // Shares of the wall time do not apply to the critical path, which is the sum of its steps.
+    wall.hidden = steps == &schedule->critical_path;
+    share.hidden = wall.hidden;
     memory.hidden = !schedule->peak_memory_bytes;
     struct table *table = DOCUMENT_TABLE(
         sections->document, wall, share, column_number("Time"),
@@ -114,12 +120,13 @@ static void add_steps(const struct sections *sections, const char *title, const 
 static void add_archs(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
+    // The host and one device leave nothing to choose.
     if (profile->archs.count < 3)
         return;
     document_heading(sections->document, "What each architecture costs");
     struct table *table = DOCUMENT_TABLE(sections->document, column_text("Architecture"),
                                          column_number("Compile time"), column_number("Share"),
-                                         column_number("Wait saved without it"));
+                                         column_number("Wall time saved without it"));
     VEC_EACH (entry, &profile->archs)
         if (entry->arch != profile->host)
             TABLE_ROW(table, cell_code(profile_text(profile, entry->arch).data),
@@ -133,8 +140,8 @@ void section_schedule(const struct sections *sections)
     const struct schedule *schedule = profile_schedule(sections->profile);
     if (!schedule)
         return;
-    index_list *units = profile_units_by_step(sections->profile, 0),
-               ranked = schedule_rank_steps(schedule);
+    index_list *units = profile_units_by_step(sections->profile, 0);
+    index_list ranked = schedule_rank_steps(schedule);
     const struct path_label *names = name_steps(sections, units);
     sections_part(sections, "Schedule");
     document_heading(sections->document, "Schedule");
@@ -145,8 +152,9 @@ void section_schedule(const struct sections *sections)
               report_shown(schedule->critical_path.count, sections_limit(sections, SECTION_ROWS)),
               names);
     add_steps(sections, "Long poles",
-              "Each moment of the wall time is shared equally by the steps that ran then.", &ranked,
-              report_shown(ranked.count, sections_limit(sections, SECTION_ROWS)), names);
+              "The steps that hold up the build most. For Wall, each moment of the build is "
+              "divided equally among the steps that were running.",
+              &ranked, report_shown(ranked.count, sections_limit(sections, SECTION_ROWS)), names);
     add_archs(sections);
     profile_free_units_by_step(sections->profile, 0, units);
     VEC_FREE(&ranked);

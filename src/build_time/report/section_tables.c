@@ -1,4 +1,4 @@
-// The rankings of units, templates and functions.
+// The sections that rank units, links, templates, functions and LLVM passes.
 #include "build_time/report/sections.h"
 #include "common/base/path.h"
 #include "common/symbols/symbol.h"
@@ -41,10 +41,10 @@ static void add_unit(const struct sections *sections, struct table *table, const
     int64_t template_ns = unit->times.instantiation_ns + unit->times.phase_ns[PHASE_GCC_TEMPLATES];
     table_add_cell(table, cell_duration(table, template_ns));
     table_add_cell(table, cell_count(table, unit->times.events));
-    table_add_cell(
-        table, cell_bytes(table, unit->command == NO_INDEX
-                                     ? 0
-                                     : profile->commands.items[unit->command].peak_memory_bytes));
+    int64_t memory_bytes = 0;
+    if (unit->command != NO_INDEX)
+        memory_bytes = profile->commands.items[unit->command].peak_memory_bytes;
+    table_add_cell(table, cell_bytes(table, memory_bytes));
     table_add_cell(table, cell_label(unit_label(sections->profile, unit)));
 }
 
@@ -68,8 +68,8 @@ static void add_units(const struct sections *sections)
     struct table *table = DOCUMENT_TABLE(sections->document, column_number("Time"),
                                          column_number("Share"), sections_wall_column(sections));
     sections_add_arch_columns(sections, table);
-    struct column events = column_number("Events"),
-                  memory = column_optional(column_number("Memory"), 2);
+    struct column events = column_number("Events");
+    struct column memory = column_optional(column_number("Memory"), 2);
     events.hidden = !sections->options->is_long;
     memory.hidden = !profile->commands.count;
     table_add_column(table, column_optional(column_number("Templates"), 1));
@@ -113,6 +113,15 @@ static void add_families(const struct sections *sections, const char *title, enu
     }
 }
 
+// The name of the source file in which a template took longest.
+static const char *file_of_longest(const struct profile *profile, const struct profile_row *row)
+{
+    const struct unit *unit = &profile->units.items[profile_pass(profile, row->longest_pass)->unit];
+    if (unit->source)
+        return path_name(profile_text(profile, unit->source)).data;
+    return path_name(str_from(unit->name)).data;
+}
+
 static void add_instantiations(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
@@ -120,21 +129,20 @@ static void add_instantiations(const struct sections *sections)
         rank_template_chains(profile, sections_limit(sections, SECTION_NAME_ROWS), sections->arena);
     sections_heading(sections, "Costliest instantiations", ranking.count, profile->templates.count);
     document_remark(sections->document,
-                    "Summed over the passes that repeat each. Of a chain where "
-                    "one leads straight to the next, only the first is listed.");
-    struct column kind = column_text("Kind"), unit = column_text("Longest in");
-    kind.hidden = unit.hidden = !sections->options->is_long;
+                    "Times are summed over all passes. An instantiation is left out if it is "
+                    "nearly all of the one that triggered it.");
+    struct column kind = column_text("Kind");
+    struct column unit = column_text("Longest in");
+    kind.hidden = !sections->options->is_long;
+    unit.hidden = kind.hidden;
     struct table *table = DOCUMENT_TABLE(
         sections->document, column_number("Total"), column_optional(column_number("Self"), 1),
         column_number("Passes"), kind, unit, column_name("Instantiation"));
     for (size_t i = 0; i < ranking.count; i++) {
         const struct profile_row *row = ranking.rows[i];
-        const struct unit *worst =
-            &profile->units.items[profile_pass(profile, row->longest_pass)->unit];
-        str file = worst->source ? profile_text(profile, worst->source) : str_from(worst->name);
         TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
                   cell_count(table, row->passes), cell_text(row->is_class ? "class" : "function"),
-                  cell_path(path_name(file).data), cell_code(name_of(sections, row)));
+                  cell_path(file_of_longest(profile, row)), cell_code(name_of(sections, row)));
     }
 }
 
@@ -149,39 +157,53 @@ void section_templates(const struct sections *sections)
                  "Self time leaves out the templates that a family instantiates, so it shows where "
                  "the work is. Shares are of all compile time.");
     if (!sections->options->is_interactive) {
-        add_families(
-            sections, "Template families by total time", MEASURE_TOTAL,
-            "Total time includes them, counting recursion once, so it shows what asks for the "
-            "work. Rows overlap.");
+        add_families(sections, "Template families by total time", MEASURE_TOTAL,
+                     "Total time includes the templates that a family instantiates, so it shows "
+                     "what causes the work. Recursion counts once, and rows overlap.");
         add_families(sections, "Template families by count", MEASURE_COUNT, NULL);
     }
     add_instantiations(sections);
 }
 
-static void add_functions(const struct sections *sections, const char *title,
-                          const struct profile_rows *rows)
+static struct table *begin_function_table(const struct sections *sections, const char *name_title)
 {
-    bool are_families = rows == &sections->profile->function_families;
-    struct ranking ranking = begin_ranking(sections, title, rows, MEASURE_SELF,
-                                           are_families ? SECTION_ROWS : SECTION_NAME_ROWS);
+    return DOCUMENT_TABLE(
+        sections->document, column_number("Time"), column_optional(column_number("Optimise"), 3),
+        column_optional(column_number("Codegen"), 3), column_optional(column_number("Count"), 1),
+        device_column(sections), column_name(name_title));
+}
+
+static void add_function(const struct sections *sections, struct table *table,
+                         const struct profile_row *row, const char *name)
+{
+    TABLE_ROW(table, cell_duration(table, row->self_ns),
+              cell_duration(table, row->self_ns - row->codegen_ns),
+              cell_duration(table, row->codegen_ns), cell_count(table, row->count),
+              device_cell(sections, row), cell_code(name));
+}
+
+static void add_function_families(const struct sections *sections)
+{
+    struct ranking ranking =
+        begin_ranking(sections, "Functions and kernels by family",
+                      &sections->profile->function_families, MEASURE_SELF, SECTION_ROWS);
     document_remark(
         sections->document,
-        are_families
-            ? "Back-end time. What was inlined is charged to the function that it went into."
-            : NULL);
-    struct table *table = DOCUMENT_TABLE(
-        sections->document, column_number("Time"), column_optional(column_number("Optimise"), 3),
-        column_optional(column_number("Generate"), 3), column_optional(column_number("Count"), 1),
-        device_column(sections), column_name(are_families ? "Family" : "Function"));
+        "Back-end time. Inlined code counts towards the function that it was inlined into.");
+    struct table *table = begin_function_table(sections, "Family");
+    for (size_t i = 0; i < ranking.count; i++)
+        add_function(sections, table, ranking.rows[i], name_of(sections, ranking.rows[i]));
+}
+
+static void add_functions(const struct sections *sections)
+{
+    struct ranking ranking =
+        begin_ranking(sections, "Costliest functions and kernels", &sections->profile->functions,
+                      MEASURE_SELF, SECTION_NAME_ROWS);
+    struct table *table = begin_function_table(sections, "Function");
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct profile_row *row = ranking.rows[i];
-        TABLE_ROW(table, cell_duration(table, row->self_ns),
-                  cell_duration(table, row->self_ns - row->codegen_ns),
-                  cell_duration(table, row->codegen_ns), cell_count(table, row->count),
-                  device_cell(sections, row),
-                  cell_code(are_families ? name_of(sections, row)
-                                         : symbol_readable(str_from(name_of(sections, row)),
-                                                           sections->arena)));
+        str symbol = profile_text(sections->profile, ranking.rows[i]->name);
+        add_function(sections, table, ranking.rows[i], symbol_readable(symbol, sections->arena));
     }
 }
 
@@ -207,8 +229,8 @@ void section_backend(const struct sections *sections)
     if (profile->functions.count || profile->llvm_passes.count)
         sections_part(sections, "Back end");
     if (profile->functions.count) {
-        add_functions(sections, "Functions and kernels by family", &profile->function_families);
-        add_functions(sections, "Costliest functions and kernels", &profile->functions);
+        add_function_families(sections);
+        add_functions(sections);
     }
     if (profile->llvm_passes.count)
         add_llvm_passes(sections);

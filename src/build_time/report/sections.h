@@ -1,4 +1,4 @@
-// The parts of the report that people read. report.c puts them in order.
+// The sections of the report, and the helpers that they share. report.c puts them in order.
 #pragma once
 
 #include "build_time/model/ranking.h"
@@ -13,11 +13,13 @@ struct sections {
     const struct unit **units; // costliest first
 };
 
-// section_summary.c
+// section_overview.c
 void section_summary(const struct sections *sections);
 void section_phases(const struct sections *sections);
 void section_missing(const struct sections *sections);
+void section_advice(const struct sections *sections);
 void section_statistics(const struct sections *sections);
+void section_insights(const struct sections *sections);
 
 // section_tables.c
 void section_units(const struct sections *sections);
@@ -26,39 +28,32 @@ void section_backend(const struct sections *sections);
 
 // section_headers.c
 void section_headers(const struct sections *sections);
-
-// section_insights.c
-void section_insights(const struct sections *sections);
-
-// section_advice.c
-void section_advice(const struct sections *sections);
+void section_rebuilds(const struct sections *sections);
 
 // section_schedule.c
 void section_schedule(const struct sections *sections);
 
-// section_rebuilds.c
-void section_rebuilds(const struct sections *sections);
-
-// section_charts.c. The lists have the units and the name of each step.
+// section_charts.c. `units` and `names` are indexed by step.
 void section_gantt(const struct sections *sections, const index_list *units,
                    const struct path_label *names);
 void section_flame(const struct sections *sections, enum row_kind kind);
 
-// How long a table is unless the user says: it depends on the kind of document too.
+// The default length of a table, which also depends on the format.
 enum section_length {
     SECTION_ROWS,
     SECTION_FAMILY_ROWS,
-    SECTION_NAME_ROWS, // each is kilobytes long, or takes a replay
+    SECTION_NAME_ROWS, // fewer, since each has a name of kilobytes or needs a simulation
 };
 
+// The number of rows to show, or 0 for all.
 size_t sections_limit(const struct sections *sections, enum section_length length);
 
 // Begins a tab of an interactive document.
 void sections_part(const struct sections *sections, const char *name);
 
 // The row with the most of `measure`, or null.
-const struct profile_row *sections_leader(const struct sections *sections,
-                                          const struct profile_rows *rows, enum measure measure);
+const struct profile_row *sections_top_row(const struct sections *sections,
+                                           const struct profile_rows *rows, enum measure measure);
 
 // A path as a cell or in prose: relative to the project where that is known.
 const char *sections_path(const struct sections *sections, const char *path);
@@ -74,7 +69,7 @@ void sections_heading(const struct sections *sections, const char *title, size_t
 // For shares of the wall time. It is hidden where there is no schedule.
 struct column sections_wall_column(const struct sections *sections);
 
-// A column for each architecture, if there are several; past four, the devices share one.
+// A column for each architecture, if there are several. With more than four, the devices share one.
 void sections_add_arch_columns(const struct sections *sections, struct table *table);
 void sections_add_arch_cells(const struct sections *sections, struct table *table,
                              const arch_list *archs, enum phase phase);

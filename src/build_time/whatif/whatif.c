@@ -1,15 +1,19 @@
+// Runs the simulations of `kernkit whatif`, and says what makes their result doubtful.
 #include "build_time/whatif/whatif.h"
 
 #include "build_time/model/scenario.h"
-#include "common/base/buffer.h"
 #include "common/base/quantity.h"
 
 enum {
-    MAX_JOBS_TRIED = 1024
+    MAX_JOBS_TRIED = 1024,
+    // Special arguments of simulate
+    MEASURED_JOBS = 0,
+    MEASURED_CORES = -1,
+    UNLIMITED_CORES = 0,
 };
 
 // "gfx908" also means "gfx908:xnack+".
-static bool is_called(str arch, const char *name)
+static bool arch_matches(str arch, const char *name)
 {
     return str_is(arch, name) || str_is(str_next(&arch, ':'), name);
 }
@@ -17,7 +21,7 @@ static bool is_called(str arch, const char *name)
 static bool is_dropped(const struct whatif *whatif, name_id arch)
 {
     VEC_EACH (name, &whatif->options->dropped_archs)
-        if (is_called(profile_text(whatif->profile, arch), *name))
+        if (arch_matches(profile_text(whatif->profile, arch), *name))
             return true;
     return false;
 }
@@ -25,25 +29,24 @@ static bool is_dropped(const struct whatif *whatif, name_id arch)
 static bool check_arch(struct whatif *whatif, const char *name, struct error *error)
 {
     const struct profile *profile = whatif->profile;
-    struct buffer list = {0};
-    bool is_known = false;
+    string_list devices = {0};
     VEC_EACH (entry, &profile->archs) {
-        if (entry->arch != profile->host) {
-            is_known |= is_called(profile_text(profile, entry->arch), name);
-            buffer_printf(&list, "%s%s", list.length ? ", " : "",
-                          profile_text(profile, entry->arch).data);
-        }
+        if (entry->arch == profile->host)
+            continue;
+        str arch = profile_text(profile, entry->arch);
+        if (arch_matches(arch, name))
+            return true;
+        ARENA_PUSH(&whatif->arena, &devices, arch.data);
     }
-    const char *known = buffer_finish(&list, &whatif->arena);
-    if (!*known)
+    if (!devices.count)
         return error_set(error,
                          "--drop-arch needs the traces of the device passes, and there are none; "
                          "`kernkit profile` records them");
-    return is_known ||
-           error_set(error, "the build has no device architecture '%s', only %s", name, known);
+    return error_set(error, "the build has no device architecture '%s', only %s", name,
+                     prose_join(&whatif->arena, &devices, ", "));
 }
 
-static bool check_question(struct whatif *whatif, struct error *error)
+static bool check_options(struct whatif *whatif, struct error *error)
 {
     const struct schedule *schedule = profile_schedule(whatif->profile);
     if (!schedule)
@@ -60,17 +63,16 @@ static bool check_question(struct whatif *whatif, struct error *error)
     return true;
 }
 
-// `cores` is -1 to leave them as they were, and `jobs` 0.
-static struct outcome try_with(struct scenario *scenario, int64_t jobs, int64_t cores)
+static struct prediction simulate(struct scenario *scenario, int64_t jobs, int64_t cores)
 {
     VEC_EACH (replay, &scenario->replays) {
-        replay->jobs = jobs ? jobs : replay->schedule->jobs;
-        replay->cores = cores < 0 ? replay->schedule->cores : cores;
+        replay->jobs = jobs == MEASURED_JOBS ? replay->schedule->jobs : jobs;
+        replay->cores = cores == MEASURED_CORES ? replay->schedule->cores : cores;
     }
     scenario_run(scenario);
     const struct replay *slowest = scenario_slowest(scenario);
-    return (struct outcome){slowest->jobs, slowest->cores, slowest->wall_ns,
-                            slowest->peak_memory_bytes};
+    return (struct prediction){slowest->jobs, slowest->cores, slowest->wall_ns,
+                               slowest->peak_memory_bytes};
 }
 
 // ninja knows nothing of memory, so the way to stay within it is fewer jobs.
@@ -79,60 +81,86 @@ static int64_t choose_jobs(struct whatif *whatif)
     const struct whatif_options *options = whatif->options;
     if (!options->memory_bytes)
         return options->jobs;
-    VEC_EACH (schedule, &whatif->profile->schedules)
-        whatif->safe_jobs =
-            MIN(whatif->safe_jobs, schedule_safe_jobs(schedule, options->memory_bytes));
+    VEC_EACH (schedule, &whatif->profile->schedules) {
+        int64_t safe_jobs = schedule_safe_jobs(schedule, options->memory_bytes);
+        whatif->safe_jobs = MIN(whatif->safe_jobs, safe_jobs);
+    }
     if (!whatif->safe_jobs)
         VEC_PUSH(&whatif->findings,
-                 (struct finding){RULE_OUT_OF_MEMORY, SEVERITY_WARNING,
-                                  .message = "One command alone needs more memory than that."});
+                 (struct finding){
+                     RULE_OUT_OF_MEMORY, SEVERITY_WARNING,
+                     .message = "One command alone needs more memory than `--memory` allows."});
     int64_t wanted = options->jobs ? options->jobs : profile_schedule(whatif->profile)->jobs;
     return MAX(MIN(wanted, whatif->safe_jobs), 1);
 }
 
+// Whether a finding about the profile also limits this prediction.
+static bool affects_prediction(enum rule rule, const struct whatif_options *options)
+{
+    switch (rule) {
+    case RULE_BUILD_FAILED:
+    case RULE_BUILD_INTERRUPTED:
+    case RULE_CROWDED_MACHINE:
+    case RULE_NO_GRAPH:
+    case RULE_SEVERAL_SCHEDULES:
+        return true;
+    case RULE_PARTIAL_BUILD:
+        return !options->clean;
+    // Only --drop-arch reads the traces.
+    case RULE_MISSING_DEVICE_PASS:
+    case RULE_STALE_TRACE:
+    case RULE_UNTRACED_OBJECT:
+        return options->dropped_archs.count > 0;
+    default:
+        return false;
+    }
+}
+
+static void warn_of_units_without_steps(struct whatif *whatif)
+{
+    int64_t count = 0;
+    VEC_EACH (unit, &whatif->profile->units)
+        if (unit->step == NO_INDEX)
+            count++;
+    if (!count)
+        return;
+    const char *message = arena_printf(&whatif->arena,
+                                       "%s could not be matched to a build step, so the prediction "
+                                       "leaves out the time saved there.",
+                                       quantity_of(&whatif->arena, count, "unit"));
+    VEC_PUSH(&whatif->findings,
+             (struct finding){RULE_UNIT_WITHOUT_STEP, SEVERITY_WARNING, .message = message});
+}
+
 static void add_findings(struct whatif *whatif)
 {
-    const struct profile *profile = whatif->profile;
-    VEC_EACH (finding, &profile->findings)
-        if ((finding->rule == RULE_BUILD_FAILED || finding->rule == RULE_BUILD_INTERRUPTED ||
-             finding->rule == RULE_SEVERAL_SCHEDULES || finding->rule == RULE_NO_GRAPH ||
-             finding->rule == RULE_CROWDED_MACHINE) ||
-            (!whatif->options->clean && finding->rule == RULE_PARTIAL_BUILD) ||
-            (whatif->options->dropped_archs.count &&
-             (finding->rule == RULE_MISSING_DEVICE_PASS || finding->rule == RULE_UNTRACED_OBJECT ||
-              finding->rule == RULE_STALE_TRACE)))
+    VEC_EACH (finding, &whatif->profile->findings)
+        if (affects_prediction(finding->rule, whatif->options))
             VEC_PUSH(&whatif->findings, *finding);
-    int64_t loose = 0;
-    VEC_EACH (unit, &profile->units)
-        loose += unit->step == NO_INDEX;
-    if (loose && whatif->options->dropped_archs.count)
-        VEC_PUSH(&whatif->findings,
-                 (struct finding){RULE_UNIT_WITHOUT_STEP, SEVERITY_WARNING,
-                                  .message = arena_printf(
-                                      &whatif->arena,
-                                      "No step of the schedule was found for %s, so what they "
-                                      "save is not in the wall time.",
-                                      quantity_of(&whatif->arena, loose, "unit"))});
+    if (whatif->options->dropped_archs.count)
+        warn_of_units_without_steps(whatif);
 }
 
 bool whatif_run(struct whatif *whatif, const struct profile *profile,
                 const struct whatif_options *options, struct error *error)
 {
     *whatif = (struct whatif){.profile = profile, .options = options, .safe_jobs = INT64_MAX};
-    if (!check_question(whatif, error))
+    if (!check_options(whatif, error))
         return false;
     struct scenario scenario = scenario_begin(profile, options->clean);
-    whatif->unchanged = try_with(&scenario, 0, -1);
+    whatif->unchanged = simulate(&scenario, MEASURED_JOBS, MEASURED_CORES);
     VEC_EACH (entry, &profile->archs)
         if (entry->arch != profile->host && is_dropped(whatif, entry->arch))
             scenario_drop_arch(&scenario, entry->arch);
     whatif->saved_ns = scenario.saved_ns;
-    whatif->predicted =
-        try_with(&scenario, choose_jobs(whatif), options->cores ? options->cores : -1);
+    int64_t chosen_jobs = choose_jobs(whatif);
+    int64_t cores = options->cores ? options->cores : MEASURED_CORES;
+    whatif->predicted = simulate(&scenario, chosen_jobs, cores);
 
-    int64_t shortest_ns = try_with(&scenario, INT64_MAX, 0).wall_ns;
+    // Double the jobs until more would not help.
+    int64_t shortest_ns = simulate(&scenario, INT64_MAX, UNLIMITED_CORES).wall_ns;
     for (int64_t jobs = 1; jobs <= MAX_JOBS_TRIED; jobs *= 2) {
-        VEC_PUSH(&whatif->by_jobs, try_with(&scenario, jobs, 0));
+        VEC_PUSH(&whatif->by_jobs, simulate(&scenario, jobs, UNLIMITED_CORES));
         if (VEC_LAST(&whatif->by_jobs)->wall_ns <= shortest_ns)
             break;
     }

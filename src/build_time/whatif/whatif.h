@@ -1,34 +1,35 @@
-// The build replayed with other jobs, cores, memory or architectures.
+// `kernkit whatif`: predicts the wall time of a build with other jobs, cores, memory or
+// architectures.
 #pragma once
 
 #include "build_time/model/profile.h"
 #include "common/base/error.h"
 #include "common/report/document.h"
 
-// 0 leaves a figure as it was.
+// 0 keeps the value of the measured build.
 struct whatif_options {
     int64_t jobs, cores, memory_bytes;
     string_list dropped_archs;
     bool clean;
 };
 
-struct outcome {
-    int64_t jobs, cores; // no limit of cores if 0
+struct prediction {
+    int64_t jobs, cores; // 0 cores means one for each job
     int64_t wall_ns, peak_memory_bytes;
 };
 
 struct whatif {
     const struct profile *profile;
     const struct whatif_options *options;
-    struct outcome unchanged, predicted;
-    int64_t saved_ns;            // of compile time
-    int64_t safe_jobs;           // within the memory asked for; INT64_MAX if any number is
-    VEC(struct outcome) by_jobs; // with a core for each
+    struct prediction unchanged, predicted;
+    int64_t saved_ns;               // of compile time
+    int64_t safe_jobs;              // within the memory asked for; INT64_MAX for no limit
+    VEC(struct prediction) by_jobs; // with a core for each
     finding_list findings;
     struct arena arena;
 };
 
-// Fails if the profile lacks what the question needs. Call whatif_free in any case.
+// Fails if the profile lacks data that the options need. Call whatif_free in any case.
 bool whatif_run(struct whatif *whatif, const struct profile *profile,
                 const struct whatif_options *options, struct error *error);
 void whatif_free(struct whatif *whatif);

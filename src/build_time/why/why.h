@@ -1,4 +1,5 @@
-// One family, template, header, kernel or unit, and all that is known about its time.
+// `kernkit why`: finds one family, template, header, kernel, unit or step by name, and explains
+// its time.
 #pragma once
 
 #include "build_time/model/profile.h"
@@ -7,7 +8,7 @@
 #include "common/base/error.h"
 #include "common/report/document.h"
 
-// The first five are those of enum row_kind.
+// The first five have the values of enum row_kind.
 enum topic_kind {
     TOPIC_FAMILY,
     TOPIC_TEMPLATE,
@@ -19,19 +20,20 @@ enum topic_kind {
     TOPIC_ANY,
 };
 
-// By enum topic_kind, as JSON and `--kind` have them. Ends with null.
+// By enum topic_kind, as JSON and `--kind` spell them. Ends with null.
 extern const char *const topic_keys[];
 
-struct topic {
+// Something that the query matches.
+struct why_topic {
     enum topic_kind kind;
     uint32_t index; // of its row, unit or step. NO_INDEX for a header that only ninja knows.
     name_id name;
     int64_t count, total_ns, self_ns;
 };
 
-// A line of a list. A name of NAME_NONE stands for a unit's own code.
-struct entry {
-    name_id name, place;
+// A row of a list. A name of NAME_NONE stands for the source file itself.
+struct why_entry {
+    name_id name, location;
     int64_t count, total_ns, self_ns;
     const struct unit *unit; // in LIST_UNITS
 };
@@ -53,8 +55,8 @@ enum list_id {
     LIST_COUNT,
 };
 
-struct entries {
-    struct entry *items; // costliest first
+struct why_list {
+    struct why_entry *items; // costliest first
     size_t count, capacity;
     struct map by_name;
 };
@@ -62,11 +64,12 @@ struct entries {
 struct why {
     const struct profile *profile;
     const struct query *query;
-    VEC(struct topic) candidates; // costliest first. If there is just one, the rest is about it.
-    size_t other_matches;         // that were passed over for a better one
+    VEC(struct why_topic)
+        candidates;       // costliest first. If there is just one, the rest is about it.
+    size_t other_matches; // that lost to a better match
 
-    struct entries lists[LIST_COUNT];
-    name_id place;
+    struct why_list lists[LIST_COUNT];
+    name_id location; // "file:line" of the definition, or NAME_NONE
     int64_t wall_share_ns;
     const struct profile_row *code; // the function family of the same name as a family, or null
     const struct rebuild *rebuild;  // of a header

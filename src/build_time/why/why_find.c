@@ -1,5 +1,5 @@
-// Any part of a family's name is also part of all its members' names. So single templates and
-// functions are looked at only for a whole name, or when nothing larger matches.
+// Finds what a query names. Any part of a family's name is also part of its members' names, so
+// single templates and functions win only by a whole name, or when nothing larger matches.
 #include "build_time/why/why.h"
 #include "common/base/path.h"
 #include "common/base/suggest.h"
@@ -10,34 +10,38 @@
 const char *const topic_keys[] = {"family",   "template", "header", "function_family",
                                   "function", "unit",     "step",   NULL};
 
-struct search {
+struct why_search {
     struct why *why;
     enum topic_kind wanted;
     int best_rank;
 };
 
+// Only the matches with the highest rank are candidates.
 static int rank_of(enum topic_kind kind, enum match match)
 {
-    // By enum match
-    static const int functions[] = {0, 1, 2, 7}, templates[] = {0, 3, 4, 8},
-                     others[] = {0, 5, 6, 9};
-    return (kind == TOPIC_FUNCTION   ? functions
-            : kind == TOPIC_TEMPLATE ? templates
-                                     : others)[match];
+    static const int functions[] = {[MATCH_PART] = 1, [MATCH_TAIL] = 2, [MATCH_WHOLE] = 7};
+    static const int templates[] = {[MATCH_PART] = 3, [MATCH_TAIL] = 4, [MATCH_WHOLE] = 8};
+    static const int others[] = {[MATCH_PART] = 5, [MATCH_TAIL] = 6, [MATCH_WHOLE] = 9};
+    if (kind == TOPIC_FUNCTION)
+        return functions[match];
+    if (kind == TOPIC_TEMPLATE)
+        return templates[match];
+    return others[match];
 }
 
-static bool is_single(enum topic_kind kind)
+static bool is_instance(enum topic_kind kind)
 {
     return kind == TOPIC_TEMPLATE || kind == TOPIC_FUNCTION;
 }
 
-static void offer(struct search *search, struct topic topic, enum match match)
+static void add_match(struct why_search *search, struct why_topic topic, enum match match)
 {
     struct why *why = search->why;
     if (match == MATCH_NONE)
         return;
     int rank = rank_of(topic.kind, match);
-    why->other_matches += !is_single(topic.kind);
+    if (!is_instance(topic.kind))
+        why->other_matches++;
     if (rank > search->best_rank)
         why->candidates.count = 0;
     search->best_rank = MAX(search->best_rank, rank);
@@ -45,12 +49,12 @@ static void offer(struct search *search, struct topic topic, enum match match)
         VEC_PUSH(&why->candidates, topic);
 }
 
-static bool is_wanted(const struct search *search, enum topic_kind kind)
+static bool is_wanted(const struct why_search *search, enum topic_kind kind)
 {
     return search->wanted == TOPIC_ANY || search->wanted == kind;
 }
 
-// Demangling takes milliseconds, so only the functions of the family that the query names get it.
+// Demangling takes milliseconds, so it is done only for the family that the query names.
 static enum match match_function(const struct why *why, const struct profile_row *function)
 {
     const struct profile *profile = why->profile;
@@ -64,12 +68,13 @@ static enum match match_function(const struct why *why, const struct profile_row
         arena_copy(&arena, family_of_name(str_from(why->query->pieces.items[0]))), &arena);
     // The JSON's names start with their return type, and the reports' do not.
     const char *const text = why->query->text;
-    bool is_near = query_match(&start, family) != MATCH_NONE ||
-                   memmem(text, strlen(text), family.data, family.length);
+    bool is_same_family = query_match(&start, family) != MATCH_NONE ||
+                          memmem(text, strlen(text), family.data, family.length);
     const enum demangle_style styles[] = {DEMANGLE_WITHOUT_RETURN_TYPE, DEMANGLE_WHOLE};
-    for (size_t i = 0; is_near && match == MATCH_NONE && i < COUNT_OF(styles); i++) {
+    for (size_t i = 0; is_same_family && match == MATCH_NONE && i < COUNT_OF(styles); i++) {
         char *name = demangle(symbol.data, symbol.length, styles[i]);
-        match = name ? query_match(why->query, str_from(name)) : MATCH_NONE;
+        if (name)
+            match = query_match(why->query, str_from(name));
         free(name);
     }
     arena_free(&arena);
@@ -78,11 +83,23 @@ static enum match match_function(const struct why *why, const struct profile_row
 
 static enum match match_path(const struct why *why, str path)
 {
-    return MAX(query_match(why->query, path),
-               query_match(why->query, profile_short_path(why->profile, path)));
+    enum match full = query_match(why->query, path);
+    enum match relative = query_match(why->query, profile_short_path(why->profile, path));
+    return MAX(full, relative);
 }
 
-static void search_rows(struct search *search, enum topic_kind kind)
+static enum match match_row(const struct why *why, enum topic_kind kind,
+                            const struct profile_row *row)
+{
+    str name = profile_text(why->profile, row->name);
+    if (kind == TOPIC_FUNCTION)
+        return match_function(why, row);
+    if (kind == TOPIC_HEADER)
+        return match_path(why, name);
+    return query_match(why->query, name);
+}
+
+static void search_rows(struct why_search *search, enum topic_kind kind)
 {
     const struct profile *profile = search->why->profile;
     const struct profile_rows *rows = &profile->rows[kind];
@@ -90,49 +107,62 @@ static void search_rows(struct search *search, enum topic_kind kind)
         return;
     for (uint32_t i = 0; i < rows->count; i++) {
         const struct profile_row *row = &rows->items[i];
-        str name = profile_text(profile, row->name);
         // A kernel's templates and its code are one topic.
         if (kind == TOPIC_FUNCTION_FAMILY && search->wanted == TOPIC_ANY &&
             map_get(&profile->families.by_name, row->name) != MAP_ABSENT)
             continue;
-        enum match match = kind == TOPIC_FUNCTION ? match_function(search->why, row)
-                           : kind == TOPIC_HEADER ? match_path(search->why, name)
-                                                  : query_match(search->why->query, name);
-        offer(search,
-              (struct topic){kind, i, row->name, row->count, MAX(row->total_ns, row->self_ns),
-                             row->self_ns},
-              match);
+        struct why_topic topic = {
+            .kind = kind,
+            .index = i,
+            .name = row->name,
+            .count = row->count,
+            .total_ns = MAX(row->total_ns, row->self_ns),
+            .self_ns = row->self_ns,
+        };
+        add_match(search, topic, match_row(search->why, kind, row));
     }
 }
 
-static struct topic unit_topic(const struct profile *profile, uint32_t index)
+static struct why_topic unit_topic(const struct profile *profile, uint32_t index)
 {
     const struct unit *unit = &profile->units.items[index];
-    return (struct topic){TOPIC_UNIT,
-                          index,
-                          names_intern(profile->names, str_from(unit->name)),
-                          (int64_t)unit->archs.count,
-                          unit->times.total_ns,
-                          unit->times.total_ns};
+    return (struct why_topic){
+        .kind = TOPIC_UNIT,
+        .index = index,
+        .name = names_intern(profile->names, str_from(unit->name)),
+        .count = (int64_t)unit->archs.count,
+        .total_ns = unit->times.total_ns,
+        .self_ns = unit->times.total_ns,
+    };
 }
 
-static void search_paths(struct search *search)
+static void search_units(struct why_search *search)
 {
-    struct why *why = search->why;
-    const struct profile *profile = why->profile;
-    for (uint32_t i = 0; is_wanted(search, TOPIC_UNIT) && i < profile->units.count; i++)
-        offer(search, unit_topic(profile, i),
-              match_path(why, str_from(profile->units.items[i].name)));
-    VEC_EACH (rebuild, &why->rebuilds)
-        if (is_wanted(search, TOPIC_HEADER) &&
-            map_get(&profile->headers.by_name, rebuild->header) == MAP_ABSENT)
-            offer(search, (struct topic){TOPIC_HEADER, NO_INDEX, rebuild->header, 0, 0, 0},
-                  match_path(why, profile_text(profile, rebuild->header)));
+    const struct profile *profile = search->why->profile;
+    if (!is_wanted(search, TOPIC_UNIT))
+        return;
+    for (uint32_t i = 0; i < profile->units.count; i++)
+        add_match(search, unit_topic(profile, i),
+                  match_path(search->why, str_from(profile->units.items[i].name)));
 }
 
-// A step that compiled a unit stands for that unit. Its name has the source's in it, so steps are
-// looked at only when nothing else matches.
-static void search_steps(struct search *search)
+// The headers that are in .ninja_deps and in no trace.
+static void search_untraced_headers(struct why_search *search)
+{
+    const struct profile *profile = search->why->profile;
+    if (!is_wanted(search, TOPIC_HEADER))
+        return;
+    VEC_EACH (rebuild, &search->why->rebuilds) {
+        if (map_get(&profile->headers.by_name, rebuild->header) != MAP_ABSENT)
+            continue;
+        struct why_topic topic = {.kind = TOPIC_HEADER, .index = NO_INDEX, .name = rebuild->header};
+        add_match(search, topic, match_path(search->why, profile_text(profile, rebuild->header)));
+    }
+}
+
+// A step that compiled one unit stands for that unit. Its output contains the source's name, so
+// steps are searched only when nothing else matches.
+static void search_steps(struct why_search *search)
 {
     const struct profile *profile = search->why->profile;
     const struct schedule *schedule = profile_schedule(profile);
@@ -141,34 +171,41 @@ static void search_steps(struct search *search)
     index_list *units = profile_units_by_step(profile, 0);
     for (uint32_t i = 0; i < schedule->steps.count; i++) {
         const struct step *step = &schedule->steps.items[i];
-        struct topic topic = {TOPIC_STEP,
-                              i,
-                              names_intern(profile->names, str_from(step->output)),
-                              0,
-                              step->duration_ns,
-                              step->duration_ns};
-        if (step->kind != STEP_PHONY)
-            offer(search, units[i].count == 1 ? unit_topic(profile, units[i].items[0]) : topic,
-                  match_path(search->why, str_from(step->output)));
+        if (step->kind == STEP_PHONY)
+            continue;
+        struct why_topic topic = {
+            .kind = TOPIC_STEP,
+            .index = i,
+            .name = names_intern(profile->names, str_from(step->output)),
+            .total_ns = step->duration_ns,
+            .self_ns = step->duration_ns,
+        };
+        if (units[i].count == 1)
+            topic = unit_topic(profile, units[i].items[0]);
+        add_match(search, topic, match_path(search->why, str_from(step->output)));
     }
     profile_free_units_by_step(profile, 0, units);
 }
 
 static int compare_topics(const void *a, const void *b, void *names)
 {
-    const struct topic *first = a, *second = b;
-    int order = COMPARE(second->total_ns, first->total_ns);
-    order = order ? order : names_compare(names, first->name, second->name);
-    return order ? order : COMPARE(first->kind, second->kind);
+    const struct why_topic *first = a, *second = b;
+    if (first->total_ns != second->total_ns)
+        return COMPARE(second->total_ns, first->total_ns);
+    if (first->name != second->name)
+        return names_compare(names, first->name, second->name);
+    return COMPARE(first->kind, second->kind);
 }
 
 static const char *last_part(str name)
 {
     size_t scope = str_find_last(name, "::");
-    return scope == STR_NOT_FOUND ? path_name(name).data : name.data + scope + strlen("::");
+    if (scope == STR_NOT_FOUND)
+        return path_name(name).data;
+    return name.data + scope + strlen("::");
 }
 
-static bool explain_no_match(const struct why *why, struct error *error)
+static bool set_no_match_error(const struct why *why, struct error *error)
 {
     static const enum row_kind kinds[] = {ROW_FAMILY, ROW_HEADER, ROW_FUNCTION_FAMILY};
     const struct profile *profile = why->profile;
@@ -188,7 +225,7 @@ static bool explain_no_match(const struct why *why, struct error *error)
                          UTF8_ARG(why->query->text, 200), suggestion.best);
     return error_set(error,
                      "no family, template, header, kernel, unit or step has '%.*s' in its name. "
-                     "What is quicker than the granularity leaves no trace",
+                     "Anything faster than the trace granularity is not recorded",
                      UTF8_ARG(why->query->text, 200));
 }
 
@@ -196,20 +233,24 @@ bool why_find(struct why *why, const struct profile *profile, const struct query
               enum topic_kind kind, struct error *error)
 {
     *why = (struct why){.profile = profile, .query = query, .rebuilds = rebuilds_find(profile)};
-    struct search search = {why, kind, 0};
+    struct why_search search = {.why = why, .wanted = kind};
     search_rows(&search, TOPIC_FAMILY);
     search_rows(&search, TOPIC_FUNCTION_FAMILY);
     search_rows(&search, TOPIC_HEADER);
-    search_paths(&search);
+    search_units(&search);
+    search_untraced_headers(&search);
     search_rows(&search, TOPIC_TEMPLATE);
     if (!why->candidates.count)
         search_steps(&search);
     if (!why->candidates.count)
         search_rows(&search, TOPIC_FUNCTION);
     VEC_EACH (topic, &why->candidates)
-        why->other_matches -= !is_single(topic->kind);
+        if (!is_instance(topic->kind))
+            why->other_matches--;
     VEC_SORT_WITH(&why->candidates, compare_topics, profile->names);
-    return why->candidates.count || explain_no_match(why, error);
+    if (!why->candidates.count)
+        return set_no_match_error(why, error);
+    return true;
 }
 
 void why_free(struct why *why)
