@@ -1,28 +1,31 @@
 #!/bin/sh
-# A gate on compile time, for any CI. Run it in the project's root.
+# Fails a CI job when the compile time grows. Run it in the project's root.
 #
 #   compile-time.sh check BASE [ARGS]   fail if this checkout compiles more slowly than commit BASE
-#   compile-time.sh record REV [ARGS]   only keep a snapshot of that commit, for later checks
+#   compile-time.sh record REV [ARGS]   save a snapshot of commit REV for later checks
 #
 # ARGS go to `kernkit profile`. The report goes to standard output, as Markdown. The status is 1 for
-# a regression of more than $LIMIT, and 2 if there is no answer.
+# a regression of more than $LIMIT, and 2 if the builds could not be compared.
 set -eu
 limit=${LIMIT:-5%}
 snapshots=$PWD/.kernkit/snapshots
 
 die() { echo "compile-time.sh: $*" >&2 && exit 2; }
 
-case ${1:-} in check | record) ;; *) die "say 'check BASE' or 'record REV'" ;; esac
+case ${1:-} in
+check | record) ;;
+*) die "usage: compile-time.sh check BASE [ARGS], or compile-time.sh record REV [ARGS]" ;;
+esac
 verb=$1 revision=${2:-}
 commit=$(git rev-parse --quiet --verify "$revision^{commit}") ||
-    die "'$revision' is not a commit here; a shallow clone may lack it"
+    die "'$revision' is not a commit here; if this is a shallow clone, fetch more history"
 shift 2
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"; git worktree prune' EXIT
 trap 'exit 130' HUP INT TERM
 
-# The arguments are in the name, since only builds of the same things can be compared.
+# The name includes the arguments, since only builds with the same arguments can be compared.
 base=$snapshots/$commit-$(printf '%s\n' "$@" | cksum | cut -d ' ' -f 1).db
 if [ ! -f "$base" ]; then
     folder=$scratch/base/$(git rev-parse --show-prefix)

@@ -1,5 +1,6 @@
-# Two gates for a kernel project. Copy this file to .github/workflows/, and its two neighbours to
-# ci/. The variable BUILD_IMAGE names an image that has your toolchain, git and kernkit.
+# Checks the reference docs and the compile time of a kernel project. Copy this file to
+# .github/workflows/, and compile-time.sh and kernkit-findings.json to ci/.
+# The variable BUILD_IMAGE names an image that has your toolchain, git and kernkit.
 name: kernkit
 
 on:
@@ -25,7 +26,7 @@ jobs:
     runs-on: ubuntu-24.04
     container: ${{ vars.BUILD_IMAGE }}
     env:
-      KERNKIT_ENGINE: native # This is the container already.
+      KERNKIT_ENGINE: native # The job already runs in the container.
       LIMIT: 5%
     steps:
       - uses: actions/checkout@v6
