@@ -65,7 +65,7 @@ static const char *describe_timing(const struct advisor *advisor, const struct l
         start = arena_printf(arena, "%s into the build", quantity_duration(arena, step->start_ns));
     if (step->alone_ns <= negligible_ns)
         return arena_printf(arena, "It starts %s and takes %s.", start, duration);
-    return arena_printf(arena, "It starts %s and takes %s, including %s with nothing else running.",
+    return arena_printf(arena, "It starts %s and takes %s. It spends %s with nothing else running.",
                         start, duration, quantity_duration(arena, step->alone_ns));
 }
 
@@ -115,9 +115,7 @@ static void try_splitting(struct advisor *advisor, const struct long_pole *pole)
     struct arena *arena = advisor->arena;
     best.title = arena_printf(arena, "Split %s", advisor_label(advisor, pole->label));
     best.evidence = describe_timing(advisor, pole);
-    const char *overhead = "Each will spend about";
-    if (!pole->is_measured)
-        overhead = "Without a trace, each is assumed to spend";
+    const char *overhead = pole->is_measured ? "Each will spend about" : "Each is assumed to spend";
     best.change = arena_printf(
         arena, "Spread its kernels and instantiations evenly over %s. %s %s parsing the headers.",
         quantity_of(arena, best_pieces, "source file"), overhead,

@@ -31,7 +31,7 @@ static void try_flattening(struct advisor *advisor, uint32_t index)
         advisor_cost(advisor, family->recursive_ns));
     advice.change = arena_printf(
         arena,
-        "Rewrite it%s without recursion: use a fold or pack expansion over "
+        "Rewrite its definition%s without recursion: use a fold or pack expansion over "
         "`std::make_index_sequence`, `__type_pack_element`, or a loop in a `constexpr` function.",
         advisor_family_location(advisor, index));
     VEC_PUSH(&advisor->found, advice);

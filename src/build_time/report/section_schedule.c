@@ -76,7 +76,7 @@ static void add_facts(const struct sections *sections, const struct schedule *sc
     table_fact(facts, "Critical path", "%s (%s of the wall time); more jobs cannot beat this%s",
                quantity_duration(arena, schedule->critical_ns),
                quantity_share(arena, schedule->critical_ns, schedule->wall_ns),
-               schedule->has_graph ? "" : ". It assumes that only links have dependencies");
+               schedule->has_graph ? "" : ", assuming that only links have dependencies");
     if (links)
         table_fact(facts, "Links", "%s in %s (%s of the wall time)",
                    quantity_duration(arena, link_ns), quantity_of(arena, links, "step"),
