@@ -1,9 +1,9 @@
-// A page to be read and kept in a repository, as Markdown or as HTML with no script. Unlike a
-// report it has links, nested headings, code and folds, and shortens nothing. It is written as it
-// is told.
+// Writes a documentation page, as Markdown or as HTML with no script. Unlike a report (document.h),
+// it has links, nested headings, code blocks and collapsible sections, and it shortens nothing.
+// Each call appends its output at once.
 //
-// Its texts are prose, as prose.h defines it, and may hold what article_code, article_link and
-// article_strong return. No text can add markup of its own.
+// Its texts are prose, as prose.h defines it, and may contain what article_code, article_link and
+// article_strong return. Everything else is escaped.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -37,16 +37,16 @@ struct article {
     struct map anchor_ids, anchor_counts;
 };
 
-// Each gives a piece of prose, which lasts as long as the article.
+// Each returns a piece of prose, which lives as long as the article.
 const char *article_code(struct article *article, const char *text);
 const char *article_strong(struct article *article, const char *prose);
 const char *article_link(struct article *article, const char *prose, const char *path,
                          uint32_t line);
-// With null it reads as its address. One that is not http or https is shown as code.
+// If `prose` is null, the label is the address. A URL that is not http or https is shown as code.
 const char *article_web_link(struct article *article, const char *prose, const char *url);
 
-// A link to the heading that has `key`. It is only prose until the article has that heading, so
-// write all of it twice, with article_restart between.
+// A link to the heading that has `key`. It is plain text until the article has that heading, so
+// write the whole article twice, with article_restart in between.
 const char *article_link_to_heading(struct article *article, const char *prose, const void *key);
 void article_restart(struct article *article);
 
@@ -55,19 +55,19 @@ void article_heading(struct article *article, int level, const void *key, const 
 PRINTF_LIKE(2, 3) void article_paragraph(struct article *article, const char *format, ...);
 PRINTF_LIKE(2, 3) void article_item(struct article *article, const char *format, ...);
 void article_numbered_item(struct article *article, int number, const char *prose);
-void article_inner_item(struct article *article, const char *prose); // below the last item
+void article_inner_item(struct article *article, const char *prose); // nested in the last item
 void article_code_block(struct article *article, const char *language, const char *text);
 
-// The first row of a table holds its titles.
+// The first row of a table is its header.
 void article_row(struct article *article, const char *const *cells, size_t count);
 #define ARTICLE_ROW(article, ...)                                                                  \
     article_row(article, (const char *const[]){__VA_ARGS__},                                       \
                 COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
-// What comes between these shows when the reader opens it.
+// What comes between these is a collapsed <details> element.
 void article_fold(struct article *article, const char *summary);
 void article_end_fold(struct article *article);
 
-// Ends any list or table, and gives the text so far.
+// Ends any list or table, and returns the text so far.
 str article_finish(struct article *article);
 void article_free(struct article *article);

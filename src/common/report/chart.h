@@ -1,10 +1,10 @@
-// The pictures of a document. Only HTML draws them; the other formats leave them out.
+// The charts of a document. Only HTML draws them; the other formats leave them out.
 #pragma once
 
 #include "common/report/table.h"
 
-// A stretch of a bar, such as the pass for one architecture. The parts follow each other from the
-// bar's start, and may leave some of it over.
+// A segment of a bar, such as the pass for one architecture. The segments follow each other from
+// the bar's start, and need not fill it.
 struct bar_part {
     const char *name;
     int64_t duration_ns;
@@ -23,7 +23,7 @@ struct bar {
 
 // Work over time, which starts at 0.
 struct gantt {
-    struct bar *bars; // in order of their starts
+    struct bar *bars; // sorted by start
     size_t count;
 };
 
@@ -35,7 +35,8 @@ struct flame_node {
     int64_t count, total_ns;
 };
 
-// A tree of costs. A node's children add up to no more than it, and come costliest first.
+// A tree of costs. A node's children add up to at most its total, and are sorted by cost, highest
+// first.
 struct flame {
     enum cell_kind kind; // of the names
     struct flame_node *nodes;

@@ -1,5 +1,5 @@
-// A report before it has a format. It holds any text as given: renderers do the escaping and the
-// shortening. Texts are not copied, and must outlive the document. A zeroed document is empty.
+// A report, independent of its output format. It holds text as given: the renderers escape and
+// shorten it. Texts are not copied, and must outlive the document. A zeroed document is empty.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -10,7 +10,7 @@
 #include "common/report/top.h"
 
 enum block_kind {
-    BLOCK_PART, // begins a group of sections, which only HTML shows: as a tab
+    BLOCK_PART, // begins a group of sections, which HTML shows as a tab
     BLOCK_HEADING,
     BLOCK_REMARK, // prose that explains what follows
     BLOCK_ITEM,   // prose in a list
@@ -26,7 +26,7 @@ enum block_kind {
 struct block {
     enum block_kind kind;
     const char *text, *badge;
-    bool is_gain; // the badge is good news
+    bool is_gain; // the badge shows a saving, in green
     enum severity severity;
     struct table *table;
     struct gantt gantt;
@@ -59,7 +59,7 @@ struct table *document_table(struct document *document, const struct column *col
     document_table(document, (struct column[]){__VA_ARGS__},                                       \
                    COUNT_OF(((struct column[]){__VA_ARGS__})))
 
-// Whether text and Markdown pass over a block.
+// Whether the text and Markdown renderers skip a block.
 static inline bool block_is_html_only(const struct block *block)
 {
     return block->kind == BLOCK_PART || block->kind == BLOCK_FIGURE || block->kind == BLOCK_GANTT ||

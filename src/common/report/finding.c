@@ -35,7 +35,8 @@ json_t *findings_json(const finding_list *findings)
 
 const char *finding_place_and_message(const struct finding *finding, struct arena *arena)
 {
-    return finding->file ? arena_printf(arena, "%s:%lld: %s", finding->file,
-                                        (long long)finding->line, finding->message)
-                         : finding->message;
+    if (!finding->file)
+        return finding->message;
+    return arena_printf(arena, "%s:%lld: %s", finding->file, (long long)finding->line,
+                        finding->message);
 }

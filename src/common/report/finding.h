@@ -1,4 +1,4 @@
-// Something that the user should know about the input, in any command.
+// A diagnostic about the input: an error, a warning or a note. Any command may report them.
 #pragma once
 
 #include "common/base/rule.h"
@@ -22,7 +22,7 @@ typedef VEC(struct finding) finding_list;
 
 extern const char *const severity_names[]; // ends with null
 
-// Gives `finding` its message, and appends it to a list that lives in `arena`.
+// Sets the message of `finding`, and appends it to a list that lives in `arena`.
 PRINTF_LIKE(4, 5)
 void finding_add(finding_list *findings, struct arena *arena, struct finding finding,
                  const char *format, ...);

@@ -1,8 +1,8 @@
-// What the files of the HTML renderer share.
+// The internals of the HTML renderer, and its escaping for other code that writes HTML or SVG.
 //
-// A page has two layers. Its markup holds all prose and the first rows of each table, and reads
-// without a script. The rest is one JSON document, deflated and in base64, which web/data.js
-// unpacks: full names, further rows, and the charts.
+// A page has two layers. Its markup holds all prose and the first rows of each table, and is
+// readable without JavaScript. The rest is one JSON document, deflated and in base64, which
+// web/data.js unpacks: full names, further rows, and the charts.
 #pragma once
 
 #include "common/base/map.h"
@@ -11,26 +11,26 @@
 
 struct html_page {
     struct arena arena;
-    json_t *pieces;  // see html_names.c
+    json_t *pieces;  // deduplicated parts of names; see html_data.c
     json_t *widgets; // what each table and chart needs, in the order of the page
     struct map piece_ids, name_ids;
 };
 
-// All before the body.
+// Everything before the body.
 void html_put_head(struct buffer *out, const char *title, bool has_script);
 
-// The number by which the script finds a text. Any bytes may be given.
+// The id by which the script looks up a text. Any bytes may be given.
 uint32_t html_name_id(struct html_page *page, str text);
 
-// Any bytes, for an element's content or a value in double quotes.
+// Escapes any bytes, for an element's content or an attribute value in double quotes.
 void html_put_text(struct buffer *out, str text);
 void html_put_prose(struct html_page *page, struct buffer *out, str prose);
 
-// A button that shows `shown`, and opens the whole text.
+// A button that shows `shown`, and opens a dialog with the whole text.
 void html_put_name(struct html_page *page, struct buffer *out, const char *whole,
                    struct cell shown);
 
-// Opens an element that the script brings to life with `data`, which the page takes over.
+// Opens an element that the script makes interactive with `data`. The page takes ownership of that.
 void html_open_widget(struct html_page *page, struct buffer *out, const char *kind, json_t *data);
 
 void html_put_table(struct html_page *page, struct buffer *out, const struct table *table);

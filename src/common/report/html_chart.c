@@ -14,6 +14,7 @@ static void push(json_t *array, int64_t value)
     json_array_append_new(array, json_integer(value));
 }
 
+// The array of that name, which is created on first use.
 static json_t *field(json_t *data, const char *name)
 {
     if (!json_object_get(data, name))
@@ -21,9 +22,9 @@ static json_t *field(json_t *data, const char *name)
     return json_object_get(data, name);
 }
 
-static uint32_t id_of(struct html_page *page, const char *text)
+static uint32_t text_id(struct html_page *page, const char *text)
 {
-    return html_name_id(page, str_from(text ? text : ""));
+    return html_name_id(page, str_from(text_or(text, "")));
 }
 
 static void put_chart(struct html_page *page, struct buffer *out, const char *kind, json_t *data)
@@ -45,15 +46,16 @@ void html_put_gantt(struct html_page *page, struct buffer *out, const struct gan
         push(field(data, "delay_us"), start_us - previous_us);
         push(field(data, "duration_us"), quantity_us(bar->start_ns + bar->duration_ns) - start_us);
         previous_us = start_us;
-        push(field(data, "name"), id_of(page, bar->name.text));
-        push(field(data, "path"), id_of(page, bar->name.path));
-        push(field(data, "kind"), id_of(page, bar->kind));
-        push(field(data, "remark"), id_of(page, bar->remark));
+        push(field(data, "name"), text_id(page, bar->name.text));
+        push(field(data, "path"), text_id(page, bar->name.path));
+        push(field(data, "kind"), text_id(page, bar->kind));
+        push(field(data, "remark"), text_id(page, bar->remark));
         push(field(data, "lane"), bar->lane);
         push(field(data, "is_critical"), bar->is_critical);
-        json_t *names = json_array(), *durations = json_array();
+        json_t *names = json_array();
+        json_t *durations = json_array();
         for (size_t i = 0; i < bar->part_count; i++) {
-            push(names, id_of(page, bar->parts[i].name));
+            push(names, text_id(page, bar->parts[i].name));
             push(durations, quantity_us(bar->parts[i].duration_ns));
         }
         json_array_append_new(field(data, "part_names"), names);
@@ -67,27 +69,30 @@ void html_put_flame(struct html_page *page, struct buffer *out, const struct fla
     if (!flame->count)
         return;
     struct arena scratch = {0};
-    struct map places = {0};
+    struct map label_of_name = {0};
     const char **labels = ARENA_ARRAY(&scratch, const char *, flame->count);
-    size_t *label_of = ARENA_ARRAY(&scratch, size_t, flame->count), label_count = 0;
+    size_t *label_of = ARENA_ARRAY(&scratch, size_t, flame->count);
+    size_t label_count = 0;
     json_t *data = json_pack("{sb}", "are_paths", flame->kind == CELL_PATH);
     for (size_t i = 0; i < flame->count; i++) {
         const struct flame_node *node = &flame->nodes[i];
-        uint32_t name = id_of(page, node->name);
+        uint32_t name = text_id(page, node->name);
         push(field(data, "name"), name);
-        push(field(data, "parent_distance"),
-             node->parent == FLAME_ROOT ? 0 : (int64_t)(i - node->parent));
+        size_t parent_distance = node->parent == FLAME_ROOT ? 0 : i - node->parent;
+        push(field(data, "parent_distance"), (int64_t)parent_distance);
         push(field(data, "count"), node->count);
         push(field(data, "total_us"), quantity_us(node->total_ns));
-        label_of[i] = map_get_or_put(&places, name, label_count);
+        label_of[i] = map_get_or_put(&label_of_name, name, label_count);
         if (label_of[i] == label_count)
             labels[label_count++] = utf8_printable(&scratch, str_from(node->name));
     }
-    (flame->kind == CELL_PATH ? shorten_paths : shorten_code)(labels, label_count, LABEL_WIDTH,
-                                                              &scratch);
+    if (flame->kind == CELL_PATH)
+        shorten_paths(labels, label_count, LABEL_WIDTH, &scratch);
+    else
+        shorten_code(labels, label_count, LABEL_WIDTH, &scratch);
     for (size_t i = 0; i < flame->count; i++)
-        push(field(data, "label"), id_of(page, labels[label_of[i]]));
+        push(field(data, "label"), text_id(page, labels[label_of[i]]));
     put_chart(page, out, "flame", data);
-    map_free(&places);
+    map_free(&label_of_name);
     arena_free(&scratch);
 }

@@ -1,4 +1,4 @@
-// A table as markup. The rows past the first are markup too, but travel packed.
+// A table as HTML. The rows after the first INLINE_ROWS go into the compressed data, also as HTML.
 #include "common/base/quantity.h"
 #include "common/report/html.h"
 #include "common/report/width.h"
@@ -9,17 +9,17 @@ enum {
     MIN_NAME_WIDTH = 70,
     SIDE_NAME_WIDTH = 32, // outside the column of names
     NOTE_WIDTH = 240,
-    UNPACKED_ROWS = 100,
+    INLINE_ROWS = 100,
 };
 
-struct rows {
+struct html_rows {
     struct html_page *page;
     const struct table *table;
     struct cell **shown; // by column, then row
     size_t next_note;
 };
 
-static const char *class_of(const struct column *column)
+static const char *class_attribute(const struct column *column)
 {
     static const char *const classes[] = {
         [COLUMN_TEXT] = "", [COLUMN_NUMBER] = " class=number", [COLUMN_NAME] = " class=wide"};
@@ -32,17 +32,17 @@ static void put_titles(struct buffer *out, const struct table *table)
     VEC_EACH (column, &table->columns) {
         if (column->hidden)
             continue;
-        buffer_printf(out, "<th scope=col%s>", class_of(column));
+        buffer_printf(out, "<th scope=col%s>", class_attribute(column));
         html_put_text(out, str_from(column->title));
     }
     buffer_puts(out, "\n<tbody>");
 }
 
-static void put_cell(struct rows *rows, struct buffer *out, size_t row, size_t column)
+static void put_cell(struct html_rows *rows, struct buffer *out, size_t row, size_t column)
 {
     const struct table *table = rows->table;
     const struct cell *cell = &table->cells.items[row * table->columns.count + column];
-    buffer_printf(out, "<td%s", class_of(&table->columns.items[column]));
+    buffer_printf(out, "<td%s", class_attribute(&table->columns.items[column]));
     if (cell->kind == CELL_NUMBER || cell->kind == CELL_BAR)
         buffer_printf(out, " data-value=\"%.15g\"", cell->value);
     buffer_putc(out, '>');
@@ -55,7 +55,7 @@ static void put_cell(struct rows *rows, struct buffer *out, size_t row, size_t c
         html_put_text(out, str_from(cell->text));
 }
 
-static void put_note(struct rows *rows, struct buffer *out, size_t note)
+static void put_note(struct html_rows *rows, struct buffer *out, size_t note)
 {
     const char *whole = rows->table->notes.items[note].text;
     const char *shown = table_note_text(rows->table, note, NOTE_WIDTH, &rows->page->arena);
@@ -67,32 +67,35 @@ static void put_note(struct rows *rows, struct buffer *out, size_t note)
     buffer_puts(out, "</small>");
 }
 
-static void put_row(struct rows *rows, struct buffer *out, size_t row)
+static void put_row(struct html_rows *rows, struct buffer *out, size_t row)
 {
     const struct table *table = rows->table;
     buffer_puts(out, "<tr>");
     for (size_t column = 0; column < table->columns.count; column++)
         if (!table->columns.items[column].hidden)
             put_cell(rows, out, row, column);
-    while (rows->next_note < table->notes.count && table->notes.items[rows->next_note].row == row)
-        put_note(rows, out, rows->next_note++);
+    while (rows->next_note < table->notes.count && table->notes.items[rows->next_note].row == row) {
+        put_note(rows, out, rows->next_note);
+        rows->next_note++;
+    }
 }
 
 // The column of names, which is last, gets the width that the others leave.
 static struct cell **shorten_columns(const struct table *table, struct arena *arena)
 {
     struct cell **shown = ARENA_ARRAY(arena, struct cell *, table->columns.count);
-    size_t left = TABLE_WIDTH;
+    size_t remaining = TABLE_WIDTH;
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
         if (column->hidden)
             continue;
-        size_t width = column->kind == COLUMN_NAME ? MAX(left, MIN_NAME_WIDTH) : SIDE_NAME_WIDTH;
+        size_t width =
+            column->kind == COLUMN_NAME ? MAX(remaining, MIN_NAME_WIDTH) : SIDE_NAME_WIDTH;
         shown[i] = table_column_cells(table, i, width, arena);
         size_t widest = width_of(str_from(column->title));
         for (size_t row = 0; row < table_row_count(table); row++)
             widest = MAX(widest, width_of(str_from(shown[i][row].text)));
-        left -= MIN(left, widest + COLUMN_GAP);
+        remaining -= MIN(remaining, widest + COLUMN_GAP);
     }
     return shown;
 }
@@ -100,7 +103,7 @@ static struct cell **shorten_columns(const struct table *table, struct arena *ar
 void html_put_table(struct html_page *page, struct buffer *out, const struct table *table)
 {
     struct arena scratch = {0};
-    struct rows rows = {page, table, shorten_columns(table, &scratch), 0};
+    struct html_rows rows = {page, table, shorten_columns(table, &scratch), 0};
     json_t *data = json_object();
     html_open_widget(page, out, "table", data);
     buffer_puts(out, "<div class=scroller><table>");
@@ -108,11 +111,11 @@ void html_put_table(struct html_page *page, struct buffer *out, const struct tab
     struct buffer further = {0};
     size_t count = table_row_count(table);
     for (size_t row = 0; row < count; row++)
-        put_row(&rows, row < UNPACKED_ROWS ? out : &further, row);
+        put_row(&rows, row < INLINE_ROWS ? out : &further, row);
     buffer_puts(out, "</table></div>");
-    if (count > UNPACKED_ROWS)
-        buffer_printf(out, "<noscript><p class=remark>JavaScript would show %s.</p></noscript>",
-                      quantity_of(&scratch, (int64_t)count - UNPACKED_ROWS, "more row"));
+    if (count > INLINE_ROWS)
+        buffer_printf(out, "<noscript><p class=remark>Enable JavaScript to see %s.</p></noscript>",
+                      quantity_of(&scratch, (int64_t)count - INLINE_ROWS, "more row"));
     buffer_puts(out, "</div>\n");
     json_object_set_new(data, "further_rows", json_text(buffer_str(&further)));
     buffer_free(&further);

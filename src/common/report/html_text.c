@@ -1,4 +1,4 @@
-// Text, prose and names as markup. All that comes from the user passes through html_put_text.
+// Text, prose and names as markup. All user text passes through html_put_text.
 #include "common/base/utf8.h"
 #include "common/report/html.h"
 #include "common/report/shorten.h"
@@ -17,14 +17,16 @@ void html_put_text(struct buffer *out, str text)
         size_t plain = strcspn(rest, special);
         buffer_append(out, (str){rest, plain});
         rest += plain;
-        if (*rest)
-            buffer_puts(out, entities[strchr(special, *rest++) - special]);
+        if (!*rest)
+            break;
+        buffer_puts(out, entities[strchr(special, *rest) - special]);
+        rest++;
     }
     arena_free(&scratch);
 }
 
-// What the eye looks for: a template's name before its arguments, or a file's after its folders.
-static str heart_of(struct cell cell)
+// The part shown in bold: a template's name without its arguments, or a file's without its folders.
+static str base_name(struct cell cell)
 {
     str name = str_from(cell.text);
     if (cell.kind == CELL_CODE)
@@ -33,31 +35,34 @@ static str heart_of(struct cell cell)
         return str_take(name, 0);
     str path = str_take(name, strlen(cell.path));
     size_t slash = str_find_last(path, "/");
-    return slash == STR_NOT_FOUND ? path : str_drop(path, slash + 1);
+    if (slash == STR_NOT_FOUND)
+        return path;
+    return str_drop(path, slash + 1);
 }
 
 void html_put_name(struct html_page *page, struct buffer *out, const char *whole, struct cell shown)
 {
-    str name = str_from(shown.text), heart = heart_of(shown);
-    size_t before = (size_t)(heart.data - name.data);
+    str name = str_from(shown.text);
+    str base = base_name(shown);
+    size_t before = (size_t)(base.data - name.data);
     buffer_printf(out, "<button class=name data-name=%u>", html_name_id(page, str_from(whole)));
     html_put_text(out, str_take(name, before));
-    if (heart.length) {
+    if (base.length) {
         buffer_puts(out, "<b>");
-        html_put_text(out, heart);
+        html_put_text(out, base);
         buffer_puts(out, "</b>");
     }
-    html_put_text(out, str_drop(name, before + heart.length));
+    html_put_text(out, str_drop(name, before + base.length));
     buffer_puts(out, "</button>");
 }
 
 // Lines may break after each folder of a path.
 static void put_breakable(struct buffer *out, str text)
 {
-    for (size_t slash; (slash = str_find(text, "/")) != STR_NOT_FOUND;) {
-        html_put_text(out, str_take(text, slash));
+    while (str_contains(text, "/")) {
+        str folder = str_next(&text, '/');
+        html_put_text(out, folder);
         buffer_puts(out, "/<wbr>");
-        text = str_drop(text, slash + 1);
     }
     html_put_text(out, text);
 }
@@ -75,8 +80,10 @@ static void put_code(struct html_page *page, struct buffer *out, str code)
 
 void html_put_prose(struct html_page *page, struct buffer *out, str prose)
 {
-    for (str piece; prose.length;) {
-        if (prose_next(&prose, &piece))
+    while (prose.length) {
+        str piece;
+        bool is_code = prose_next(&prose, &piece);
+        if (is_code)
             put_code(page, out, piece);
         else
             html_put_text(out, piece);

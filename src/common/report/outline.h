@@ -3,8 +3,8 @@
 
 #include "common/base/arena.h"
 
-// The name in at most `width` columns, with "…" for the arguments that are left out. Those at the
-// byte offsets in `differences`, which are in order, are the last to go. Inline namespaces always
-// go.
+// The name in at most `width` columns, with "…" for the arguments that are left out. The arguments
+// at the sorted byte offsets in `differences` are dropped last. Inline namespaces are always
+// dropped.
 const char *outline_fit(str name, const size_t *differences, size_t count, size_t width,
                         struct arena *arena);

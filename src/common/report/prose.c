@@ -16,19 +16,21 @@ const char *prose_code(struct arena *arena, str text)
 const char *prose_change(struct arena *arena, int64_t change, int64_t whole)
 {
     double percent = 100 * (double)change / (double)MAX(whole, 1);
-    return fabs(percent) < 0.05 ? "0.0%" : arena_printf(arena, "%+.1f%%", percent);
+    if (fabs(percent) < 0.05)
+        return "0.0%";
+    return arena_printf(arena, "%+.1f%%", percent);
 }
 
 static const char *join(struct arena *arena, const string_list *items, const char *separator,
                         const char *last)
 {
     struct buffer text = {0};
-    for (size_t i = 0; i < items->count; i++)
-        buffer_printf(&text, "%s%s",
-                      !i                      ? ""
-                      : i + 1 == items->count ? last
-                                              : separator,
-                      items->items[i]);
+    for (size_t i = 0; i < items->count; i++) {
+        bool is_last = i + 1 == items->count;
+        if (i > 0)
+            buffer_puts(&text, is_last ? last : separator);
+        buffer_puts(&text, items->items[i]);
+    }
     return buffer_finish(&text, arena);
 }
 
@@ -63,7 +65,9 @@ bool prose_next(str *prose, str *piece)
         return true;
     }
     size_t next = str_find(inside, "`");
-    *piece = next == STR_NOT_FOUND ? *prose : str_take(*prose, next + 1);
+    *piece = *prose;
+    if (next != STR_NOT_FOUND)
+        *piece = str_take(*prose, next + 1);
     *prose = str_drop(*prose, piece->length);
     return false;
 }

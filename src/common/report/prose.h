@@ -18,5 +18,5 @@ const char *prose_list(struct arena *arena, const string_list *items, const char
 // The length of the unit that `text` starts with, such as " ms" or "%", or 0.
 size_t prose_unit_length(str text);
 
-// Takes the next piece from prose that is not empty, and says whether it is code.
+// Takes the next piece from prose that is not empty, and returns whether it is code.
 bool prose_next(str *prose, str *piece);

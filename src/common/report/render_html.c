@@ -1,4 +1,4 @@
-// A document as one web page that needs nothing else. html.h says how it is put together.
+// A document as one self-contained web page. html.h describes its structure.
 #include <ctype.h>
 
 #include "common/base/hash.h"
@@ -9,12 +9,13 @@ extern const char html_style[], html_script[];
 extern const unsigned char html_script_sha256[32];
 
 enum {
-    // In bytes. A longer fact gets a wide tile, and so does one that is a longer name.
+    // A fact gets a wide tile if it has more bytes than this. The second applies if it starts with
+    // code.
     LONG_FACT = 100,
     LONG_NAME = 26,
 };
 
-// Nothing may be loaded, and no script but ours may run.
+// The content security policy forbids loading anything, and running any script but ours.
 void html_put_head(struct buffer *out, const char *title, bool has_script)
 {
     buffer_puts(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
@@ -39,12 +40,19 @@ static bool begins_tab(const struct document *document, const struct block *bloc
            block[1].kind != BLOCK_PART;
 }
 
-// "Back end" is at #back-end. The page's own ids have an underscore, and so cannot be these.
-static const char *anchor_of(const char *name, struct map *taken, struct arena *arena)
+// "Back end" is at #back-end. The page's own ids have an underscore, so they cannot clash with
+// these.
+static const char *make_anchor(const char *name, struct map *taken, struct arena *arena)
 {
-    char *anchor = arena_copy(arena, str_from(*name ? name : "part"));
-    for (char *c = anchor; *c; c++)
-        *c = (char)(char_is_word(*c) && *c != '_' ? tolower(*c) : '-');
+    if (!*name)
+        name = "part";
+    char *anchor = arena_copy(arena, str_from(name));
+    for (char *c = anchor; *c; c++) {
+        if (char_is_word(*c) && *c != '_')
+            *c = (char)tolower(*c);
+        else
+            *c = '-';
+    }
     while (map_get(taken, hash_key(str_from(anchor))) != MAP_ABSENT)
         anchor = arena_printf(arena, "%s-", anchor);
     map_put(taken, hash_key(str_from(anchor)), 0);
@@ -64,7 +72,7 @@ static const char **put_header(struct html_page *page, struct buffer *out,
         const struct block *block = &document->blocks.items[i];
         if (!begins_tab(document, block))
             continue;
-        anchors[i] = anchor_of(block->text, &taken, &page->arena);
+        anchors[i] = make_anchor(block->text, &taken, &page->arena);
         buffer_printf(out, "<a href=\"#%s\">", anchors[i]);
         html_put_text(out, str_from(block->text));
         buffer_puts(out, "</a>");
@@ -74,8 +82,8 @@ static const char **put_header(struct html_page *page, struct buffer *out,
     return anchors;
 }
 
-// The quantity that a fact opens with, such as "12.3 s" or "39,587", or nothing.
-static str leading_figure(str fact)
+// The quantity that a fact starts with, such as "12.3 s" or "39,587", or nothing.
+static str leading_quantity(str fact)
 {
     size_t length = 0;
     while (length < fact.length && char_is_digit(fact.data[length])) {
@@ -84,23 +92,31 @@ static str leading_figure(str fact)
             char_is_digit(fact.data[length + 1]))
             length++;
     }
-    length += length ? prose_unit_length(str_drop(fact, length)) : 0;
-    return str_take(fact, length == fact.length || strchr(" ,:;", fact.data[length]) ? length : 0);
+    if (!length)
+        return STR("");
+    length += prose_unit_length(str_drop(fact, length));
+    if (length < fact.length && !strchr(" ,:;", fact.data[length]))
+        return STR("");
+    return str_take(fact, length);
 }
 
-// In a tile the figure gets a line of its own, which takes the place of any punctuation after it.
+// In a tile the quantity gets its own line, and the line break replaces any punctuation after it.
 static void put_fact(struct html_page *page, struct buffer *out, const struct cell *cells,
                      bool is_tile)
 {
-    str fact = str_from(cells[1].text), figure = is_tile ? leading_figure(fact) : STR("");
-    str rest = str_drop(fact, figure.length);
+    str fact = str_from(cells[1].text);
+    str quantity = STR("");
+    if (is_tile)
+        quantity = leading_quantity(fact);
+    str rest = str_drop(fact, quantity.length);
     bool is_long = fact.length > (str_starts(fact, "`") ? LONG_NAME : LONG_FACT);
     buffer_puts(out, is_tile && is_long ? "<div class=long><dt>" : "<div><dt>");
     html_put_text(out, str_from(cells[0].text));
     buffer_puts(out, "<dd>");
-    if (figure.length) {
-        buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(figure));
-        rest = str_drop(rest, !str_starts(rest, " "));
+    if (quantity.length) {
+        buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(quantity));
+        if (!str_starts(rest, " "))
+            rest = str_drop(rest, 1);
     }
     buffer_puts(out, "<span class=rest>");
     html_put_prose(page, out, rest);
@@ -124,7 +140,7 @@ static void put_prose_in(struct html_page *page, struct buffer *out, const char 
     buffer_puts(out, closing);
 }
 
-// A title such as "2. Split it" gives up its rank, which is drawn in the margin.
+// A title such as "2. Split it" loses its number, which is drawn in the margin instead.
 static void put_card(struct html_page *page, struct buffer *out, const struct block *block)
 {
     const char *title = block->text;
@@ -183,7 +199,7 @@ static void put_block(struct html_page *page, struct buffer *out, const struct b
     }
 }
 
-// Neighbours of these kinds share a list.
+// Adjacent blocks of these kinds share a list.
 static const struct {
     const char *opening, *closing;
 } lists[BLOCK_FLAME + 1] = {
@@ -216,7 +232,8 @@ void render_html(const struct document *document, struct buffer *out)
 {
     struct html_page page = {.pieces = json_array(), .widgets = json_array()};
     html_put_head(out, document->title, true);
-    put_main(&page, out, document, put_header(&page, out, document));
+    const char **anchors = put_header(&page, out, document);
+    put_main(&page, out, document, anchors);
     html_put_data(&page, out);
     buffer_printf(out, "<script type=module>%s</script>\n</html>\n", html_script);
     json_decref(page.pieces);

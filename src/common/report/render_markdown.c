@@ -18,8 +18,11 @@ static void put_escaped(struct buffer *out, str text)
 
 static void put_prose(struct buffer *out, const char *text, struct arena *arena)
 {
-    for (str rest = str_from(utf8_printable(arena, str_from(text))), piece; rest.length;) {
-        if (prose_next(&rest, &piece))
+    str rest = str_from(utf8_printable(arena, str_from(text)));
+    while (rest.length) {
+        str piece;
+        bool is_code = prose_next(&rest, &piece);
+        if (is_code)
             markdown_put_code(out, piece, false);
         else
             put_escaped(out, piece);
@@ -45,7 +48,8 @@ static void put_titles(struct buffer *out, const struct table *table, struct are
 
 static void put_table(struct buffer *out, const struct table *table, struct arena *arena)
 {
-    size_t count = table->columns.count, note = 0;
+    size_t count = table->columns.count;
+    size_t note = 0;
     const char ***texts = ARENA_ARRAY(arena, const char **, count);
     for (size_t i = 0; i < count; i++)
         texts[i] = table_column_texts(table, i, NAME_WIDTH, arena);
@@ -54,7 +58,9 @@ static void put_table(struct buffer *out, const struct table *table, struct aren
         for (size_t i = 0; i < count; i++) {
             if (table->columns.items[i].hidden)
                 continue;
-            buffer_puts(out, str_ends(buffer_str(out), "\n") ? "| " : " | ");
+            if (!str_ends(buffer_str(out), "\n"))
+                buffer_putc(out, ' ');
+            buffer_puts(out, "| ");
             if (!cell_is_name(&table->cells.items[row * count + i]))
                 put_escaped(out, str_from(texts[i][row]));
             else

@@ -1,6 +1,6 @@
-// Fits the names of one column into a width, so that those which differ still do.
+// Fits the names of one column into a width, so that different names stay distinguishable.
 // Each function replaces the texts that are too wide with ones that live in the arena. Where the
-// difference itself cannot be shown, a short tag such as "#3fa2" stands for it.
+// difference itself cannot be shown, a short tag such as "#3fa2" is appended instead.
 #pragma once
 
 #include "common/base/arena.h"
@@ -18,7 +18,7 @@ static inline struct path_label path_label_plain(const char *path)
     return (struct path_label){path, path, NULL};
 }
 
-// C++ names lose inline namespaces, and if need be template arguments, starting with those that
+// C++ names lose inline namespaces, and if necessary template arguments, starting with those that
 // they have in common.
 void shorten_code(const char **names, size_t count, size_t width, struct arena *arena);
 

@@ -5,8 +5,9 @@
 
 struct cell cell_duration(const struct table *table, int64_t duration_ns)
 {
-    return cell_number(duration_ns ? quantity_duration(table->arena, duration_ns) : "-",
-                       (double)duration_ns);
+    if (!duration_ns)
+        return cell_number("-", 0);
+    return cell_number(quantity_duration(table->arena, duration_ns), (double)duration_ns);
 }
 
 struct cell cell_count(const struct table *table, int64_t count)
@@ -16,7 +17,9 @@ struct cell cell_count(const struct table *table, int64_t count)
 
 struct cell cell_bytes(const struct table *table, int64_t bytes)
 {
-    return cell_number(bytes ? quantity_bytes(table->arena, bytes) : "-", (double)bytes);
+    if (!bytes)
+        return cell_number("-", 0);
+    return cell_number(quantity_bytes(table->arena, bytes), (double)bytes);
 }
 
 struct cell cell_share(const struct table *table, int64_t part, int64_t whole)

@@ -14,7 +14,8 @@ enum column_kind {
 struct column {
     const char *title;
     enum column_kind kind;
-    int keep_rank; // 0: always shown. Otherwise the lowest goes first when the table is too wide.
+    int keep_rank; // 0: always shown. Otherwise the lowest is hidden first when the table is too
+                   // wide.
     bool hidden;   // its cells are given, but never shown
 };
 

@@ -10,7 +10,7 @@ static inline size_t report_top(size_t top, size_t usual)
     return top == REPORT_USUAL_TOP ? usual : top;
 }
 
-// How many of `count` items a limit lets through.
+// How many of `count` items are shown under a limit, of which 0 means all.
 static inline size_t report_shown(size_t count, size_t limit)
 {
     return limit && limit < count ? limit : count;
@@ -20,8 +20,8 @@ static inline size_t report_shown(size_t count, size_t limit)
 static inline const char *report_heading(struct arena *arena, const char *title, size_t shown,
                                          size_t count)
 {
-    return shown < count ? arena_printf(arena, "%s (top %s of %s)", title,
-                                        quantity_count(arena, (int64_t)shown),
-                                        quantity_count(arena, (int64_t)count))
-                         : title;
+    if (shown >= count)
+        return title;
+    return arena_printf(arena, "%s (top %s of %s)", title, quantity_count(arena, (int64_t)shown),
+                        quantity_count(arena, (int64_t)count));
 }

@@ -1,7 +1,7 @@
-// Unpacks what src/report/html_data.c packed.
+// Unpacks what src/common/report/html_data.c packed.
 
 /**
- * Texts that refer to earlier ones by a number between tabs; see src/report/html_names.c.
+ * Texts that refer to earlier ones by a number between tabs; see src/common/report/html_data.c.
  * @type {string[]}
  */
 let pieces = [];
@@ -26,7 +26,8 @@ export async function loadData() {
  * @returns {string}
  */
 export function fullName(id) {
-  return (joinedPieces[id] ??= pieces[id]
+  joinedPieces[id] ??= pieces[id]
     .split("\t")
-    .reduce((text, part, i) => text + (i % 2 ? fullName(Number(part)) : part)));
+    .reduce((text, part, i) => text + (i % 2 ? fullName(Number(part)) : part));
+  return joinedPieces[id];
 }

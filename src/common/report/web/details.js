@@ -1,11 +1,11 @@
-// What the charts say of one thing: in a tip by the pointer, and in a panel for the selection.
+// The details of one bar or frame, shown in a tooltip and in the panel for the selection.
 import { element, prose } from "./dom.js";
 import { clamp } from "./quantity.js";
 
 /** @typedef {{label: string, value: string, color?: string}} Figure */
 
 /**
- * @param {string} color the name of one in the style sheet
+ * @param {string} color the name of a colour variable in the style sheet
  */
 export function swatch(color) {
   return element("i", { class: "swatch", style: `background:var(--${color})` });
@@ -38,7 +38,7 @@ export function hint(keys) {
   return element("p", { class: "hint" }, prose(keys, "kbd"));
 }
 
-export class Tip {
+export class Tooltip {
   /** @param {HTMLElement} chart */
   constructor(chart) {
     this.box = element("div", { class: "tip", role: "tooltip", hidden: "" });

@@ -1,4 +1,4 @@
-// Small tools for making and finding elements.
+// Helpers that create and find elements.
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -7,10 +7,10 @@
  * @param {...(Node | string)} children
  */
 export function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
 }
 
 /**
@@ -37,9 +37,9 @@ export function targetOf(event, selector) {
  * @param {Record<string, string>} [attributes]
  */
 export function button(text, action, attributes = {}) {
-  const made = element("button", { class: "control", ...attributes }, text);
-  made.addEventListener("click", action);
-  return made;
+  const node = element("button", { class: "control", ...attributes }, text);
+  node.addEventListener("click", action);
+  return node;
 }
 
 /**
@@ -69,7 +69,7 @@ export function onKeys(target, actions) {
 }
 
 /**
- * Calls `resized` whenever an element that is on show changes its width.
+ * Calls `resized` whenever a visible element changes its width.
  * @param {HTMLElement} target
  * @param {() => void} resized
  */

@@ -1,7 +1,7 @@
 // A flame graph, with the root on top. Only the frames that are wide enough to see are elements.
-import { Tip, describe, hint } from "./details.js";
+import { Tooltip, describe, hint } from "./details.js";
 import { button, element, findAll, onKeys, onWidthChange, targetOf } from "./dom.js";
-import { lineage, readFrames, searchFrames } from "./flame_model.js";
+import { pathToRoot, readFrames, searchFrames } from "./flame_model.js";
 import { withoutQualifiers } from "./indent.js";
 import { nameButton } from "./name_dialog.js";
 import { formatCount, formatCountOf, formatDuration, formatShare } from "./quantity.js";
@@ -10,8 +10,8 @@ import { cycle, searchBox } from "./search.js";
 /** @typedef {import("./flame_model.js").Frame} Frame */
 
 const FRAME_HEIGHT = 21;
-const NARROWEST_FRAME = 1.5;
-const NARROWEST_LABEL = 26;
+const MIN_FRAME_WIDTH = 1.5;
+const MIN_LABEL_WIDTH = 26;
 const LABEL_CHARACTER_WIDTH = 7;
 const FLAME_HINT =
   "Click a frame to zoom. Arrows select, `Enter` zooms, `Esc` zooms out, `F` shows the full name.";
@@ -20,7 +20,7 @@ const FLAME_HINT =
  * A number from 0 to 1 that depends only on the text.
  * @param {string} text
  */
-function scatter(text) {
+function hashToFraction(text) {
   let hash = 0;
   for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
   return (hash >>> 0) / 2 ** 32;
@@ -65,7 +65,7 @@ export class Flame {
   }
 
   listenToPointer() {
-    const tip = new Tip(this.graph);
+    const tip = new Tooltip(this.graph);
     const frameAt = (/** @type {Event} */ event) => {
       const box = targetOf(event, "[role=treeitem]");
       return box && (this.frames[Number(box.id.slice(this.idPrefix.length))] ?? this.root);
@@ -107,7 +107,8 @@ export class Flame {
 
   /** @param {Frame} frame */
   zoom(frame) {
-    this.zoomed = this.selected = frame;
+    this.zoomed = frame;
+    this.selected = frame;
     this.draw();
     this.revealSelection();
   }
@@ -119,10 +120,10 @@ export class Flame {
   select(frame) {
     if (!frame) return;
     this.selected = frame;
-    const line = lineage(frame);
-    if (!line.includes(this.zoomed) || this.widthOf(frame) < 2 * NARROWEST_FRAME) {
-      const widestUs = (frame.totalUs * this.graph.clientWidth) / NARROWEST_LABEL;
-      const above = new Set(lineage(this.zoomed));
+    const line = pathToRoot(frame);
+    if (!line.includes(this.zoomed) || this.widthOf(frame) < 2 * MIN_FRAME_WIDTH) {
+      const widestUs = (frame.totalUs * this.graph.clientWidth) / MIN_LABEL_WIDTH;
+      const above = new Set(pathToRoot(this.zoomed));
       const fitting = line.filter(({ totalUs }) => totalUs <= widestUs);
       this.zoomed = fitting.find((other) => above.has(other)) ?? fitting.at(-1) ?? frame;
     }
@@ -147,7 +148,7 @@ export class Flame {
     const selfUs = Math.max(frame.totalUs - frame.childrenUs, 0);
     return [
       total,
-      { label: "Outside the frames below", value: formatDuration(selfUs) },
+      { label: "Self", value: formatDuration(selfUs) },
       { label: "Count", value: formatCount(frame.count) },
     ];
   }
@@ -166,13 +167,13 @@ export class Flame {
     if (this.matches) box.className = this.matches.has(frame) ? "match" : "muted";
     else if (frame.depth < this.zoomed.depth || frame === this.root) box.className = "muted";
 
-    // Headers of one folder look alike, and so do templates of one family.
+    // Headers of one folder share a colour, and so do templates of one family.
     const slash = label.lastIndexOf("/") + 1;
     const group = this.arePaths ? label.slice(0, slash) : label.split("<", 1)[0];
-    const hue = this.arePaths ? 185 + 110 * scatter(group) : 30 + 55 * scatter(group);
+    const hue = this.arePaths ? 185 + 110 * hashToFraction(group) : 30 + 55 * hashToFraction(group);
     box.style.cssText = `left:${left}px;width:${width}px;top:${frame.depth * FRAME_HEIGHT}px;--hue:${hue}`;
     if (width >= label.length * LABEL_CHARACTER_WIDTH + 12) box.textContent = label;
-    else if (width >= NARROWEST_LABEL)
+    else if (width >= MIN_LABEL_WIDTH)
       box.textContent = this.arePaths ? label.slice(slash) : withoutQualifiers(label);
     return box;
   }
@@ -182,11 +183,11 @@ export class Flame {
     const fullWidth = graph.clientWidth;
     const scale = fullWidth / (zoomed.totalUs || 1);
     const boxes = document.createDocumentFragment();
-    for (const frame of lineage(zoomed).reverse()) boxes.append(this.box(frame, 0, fullWidth));
+    for (const frame of pathToRoot(zoomed).reverse()) boxes.append(this.box(frame, 0, fullWidth));
     let depth = zoomed.depth;
     const pending = zoomed.children.slice().reverse();
-    for (let frame; (frame = pending.pop());) {
-      if (frame.totalUs * scale < NARROWEST_FRAME) continue;
+    for (let frame = pending.pop(); frame; frame = pending.pop()) {
+      if (frame.totalUs * scale < MIN_FRAME_WIDTH) continue;
       boxes.append(
         this.box(frame, (frame.startUs - zoomed.startUs) * scale, frame.totalUs * scale),
       );

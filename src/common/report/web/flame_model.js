@@ -1,4 +1,4 @@
-// A tree of costs.
+// The flame graph's tree of frames.
 import { fullName } from "./data.js";
 
 /**
@@ -56,7 +56,8 @@ export function readFrames(data) {
 }
 
 /**
- * The frames whose names or labels match, costliest first, and their time, in which nothing counts twice.
+ * The frames whose names or labels match, largest first, and their total time.
+ * A match inside another match is not counted again.
  * @param {Frame[]} frames
  * @param {RegExp} pattern
  */
@@ -78,10 +79,10 @@ export function searchFrames(frames, pattern) {
 }
 
 /**
- * A frame and all above it.
+ * A frame and its ancestors.
  * @param {Frame} frame
  */
-export function lineage(frame) {
+export function pathToRoot(frame) {
   const line = [frame];
   for (let above = frame.parent; above; above = above.parent) line.push(above);
   return line;

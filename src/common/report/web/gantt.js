@@ -1,20 +1,20 @@
-// The build timeline: its controls, and what the pointer and the keys do.
+// The build timeline: its controls, and its pointer and keyboard handling.
 import { fullName } from "./data.js";
-import { Tip, describe, hint, swatch } from "./details.js";
+import { Tooltip, describe, hint, swatch } from "./details.js";
 import { button, checkbox, element, findAll, onKeys, onWidthChange } from "./dom.js";
-import { firstThat, nearestJob, readSchedule } from "./gantt_model.js";
+import { partitionPoint, nearestJob, readSchedule } from "./gantt_model.js";
 import { paintGantt } from "./gantt_paint.js";
 import { GanttView, TALL_LANE } from "./gantt_view.js";
 import { nameButton } from "./name_dialog.js";
-import { clamp, formatCount, formatCountOf, formatDuration, formatMoment } from "./quantity.js";
+import { clamp, formatCount, formatCountOf, formatDuration, formatTimestamp } from "./quantity.js";
 import { cycle, searchBox } from "./search.js";
 import { currentColors } from "./theme.js";
 
 /** @typedef {import("./gantt_model.js").Job} Job */
 
-const LEAST_DRAG = 4;
+const MIN_DRAG_PIXELS = 4;
 const GANTT_HINT =
-  "Drag over a stretch or `Ctrl` + scroll to zoom; `Shift` + drag to pan. Arrows select a step, " +
+  "Drag over a range or `Ctrl` + scroll to zoom; `Shift` + drag to pan. Arrows select a step, " +
   "`C` follows the critical path, `Enter` zooms to the step, `+` `-` zoom, `Esc` shows all.";
 
 /**
@@ -25,7 +25,7 @@ function describeJob(job, title) {
   const { kind, startUs, endUs, parts, isCritical } = job;
   const figures = [
     { label: kind.name, value: formatDuration(endUs - startUs) },
-    { label: "starts at", value: formatMoment(startUs, startUs < 60e6 ? 1e4 : 1e5) },
+    { label: "starts at", value: formatTimestamp(startUs, startUs < 60e6 ? 1e4 : 1e5) },
     ...parts.map(({ category: { name, color }, us }) => {
       return { label: name, value: formatDuration(us), color };
     }),
@@ -122,7 +122,9 @@ export class Gantt {
       canvas.setPointerCapture(event.pointerId);
     });
     canvas.addEventListener("pointermove", ({ offsetX: x }) => {
-      if (!drag || !(drag.moved ||= Math.abs(x - drag.x) >= LEAST_DRAG)) return;
+      if (!drag) return;
+      if (Math.abs(x - drag.x) >= MIN_DRAG_PIXELS) drag.moved = true;
+      if (!drag.moved) return;
       if (drag.pans) view.show(drag.startUs + (drag.x - x) * view.usPerPixel, view.spanUs);
       else this.brush = [Math.min(x, drag.x), Math.max(x, drag.x)];
       this.draw();
@@ -133,21 +135,23 @@ export class Gantt {
       if (to > from) view.show(from, to - from);
     });
     canvas.addEventListener("lostpointercapture", () => {
-      drag = this.brush = undefined;
+      drag = undefined;
+      this.brush = undefined;
       this.draw();
     });
   }
 
   listenToPointer() {
     const { canvas, view, schedule } = this;
-    const tip = new Tip(canvas);
+    const tip = new Tooltip(canvas);
     canvas.addEventListener("pointermove", (event) => {
       const job = view.jobAt(event.offsetX, event.offsetY);
       if (event.buttons || (!job && event.offsetY >= view.criticalTop)) return tip.hide();
       if (job) return tip.show(event, describeJob(job, element("code", {}, fullName(job.name))));
       const us = view.usAt(event.offsetX);
-      const { running } = schedule.steps[firstThat(schedule.steps, (step) => step.us > us) - 1];
-      const text = `${formatCountOf(running, "job")} at ${formatMoment(us, view.usPerPixel)}`;
+      const { running } =
+        schedule.steps[partitionPoint(schedule.steps, (step) => step.us > us) - 1];
+      const text = `${formatCountOf(running, "job")} at ${formatTimestamp(us, view.usPerPixel)}`;
       tip.show(event, [new Text(text)]);
     });
     canvas.addEventListener("dblclick", (event) => {
@@ -171,10 +175,10 @@ export class Gantt {
     const pan = (/** @type {number} */ step) =>
       this.show(view.startUs + (step * view.spanUs) / 4, view.spanUs);
     onKeys(this.canvas, {
-      ArrowLeft: () => this.moveAlong(-1),
-      ArrowRight: () => this.moveAlong(1),
-      ArrowUp: () => this.moveAcross(-1),
-      ArrowDown: () => this.moveAcross(1),
+      ArrowLeft: () => this.moveInLane(-1),
+      ArrowRight: () => this.moveInLane(1),
+      ArrowUp: () => this.moveToLane(-1),
+      ArrowDown: () => this.moveToLane(1),
       "Shift+ArrowLeft": () => pan(-1),
       "Shift+ArrowRight": () => pan(1),
       c: () => this.select(cycle(schedule.critical, this.selected, 1)),
@@ -189,14 +193,14 @@ export class Gantt {
   }
 
   /** @param {number} step */
-  moveAlong(step) {
+  moveInLane(step) {
     if (!this.selected) return;
     const lane = this.schedule.lanes[this.selected.lane];
     this.select(lane[lane.indexOf(this.selected) + step]);
   }
 
   /** @param {number} step */
-  moveAcross(step) {
+  moveToLane(step) {
     if (!this.selected) return;
     const { lanes } = this.schedule;
     let lane = this.selected.lane + step;
@@ -204,7 +208,7 @@ export class Gantt {
     this.select(nearestJob(lanes[lane] ?? [], this.focusUs()).job);
   }
 
-  /** The middle of what shows of the selected job, or else of the view. */
+  /** The middle of the visible part of the selected job, or else of the view. */
   focusUs() {
     const { startUs, spanUs } = this.view;
     const from = Math.max(this.selected?.startUs ?? 0, startUs);
@@ -266,12 +270,12 @@ export class Gantt {
     view.width = this.extent.clientWidth || view.width;
     view.scrollTop = this.viewport.scrollTop;
     const ends = [view.startUs, view.startUs + view.spanUs];
-    this.range.value = ends.map((us) => formatMoment(us, view.spanUs / 10)).join(" – ");
+    this.range.value = ends.map((us) => formatTimestamp(us, view.spanUs / 10)).join(" – ");
     cancelAnimationFrame(this.pendingPaint);
     this.pendingPaint = requestAnimationFrame(() => {
       const { color, selected, matches, brush } = this;
-      const pen = this.canvas.getContext("2d");
-      if (pen) paintGantt({ pen, view, color, selected, matches, brush });
+      const context = this.canvas.getContext("2d");
+      if (context) paintGantt({ context, view, color, selected, matches, brush });
     });
   }
 }

@@ -36,20 +36,22 @@ import { fullName } from "./data.js";
 const DEVICE_COLORS = 7;
 
 /**
- * Gives one category for each name, and adds it to `known` when it is new.
+ * Returns one category for each name, and adds it to `known` when it is new.
  * @param {Map<number, Category>} known
  * @param {number} id
  * @param {(name: string) => string} chooseColor
  */
 function categoryOf(known, id, chooseColor) {
   let category = known.get(id);
-  if (!category)
-    known.set(id, (category = { name: fullName(id), color: chooseColor(fullName(id)) }));
+  if (!category) {
+    category = { name: fullName(id), color: chooseColor(fullName(id)) };
+    known.set(id, category);
+  }
   return category;
 }
 
 /**
- * The moments at which the number of running jobs changes, and the number from then on.
+ * The times at which the number of running jobs changes, and the number from then on.
  * @param {Job[]} jobs
  */
 function countRunning(jobs) {
@@ -73,8 +75,12 @@ export function readSchedule(data) {
   const kindColor = (/** @type {string} */ name) =>
     name === "compile" || name === "link" ? name : "other";
   let devices = 0;
-  const partColor = (/** @type {string} */ name) =>
-    `part-${name === "host" ? 0 : 1 + (devices++ % DEVICE_COLORS)}`;
+  const partColor = (/** @type {string} */ name) => {
+    if (name === "host") return "part-0";
+    const index = devices % DEVICE_COLORS;
+    devices++;
+    return `part-${1 + index}`;
+  };
   /** @type {Job[][]} */
   const lanes = [];
   let startUs = 0;
@@ -106,18 +112,18 @@ export function readSchedule(data) {
     steps,
     critical: jobs.filter((job) => job.isCritical),
     categories: [...parts.values(), ...kinds.values()],
-    mostRunning: steps.reduce((most, step) => Math.max(most, step.running), 1),
+    maxRunning: steps.reduce((max, step) => Math.max(max, step.running), 1),
     endUs: Math.max(steps[steps.length - 1].us, 1),
   };
 }
 
 /**
- * The index of the first item that passes a test which all later ones pass too, or the length.
+ * Binary search: the index of the first item that passes, or the length. All later items must pass.
  * @template Item
  * @param {Item[]} items
  * @param {(item: Item) => boolean} passes
  */
-export function firstThat(items, passes) {
+export function partitionPoint(items, passes) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -128,13 +134,13 @@ export function firstThat(items, passes) {
 }
 
 /**
- * The job of a lane that is nearest to a moment, and how far from it.
+ * The job of a lane that is nearest to a time, and how far from it.
  * @param {Job[]} lane
  * @param {number} us
  * @returns {{job?: Job, distanceUs: number}}
  */
 export function nearestJob(lane, us) {
-  const next = firstThat(lane, (job) => job.endUs > us);
+  const next = partitionPoint(lane, (job) => job.endUs > us);
   const before = us - (lane[next - 1]?.endUs ?? -Infinity);
   const after = Math.max((lane[next]?.startUs ?? Infinity) - us, 0);
   return before < after

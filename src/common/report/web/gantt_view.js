@@ -1,4 +1,4 @@
-// Which part of the timeline is on show, and where on the canvas things are.
+// Which part of the timeline is visible, and where on the canvas things are.
 import { nearestJob } from "./gantt_model.js";
 import { clamp } from "./quantity.js";
 
@@ -10,8 +10,8 @@ export const RUNNING_HEIGHT = 52;
 export const TALL_LANE = 22;
 const RIGHT_MARGIN = 14;
 const TRACK_GAP = 10;
-const MOST_LANES_HEIGHT = 512;
-const SHORTEST_VIEW_US = 100;
+const MAX_LANES_HEIGHT = 512;
+const MIN_VIEW_US = 100;
 
 export class GanttView {
   /** @param {import("./gantt_model.js").Schedule} schedule */
@@ -22,11 +22,11 @@ export class GanttView {
     this.width = 0;
     this.scrollTop = 0;
     const laneCount = schedule.lanes.length;
-    this.fittedLaneHeight = clamp(Math.floor(MOST_LANES_HEIGHT / laneCount), 2, TALL_LANE + 6);
+    this.fittedLaneHeight = clamp(Math.floor(MAX_LANES_HEIGHT / laneCount), 2, TALL_LANE + 6);
     this.laneHeight = this.fittedLaneHeight;
     this.criticalTop = AXIS_HEIGHT + RUNNING_HEIGHT + TRACK_GAP;
     this.lanesTop = this.criticalTop + (schedule.critical.length ? TALL_LANE + TRACK_GAP : 0);
-    this.height = this.lanesTop + Math.min(laneCount * this.laneHeight, MOST_LANES_HEIGHT) + 6;
+    this.height = this.lanesTop + Math.min(laneCount * this.laneHeight, MAX_LANES_HEIGHT) + 6;
   }
 
   get plotWidth() {
@@ -76,16 +76,16 @@ export class GanttView {
    */
   show(startUs, spanUs) {
     const { endUs } = this.schedule;
-    this.spanUs = Math.min(Math.max(spanUs, SHORTEST_VIEW_US), endUs);
+    this.spanUs = Math.min(Math.max(spanUs, MIN_VIEW_US), endUs);
     this.startUs = clamp(startUs, 0, endUs - this.spanUs);
   }
 
   /**
    * @param {number} factor
-   * @param {number} fixedUs the moment that keeps its place
+   * @param {number} fixedUs the time that stays at the same x
    */
   zoom(factor, fixedUs) {
-    const spanUs = Math.max(this.spanUs / factor, SHORTEST_VIEW_US);
+    const spanUs = Math.max(this.spanUs / factor, MIN_VIEW_US);
     this.show(fixedUs - ((fixedUs - this.startUs) * spanUs) / this.spanUs, spanUs);
   }
 

@@ -3,8 +3,8 @@
 /** @typedef {{opening: string, items: Run[], closing: string, length: number}} Group */
 /** @typedef {(string | Group)[]} Run */
 
-const DEEPEST_GROUP = 200;
-const DEEPEST_INDENT = 30;
+const MAX_GROUP_DEPTH = 200;
+const MAX_INDENT = 30;
 const SHORT_ITEM = 22;
 // Operators' names and arrows hold brackets without being brackets.
 const NAME_TOKENS = /(\boperator\s*(?:<=>|<<=?|>>=?|[<>]=?|->\*?|\(\)|,)|->|[<>()]|, ?)/;
@@ -28,7 +28,7 @@ function parseName(name) {
     while (token === ")" && open[open.length - 1].opening === "<") close("");
     const { opening, items } = open[open.length - 1];
     const run = items[items.length - 1];
-    if ((token === "<" || token === "(") && open.length < DEEPEST_GROUP) {
+    if ((token === "<" || token === "(") && open.length < MAX_GROUP_DEPTH) {
       open.push({ opening: token, items: [[]], closing: "", length: 0 });
       run.push(open[open.length - 1]);
     } else if (opening && token === (opening === "<" ? ">" : ")")) {
@@ -53,7 +53,7 @@ export function indentName(name, width) {
   let line = "";
   const breakLine = (/** @type {number} */ depth) => {
     lines.push(line.trimEnd());
-    line = "  ".repeat(Math.min(depth, DEEPEST_INDENT));
+    line = "  ".repeat(Math.min(depth, MAX_INDENT));
   };
   /**
    * @param {Run} run

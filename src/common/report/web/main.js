@@ -1,4 +1,4 @@
-// Brings the page to life. A table or chart is set up when its tab first opens.
+// The entry point. A table or chart is set up when its tab first opens.
 import { loadData } from "./data.js";
 import { findAll } from "./dom.js";
 import { Flame } from "./flame.js";
@@ -15,7 +15,7 @@ const WIDGETS = { table: Table, gantt: Gantt, flame: Flame };
 /** @type {unknown[] | undefined} */
 let widgetData;
 
-function mountWidgetsOnShow() {
+function mountVisibleWidgets() {
   for (const container of findAll(document, "[data-widget]:not([data-mounted])")) {
     if (!widgetData || container.closest("[hidden]")) continue;
     container.dataset.mounted = "";
@@ -25,12 +25,12 @@ function mountWidgetsOnShow() {
 }
 
 installTheme();
-installTabs(mountWidgetsOnShow);
+installTabs(mountVisibleWidgets);
 document.documentElement.dataset.state = "loading";
 loadData().then((data) => {
   widgetData = data;
   installNameDialog();
   installSearchKey();
-  mountWidgetsOnShow();
+  mountVisibleWidgets();
   document.documentElement.dataset.state = "ready";
 });

@@ -43,7 +43,9 @@ function showName(name, searched) {
   };
   const indented = checkbox("Indent", true, fill);
   const qualified = checkbox("Namespaces", true, fill);
-  const copy = button("Copy", async () => (copy.textContent = await copyName(name, text)));
+  const copy = button("Copy", async () => {
+    copy.textContent = await copyName(name, text);
+  });
   const tools = element(
     "div",
     { class: "tools" },
@@ -55,7 +57,9 @@ function showName(name, searched) {
   );
   const dialog = element("dialog", { "aria-label": "Full name" }, tools, text);
   dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("mousedown", (event) => {
+    if (event.target === dialog) dialog.close();
+  });
   document.body.append(dialog);
   dialog.showModal();
   fill();

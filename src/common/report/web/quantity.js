@@ -1,4 +1,4 @@
-// Numbers as src/base/quantity.c writes them.
+// Numbers as src/common/base/quantity.c writes them.
 
 /** @param {number} us */
 export function formatDuration(us) {
@@ -6,7 +6,8 @@ export function formatDuration(us) {
   if (us < 999.5) return us ? `${Math.round(us)} µs` : "0";
   if (seconds < 0.9995) return withUnit(us / 1000, "ms");
   if (seconds < 999.5) return withUnit(seconds, "s");
-  return seconds < 99.95 * 60 ? withUnit(seconds / 60, "min") : withUnit(seconds / 3600, "h");
+  if (seconds < 99.95 * 60) return withUnit(seconds / 60, "min");
+  return withUnit(seconds / 3600, "h");
 }
 
 /**
@@ -14,15 +15,18 @@ export function formatDuration(us) {
  * @param {string} unit
  */
 function withUnit(value, unit) {
-  return `${value.toFixed(Number(value < 99.95) + Number(value < 9.995))} ${unit}`;
+  let decimals = 0;
+  if (value < 9.995) decimals = 2;
+  else if (value < 99.95) decimals = 1;
+  return `${value.toFixed(decimals)} ${unit}`;
 }
 
 /**
- * A moment on a clock, such as "2:05.4", with enough digits to tell it from one a step later.
+ * A time since the start, such as "2:05.4", with enough digits to tell it from one a step later.
  * @param {number} us
  * @param {number} stepUs
  */
-export function formatMoment(us, stepUs) {
+export function formatTimestamp(us, stepUs) {
   const decimals = clamp(Math.ceil(6 - Math.log10(stepUs) - 1e-9), 0, 6);
   const seconds = Number((us / 1e6).toFixed(decimals));
   if (seconds < 60 && stepUs < 15e6) return `${seconds.toFixed(decimals)} s`;

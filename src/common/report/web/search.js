@@ -2,7 +2,7 @@
 import { element, findAll, onKeys, targetOf } from "./dom.js";
 
 /**
- * Finds the text in any case, as the pattern's one group.
+ * A case-insensitive pattern for the text, with one capture group.
  * @param {string} text
  */
 export function patternFor(text) {
@@ -28,7 +28,8 @@ export function searchBox(label, changed, advance) {
 }
 
 /**
- * The item that is `step` away from `current`, going round; from outside the list, an end.
+ * The item that is `step` away from `current`, wrapping around. If `current` is not in the list,
+ * the first or the last.
  * @template Item
  * @param {Item[]} items
  * @param {Item | undefined} current

@@ -1,4 +1,4 @@
-// Sorts, searches and pages a table that src/report/html_table.c wrote.
+// Sorts, searches and pages a table that src/common/report/html_table.c wrote.
 import { fullName } from "./data.js";
 import { button, element, findAll, onKeys, targetOf } from "./dom.js";
 import { formatCount, formatCountOf } from "./quantity.js";
@@ -7,7 +7,7 @@ import { searchBox } from "./search.js";
 /** @typedef {{further_rows: string}} TableData */
 
 const FIRST_ROWS = 20;
-const FEWEST_ROWS_TO_SEARCH = 13;
+const MIN_ROWS_TO_SEARCH = 13;
 
 /** @param {HTMLElement} opener */
 function nameOf(opener) {
@@ -53,12 +53,12 @@ export class Table {
     this.more = button("", () => this.toggleAll());
 
     if (this.given.length > 1) this.titles.forEach((_, column) => this.makeSortable(column));
-    if (this.given.length >= FEWEST_ROWS_TO_SEARCH) this.addTools(root);
+    if (this.given.length >= MIN_ROWS_TO_SEARCH) this.addTools(root);
     onKeys(this.body, {
       ArrowDown: (event) => this.moveFocus(event, 1),
       ArrowUp: (event) => this.moveFocus(event, -1),
     });
-    if (this.given.length >= FEWEST_ROWS_TO_SEARCH) this.drawShares(0);
+    if (this.given.length >= MIN_ROWS_TO_SEARCH) this.drawShares(0);
     this.draw();
   }
 

@@ -1,4 +1,4 @@
-// Turns the header's links into tabs. The address names the open one, so links and Back work.
+// Turns the header's links into tabs. The URL fragment names the open one, so links and Back work.
 import { findAll, onKeys } from "./dom.js";
 import { cycle } from "./search.js";
 

@@ -1,4 +1,4 @@
-// Light and dark. The page follows the system until the button is pressed.
+// The light and dark themes. The page follows the system until the button is pressed.
 import { button } from "./dom.js";
 
 export function installTheme() {
@@ -20,7 +20,7 @@ export function installTheme() {
 }
 
 /**
- * Gives the style sheet's colours by name, as they are now, in a form that a canvas takes.
+ * Returns the style sheet's colours by name, as they are now, in a form that a canvas takes.
  * @param {HTMLElement} probe an element whose own colour does not matter
  */
 export function currentColors(probe) {
