@@ -56,7 +56,7 @@ pageTest(
 const PACKED_LAST = [...Array.from({ length: 120 }, (_, i) => `Filler${i}<int>`), MARKUP];
 
 pageTest(
-  "so do those in the packed rows",
+  "hostile templates in the compressed rows stay text",
   { files: buildOf(PACKED_LAST), options: ["--top", "0"] },
   async (page) => {
     const table = await openTable(page, "Instantiation");

@@ -33,7 +33,7 @@ pageTest(
   },
 );
 
-pageTest("the policy stops added scripts and loads", {}, async (page, complaints) => {
+pageTest("the policy stops added scripts and loads", {}, async (page, problems) => {
   const outcome = await page.evaluate(async () => {
     document.body.append(
       Object.assign(document.createElement("script"), { text: "window.ran = 1" }),
@@ -45,7 +45,7 @@ pageTest("the policy stops added scripts and loads", {}, async (page, complaints
     return { ran: "ran" in window, loaded };
   });
   assert.deepEqual(outcome, { ran: false, loaded: false });
-  assert.match(complaints.splice(0).join(), /Content Security Policy/);
+  assert.match(problems.splice(0).join(), /Content Security Policy/);
 });
 
 pageTest("tabs follow the keys, the address and Back", {}, async (page) => {

@@ -75,7 +75,7 @@ export const SAMPLE_BUILD = {
   "tiny.json": trace("tiny.cpp", 3000),
 };
 
-/** Gives `use` the path of a command's report on a folder of `files`. `flag` names the report. */
+/** Calls `use` with the path of a command's report on a folder of `files`. `flag` names the report. */
 async function withReport(
   { files = SAMPLE_BUILD, command = ["analyze", "build"], options = [], flag = "-o", status = 0 },
   use,
@@ -87,9 +87,9 @@ async function withReport(
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
     }
-    const words = [...command, flag, "report.html", ...options];
+    const args = [...command, flag, "report.html", ...options];
     const env = { ...process.env, XDG_CACHE_HOME: join(folder, "cache") };
-    const result = spawnSync(join(BUILD, "kernkit"), words, { cwd: folder, env });
+    const result = spawnSync(join(BUILD, "kernkit"), args, { cwd: folder, env });
     assert.equal(result.status, status, String(result.error ?? result.stderr));
     return await use(join(folder, "report.html"));
   } finally {
@@ -102,21 +102,21 @@ export function reportBytes(files, ...options) {
 }
 
 /**
- * A test of one report. It also fails if the page logs anything, throws, opens an alert, or asks
- * for anything but itself. `body` gets the page and the list of those complaints.
+ * A test of one report. It also fails if the page logs anything, throws, opens an alert, or requests
+ * anything but itself. `body` gets the page and the list of those problems.
  */
 export function pageTest(name, { files, command, options, flag, status, ...context }, body) {
   const visit = async (browser, url) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...context });
-    const complaints = [];
-    page.on("console", (message) => complaints.push(message.text()));
-    page.on("pageerror", (error) => complaints.push(error.stack));
-    page.on("dialog", (dialog) => (complaints.push("an alert"), dialog.dismiss()));
-    page.on("request", (request) => request.url() === url || complaints.push(request.url()));
+    const problems = [];
+    page.on("console", (message) => problems.push(message.text()));
+    page.on("pageerror", (error) => problems.push(error.stack));
+    page.on("dialog", (dialog) => (problems.push("an alert"), dialog.dismiss()));
+    page.on("request", (request) => request.url() === url || problems.push(request.url()));
     await page.goto(url);
     if (context.javaScriptEnabled !== false) await page.waitForSelector("[data-state=ready]");
-    await body(page, complaints);
-    assert.deepEqual(complaints, []);
+    await body(page, problems);
+    assert.deepEqual(problems, []);
   };
   test(name, () =>
     withReport({ files, command, options, flag, status }, async (path) => {
