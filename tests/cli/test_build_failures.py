@@ -258,7 +258,8 @@ def test_traces_are_never_joined_to_the_log_of_another_build(project):
     write("CMakeLists.txt", LIBRARY)
     kernkit("profile")
     assert source_of_schedule() == source_of_schedule(".kernkit/profile/traces") == ".ninja_log"
-    slow = "-DCMAKE_C_FLAGS=-include " + str(write("slow.h", "int x;\n" * 300_000).resolve())
+    # Much slower than the first compile, so that the earlier trace would fit in the new log.
+    slow = "-DCMAKE_C_FLAGS=-include " + str(write("slow.h", "int x;\n" * 30_000).resolve())
     kernkit("profile", "fails", slow, status=1)
     assert source_of_schedule() == ".ninja_log"
     assert source_of_schedule(EARLIER) == "traces.kernkit-previous"
