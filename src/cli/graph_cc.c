@@ -5,29 +5,39 @@
 
 const struct command_option graph_compiler_options[] = {
     {"gpu", 0, "NAME",
-     .help = "behave as this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
+     .help = "emulate this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
     {"compiler", 0, "PATH", .help = "the hipcc, or a clang, to compile with (default: hipcc)",
      OPTION_PATH | OPTION_TRUSTED},
     {0},
 };
 
+static bool is_gpu_name(str name)
+{
+    if (!str_cut_prefix(&name, "gfx") || !name.length)
+        return false;
+    for (size_t i = 0; i < name.length; i++)
+        if (!char_is_word(name.data[i]))
+            return false;
+    return true;
+}
+
 bool graph_choose_gpu(const struct arguments *arguments, const char **gpu, struct error *error)
 {
-    const char *given = arguments_value(arguments, "gpu");
-    str rest = str_from(given ? given : "");
-    bool is_name = str_cut_prefix(&rest, "gfx") && rest.length;
-    for (size_t i = 0; i < rest.length; i++)
-        is_name &= char_is_word(rest.data[i]);
-    *gpu = given ? given : *gpu;
-    return !given || is_name ||
-           error_set(error, "--gpu takes one AMD GPU, such as gfx90a or gfx1030, not '%s'", given);
+    const char *name = arguments_value(arguments, "gpu");
+    if (!name)
+        return true;
+    if (!is_gpu_name(str_from(name)))
+        return error_set(error, "--gpu takes one AMD GPU, such as gfx90a or gfx1030, not '%s'",
+                         name);
+    *gpu = name;
+    return true;
 }
 
 bool graph_compiler_open(struct graph_compiler *compiler, const struct arguments *arguments,
                          struct arena *arena, struct error *error)
 {
     *compiler = (struct graph_compiler){0};
-    return invocation_read(&compiler->invocation, &arguments->operands, arena, error) &&
+    return hipcc_invocation_read(&compiler->invocation, &arguments->operands, arena, error) &&
            graph_choose_gpu(arguments, &compiler->invocation.gpu, error) &&
            toolchain_open(&compiler->toolchain,
                           arguments_setting(arguments, "compiler", arena).value,
@@ -37,13 +47,15 @@ bool graph_compiler_open(struct graph_compiler *compiler, const struct arguments
 void graph_compiler_close(struct graph_compiler *compiler)
 {
     toolchain_close(&compiler->toolchain);
-    invocation_free(&compiler->invocation);
+    hipcc_invocation_free(&compiler->invocation);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     if (!arguments->operands.count) {
-        error_set(error, "give what you would give hipcc: kernkit graph cc -c kernels.hip");
+        error_set(
+            error,
+            "no arguments; pass those that hipcc takes, as in: kernkit graph cc -c kernels.hip");
         return EXIT_USAGE;
     }
     struct output output;
@@ -53,33 +65,37 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct graph_compiler compiler;
     bool ok = graph_compiler_open(&compiler, arguments, context->arena, error) &&
               hipcc_run(&compiler.toolchain, &compiler.invocation, error);
-    int failed_status = compiler.toolchain.failed_status;
+    int compiler_status = compiler.toolchain.exit_status;
     graph_compiler_close(&compiler);
     output_restore(saved);
-    if (ok && output.format == FORMAT_JSON)
-        ok = output_json(&output, json_pack("{si sb}", "schema", 1, "ok", true), error);
-    return ok ? EXIT_SUCCESS : failed_status ? failed_status : EXIT_USAGE;
+    if (!ok)
+        return error->kind == ERROR_COMMAND_FAILED ? compiler_status : EXIT_USAGE;
+    if (output.format == FORMAT_JSON &&
+        !output_json(&output, json_pack("{si sb}", "schema", 1, "ok", true), error))
+        return EXIT_USAGE;
+    return EXIT_SUCCESS;
 }
 
 const struct command command_graph_cc = {
     .name = "graph cc",
-    .summary = "Compile and link HIP code for the CPU, in hipcc's place",
+    .summary = "Compile and link HIP code for the CPU, in place of hipcc",
     .usage = "[OPTIONS] HIPCC-ARGUMENTS...",
-    .description = "Takes hipcc's arguments, and makes objects, libraries and programs whose "
+    .description = "Takes hipcc's arguments, and builds objects, libraries and programs whose "
                    "kernels and graphs run on the CPU. `kernkit graph run ./program` runs such a "
                    "program with the checks on.",
     .examples =
         (const struct example[]){
-            {"CXX='kernkit graph cc' cmake -B build", "a project's tests, with no GPU"},
+            {"CXX='kernkit graph cc' cmake -B build", "configure a project to run without a GPU"},
             {"make HIPCC='kernkit graph cc'", "the same with make"},
-            {"kernkit graph cc main.hip -o main", "one program"},
+            {"kernkit graph cc main.hip -o main", "build one program"},
             {0},
         },
     .options = (const struct command_option *const[]){graph_compiler_options, json_options, NULL},
     .takes_compiler_flags = true,
     .operands =
-        (const struct command_option[]){
-            {"arguments", .help = "hipcc's", OPTION_FLAGS | OPTION_REPEATS}, {0}},
+        (const struct command_option[]){{"arguments", .help = "the arguments that hipcc would get",
+                                         OPTION_FLAGS | OPTION_REPEATS},
+                                        {0}},
     .schema = "graph-cc",
     .effect = EFFECT_PERSONAL,
     .run = run,

@@ -7,7 +7,7 @@
 extern const struct command_option graph_compiler_options[];
 
 struct graph_compiler {
-    struct invocation invocation;
+    struct hipcc_invocation invocation;
     struct toolchain toolchain;
 };
 

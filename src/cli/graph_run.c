@@ -15,20 +15,20 @@ static const struct command_option options[] = {
     {"report", 0, "FILE", .help = "write a report: .html, .json, .dot or .md; may be repeated",
      OPTION_PATH | OPTION_REPEATS | OPTION_WRITES},
     {"no-check", 0, NULL, .help = "run without the checks, at full speed"},
-    {"devices", 0, "N", .help = "have N devices, with peer access (default 1)", OPTION_NUMBER},
+    {"devices", 0, "N", .help = "emulate N devices, with peer access (default 1)", OPTION_NUMBER},
     {"threads", 0, "N",
      .help = "run work on N threads (default: one for each core, and at least 2)",
      OPTION_NUMBER | OPTION_PERSONAL},
     {0},
 };
 
-struct job {
+struct graph_run_job {
     struct context *context;
     struct run_options run;
     struct output output;
     string_list reports;
     struct graph_compiler compiler;
-    struct outcome outcome;
+    struct run_outcome outcome;
 };
 
 // --- Reports
@@ -42,15 +42,15 @@ static bool check_report(const char *path, struct error *error)
     return output_try(path, error);
 }
 
-static bool write_report(struct context *context, const struct outcome *outcome, const char *path,
-                         struct error *error)
+static bool write_report(struct context *context, const struct run_outcome *outcome,
+                         const char *path, struct error *error)
 {
     str extension = path_extension(str_from(path));
-    struct output output = {context,
-                            str_starts(extension, ".htm") ? FORMAT_HTML
-                            : str_is(extension, ".md")    ? FORMAT_MARKDOWN
-                                                          : FORMAT_TEXT,
-                            path};
+    struct output output = {context, FORMAT_TEXT, path};
+    if (STR_IS_ANY(extension, ".html", ".htm"))
+        output.format = FORMAT_HTML;
+    else if (str_is(extension, ".md"))
+        output.format = FORMAT_MARKDOWN;
     if (str_is(extension, ".json"))
         return output_json(&output, outcome_json(outcome), error);
     if (STR_IS_ANY(extension, ".dot", ".gv")) {
@@ -63,8 +63,8 @@ static bool write_report(struct context *context, const struct outcome *outcome,
     return output_document(&output, &document, error);
 }
 
-// Standard output is the program's.
-static void show_findings(const struct outcome *outcome, int signal, struct arena *arena)
+// On standard error, since standard output belongs to the program.
+static void show_findings(const struct run_outcome *outcome, int signal, struct arena *arena)
 {
     struct document document = {0};
     struct buffer text = {0};
@@ -81,8 +81,8 @@ static void show_findings(const struct outcome *outcome, int signal, struct aren
 
 // --- Running
 
-static bool choose_options(struct job *job, const struct arguments *arguments, struct arena *arena,
-                           struct error *error)
+static bool choose_options(struct graph_run_job *job, const struct arguments *arguments,
+                           struct arena *arena, struct error *error)
 {
     if (!output_choose_json(&job->output, job->context, arguments, error))
         return false;
@@ -99,16 +99,16 @@ static bool choose_options(struct job *job, const struct arguments *arguments, s
            graph_choose_gpu(arguments, &job->run.gpu, error);
 }
 
-static bool compile(struct job *job, const struct arguments *arguments, struct arena *arena,
-                    struct error *error)
+static bool compile(struct graph_run_job *job, const struct arguments *arguments,
+                    struct arena *arena, struct error *error)
 {
-    struct invocation *invocation = &job->compiler.invocation;
+    struct hipcc_invocation *invocation = &job->compiler.invocation;
 
     if (!graph_compiler_open(&job->compiler, arguments, arena, error))
         return false;
     if (invocation->goal != GOAL_PROGRAM || invocation->output)
-        return error_set(error, "name the sources of a program, without -c or -o; "
-                                "`kernkit graph cc` makes files that you can keep");
+        return error_set(error, "give the sources of a program, without -c or -o; "
+                                "use `kernkit graph cc` to build files that you can keep");
     VEC_EACH (source, &invocation->sources)
         if (!file_exists(source->path))
             return error_system(error, "cannot read %s", source->path);
@@ -116,37 +116,53 @@ static bool compile(struct job *job, const struct arguments *arguments, struct a
     const char *program =
         hipcc_cached_program(&job->compiler.toolchain, invocation, &job->context->progress, error);
     VEC_PUSH(&job->run.command, program);
-    return program;
+    return program != NULL;
 }
 
-// The operands are a command unless they start with a flag or with a file for a compiler.
-static bool choose_program(struct job *job, const struct arguments *arguments, struct arena *arena,
-                           struct error *error)
+// Whether the first operand starts a compiler's arguments rather than a command.
+static bool is_compiler_argument(const char *arg)
 {
-    const string_list *words =
-        arguments->operands.count ? &arguments->operands : &arguments->command;
-    if (!words->count)
-        return error_set(error, "name sources or a program: kernkit graph run main.hip");
-    const char *first = words->items[0];
-    if (arguments->operands.count &&
-        (first[0] == '-' || first[0] == '@' || invocation_takes_file(first)))
+    return arg[0] == '-' || arg[0] == '@' || hipcc_invocation_takes_file(arg);
+}
+
+static bool choose_program(struct graph_run_job *job, const struct arguments *arguments,
+                           struct arena *arena, struct error *error)
+{
+    const string_list *operands = &arguments->operands;
+    if (!operands->count && !arguments->command.count)
+        return error_set(error, "give sources or a program, as in: kernkit graph run main.hip");
+    if (operands->count && is_compiler_argument(operands->items[0]))
         return compile(job, arguments, arena, error);
-    bool is_here = !strchr(first, '/') && file_is_regular(first);
-    const char *program = is_here ? arena_printf(arena, "./%s", first) : first;
-    if (hipcc_is_gpu_program(program))
-        return error_set(error, "%s holds code for a GPU only; build it with `kernkit graph cc`",
-                         first);
-    job->outcome.program = first;
-    if (arguments->operands.count) {
-        argv_add_all(&job->run.command, words);
-        job->run.command.items[0] = program;
+
+    const char *name = operands->count ? operands->items[0] : arguments->command.items[0];
+    const char *path = name;
+    if (!strchr(name, '/') && file_is_regular(name))
+        path = arena_printf(arena, "./%s", name);
+    if (hipcc_is_gpu_program(path))
+        return error_set(error, "%s was built for a real GPU; build it with `kernkit graph cc`",
+                         name);
+    job->outcome.program = name;
+    if (operands->count) {
+        argv_add_all(&job->run.command, operands);
+        job->run.command.items[0] = path;
     }
     return true;
 }
 
-static int finish(const struct job *job, int signal, struct arena *arena, struct error *error)
+static bool build_and_run(struct graph_run_job *job, const struct arguments *arguments, int *signal,
+                          struct error *error)
 {
-    const struct outcome *outcome = &job->outcome;
+    if (!choose_program(job, arguments, job->context->arena, error))
+        return false;
+    argv_add_all(&job->run.command, &arguments->command);
+    return run_program(&job->run, &job->outcome, signal, error);
+}
+
+// Shows the findings and writes the reports. Returns the exit status.
+static int finish(const struct graph_run_job *job, int signal, struct arena *arena,
+                  struct error *error)
+{
+    const struct run_outcome *outcome = &job->outcome;
     if (!outcome->process_count) {
         error_set(error, "%s ran nothing that was built with `kernkit graph cc`", outcome->program);
         return outcome->status ? outcome->status : EXIT_USAGE;
@@ -160,23 +176,25 @@ static int finish(const struct job *job, int signal, struct arena *arena, struct
     if (job->output.format == FORMAT_JSON &&
         !output_json(&job->output, outcome_json(outcome), error))
         return EXIT_USAGE;
-    return outcome->status                          ? outcome->status
-           : outcome_count(outcome, SEVERITY_ERROR) ? EXIT_GATE
-                                                    : EXIT_SUCCESS;
+    if (outcome->status)
+        return outcome->status;
+    if (outcome_count(outcome, SEVERITY_ERROR))
+        return EXIT_GATE;
+    return EXIT_SUCCESS;
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
-    struct arena *arena = context->arena;
-    struct job job = {.context = context};
-    int signal = 0;
-    bool ok = choose_options(&job, arguments, arena, error);
-    int saved = job.output.format == FORMAT_JSON ? output_divert() : -1;
-    ok = ok && choose_program(&job, arguments, arena, error);
-    argv_add_all(&job.run.command, &arguments->command);
-    ok = ok && run_program(&job.run, &job.outcome, &signal, error);
-    output_restore(saved);
-    int status = ok ? finish(&job, signal, arena, error) : EXIT_USAGE;
+    struct graph_run_job job = {.context = context};
+    int status = EXIT_USAGE;
+    if (choose_options(&job, arguments, context->arena, error)) {
+        int saved = job.output.format == FORMAT_JSON ? output_divert() : -1;
+        int signal = 0;
+        bool ran = build_and_run(&job, arguments, &signal, error);
+        output_restore(saved);
+        if (ran)
+            status = finish(&job, signal, context->arena, error);
+    }
     graph_compiler_close(&job.compiler);
     outcome_free(&job.outcome);
     VEC_FREE(&job.run.command);
@@ -190,8 +208,8 @@ const struct command command_graph_run = {
     .usage = "[OPTIONS] SOURCES... [COMPILER FLAGS] [-- ARGUMENTS...]\n"
              "[OPTIONS] PROGRAM [-- ARGUMENTS...]",
     .description =
-        "Needs no GPU. It finds races, stale pointers, accesses out of bounds, broken captures and "
-        "needless instantiations, and then exits with 1 if it found an error. A PROGRAM is one "
+        "Needs no GPU. It finds races, stale pointers, out-of-bounds accesses, broken captures and "
+        "needless instantiations, and exits with 1 if it finds an error. A PROGRAM is one "
         "that `kernkit graph cc` built, or a command that runs such programs.",
     .examples =
         (const struct example[]){
@@ -208,9 +226,10 @@ const struct command command_graph_run = {
         (const struct command_option[]){
             {"inputs",
              .help =
-                 "sources and compiler flags, each flag one word such as -Iinclude; or one program",
+                 "sources and compiler flags, with values joined as in -Iinclude; or one program",
              OPTION_PROGRAM | OPTION_FLAGS | OPTION_REPEATS | OPTION_REQUIRED},
-            {"arguments", .help = "for the program", OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
+            {"arguments", .help = "the arguments of the program",
+             OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
             {0}},
     .schema = "graph-run",
     .effect = EFFECT_RUNS,

@@ -4,12 +4,10 @@
 #include "fuzz.h"
 #include "graph_run/driver/client.h"
 #include "graph_run/driver/depfile.h"
-#include "graph_run/driver/elf_symbols.h"
 #include "graph_run/driver/invocation.h"
 #include "graph_run/report/drawing.h"
 #include "graph_run/report/journal.h"
 #include "graph_run/report/report.h"
-#include "graph_run/report/source_lines.h"
 #include "graph_run/runtime/kernel/format.h"
 #include "report_checks.h"
 #include "scratch_folder.h"
@@ -23,18 +21,18 @@ static void read_command(str text, struct arena *arena)
     buffer_puts(&file, file.length < text.length ? own : "");
     memory_file(buffer_str(&file));
     buffer_free(&file);
-    struct invocation invocation;
+    struct hipcc_invocation invocation;
     struct error error;
-    if (invocation_read(&invocation, &(string_list){&own, 1, 1}, arena, &error))
+    if (hipcc_invocation_read(&invocation, &(string_list){&own, 1, 1}, arena, &error))
         VEC_EACH (source, &invocation.sources)
-            CHECK(source->language && invocation.link.items[source->place] == source->path);
-    invocation_free(&invocation);
+            CHECK(source->language && invocation.link.items[source->link_index] == source->path);
+    hipcc_invocation_free(&invocation);
 }
 
-static void read_hipcc_answer(str text, struct arena *arena)
+static void read_hipcc_output(str text, struct arena *arena)
 {
     struct toolchain toolchain = {.arena = arena};
-    toolchain_take_answer(&toolchain, text);
+    toolchain_read_clang_command(&toolchain, text);
     CHECK(toolchain.clang && (!toolchain.standard || toolchain.standard[0] == '-'));
     VEC_FREE(&toolchain.flags);
 }
@@ -43,9 +41,9 @@ static void read_declarations(str text, struct arena *arena)
 {
     struct buffer once = {0}, twice = {0};
     str clean = str_from(arena_copy(arena, text));
-    client_put_stand_ins(clean, &(struct map){0}, &once);
-    client_put_stand_ins(str_from(arena_printf(arena, "%s;%s", clean.data, clean.data)),
-                         &(struct map){0}, &twice);
+    client_put_stubs(clean, &(struct map){0}, &once);
+    client_put_stubs(str_from(arena_printf(arena, "%s;%s", clean.data, clean.data)),
+                     &(struct map){0}, &twice);
     CHECK(str_equal(buffer_str(&once), buffer_str(&twice)));
     buffer_free(&once);
     buffer_free(&twice);
@@ -61,38 +59,19 @@ static void read_depfile(str text, struct arena *arena)
     VEC_FREE(&inputs);
 }
 
-static void read_elf(str text, struct arena *arena)
-{
-    struct map names = {0};
-    elf_symbols(text, true, &names);
-    elf_symbols(text, false, &names);
-    CHECK(names.count <= text.length);
-    map_free(&names);
-    (void)arena;
-}
-
-static void read_source_lines(str text, struct arena *arena)
-{
-    struct source_lines lines = {0};
-    uint32_t ids[] = {source_lines_want(&lines, "a", 1), source_lines_want(&lines, "a", 2)};
-    source_lines_take_answer(&lines, &(index_list){ids, 2, 2}, text, arena);
-    VEC_EACH (frame, &lines.frames)
-        CHECK(frame->locations[0].file ? frame->locations[0].line > 0 : !frame->locations[1].file);
-    source_lines_free(&lines);
-}
-
-// A form feed starts the journal of a second process. With no PATH, no addr2line runs.
+// A form feed starts the journal of a second process.
 static void read_journal(str text, struct arena *arena)
 {
     const char *folder = scratch_folder(arena);
-    struct outcome outcome = {.program = "program", .was_checked = true};
+    struct run_outcome outcome = {.program = "program", .was_checked = true};
     struct document document = {0};
     struct buffer dot = {0};
     struct error error;
-    CHECK(setenv("PATH", folder, 1) == 0);
     CHECK(file_write(path_join(arena, folder, "1"), str_next(&text, '\f'), &error));
     CHECK(!text.length || file_write(path_join(arena, folder, "2"), text, &error));
-    CHECK(journal_read(folder, true, &outcome, &error) && folder_remove(folder, &error));
+    // An unknown rule is the only reason to refuse a journal.
+    CHECK(journal_read(folder, true, &outcome, &error) || strstr(error.message, "unknown rule"));
+    CHECK(folder_remove(folder, &error));
     CHECK(*outcome_summary(&outcome, arena));
     drawing_put_dot(&outcome, &dot);
     outcome_document(&outcome, &document);
@@ -121,14 +100,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*read)(str text, struct arena *arena);
     } parsers[] = {
-        {"command", read_command},
-        {"hipcc", read_hipcc_answer},
-        {"header", read_declarations},
-        {"depfile", read_depfile},
-        {"elf", read_elf},
-        {"addr2line", read_source_lines},
-        {"journal", read_journal},
-        {"printf", read_format},
+        {"command", read_command}, {"hipcc", read_hipcc_output}, {"header", read_declarations},
+        {"depfile", read_depfile}, {"journal", read_journal},    {"printf", read_format},
     };
     struct arena arena = {0};
     str text = {size ? (const char *)data : "", size}, name = str_next(&text, '\n');

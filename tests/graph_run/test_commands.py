@@ -2,13 +2,18 @@
 
 import re
 import shutil
+import signal
+import socket
 import textwrap
 from pathlib import Path
 
 import pytest
 
+from support.compilers import clang, full, write_script
 from support.hip_programs import ENVIRONMENT, graph_run, plain_only
 from support.programs import BUILD, KERNKIT, ROOT, kernkit, need, run, write
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples/graphs"
 
@@ -16,9 +21,9 @@ MAIN = """
 #include <hip/hip_runtime.h>
 #include "answer.h"
 __global__ void tell() { printf("%d\\n", ANSWER + EXTRA); }
-int main(int count, char **words) {
+int main(int count, char **args) {
     tell<<<1, 1>>>();
-    return hipDeviceSynchronize() + (count > 1 ? atoi(words[1]) : 0);
+    return hipDeviceSynchronize() + (count > 1 ? atoi(args[1]) : 0);
 }
 """
 
@@ -33,8 +38,8 @@ def test_sources_are_compiled_again_only_when_something_changes():
     write("my project/include/answer.h", "#define ANSWER 40\n")
 
     def outcome(*tail, status=0):
-        words = ["my project/main.hip", "-I", "my project/include", "-DEXTRA=2", *tail]
-        result = kernkit("graph", "run", *words, status=status, env=ENVIRONMENT)
+        args = ["my project/main.hip", "-I", "my project/include", "-DEXTRA=2", *tail]
+        result = kernkit("graph", "run", *args, status=status, env=ENVIRONMENT)
         return result.stdout, "Compiling" in result.stderr
 
     assert outcome() == ("42\n", True)
@@ -52,20 +57,20 @@ def test_sources_are_compiled_again_only_when_something_changes():
 @pytest.mark.parametrize(
     "name, printed", [("capture", "5\n"), ("build", "2\n4\n6\n"), ("update", "10\n20\n30\n")]
 )
-def test_the_examples_print_what_they_say(name, printed):
+def test_the_examples_print_the_expected_values(name, printed):
     result, report = graph_run(EXAMPLES / f"{name}.hip")
     assert (result.stdout, report["findings"], len(report["graphs"])) == (printed, [], 1)
 
 
 @plain_only
-def test_the_chapter_shows_the_real_finding():
+def test_the_introduction_shows_the_real_finding():
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     result = kernkit("graph", "run", "capture.hip", "-DJOIN_TOO_LATE", status=1)
-    said = result.stderr.removeprefix("kernkit: Compiling capture.hip\n")
-    assert " ".join(said.split()) in " ".join((ROOT / "docs/graphs/introduction.md").read_text().split())
+    message = result.stderr.removeprefix("kernkit: Compiling capture.hip\n")
+    assert " ".join(message.split()) in " ".join((ROOT / "docs/graphs/introduction.md").read_text().split())
 
 
-def test_the_chapters_code_is_the_examples():
+def test_the_introductions_code_is_that_of_the_examples():
     def lines(text):
         return "\n".join(line.strip() for line in text.splitlines())
 
@@ -76,6 +81,53 @@ def test_the_chapters_code_is_the_examples():
     assert len(blocks) >= 4
     for block in blocks:
         assert lines(block) in lines(sources)
+
+
+INLINED = """#include <hip/hip_runtime.h>
+#include "store.h"
+namespace outer {
+__global__ void fill(int *items) { store(items, threadIdx.x); }
+}
+int main() {
+    int *items;
+    (void)hipMalloc(&items, 16);
+    outer::fill<<<1, 5>>>(items);
+    return hipDeviceSynchronize();
+}
+"""
+STORE = """namespace outer {
+__device__ inline void store(int *items, int at) { items[at] = 1; }
+}
+"""
+
+
+def compile_inlined_store(*flags):
+    write("src/main.hip", INLINED)
+    write("include/store.h", STORE)
+    kernkit("graph", "cc", *flags, "-I../include", "main.hip", "-o", "../program", cwd="src")
+
+
+@plain_only
+@pytest.mark.parametrize(
+    "version, debug", [(15, "-gline-tables-only"), full(15, "-gdwarf-4"), full(19, "-g"), (22, "-g")]
+)
+def test_findings_have_the_lines_of_inlined_calls(version, debug):
+    old_headers = ["-D__AMDGCN_WAVEFRONT_SIZE=64"] if version >= 22 else []
+    compile_inlined_store("--compiler", clang(version), "--rocm-path=/usr", debug, *old_headers)
+    [finding] = graph_run("program", status=1)[1]["findings"]
+    assert "include/store.h:2 (called from src/main.hip:4)" in finding["message"]
+
+
+@plain_only
+def test_a_stripped_program_has_no_lines_and_no_debuginfod_server_is_asked():
+    compile_inlined_store("-Wl,--build-id", "-Wl,--strip-all")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        _, report = graph_run("program", status=1, env={"DEBUGINFOD_URLS": url})
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert "an unknown line" in report["findings"][0]["message"]
 
 
 PROJECT = {
@@ -121,8 +173,8 @@ def test_cmake_builds_a_project_whose_tests_then_run_and_can_be_checked():
     assert "factor.h" in run("ninja", "-C", "build", "-t", "deps").stdout
     run("ctest", "--test-dir", "build")
     _, report = graph_run(arguments=["ctest", "--test-dir", "build"], status=1)
-    places = {(item["rule"], item["file"], item["line"]) for item in report["findings"]}
-    assert places == {("out-of-bounds", "doubling.cpp", 4)}
+    locations = {(item["rule"], item["file"], item["line"]) for item in report["findings"]}
+    assert locations == {("out-of-bounds", "doubling.cpp", 4)}
 
 
 @plain_only
@@ -154,7 +206,7 @@ def test_make_links_relocatable_device_code_from_an_archive():
 
 
 @plain_only
-def test_an_installed_kernkit_finds_its_runtime_which_shadows_nothing(own_folder):
+def test_an_installed_kernkit_finds_its_runtime_and_installs_no_other_library(own_folder):
     run("cmake", "--install", BUILD, "--prefix", own_folder / "usr")
     libraries = [str(path) for path in Path("usr").rglob("*.so*")]
     assert libraries == ["usr/libexec/kernkit/hiprt/libkernkit-hip.so"]
@@ -191,16 +243,16 @@ def test_a_type_that_nests_too_deep_is_refused():
 
 def test_a_compile_error_is_the_compilers_own():
     write("bad.c", "int main() { return missing; }")
-    for words, status in [(["run"], 2), (["cc", "-c"], 1)]:
-        result = kernkit("graph", *words, "bad.c", status=status)
+    for args, status in [(["run"], 2), (["cc", "-c"], 1)]:
+        result = kernkit("graph", *args, "bad.c", status=status)
         assert "bad.c:1:21: error" in result.stderr and "bad.c did not compile" in result.stderr
     assert not Path("bad.o").exists()
 
 
 @pytest.mark.parametrize(
-    "words, said",
+    "args, message",
     [
-        (["run"], "name sources or a program"),
+        (["run"], "give sources or a program"),
         (["run", "absent.hip"], "cannot read absent.hip"),
         (["run", "./absent"], "./absent"),
         (["run", "true"], "ran nothing that was built with"),
@@ -211,13 +263,23 @@ def test_a_compile_error_is_the_compilers_own():
         (["run", "a.hip", "--report", "absent/out.json"], "absent/out.json"),
         (["run", "a.hip", "-o", "a"], "without -c or -o"),
         (["run", "a.hip", "--compiler", "absent"], "cannot find the compiler 'absent'"),
-        (["cc"], "give what you would give hipcc"),
+        (["cc"], "pass those that hipcc takes"),
         (["cc", "@absent"], "absent"),
-        (["cc", "-c", "a.hip", "b.hip", "-o", "a.o"], "name one source"),
+        (["cc", "-c", "a.hip", "b.hip", "-o", "a.o"], "give only one source"),
+        (["cc", "a.hip", "-I"], "-I needs a value"),
     ],
 )
-def test_bad_usage_is_explained(words, said):
-    assert said in kernkit("graph", *words, status=2).stderr
+def test_bad_usage_is_explained(args, message):
+    assert message in kernkit("graph", *args, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["cc", "run"])
+@pytest.mark.parametrize("compiler", ["hipcc", "clang"])
+def test_an_interrupted_compiler_gives_the_signals_status(command, compiler):
+    write("a.hip", "")
+    script = write_script(compiler, "kill -TERM $PPID; exec sleep 100")
+    kernkit("graph", command, "--compiler", script, "a.hip", status=128 + signal.SIGTERM)
+    assert not list(Path().rglob("scratch-*"))
 
 
 def test_a_missing_hipcc_is_explained():

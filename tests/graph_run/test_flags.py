@@ -1,9 +1,13 @@
-"""What hipcc takes besides the flags of clang."""
+"""The flags, variables and response files that `graph cc` takes from hipcc."""
 
 from pathlib import Path
 
+import pytest
+
 from support.hip_programs import ENVIRONMENT, plain_only
 from support.programs import kernkit, need, write
+
+pytestmark = pytest.mark.slow
 
 
 @plain_only
@@ -28,3 +32,13 @@ def test_code_objects_are_refused():
     need("hipcc")
     write("a.hip", "")
     assert "--genco asks for" in kernkit("graph", "cc", "--genco", "a.hip", status=2).stderr
+
+
+def test_response_files_nest_16_deep():
+    need("hipcc")
+    write("a.c", "int answer = ANSWER;\n")
+    for depth in range(16):
+        write(f"{depth}.rsp", f"@{depth + 1}.rsp")
+    write("16.rsp", "-E -D ANSWER=42 a.c")
+    assert "int answer = 42;" in kernkit("graph", "cc", "@1.rsp").stdout
+    assert "nested more than 16 deep" in kernkit("graph", "cc", "@0.rsp", status=2).stderr

@@ -3,6 +3,8 @@
 import os
 import sysconfig
 
+import pytest
+
 from support.programs import need, write
 
 # It needs no HIP headers, so it compiles in a moment with any clang.
@@ -25,6 +27,11 @@ BARE_FLAGS = ["-x", "hip", "-nogpulib", "-nogpuinc"]
 TWO_ARCHS = ["--offload-arch=gfx90a", "--offload-arch=gfx908"]
 
 
+def full(*values):
+    """A case that repeats what another one proves."""
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
 def clang(version):
     return need(f"clang++-{version}")
 
@@ -34,7 +41,7 @@ def hip_compiler(version):
     if version == "hipcc":
         return [need("hipcc")]
     bitcode = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/amdgcn/bitcode"
-    # Elsewhere the device libraries suit only hipcc's own clang. Unlinked code needs none.
+    # Outside this folder, device libraries suit only hipcc's own clang. Unlinked code needs none.
     libraries = (
         [f"--rocm-device-lib-path={bitcode}", "-mcode-object-version=4"]
         if os.path.isdir(bitcode)
@@ -46,6 +53,11 @@ def hip_compiler(version):
 
 def nvcc():
     return need("nvcc", optional=True)
+
+
+def write_script(path, body):
+    write(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
+    return os.path.abspath(path)
 
 
 def write_hip_kernel(path):

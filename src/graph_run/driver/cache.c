@@ -13,19 +13,24 @@
 #include "common/base/temporary.h"
 
 enum {
-    UNUSED_SECONDS = 30 * 24 * 3600, // after which an entry goes
+    MAX_UNUSED_SECONDS = 30 * 24 * 3600, // an entry is removed after this
 };
 
 bool cache_open(struct cache *cache, struct arena *arena, struct error *error)
 {
     struct error ignored;
-    *cache = (struct cache){arena, path_of_user(arena, "XDG_CACHE_HOME", ".cache", "kernkit/graph"),
-                            NULL};
+    *cache = (struct cache){.arena = arena};
+    cache->folder = path_of_user(arena, "XDG_CACHE_HOME", ".cache", "kernkit/graph");
     if (cache->folder && folder_create(cache->folder, &ignored))
         cache->scratch = temporary_folder(cache->folder, "scratch", arena, &ignored);
+    if (!cache->scratch) {
+        cache->scratch = temporary_folder(NULL, "kernkit-graph", arena, error);
+        cache->folder = cache->scratch;
+    }
     if (!cache->scratch)
-        cache->folder = cache->scratch = temporary_folder(NULL, "kernkit-graph", arena, error);
-    return cache->scratch && file_write(cache_scratch(cache, "started"), STR(""), error);
+        return false;
+    // Its time is compared with that of the inputs, by the file system's own clock.
+    return file_write(cache_scratch(cache, "started"), STR(""), error);
 }
 
 void cache_close(const struct cache *cache)
@@ -92,7 +97,9 @@ const char *cache_find(const struct cache *cache, const char *key)
         !file_read(list_path(cache, key), cache->arena, &list, &ignored))
         return NULL;
     const char *path = entry_path(cache, key, list);
-    return touch(path) ? path : NULL;
+    if (!touch(path))
+        return NULL;
+    return path;
 }
 
 static void prune(const struct cache *cache)
@@ -103,23 +110,27 @@ static void prune(const struct cache *cache)
     VEC_EACH (name, &names) {
         const char *path = path_join(cache->arena, cache->folder, *name);
         struct stat status;
-        if (lstat(path, &status) == 0 && status.st_mtime < time(NULL) - UNUSED_SECONDS &&
-            remove(path) != 0)
+        if (lstat(path, &status) != 0 || status.st_mtime >= time(NULL) - MAX_UNUSED_SECONDS)
+            continue;
+        if (remove(path) != 0)
             folder_remove(path, &ignored);
     }
     VEC_FREE(&names);
 }
 
-// The compiler may have read such a file before it was saved.
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec > b.tv_nsec);
+}
+
+// The compiler may have read the old content of an input that changed during the build.
 static bool has_changed_since(const string_list *inputs, const char *path)
 {
     struct stat start, input;
     if (stat(path, &start) != 0)
         return false;
     VEC_EACH (name, inputs)
-        if (stat(*name, &input) == 0 && input.st_ctim.tv_sec >= start.st_mtim.tv_sec &&
-            (input.st_ctim.tv_sec > start.st_mtim.tv_sec ||
-             input.st_ctim.tv_nsec > start.st_mtim.tv_nsec))
+        if (stat(*name, &input) == 0 && is_later(input.st_ctim, start.st_mtim))
             return true;
     return false;
 }
@@ -135,7 +146,11 @@ const char *cache_store(const struct cache *cache, const char *key, const string
     str list = str_from(buffer_finish(&text, cache->arena));
     const char *path = entry_path(cache, key, list);
     prune(cache);
-    bool ok = (rename(file, path) == 0 || error_system(error, "cannot write %s", path)) &&
-              file_write(list_path(cache, key), list, error);
-    return ok ? path : NULL;
+    if (rename(file, path) != 0) {
+        error_system(error, "cannot write %s", path);
+        return NULL;
+    }
+    if (!file_write(list_path(cache, key), list, error))
+        return NULL;
+    return path;
 }

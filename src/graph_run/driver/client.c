@@ -7,7 +7,7 @@
 #include "graph_run/driver/depfile.h"
 #include "graph_run/driver/elf_symbols.h"
 
-// Takes the next name that a bracket follows and that looks like one of HIP's calls.
+// Takes the next name that starts with "hip" and is followed by a parameter list.
 static bool next_call(str *text, str *name)
 {
     while (text->length) {
@@ -23,7 +23,7 @@ static bool next_call(str *text, str *name)
 }
 
 // With -fgpu-default-stream=per-thread, HIP's headers add "_spt" to the names of calls. Each such
-// call tells the runtime so, and goes on to the plain one with its arguments untouched.
+// call selects the thread's stream, and jumps to the plain call with its arguments untouched.
 static void put_per_thread_call(str name, str plain, struct buffer *out)
 {
     buffer_printf(
@@ -36,7 +36,7 @@ static void put_per_thread_call(str name, str plain, struct buffer *out)
         STR_ARG(name), STR_ARG(plain));
 }
 
-static void put_stand_in(str name, struct buffer *out)
+static void put_stub(str name, struct buffer *out)
 {
     str plain = name;
     if (str_cut_suffix(&plain, "_spt")) {
@@ -50,27 +50,27 @@ static void put_stand_in(str name, struct buffer *out)
 }
 
 // They are weak, so that layouts.c or the program may define any of them.
-void client_put_stand_ins(str declarations, const struct map *defined, struct buffer *out)
+void client_put_stubs(str declarations, const struct map *defined, struct buffer *out)
 {
     struct map seen = {0};
     buffer_puts(out, "void hiprt_refuse_call(const char *name, void *return_address);\n");
     for (str name; next_call(&declarations, &name);) {
-        size_t count = seen.count;
-        if (!elf_symbols_have(defined, name) &&
-            map_get_or_put(&seen, hash_key(name), count) == count)
-            put_stand_in(name, out);
+        if (elf_symbols_have(defined, name) || elf_symbols_have(&seen, name))
+            continue;
+        map_put(&seen, hash_key(name), 0);
+        put_stub(name, out);
     }
     map_free(&seen);
 }
 
-static bool write_refusals(struct toolchain *toolchain, const char *declarations, const char *path,
-                           struct error *error)
+static bool write_stubs(struct toolchain *toolchain, const char *declarations, const char *path,
+                        struct error *error)
 {
     struct buffer out = {0};
     str text;
     if (!file_read(declarations, toolchain->arena, &text, error))
         return false;
-    client_put_stand_ins(text, &toolchain->runtime_symbols, &out);
+    client_put_stubs(text, &toolchain->runtime_symbols, &out);
     bool ok = file_write(path, buffer_str(&out), error);
     buffer_free(&out);
     return ok;
@@ -84,7 +84,7 @@ static bool compile(struct toolchain *toolchain, const char *mode, const char *s
     ARGV_ADD(&command, "-x", "c", "-std=gnu17", "-O1", "-fPIC", "-w", "-ffunction-sections", mode,
              source, "-o", output, "-MD", "-MF", arena_printf(toolchain->arena, "%s.d", output));
     return toolchain_run(toolchain, &command,
-                         "kernkit cannot use these HIP headers; it knows those of ROCm 5.2 to 7, "
+                         "kernkit cannot use these HIP headers; it supports ROCm 5.2 to 7, "
                          "with clang 15 or later",
                          error);
 }
@@ -93,24 +93,29 @@ static const char *build(struct toolchain *toolchain, const char *key, struct er
 {
     const struct cache *cache = &toolchain->cache;
     const char *source = path_join(toolchain->arena, toolchain->runtime_folder, "client/layouts.c");
-    const char *layouts = cache_scratch(cache, "layouts.o"), *text = cache_scratch(cache, "hip.i");
-    const char *list = cache_scratch(cache, "refusals.c"),
-               *whole = cache_scratch(cache, "client.o");
-    const char *refusals = cache_scratch(cache, "refusals.o");
+    const char *layouts = cache_scratch(cache, "layouts.o");
+    const char *declarations = cache_scratch(cache, "hip.i");
+    const char *stub_source = cache_scratch(cache, "stubs.c");
+    const char *stubs = cache_scratch(cache, "stubs.o");
+    const char *client = cache_scratch(cache, "client.o");
+    if (!compile(toolchain, "-c", source, layouts, error) ||
+        !compile(toolchain, "-E", source, declarations, error) ||
+        !write_stubs(toolchain, declarations, stub_source, error) ||
+        !compile(toolchain, "-c", stub_source, stubs, error) ||
+        !toolchain_merge_objects(toolchain, layouts, stubs, client, error))
+        return NULL;
     string_list inputs = {0};
-    bool ok = compile(toolchain, "-c", source, layouts, error) &&
-              compile(toolchain, "-E", source, text, error) &&
-              write_refusals(toolchain, text, list, error) &&
-              compile(toolchain, "-c", list, refusals, error) &&
-              toolchain_join(toolchain, layouts, refusals, whole, error) &&
-              depfile_read(cache_scratch(cache, "layouts.o.d"), cache->arena, &inputs, error);
-    const char *path = ok ? cache_store(cache, key, &inputs, whole, error) : NULL;
+    const char *path = NULL;
+    if (depfile_read(cache_scratch(cache, "layouts.o.d"), cache->arena, &inputs, error))
+        path = cache_store(cache, key, &inputs, client, error);
     VEC_FREE(&inputs);
     return path;
 }
 
 const char *client_object(struct toolchain *toolchain, struct error *error)
 {
-    const char *key = toolchain->identity, *path = cache_find(&toolchain->cache, key);
-    return path ? path : build(toolchain, key, error);
+    const char *cached = cache_find(&toolchain->cache, toolchain->identity);
+    if (cached)
+        return cached;
+    return build(toolchain, toolchain->identity, error);
 }

@@ -9,15 +9,19 @@ bool depfile_read(const char *path, struct arena *arena, string_list *inputs, st
         return false;
     text = str_drop(str_drop(text, str_find(text, ": ")), 1);
     struct buffer name = {0};
-    for (size_t i = 0; i <= text.length; i++) {
-        str rest = str_drop(text, i);
+    while (text.length) {
         bool is_escape =
-            str_starts(rest, "\\ ") || str_starts(rest, "\\#") || str_starts(rest, "$$");
-        i += is_escape;
-        if (is_escape || (rest.length && !char_is_space(rest.data[0]) && !str_starts(rest, "\\\n")))
-            buffer_putc(&name, text.data[i]);
+            str_starts(text, "\\ ") || str_starts(text, "\\#") || str_starts(text, "$$");
+        bool is_separator = char_is_space(text.data[0]) || str_starts(text, "\\\n");
+        if (is_escape)
+            text = str_drop(text, 1);
+        if (!is_separator)
+            buffer_putc(&name, text.data[0]);
         else if (name.length)
             VEC_PUSH(inputs, buffer_finish(&name, arena));
+        text = str_drop(text, 1);
     }
+    if (name.length)
+        VEC_PUSH(inputs, buffer_finish(&name, arena));
     return true;
 }

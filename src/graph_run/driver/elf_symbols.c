@@ -1,42 +1,40 @@
 #include "graph_run/driver/elf_symbols.h"
 
-#include <elf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
 
 #include "common/base/hash.h"
 
-static bool read_item(str table, size_t index, void *item, size_t size)
+static void add_section(Elf *elf, Elf_Scn *section, enum elf_symbol_filter filter,
+                        struct map *names)
 {
-    if (index >= table.length / size)
-        return false;
-    memcpy(item, table.data + index * size, size);
-    return true;
-}
-
-static str section_content(str content, const Elf64_Shdr *section)
-{
-    return str_take(str_drop(content, section->sh_offset), section->sh_size);
-}
-
-void elf_symbols(str content, bool defined, struct map *names)
-{
-    Elf64_Ehdr header;
-    if (!str_starts(content, ELFMAG) || !read_item(content, 0, &header, sizeof header) ||
-        header.e_ident[EI_CLASS] != ELFCLASS64)
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
         return;
-    Elf64_Shdr section, strings;
-    str sections = str_take(str_drop(content, header.e_shoff), header.e_shnum * sizeof section);
-    for (size_t i = 0; read_item(sections, i, &section, sizeof section); i++) {
-        if (section.sh_type != SHT_DYNSYM ||
-            !read_item(sections, section.sh_link, &strings, sizeof strings))
-            continue;
-        Elf64_Sym symbol;
-        for (size_t j = 0; read_item(section_content(content, &section), j, &symbol, sizeof symbol);
-             j++) {
-            str name = str_drop(section_content(content, &strings), symbol.st_name);
-            if ((symbol.st_shndx != SHN_UNDEF) == defined)
-                map_put(names, hash_key(str_next(&name, '\0')), 0);
-        }
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        bool is_defined = symbol.st_shndx != SHN_UNDEF;
+        if (name && is_defined == (filter == ELF_SYMBOLS_DEFINED))
+            map_put(names, hash_key(str_from(name)), 0);
     }
+}
+
+bool elf_symbols_read(const char *path, enum elf_symbol_filter filter, struct map *names,
+                      struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_system(error, "cannot read %s", path);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section))
+        add_section(elf, section, filter, names);
+    elf_end(elf);
+    close(fd);
+    return true;
 }
 
 bool elf_symbols_have(const struct map *names, str name)

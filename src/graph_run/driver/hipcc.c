@@ -4,35 +4,37 @@
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/compiler/flags.h"
 #include "graph_run/driver/client.h"
 #include "graph_run/driver/elf_symbols.h"
 #include "graph_run/driver/unit.h"
 
-static bool link_program(struct toolchain *toolchain, const struct invocation *invocation,
+static bool link_program(struct toolchain *toolchain, const struct hipcc_invocation *invocation,
                          const char *client, const char *output, struct error *error)
 {
     string_list command = {0};
     toolchain_begin_link(toolchain, &command);
-    // Ours comes first, so that it also serves any library that was linked with AMD's.
+    // kernkit's runtime comes first, so that libraries that were linked with AMD's use it too.
     ARGV_ADD(&command, client, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
              toolchain->runtime_folder);
     argv_add_all(&command, &invocation->link);
     ARGV_ADD(&command, "-pthread", "-o", output);
-    return toolchain_run(toolchain, &command, "the program did not link", error);
+    return toolchain_run(toolchain, &command, "linking failed", error);
 }
 
-static const char *scratch_object(const struct toolchain *toolchain, const struct source *source)
+static const char *scratch_object(const struct toolchain *toolchain,
+                                  const struct hipcc_source *source)
 {
-    return cache_scratch(&toolchain->cache, arena_printf(toolchain->arena, "%zu.o", source->place));
+    return cache_scratch(&toolchain->cache,
+                         arena_printf(toolchain->arena, "%zu.o", source->link_index));
 }
 
-static bool run_host_compiler(struct toolchain *toolchain, const struct invocation *invocation,
-                              struct error *error)
+static bool run_host_compiler(struct toolchain *toolchain,
+                              const struct hipcc_invocation *invocation, struct error *error)
 {
     string_list command = {0};
-    unit_begin_host_command(toolchain, invocation,
-                            invocation->sources.count ? invocation->sources.items->language : "",
-                            &command);
+    const char *language = invocation->sources.count ? invocation->sources.items->language : "";
+    unit_begin_host_command(toolchain, invocation, language, &command);
     argv_add_all(&command, &invocation->dependencies);
     VEC_EACH (source, &invocation->sources)
         ARGV_ADD(&command, "-x", source->language, source->path);
@@ -42,21 +44,24 @@ static bool run_host_compiler(struct toolchain *toolchain, const struct invocati
 }
 
 static const char *object_for(const struct toolchain *toolchain,
-                              const struct invocation *invocation, const struct source *source)
+                              const struct hipcc_invocation *invocation,
+                              const struct hipcc_source *source)
 {
     if (invocation->goal == GOAL_PROGRAM)
         return scratch_object(toolchain, source);
-    return invocation->output ? invocation->output
-                              : arena_printf(toolchain->arena, "%.*s.o",
-                                             STR_ARG(path_stem(path_name(str_from(source->path)))));
+    if (invocation->output)
+        return invocation->output;
+    str stem = path_stem(path_name(str_from(source->path)));
+    return arena_printf(toolchain->arena, "%.*s.o", STR_ARG(stem));
 }
 
-bool hipcc_run(struct toolchain *toolchain, struct invocation *invocation, struct error *error)
+bool hipcc_run(struct toolchain *toolchain, struct hipcc_invocation *invocation,
+               struct error *error)
 {
     if (invocation->goal == GOAL_OTHER)
         return run_host_compiler(toolchain, invocation, error);
     if (invocation->goal == GOAL_OBJECTS && invocation->output && invocation->sources.count > 1)
-        return error_set(error, "with -c and -o, name one source");
+        return error_set(error, "with -c and -o, give only one source");
     const char *client = client_object(toolchain, error);
     if (!client)
         return false;
@@ -64,14 +69,14 @@ bool hipcc_run(struct toolchain *toolchain, struct invocation *invocation, struc
         const char *object = object_for(toolchain, invocation, source);
         if (!unit_compile(&(struct unit_job){toolchain, invocation, source, object, NULL}, error))
             return false;
-        invocation->link.items[source->place] = object;
+        invocation->link.items[source->link_index] = object;
     }
-    return invocation->goal == GOAL_OBJECTS ||
-           link_program(toolchain, invocation, client,
-                        invocation->output ? invocation->output : "a.out", error);
+    if (invocation->goal == GOAL_OBJECTS)
+        return true;
+    return link_program(toolchain, invocation, client, text_or(invocation->output, "a.out"), error);
 }
 
-// A new header may hide one that was read, or answer a __has_include.
+// A new header may shadow one that was read, or change the result of a __has_include.
 static void add_header_names(str folder, struct arena *arena, string_list *parts)
 {
     string_list names = {0};
@@ -85,42 +90,42 @@ static void add_header_names(str folder, struct arena *arena, string_list *parts
     VEC_FREE(&names);
 }
 
-static void add_search_state(const struct invocation *invocation, const struct source *source,
-                             struct arena *arena, string_list *parts)
+static void add_visible_headers(const struct hipcc_invocation *invocation,
+                                const struct hipcc_source *source, struct arena *arena,
+                                string_list *parts)
 {
-    const string_list *flags = &invocation->compile;
     add_header_names(path_folder(str_from(source->path)), arena, parts);
-    for (size_t i = 0; i < flags->count; i++) {
-        str folder = str_from(flags->items[i]);
-        if (str_cut_prefix(&folder, "-I") || str_cut_prefix(&folder, "-iquote") ||
-            str_cut_prefix(&folder, "-isystem"))
-            add_header_names(folder.length || i + 1 == flags->count ? folder
-                                                                    : str_from(flags->items[i + 1]),
-                             arena, parts);
-    }
+    struct flag_reader reader = {.args = &invocation->compile};
+    struct flag flag;
+    while (flag_next(&reader, &flag))
+        if (flag.kind == FLAG_INCLUDE_FOLDER)
+            add_header_names(str_from(flag.value), arena, parts);
 }
 
 static const char *object_key(const struct toolchain *toolchain,
-                              const struct invocation *invocation, const struct source *source)
+                              const struct hipcc_invocation *invocation,
+                              const struct hipcc_source *source)
 {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
     string_list parts = {0};
     ARGV_ADD(&parts, toolchain->identity, path_absolute(toolchain->arena, "."), source->path,
-             source->language, cpu_has_avx2() ? "avx2" : "",
-             invocation->is_relocatable ? "rdc" : "");
+             source->language);
+    if (cpu_has_avx2())
+        ARGV_ADD(&parts, "avx2");
+    if (invocation->is_relocatable)
+        ARGV_ADD(&parts, "rdc");
     unit_begin_host_command(toolchain, invocation, source->language, &parts);
-    add_search_state(invocation, source, toolchain->arena, &parts);
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        VEC_PUSH(&parts, value ? value : "");
-    }
+    add_visible_headers(invocation, source, toolchain->arena, &parts);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        VEC_PUSH(&parts, text_or(getenv(variables[i]), ""));
     const char *key = cache_key(toolchain->arena, &parts);
     VEC_FREE(&parts);
     return key;
 }
 
-static const char *cached_object(struct toolchain *toolchain, const struct invocation *invocation,
-                                 const struct source *source, const struct progress *progress,
+static const char *cached_object(struct toolchain *toolchain,
+                                 const struct hipcc_invocation *invocation,
+                                 const struct hipcc_source *source, const struct progress *progress,
                                  struct error *error)
 {
     const char *key = object_key(toolchain, invocation, source);
@@ -137,7 +142,7 @@ static const char *cached_object(struct toolchain *toolchain, const struct invoc
     return object;
 }
 
-const char *hipcc_cached_program(struct toolchain *toolchain, struct invocation *invocation,
+const char *hipcc_cached_program(struct toolchain *toolchain, struct hipcc_invocation *invocation,
                                  const struct progress *progress, struct error *error)
 {
     const struct cache *cache = &toolchain->cache;
@@ -148,31 +153,33 @@ const char *hipcc_cached_program(struct toolchain *toolchain, struct invocation 
         const char *object = cached_object(toolchain, invocation, source, progress, error);
         if (!object)
             return NULL;
-        invocation->link.items[source->place] = object;
+        invocation->link.items[source->link_index] = object;
     }
-    // Only the linker knows which files a library's name stands for, so such a link is never kept.
-    const char *key =
-        invocation->has_other_inputs ? NULL : cache_key(cache->arena, &invocation->link);
-    const char *program = key ? cache_find(cache, key) : NULL;
-    if (program)
+    // Only the linker knows which files a library's name stands for, so such a link is not cached.
+    const char *program = cache_scratch(cache, "program");
+    if (invocation->has_other_inputs) {
+        if (!link_program(toolchain, invocation, client, program, error))
+            return NULL;
         return program;
-    program = cache_scratch(cache, "program");
+    }
+
+    const char *key = cache_key(cache->arena, &invocation->link);
+    const char *cached = cache_find(cache, key);
+    if (cached)
+        return cached;
     if (!link_program(toolchain, invocation, client, program, error))
         return NULL;
-    return key ? cache_store(cache, key, &(string_list){0}, program, error) : program;
+    return cache_store(cache, key, &(string_list){0}, program, error);
 }
 
 bool hipcc_is_gpu_program(const char *path)
 {
-    struct arena arena = {0};
     struct map needed = {0};
     struct error ignored;
-    str content;
-    if (file_is_regular(path) && file_read(path, &arena, &content, &ignored))
-        elf_symbols(content, false, &needed);
+    if (file_is_regular(path))
+        elf_symbols_read(path, ELF_SYMBOLS_UNDEFINED, &needed, &ignored);
     bool is_for_gpu = elf_symbols_have(&needed, STR("__hipRegisterFatBinary")) &&
                       !elf_symbols_have(&needed, STR("hiprt_add_module"));
     map_free(&needed);
-    arena_free(&arena);
     return is_for_gpu;
 }

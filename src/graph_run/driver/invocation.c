@@ -21,13 +21,13 @@ static const char *language_of(const char *path)
     return NULL;
 }
 
-bool invocation_takes_file(const char *path)
+bool hipcc_invocation_takes_file(const char *path)
 {
     return language_of(path) || STR_IS_ANY(path_extension(str_from(path)), ".o", ".a");
 }
 
 // A build for several GPUs runs as the default one if that is among them, and else as the first.
-static void choose_gpu(struct invocation *invocation, str targets, struct arena *arena)
+static void choose_gpu(struct hipcc_invocation *invocation, str targets, struct arena *arena)
 {
     while (targets.length) {
         str target = str_next(&targets, ',');
@@ -48,7 +48,7 @@ static bool is_amd_runtime(const struct flag *flag)
 }
 
 // Records what the driver itself needs to know of an option.
-static void apply_option(struct invocation *invocation, const struct flag *flag,
+static void apply_option(struct hipcc_invocation *invocation, const struct flag *flag,
                          struct arena *arena)
 {
     str name = flag->name;
@@ -74,7 +74,7 @@ static void apply_option(struct invocation *invocation, const struct flag *flag,
 }
 
 // Gives an option to the steps that need it.
-static void forward_option(struct invocation *invocation, const struct flag *flag,
+static void forward_option(struct hipcc_invocation *invocation, const struct flag *flag,
                            const string_list *args)
 {
     switch (flag->kind) {
@@ -122,7 +122,7 @@ static void forward_option(struct invocation *invocation, const struct flag *fla
 }
 
 // `language` is the value of the last -x.
-static void add_input(struct invocation *invocation, const char *path, const char *language)
+static void add_input(struct hipcc_invocation *invocation, const char *path, const char *language)
 {
     // Some builds leave `-x hip` in force over their objects.
     bool is_binary = STR_IS_ANY(path_extension(str_from(path)), ".o", ".a", ".so");
@@ -132,14 +132,15 @@ static void add_input(struct invocation *invocation, const char *path, const cha
         language = "hip";
 
     if (language)
-        VEC_PUSH(&invocation->sources, (struct source){path, language, invocation->link.count});
+        VEC_PUSH(&invocation->sources,
+                 (struct hipcc_source){path, language, invocation->link.count});
     else
         invocation->has_other_inputs = true;
     VEC_PUSH(&invocation->link, path);
 }
 
-static bool read_flags(struct invocation *invocation, const string_list *args, struct arena *arena,
-                       struct error *error)
+static bool read_flags(struct hipcc_invocation *invocation, const string_list *args,
+                       struct arena *arena, struct error *error)
 {
     const char *language = "none";
     struct flag_reader reader = {.args = args};
@@ -173,10 +174,10 @@ static void add_flags_from_environment(string_list *args, struct arena *arena)
         argv_split(str_from(text_or(getenv("HIPCC_LINK_FLAGS_APPEND"), "")), arena, args);
 }
 
-bool invocation_read(struct invocation *invocation, const string_list *args, struct arena *arena,
-                     struct error *error)
+bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_list *args,
+                           struct arena *arena, struct error *error)
 {
-    *invocation = (struct invocation){0};
+    *invocation = (struct hipcc_invocation){0};
     string_list expanded = {0};
     bool ok = response_file_expand(args, RESPONSE_FILE_CONSUME, arena, &expanded, error);
     if (ok) {
@@ -191,7 +192,7 @@ bool invocation_read(struct invocation *invocation, const string_list *args, str
     return ok;
 }
 
-void invocation_free(struct invocation *invocation)
+void hipcc_invocation_free(struct hipcc_invocation *invocation)
 {
     VEC_FREE(&invocation->sources);
     VEC_FREE(&invocation->compile);

@@ -1,4 +1,4 @@
-// A command line for hipcc, sorted by which step needs each word.
+// A command line for hipcc, with its arguments sorted by the step that needs them.
 #pragma once
 
 #include "common/base/arena.h"
@@ -8,33 +8,33 @@
 enum invocation_goal {
     GOAL_PROGRAM,
     GOAL_OBJECTS, // -c
-    GOAL_OTHER,   // preprocessed text, assembly, a version: the host's compiler does it alone
+    GOAL_OTHER,   // preprocessed text, assembly, a version: the host compiler does it alone
 };
 
-struct source {
+struct hipcc_source {
     const char *path;
     const char *language; // as -x takes it
-    size_t place;         // in `link`
+    size_t link_index;    // where its object goes in `link`
 };
 
-struct invocation {
+struct hipcc_invocation {
     enum invocation_goal goal;
     const char *output; // null if none is named
     const char *gpu;    // of --offload-arch, or null
-    VEC(struct source) sources;
-    string_list compile;      // for the host and the device
-    string_list host;         // for the host's compile alone
-    string_list dependencies; // -MD and its kin
-    string_list link;         // flags and inputs in their order, the sources among them
-    string_list hip;          // what picks the HIP to use
+    VEC(struct hipcc_source) sources;
+    string_list compile;      // for the host pass and the device pass
+    string_list host;         // for the host pass only
+    string_list dependencies; // -MD, -MF and so on
+    string_list link;         // flags and inputs in their order, including the sources
+    string_list hip;          // flags that select the HIP installation
     bool has_other_inputs;    // objects or libraries
     bool has_debug_level, has_optimization_level, is_relocatable, has_wide_wavefronts;
 };
 
-// Call invocation_free whether or not it succeeds.
-bool invocation_read(struct invocation *invocation, const string_list *words, struct arena *arena,
-                     struct error *error);
-void invocation_free(struct invocation *invocation);
+// Call hipcc_invocation_free whether or not it succeeds.
+bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_list *args,
+                           struct arena *arena, struct error *error);
+void hipcc_invocation_free(struct hipcc_invocation *invocation);
 
-// Whether a compiler or a linker would take the file, going by its name.
-bool invocation_takes_file(const char *path);
+// Whether a file is a source, an object or an archive, going by its name.
+bool hipcc_invocation_takes_file(const char *path);

@@ -1,5 +1,5 @@
-// hipcc is a script around clang. It is asked once which clang and which headers it uses, and then
-// clang is run directly.
+// hipcc is a wrapper around clang. One query, whose result is cached, finds which clang and which
+// headers it uses. After that clang is run directly.
 #include "graph_run/driver/toolchain.h"
 
 #include <inttypes.h>
@@ -9,45 +9,48 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
+#include "common/compiler/flags.h"
 #include "graph_run/driver/elf_symbols.h"
 
 #define RUNTIME_LIBRARY "libkernkit-hip.so"
-#define ASKING_VARIABLE "KERNKIT_ASKING_HIPCC"
+// Set during that query, to detect a hipcc that is really kernkit.
+#define QUERY_VARIABLE "KERNKIT_ASKING_HIPCC"
 
 static bool find_runtime(struct toolchain *toolchain, struct error *error)
 {
-    static const char *const places[] = {"hiprt", KERNKIT_LIBEXEC_FROM_BIN "/hiprt"};
+    static const char *const folders[] = {"hiprt", KERNKIT_LIBEXEC_FROM_BIN "/hiprt"};
     struct arena *arena = toolchain->arena;
-    const char *own = process_own_path(arena);
-    const char *folder = arena_copy(arena, path_folder(str_from(own ? own : "")));
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        str content;
-        toolchain->runtime_folder = path_absolute(arena, path_join(arena, folder, places[i]));
+    str program = str_from(text_or(process_own_path(arena), ""));
+    const char *bin = arena_copy(arena, path_folder(program));
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        toolchain->runtime_folder = path_absolute(arena, path_join(arena, bin, folders[i]));
         toolchain->runtime_library = path_join(arena, toolchain->runtime_folder, RUNTIME_LIBRARY);
-        if (!file_exists(toolchain->runtime_library))
-            continue;
-        if (!file_read(toolchain->runtime_library, arena, &content, error))
-            return false;
-        elf_symbols(content, true, &toolchain->runtime_symbols);
-        return true;
+        if (file_exists(toolchain->runtime_library))
+            return elf_symbols_read(toolchain->runtime_library, ELF_SYMBOLS_DEFINED,
+                                    &toolchain->runtime_symbols, error);
     }
-    return error_set(error, "cannot find %s; reinstall kernkit, which has it on x86-64 only",
+    return error_set(error, "cannot find %s, which exists only for x86-64; reinstall kernkit",
                      toolchain->runtime_library);
 }
 
-static const char *find_compiler(const char *named, struct arena *arena, struct error *error)
+static const char *find_compiler(const char *requested, struct arena *arena, struct error *error)
 {
-    const char *root = getenv("ROCM_PATH"), *name = named ? named : "hipcc";
-    const char *path = strchr(name, '/') ? name : path_find_program(arena, name, NULL);
-    if (!path && !named)
-        path = path_join(arena, root && *root ? root : "/opt/rocm", "bin/hipcc");
+    const char *path = text_or(requested, "hipcc");
+    if (!strchr(path, '/'))
+        path = path_find_program(arena, path, NULL);
+    if (!path && !requested) {
+        const char *root = getenv("ROCM_PATH");
+        if (!root || !*root)
+            root = "/opt/rocm";
+        path = path_join(arena, root, "bin/hipcc");
+    }
     if (path && access(path, X_OK) == 0)
         return path_absolute(arena, path);
-    if (named)
-        error_set(error, "cannot find the compiler '%s'", named);
+    if (requested)
+        error_set(error, "cannot find the compiler '%s'", requested);
     else
         error_set(error, "cannot find hipcc; install it (on Debian, hipcc and libamdhip64-dev), "
-                         "or name it or a clang with --compiler");
+                         "or pass a hipcc or a clang with --compiler");
     return NULL;
 }
 
@@ -59,104 +62,127 @@ static const char *file_identity(const char *path, struct arena *arena)
                         file_status_modified_ns(&status));
 }
 
-static const char *question_key(const char *hipcc, struct arena *arena)
+static const char *query_key(const char *hipcc, struct arena *arena)
 {
     static const char *const variables[] = {"ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH"};
     string_list parts = {0};
     ARGV_ADD(&parts, "hipcc", file_identity(hipcc, arena));
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        VEC_PUSH(&parts, value ? value : "");
-    }
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        VEC_PUSH(&parts, text_or(getenv(variables[i]), ""));
     const char *key = cache_key(arena, &parts);
     VEC_FREE(&parts);
     return key;
 }
 
-static bool ask(const char *hipcc, struct arena *arena, str *answer, struct error *error)
+// Gets the clang command that hipcc prints when it is verbose.
+static bool query_hipcc(const char *hipcc, struct arena *arena, str *clang_command,
+                        struct error *error)
 {
-    static const char mark[] = "hipcc-cmd:";
-    if (getenv(ASKING_VARIABLE))
-        return error_set(error, "%s runs kernkit again; name the real one with --compiler", hipcc);
+    static const char prefix[] = "hipcc-cmd:";
+    if (getenv(QUERY_VARIABLE))
+        return error_set(error, "%s runs kernkit again; pass the real hipcc with --compiler",
+                         hipcc);
     string_list command = {0}, environment = {0};
-    struct buffer output = {0};
-    struct process_result result;
     ARGV_ADD(&command, hipcc, "--offload-arch=gfx90a", "-nogpulib", "-fsyntax-only",
              "-fdriver-only", "-c", "empty.hip");
-    ARGV_ADD(&environment, "HIPCC_VERBOSE=1", "HIP_PLATFORM=amd", ASKING_VARIABLE "=1");
-    bool ok = process_run(
-        &(struct process_options){&command, &environment, .no_input = true, .output = &output},
-        &result, error);
-    if (result.interrupted)
-        process_die_by_signal(result.interrupted);
+    ARGV_ADD(&environment, "HIPCC_VERBOSE=1", "HIP_PLATFORM=amd", QUERY_VARIABLE "=1");
+    str output;
+    struct error failure;
+    bool ok =
+        process_capture(&process_local_runner, &command, &environment, arena, &output, &failure);
     VEC_FREE(&command);
     VEC_FREE(&environment);
-    str said = str_from(buffer_finish(&output, arena)), rest = str_drop(said, str_find(said, mark));
-    if (ok && !str_cut_prefix(&rest, mark))
-        return error_set(error, "%s did not say which clang it runs:\n%.*s", hipcc, STR_ARG(said));
-    *answer = str_next(&rest, '\n');
-    return ok;
-}
-
-void toolchain_take_answer(struct toolchain *toolchain, str answer)
-{
-    string_list words = {0};
-    argv_split(answer, toolchain->arena, &words);
-    toolchain->clang = words.count ? words.items[0] : "";
-    for (size_t i = 1; i < words.count; i++) {
-        str rest = str_from(words.items[i]), name = str_next(&rest, '=');
-        if (str_is(name, "-std"))
-            toolchain->standard = words.items[i];
-        else if (STR_IS_ANY(name, "--rocm-path", "--hip-path", "--hip-version"))
-            VEC_PUSH(&toolchain->flags, words.items[i]);
-        else if (STR_IS_ANY(name, "-isystem", "-idirafter") && i + 1 < words.count)
-            ARGV_ADD(&toolchain->flags, words.items[i], words.items[i + 1]);
+    // The source does not exist, so clang may fail after hipcc has printed the command.
+    if (!ok && failure.kind != ERROR_COMMAND_FAILED) {
+        *error = failure;
+        return false;
     }
-    VEC_FREE(&words);
+    str rest = str_drop(output, str_find(output, prefix));
+    if (!str_cut_prefix(&rest, prefix))
+        return error_set(error, "cannot tell which clang %s runs; it printed:\n%.*s", hipcc,
+                         STR_ARG(output));
+    *clang_command = str_next(&rest, '\n');
+    return true;
 }
 
-static bool learn_from_hipcc(struct toolchain *toolchain, const char *hipcc, struct error *error)
+void toolchain_read_clang_command(struct toolchain *toolchain, str command)
+{
+    string_list args = {0};
+    argv_split(command, toolchain->arena, &args);
+    toolchain->clang = args.count ? args.items[0] : "";
+    struct flag_reader reader = {.args = &args, .next = 1};
+    struct flag flag;
+    while (flag_next(&reader, &flag)) {
+        bool is_system_folder = STR_IS_ANY(flag.name, "-isystem", "-idirafter") && *flag.value;
+        if (flag.kind == FLAG_STANDARD)
+            toolchain->standard = arena_printf(toolchain->arena, "-std=%s", flag.value);
+        else if (flag.kind == FLAG_HIP_LOCATION || is_system_folder)
+            flag_append(&flag, &args, &toolchain->flags);
+    }
+    VEC_FREE(&args);
+}
+
+static bool configure_from_hipcc(struct toolchain *toolchain, const char *hipcc,
+                                 struct error *error)
 {
     struct cache *cache = &toolchain->cache;
-    const char *key = question_key(hipcc, toolchain->arena), *kept = cache_find(cache, key);
-    const char *fresh = cache_scratch(cache, "hipcc");
-    str answer = STR("");
-    if (!(kept ? file_read(kept, toolchain->arena, &answer, error)
-               : ask(hipcc, toolchain->arena, &answer, error)))
+    const char *key = query_key(hipcc, toolchain->arena);
+    const char *cached = cache_find(cache, key);
+    str command = STR("");
+    if (cached && !file_read(cached, toolchain->arena, &command, error))
         return false;
-    toolchain_take_answer(toolchain, answer);
+    if (!cached && !query_hipcc(hipcc, toolchain->arena, &command, error))
+        return false;
+    toolchain_read_clang_command(toolchain, command);
     if (!file_exists(toolchain->clang))
-        return error_set(error, "%s runs '%s', which is not there", hipcc, toolchain->clang);
-    return kept || (file_write(fresh, answer, error) &&
-                    cache_store(cache, key, &(string_list){0}, fresh, error));
+        return error_set(error, "%s runs '%s', which does not exist", hipcc, toolchain->clang);
+    if (cached)
+        return true;
+    const char *entry = cache_scratch(cache, "hipcc");
+    if (!file_write(entry, command, error))
+        return false;
+    return cache_store(cache, key, &(string_list){0}, entry, error) != NULL;
+}
+
+// clang searches the headers of --hip-path after the system's folders, where another HIP may be.
+static void prefer_requested_hip(struct toolchain *toolchain, const string_list *hip_flags)
+{
+    const char *root = argv_suffix(hip_flags, "--hip-path=");
+    if (!root)
+        root = argv_suffix(hip_flags, "--rocm-path=");
+    if (root && strcmp(path_resolve(toolchain->arena, root), "/usr") != 0)
+        ARGV_ADD(&toolchain->flags, "-isystem", path_join(toolchain->arena, root, "include"));
+}
+
+static const char *toolchain_identity(const struct toolchain *toolchain)
+{
+    struct arena *arena = toolchain->arena;
+    string_list parts = {0};
+    ARGV_ADD(&parts, file_identity(text_or(process_own_path(arena), ""), arena),
+             file_identity(toolchain->clang, arena),
+             file_identity(toolchain->runtime_library, arena));
+    argv_add_all(&parts, &toolchain->flags);
+    const char *key = cache_key(arena, &parts);
+    VEC_FREE(&parts);
+    return key;
 }
 
 bool toolchain_open(struct toolchain *toolchain, const char *compiler, const string_list *hip_flags,
                     struct arena *arena, struct error *error)
 {
-    *toolchain = (struct toolchain){.arena = arena, .clang = find_compiler(compiler, arena, error)};
+    *toolchain = (struct toolchain){.arena = arena};
+    toolchain->clang = find_compiler(compiler, arena, error);
     if (!toolchain->clang || !find_runtime(toolchain, error) ||
         !cache_open(&toolchain->cache, arena, error))
         return false;
     ARGV_ADD(&toolchain->flags, "-I", path_join(arena, toolchain->runtime_folder, "client"),
              "-D__HIP_PLATFORM_AMD__=1");
-    if (str_contains(path_name(str_from(toolchain->clang)), "hipcc") &&
-        !learn_from_hipcc(toolchain, toolchain->clang, error))
+    bool is_hipcc = str_contains(path_name(str_from(toolchain->clang)), "hipcc");
+    if (is_hipcc && !configure_from_hipcc(toolchain, toolchain->clang, error))
         return false;
     argv_add_all(&toolchain->flags, hip_flags);
-    // clang itself puts them after the system's folders, where another HIP may be.
-    const char *root = argv_suffix(hip_flags, "--hip-path=");
-    root = root ? root : argv_suffix(hip_flags, "--rocm-path=");
-    if (root && strcmp(path_resolve(arena, root), "/usr") != 0)
-        ARGV_ADD(&toolchain->flags, "-isystem", path_join(arena, root, "include"));
-
-    string_list parts = {0};
-    const char *own = process_own_path(arena);
-    ARGV_ADD(&parts, file_identity(own ? own : "", arena), file_identity(toolchain->clang, arena),
-             file_identity(toolchain->runtime_library, arena));
-    argv_add_all(&parts, &toolchain->flags);
-    toolchain->identity = cache_key(arena, &parts);
-    VEC_FREE(&parts);
+    prefer_requested_hip(toolchain, hip_flags);
+    toolchain->identity = toolchain_identity(toolchain);
     return true;
 }
 
@@ -187,23 +213,26 @@ bool toolchain_sanitizes_threads(void)
     return str_contains(STR(KERNKIT_SANITIZE), "thread");
 }
 
-bool toolchain_run(struct toolchain *toolchain, string_list *command, const char *what,
+bool toolchain_run(struct toolchain *toolchain, string_list *command, const char *failure,
                    struct error *error)
 {
+    const char *program = command->items[0];
     struct process_result result;
-    bool ok = process_run(&(struct process_options){.command = command}, &result, error);
+    bool started = process_run(&(struct process_options){.command = command}, &result, error);
     VEC_FREE(command);
-    if (!ok || (!result.status && !result.interrupted))
-        return ok;
-    toolchain->failed_status = result.interrupted ? 128 + result.interrupted : result.status;
-    return error_set(error, "%s", result.interrupted ? "interrupted" : what);
+    if (!started)
+        return false;
+    if (process_check_result(&result, program, error))
+        return true;
+    toolchain->exit_status = result.status;
+    return error_wrap(error, "%s", failure);
 }
 
-bool toolchain_join(struct toolchain *toolchain, const char *first, const char *second,
-                    const char *output, struct error *error)
+bool toolchain_merge_objects(struct toolchain *toolchain, const char *first, const char *second,
+                             const char *output, struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, toolchain->clang, "-r", "-nostdlib", "-no-pie", "-Qunused-arguments", first,
              second, "-o", output);
-    return toolchain_run(toolchain, &command, "the linker could not join two objects", error);
+    return toolchain_run(toolchain, &command, "the linker failed to merge two objects", error);
 }

@@ -8,12 +8,12 @@ struct toolchain {
     struct arena *arena;
     struct cache cache;
     const char *clang;
-    string_list flags;    // those that find the headers: ours, and then HIP's
+    string_list flags;    // the header search path: kernkit's, and then HIP's
     const char *standard; // the -std that hipcc gives, or null
     const char *runtime_folder, *runtime_library;
     struct map runtime_symbols;
     const char *identity; // changes when kernkit, the compiler or those flags do
-    int failed_status;    // of the tool that failed, having said why itself
+    int exit_status;      // of the tool that caused an ERROR_COMMAND_FAILED
 };
 
 // `compiler` is hipcc or a clang, or null for the hipcc that is installed. `hip_flags` are the
@@ -22,22 +22,22 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
                     struct arena *arena, struct error *error);
 void toolchain_close(struct toolchain *toolchain);
 
-// Takes the clang and its flags from the command that hipcc says it would run.
-void toolchain_take_answer(struct toolchain *toolchain, str answer);
+// Sets the clang and its flags from the command that hipcc would run.
+void toolchain_read_clang_command(struct toolchain *toolchain, str command);
 
 // Starts a command that compiles against HIP's headers.
 void toolchain_begin_compile(const struct toolchain *toolchain, string_list *command);
 
-// Starts one that links.
+// Starts a command that links.
 void toolchain_begin_link(const struct toolchain *toolchain, string_list *command);
 
-// Whether the runtime was built with ThreadSanitizer, which must then see the kernels too.
+// Whether the runtime was built with ThreadSanitizer, which the kernels then need too.
 bool toolchain_sanitizes_threads(void);
 
-// Runs the command and frees it. `what` says what failed, if it does.
-bool toolchain_run(struct toolchain *toolchain, string_list *command, const char *what,
+// Runs the command and frees it. Its output goes to ours. If it fails, `failure` is the message.
+bool toolchain_run(struct toolchain *toolchain, string_list *command, const char *failure,
                    struct error *error);
 
-// Joins two objects into one.
-bool toolchain_join(struct toolchain *toolchain, const char *first, const char *second,
-                    const char *output, struct error *error);
+// Merges two objects into one, as `ld -r` does.
+bool toolchain_merge_objects(struct toolchain *toolchain, const char *first, const char *second,
+                             const char *output, struct error *error);

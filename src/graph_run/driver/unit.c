@@ -8,44 +8,45 @@
 #include "graph_run/driver/depfile.h"
 #include "graph_run/lower/lower.h"
 
-typedef bool lowering(str text, const struct lower_options *options, struct buffer *out,
-                      struct error *error);
+typedef bool lower_pass(str text, const struct lower_options *options, struct buffer *out,
+                        struct error *error);
 
-static const char *gpu_of(const struct invocation *invocation)
+static const char *gpu_of(const struct hipcc_invocation *invocation)
 {
-    return invocation->gpu ? invocation->gpu : HIPRT_DEFAULT_GPU;
+    return text_or(invocation->gpu, HIPRT_DEFAULT_GPU);
 }
 
 // From gfx10 on, whose names have four digits, wavefronts have 32 threads.
-static unsigned wave_size(const struct invocation *invocation)
+static unsigned wave_size(const struct hipcc_invocation *invocation)
 {
-    return str_starts(str_from(gpu_of(invocation)), "gfx1") && !invocation->has_wide_wavefronts
-               ? 32
-               : 64;
+    if (str_starts(str_from(gpu_of(invocation)), "gfx1") && !invocation->has_wide_wavefronts)
+        return 32;
+    return 64;
 }
 
-static void begin_command(const struct toolchain *toolchain, const struct invocation *invocation,
-                          const char *language, string_list *command)
+static void begin_command(const struct toolchain *toolchain,
+                          const struct hipcc_invocation *invocation, const char *language,
+                          string_list *command)
 {
     toolchain_begin_compile(toolchain, command);
     if (strcmp(language, "hip") == 0)
         ARGV_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", gpu_of(invocation)),
                  "-nogpulib", toolchain->standard);
-    // GNU's addr2line mixes up the files of DWARF 5.
-    ARGV_ADD(command, "-fdebug-default-version=4");
     if (!invocation->has_optimization_level)
         ARGV_ADD(command, "-O3");
     argv_add_all(command, &invocation->compile);
 }
 
-void unit_begin_host_command(const struct toolchain *toolchain, const struct invocation *invocation,
-                             const char *language, string_list *command)
+void unit_begin_host_command(const struct toolchain *toolchain,
+                             const struct hipcc_invocation *invocation, const char *language,
+                             string_list *command)
 {
     begin_command(toolchain, invocation, language, command);
     argv_add_all(command, &invocation->host);
-    // A finding names the line of a call, which a jump in its place would lose.
-    ARGV_ADD(command, "--cuda-host-only", "-fno-optimize-sibling-calls",
-             invocation->has_debug_level ? NULL : "-gline-tables-only");
+    // Findings name the line of a call, which a tail call would remove from the stack.
+    ARGV_ADD(command, "--cuda-host-only", "-fno-optimize-sibling-calls");
+    if (!invocation->has_debug_level)
+        ARGV_ADD(command, "-gline-tables-only");
 }
 
 static const char *scratch(const struct unit_job *job, const char *name)
@@ -53,8 +54,9 @@ static const char *scratch(const struct unit_job *job, const char *name)
     return cache_scratch(&job->toolchain->cache, name);
 }
 
-// Adds what both halves of a unit must agree on, and the source.
-static bool run_half(const struct unit_job *job, string_list *command, const char *id,
+// Adds the source and the flags that the host and device passes must share, and runs the command.
+// `id` is the module's, or null if the source is not HIP.
+static bool run_pass(const struct unit_job *job, string_list *command, const char *id,
                      const char *output, struct error *error)
 {
     struct arena *arena = job->toolchain->arena;
@@ -65,12 +67,15 @@ static bool run_half(const struct unit_job *job, string_list *command, const cha
     if (job->inputs)
         ARGV_ADD(command, "-MD", "-MF", scratch(job, "inputs.d"));
     ARGV_ADD(command, "-x", job->source->language, job->source->path, "-o", output);
-    return toolchain_run(job->toolchain, command,
-                         arena_printf(arena, "%s did not compile", job->source->path), error) &&
-           (!job->inputs || depfile_read(scratch(job, "inputs.d"), arena, job->inputs, error));
+    const char *failure = arena_printf(arena, "%s did not compile", job->source->path);
+    if (!toolchain_run(job->toolchain, command, failure, error))
+        return false;
+    if (!job->inputs)
+        return true;
+    return depfile_read(scratch(job, "inputs.d"), arena, job->inputs, error);
 }
 
-// The compiler would name the dependency file and its target for our temporary object.
+// The compiler would name the dependency file and its target after the temporary object.
 static void add_dependency_flags(const struct unit_job *job, string_list *command)
 {
     const string_list *flags = &job->invocation->dependencies;
@@ -88,6 +93,7 @@ static void add_dependency_flags(const struct unit_job *job, string_list *comman
 static bool compile_host(const struct unit_job *job, const char *id, const char *output,
                          struct error *error)
 {
+    // The module's id is embedded where the GPU binary would be.
     const char *marker = scratch(job, "module");
     if (id && !file_write(marker, (str){id, strlen(id) + 1}, error))
         return false;
@@ -97,7 +103,7 @@ static bool compile_host(const struct unit_job *job, const char *id, const char 
     if (id)
         ARGV_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
     ARGV_ADD(&command, "-c");
-    return run_half(job, &command, id, output, error);
+    return run_pass(job, &command, id, output, error);
 }
 
 static bool emit_device_ir(const struct unit_job *job, const char *id, const char *output,
@@ -105,14 +111,14 @@ static bool emit_device_ir(const struct unit_job *job, const char *id, const cha
 {
     string_list command = {0};
     begin_command(job->toolchain, job->invocation, "hip", &command);
-    // The host's compile has given the warnings already.
+    // The host pass has already printed the warnings.
     ARGV_ADD(&command, "--cuda-device-only", "-w", "-S", "-emit-llvm", "-O2", "-Xclang",
              "-disable-llvm-passes", "-gline-tables-only");
-    return run_half(job, &command, id, output, error);
+    return run_pass(job, &command, id, output, error);
 }
 
 // Rewrites the IR in `input`, and gives the result to clang with `flags`.
-static bool lower(const struct unit_job *job, lowering *pass, const struct lower_options *options,
+static bool lower(const struct unit_job *job, lower_pass *pass, const struct lower_options *options,
                   const char *input, const char *const *flags, struct error *error)
 {
     struct arena arena = {0};
@@ -126,8 +132,9 @@ static bool lower(const struct unit_job *job, lowering *pass, const struct lower
     if (!ok)
         return false;
     string_list command = {0};
-    ARGV_ADD(&command, job->toolchain->clang, "-w", "-O2", "-fPIC", "-x", "ir", path,
-             options->needs_avx2 ? "-march=x86-64-v3" : NULL);
+    ARGV_ADD(&command, job->toolchain->clang, "-w", "-O2", "-fPIC", "-x", "ir", path);
+    if (options->needs_avx2)
+        ARGV_ADD(&command, "-march=x86-64-v3");
     argv_add(&command, flags);
     return toolchain_run(job->toolchain, &command,
                          arena_printf(job->toolchain->arena,
@@ -149,8 +156,9 @@ static bool compile_device(const struct unit_job *job, const char *id, const cha
         .runtime_symbols = &job->toolchain->runtime_symbols,
         .attributes = sanitizes ? "sanitize_thread" : "",
     };
-    const char *raw = scratch(job, "device.ll"), *optimized = scratch(job, "optimized.ll");
-    // Vectors would merge accesses that the checks must see apart.
+    const char *raw = scratch(job, "device.ll");
+    const char *optimized = scratch(job, "optimized.ll");
+    // Vectorization would merge accesses that the checks must see separately.
     const char *const optimize[] = {
         "-fno-vectorize", "-fno-slp-vectorize", "-S", "-emit-llvm", "-o", optimized, NULL};
     const char *const assemble[] = {"-c", "-o", output, sanitizes ? "-fsanitize=thread" : NULL,
@@ -165,8 +173,9 @@ static const char *module_id(const struct unit_job *job)
 {
     struct arena *arena = job->toolchain->arena;
     string_list parts = {0};
-    ARGV_ADD(&parts, path_absolute(arena, job->source->path),
-             job->invocation->goal == GOAL_OBJECTS ? job->output : "");
+    ARGV_ADD(&parts, path_absolute(arena, job->source->path));
+    if (job->invocation->goal == GOAL_OBJECTS)
+        ARGV_ADD(&parts, job->output);
     argv_add_all(&parts, &job->invocation->compile);
     const char *id = arena_printf(arena, HIPRT_MODULE_PREFIX "%s", cache_key(arena, &parts));
     VEC_FREE(&parts);
@@ -178,7 +187,8 @@ bool unit_compile(const struct unit_job *job, struct error *error)
     if (strcmp(job->source->language, "hip") != 0)
         return compile_host(job, NULL, job->output, error);
     const char *id = module_id(job);
-    const char *host = scratch(job, "host.o"), *device = scratch(job, "device.o");
+    const char *host = scratch(job, "host.o");
+    const char *device = scratch(job, "device.o");
     return compile_host(job, id, host, error) && compile_device(job, id, device, error) &&
-           toolchain_join(job->toolchain, host, device, job->output, error);
+           toolchain_merge_objects(job->toolchain, host, device, job->output, error);
 }

@@ -1,4 +1,4 @@
-// One source file to one object, which holds the host's code and the kernels, both for this CPU.
+// Compiles one source to one object, which holds the host code and the kernels, both for this CPU.
 #pragma once
 
 #include "graph_run/driver/invocation.h"
@@ -6,14 +6,15 @@
 
 struct unit_job {
     struct toolchain *toolchain;
-    const struct invocation *invocation;
-    const struct source *source;
+    const struct hipcc_invocation *invocation;
+    const struct hipcc_source *source;
     const char *output;
     string_list *inputs; // if set, gets the files that were read, and no dependency file is kept
 };
 
 bool unit_compile(const struct unit_job *job, struct error *error);
 
-// Starts the command for the host's half of a source in that language.
-void unit_begin_host_command(const struct toolchain *toolchain, const struct invocation *invocation,
-                             const char *language, string_list *command);
+// Starts the command for the host pass of a source in that language.
+void unit_begin_host_command(const struct toolchain *toolchain,
+                             const struct hipcc_invocation *invocation, const char *language,
+                             string_list *command);

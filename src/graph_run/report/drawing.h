@@ -4,11 +4,11 @@
 #include "graph_run/report/outcome.h"
 
 enum {
-    DRAWING_MOST_NODES = 5000
+    MAX_DRAWN_NODES = 5000
 };
 
-// For an HTML page with web/launch_graph.css. `number` keeps its ids apart from other pictures'.
-const char *drawing_svg(const struct graph *graph, size_t number, struct arena *arena);
+// For an HTML page with web/launch_graph.css. `number` makes its ids unique in the page.
+const char *drawing_svg(const struct launch_graph *graph, size_t number, struct arena *arena);
 
 // All graphs as one document for Graphviz, each a cluster.
-void drawing_put_dot(const struct outcome *outcome, struct buffer *out);
+void drawing_put_dot(const struct run_outcome *outcome, struct buffer *out);

@@ -8,36 +8,36 @@
 #include "graph_run/report/source_lines.h"
 
 // Sites and graphs are numbered within a process.
-struct record {
+struct journal_record {
     json_t *content;
     uint32_t process;
 };
 
-struct reader {
-    struct outcome *outcome;
+struct journal_reader {
+    struct run_outcome *outcome;
     struct arena *arena;
-    VEC(struct record) records;
-    struct map site_ids, graph_ids; // to places among the records, and among the graphs
+    VEC(struct journal_record) records;
+    struct map site_ids, graph_ids; // to indexes of the records, and of the graphs
     struct source_lines lines;
 };
 
-static uint64_t key_of(const struct record *record, int64_t number)
+static uint64_t key_of(const struct journal_record *record, int64_t number)
 {
     return map_pair(record->process, (uint32_t)number);
 }
 
-static bool is_a(const struct record *record, const char *kind)
+static bool is_a(const struct journal_record *record, const char *kind)
 {
-    const char *own = json_string_value(json_object_get(record->content, "record"));
-    return own && strcmp(own, kind) == 0;
+    const char *actual = json_string_value(json_object_get(record->content, "record"));
+    return actual && strcmp(actual, kind) == 0;
 }
 
-static void add_records(struct reader *reader, str text)
+static void add_records(struct journal_reader *reader, str text)
 {
     while (text.length) {
         str line = str_next(&text, '\n');
-        struct record record = {json_loadb(line.data, line.length, 0, NULL),
-                                (uint32_t)reader->outcome->process_count};
+        struct journal_record record = {json_loadb(line.data, line.length, 0, NULL),
+                                        (uint32_t)reader->outcome->process_count};
         if (is_a(&record, "site"))
             map_put(&reader->site_ids, key_of(&record, json_member_count(record.content, "id")),
                     reader->records.count);
@@ -46,30 +46,54 @@ static void add_records(struct reader *reader, str text)
     reader->outcome->process_count++;
 }
 
-// The site's line, or with a `depth` of 1 the line that called its function. Before the lines are
-// found, this only asks for them.
-static struct location locate(struct reader *reader, const struct record *user, int64_t site,
-                              int depth)
+static const json_t *frames_of(const struct journal_record *site)
 {
-    uint32_t place = map_get(&reader->site_ids, key_of(user, site));
-    json_t *frames = place == MAP_ABSENT
-                         ? NULL
-                         : json_object_get(reader->records.items[place].content, "frames");
-    for (size_t i = 0; i < json_array_size(frames); i++) {
-        const json_t *frame = json_array_get(frames, i);
-        const char *object = json_string_value(json_array_get(frame, 0));
-        uint32_t id = source_lines_want(&reader->lines, object ? object : "",
-                                        json_integer_value(json_array_get(frame, 1)));
-        const struct frame *found = &reader->lines.frames.items[id];
-        for (size_t j = 0; j < COUNT_OF(found->locations); j++)
-            if (found->locations[j].file && !depth--)
-                return found->locations[j];
-    }
-    return (struct location){0};
+    return json_object_get(site->content, "frames");
 }
 
-static struct location locate_member(struct reader *reader, const struct record *record,
-                                     const json_t *object)
+// A frame is ["OBJECT", ADDRESS].
+static uint32_t frame_id(struct journal_reader *reader, const json_t *frame)
+{
+    const char *object = text_or(json_string_value(json_array_get(frame, 0)), "");
+    uint64_t address = (uint64_t)json_integer_value(json_array_get(frame, 1));
+    return source_lines_add(&reader->lines, object, address);
+}
+
+static void resolve_sites(struct journal_reader *reader)
+{
+    VEC_EACH (record, &reader->records) {
+        if (!is_a(record, "site"))
+            continue;
+        const json_t *frames = frames_of(record);
+        for (size_t i = 0; i < json_array_size(frames); i++)
+            frame_id(reader, json_array_get(frames, i));
+    }
+    source_lines_resolve(&reader->lines, reader->arena);
+}
+
+// The line of a site that `record` refers to, or with a `depth` of 1 the line of its caller.
+static struct source_location locate(struct journal_reader *reader,
+                                     const struct journal_record *record, int64_t site, int depth)
+{
+    uint32_t index = map_get(&reader->site_ids, key_of(record, site));
+    if (index == MAP_ABSENT)
+        return (struct source_location){0};
+    const json_t *frames = frames_of(&reader->records.items[index]);
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        uint32_t id = frame_id(reader, json_array_get(frames, i));
+        const struct stack_frame *frame = &reader->lines.frames.items[id];
+        for (size_t j = 0; j < COUNT_OF(frame->locations) && frame->locations[j].file; j++) {
+            if (depth == 0)
+                return frame->locations[j];
+            depth--;
+        }
+    }
+    return (struct source_location){0};
+}
+
+static struct source_location locate_member(struct journal_reader *reader,
+                                            const struct journal_record *record,
+                                            const json_t *object)
 {
     return locate(reader, record, json_member_count(object, "site"), 0);
 }
@@ -81,19 +105,21 @@ static bool read_node_number(const json_t *step, size_t node_count, uint32_t *nu
     return *number < node_count;
 }
 
-static void read_graph(struct reader *reader, const struct record *record)
+static void read_graph(struct journal_reader *reader, const struct journal_record *record)
 {
-    struct graph graph = {.instantiated_at = locate_member(reader, record, record->content)};
+    struct launch_graph graph = {.instantiated_at = locate_member(reader, record, record->content)};
     const json_t *steps = json_object_get(record->content, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i), *next = json_object_get(step, "next");
+        const json_t *step = json_array_get(steps, i);
+        const json_t *next = json_object_get(step, "next");
         const char *kernel = json_member_text(step, "kernel", reader->arena);
         struct graph_node node = {
             .type = json_member_text(step, "type", reader->arena),
             .details = json_member_text(step, "details", reader->arena),
-            .kernel = *kernel ? symbol_readable(str_from(kernel), reader->arena) : NULL,
-            .made_at = locate_member(reader, record, step),
+            .created_at = locate_member(reader, record, step),
         };
+        if (*kernel)
+            node.kernel = symbol_readable(str_from(kernel), reader->arena);
         uint32_t number = 0;
         for (size_t j = 0; j < json_array_size(next); j++)
             if (read_node_number(json_array_get(next, j), json_array_size(steps), &number))
@@ -106,48 +132,52 @@ static void read_graph(struct reader *reader, const struct record *record)
     VEC_PUSH(&reader->outcome->graphs, graph);
 }
 
-static uint32_t graph_id(const struct reader *reader, const struct record *record, const char *key)
+static uint32_t graph_id(const struct journal_reader *reader, const struct journal_record *record,
+                         const char *key)
 {
     return map_get(&reader->graph_ids, key_of(record, json_member_count(record->content, key)));
 }
 
-static void read_counts(const struct reader *reader, const struct record *record)
+static void read_counts(const struct journal_reader *reader, const struct journal_record *record)
 {
     uint32_t id = graph_id(reader, record, "id");
     if (id == MAP_ABSENT)
         return;
-    struct graph *graph = &reader->outcome->graphs.items[id];
+    struct launch_graph *graph = &reader->outcome->graphs.items[id];
     graph->has_counts = true;
     graph->instantiations = json_member_count(record->content, "instantiations");
     graph->launches = json_member_count(record->content, "launches");
     graph->updates = json_member_count(record->content, "updates");
 }
 
+// Appends the text with its marked symbols demangled.
 static void put_with_names(str text, struct arena *arena, struct buffer *out)
 {
     while (text.length) {
         buffer_append(out, str_next(&text, HIPRT_NAME_MARK[0]));
         str name = str_from(arena_copy(arena, str_next(&text, HIPRT_NAME_MARK[0])));
-        if (name.length)
-            buffer_puts(out, prose_code(arena, kernel_without_parameters(
-                                                   str_from(symbol_readable(name, arena)))));
+        if (!name.length)
+            continue;
+        str readable = kernel_without_parameters(str_from(symbol_readable(name, arena)));
+        buffer_puts(out, prose_code(arena, readable));
     }
 }
 
-static const char *read_message(struct reader *reader, const struct record *record,
+// Replaces the marked sites with their lines, which are also added to the finding.
+static const char *read_message(struct journal_reader *reader, const struct journal_record *record,
                                 struct graph_finding *item)
 {
     struct buffer out = {0};
-    for (str rest = str_from(json_member_text(record->content, "text", reader->arena));
-         rest.length;) {
+    str rest = str_from(json_member_text(record->content, "text", reader->arena));
+    while (rest.length) {
         int64_t site = 0;
         put_with_names(str_next(&rest, HIPRT_SITE_MARK[0]), reader->arena, &out);
         str number = str_next(&rest, HIPRT_SITE_MARK[0]);
         bool wants_caller = str_cut_suffix(&number, HIPRT_CALLER_MARK);
         if (!str_to_count(number, &site))
             continue;
-        struct location location = locate(reader, record, site, 0),
-                        caller = locate(reader, record, site, 1);
+        struct source_location location = locate(reader, record, site, 0);
+        struct source_location caller = locate(reader, record, site, 1);
         buffer_puts(&out, location_text(location, reader->arena));
         if (location.file)
             VEC_PUSH(&item->locations, location);
@@ -159,21 +189,32 @@ static const char *read_message(struct reader *reader, const struct record *reco
     return buffer_finish(&out, reader->arena);
 }
 
-static void mark_nodes(struct graph *graph, const json_t *steps, struct graph_finding *item)
+static void mark_nodes(struct launch_graph *graph, const json_t *steps, struct graph_finding *item)
 {
-    for (size_t i = 0; i < MIN(json_array_size(steps), COUNT_OF(item->nodes)); i++)
-        item->node_count += read_node_number(json_array_get(steps, i), graph->nodes.count,
-                                             &item->nodes[item->node_count]);
-    bool is_race = item->node_count == 2;
-    for (size_t i = 0; i < item->node_count; i++) {
-        graph->nodes.items[item->nodes[i]].is_racing |= is_race;
-        graph->nodes.items[item->nodes[i]].is_faulty |= !is_race;
+    for (size_t i = 0; i < MIN(json_array_size(steps), COUNT_OF(item->nodes)); i++) {
+        uint32_t *node = &item->nodes[item->node_count];
+        if (read_node_number(json_array_get(steps, i), graph->nodes.count, node))
+            item->node_count++;
     }
-    if (is_race)
+    if (item->node_count == 1) {
+        graph->nodes.items[item->nodes[0]].has_bad_access = true;
+    } else if (item->node_count == 2) {
+        graph->nodes.items[item->nodes[0]].is_racing = true;
+        graph->nodes.items[item->nodes[1]].is_racing = true;
         VEC_PUSH(&graph->races, (struct graph_race){{item->nodes[0], item->nodes[1]}});
+    }
 }
 
-static bool read_finding(struct reader *reader, const struct record *record, struct error *error)
+static enum severity read_severity(const char *name)
+{
+    for (enum severity severity = 0; severity_names[severity]; severity++)
+        if (strcmp(name, severity_names[severity]) == 0)
+            return severity;
+    return SEVERITY_ERROR;
+}
+
+static bool read_finding(struct journal_reader *reader, const struct journal_record *record,
+                         struct error *error)
 {
     const char *rule_name = json_member_text(record->content, "rule", reader->arena);
     enum rule rule;
@@ -182,15 +223,13 @@ static bool read_finding(struct reader *reader, const struct record *record, str
             error, "the program reported the unknown rule '%s'; build it again with this kernkit",
             rule_name);
     struct graph_finding item = {.graph = graph_id(reader, record, "graph")};
-    const char *severity = json_member_text(record->content, "severity", reader->arena);
+    enum severity severity =
+        read_severity(json_member_text(record->content, "severity", reader->arena));
     const char *message = read_message(reader, record, &item);
-    struct location location = locate_member(reader, record, record->content);
+    struct source_location location = locate_member(reader, record, record->content);
     if (!location.file && item.locations.count)
         location = item.locations.items[0];
-    item.finding = (struct finding){rule, SEVERITY_ERROR, message, location.file, location.line};
-    for (enum severity i = 0; severity_names[i]; i++)
-        item.finding.severity =
-            strcmp(severity, severity_names[i]) == 0 ? i : item.finding.severity;
+    item.finding = (struct finding){rule, severity, message, location.file, location.line};
     if (item.graph != NO_INDEX)
         mark_nodes(&reader->outcome->graphs.items[item.graph],
                    json_object_get(record->content, "steps"), &item);
@@ -203,16 +242,21 @@ static int compare_findings(const void *a, const void *b)
 {
     const struct graph_finding *first = a, *second = b;
     int order = COMPARE(first->finding.severity, second->finding.severity);
-    order = order ? order : COMPARE(first->graph, second->graph);
-    order = order ? order
-                  : COMPARE(map_pair(first->nodes[0], first->nodes[1]),
-                            map_pair(second->nodes[0], second->nodes[1]));
-    order = order ? order : COMPARE(first->finding.line, second->finding.line);
-    return order ? order : strcmp(first->finding.message, second->finding.message);
+    if (!order)
+        order = COMPARE(first->graph, second->graph);
+    if (!order)
+        order = COMPARE(first->nodes[0], second->nodes[0]);
+    if (!order)
+        order = COMPARE(first->nodes[1], second->nodes[1]);
+    if (!order)
+        order = COMPARE(first->finding.line, second->finding.line);
+    if (!order)
+        order = strcmp(first->finding.message, second->finding.message);
+    return order;
 }
 
 // One line of source may be many instructions, and many processes may run it.
-static void drop_repeats(struct outcome *outcome)
+static void remove_duplicates(struct run_outcome *outcome)
 {
     size_t kept = 0;
     VEC_EACH (item, &outcome->findings) {
@@ -224,14 +268,18 @@ static void drop_repeats(struct outcome *outcome)
     outcome->findings.count = kept;
 }
 
-static bool interpret(struct reader *reader, bool wants_nodes, struct error *error)
+static bool has_findings(const struct journal_reader *reader)
 {
     VEC_EACH (record, &reader->records)
-        wants_nodes |= is_a(record, "finding");
-    VEC_EACH (record, &reader->records)
-        if (wants_nodes && is_a(record, "site"))
-            locate(reader, record, json_member_count(record->content, "id"), 0);
-    source_lines_find(&reader->lines, reader->arena);
+        if (is_a(record, "finding"))
+            return true;
+    return false;
+}
+
+static bool read_records(struct journal_reader *reader, bool wants_nodes, struct error *error)
+{
+    if (wants_nodes || has_findings(reader))
+        resolve_sites(reader);
     VEC_EACH (record, &reader->records) {
         if (is_a(record, "graph"))
             read_graph(reader, record);
@@ -241,14 +289,14 @@ static bool interpret(struct reader *reader, bool wants_nodes, struct error *err
             return false;
     }
     VEC_SORT(&reader->outcome->findings, compare_findings);
-    drop_repeats(reader->outcome);
+    remove_duplicates(reader->outcome);
     return true;
 }
 
-bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
+bool journal_read(const char *folder, bool wants_nodes, struct run_outcome *outcome,
                   struct error *error)
 {
-    struct reader reader = {.outcome = outcome, .arena = &outcome->arena};
+    struct journal_reader reader = {.outcome = outcome, .arena = &outcome->arena};
     string_list names = {0};
     bool ok = folder_list(folder, reader.arena, &names, error);
     for (size_t i = 0; ok && i < names.count; i++) {
@@ -258,7 +306,7 @@ bool journal_read(const char *folder, bool wants_nodes, struct outcome *outcome,
             add_records(&reader, text);
     }
     if (ok)
-        ok = interpret(&reader, wants_nodes, error);
+        ok = read_records(&reader, wants_nodes, error);
     VEC_EACH (record, &reader.records)
         json_decref(record->content);
     VEC_FREE(&reader.records);

@@ -5,7 +5,7 @@
 
 // --- JSON
 
-static json_t *with_location(json_t *object, struct location location)
+static json_t *with_location(json_t *object, struct source_location location)
 {
     if (location.file)
         json_object_update_new(object,
@@ -14,21 +14,24 @@ static json_t *with_location(json_t *object, struct location location)
     return object;
 }
 
-static json_t *count_json(const struct graph *graph, int64_t count)
+static json_t *count_json(const struct launch_graph *graph, int64_t count)
 {
-    return graph->has_counts ? json_integer(count) : json_null();
+    if (!graph->has_counts)
+        return json_null();
+    return json_integer(count);
 }
 
-static json_t *graph_json(const struct graph *graph, size_t number)
+static json_t *graph_json(const struct launch_graph *graph, size_t number)
 {
-    json_t *nodes = json_array(), *edges = json_array();
+    json_t *nodes = json_array();
+    json_t *edges = json_array();
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
         json_t *object =
             json_pack("{sI so so so sb}", "id", (json_int_t)i, "type",
                       json_text_or_null(node->type), "name", json_text_or_null(node->kernel),
                       "details", json_text_or_null(node->details), "racing", node->is_racing);
-        json_array_append_new(nodes, with_location(object, node->made_at));
+        json_array_append_new(nodes, with_location(object, node->created_at));
         VEC_EACH (next, &node->next)
             json_array_append_new(edges, json_pack("[II]", (json_int_t)i, (json_int_t)*next));
     }
@@ -42,9 +45,10 @@ static json_t *graph_json(const struct graph *graph, size_t number)
     return object;
 }
 
-static void add_particulars(json_t *object, const struct graph_finding *item)
+static void add_finding_members(json_t *object, const struct graph_finding *item)
 {
-    json_t *nodes = json_array(), *locations = json_array();
+    json_t *nodes = json_array();
+    json_t *locations = json_array();
     for (size_t i = 0; i < item->node_count; i++)
         json_array_append_new(nodes, json_integer(item->nodes[i]));
     VEC_EACH (location, &item->locations)
@@ -54,7 +58,7 @@ static void add_particulars(json_t *object, const struct graph_finding *item)
         object, json_pack("{so so so}", "graph", graph, "nodes", nodes, "locations", locations));
 }
 
-json_t *outcome_json(const struct outcome *outcome)
+json_t *outcome_json(const struct run_outcome *outcome)
 {
     json_t *graphs = json_array();
     for (size_t i = 0; i < outcome->graphs.count; i++)
@@ -65,7 +69,7 @@ json_t *outcome_json(const struct outcome *outcome)
     json_t *findings = findings_json(&plain);
     VEC_FREE(&plain);
     for (size_t i = 0; i < outcome->findings.count; i++)
-        add_particulars(json_array_get(findings, i), &outcome->findings.items[i]);
+        add_finding_members(json_array_get(findings, i), &outcome->findings.items[i]);
     return json_pack("{si so si sb so so}", "schema", 1, "program",
                      json_text_or_null(outcome->program), "status", outcome->status, "checked",
                      outcome->was_checked, "graphs", graphs, "findings", findings);
@@ -73,36 +77,44 @@ json_t *outcome_json(const struct outcome *outcome)
 
 // --- The document
 
-static const char *launch_count(const struct outcome *outcome, struct arena *arena)
+// False if there is no graph, or a process crashed before it wrote its counts.
+static bool count_launches(const struct run_outcome *outcome, int64_t *launches)
 {
-    int64_t launches = 0;
     VEC_EACH (graph, &outcome->graphs) {
         if (!graph->has_counts)
-            return "";
-        launches += graph->launches;
+            return false;
+        *launches += graph->launches;
     }
-    return outcome->graphs.count
-               ? arena_printf(arena, ", %s launch%s", quantity_count(arena, launches),
-                              launches == 1 ? "" : "es")
-               : "";
+    return outcome->graphs.count > 0;
 }
 
-const char *outcome_summary(const struct outcome *outcome, struct arena *arena)
+static const char *findings_summary(const struct run_outcome *outcome, struct arena *arena)
 {
-    struct buffer verdict = {0};
-    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_WARNING; severity++)
-        if (outcome_count(outcome, severity))
-            buffer_printf(&verdict, "%s%s", verdict.length ? " and " : "",
-                          quantity_of(arena, (int64_t)outcome_count(outcome, severity),
-                                      severity_name(severity)));
-    if (!verdict.length)
-        buffer_puts(&verdict, outcome->was_checked ? "no findings" : "not checked");
-    return arena_printf(arena, "%s%s: %s",
-                        quantity_of(arena, (int64_t)outcome->graphs.count, "graph"),
-                        launch_count(outcome, arena), buffer_finish(&verdict, arena));
+    int64_t errors = (int64_t)outcome_count(outcome, SEVERITY_ERROR);
+    int64_t warnings = (int64_t)outcome_count(outcome, SEVERITY_WARNING);
+    if (errors && warnings)
+        return arena_printf(arena, "%s and %s", quantity_of(arena, errors, "error"),
+                            quantity_of(arena, warnings, "warning"));
+    if (errors)
+        return quantity_of(arena, errors, "error");
+    if (warnings)
+        return quantity_of(arena, warnings, "warning");
+    return outcome->was_checked ? "no findings" : "not checked";
 }
 
-void outcome_add_findings(const struct outcome *outcome, struct document *document)
+const char *outcome_summary(const struct run_outcome *outcome, struct arena *arena)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, quantity_of(arena, (int64_t)outcome->graphs.count, "graph"));
+    int64_t launches = 0;
+    if (count_launches(outcome, &launches))
+        buffer_printf(&text, ", %s %s", quantity_count(arena, launches),
+                      launches == 1 ? "launch" : "launches");
+    buffer_printf(&text, ": %s", findings_summary(outcome, arena));
+    return buffer_finish(&text, arena);
+}
+
+void outcome_add_findings(const struct run_outcome *outcome, struct document *document)
 {
     VEC_EACH (item, &outcome->findings) {
         struct finding finding = item->finding;
@@ -115,7 +127,16 @@ void outcome_add_findings(const struct outcome *outcome, struct document *docume
     }
 }
 
-static void add_nodes(const struct graph *graph, struct document *document)
+static const char *finding_label(const struct graph_node *node)
+{
+    if (node->is_racing)
+        return "race";
+    if (node->has_bad_access)
+        return "bad access";
+    return "";
+}
+
+static void add_nodes(const struct launch_graph *graph, struct document *document)
 {
     struct table *table =
         DOCUMENT_TABLE(document, column_number("Node"), column_text("Type"), column_text("Finding"),
@@ -123,15 +144,10 @@ static void add_nodes(const struct graph *graph, struct document *document)
                        column_optional(column_text("From"), 2), column_name("Kernel"));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
-        TABLE_ROW(
-            table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
-            cell_text(node->type),
-            cell_text(node->is_racing   ? "race"
-                      : node->is_faulty ? "bad access"
-                                        : ""),
-            cell_text(node->details),
-            cell_text(node->made_at.file ? location_text(node->made_at, &document->arena) : ""),
-            node->kernel ? cell_code(node->kernel) : cell_text(""));
+        TABLE_ROW(table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
+                  cell_text(node->type), cell_text(finding_label(node)), cell_text(node->details),
+                  cell_text(graph_node_origin(node, &document->arena)),
+                  node->kernel ? cell_code(node->kernel) : cell_text(""));
     }
 }
 
@@ -140,7 +156,7 @@ static void add_count(struct table *facts, const char *label, int64_t count)
     table_fact(facts, label, "%s", quantity_count(facts->arena, count));
 }
 
-static void add_graph(const struct graph *graph, size_t number, struct document *document)
+static void add_graph(const struct launch_graph *graph, size_t number, struct document *document)
 {
     struct arena *arena = &document->arena;
     document_heading(document, arena_printf(arena, "Graph %zu", number));
@@ -154,16 +170,16 @@ static void add_graph(const struct graph *graph, size_t number, struct document 
         add_count(facts, "Updates", graph->updates);
         add_count(facts, "Launches", graph->launches);
     }
-    if (graph->nodes.count > DRAWING_MOST_NODES)
+    if (graph->nodes.count > MAX_DRAWN_NODES)
         document_remark(document,
-                        "It is too large to draw here. A report named `.dot` has it all.");
+                        "This graph is too large to draw here. Write a `.dot` report to see it.");
     else if (graph->nodes.count)
         document_figure(document, drawing_svg(graph, number, arena));
     if (graph->nodes.count)
         add_nodes(graph, document);
 }
 
-void outcome_document(const struct outcome *outcome, struct document *document)
+void outcome_document(const struct run_outcome *outcome, struct document *document)
 {
     document->title = arena_printf(&document->arena, "Graphs of %s", outcome->program);
     document_heading(document, "Summary");
@@ -175,7 +191,7 @@ void outcome_document(const struct outcome *outcome, struct document *document)
     } else {
         table_fact(facts, "Checks", "off");
     }
-    table_fact(facts, "The program's status", "%d", outcome->status);
+    table_fact(facts, "Exit status", "%d", outcome->status);
     if (outcome->findings.count)
         document_heading(document, "Findings");
     outcome_add_findings(outcome, document);

@@ -4,11 +4,11 @@
 #include "common/report/document.h"
 #include "graph_run/report/outcome.h"
 
-json_t *outcome_json(const struct outcome *outcome);
-void outcome_document(const struct outcome *outcome, struct document *document);
+json_t *outcome_json(const struct run_outcome *outcome);
+void outcome_document(const struct run_outcome *outcome, struct document *document);
 
 // The findings alone, for the terminal.
-void outcome_add_findings(const struct outcome *outcome, struct document *document);
+void outcome_add_findings(const struct run_outcome *outcome, struct document *document);
 
 // "2 graphs, 200 launches: 1 error".
-const char *outcome_summary(const struct outcome *outcome, struct arena *arena);
+const char *outcome_summary(const struct run_outcome *outcome, struct arena *arena);

@@ -1,4 +1,4 @@
-// Runs a program on the CPU's HIP runtime, and collects what that saw.
+// Runs a program on kernkit's HIP runtime, and reads the journal that it leaves.
 #pragma once
 
 #include "common/base/error.h"
@@ -11,6 +11,6 @@ struct run_options {
     bool checks, wants_nodes;
 };
 
-// The program has our standard files. `signal` gets the one that ended it, or 0.
-bool run_program(const struct run_options *options, struct outcome *outcome, int *signal,
+// The program inherits the standard streams. `signal` gets the signal that ended it, or 0.
+bool run_program(const struct run_options *options, struct run_outcome *outcome, int *signal,
                  struct error *error);

@@ -1,29 +1,27 @@
-// Finds the source lines of addresses in programs and libraries, with addr2line.
+// Finds the source lines of addresses in programs and libraries, from their DWARF.
 #pragma once
 
 #include "common/base/map.h"
 #include "graph_run/report/outcome.h"
 
-struct frame {
-    const char *object;
-    int64_t address;
-    struct location locations[2]; // the innermost of the program's own, through all inlining
+struct stack_frame {
+    const char *object; // the path of the program or library
+    uint64_t address;   // as linked, without the load offset
+    // The two innermost lines of the user's code, through all inlining. Unknown ones come last.
+    struct source_location locations[2];
 };
 
 // A zeroed one is empty.
 struct source_lines {
-    VEC(struct frame) frames;
+    VEC(struct stack_frame) frames;
     struct map frame_ids;
 };
 
-// The place of the frame, which is added if it is new.
-uint32_t source_lines_want(struct source_lines *lines, const char *object, int64_t address);
+// The index of the frame, which is added if it is new.
+uint32_t source_lines_add(struct source_lines *lines, const char *object, uint64_t address);
 
-// A frame's locations stay unknown if it has no line, or only lines of HIP's or C++'s headers.
-void source_lines_find(struct source_lines *lines, struct arena *arena);
-
-// Takes what `addr2line -a -i` said of these frames: each address, and a line for each inlining.
-void source_lines_take_answer(struct source_lines *lines, const index_list *ids, str answer,
-                              struct arena *arena);
+// Sets the locations of all frames. They stay unknown where the object has no line table, or has
+// only lines of HIP's or C++'s headers.
+void source_lines_resolve(struct source_lines *lines, struct arena *arena);
 
 void source_lines_free(struct source_lines *lines);
