@@ -9,7 +9,7 @@
 #include "common/base/path.h"
 #include "shim/tracer.h"
 
-// How the driver hands a pass the command line to record, and what stops it from doing so.
+// The -cc1 options that carry a command line to record, and the driver flags that turn them off.
 static const struct {
     const char *option, *off;
 } recordings[] = {
@@ -17,8 +17,8 @@ static const struct {
     {"-record-command-line", "-fno-record-command-line"},
 };
 
-// The command line as clang would write it into the object, if it does, by where it goes.
-struct recorded {
+// The command line as clang would write it into the object, if it does, for each of those.
+struct recorded_lines {
     const char *lines[COUNT_OF(recordings)];
     bool differ; // from one pass to another
 };
@@ -27,43 +27,50 @@ struct recorded {
 // gfx9-4-generic.
 static const char *processor_in(str triple, struct arena *arena)
 {
-    str minor = str_next(&triple, '-');
-    if (!str_cut_prefix(&minor, "amdgpu") || !minor.length)
-        return str_starts(minor, "nvptx") ? "nvptx" : "amdgpu";
-    str major = str_next(&minor, '.');
-    return arena_printf(arena, "gfx%.*s%s%.*s%s", STR_ARG(major), minor.length == 1 ? "-" : "",
-                        STR_ARG(minor), minor.length < 2 ? "-generic" : "");
+    str version = str_next(&triple, '-');
+    if (str_starts(version, "nvptx"))
+        return "nvptx";
+    if (!str_cut_prefix(&version, "amdgpu") || !version.length)
+        return "amdgpu";
+    str major = str_next(&version, '.');
+    str minor = version;
+    if (minor.length == 0)
+        return arena_printf(arena, "gfx%.*s-generic", STR_ARG(major));
+    if (minor.length == 1)
+        return arena_printf(arena, "gfx%.*s-%.*s-generic", STR_ARG(major), STR_ARG(minor));
+    return arena_printf(arena, "gfx%.*s%.*s", STR_ARG(major), STR_ARG(minor));
 }
 
-// As -Xarch_ wants it: "gfx908:sramecc+:xnack-".
-static const char *arch_of(const string_list *words, struct arena *arena)
+// As -Xarch_ takes it: "gfx908:sramecc+:xnack-".
+static const char *arch_of(const string_list *args, struct arena *arena)
 {
     static const char *const features[] = {"sramecc", "xnack"};
-    const char *triple = argv_after(words, "-triple"), *output = argv_after(words, "-o"),
-               *arch = argv_after(words, "-target-cpu");
-    str target = str_from(triple ? triple : ""), file = path_name(str_from(output ? output : ""));
-    if (str_starts(target, "spirv64-amd"))
+    str triple = str_from(text_or(argv_after(args, "-triple"), ""));
+    if (str_starts(triple, "spirv64-amd"))
         return "amdgcnspirv";
-    if (!str_starts(target, "amdg") && !str_starts(target, "nvptx"))
+    if (!str_starts(triple, "amdg") && !str_starts(triple, "nvptx"))
         return "host";
-    arch = arch ? arch : processor_in(target, arena);
+    const char *arch = argv_after(args, "-target-cpu");
+    if (!arch)
+        arch = processor_in(triple, arena);
+    str output = path_name(str_from(text_or(argv_after(args, "-o"), "")));
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         for (const char *sign = "+-"; *sign; sign++) {
             const char *suffix = arena_printf(arena, ":%s%c", features[i], *sign);
-            if (argv_contains(words, arena_printf(arena, "%c%s", *sign, features[i])) ||
-                str_contains(file, suffix))
+            if (argv_contains(args, arena_printf(arena, "%c%s", *sign, features[i])) ||
+                str_contains(output, suffix))
                 arch = arena_printf(arena, "%s%s", arch, suffix);
         }
     }
     return arch;
 }
 
-// A pass that reads another's output knows only the name of the source.
-static const char *source_of(const struct run *run, const string_list *words)
+// A pass that reads another's output has only the source's file name.
+static const char *source_of(const struct run *run, const string_list *args)
 {
     const string_list *sources = &run->invocation->sources;
-    const char *input = path_absolute(run->arena, *VEC_LAST(words)),
-               *name = argv_after(words, "-main-file-name");
+    const char *input = path_absolute(run->arena, *VEC_LAST(args));
+    const char *name = argv_after(args, "-main-file-name");
     if (argv_contains(sources, input))
         return input;
     VEC_EACH (source, sources)
@@ -72,85 +79,96 @@ static const char *source_of(const struct run *run, const string_list *words)
     return sources->items[0];
 }
 
-static struct job describe_job(const struct run *run, const string_list *words)
+static struct shim_job describe_job(const struct run *run, const string_list *args)
 {
-    struct job job = {.source = source_of(run, words), .arch = arch_of(words, run->arena)};
-    const char *output = argv_after(words, "-o");
-    job.usual_path = argv_suffix(words, "-ftime-trace=");
-    job.user_wants_it = job.usual_path || argv_contains(words, "-ftime-trace");
-    if (job.usual_path && file_is_folder(job.usual_path) && output)
-        output = path_join(run->arena, job.usual_path, path_name(str_from(output)).data);
-    if ((!job.usual_path || file_is_folder(job.usual_path)) && output)
-        job.usual_path =
+    struct shim_job job = {.source = source_of(run, args), .arch = arch_of(args, run->arena)};
+    const char *output = argv_after(args, "-o");
+    job.default_path = argv_suffix(args, "-ftime-trace=");
+    job.user_wants_trace = job.default_path || argv_contains(args, "-ftime-trace");
+    if (job.default_path && file_is_folder(job.default_path) && output)
+        output = path_join(run->arena, job.default_path, path_name(str_from(output)).data);
+    if ((!job.default_path || file_is_folder(job.default_path)) && output)
+        job.default_path =
             arena_printf(run->arena, "%.*s.json", STR_ARG(path_stem(str_from(output))));
-    // The names of temporary files will be other ones in the real run.
-    if (job.usual_path && run->scratch && str_starts(str_from(job.usual_path), run->scratch))
-        job.usual_path = NULL;
+    // The names of temporary files will differ in the real run.
+    if (job.default_path && run->scratch && str_starts(str_from(job.default_path), run->scratch))
+        job.default_path = NULL;
     return job;
 }
 
-static void note_recording(const struct run *run, struct recorded *recorded,
-                           const string_list *words)
+static void note_recording(const struct run *run, struct recorded_lines *recorded,
+                           const string_list *args)
 {
     for (size_t i = 0; i < COUNT_OF(recordings); i++) {
-        const char *asked = argv_after(words, recordings[i].option);
-        if (!asked)
+        const char *value = argv_after(args, recordings[i].option);
+        if (!value)
             continue;
-        str line = str_from(asked);
-        size_t question = str_find_last(line, " -###");
-        const char *plain = arena_printf(run->arena, "%.*s%s", STR_ARG(str_take(line, question)),
-                                         str_drop(str_drop(line, question), strlen(" -###")).data);
-        recorded->differ |= recorded->lines[i] && strcmp(recorded->lines[i], plain) != 0;
-        recorded->lines[i] = plain;
+        // The line is that of the probe, so its -### has to go.
+        str line = str_from(value);
+        size_t probe = str_find_last(line, " -###");
+        str before = str_take(line, probe);
+        str after = str_drop(str_drop(line, probe), strlen(" -###"));
+        const char *original = arena_printf(run->arena, "%.*s%s", STR_ARG(before), after.data);
+        if (recorded->lines[i] && strcmp(recorded->lines[i], original) != 0)
+            recorded->differ = true;
+        recorded->lines[i] = original;
     }
 }
 
 // With -grecord-command-line our flags would end up in the object, so clang is told what to record.
-static void keep_recorded_line(struct run *run, const struct recorded *recorded)
+static void keep_recorded_line(struct run *run, const struct recorded_lines *recorded)
 {
-    if (recorded->differ)
-        run->problem =
-            "clang records its command line in the object, so that has the tracing flags in it";
-    for (size_t i = 0; i < COUNT_OF(recordings) && !recorded->differ; i++)
+    if (recorded->differ) {
+        run->problem = "clang records its command line in the object, which therefore contains "
+                       "kernkit's tracing flags";
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(recordings); i++)
         if (recorded->lines[i])
             ARGV_ADD(&run->flags, recordings[i].off, "-Xclang", recordings[i].option, "-Xclang",
                      recorded->lines[i]);
 }
 
 // lld writes its trace beside its output, which is in $TMPDIR unless that is to be kept.
-static void note_device_link(struct clang_jobs *found, const string_list *words)
+static void note_device_link(struct clang_jobs *found, const string_list *args)
 {
-    if (!str_starts(path_name(str_from(words->items[0])), "clang-linker-wrapper") ||
-        !argv_contains(words, "--emit-fatbin-only"))
+    if (!str_starts(path_name(str_from(args->items[0])), "clang-linker-wrapper") ||
+        !argv_contains(args, "--emit-fatbin-only"))
         return;
     found->links_devices = true;
-    VEC_EACH (word, words)
-        found->links_are_out_of_reach |= str_ends(str_from(*word), "-save-temps") ||
-                                         str_contains(str_from(*word), "=--time-trace") ||
-                                         str_contains(str_from(*word), "spirv");
+    VEC_EACH (item, args) {
+        str arg = str_from(*item);
+        if (str_ends(arg, "-save-temps") || str_contains(arg, "=--time-trace") ||
+            str_contains(arg, "spirv"))
+            found->links_are_untraceable = true;
+    }
 }
 
 struct clang_jobs clang_jobs_list(struct run *run)
 {
-    string_list words = {0}, archs = {0};
-    struct recorded recorded = {0};
+    string_list args = {0}, archs = {0};
+    struct recorded_lines recorded = {0};
     struct clang_jobs found = {.by_arch = true};
-    for (str answer = str_from(run->answer); tracer_next_command(&answer, run->arena, &words);) {
-        note_device_link(&found, &words);
-        if (words.count < 2 || strcmp(words.items[1], "-cc1") != 0)
+    str output = str_from(run->probe_output);
+    while (tracer_next_command(&output, run->arena, &args)) {
+        note_device_link(&found, &args);
+        if (args.count < 2 || strcmp(args.items[1], "-cc1") != 0)
             continue;
-        note_recording(run, &recorded, &words);
-        struct job job = describe_job(run, &words);
-        bool repeats = argv_contains(&archs, job.arch);
-        found.by_arch &= !repeats && (strcmp(job.arch, "host") == 0 ||
-                                      argv_contains(&words, "-fcuda-is-device"));
-        job.trace = repeats ? arena_printf(run->arena, "%zu-%s.json", run->jobs.count, job.arch)
-                            : arena_printf(run->arena, "%s.json", job.arch);
+        note_recording(run, &recorded, &args);
+        struct shim_job job = describe_job(run, &args);
+        job.trace = arena_printf(run->arena, "%s.json", job.arch);
+        if (argv_contains(&archs, job.arch)) {
+            job.trace = arena_printf(run->arena, "%zu-%s", run->jobs.count, job.trace);
+            found.by_arch = false;
+        }
+        // -Xarch_ applies to offloading only, and not to a plain compile for a GPU target.
+        if (strcmp(job.arch, "host") != 0 && !argv_contains(&args, "-fcuda-is-device"))
+            found.by_arch = false;
         VEC_PUSH(&archs, job.arch);
         VEC_PUSH(&run->jobs, job);
     }
     keep_recorded_line(run, &recorded);
-    VEC_FREE(&words);
+    VEC_FREE(&args);
     VEC_FREE(&archs);
     return found;
 }

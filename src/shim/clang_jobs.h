@@ -1,14 +1,15 @@
-// The passes that clang says it will run.
+// The passes that clang will run, read from the output of -###.
 #pragma once
 
 #include "shim/run.h"
 
 struct clang_jobs {
-    bool by_arch; // each pass can be reached through its architecture
-    // The device passes stop at bitcode, and the same command has lld make the code from that.
-    bool links_devices, links_are_out_of_reach;
+    bool by_arch; // -Xarch_ARCH can address each pass on its own
+    // The device passes stop at bitcode, and the same command runs lld to generate the code.
+    bool links_devices;
+    bool links_are_untraceable;
 };
 
-// Makes the run's jobs from its answer, and adds the flags that keep ours out of the object. It
-// changes no file.
+// Sets the run's jobs from its probe output, and adds flags that keep the tracing flags out of the
+// object. It changes no file.
 struct clang_jobs clang_jobs_list(struct run *run);

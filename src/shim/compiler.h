@@ -1,4 +1,4 @@
-// Works out which command the shim stands in for.
+// Finds the real compiler command that the shim is to run.
 #pragma once
 
 #include "common/base/arena.h"
@@ -6,7 +6,8 @@
 #include "common/base/vec.h"
 
 // Fills `command` from the shim's own arguments, and takes kernkit's links off PATH so that nothing
-// further down comes back here. On failure `command` is empty only if the usage was wrong.
+// that the compiler runs reaches the shim again. On failure `command` is empty only if the usage
+// was wrong.
 bool compiler_find(string_list *command, int count, char **arguments, struct arena *arena,
                    struct error *error);
 

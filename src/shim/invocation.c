@@ -23,8 +23,8 @@ static bool is_source(const char *path, bool has_language)
     return has_language && !is_binary && file_is_regular(path);
 }
 
-static void add_operand(struct invocation *invocation, const char *path, struct flags_seen *seen,
-                        struct arena *arena)
+static void add_operand(struct shim_invocation *invocation, const char *path,
+                        struct flags_seen *seen, struct arena *arena)
 {
     if (strcmp(path, "-") == 0)
         VEC_PUSH(&invocation->sources, path_absolute(arena, STANDARD_INPUT));
@@ -34,7 +34,7 @@ static void add_operand(struct invocation *invocation, const char *path, struct 
         seen->has_link_input = true;
 }
 
-static struct flags_seen read_flags(struct invocation *invocation, struct arena *arena)
+static struct flags_seen read_flags(struct shim_invocation *invocation, struct arena *arena)
 {
     struct flags_seen seen = {0};
     struct flag_reader reader = {.args = &invocation->args};
@@ -56,7 +56,7 @@ static struct flags_seen read_flags(struct invocation *invocation, struct arena 
 }
 
 // A test of the compiler by a Makefile, by CMake or by autoconf.
-static bool is_probe(const struct invocation *invocation, struct arena *arena)
+static bool is_probe(const struct shim_invocation *invocation, struct arena *arena)
 {
     str source = str_from(invocation->sources.count ? invocation->sources.items[0] : "");
     bool discards_output = STR_IS_ANY(str_from(invocation->output), "", "/dev/null");
@@ -67,9 +67,10 @@ static bool is_probe(const struct invocation *invocation, struct arena *arena)
     return str_starts(path_name(source), "conftest.");
 }
 
-void invocation_read(struct invocation *invocation, const string_list *command, struct arena *arena)
+void invocation_read(struct shim_invocation *invocation, const string_list *command,
+                     struct arena *arena)
 {
-    *invocation = (struct invocation){.directory = path_absolute(arena, "."), .output = ""};
+    *invocation = (struct shim_invocation){.directory = path_absolute(arena, "."), .output = ""};
     // The compiler reports a response file that cannot be read.
     struct error ignored;
     const string_list args = {.items = command->items + 1, .count = command->count - 1};
@@ -84,7 +85,7 @@ void invocation_read(struct invocation *invocation, const string_list *command, 
     invocation->is_build_step = has_input && !seen.builds_nothing && !is_probe(invocation, arena);
 }
 
-void invocation_free(struct invocation *invocation)
+void invocation_free(struct shim_invocation *invocation)
 {
     VEC_FREE(&invocation->args);
     VEC_FREE(&invocation->sources);

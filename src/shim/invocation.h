@@ -4,7 +4,7 @@
 #include "common/base/arena.h"
 #include "common/base/vec.h"
 
-struct invocation {
+struct shim_invocation {
     string_list args;    // without the compiler, and with response files expanded
     string_list sources; // absolute; none for a link
     const char *directory;
@@ -14,9 +14,9 @@ struct invocation {
 };
 
 // `command` starts with the compiler.
-void invocation_read(struct invocation *invocation, const string_list *command,
+void invocation_read(struct shim_invocation *invocation, const string_list *command,
                      struct arena *arena);
-void invocation_free(struct invocation *invocation);
+void invocation_free(struct shim_invocation *invocation);
 
 // Adds `flags` after the command's own options, which is before any "--".
 void invocation_add_flags(string_list *command, const string_list *flags);

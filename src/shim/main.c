@@ -1,12 +1,12 @@
-// kernkit-shim stands between a build system and its compiler:
+// kernkit-shim is a compiler launcher. A build runs it as
 //
 //     kernkit-shim COMPILER ARGUMENTS...
 //
-// or through a link that has the compiler's name. It adds what makes the compiler trace each pass,
-// runs it, and leaves the traces and a record of the command in a folder of their own. Whatever
-// goes wrong with that, the compile still runs, and its output and status are the compiler's.
+// or through a link that has the compiler's name. It adds the flags that trace each pass, runs the
+// compiler, and leaves the traces and a record of the command in a folder of their own. If tracing
+// fails the compile still runs, and the output and exit status are always the compiler's.
 //
-// It is also all of kernkit that goes into a container: see the options in shim_protocol.h.
+// It is also the only part of kernkit that runs in a container: see the options in shim_protocol.h.
 #include <stdio.h>
 
 #include "common/base/file.h"
@@ -18,7 +18,7 @@
 #include "shim/server.h"
 #include "shim/tracer.h"
 
-static void complain(const struct error *error)
+static void print_error(const struct error *error)
 {
     fprintf(stderr, SHIM_PROGRAM ": %s\n", error->message);
 }
@@ -27,12 +27,12 @@ static int pass_through(const string_list *command)
 {
     struct error error;
     int status = process_replace(command, &error);
-    complain(&error);
+    print_error(&error);
     return status;
 }
 
-// A cache hit takes no time and writes no trace. These reach a cache that is behind a link or a
-// script, where it cannot be taken off the command line.
+// A cache hit takes no time and writes no trace. These variables disable a cache that is behind a
+// link or a script, where it cannot be removed from the command line.
 static void turn_caches_off(void)
 {
     setenv("CCACHE_DISABLE", "1", 1);
@@ -42,28 +42,34 @@ static void turn_caches_off(void)
 
 static int64_t granularity_us(void)
 {
-    const char *setting = getenv(SHIM_GRANULARITY_VARIABLE);
     int64_t value = 0;
-    return setting && str_to_count(str_from(setting), &value) ? value : SHIM_DEFAULT_GRANULARITY_US;
+    if (str_to_count(str_from(text_or(getenv(SHIM_GRANULARITY_VARIABLE), "")), &value))
+        return value;
+    return SHIM_DEFAULT_GRANULARITY_US;
 }
 
-static int run_and_record(struct run *run)
+// Sets the run's result.
+static void run_and_record(struct run *run)
 {
-    const struct tracer *tracer = run->invocation->sources.count ? tracer_choose(run) : NULL;
+    struct error error;
+    const struct tracer *tracer = NULL;
+    if (run->invocation->sources.count && !tracer_choose(run, &tracer, &error)) {
+        run->result.signal = error.signal;
+        folder_remove(run->folder, &error);
+        return;
+    }
     run->options.command = run->command;
     run->options.environment = &run->environment;
     if (tracer)
         tracer->prepare(run);
     invocation_add_flags(run->command, &run->flags);
 
-    struct error error;
     if (!process_run(&run->options, &run->result, &error))
-        complain(&error);
+        print_error(&error);
     if (tracer)
         tracer->collect(run);
     if (!record_finish(run, &error))
-        complain(&error);
-    return run->result.status;
+        print_error(&error);
 }
 
 static int launch(string_list *command, const char *traces, struct arena *arena)
@@ -73,24 +79,27 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
     compiler_drop_caches(command);
     turn_caches_off();
 
-    struct invocation invocation;
+    struct shim_invocation invocation;
     invocation_read(&invocation, command, arena);
     struct run run = {.arena = arena,
                       .command = command,
                       .invocation = &invocation,
                       .granularity_us = granularity_us()};
     struct error error;
-    bool records = invocation.is_build_step;
-    if (records && !record_begin(&run, traces, &error)) {
-        complain(&error);
-        records = false;
+    if (!invocation.is_build_step) {
+        run.result.status = pass_through(command);
+    } else if (record_begin(&run, traces, &error)) {
+        run_and_record(&run);
+    } else {
+        print_error(&error);
+        run.result.status = pass_through(command);
     }
-    int status = records ? run_and_record(&run) : pass_through(command);
-    if (run.result.signal)
-        process_die_by_signal(run.result.signal);
     run_free(&run);
     invocation_free(&invocation);
-    return status;
+    // The build must see the signal that ended the compiler, or that interrupted the probe.
+    if (run.result.signal)
+        process_die_by_signal(run.result.signal);
+    return run.result.status;
 }
 
 static int serve(const char *user, const char *setup)
@@ -98,11 +107,11 @@ static int serve(const char *user, const char *setup)
     struct error error;
     if (server_run(user, setup, &error))
         return 0;
-    complain(&error);
+    print_error(&error);
     return 2;
 }
 
-// Only in the container can it be seen which compilers there are.
+// Runs in the container, since kernkit cannot see the image's compilers from outside.
 static int interpose(const char *shim, const char *folder, string_list *command,
                      struct arena *arena)
 {
@@ -114,7 +123,7 @@ static int interpose(const char *shim, const char *folder, string_list *command,
     VEC_FREE(&environment);
     if (ok)
         return pass_through(command);
-    complain(&error);
+    print_error(&error);
     return 2;
 }
 
@@ -125,15 +134,15 @@ int main(int count, char **arguments)
     struct error error;
     const char *traces = getenv(SHIM_TRACES_VARIABLE);
     int status = 0;
-    bool has_own_name = count > 3 && str_is(path_name(str_from(arguments[0])), SHIM_PROGRAM);
-    if (has_own_name && strcmp(arguments[1], SHIM_SERVE_OPTION) == 0) {
+    bool may_have_option = count > 3 && str_is(path_name(str_from(arguments[0])), SHIM_PROGRAM);
+    if (may_have_option && strcmp(arguments[1], SHIM_SERVE_OPTION) == 0) {
         status = serve(arguments[2], arguments[3]);
-    } else if (has_own_name && strcmp(arguments[1], SHIM_INTERPOSE_OPTION) == 0) {
+    } else if (may_have_option && strcmp(arguments[1], SHIM_INTERPOSE_OPTION) == 0) {
         for (int i = 3; i < count; i++)
             VEC_PUSH(&command, arguments[i]);
         status = interpose(arguments[0], arguments[2], &command, &arena);
     } else if (!compiler_find(&command, count, arguments, &arena, &error)) {
-        complain(&error);
+        print_error(&error);
         status = command.count ? 127 : 2;
     } else if (traces && *traces) {
         status = launch(&command, path_absolute(&arena, traces), &arena);

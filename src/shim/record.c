@@ -23,28 +23,33 @@ static bool is_plain(char c)
 // "gemm.hip-5f0c2a9e41d7": readable, and different for each command line.
 static const char *name_folder(const struct run *run)
 {
-    const struct invocation *invocation = run->invocation;
-    uint64_t hash =
-        str_checksum(str_checksum(STR_CHECKSUM, invocation->directory), run->command->items[0]);
-    VEC_EACH (word, &invocation->args)
-        hash = str_checksum(hash, *word);
-    const char *subject =
-        invocation->sources.count ? invocation->sources.items[0] : invocation->output;
+    const struct shim_invocation *invocation = run->invocation;
+    uint64_t hash = str_checksum(STR_CHECKSUM, invocation->directory);
+    hash = str_checksum(hash, run->command->items[0]);
+    VEC_EACH (arg, &invocation->args)
+        hash = str_checksum(hash, *arg);
+    hash = (hash ^ hash >> 48) & UINT64_C(0xFFFFFFFFFFFF);
+
+    const char *subject = invocation->output;
+    if (invocation->sources.count)
+        subject = invocation->sources.items[0];
     char *label = arena_copy(run->arena, str_take(path_name(str_from(subject)), MAX_LABEL_LENGTH));
     for (char *c = label; *c; c++)
-        *c = (char)(is_plain(*c) ? *c : '_');
-    return arena_printf(run->arena, "%s-%012" PRIx64, *label ? label : "link",
-                        (hash ^ hash >> 48) & UINT64_C(0xFFFFFFFFFFFF));
+        if (!is_plain(*c))
+            *c = '_';
+    return arena_printf(run->arena, "%s-%012" PRIx64, *label ? label : "link", hash);
 }
 
-// clang's -Wp and nvcc split a value at commas, and nvcc and hipcc pass it through a shell. A
-// descriptor that we keep open gives the folder a second name with nothing of that kind in it.
+// clang's -Wp and nvcc split a value at commas, and nvcc and hipcc pass it through a shell. An
+// open descriptor gives the folder a second path, in /proc, that has no special characters.
 static const char *plain_path(const struct run *run)
 {
     const char *c = run->folder;
     while (is_plain(*c) || *c == '/')
         c++;
-    int fd = *c ? open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (!*c)
+        return run->folder;
+    int fd = open(run->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return run->folder;
     const char *alias = arena_printf(run->arena, "/proc/%d/fd/%d", (int)getpid(), fd);
@@ -62,9 +67,9 @@ bool record_begin(struct run *run, const char *traces, struct error *error)
     return true;
 }
 
-static void put_member(struct buffer *out, const char *lead, const char *key, const char *text)
+static void put_member(struct buffer *out, const char *separator, const char *key, const char *text)
 {
-    buffer_printf(out, "%s\"%s\": ", lead, key);
+    buffer_printf(out, "%s\"%s\": ", separator, key);
     utf8_append_json(out, str_from(text));
 }
 
@@ -72,7 +77,8 @@ static void put_list(struct buffer *out, const char *key, const string_list *tex
 {
     buffer_printf(out, ",\n  \"%s\": [", key);
     VEC_EACH (text, texts) {
-        buffer_puts(out, text == texts->items ? "" : ", ");
+        if (text != texts->items)
+            buffer_puts(out, ", ");
         utf8_append_json(out, str_from(*text));
     }
     buffer_putc(out, ']');
@@ -83,30 +89,42 @@ static void put_number(struct buffer *out, const char *key, int64_t number)
     buffer_printf(out, ",\n  \"%s\": %" PRId64, key, number);
 }
 
-static void put_detail(struct buffer *out, const struct run *run)
+static void put_jobs(struct buffer *out, const struct run *run)
 {
     buffer_puts(out, ",\n  \"jobs\": [");
     VEC_EACH (job, &run->jobs) {
-        put_member(out, job == run->jobs.items ? "\n    {" : ",\n    {", "source", job->source);
+        if (job != run->jobs.items)
+            buffer_putc(out, ',');
+        put_member(out, "\n    {", "source", job->source);
         put_member(out, ", ", "arch", job->arch);
         put_member(out, ", ", "trace", job->trace);
         buffer_putc(out, '}');
     }
-    buffer_puts(out, "],\n  \"gcc_tables_us\": [");
+    buffer_putc(out, ']');
+}
+
+static void put_gcc_tables(struct buffer *out, const struct run *run)
+{
+    buffer_puts(out, ",\n  \"gcc_tables_us\": [");
     VEC_EACH (phase, &run->gcc_phases) {
-        buffer_puts(out, phase == run->gcc_phases.items ? "{\n    "
-                         : phase->begins_table          ? "}, {\n    "
-                                                        : ",\n    ");
+        if (phase == run->gcc_phases.items)
+            buffer_puts(out, "{\n    ");
+        else if (phase->begins_table)
+            buffer_puts(out, "}, {\n    ");
+        else
+            buffer_puts(out, ",\n    ");
         utf8_append_json(out, str_from(phase->name));
         buffer_printf(out, ": %" PRId64, phase->wall_us);
     }
-    put_member(out, run->gcc_phases.count ? "}],\n  " : "],\n  ", "problem",
-               run->problem ? run->problem : "");
+    if (run->gcc_phases.count)
+        buffer_putc(out, '}');
+    buffer_putc(out, ']');
 }
 
-static const char *describe(const struct run *run)
+// Written without a JSON library, since the shim links only libc.
+static const char *record_json(const struct run *run)
 {
-    const struct invocation *invocation = run->invocation;
+    const struct shim_invocation *invocation = run->invocation;
     struct buffer out = {0};
     buffer_printf(&out, "{\"" SHIM_RECORD_KEY "\": {\n  \"schema\": %d", SHIM_RECORD_SCHEMA);
     put_member(&out, ",\n  ", "kind", invocation->sources.count ? "compile" : "link");
@@ -120,19 +138,25 @@ static const char *describe(const struct run *run)
     put_number(&out, "wall_us", quantity_us(run->result.wall_ns));
     put_number(&out, "cpu_us", quantity_us(run->result.cpu_ns));
     put_number(&out, "peak_memory_bytes", run->result.peak_memory_bytes);
-    put_detail(&out, run);
+    put_jobs(&out, run);
+    put_gcc_tables(&out, run);
+    put_member(&out, ",\n  ", "problem", text_or(run->problem, ""));
     buffer_puts(&out, "\n}}\n");
     return buffer_finish(&out, run->arena);
 }
 
 bool record_finish(const struct run *run, struct error *error)
 {
-    if (run->result.status &&
-        !(folder_remove(run->folder, error) && folder_create(run->folder, error)))
+    if (run->result.status) {
+        if (!folder_remove(run->folder, error) || !folder_create(run->folder, error))
+            return false;
+    }
+    const char *path = path_join(run->arena, run->folder, SHIM_RECORD_FILE);
+    if (!file_write(path, str_from(record_json(run)), error))
         return false;
-    return file_write(path_join(run->arena, run->folder, SHIM_RECORD_FILE), str_from(describe(run)),
-                      error) &&
-           folder_remove(run->final_folder, error) &&
-           (rename(run->folder, run->final_folder) == 0 ||
-            error_system(error, "cannot create %s", run->final_folder));
+    if (!folder_remove(run->final_folder, error))
+        return false;
+    if (rename(run->folder, run->final_folder) != 0)
+        return error_system(error, "cannot create %s", run->final_folder);
+    return true;
 }

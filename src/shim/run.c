@@ -7,51 +7,44 @@
 // A folder that is removed with the run, or null if none can be made.
 static const char *run_scratch(struct run *run)
 {
+    if (run->scratch)
+        return run->scratch;
     const char *parent = getenv("TMPDIR");
-    if (!run->scratch)
-        run->scratch = mkdtemp(
-            arena_printf(run->arena, "%s/kernkit-XXXXXX", parent && *parent ? parent : "/tmp"));
+    if (!parent || !*parent)
+        parent = "/tmp";
+    run->scratch = mkdtemp(arena_printf(run->arena, "%s/kernkit-XXXXXX", parent));
     return run->scratch;
 }
 
-const char *run_ask(struct run *run, const char *flag)
+bool run_probe(struct run *run, const char *flag, struct error *error)
 {
-    string_list command = {0}, flags = {0}, environment = {0};
+    string_list command = {0}, environment = {0};
     argv_add_all(&command, run->command);
-    ARGV_ADD(&flags, flag);
-    invocation_add_flags(&command, &flags);
+    invocation_add_flags(&command, &(string_list){.items = &flag, .count = 1});
     ARGV_ADD(&environment, "LC_ALL=C");
-    // Even when only asked, clang leaves its temporary files behind.
+    // clang leaves its temporary files behind even for -###.
     if (run_scratch(run))
         ARGV_ADD(&environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
 
-    struct buffer output = {0};
-    struct process_options options = {
-        .command = &command, .environment = &environment, .no_input = true, .output = &output};
-    struct process_result result;
-    struct error ignored;
-    process_run(&options, &result, &ignored);
+    str output;
+    bool ok =
+        process_capture(&process_local_runner, &command, &environment, run->arena, &output, error);
+    run->probe_output = output.data;
     VEC_FREE(&command);
-    VEC_FREE(&flags);
     VEC_FREE(&environment);
-    if (result.interrupted) {
-        folder_remove(run->folder, &ignored);
-        run_free(run);
-        process_die_by_signal(result.interrupted);
-    }
-    return buffer_finish(&output, run->arena);
+    return ok || error->kind != ERROR_INTERRUPTED;
 }
 
-void run_share_trace(const struct run *run, const struct job *job)
+void run_share_trace(const struct run *run, const struct shim_job *job)
 {
     const char *ours = path_join(run->arena, run->folder, job->trace);
     struct error ignored;
-    if (!job->user_wants_it || !job->usual_path)
+    if (!job->user_wants_trace || !job->default_path)
         return;
     if (file_exists(ours))
-        file_copy(ours, job->usual_path, &ignored);
+        file_copy(ours, job->default_path, &ignored);
     else
-        file_copy(job->usual_path, ours, &ignored);
+        file_copy(job->default_path, ours, &ignored);
 }
 
 void run_free(struct run *run)

@@ -1,18 +1,18 @@
-// One command on its way through the shim.
+// The state of one compile or link while the shim runs it.
 #pragma once
 
 #include "common/base/process.h"
 #include "shim/invocation.h"
 
 // One pass that the compiler will run.
-struct job {
+struct shim_job {
     const char *source; // absolute; "" if the trace will say
     const char *arch;   // "host", "gfx90a", ...; "" if the trace will say
     const char *trace;  // its file's name in the run's folder
 
-    // Where the compiler would put that trace if left to itself, and whether the user asked it to.
-    const char *usual_path;
-    bool user_wants_it;
+    // Where the compiler writes that trace by default, and whether the user's own flags ask for it.
+    const char *default_path;
+    bool user_wants_trace;
 };
 
 struct gcc_phase {
@@ -23,20 +23,20 @@ struct gcc_phase {
 
 struct run {
     struct arena *arena;
-    string_list *command; // a tracer may change words of it
-    const struct invocation *invocation;
+    string_list *command; // a tracer may change its arguments
+    const struct shim_invocation *invocation;
     int64_t granularity_us;
 
     const char *folder;       // for the traces and the record
     const char *plain_folder; // the same, by a path that no option parser or shell would split
     const char *final_folder;
-    const char *scratch; // a temporary folder, once run_ask has made it; may be null
-    const char *answer;  // what the compiler said when it was asked what it is
+    const char *scratch;      // a temporary folder, once run_probe has made it; may be null
+    const char *probe_output; // what the compiler printed for -### or --version
 
-    // A tracer's additions
+    // Set by the tracer
     string_list flags, environment;
     struct process_options options;
-    VEC(struct job) jobs;
+    VEC(struct shim_job) jobs;
     VEC(struct gcc_phase) gcc_phases;
     const char *problem; // why there is less detail than usual, as the end of a sentence
     void *state;
@@ -44,10 +44,10 @@ struct run {
     struct process_result result;
 };
 
-// Runs the command with one more flag, and returns all that it prints.
-const char *run_ask(struct run *run, const char *flag);
+// Runs the command with one more flag, and sets `probe_output`. Fails only if it is interrupted.
+bool run_probe(struct run *run, const char *flag, struct error *error);
 
-// Gives a job whose trace the user also asked for one copy in each place.
-void run_share_trace(const struct run *run, const struct job *job);
+// If the user also asked for a job's trace, copies it so that both they and the run have it.
+void run_share_trace(const struct run *run, const struct shim_job *job);
 
 void run_free(struct run *run);

@@ -29,16 +29,30 @@ static int open_socket(struct error *error)
 
 typedef VEC(pid_t) pid_list;
 
-// As the first process, it also inherits every orphan.
-static void reap(pid_list *supervisors)
+static void remove_pid(pid_list *pids, pid_t pid)
 {
-    for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;)
-        for (size_t i = 0; i < supervisors->count; i++)
-            if (supervisors->items[i] == pid)
-                supervisors->items[i] = supervisors->items[--supervisors->count];
+    for (size_t i = 0; i < pids->count; i++) {
+        if (pids->items[i] == pid) {
+            pids->items[i] = *VEC_LAST(pids);
+            pids->count--;
+            return;
+        }
+    }
 }
 
-static void welcome(int listener, const char *setup, const sigset_t *usual, pid_list *supervisors)
+// As process 1, the server also has to reap every orphan.
+static void reap(pid_list *supervisors)
+{
+    pid_t pid = waitpid(-1, NULL, WNOHANG);
+    while (pid > 0) {
+        remove_pid(supervisors, pid);
+        pid = waitpid(-1, NULL, WNOHANG);
+    }
+}
+
+// The hello message is "1" or "0", for whether other commands are running, and then the setup.
+static void accept_client(int listener, const char *setup, const sigset_t *old_mask,
+                          pid_list *supervisors)
 {
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0)
@@ -47,7 +61,7 @@ static void welcome(int listener, const char *setup, const sigset_t *usual, pid_
     if (pid == 0) {
         struct buffer hello = {0};
         close(listener);
-        sigprocmask(SIG_SETMASK, usual, NULL);
+        sigprocmask(SIG_SETMASK, old_mask, NULL);
         buffer_printf(&hello, "%d%s", supervisors->count > 0, setup);
         message_send(connection, MESSAGE_HELLO, buffer_str(&hello), NULL, 0);
         attend(connection, true);
@@ -59,28 +73,29 @@ static void welcome(int listener, const char *setup, const sigset_t *usual, pid_
 
 bool server_run(const char *user, const char *setup, struct error *error)
 {
-    sigset_t watched, usual;
+    sigset_t watched, old_mask;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
     sigaddset(&watched, SIGTERM);
     sigaddset(&watched, SIGINT);
-    sigprocmask(SIG_BLOCK, &watched, &usual);
-    bool is_user = account_become(user, error);
-    if (!is_user || !*setup)
-        return is_user;
+    sigprocmask(SIG_BLOCK, &watched, &old_mask);
+    if (!account_become(user, error))
+        return false;
+    if (!*setup)
+        return true;
     int listener = open_socket(error);
     if (listener < 0)
         return false;
     struct pollfd events[] = {{signalfd(-1, &watched, SFD_CLOEXEC), POLLIN, 0},
                               {listener, POLLIN, 0}};
-    struct signalfd_siginfo arrived = {.ssi_signo = SIGCHLD};
+    struct signalfd_siginfo received = {.ssi_signo = SIGCHLD};
     pid_list supervisors = {0};
-    while (arrived.ssi_signo == SIGCHLD && poll(events, COUNT_OF(events), -1) >= 0) {
-        if (events[0].revents && read(events[0].fd, &arrived, sizeof arrived) < 0)
+    while (received.ssi_signo == SIGCHLD && poll(events, COUNT_OF(events), -1) >= 0) {
+        if (events[0].revents && read(events[0].fd, &received, sizeof received) < 0)
             break;
         reap(&supervisors);
         if (events[1].revents)
-            welcome(listener, setup, &usual, &supervisors);
+            accept_client(listener, setup, &old_mask, &supervisors);
     }
     VEC_FREE(&supervisors);
     return true;

@@ -3,7 +3,7 @@
 
 #include "common/base/error.h"
 
-// Becomes the user, and then gives each connection to the socket a supervisor, until it is told to
-// stop. `setup` is only passed on to whoever connects. Returns false if it could not begin.
-// An empty setup marks a trial of the container, which ends before the socket is touched.
+// Switches to the user, and then forks a supervisor for each connection to the socket, until
+// SIGTERM or SIGINT. `setup` is only forwarded to each client. Returns false if it could not start.
+// An empty setup marks a trial container, which exits before it opens the socket.
 bool server_run(const char *user, const char *setup, struct error *error);

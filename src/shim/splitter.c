@@ -17,50 +17,79 @@ enum {
 
 struct splitter {
     const char *pipe_path;
-    int keep_open_fd; // so that the reader sees no end between two passes
+    int keep_open_fd; // so that the reader sees no end of file between two passes
     pid_t reader;
 };
+
+// The file that the current trace goes to. While `fd` is -1, bytes are discarded.
+struct split_output {
+    const string_list *paths;
+    size_t next;
+    int fd;
+};
+
+static void put_bytes(const struct split_output *output, str bytes)
+{
+    if (output->fd >= 0)
+        file_write_fd(output->fd, bytes);
+}
+
+static void close_trace(struct split_output *output)
+{
+    if (output->fd >= 0)
+        close(output->fd);
+    output->fd = -1;
+}
+
+static void begin_next_trace(struct split_output *output)
+{
+    close_trace(output);
+    if (output->next == output->paths->count)
+        return;
+    output->fd = open(output->paths->items[output->next], O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    output->next++;
+    put_bytes(output, STR(TRACE_OPENING));
+}
 
 void splitter_copy(int pipe_fd, const string_list *paths)
 {
     static char bytes[CHUNK_SIZE];
-    int out = -1;
-    size_t held = 0, next = 0;
-    for (ssize_t got = 1; got > 0;) {
-        got = read(pipe_fd, bytes + held, sizeof bytes - held);
-        str rest = {bytes, held + (size_t)MAX(got, 0)};
-        for (size_t at; (at = str_find(rest, TRACE_OPENING)) != STR_NOT_FOUND;) {
-            if (out >= 0) {
-                file_write_fd(out, str_take(rest, at));
-                close(out);
-            }
-            out = next < paths->count
-                      ? open(paths->items[next++], O_WRONLY | O_CREAT | O_TRUNC, 0666)
-                      : -1;
-            if (out >= 0)
-                file_write_fd(out, STR(TRACE_OPENING));
-            rest = str_drop(rest, at + OPENING_LENGTH);
+    struct split_output output = {.paths = paths, .fd = -1};
+    size_t held = 0;
+    for (;;) {
+        ssize_t count = read(pipe_fd, bytes + held, sizeof bytes - held);
+        if (count <= 0)
+            break;
+        str rest = {bytes, held + (size_t)count};
+        size_t opening = str_find(rest, TRACE_OPENING);
+        while (opening != STR_NOT_FOUND) {
+            put_bytes(&output, str_take(rest, opening));
+            begin_next_trace(&output);
+            rest = str_drop(rest, opening + OPENING_LENGTH);
+            opening = str_find(rest, TRACE_OPENING);
         }
         // The next opening may have begun in the last few bytes.
-        held = got > 0 ? MIN(rest.length, OPENING_LENGTH) : 0;
-        if (out >= 0)
-            file_write_fd(out, str_take(rest, rest.length - held));
+        held = MIN(rest.length, OPENING_LENGTH);
+        put_bytes(&output, str_take(rest, rest.length - held));
         memmove(bytes, rest.data + rest.length - held, held);
     }
-    if (out >= 0)
-        close(out);
+    put_bytes(&output, (str){bytes, held});
+    close_trace(&output);
 }
 
 struct splitter *splitter_start(const char *pipe_path, const string_list *paths,
                                 struct arena *arena)
 {
-    struct splitter *splitter = ARENA_NEW(arena, struct splitter);
-    int read_fd = mkfifo(pipe_path, 0600) == 0 ? open(pipe_path, O_RDONLY | O_NONBLOCK) : -1;
+    if (mkfifo(pipe_path, 0600) != 0)
+        return NULL;
+    int read_fd = open(pipe_path, O_RDONLY | O_NONBLOCK);
     if (read_fd < 0)
         return NULL;
-    splitter->pipe_path = pipe_path;
+    struct splitter *splitter = ARENA_NEW(arena, struct splitter);
+    *splitter = (struct splitter){.pipe_path = pipe_path, .reader = -1};
     splitter->keep_open_fd = open(pipe_path, O_WRONLY | O_CLOEXEC);
-    splitter->reader = splitter->keep_open_fd >= 0 ? fork() : -1;
+    if (splitter->keep_open_fd >= 0)
+        splitter->reader = fork();
     if (splitter->reader == 0) {
         close(splitter->keep_open_fd);
         fcntl(read_fd, F_SETFL, 0);
@@ -68,7 +97,9 @@ struct splitter *splitter_start(const char *pipe_path, const string_list *paths,
         _exit(0);
     }
     close(read_fd);
-    return splitter->reader > 0 ? splitter : NULL;
+    if (splitter->reader < 0)
+        return NULL;
+    return splitter;
 }
 
 void splitter_finish(const struct splitter *splitter)

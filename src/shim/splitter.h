@@ -12,6 +12,6 @@ struct splitter *splitter_start(const char *pipe_path, const string_list *paths,
 // Call it when the writers have ended. Waits for the last file, and removes the pipe.
 void splitter_finish(const struct splitter *splitter);
 
-// What that process does. It reads to the end even when it cannot write, or the compiler would
+// The body of that process. It reads to the end even when it cannot write, or the compiler would
 // block.
 void splitter_copy(int pipe_fd, const string_list *paths);

@@ -1,5 +1,5 @@
-// Up to clang 22, plain -ftime-trace gives only the host's pass. What gets them all depends on the
-// command:
+// Tracing for clang and hipcc. Up to clang 22, plain -ftime-trace covers only the host pass. How to
+// trace every pass depends on the command:
 //
 //  - One pass: name its file with -Xclang.
 //  - One pass for each architecture: name each file with -Xarch_ARCH -Wp,...
@@ -21,42 +21,56 @@
 #include "shim/tracer.h"
 
 #define UNTRACED_LINK                                                                              \
-    "the generation of device code is only in the wall time, because clang leaves it to a linker " \
+    "device code generation counts only in the wall time, because clang leaves it to a linker "    \
     "that could not be traced"
 
 enum {
     FIRST_VERSION_WITH_TRACES = 9,
-    FIRST_VERSION_THAT_NAMES_THEM = 15,
+    FIRST_VERSION_WITH_TRACE_PATHS = 15,
     FIRST_VERSION_WITH_LINES = 19,
+    TEMPORARY_ID_LENGTH = 6, // the "1f2e3d" in the names of clang's temporary files
 };
 
-struct plan {
+struct clang_plan {
     int64_t version;
     struct splitter *splitter;
     bool traces_links;
 };
 
-static int64_t version_in(str answer)
+static int64_t version_in(str output)
 {
-    return tracer_version(answer, "clang version ").major;
+    return tracer_version(output, "clang version ").major;
 }
 
-static bool recognizes(str answer)
+static bool recognizes(str output)
 {
-    return version_in(answer) >= FIRST_VERSION_WITH_TRACES;
+    return version_in(output) >= FIRST_VERSION_WITH_TRACES;
 }
 
-// An old clang writes over whatever has the name that it picks for the trace.
-static void move_users_files(const struct run *run, bool aside)
+// clang 14 and older overwrite any file that has the name that they pick for the trace. This is
+// where such a file is kept meanwhile, or null if there is nothing to protect.
+static const char *backup_path(const struct run *run, const struct shim_job *job)
+{
+    if (!job->default_path || job->user_wants_trace)
+        return NULL;
+    return arena_printf(run->arena, "%s.kernkit-saved", job->default_path);
+}
+
+static void back_up_user_files(const struct run *run)
 {
     VEC_EACH (job, &run->jobs) {
-        if (!job->usual_path || job->user_wants_it)
-            continue;
-        const char *spare = arena_printf(run->arena, "%s.kernkit-saved", job->usual_path);
-        if (!aside)
-            rename(spare, job->usual_path);
-        else if (!file_exists(spare))
-            rename(job->usual_path, spare);
+        const char *backup = backup_path(run, job);
+        if (backup && !file_exists(backup))
+            rename(job->default_path, backup);
+    }
+}
+
+static void restore_user_files(const struct run *run)
+{
+    VEC_EACH (job, &run->jobs) {
+        const char *backup = backup_path(run, job);
+        if (backup)
+            rename(backup, job->default_path);
     }
 }
 
@@ -67,7 +81,7 @@ static const char *trace_flag(const struct run *run, const char *name)
 
 static void trace_by_arch(struct run *run)
 {
-    // Should clang spell an architecture otherwise, -Werror must not fail the build for it.
+    // If clang spells an architecture differently, its warning must not fail a -Werror build.
     ARGV_ADD(&run->flags, "--start-no-unused-arguments");
     VEC_EACH (job, &run->jobs)
         ARGV_ADD(&run->flags, arena_printf(run->arena, "-Xarch_%s", job->arch),
@@ -75,7 +89,7 @@ static void trace_by_arch(struct run *run)
     ARGV_ADD(&run->flags, "--end-no-unused-arguments");
 }
 
-static void trace_through_pipe(struct run *run, struct plan *plan)
+static void trace_through_pipe(struct run *run, struct clang_plan *plan)
 {
     string_list paths = {0};
     VEC_EACH (job, &run->jobs)
@@ -92,9 +106,9 @@ static void use_scratch(struct run *run)
         ARGV_ADD(&run->environment, arena_printf(run->arena, "TMPDIR=%s", run->scratch));
 }
 
-static void trace_links(struct run *run, struct plan *plan, const struct clang_jobs *jobs)
+static void trace_links(struct run *run, struct clang_plan *plan, const struct clang_jobs *jobs)
 {
-    plan->traces_links = run->scratch && !jobs->links_are_out_of_reach;
+    plan->traces_links = run->scratch && !jobs->links_are_untraceable;
     if (!plan->traces_links) {
         run->problem = UNTRACED_LINK;
         return;
@@ -104,22 +118,23 @@ static void trace_links(struct run *run, struct plan *plan, const struct clang_j
              arena_printf(run->arena, "--time-trace-granularity=%" PRId64, run->granularity_us));
 }
 
-// The flag came late in the work on 19, so a "19.0.0git", as ROCm has, may lack it.
-static bool can_give_lines(const struct run *run, const struct plan *plan)
+// -ftime-trace-verbose was added late in clang 19, so ROCm's "19.0.0git" may lack it.
+static bool supports_source_lines(const struct run *run, const struct clang_plan *plan)
 {
     return plan->version >= FIRST_VERSION_WITH_LINES &&
-           !str_contains(str_from(run->answer), "clang version 19.0.");
+           !str_contains(str_from(run->probe_output), "clang version 19.0.");
 }
 
 static void prepare(struct run *run)
 {
-    struct plan *plan = run->state = ARENA_NEW(run->arena, struct plan);
-    plan->version = version_in(str_from(run->answer));
+    struct clang_plan *plan = ARENA_NEW(run->arena, struct clang_plan);
+    run->state = plan;
+    plan->version = version_in(str_from(run->probe_output));
     struct clang_jobs jobs = clang_jobs_list(run);
     if (!run->jobs.count)
         return;
-    if (plan->version < FIRST_VERSION_THAT_NAMES_THEM) {
-        move_users_files(run, true);
+    if (plan->version < FIRST_VERSION_WITH_TRACE_PATHS) {
+        back_up_user_files(run);
         ARGV_ADD(&run->flags, "-Xclang", "-ftime-trace");
         use_scratch(run);
     } else if (run->jobs.count == 1) {
@@ -131,52 +146,60 @@ static void prepare(struct run *run)
     }
     ARGV_ADD(&run->flags, "-Xclang",
              arena_printf(run->arena, "-ftime-trace-granularity=%" PRId64, run->granularity_us));
-    if (can_give_lines(run, plan))
+    if (supports_source_lines(run, plan))
         ARGV_ADD(&run->flags, "-Xclang", "-ftime-trace-verbose");
     if (jobs.links_devices)
         trace_links(run, plan, &jobs);
 }
 
-// "m-1f2e3d.json" for the host and "m-1f2e3d/m-gfx90a.json" for a device.
-static const char *find_temporary_trace(const struct run *run, const struct job *job,
+// For m.hip, "m-1f2e3d.json" is the host's. A device's is "m-gfx90a.json" in a subfolder, or
+// "m-gfx90a-1f2e3d.json".
+static bool is_temporary_trace(const struct run *run, const struct shim_job *job,
+                               const char *folder, str name)
+{
+    str stem = path_stem(path_name(str_from(job->source)));
+    const char *prefix = arena_printf(run->arena, "%.*s-", STR_ARG(stem));
+    if (!str_starts(name, prefix) || !str_ends(name, ".json"))
+        return false;
+    str middle = path_stem(str_drop(name, strlen(prefix)));
+    if (strcmp(job->arch, "host") == 0)
+        return middle.length == TEMPORARY_ID_LENGTH && folder == run->scratch;
+    return str_is(middle, job->arch) || str_is(str_take(middle, str_find(middle, "-")), job->arch);
+}
+
+static const char *find_temporary_trace(const struct run *run, const struct shim_job *job,
                                         const char *folder)
 {
-    const char *stem =
-        arena_printf(run->arena, "%.*s-", STR_ARG(path_stem(path_name(str_from(job->source)))));
-    bool on_host = strcmp(job->arch, "host") == 0;
     const char *found = NULL;
     string_list names = {0};
     struct error ignored;
     folder_list(folder, run->arena, &names, &ignored);
     for (size_t i = 0; !found && i < names.count; i++) {
         const char *path = path_join(run->arena, folder, names.items[i]);
-        str rest = str_from(names.items[i]);
         if (file_is_folder(path))
             found = find_temporary_trace(run, job, path);
-        else if (str_cut_prefix(&rest, stem) && str_cut_suffix(&rest, ".json") &&
-                 (on_host ? rest.length == 6 && folder == run->scratch
-                          : str_is(rest, job->arch) || str_is(str_next(&rest, '-'), job->arch)))
+        else if (is_temporary_trace(run, job, folder, str_from(names.items[i])))
             found = path;
     }
     VEC_FREE(&names);
     return found;
 }
 
-static void fetch_unnamed_trace(const struct run *run, const struct job *job)
+static void fetch_unnamed_trace(const struct run *run, const struct shim_job *job)
 {
-    const char *path = job->usual_path;
+    const char *path = job->default_path;
     struct error ignored;
     if (!path && run->scratch)
         path = find_temporary_trace(run, job, run->scratch);
     if (!path)
         return;
     file_copy(path, path_join(run->arena, run->folder, job->trace), &ignored);
-    if (!job->user_wants_it || !job->usual_path)
+    if (!job->user_wants_trace || !job->default_path)
         unlink(path);
 }
 
 // "k-1f2e3d.hipfb.amdgcn.gfx90a-4c5b6a.img.time-trace"
-static bool is_trace_of_link(const struct run *run, const struct job *job, str name)
+static bool is_trace_of_link(const struct run *run, const struct shim_job *job, str name)
 {
     str stem = path_stem(path_name(str_from(job->source)));
     if (!str_cut_suffix(&name, ".img.time-trace"))
@@ -195,8 +218,9 @@ static void fetch_link_traces(struct run *run)
     folder_list(run->scratch, run->arena, &names, &ignored);
     size_t passes = run->jobs.count;
     for (size_t i = 0; i < passes; i++) {
-        struct job link = {run->jobs.items[i].source, run->jobs.items[i].arch,
-                           .trace = arena_printf(run->arena, "link-%s", run->jobs.items[i].trace)};
+        struct shim_job link = {run->jobs.items[i].source, run->jobs.items[i].arch,
+                                .trace =
+                                    arena_printf(run->arena, "link-%s", run->jobs.items[i].trace)};
         size_t at = 0;
         while (at < names.count && !is_trace_of_link(run, &link, str_from(names.items[at])))
             at++;
@@ -205,7 +229,7 @@ static void fetch_link_traces(struct run *run)
         if (file_copy(path_join(run->arena, run->scratch, names.items[at]),
                       path_join(run->arena, run->folder, link.trace), &ignored))
             VEC_PUSH(&run->jobs, link);
-        names.items[at] = "";
+        names.items[at] = ""; // each file belongs to one job
     }
     if (run->jobs.count == passes)
         run->problem = UNTRACED_LINK;
@@ -214,25 +238,26 @@ static void fetch_link_traces(struct run *run)
 
 static void collect(struct run *run)
 {
-    const struct plan *plan = run->state;
+    const struct clang_plan *plan = run->state;
     if (plan->splitter)
         splitter_finish(plan->splitter);
-    size_t found = 0;
+    bool has_trace = false;
     VEC_EACH (job, &run->jobs) {
-        if (plan->version < FIRST_VERSION_THAT_NAMES_THEM)
+        if (plan->version < FIRST_VERSION_WITH_TRACE_PATHS)
             fetch_unnamed_trace(run, job);
         else
             run_share_trace(run, job);
-        found += file_exists(path_join(run->arena, run->folder, job->trace));
+        if (file_exists(path_join(run->arena, run->folder, job->trace)))
+            has_trace = true;
     }
-    if (plan->version < FIRST_VERSION_THAT_NAMES_THEM)
-        move_users_files(run, false);
+    if (plan->version < FIRST_VERSION_WITH_TRACE_PATHS)
+        restore_user_files(run);
     if (plan->traces_links)
         fetch_link_traces(run);
-    if (run->jobs.count && !found) {
+    if (run->jobs.count && !has_trace) {
         run->jobs.count = 0;
-        run->problem = "only the whole time is known, because the compiler wrote no trace; if a "
-                       "compiler cache is hidden in a wrapper, even that is false";
+        run->problem = "only the total time is known, because the compiler wrote no trace; if a "
+                       "wrapper script runs a compiler cache, that time is too low";
     }
 }
 

@@ -52,7 +52,7 @@ static bool limit_to_one_thread(struct run *run, const string_list *all_args)
 
 static bool can_trace(const struct run *run)
 {
-    struct version version = tracer_version(str_from(run->answer), "tools, release ");
+    struct version version = tracer_version(str_from(run->probe_output), "tools, release ");
     return version.major > 12 || (version.major == 12 && version.minor >= 8);
 }
 
@@ -68,11 +68,11 @@ static const char *trace_path(const struct run *run, const char *name)
 
 static void add_trace(struct run *run, const string_list *all_args)
 {
-    struct job job = {.source = "", .arch = "", .trace = "nvcc.json"};
+    struct shim_job job = {.source = "", .arch = "", .trace = "nvcc.json"};
     struct flag flag;
     if (flag_find_last(all_args, FLAG_DEVICE_TIME_TRACE, &flag)) {
-        job.user_wants_it = true;
-        job.usual_path = trace_path(run, flag.value);
+        job.user_wants_trace = true;
+        job.default_path = trace_path(run, flag.value);
     } else if (can_trace(run) && limit_to_one_thread(run, all_args)) {
         ARGV_ADD(&run->flags,
                  arena_printf(run->arena, "--fdevice-time-trace=%s/nvcc", run->plain_folder));
@@ -92,7 +92,7 @@ static void prepare(struct run *run)
     struct flag flag;
     if (!flag_find_last(&all_args, FLAG_TIME_TABLE, &flag)) {
         ARGV_ADD(&run->flags, arena_printf(run->arena, "--time=%s/nvcc.csv", run->plain_folder));
-        VEC_PUSH(&run->jobs, (struct job){.source = "", .arch = "", .trace = "nvcc.csv"});
+        VEC_PUSH(&run->jobs, (struct shim_job){.source = "", .arch = "", .trace = "nvcc.csv"});
     }
     VEC_FREE(&all_args);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, nvcc
+from support.compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, clang, full, nvcc
 from support.programs import (
     KERNKIT,
     ROOT,
@@ -59,6 +59,7 @@ def contents(folder):
     }
 
 
+@pytest.mark.slow
 def test_the_example_gives_both_architectures():
     need("hipcc")
     report = profile("--source", ROOT / "examples/tiled-kernels", "--dir", "out")
@@ -83,13 +84,15 @@ def test_a_cmake_project_is_built_from_any_folder_and_can_be_read_again(project,
     assert analyze(own_folder / ".kernkit/profile") == report
 
 
+@pytest.mark.slow
 def test_targets_are_built_from_clean_each_time(project):
     assert sources(profile("-D", "EXTRA=c.cpp", "extra", "one")) == ["a.cpp", "c.cpp"]
     assert sources(profile("--no-reconfigure", "-j1", "extra")) == ["c.cpp"]
     assert sources(profile()) == ["a.cpp", "b.cpp"]
 
 
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.slow
+@pytest.mark.parametrize("generator", ["Ninja", full("Unix Makefiles")])
 def test_from_takes_the_options_of_a_build_and_leaves_it_alone(project, own_folder, generator):
     write("build/hook.cmake", "set(EXTRA c.cpp)\n")
     run(
@@ -110,6 +113,7 @@ def test_from_takes_the_options_of_a_build_and_leaves_it_alone(project, own_fold
     assert contents("build") == before
 
 
+@pytest.mark.slow
 def test_a_preset_is_used_but_not_its_folder(project):
     preset = {
         "name": "p",
@@ -122,6 +126,7 @@ def test_a_preset_is_used_but_not_its_folder(project):
     assert not os.path.exists("build")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "choice",
     [
@@ -129,13 +134,14 @@ def test_a_preset_is_used_but_not_its_folder(project):
         "set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ccache)",
     ],
 )
-def test_a_project_that_chooses_a_cache_is_still_seen(project, choice):
+def test_a_project_that_chooses_a_cache_is_still_recorded(project, choice):
     need("ccache")
     write("CMakeLists.txt", PROJECT.replace("add_library(one", f"{choice}\nadd_library(one"))
     assert sources(profile("one")) == ["a.cpp"]
 
 
-def test_cmakes_cuda_language_is_seen():
+@pytest.mark.slow
+def test_cmakes_cuda_language_is_recorded():
     nvcc()
     write(
         "CMakeLists.txt",
@@ -180,12 +186,13 @@ def test_an_interrupted_build_ends_and_reports_what_finished(project, number, wh
     assert not status.exists() or ") Z " in status.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "compiler",
     [
         "clang++-19",
         "/usr/bin/clang++-19 -O1",
-        "ccache clang++-19",
+        full("ccache clang++-19"),
         "/usr/bin/ccache /usr/bin/clang++-19",
     ],
 )
@@ -206,6 +213,7 @@ def test_ccaches_own_links_on_path_do_not_loop(project):
     ) == ["a.cpp"]
 
 
+@pytest.mark.slow
 def test_setup_py_is_wrapped():
     write("m.c", "int m;\n")
     write(
@@ -217,6 +225,7 @@ def test_setup_py_is_wrapped():
     assert (sources(report), len(report["links"])) == (["m.c"], 1)
 
 
+@pytest.mark.slow
 def test_a_cmake_build_configured_inside_the_command_is_seen_and_works_afterwards(project):
     assert sources(profile("--", "sh", "-c", "cmake -B b -G Ninja && cmake --build b")) == [
         "a.cpp",
@@ -265,7 +274,7 @@ def test_a_folder_with_other_files_is_never_taken_over(project):
     assert sorted(os.listdir("sub")) == ["CMakeLists.txt", "b.cpp"]
 
 
-def test_a_flag_beats_a_variable_which_beats_the_settings_file(project):
+def test_a_flag_overrides_a_variable_which_overrides_the_settings_file(project):
     write(
         "kernkit.toml", b"\xef\xbb\xbf# caf\xe9\r\n[profile]\r\ngranularity = 7\r\ndir = 'out'\r\n"
     )
@@ -314,6 +323,7 @@ def test_the_last_profile_stays_until_a_new_one_has_compiled_something(project):
     assert sorted(os.listdir(".kernkit/profile")) == [".gitignore", ".kernkit-profile", "traces"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "variable",
     [
@@ -322,7 +332,7 @@ def test_the_last_profile_stays_until_a_new_one_has_compiled_something(project):
         "EXECUTABLE_OUTPUT_PATH",
     ],
 )
-def test_outputs_that_a_project_sends_among_its_sources_are_left_alone(project, variable):
+def test_outputs_in_the_source_tree_are_not_overwritten(project, variable):
     choice = f"set({variable} ${{CMAKE_SOURCE_DIR}}/bin)"
     write("CMakeLists.txt", PROJECT.replace("add_library(one", f"{choice}\nadd_library(one"))
     write("bin/two", "the user's")
@@ -346,6 +356,7 @@ def cached_values(folder, *names):
     return [line for line in lines if line.startswith(names)]
 
 
+@pytest.mark.slow
 def test_from_passes_on_every_spelling_that_cmake_reads(project):
     run("cmake", "-B", "build", "-DPADDED:STRING='a '", '-D"A:B":STRING=c', "-DKERNKIT_OWN=1")
     with open("build/CMakeCache.txt", "a") as cache:
@@ -357,6 +368,7 @@ def test_from_passes_on_every_spelling_that_cmake_reads(project):
     assert cached_values(".kernkit/profile/build", *wanted) == cached_values("build", *wanted)
 
 
+@pytest.mark.slow
 def test_the_users_hooks_may_be_a_list_and_come_from_another_profile(project, own_folder):
     write("1.cmake", "set(STEM c)\n"), write("2.cmake", "set(EXTRA ${STEM}.cpp)\n")
     hooks = f"-DCMAKE_PROJECT_INCLUDE_BEFORE={own_folder}/1.cmake;{own_folder}/2.cmake"
@@ -364,7 +376,8 @@ def test_the_users_hooks_may_be_a_list_and_come_from_another_profile(project, ow
     assert sources(profile("--from", "first/build", "extra")) == ["c.cpp"]
 
 
-def test_a_cache_that_one_target_chooses_is_taken_away(project):
+@pytest.mark.slow
+def test_a_cache_that_one_target_chooses_is_removed(project):
     choice = "set_property(TARGET one PROPERTY RULE_LAUNCH_COMPILE /absent/sccache)\n"
     write("CMakeLists.txt", PROJECT + choice)
     assert sources(profile("one")) == ["a.cpp"]

@@ -15,9 +15,11 @@ from support.compilers import (
     PLAIN,
     TWO_ARCHS,
     clang,
+    full,
     hip_compiler,
     nvcc,
     write_hip_kernel,
+    write_script,
 )
 from support.programs import SHIM, analyze, by_name, kernkit, names, need, rules, run, write
 
@@ -45,12 +47,8 @@ def assert_same_object(command, output="k.o"):
     return analyze("traces")
 
 
-def write_script(path, body):
-    write(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
-    return os.path.abspath(path)
-
-
-@pytest.mark.parametrize("version", ["hipcc", 15, 19, 22])
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["hipcc", full(15), full(19), full(22)])
 def test_real_hip_gets_every_architecture_and_the_same_object(version):
     write_hip_kernel("k.hip")
     report = assert_same_object(
@@ -69,7 +67,8 @@ def test_real_hip_gets_every_architecture_and_the_same_object(version):
     assert report["findings"] == []
 
 
-@pytest.mark.parametrize("version", [14, 15, 19, 22])
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [14, 15, full(19), 22])
 @pytest.mark.parametrize(
     "flags, archs",
     [
@@ -118,8 +117,8 @@ def test_response_files_and_wrappers_can_add_architectures():
     assert report["commands"][0]["output"] == os.path.abspath("my k.o")
 
 
-@pytest.mark.parametrize("compiler", ["hipcc", 14, 22, "nvcc"])
-def test_spaces_commas_and_other_letters_in_paths_work(compiler):
+@pytest.mark.parametrize("compiler", [pytest.param("hipcc", marks=pytest.mark.slow), 14, 22, pytest.param("nvcc", marks=pytest.mark.slow)])
+def test_spaces_commas_and_non_ascii_letters_in_paths_work(compiler):
     folder = "Übung, 1 $x"
     if compiler == "nvcc":
         command, archs = [nvcc(), "-arch=sm_80", write("k.cu", KERNEL)], ["host", "sm_80"]
@@ -141,7 +140,8 @@ def test_a_trace_that_the_user_asked_for_is_still_written(version):
     assert analyze("a.json")["totals"] == analyze("traces")["totals"]
 
 
-def test_nvcc_gets_every_architecture_and_its_host_compiler_is_no_unit():
+@pytest.mark.slow
+def test_nvcc_gets_every_architecture_and_its_host_compiler_is_not_a_unit():
     write("k.cu", KERNEL)
     write("options", "-gencode arch=compute_80,code=sm_80 -c k.cu")
     shim(nvcc(), "--options-file", "options", "-gencode=arch=compute_90,code=sm_90", "-o", "k.o")
@@ -153,6 +153,7 @@ def test_nvcc_gets_every_architecture_and_its_host_compiler_is_no_unit():
     assert report["missing"]["objects"] == []
 
 
+@pytest.mark.slow
 def test_nvccs_device_code_is_unchanged():
     write("k.cu", KERNEL)
     report = assert_same_object([nvcc(), "-cubin", "-arch=sm_80", "k.cu"], "k.cubin")
@@ -175,6 +176,7 @@ def test_clang_compiles_cuda_for_every_architecture():
     assert names(analyze("traces")["archs"]) == ["host", "sm_80", "sm_90"]
 
 
+@pytest.mark.slow
 def test_gcc_gets_its_phase_table_and_keeps_its_diagnostics():
     write(
         "a.cpp",
@@ -201,11 +203,26 @@ def test_a_failure_passes_through_and_keeps_no_trace(compiler):
     assert json.loads(record.read_text())["kernkit_command"]["status"] == 1
 
 
-def test_a_compiler_that_is_killed_or_absent_looks_so():
+def test_a_compiler_that_is_killed_or_missing_gives_its_usual_status():
     write("a.c", "")
     dies = write_script("dies", 'case "$*" in *-###*|*--version*) exit 1;; esac; kill -KILL $$')
     shim(dies, "-c", "a.c", status=-signal.SIGKILL)
     assert "cannot run no-such-cc" in shim("no-such-cc", "-c", "a.c", status=127).stderr
+
+
+def test_an_interrupted_probe_ends_the_shim_and_leaves_nothing():
+    write("a.c", "")
+    compiler = write_script("cc", 'echo "$*" >>args; kill -TERM $PPID; exec sleep 100')
+    os.mkdir("tmp")
+    shim(compiler, "-c", "a.c", status=-signal.SIGTERM, env={"TMPDIR": os.path.abspath("tmp")})
+    assert Path("args").read_text() == "-c a.c -###\n"
+    assert os.listdir("traces") + os.listdir("tmp") == []
+
+
+def test_a_response_file_that_is_a_pipe_is_left_for_the_compiler():
+    write("a.c", "")
+    compiler = write_script("cc", 'case "$*" in *-###*|*--version*) exit 1;; esac; cat')
+    assert shim(compiler, "-c", "a.c", "@/dev/stdin", input="-DX").stdout == "-DX"
 
 
 @pytest.mark.parametrize(
@@ -218,7 +235,7 @@ def test_a_compiler_that_is_killed_or_absent_looks_so():
         ["-xc++", "-fsyntax-only", "-"],
     ],
 )
-def test_questions_are_not_recorded(arguments):
+def test_queries_are_not_recorded(arguments):
     write("a.cpp", PLAIN)
     assert shim("g++", *arguments, input="").stdout == run("g++", *arguments, input="").stdout
     assert not os.path.exists("traces")
@@ -246,7 +263,8 @@ def test_the_compile_runs_even_if_nothing_can_be_recorded():
     assert os.path.exists("a.o")
 
 
-@pytest.mark.parametrize("threads", [["-t2"], ["--threads", "0"], ["--options-file", "threads"]])
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", [["-t2"], full(["--threads", "0"]), ["--options-file", "threads"]])
 def test_nvcc_is_never_traced_on_several_threads(threads):
     write("k.cu", KERNEL)
     write("threads", "-t 2")
@@ -257,7 +275,8 @@ def test_nvcc_is_never_traced_on_several_threads(threads):
     assert names(analyze("traces")["archs"]) == ["host", "sm_80"]
 
 
-def test_the_link_steps_of_nvcc_are_no_units():
+@pytest.mark.slow
+def test_the_link_steps_of_nvcc_are_not_units():
     write("k.cu", KERNEL)
     write("main.cu", "int main() {}")
     shim(nvcc(), "k.cu", "main.cu", "-o", "app")
@@ -266,7 +285,7 @@ def test_the_link_steps_of_nvcc_are_no_units():
     assert report["totals"]["compile_us"] < report["commands"][0]["wall_us"]
 
 
-def test_clang_14_leaves_a_file_that_has_its_traces_name():
+def test_clang_14_does_not_overwrite_a_file_named_like_its_trace():
     write("a.cpp", PLAIN)
     write("a.json", "mine")
     shim(clang(14), "-c", "a.cpp")
@@ -291,6 +310,7 @@ def test_each_compile_of_one_source_is_kept():
     assert (report["totals"]["units"], report["findings"]) == (4, [])
 
 
+@pytest.mark.slow
 def test_gccs_sources_get_their_own_tables():
     write("small.cpp", "int a;")
     write("large.cpp", "#include <regex>")
@@ -311,7 +331,7 @@ def test_a_plain_source_beside_a_hip_one_misses_no_device_pass():
 
 
 @pytest.mark.parametrize("option", ["-Xptxas=-O3", "-Xcompiler=-fPIC"])
-def test_an_option_with_its_value_in_it_does_not_hide_the_next_word(option):
+def test_an_option_with_a_joined_value_does_not_hide_the_next_argument(option):
     write("k.cu", KERNEL)
     shim(write_script("cc", "true"), option, "k.cu", option, "-o", "other.o", "-c")
     [command] = analyze("traces")["commands"]
@@ -321,7 +341,8 @@ def test_an_option_with_its_value_in_it_does_not_hide_the_next_word(option):
     )
 
 
-def test_response_files_that_name_each_other_are_left_to_the_compiler():
+@pytest.mark.slow
+def test_response_files_that_include_each_other_are_left_to_the_compiler():
     write("a.cpp", PLAIN)
     write("loop.rsp", "@loop.rsp " * 100)
     command = ["g++", "-c", "a.cpp", "@loop.rsp"]
@@ -330,22 +351,23 @@ def test_response_files_that_name_each_other_are_left_to_the_compiler():
 
 def test_a_gcc_whose_table_has_another_form_is_not_asked_for_it():
     write("a.cpp", PLAIN)
-    compiler = write_script("cc", 'echo "$*" >words; printf "\\ngcc version 7.5.0\\n cc1plus\\n"')
+    compiler = write_script("cc", 'echo "$*" >args; printf "\\ngcc version 7.5.0\\n cc1plus\\n"')
     shim(compiler, "-c", "a.cpp")
-    assert Path("words").read_text() == "-c a.cpp\n"
+    assert Path("args").read_text() == "-c a.cpp\n"
 
 
 @pytest.mark.parametrize("release, traces", [("11.8", False), ("12.6", False), ("12.8", True)])
 def test_nvcc_is_asked_for_its_trace_from_the_release_that_has_one(release, traces):
     write("k.cu", KERNEL)
-    answer = f"Cuda compiler driver\nCuda compilation tools, release {release}, V{release}.1"
-    shim(write_script("nvcc", f'echo "$*" >words; echo "{answer}"'), "-c", "k.cu")
-    assert ("--fdevice-time-trace" in Path("words").read_text()) == traces
+    version = f"Cuda compiler driver\nCuda compilation tools, release {release}, V{release}.1"
+    shim(write_script("nvcc", f'echo "$*" >args; echo "{version}"'), "-c", "k.cu")
+    assert ("--fdevice-time-trace" in Path("args").read_text()) == traces
 
 
 NEW_DRIVER = [*BARE_FLAGS, "--offload-new-driver", "-O2", "-Werror", "-cuid=fixed"]
 
 
+@pytest.mark.slow
 def test_device_code_that_the_linker_generates_belongs_to_its_pass():
     """This is how clang 23 compiles HIP by default."""
     write("k.hip", BARE_HIP)
@@ -367,12 +389,14 @@ def test_device_code_that_the_linker_generates_belongs_to_its_pass():
     assert analyze("s.db") == report
 
 
+@pytest.mark.slow
 def test_each_source_of_a_command_gets_its_own_device_link():
     write("a.hip", BARE_HIP), write("a-b.hip", BARE_HIP)
     shim(clang(22), *NEW_DRIVER, "--offload-arch=gfx908", "-c", "a.hip", "a-b.hip")
     assert [len(unit["traces"]) for unit in analyze("traces")["units"]] == [3, 3]
 
 
+@pytest.mark.slow
 def test_a_device_link_that_cannot_be_traced_is_reported():
     write("k.hip", BARE_HIP)
     command = [clang(22), *NEW_DRIVER, "--offload-arch=gfx908", "-save-temps", "-c", "k.hip"]

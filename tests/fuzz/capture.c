@@ -1,7 +1,9 @@
 // What `kernkit profile` and its launcher read. The first line says which it is:
 //
-//     command   a command line, the compiler's answer to -### and the file a.rsp, between form
-//     feeds table     gcc's diagnostics pipe      traces, one after the other cache CMakeCache.txt
+//  - command: a command line, the output of -### and the file a.rsp, separated by form feeds
+//  - table: gcc's diagnostics
+//  - pipe: traces, one after the other
+//  - cache: CMakeCache.txt
 //
 // No compiler is run, and nothing is written outside a folder of our own.
 #include <fcntl.h>
@@ -17,10 +19,10 @@
 #include "scratch_folder.h"
 #include "shim/clang_jobs.h"
 #include "shim/compiler.h"
-#include "shim/gcc_filter.h"
 #include "shim/record.h"
 #include "shim/splitter.h"
 #include "shim/tracer.h"
+#include "shim/tracer_gcc.h"
 
 static str content_of(const char *path, struct arena *arena)
 {
@@ -30,7 +32,7 @@ static str content_of(const char *path, struct arena *arena)
     return content;
 }
 
-// The record is written by hand, and must be JSON whatever the texts in it.
+// The record is written without a JSON library, and must be JSON whatever the texts in it.
 static void check_record(struct run *run)
 {
     struct error error;
@@ -51,19 +53,20 @@ static void check_command(str text, struct arena *arena)
     ARGV_ADD(&command, "ccache");
     argv_split(str_next(&text, '\f'), arena, &command);
     compiler_drop_caches(&command);
-    struct invocation invocation;
+    struct shim_invocation invocation;
     struct run run = {.arena = arena, .command = &command, .invocation = &invocation};
-    str answer = str_from(run.answer = arena_copy(arena, str_next(&text, '\f')));
+    run.probe_output = arena_copy(arena, str_next(&text, '\f'));
+    str output = str_from(run.probe_output);
     CHECK(file_write("a.rsp", text, &error));
     invocation_read(&invocation, &command, arena);
     VEC_EACH (source, &invocation.sources)
         CHECK(**source == '/');
 
-    if (invocation.sources.count && tracer_nvcc.recognizes(answer))
+    if (invocation.sources.count && tracer_nvcc.recognizes(output))
         tracer_nvcc.prepare(&run);
-    else if (invocation.sources.count && tracer_clang.recognizes(answer))
+    else if (invocation.sources.count && tracer_clang.recognizes(output))
         clang_jobs_list(&run);
-    else if (invocation.sources.count && tracer_gcc.recognizes(answer))
+    else if (invocation.sources.count && tracer_gcc.recognizes(output))
         tracer_gcc.prepare(&run);
     size_t count = command.count;
     invocation_add_flags(&command, &run.flags);
@@ -78,7 +81,7 @@ static str filter_in_pieces(str text, size_t piece, bool user_wants_table, struc
 {
     string_list command = {0};
     ARGV_ADD(&command, "gcc");
-    struct invocation invocation = {.directory = "", .output = ""};
+    struct shim_invocation invocation = {.directory = "", .output = ""};
     struct run run = {.arena = arena, .command = &command, .invocation = &invocation};
     struct gcc_filter filter = {&run, open("passed", O_WRONLY | O_CREAT | O_TRUNC, 0600),
                                 .user_wants_table = user_wants_table};

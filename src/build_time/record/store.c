@@ -16,18 +16,21 @@
 
 #define NINJA_LOG PROFILE_BUILD_FOLDER "/" NINJA_LOG_NAME
 
-// Room for one more large trace, at the least.
+// The least free space that draws no warning: room for one more large trace.
 #define LOW_DISK_BYTES INT64_C(1000000000)
 
+// Marks an empty folder as kernkit's. Refuses one that has files but no marker.
 static bool claim(const char *folder, const char *marker, struct arena *arena, struct error *error)
 {
     string_list names = {0};
-    bool ok = folder_create(folder, error) && folder_list(folder, arena, &names, error);
-    bool is_new = names.count == 0;
+    bool listed = folder_create(folder, error) && folder_list(folder, arena, &names, error);
+    bool is_empty = names.count == 0;
     VEC_FREE(&names);
-    if (!ok || file_exists(marker))
-        return ok;
-    if (!is_new)
+    if (!listed)
+        return false;
+    if (file_exists(marker))
+        return true;
+    if (!is_empty)
         return error_set(
             error, "%s has files that are not kernkit's; give --dir a new or empty folder", folder);
     return file_write(marker, STR("`kernkit profile` owns this folder. It is safe to delete.\n"),
@@ -60,13 +63,13 @@ bool store_open(struct store *store, const char *folder, const struct progress *
 }
 
 // Warns again each time that the free space has halved.
-static void watch_disk(struct store *store, struct arena *arena)
+static void warn_if_disk_is_low(struct store *store, struct arena *arena)
 {
     struct statvfs disk;
     if (statvfs(store->traces, &disk) != 0 || !disk.f_blocks)
         return;
     int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
-    // Each running compiler may be about to write one.
+    // Each running compiler may be about to write a trace.
     int64_t wanted_bytes = MAX(LOW_DISK_BYTES, store->largest_trace_bytes * store->cores);
     if (free_bytes >= wanted_bytes || free_bytes >= store->warned_at_free_bytes / 2)
         return;
@@ -83,56 +86,65 @@ static void watch_disk(struct store *store, struct arena *arena)
 static bool set_last_profile_aside(struct store *store, struct error *error)
 {
     bool has_last = file_exists(store->traces);
-    // If a profile was cut short, what it had set aside is still the one to keep.
-    store->last = has_last && file_exists(store->previous) ? store->discarded : store->previous;
-    return folder_remove(store->discarded, error) &&
-           (!has_last || rename(store->traces, store->last) == 0 ||
-            error_system(error, "cannot move %s", store->traces));
+    // After a failed profile, `previous` still holds the one to keep.
+    store->last = store->previous;
+    if (has_last && file_exists(store->previous))
+        store->last = store->discarded;
+    if (!folder_remove(store->discarded, error))
+        return false;
+    if (has_last && rename(store->traces, store->last) != 0)
+        return error_system(error, "cannot move %s", store->traces);
+    return true;
 }
 
 bool store_begin(struct store *store, struct error *error)
 {
+    if (!set_last_profile_aside(store, error) || !folder_create(store->traces, error))
+        return false;
     struct arena arena = {0};
-    bool ok = set_last_profile_aside(store, error) && folder_create(store->traces, error);
-    if (ok) {
-        progress_message(store->progress,
-                         arena_printf(&arena, "Building; traces go to %s", store->traces));
-        watch_disk(store, &arena);
-    }
+    progress_message(store->progress,
+                     arena_printf(&arena, "Building; traces go to %s", store->traces));
+    warn_if_disk_is_low(store, &arena);
     arena_free(&arena);
-    return ok;
+    return true;
 }
 
-static bool is_a_finished_compile(const char *folder, struct arena *arena)
+static bool is_successful_compile(const char *folder, struct arena *arena)
 {
     json_t *record = json_load_file(path_join(arena, folder, SHIM_RECORD_FILE), 0, NULL);
     const json_t *command = json_object_get(record, SHIM_RECORD_KEY);
-    bool is = strcmp(json_member_text(command, "kind", arena), "compile") == 0 &&
-              json_member_count(command, "status") == 0;
+    bool succeeded = strcmp(json_member_text(command, "kind", arena), "compile") == 0 &&
+                     json_member_count(command, "status") == 0;
     json_decref(record);
-    return is;
+    return succeeded;
 }
 
-static void pack_command(struct store *store, const char *folder, struct arena *arena)
+static void add_trace(struct store *store, const char *path, struct arena *arena)
 {
-    string_list names = {0};
+    struct pack_sizes sizes;
     struct error error;
-    store->saw_compile = store->saw_compile || is_a_finished_compile(folder, arena);
-    folder_list(folder, arena, &names, &error);
-    VEC_EACH (name, &names) {
-        struct pack_sizes sizes;
-        if (!str_ends(str_from(*name), ".json") || strcmp(*name, SHIM_RECORD_FILE) == 0)
-            continue;
-        if (!pack_file(path_join(arena, folder, *name), &sizes, &error) && !store->packing_failed) {
-            store->packing_failed = true;
+    if (!pack_file(path, &sizes, &error)) {
+        if (!store->compression_failed)
             progress_message(
                 store->progress,
                 arena_printf(arena, "warning: %s; the trace stays uncompressed", error.message));
-        }
-        store->trace_bytes += sizes.plain;
-        store->stored_bytes += sizes.stored;
-        store->largest_trace_bytes = MAX(store->largest_trace_bytes, sizes.plain);
+        store->compression_failed = true;
     }
+    store->trace_bytes += sizes.plain;
+    store->stored_bytes += sizes.stored;
+    store->largest_trace_bytes = MAX(store->largest_trace_bytes, sizes.plain);
+}
+
+static void add_command(struct store *store, const char *folder, struct arena *arena)
+{
+    if (!store->saw_compile)
+        store->saw_compile = is_successful_compile(folder, arena);
+    string_list names = {0};
+    struct error ignored;
+    folder_list(folder, arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (str_ends(str_from(*name), ".json") && strcmp(*name, SHIM_RECORD_FILE) != 0)
+            add_trace(store, path_join(arena, folder, *name), arena);
     VEC_FREE(&names);
 }
 
@@ -145,25 +157,25 @@ void store_tend(struct store *store)
     VEC_EACH (name, &names) {
         uint64_t key = hash_key(str_from(*name));
         if (str_ends(str_from(*name), SHIM_UNFINISHED_SUFFIX) ||
-            map_get(&store->packed, key) != MAP_ABSENT)
+            map_get(&store->compressed, key) != MAP_ABSENT)
             continue;
-        map_put(&store->packed, key, 0);
-        pack_command(store, path_join(&arena, store->traces, *name), &arena);
+        map_put(&store->compressed, key, 0);
+        add_command(store, path_join(&arena, store->traces, *name), &arena);
     }
-    watch_disk(store, &arena);
+    warn_if_disk_is_low(store, &arena);
     VEC_FREE(&names);
     arena_free(&arena);
 }
 
 void store_finish(struct store *store)
 {
-    // A command that ran twice has replaced its folder since the first look.
-    if (!store->packing_failed)
-        map_free(&store->packed);
+    // A command that ran twice has replaced its folder since it was compressed.
+    if (!store->compression_failed)
+        map_free(&store->compressed);
     store_tend(store);
 }
 
-void store_settle(struct store *store, bool is_whole)
+void store_settle(struct store *store, bool build_succeeded)
 {
     struct error ignored;
     if (!store->saw_compile) {
@@ -172,7 +184,7 @@ void store_settle(struct store *store, bool is_whole)
         return;
     }
     folder_remove(store->discarded, &ignored);
-    if (is_whole && rename(store->previous, store->discarded) == 0)
+    if (build_succeeded && rename(store->previous, store->discarded) == 0)
         folder_remove(store->discarded, &ignored);
 }
 
@@ -182,5 +194,5 @@ void store_close(struct store *store)
     if (log_is_new != store->saw_compile && file_is_direct(store->folder, NINJA_LOG))
         unlink(store->ninja_log);
     close(store->lock_fd);
-    map_free(&store->packed);
+    map_free(&store->compressed);
 }

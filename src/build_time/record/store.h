@@ -1,6 +1,6 @@
 // The folder that `kernkit profile` owns:
 //
-//     .kernkit-profile   marks it as ours, and is locked while a profile runs
+//     .kernkit-profile   marks it as kernkit's, and is locked while a profile runs
 //     traces/            a folder from kernkit-shim for each command
 //     build/             CMake's build
 #pragma once
@@ -17,14 +17,14 @@ struct store {
     bool saw_compile;
 
     const struct progress *progress;
-    const char *discarded; // what is to be removed, so that no other name has half a profile
-    const char *last;      // where the last profile waits: `previous` or `discarded`
+    const char *discarded; // a profile is moved here to be removed, so none is half deleted
+    const char *last;      // where the last profile was moved: `previous` or `discarded`
     const char *ninja_log;
     int64_t log_modified_ns; // before this profile
     int lock_fd, cores;
-    struct map packed; // the commands that need no further look
+    struct map compressed; // the commands whose folders are done
     int64_t largest_trace_bytes, warned_at_free_bytes;
-    bool packing_failed;
+    bool compression_failed;
 };
 
 // Creates the folder if need be. Refuses one that has someone else's files, or is in use.
@@ -40,9 +40,9 @@ void store_tend(struct store *store);
 // The same, for the last time.
 void store_finish(struct store *store);
 
-// Puts the last profile back if nothing compiled. Otherwise an earlier one stays in `previous`,
-// unless the new one is whole.
-void store_settle(struct store *store, bool is_whole);
+// Restores the last profile if nothing compiled. Otherwise an earlier one stays in `previous`,
+// unless the build succeeded.
+void store_settle(struct store *store, bool build_succeeded);
 
-// Removes ninja's log from the build folder if it is not that of the traces.
+// Unlocks the folder. Removes ninja's log if it is from another build than the traces.
 void store_close(struct store *store);

@@ -8,11 +8,12 @@
 
 const char *shim_path_find(struct arena *arena, struct error *error)
 {
-    static const char *const places[] = {SHIM_PROGRAM, KERNKIT_LIBEXEC_FROM_BIN "/" SHIM_PROGRAM};
-    const char *own = process_own_path(arena);
-    const char *folder = arena_copy(arena, path_folder(str_from(own ? own : "")));
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *path = path_absolute(arena, path_join(arena, folder, places[i]));
+    static const char *const candidates[] = {SHIM_PROGRAM,
+                                             KERNKIT_LIBEXEC_FROM_BIN "/" SHIM_PROGRAM};
+    str program = str_from(text_or(process_own_path(arena), ""));
+    const char *folder = arena_copy(arena, path_folder(program));
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const char *path = path_absolute(arena, path_join(arena, folder, candidates[i]));
         if (access(path, X_OK) == 0)
             return path;
     }

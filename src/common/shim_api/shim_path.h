@@ -1,3 +1,4 @@
+// Locates the kernkit-shim program.
 #pragma once
 
 #include "common/base/arena.h"

@@ -1,4 +1,5 @@
-// What kernkit and kernkit-shim, its compiler launcher, agree on. docs/profile.md explains it.
+// The interface between kernkit and kernkit-shim, its compiler launcher.
+// docs/build-time/profile.md describes the files.
 #pragma once
 
 #include "common/base/str.h"
@@ -25,7 +26,7 @@
 // Marks a folder of such links that is on PATH.
 #define SHIM_LINKS_MARKER ".kernkit-launchers"
 
-// Marks the folder of `kernkit profile`, which has the traces and, in here, CMake's build.
+// Marks the folder of `kernkit profile`, which has the traces and CMake's build folder.
 #define PROFILE_FOLDER_MARKER ".kernkit-profile"
 #define PROFILE_BUILD_FOLDER "build"
 #define PROFILE_BUILD_RECORD "build.json"
@@ -34,7 +35,7 @@
 
 #define SHIM_RECORD_SCHEMA 1
 
-// docs/performance.md has the measurement behind it.
+// docs/dev/benchmarks.md has the measurement behind it.
 #define SHIM_DEFAULT_GRANULARITY_US 50
 
 // Launchers that would serve a compile from a cache, or send it to another machine.
@@ -43,7 +44,7 @@ static inline bool shim_is_cache(str program_name)
     return STR_IS_ANY(program_name, "ccache", "sccache", "buildcache", "distcc", "icecc");
 }
 
-// Whether a path is in a folder where CMake tries out the compiler.
+// Whether a path is in a folder where CMake tests the compiler.
 static inline bool shim_is_cmake_probe(str path)
 {
     str below = str_drop(path, str_find_last(path, "CMakeFiles/"));

@@ -1,16 +1,17 @@
-// Takes gcc's tables of phases out of its diagnostics, and passes every other byte on.
+// The filter that takes gcc's -ftime-report tables out of its diagnostics, and forwards the rest.
 #pragma once
 
 #include "shim/run.h"
 
-// Zeroed at the start, but for the first three.
+// Set the first three members, and leave the others zero.
 struct gcc_filter {
     struct run *run; // gets the phases
     int out_fd;
-    bool user_wants_table; // so that is passed on too
+    bool user_wants_table; // so the tables are forwarded too
 
     struct buffer line;
-    bool holds_empty_line, in_table;
+    bool holds_empty_line; // withheld, since it belongs to a table if one follows
+    bool in_table;
     size_t wall_column, rows;
 };
 
