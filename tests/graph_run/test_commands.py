@@ -89,14 +89,18 @@ namespace outer {
 __global__ void fill(int *items) { store(items, threadIdx.x); }
 }
 int main() {
-    int *items;
-    (void)hipMalloc(&items, 16);
+    int *items = outer::allocate(16);
     outer::fill<<<1, 5>>>(items);
     return hipDeviceSynchronize();
 }
 """
 STORE = """namespace outer {
 __device__ inline void store(int *items, int at) { items[at] = 1; }
+__attribute__((always_inline)) inline int *allocate(int size) {
+    int *items;
+    (void)hipMalloc(&items, size);
+    return items;
+}
 }
 """
 
@@ -115,7 +119,8 @@ def test_findings_have_the_lines_of_inlined_calls(version, debug):
     old_headers = ["-D__AMDGCN_WAVEFRONT_SIZE=64"] if version >= 22 else []
     compile_inlined_store("--compiler", clang(version), "--rocm-path=/usr", debug, *old_headers)
     [finding] = graph_run("program", status=1)[1]["findings"]
-    assert "include/store.h:2 (called from src/main.hip:4)" in finding["message"]
+    assert "allocated at include/store.h:5 (called from src/main.hip:7)" in finding["message"]
+    assert "is at include/store.h:2" in finding["message"]
 
 
 @plain_only
