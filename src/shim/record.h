@@ -1,5 +1,4 @@
-// The folder that one command leaves, and the record in it. docs/build-time/profile.md has the
-// format.
+// Writes the folder and the record of one command. docs/build-time/profile.md has the format.
 #pragma once
 
 #include "shim/run.h"

@@ -117,7 +117,15 @@ def test_response_files_and_wrappers_can_add_architectures():
     assert report["commands"][0]["output"] == os.path.abspath("my k.o")
 
 
-@pytest.mark.parametrize("compiler", [pytest.param("hipcc", marks=pytest.mark.slow), 14, 22, pytest.param("nvcc", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        14,
+        22,
+        pytest.param("hipcc", marks=pytest.mark.slow),
+        pytest.param("nvcc", marks=pytest.mark.slow),
+    ],
+)
 def test_spaces_commas_and_non_ascii_letters_in_paths_work(compiler):
     folder = "Übung, 1 $x"
     if compiler == "nvcc":
@@ -141,6 +149,7 @@ def test_a_trace_that_the_user_asked_for_is_still_written(version):
 
 
 @pytest.mark.slow
+@pytest.mark.asan
 def test_nvcc_gets_every_architecture_and_its_host_compiler_is_not_a_unit():
     write("k.cu", KERNEL)
     write("options", "-gencode arch=compute_80,code=sm_80 -c k.cu")
@@ -177,6 +186,7 @@ def test_clang_compiles_cuda_for_every_architecture():
 
 
 @pytest.mark.slow
+@pytest.mark.asan
 def test_gcc_gets_its_phase_table_and_keeps_its_diagnostics():
     write(
         "a.cpp",
@@ -264,7 +274,9 @@ def test_the_compile_runs_even_if_nothing_can_be_recorded():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("threads", [["-t2"], full(["--threads", "0"]), ["--options-file", "threads"]])
+@pytest.mark.parametrize(
+    "threads", [["-t2"], full(["--threads", "0"]), ["--options-file", "threads"]]
+)
 def test_nvcc_is_never_traced_on_several_threads(threads):
     write("k.cu", KERNEL)
     write("threads", "-t 2")
@@ -368,6 +380,7 @@ NEW_DRIVER = [*BARE_FLAGS, "--offload-new-driver", "-O2", "-Werror", "-cuid=fixe
 
 
 @pytest.mark.slow
+@pytest.mark.asan
 def test_device_code_that_the_linker_generates_belongs_to_its_pass():
     """This is how clang 23 compiles HIP by default."""
     write("k.hip", BARE_HIP)

@@ -16,6 +16,7 @@ from support.programs import BUILD, KERNKIT, ROOT, kernkit, need, run, write
 pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "examples/graphs"
+INTRODUCTION = ROOT / "docs/graphs/introduction.md"
 
 MAIN = """
 #include <hip/hip_runtime.h>
@@ -33,6 +34,7 @@ def hipcc():
     need("hipcc")
 
 
+@pytest.mark.asan
 def test_sources_are_compiled_again_only_when_something_changes():
     write("my project/main.hip", MAIN)
     write("my project/include/answer.h", "#define ANSWER 40\n")
@@ -67,7 +69,7 @@ def test_the_introduction_shows_the_real_finding():
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     result = kernkit("graph", "run", "capture.hip", "-DJOIN_TOO_LATE", status=1)
     message = result.stderr.removeprefix("kernkit: Compiling capture.hip\n")
-    assert " ".join(message.split()) in " ".join((ROOT / "docs/graphs/introduction.md").read_text().split())
+    assert " ".join(message.split()) in " ".join(INTRODUCTION.read_text().split())
 
 
 def test_the_introductions_code_is_that_of_the_examples():
@@ -77,7 +79,7 @@ def test_the_introductions_code_is_that_of_the_examples():
     # As it is without JOIN_TOO_LATE.
     sources = "".join(path.read_text() for path in EXAMPLES.glob("*.hip"))
     sources = re.sub(r"#ifdef.*\n.*\n#endif\n|#ifndef.*\n|#endif\n", "", sources)
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/graphs/introduction.md").read_text(), re.S)
+    blocks = re.findall(r"```cpp\n(.*?)```", INTRODUCTION.read_text(), re.S)
     assert len(blocks) >= 4
     for block in blocks:
         assert lines(block) in lines(sources)
@@ -113,7 +115,8 @@ def compile_inlined_store(*flags):
 
 @plain_only
 @pytest.mark.parametrize(
-    "version, debug", [(15, "-gline-tables-only"), full(15, "-gdwarf-4"), full(19, "-g"), (22, "-g")]
+    "version, debug",
+    [(15, "-gline-tables-only"), full(15, "-gdwarf-4"), full(19, "-g"), (22, "-g")],
 )
 def test_findings_have_the_lines_of_inlined_calls(version, debug):
     old_headers = ["-D__AMDGCN_WAVEFRONT_SIZE=64"] if version >= 22 else []
