@@ -46,9 +46,8 @@ def test_discovery_needs_no_handshake(own_folder):
 
 def test_a_stateless_request_must_name_a_revision_that_is_served():
     with serving() as client:
-        error = client.request("tools/list", meta=META | {f"{PREFIX}protocolVersion": "2099-01-01"})[
-            "error"
-        ]
+        future = META | {f"{PREFIX}protocolVersion": "2099-01-01"}
+        error = client.request("tools/list", meta=future)["error"]
         assert (error["code"], error["data"]) == (
             -32022,
             {"supported": REVISIONS, "requested": "2099-01-01"},

@@ -224,7 +224,8 @@ def test_paths_stay_in_the_project_unless_more_is_allowed(own_folder):
             assert "--allow-path" in client.refusal("build", build_dir=f"{path}/new/build")
             assert "--allow-path" in client.refusal("graph_run", inputs=[f"-I{path}"])
         for path in ["dangling", "none/../out/r.md"]:
-            assert "goes through a broken link" in client.refusal("analyze_write", paths=["in"], output=path)
+            message = client.refusal("analyze_write", paths=["in"], output=path)
+            assert "goes through a broken link" in message
         for path in ["in", "deep/../in/", str(own_folder)]:
             assert client.call("analyze", paths=[path])["totals"]["units"] == 1
     assert os.listdir(outside) == ["a.json"]

@@ -48,8 +48,8 @@ def run_to_end(*args, **options):
 
 def unprivileged(*args, **options):
     """Drops root's capabilities, so that file permissions apply to it too."""
-    drop_capabilities = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    return run(*drop_capabilities, KERNKIT, *args, **options)
+    wrapper = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    return run(*wrapper, KERNKIT, *args, **options)
 
 
 def on_full_disk(folder, *args, status=2, free=0):
