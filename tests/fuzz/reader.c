@@ -10,14 +10,14 @@
 #include "common/json_stream/cursor.h"
 #include "fuzz.h"
 
-struct seen {
+struct seen_event {
     uint64_t name, detail; // hashed
     int64_t start_ns, duration_ns;
     int64_t phase;
 };
 
-struct reading {
-    VEC(struct seen) events;
+struct read_result {
+    VEC(struct seen_event) events;
     enum trace_status status;
     char reason[256];
 };
@@ -54,34 +54,37 @@ static void ignore_member(void *file, str key, str value)
 static bool convert(void *worker, const struct trace_event *event, void *record)
 {
     (void)worker;
-    *(struct seen *)record = (struct seen){digest(event->name), digest(event->detail),
-                                           event->start_ns, event->duration_ns, event->phase};
+    *(struct seen_event *)record =
+        (struct seen_event){digest(event->name), digest(event->detail), event->start_ns,
+                            event->duration_ns, event->phase};
     return true;
 }
 
 static void take_records(void *file, const void *records, size_t count)
 {
-    struct reading *reading = file;
+    struct read_result *result = file;
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(&reading->events, ((const struct seen *)records)[i]);
+        VEC_PUSH(&result->events, ((const struct seen_event *)records)[i]);
 }
 
 static void end_file(void *file, const struct trace_outcome *outcome)
 {
-    struct reading *reading = file;
-    reading->status = outcome->status;
-    snprintf(reading->reason, sizeof reading->reason, "%s", outcome->reason ? outcome->reason : "");
+    struct read_result *result = file;
+    result->status = outcome->status;
+    snprintf(result->reason, sizeof result->reason, "%s", outcome->reason ? outcome->reason : "");
 }
 
-static struct reading read_with(const struct walk_file *file, int threads, size_t block_size)
+static struct read_result read_with(const struct walk_file *file, int threads, size_t block_size)
 {
-    struct reading reading = {0};
-    const struct trace_client client = {
-        &reading,   sizeof(struct seen), same_context,  ignore, convert,
-        begin_file, take_records,        ignore_member, ignore, end_file};
+    struct read_result result = {0};
+    const struct trace_client client = {&result,      sizeof(struct seen_event),
+                                        same_context, ignore,
+                                        convert,      begin_file,
+                                        take_records, ignore_member,
+                                        ignore,       end_file};
     trace_read(file, 1, &client,
                &(struct trace_options){.threads = threads, .block_size = block_size});
-    return reading;
+    return result;
 }
 
 static str text_of(const json_t *value)
@@ -99,15 +102,15 @@ static void check_time(int64_t time_ns, const json_t *value)
         CHECK(fabs((double)time_ns - expected) <= 0.5001 + fabs(expected) * 1e-15);
 }
 
-static void check_events(const struct reading *reading, const json_t *events)
+static void check_events(const struct read_result *result, const json_t *events)
 {
     size_t next = 0;
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         if (!json_is_object(event))
             continue;
-        CHECK(next < reading->events.count);
-        const struct seen *seen = &reading->events.items[next++];
+        CHECK(next < result->events.count);
+        const struct seen_event *seen = &result->events.items[next++];
         str phase = text_of(json_object_get(event, "ph"));
         CHECK(seen->name == digest(text_of(json_object_get(event, "name"))));
         CHECK(seen->detail ==
@@ -116,41 +119,41 @@ static void check_events(const struct reading *reading, const json_t *events)
         check_time(seen->start_ns, json_object_get(event, "ts"));
         check_time(seen->duration_ns, json_object_get(event, "dur"));
     }
-    CHECK(next == reading->events.count);
+    CHECK(next == result->events.count);
 }
 
 // jansson is stricter about text and numbers, and takes only one document.
-static bool is_fair_refusal(const json_error_t *fault)
+static bool is_syntax_error(const json_error_t *parse_error)
 {
-    enum json_error_code code = json_error_code(fault);
+    enum json_error_code code = json_error_code(parse_error);
     return (code == json_error_invalid_syntax || code == json_error_premature_end_of_input) &&
-           !strstr(fault->text, "Unicode");
+           !strstr(parse_error->text, "Unicode");
 }
 
-static void compare_with_jansson(const struct reading *reading, str content)
+static void compare_with_jansson(const struct read_result *result, str content)
 {
-    json_error_t fault;
+    json_error_t parse_error;
     json_t *document =
         json_loadb(content.data, content.length,
-                   JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &fault);
+                   JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &parse_error);
     const json_t *events =
         json_is_array(document) ? document : json_object_get(document, "traceEvents");
-    if (!document && is_fair_refusal(&fault))
-        CHECK(reading->status != TRACE_READ);
+    if (!document && is_syntax_error(&parse_error))
+        CHECK(result->status != TRACE_READ);
     // jansson overlooks a NUL after a number.
     bool is_comparable =
-        !memchr(content.data, 0, content.length) && !strstr(reading->reason, "nested more than");
+        !memchr(content.data, 0, content.length) && !strstr(result->reason, "nested more than");
     if (json_is_array(events) && is_comparable) {
-        CHECK(reading->status == TRACE_READ ||
-              (reading->status == TRACE_UNRELATED && events == document));
-        if (reading->status == TRACE_READ)
-            check_events(reading, events);
+        CHECK(result->status == TRACE_READ ||
+              (result->status == TRACE_UNRELATED && events == document));
+        if (result->status == TRACE_READ)
+            check_events(result, events);
     }
     json_decref(document);
 }
 
-// The cursor's callers know what to expect, and here jansson's reading of the text tells it.
-static void walk_beside(struct cursor *cursor, const json_t *value)
+// Reads one value with the cursor, and checks it against jansson's reading of the same text.
+static void check_against(struct cursor *cursor, const json_t *value)
 {
     str key;
     size_t count = 0;
@@ -158,12 +161,12 @@ static void walk_beside(struct cursor *cursor, const json_t *value)
     if (json_is_object(value)) {
         CHECK(cursor_enter(cursor, '{'));
         for (; cursor_next_member(cursor, &key); count++)
-            walk_beside(cursor, json_object_getn(value, key.data, key.length));
+            check_against(cursor, json_object_getn(value, key.data, key.length));
         CHECK(count == json_object_size(value));
     } else if (json_is_array(value)) {
         CHECK(cursor_enter(cursor, '['));
         for (; cursor_next_element(cursor); count++)
-            walk_beside(cursor, json_array_get(value, count));
+            check_against(cursor, json_array_get(value, count));
         CHECK(count == json_array_size(value));
     } else if (json_is_integer(value)) {
         cursor_integer(cursor, &number);
@@ -183,17 +186,18 @@ static void check_cursor(str content)
     buffer_append(&text, str_drop((str){spaces, sizeof spaces}, digest(content) % content.length));
     buffer_append(&text, content);
     struct walk_file file = memory_file(buffer_str(&text));
-    json_error_t fault;
-    json_t *document = json_loadb(content.data, content.length, JSON_REJECT_DUPLICATES, &fault);
+    json_error_t parse_error;
+    json_t *document =
+        json_loadb(content.data, content.length, JSON_REJECT_DUPLICATES, &parse_error);
     struct cursor cursor;
     struct error error;
     cursor_open(&cursor, &file);
     if (document)
-        walk_beside(&cursor, document);
+        check_against(&cursor, document);
     else
         cursor_skip(&cursor);
-    bool is_whole = cursor_close(&cursor, &error);
-    CHECK(document ? is_whole : !is_whole || !is_fair_refusal(&fault));
+    bool is_valid = cursor_close(&cursor, &error);
+    CHECK(document ? is_valid : !is_valid || !is_syntax_error(&parse_error));
     json_decref(document);
     buffer_free(&text);
 }
@@ -202,7 +206,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     str content = {size ? (const char *)data : "", size};
     struct walk_file file = memory_file(content);
-    struct reading whole = read_with(&file, 1, 0), pieces = read_with(&file, 3, 1 + size % 199);
+    struct read_result whole = read_with(&file, 1, 0), pieces = read_with(&file, 3, 1 + size % 199);
     // A damaged archive gives up a different amount for each size of read.
     if (str_starts(str_trim(content), "{") || str_starts(str_trim(content), "[")) {
         CHECK(whole.status == pieces.status && strcmp(whole.reason, pieces.reason) == 0);
@@ -211,10 +215,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (whole.status == TRACE_READ) {
         CHECK(pieces.status == TRACE_READ && whole.events.count == pieces.events.count);
         CHECK(!whole.events.count || memcmp(whole.events.items, pieces.events.items,
-                                            whole.events.count * sizeof(struct seen)) == 0);
+                                            whole.events.count * sizeof(struct seen_event)) == 0);
     }
     // It is slower than the rest, so only some inputs get it.
-    bool is_shallow = size < 2 * LEXER_DEPTH_LIMIT;
+    bool is_shallow = size < 2 * MAX_JSON_DEPTH;
     if (size % 4 == 1 && is_shallow && (content.data[0] == '{' || content.data[0] == '[') &&
         !memchr(data, 0, size))
         check_cursor(content);

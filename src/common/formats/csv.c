@@ -1,23 +1,28 @@
+// Splits CSV into lines and fields.
 #include "common/formats/csv.h"
 
 #include "common/base/buffer.h"
 
 enum {
-    LINE_PIECE = 1024
+    SEARCH_CHUNK_SIZE = 1024
 };
 
 str csv_next_line(str *text)
 {
-    // In pieces, so that a text with only one kind of line end is not searched whole for the other.
+    // Searching in chunks keeps a text with only one kind of line end from being scanned to its end
+    // for the other kind, on every line.
     size_t length = 0;
-    for (bool is_found = false; !is_found && length < text->length;) {
-        str piece = str_take(str_drop(*text, length), LINE_PIECE), rest = piece;
-        str line = str_next(&rest, '\n');
-        line = str_next(&line, '\r');
-        is_found = line.length < piece.length;
-        length += line.length;
+    while (length < text->length) {
+        str chunk = str_take(str_drop(*text, length), SEARCH_CHUNK_SIZE);
+        str rest = chunk;
+        str before_newline = str_next(&rest, '\n');
+        str part = str_next(&before_newline, '\r');
+        length += part.length;
+        if (part.length < chunk.length)
+            break;
     }
-    str line = str_take(*text, length), end = str_drop(*text, length);
+    str line = str_take(*text, length);
+    str end = str_drop(*text, length);
     *text = str_drop(end, str_starts(end, "\r\n") ? 2 : 1);
     return line;
 }
@@ -29,7 +34,8 @@ char csv_separator(str line)
     for (const char *candidate = ",;\t|"; *candidate; candidate++) {
         size_t count = 0;
         for (size_t i = 0; i < line.length; i++)
-            count += line.data[i] == *candidate;
+            if (line.data[i] == *candidate)
+                count++;
         if (count > best_count) {
             best = *candidate;
             best_count = count;
@@ -39,15 +45,17 @@ char csv_separator(str line)
 }
 
 // `rest` starts after the opening quote.
-static str take_quoted(str *rest, struct arena *arena)
+static str read_quoted(str *rest, struct arena *arena)
 {
     str start = str_next(rest, '"');
     if (!rest->length || rest->data[0] != '"')
         return start;
     struct buffer field = {0};
-    for (buffer_append(&field, start); str_cut_prefix(rest, "\"");
-         buffer_append(&field, str_next(rest, '"')))
+    buffer_append(&field, start);
+    while (str_cut_prefix(rest, "\"")) { // a doubled quote
         buffer_putc(&field, '"');
+        buffer_append(&field, str_next(rest, '"'));
+    }
     size_t length = field.length;
     return (str){buffer_finish(&field, arena), length};
 }
@@ -58,11 +66,15 @@ void csv_split(str line, char separator, struct arena *arena, csv_row *row)
     while (line.length) {
         while (line.length && line.data[0] == ' ')
             line = str_drop(line, 1);
-        bool is_quoted = line.length && line.data[0] == '"';
-        line = str_drop(line, is_quoted);
-        str quoted = is_quoted ? take_quoted(&line, arena) : STR("");
-        str plain = str_next(&line, separator);
-        VEC_PUSH(row, str_trim(is_quoted ? quoted : plain));
+        str field;
+        if (line.length && line.data[0] == '"') {
+            line = str_drop(line, 1);
+            field = read_quoted(&line, arena);
+            str_next(&line, separator);
+        } else {
+            field = str_next(&line, separator);
+        }
+        VEC_PUSH(row, str_trim(field));
     }
     while (row->count && !VEC_LAST(row)->length)
         row->count--;
@@ -71,9 +83,12 @@ void csv_split(str line, char separator, struct arena *arena, csv_row *row)
 void csv_split_padded(str line, csv_row *row)
 {
     row->count = 0;
-    for (size_t end = 0; end != STR_NOT_FOUND; line = str_drop(str_drop(line, end), 2)) {
-        end = str_find(line, " ,");
+    for (;;) {
+        size_t end = str_find(line, " ,");
         VEC_PUSH(row, str_trim(str_take(line, end)));
+        if (end == STR_NOT_FOUND)
+            return;
+        line = str_drop(line, end + 2);
     }
 }
 

@@ -19,8 +19,8 @@ enum {
     STORED_CHUNK_SIZE = 64 << 10,
     MAGIC_SIZE = 4,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    ZSTD_LARGEST_WINDOW_LOG = 31, // what `zstd --long=31` writes
-    MAX_ATTEMPTS = 3,             // at a whole file that is being written
+    MAX_ZSTD_WINDOW_LOG = 31, // what `zstd --long=31` writes
+    MAX_ATTEMPTS = 3,         // to read a file that keeps changing
 };
 
 enum encoding {
@@ -31,7 +31,7 @@ enum encoding {
 };
 
 // Where a layer writes.
-struct room {
+struct destination {
     char *next;
     size_t left;
 };
@@ -43,7 +43,7 @@ struct input {
     char *stored;
     str unread_stored;
 
-    bool (*unpack)(struct input *input, struct room *room, struct error *error);
+    bool (*decompress)(struct input *input, struct destination *target, struct error *error);
     bool inside_frame;
     z_stream gzip;
     ZSTD_DCtx *zstd;
@@ -54,17 +54,17 @@ struct input {
     uint32_t high_surrogate;
 };
 
-static void room_advance(struct room *room, size_t size)
+static void destination_advance(struct destination *target, size_t size)
 {
-    room->next += size;
-    room->left -= size;
+    target->next += size;
+    target->left -= size;
 }
 
-static void room_take(struct room *room, str *source)
+static void destination_copy(struct destination *target, str *source)
 {
-    str taken = str_take(*source, room->left);
-    memcpy(room->next, taken.data, taken.length);
-    room_advance(room, taken.length);
+    str taken = str_take(*source, target->left);
+    memcpy(target->next, taken.data, taken.length);
+    destination_advance(target, taken.length);
     *source = str_drop(*source, taken.length);
 }
 
@@ -74,20 +74,22 @@ bool input_has_changed(const struct input *input)
     return fstat(input->fd, &now) == 0 && file_was_changed(&input->when_opened, &now);
 }
 
-static bool read_stored(struct input *input, struct room *room, struct error *error)
+static bool read_stored(struct input *input, struct destination *target, struct error *error)
 {
-    room_take(room, &input->unread_stored);
-    while (room->left) {
-        ssize_t got = read(input->fd, room->next, room->left);
+    destination_copy(target, &input->unread_stored);
+    while (target->left) {
+        ssize_t got = read(input->fd, target->next, target->left);
         bool is_at_end = got == 0 || input->stored_offset > (uint64_t)input->when_opened.st_size;
         if (is_at_end && input_has_changed(input))
             return error_set(error, INPUT_CHANGED);
         if (got == 0)
             break;
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
             return error_system(error, "cannot be read");
-        room_advance(room, (size_t)MAX(got, 0));
-        input->stored_offset += (uint64_t)MAX(got, 0);
+        destination_advance(target, (size_t)got);
+        input->stored_offset += (uint64_t)got;
     }
     return true;
 }
@@ -96,85 +98,101 @@ static bool refill_stored(struct input *input, size_t size, struct error *error)
 {
     if (input->unread_stored.length)
         return true;
-    struct room room = {input->stored, size};
-    bool ok = read_stored(input, &room, error);
-    input->unread_stored = (str){input->stored, size - room.left};
+    struct destination target = {input->stored, size};
+    bool ok = read_stored(input, &target, error);
+    input->unread_stored = (str){input->stored, size - target.left};
     return ok;
 }
 
 // One step of a decompressor: null, or what is wrong with the data.
-typedef const char *unpack_step(struct input *input, struct room *room);
+typedef const char *decompress_step(struct input *input, struct destination *target);
 
-static const char *gzip_step(struct input *input, struct room *room)
+static const char *gzip_step(struct input *input, struct destination *target)
 {
     z_stream *stream = &input->gzip;
     stream->next_in = (const Bytef *)input->unread_stored.data;
     stream->avail_in = (uInt)input->unread_stored.length;
-    stream->next_out = (Bytef *)room->next;
-    stream->avail_out = (uInt)MIN(room->left, UINT_MAX);
+    stream->next_out = (Bytef *)target->next;
+    stream->avail_out = (uInt)MIN(target->left, UINT_MAX);
     int status = inflate(stream, Z_NO_FLUSH);
     input->unread_stored = (str){(const char *)stream->next_in, stream->avail_in};
-    room_advance(room, (size_t)((char *)stream->next_out - room->next));
+    destination_advance(target, (size_t)((char *)stream->next_out - target->next));
     input->inside_frame = status != Z_STREAM_END;
     if (status == Z_MEM_ERROR)
         memory_exhausted();
     if (status == Z_STREAM_END)
         inflateReset(stream);
     else if (status != Z_OK && status != Z_BUF_ERROR)
-        return stream->msg ? stream->msg : zError(status);
+        return text_or(stream->msg, zError(status));
     return NULL;
 }
 
-static const char *zstd_step(struct input *input, struct room *room)
+static const char *zstd_step(struct input *input, struct destination *target)
 {
     ZSTD_inBuffer in = {input->unread_stored.data, input->unread_stored.length, 0};
-    ZSTD_outBuffer out = {room->next, room->left, 0};
+    ZSTD_outBuffer out = {target->next, target->left, 0};
     size_t status = ZSTD_decompressStream(input->zstd, &out, &in);
     input->unread_stored = str_drop(input->unread_stored, in.pos);
-    room_advance(room, out.pos);
+    destination_advance(target, out.pos);
     input->inside_frame = status != 0;
     if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
         memory_exhausted();
-    return ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
+    if (ZSTD_isError(status))
+        return ZSTD_getErrorName(status);
+    return NULL;
 }
 
-static bool read_compressed(struct input *input, struct room *room, struct error *error)
+static bool read_compressed(struct input *input, struct destination *target, struct error *error)
 {
     const char *format = input->zstd ? "zstd" : "gzip";
-    unpack_step *step = input->zstd ? zstd_step : gzip_step;
-    while (room->left) {
+    decompress_step *step = input->zstd ? zstd_step : gzip_step;
+    while (target->left) {
         if (!refill_stored(input, STORED_CHUNK_SIZE, error))
             return false;
-        bool drained = !input->unread_stored.length;
-        if (drained && !input->inside_frame)
+        bool is_at_eof = !input->unread_stored.length;
+        if (is_at_eof && !input->inside_frame)
             break;
-        size_t left_before = room->left;
-        const char *fault = step(input, room);
-        if (fault)
-            return error_set(error, "its %s data is damaged (%s)", format, fault);
-        if (drained && input->inside_frame && room->left == left_before)
+        size_t left_before = target->left;
+        const char *problem = step(input, target);
+        if (problem)
+            return error_set(error, "its %s data is damaged (%s)", format, problem);
+        if (is_at_eof && input->inside_frame && target->left == left_before)
             return error_set(error, "its %s data is cut short", format);
     }
     return true;
 }
 
+// An unpaired surrogate becomes the replacement character.
+static void append_code_unit(struct input *input, uint32_t unit)
+{
+    bool is_high = unit >= 0xD800 && unit <= 0xDBFF;
+    bool is_low = unit >= 0xDC00 && unit <= 0xDFFF;
+    uint32_t pending = input->high_surrogate;
+    input->high_surrogate = 0;
+    if (pending && is_low) {
+        utf8_append(&input->decoded, utf8_join_surrogates(pending, unit));
+        return;
+    }
+    if (pending || is_low)
+        utf8_append(&input->decoded, UTF8_REPLACEMENT);
+    if (is_high)
+        input->high_surrogate = unit;
+    else if (!is_low)
+        utf8_append(&input->decoded, unit);
+}
+
 static void decode_utf16(struct input *input, str bytes)
 {
-    size_t high = input->encoding == ENCODING_UTF16_LITTLE;
     for (; bytes.length >= 2; bytes = str_drop(bytes, 2)) {
-        uint32_t unit = (uint32_t)(uint8_t)bytes.data[high] << 8 | (uint8_t)bytes.data[!high];
-        bool is_high = unit >> 10 == 0xD800 >> 10, is_low = unit >> 10 == 0xDC00 >> 10;
-        if (!is_low && input->high_surrogate)
-            utf8_append(&input->decoded, UTF8_REPLACEMENT);
-        if (is_low && input->high_surrogate)
-            utf8_append(&input->decoded, utf8_join_surrogates(input->high_surrogate, unit));
-        else if (!is_high)
-            utf8_append(&input->decoded, is_low ? UTF8_REPLACEMENT : unit);
-        input->high_surrogate = is_high ? unit : 0;
+        uint32_t first = (uint8_t)bytes.data[0], second = (uint8_t)bytes.data[1];
+        if (input->encoding == ENCODING_UTF16_LITTLE)
+            append_code_unit(input, second << 8 | first);
+        else
+            append_code_unit(input, first << 8 | second);
     }
 }
 
-static enum encoding take_byte_order_mark(str *bytes)
+static enum encoding cut_byte_order_mark(str *bytes)
 {
     if (str_cut_prefix(bytes, "\xFF\xFE"))
         return ENCODING_UTF16_LITTLE;
@@ -187,11 +205,11 @@ static enum encoding take_byte_order_mark(str *bytes)
 static bool refill_decoded(struct input *input, struct error *error)
 {
     char chunk[4096];
-    struct room room = {chunk, sizeof chunk};
-    bool ok = input->unpack(input, &room, error);
-    str bytes = {chunk, sizeof chunk - room.left};
+    struct destination target = {chunk, sizeof chunk};
+    bool ok = input->decompress(input, &target, error);
+    str bytes = {chunk, sizeof chunk - target.left};
     if (input->encoding == ENCODING_UNKNOWN)
-        input->encoding = take_byte_order_mark(&bytes);
+        input->encoding = cut_byte_order_mark(&bytes);
     input->decoded.length = 0;
     if (input->encoding == ENCODING_UTF8)
         buffer_append(&input->decoded, bytes);
@@ -201,32 +219,32 @@ static bool refill_decoded(struct input *input, struct error *error)
     return ok;
 }
 
-static bool read_decoded(struct input *input, struct room *room, struct error *error)
+static bool read_decoded(struct input *input, struct destination *target, struct error *error)
 {
-    room_take(room, &input->unread_decoded);
-    while (room->left && input->encoding != ENCODING_UTF8) {
+    destination_copy(target, &input->unread_decoded);
+    while (target->left && input->encoding != ENCODING_UTF8) {
         bool ok = refill_decoded(input, error);
         bool ended = !input->unread_decoded.length;
-        room_take(room, &input->unread_decoded);
+        destination_copy(target, &input->unread_decoded);
         if (!ok || ended)
             return ok;
     }
-    return input->unpack(input, room, error);
+    return input->decompress(input, target, error);
 }
 
 bool input_read(struct input *input, struct buffer *out, size_t wanted, struct error *error)
 {
-    struct room room = {buffer_reserve(out, wanted), wanted};
-    bool ok = read_decoded(input, &room, error);
-    out->length += wanted - room.left;
+    struct destination target = {buffer_reserve(out, wanted), wanted};
+    bool ok = read_decoded(input, &target, error);
+    out->length += wanted - target.left;
     return ok;
 }
 
-static void choose_unpacker(struct input *input)
+static void choose_decompressor(struct input *input)
 {
     str magic = input->unread_stored;
     bool skippable_frame = str_is(str_drop(magic, 1), "\x2A\x4D\x18") && magic.data[0] >> 4 == 5;
-    input->unpack = read_compressed;
+    input->decompress = read_compressed;
     if (str_starts(magic, "\x1F\x8B")) {
         if (inflateInit2(&input->gzip, GZIP_WINDOW_BITS) != Z_OK)
             memory_exhausted();
@@ -234,9 +252,9 @@ static void choose_unpacker(struct input *input)
         input->zstd = ZSTD_createDCtx();
         if (!input->zstd)
             memory_exhausted();
-        ZSTD_DCtx_setParameter(input->zstd, ZSTD_d_windowLogMax, ZSTD_LARGEST_WINDOW_LOG);
+        ZSTD_DCtx_setParameter(input->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
     } else {
-        input->unpack = read_stored;
+        input->decompress = read_stored;
     }
 }
 
@@ -259,7 +277,7 @@ struct input *input_open(const char *path, struct error *error)
         input_close(input);
         return NULL;
     }
-    choose_unpacker(input);
+    choose_decompressor(input);
     return input;
 }
 
@@ -282,16 +300,17 @@ uint64_t input_stored_offset(const struct input *input)
 
 bool input_is_plain(const struct input *input)
 {
-    return input->unpack == read_stored && input->encoding == ENCODING_UTF8 &&
+    return input->decompress == read_stored && input->encoding == ENCODING_UTF8 &&
            !input->unread_decoded.length;
 }
 
 bool input_read_at(const struct input *input, uint64_t offset, struct buffer *out, size_t wanted)
 {
     ssize_t got = pread(input->fd, buffer_reserve(out, wanted), wanted, (off_t)offset);
-    bool whole = got == (ssize_t)wanted && !input_has_changed(input);
-    out->length += whole ? wanted : 0;
-    return whole;
+    if (got != (ssize_t)wanted || input_has_changed(input))
+        return false;
+    out->length += wanted;
+    return true;
 }
 
 void input_skip(struct input *input, size_t length)
@@ -302,13 +321,15 @@ void input_skip(struct input *input, size_t length)
 
 static bool read_rest(struct input *input, size_t limit, struct buffer *out, struct error *error)
 {
-    bool ok = true;
-    for (size_t before = SIZE_MAX; ok && out->length != before;) {
-        before = out->length;
-        ok = input_read(input, out, STORED_CHUNK_SIZE, error) &&
-             (out->length <= limit || error_set(error, "is larger than %zu MiB", limit >> 20));
+    for (;;) {
+        size_t before = out->length;
+        if (!input_read(input, out, STORED_CHUNK_SIZE, error))
+            return false;
+        if (out->length > limit)
+            return error_set(error, "is larger than %zu MiB", limit >> 20);
+        if (out->length == before)
+            return true;
     }
-    return ok;
 }
 
 bool input_read_file(const char *path, size_t limit, struct buffer *out, struct error *error)
@@ -318,8 +339,10 @@ bool input_read_file(const char *path, size_t limit, struct buffer *out, struct 
     size_t start = out->length;
     for (int attempt = 1;; attempt++) {
         struct input *input = input_open(path, error);
-        bool ok = input && read_rest(input, limit, out, error);
-        bool tries_again = !ok && input && input_has_changed(input) && attempt < MAX_ATTEMPTS;
+        if (!input)
+            return false;
+        bool ok = read_rest(input, limit, out, error);
+        bool tries_again = !ok && input_has_changed(input) && attempt < MAX_ATTEMPTS;
         input_close(input);
         if (!tries_again)
             return ok;

@@ -1,6 +1,6 @@
-// A file read as a stream of UTF-8, however it was saved: plain, gzip or zstd (told by content),
-// with a byte order mark or as UTF-16. One thread uses an input at a time.
-// A file that is written to meanwhile fails, at the latest when its end is reached.
+// Reads a file as a stream of UTF-8. It may be compressed with gzip or zstd (detected by content),
+// have a byte order mark, or be UTF-16. One thread uses an input at a time.
+// Reading fails if the file is modified meanwhile, at the latest when its end is reached.
 #pragma once
 
 #include "common/base/buffer.h"
@@ -13,15 +13,15 @@ void input_close(struct input *input);
 // Appends `wanted` bytes to `out`, and fewer only at the end of the content or on failure.
 bool input_read(struct input *input, struct buffer *out, size_t wanted, struct error *error);
 
-// Whether the file has been written to since it was opened, which may explain a fault in it.
+// Whether the file has been written to since it was opened, which may explain a syntax error.
 bool input_has_changed(const struct input *input);
 #define INPUT_CHANGED "changed while it was being read"
 
-// Bytes taken from the file so far, as it is stored.
+// The bytes read from the file so far, before decompression.
 uint64_t input_stored_offset(const struct input *input);
 
-// Whether the content from here on is the file's own bytes, from input_stored_offset, so that the
-// next two may be used. A pipe is not told apart: input_read_at just fails on it.
+// Whether the rest of the content is the file's own bytes from input_stored_offset on, so that the
+// next two functions may be used. This may be true of a pipe, on which input_read_at fails.
 bool input_is_plain(const struct input *input);
 
 // Appends `wanted` bytes from a stored offset, or fails. Any thread may call it at any time.
@@ -29,6 +29,6 @@ bool input_read_at(const struct input *input, uint64_t offset, struct buffer *ou
 
 void input_skip(struct input *input, size_t length);
 
-// The whole content, refused if it has more than `limit` bytes or may never end. A file that
+// Appends the whole content. Fails if it has more than `limit` bytes or may never end. A file that
 // changes meanwhile is read again.
 bool input_read_file(const char *path, size_t limit, struct buffer *out, struct error *error);

@@ -1,3 +1,4 @@
+// Conversions between kernkit's types and jansson's values.
 #include "common/formats/json.h"
 
 #include <math.h>
@@ -21,7 +22,9 @@ json_t *json_text(str text)
 
 json_t *json_text_or_null(const char *text)
 {
-    return text ? json_text(str_from(text)) : json_null();
+    if (!text)
+        return json_null();
+    return json_text(str_from(text));
 }
 
 json_t *json_texts(const string_list *texts)
@@ -35,7 +38,7 @@ json_t *json_texts(const string_list *texts)
 json_t *json_pieces(const char *text, char separator)
 {
     json_t *pieces = json_array();
-    for (str rest = str_from(text ? text : ""); rest.length;)
+    for (str rest = str_from(text_or(text, "")); rest.length;)
         json_array_append_new(pieces, json_text(str_next(&rest, separator)));
     return pieces;
 }
@@ -47,7 +50,9 @@ json_t *json_us(int64_t duration_ns)
 
 json_t *json_count_or_null(int64_t count)
 {
-    return count ? json_integer(count) : json_null();
+    if (!count)
+        return json_null();
+    return json_integer(count);
 }
 
 json_t *json_decimal(double value)
@@ -69,19 +74,25 @@ void json_append(struct buffer *out, const json_t *value, size_t flags)
 const char *json_member_text(const json_t *object, const char *key, struct arena *arena)
 {
     const char *text = json_string_value(json_object_get(object, key));
-    return text ? arena_copy(arena, str_from(text)) : "";
+    if (!text)
+        return "";
+    return arena_copy(arena, str_from(text));
 }
 
 int64_t json_member_count(const json_t *object, const char *key)
 {
     double value = json_number_value(json_object_get(object, key));
-    return value > 0 && value < 0x1p53 ? (int64_t)value : 0;
+    if (value <= 0 || value >= 0x1p53)
+        return 0;
+    return (int64_t)value;
 }
 
 int64_t json_member_us_as_ns(const json_t *object, const char *key)
 {
     int64_t duration_us = json_member_count(object, key);
-    return duration_us <= MAX_DURATION_NS / NS_PER_US ? duration_us * NS_PER_US : 0;
+    if (duration_us > MAX_DURATION_NS / NS_PER_US)
+        return 0;
+    return duration_us * NS_PER_US;
 }
 
 void json_member_texts(const json_t *object, const char *key, struct arena *arena,

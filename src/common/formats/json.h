@@ -1,4 +1,4 @@
-// Small JSON documents, through jansson.
+// Helpers for small JSON documents, on top of jansson.
 #pragma once
 
 #include <jansson.h>
@@ -6,7 +6,7 @@
 #include "common/base/buffer.h"
 #include "common/base/vec.h"
 
-// Makes jansson's allocations as infallible as ours. Call it once, before any other use.
+// Makes jansson use memory_alloc, which never fails. Call it once, before any other use.
 void json_setup(void);
 
 // Any bytes as a JSON string: those that are not UTF-8 are replaced.
@@ -16,7 +16,7 @@ json_t *json_text(str text);
 json_t *json_text_or_null(const char *text);
 json_t *json_texts(const string_list *texts);
 
-// The pieces of a text, which may be null, as an array.
+// Splits a text, which may be null, into an array of strings.
 json_t *json_pieces(const char *text, char separator);
 
 // A duration as whole microseconds.

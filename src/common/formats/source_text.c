@@ -1,17 +1,19 @@
+// Normalises the encoding and the line ends of a text.
 #include "common/formats/source_text.h"
 
 #include "common/base/utf8.h"
 #include "common/formats/input.h"
 
-// Nearly all files are, so this has no branch, and the compiler makes vector code of it.
+// Whether the text is ASCII with no CR or NUL. Nearly all files are, so the loop has no branch, and
+// the compiler vectorises it.
 static bool is_plain(str text)
 {
-    unsigned char odd = 0;
+    unsigned char special = 0;
     for (size_t i = 0; i < text.length; i++) {
         unsigned char c = (unsigned char)text.data[i];
-        odd |= (unsigned char)((c & 0x80) | (c == '\r') | (c == 0));
+        special |= (unsigned char)((c & 0x80) | (c == '\r') | (c == 0));
     }
-    return !odd;
+    return !special;
 }
 
 str source_text_clean(struct arena *arena, str saved)
@@ -31,8 +33,11 @@ str source_text_clean(struct arena *arena, str saved)
         } else if (saved.length) {
             const char *first = saved.data;
             uint32_t character = utf8_next(&saved);
-            character = saved.data == first + 1 ? (unsigned char)*first : character;
-            utf8_append(&clean, character ? character : UTF8_REPLACEMENT);
+            if (saved.data == first + 1) // a NUL, or an invalid byte, which is read as Latin-1
+                character = (unsigned char)*first;
+            if (!character)
+                character = UTF8_REPLACEMENT;
+            utf8_append(&clean, character);
         }
     }
     size_t length = clean.length;
@@ -44,7 +49,9 @@ bool source_text_read(const char *path, size_t limit, struct arena *arena, str *
 {
     struct buffer saved = {0};
     bool ok = input_read_file(path, limit, &saved, error);
-    *text = source_text_clean(arena, ok ? buffer_str(&saved) : STR(""));
+    if (!ok)
+        saved.length = 0;
+    *text = source_text_clean(arena, buffer_str(&saved));
     buffer_free(&saved);
     return ok;
 }

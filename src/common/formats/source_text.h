@@ -1,4 +1,4 @@
-// Files that people edit, made uniform however they were saved: UTF-8 with no byte order mark and
+// Reads files that people edit, and normalises them to UTF-8 with no byte order mark and with
 // "\n" as the line end. A byte that is not UTF-8 is taken as Latin-1. A NUL follows the text, and
 // there is none in it, so a scanner may look one byte ahead of any other.
 #pragma once

@@ -1,4 +1,4 @@
-// TOML, through toml++, as jansson values.
+// Parses TOML with toml++, into jansson values.
 #pragma once
 
 #include <jansson.h>
@@ -9,11 +9,11 @@ extern "C" {
 #endif
 
 // The document as an object, which the caller owns. Dates and times become strings.
-// On failure it is null, and `fault` gets "LINE:COLUMN: cause".
-// `places`, unless it is null, gets a tree of the same shape in which each value is an array: its
-// line, and then what it holds if it is a table or an array.
-json_t *toml_parse(const char *text, size_t length, json_t **places, char *fault,
-                   size_t fault_size);
+// On failure it is null, and `message` gets "LINE:COLUMN: cause".
+// `locations`, unless it is null, gets a tree of the same shape in which each value is an array:
+// its line number, followed by its children if it is a table or an array.
+json_t *toml_parse(const char *text, size_t length, json_t **locations, char *message,
+                   size_t message_size);
 
 #ifdef __cplusplus
 }

@@ -1,3 +1,4 @@
+// Walks a TOML document and its tree of locations together.
 #include "common/formats/toml_node.h"
 
 #include "common/base/memory.h"

@@ -1,4 +1,4 @@
-// A value of a TOML document together with its place, as toml_parse gives the two.
+// A value of a TOML document together with its location, from the two trees that toml_parse gives.
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
+// The pull parser: a sliding window over the input, tokenized by the lexer.
 #include "common/json_stream/cursor.h"
 
-#include "common/json_stream/position.h"
 #include "common/json_stream/stream.h"
 
 enum {
@@ -10,34 +10,38 @@ enum {
 static void stop(struct cursor *cursor)
 {
     static const char nothing[SCAN_PADDING + 1];
-    cursor->has_failed = cursor->is_drained = true;
+    cursor->has_failed = cursor->is_at_eof = true;
     cursor->at = cursor->end = nothing;
 }
 
-static void fail(struct cursor *cursor, const char *at, const char *fault)
+static void fail(struct cursor *cursor, const char *at, const char *message)
 {
     if (cursor->has_failed)
         return;
     struct arena arena = {0};
     uint64_t offset = cursor->window_offset + (uint64_t)(at - cursor->window.data);
-    error_set(&cursor->error, "%s, at %s", fault, trace_position(cursor->file, offset, &arena));
+    error_set(&cursor->error, "%s, at %s", message, trace_position(cursor->file, offset, &arena));
     arena_free(&arena);
     stop(cursor);
 }
 
-static void fail_at_token(struct cursor *cursor, const char *at, const char *fault)
+static void fail_at_token(struct cursor *cursor, const char *at, const char *message)
 {
-    fail(cursor, MIN(at, cursor->end),
-         at < cursor->end ? fault : "the file ends before the trace does");
+    if (at < cursor->end)
+        fail(cursor, at, message);
+    else
+        fail(cursor, cursor->end, "the file ends before the trace does");
 }
 
-// Keeps what is not yet taken, and at least doubles it. False if there is no more.
+// Keeps the unread part of the window, and reads at least as much again. False if the input had
+// already ended, or on an error.
 static bool refill(struct cursor *cursor)
 {
-    size_t kept = (size_t)(cursor->end - cursor->at), wanted = MAX(kept, CHUNK_SIZE);
-    if (kept > TRACE_ITEM_LIMIT)
+    size_t kept = (size_t)(cursor->end - cursor->at);
+    size_t wanted = MAX(kept, CHUNK_SIZE);
+    if (kept > MAX_JSON_VALUE_SIZE)
         fail(cursor, cursor->at, "one value is larger than 64 MiB");
-    if (cursor->is_drained)
+    if (cursor->is_at_eof)
         return false;
     struct buffer *window = &cursor->window;
     struct error error;
@@ -49,7 +53,7 @@ static bool refill(struct cursor *cursor)
     memset(buffer_reserve(window, SCAN_PADDING), 0, SCAN_PADDING + 1);
     cursor->at = window->data;
     cursor->end = window->data + window->length;
-    cursor->is_drained = window->length < kept + wanted;
+    cursor->is_at_eof = window->length < kept + wanted;
     if (!ok)
         fail(cursor, cursor->end, error.message);
     return ok;
@@ -64,16 +68,17 @@ static inline char peek(struct cursor *cursor)
     return *cursor->at;
 }
 
-// Whether the lexer must try again, because its token may go on past the window.
+// Moves to `after`, the lexer's result. If the token may continue past the window, refills the
+// window instead and returns true, and the caller lexes the token again.
 static inline bool must_retry(struct cursor *cursor, const char *after)
 {
-    if (after && (after < cursor->end || cursor->is_drained)) {
+    if (after && (after < cursor->end || cursor->is_at_eof)) {
         cursor->at = after;
         return false;
     }
-    if ((after || cursor->lexer.fault_at >= cursor->end) && !cursor->is_drained)
+    if ((after || cursor->lexer.error_at >= cursor->end) && !cursor->is_at_eof)
         return refill(cursor);
-    fail_at_token(cursor, cursor->lexer.fault_at, cursor->lexer.fault);
+    fail_at_token(cursor, cursor->lexer.error_at, cursor->lexer.error);
     return false;
 }
 
@@ -92,19 +97,21 @@ bool cursor_close(struct cursor *cursor, struct error *error)
 {
     peek(cursor);
     if (cursor->at != cursor->end)
-        fail(cursor, cursor->at, "something follows the end of the trace");
+        fail(cursor, cursor->at, "unexpected text after the end of the trace");
     input_close(cursor->input);
     buffer_free(&cursor->window);
     arena_free(&cursor->lexer.decoded);
-    return !cursor->has_failed || error_set(error, "%s", cursor->error.message);
+    if (cursor->has_failed)
+        *error = cursor->error;
+    return !cursor->has_failed;
 }
 
 uint64_t cursor_offset(struct cursor *cursor)
 {
     peek(cursor);
-    return cursor->has_failed
-               ? 0
-               : cursor->window_offset + (uint64_t)(cursor->at - cursor->window.data);
+    if (cursor->has_failed)
+        return 0;
+    return cursor->window_offset + (uint64_t)(cursor->at - cursor->window.data);
 }
 
 bool cursor_enter(struct cursor *cursor, char bracket)
@@ -115,31 +122,33 @@ bool cursor_enter(struct cursor *cursor, char bracket)
     }
     cursor->at++;
     cursor->has_entered = true;
-    if (++cursor->depth > LEXER_DEPTH_LIMIT)
+    cursor->depth++;
+    if (cursor->depth > MAX_JSON_DEPTH)
         fail(cursor, cursor->at, "values are nested more than 512 deep");
     return !cursor->has_failed;
 }
 
-static inline bool step(struct cursor *cursor, char closing, const char *fault)
+// Reads the comma before the next item, or the closing bracket and returns false.
+static inline bool next_item(struct cursor *cursor, char closing, const char *message)
 {
     bool is_first = cursor->has_entered;
-    char mark = peek(cursor);
+    char next = peek(cursor);
     cursor->has_entered = false;
-    if (mark == closing) {
+    if (next == closing) {
         cursor->at++;
         cursor->depth--;
         return false;
     }
-    if (!is_first && mark == ',')
+    if (!is_first && next == ',')
         cursor->at++;
     else if (!is_first)
-        fail_at_token(cursor, cursor->at, fault);
+        fail_at_token(cursor, cursor->at, message);
     return !cursor->has_failed;
 }
 
 bool cursor_next_member(struct cursor *cursor, str *key)
 {
-    if (!step(cursor, '}', "expected ',' or '}'"))
+    if (!next_item(cursor, '}', "expected ',' or '}'"))
         return false;
     peek(cursor);
     while (must_retry(cursor, lexer_key(&cursor->lexer, cursor->at, key)))
@@ -149,7 +158,7 @@ bool cursor_next_member(struct cursor *cursor, str *key)
 
 bool cursor_next_element(struct cursor *cursor)
 {
-    return step(cursor, ']', "expected ',' or ']'");
+    return next_item(cursor, ']', "expected ',' or ']'");
 }
 
 str cursor_text(struct cursor *cursor)
@@ -163,17 +172,23 @@ str cursor_text(struct cursor *cursor)
     return cursor->has_failed ? STR("") : text;
 }
 
-static str take_scalar(struct cursor *cursor)
+static str read_scalar(struct cursor *cursor)
 {
     const char *start = cursor->at;
     while (must_retry(cursor, lexer_skip_value(&cursor->lexer, start)))
         start = cursor->at;
-    return cursor->has_failed ? STR("") : (str){start, (size_t)(cursor->at - start)};
+    if (cursor->has_failed)
+        return STR("");
+    return (str){start, (size_t)(cursor->at - start)};
 }
 
 void cursor_integer(struct cursor *cursor, int64_t *value)
 {
-    str number = char_is_digit(peek(cursor)) ? take_scalar(cursor) : cursor_text(cursor);
+    str number;
+    if (char_is_digit(peek(cursor)))
+        number = read_scalar(cursor);
+    else
+        number = cursor_text(cursor);
     int64_t found = 0;
     if (str_to_scaled(number, 0, &found) && found >= 0)
         *value = found;
@@ -182,10 +197,17 @@ void cursor_integer(struct cursor *cursor, int64_t *value)
 void cursor_skip(struct cursor *cursor)
 {
     char first = peek(cursor);
-    str key;
-    if (first != '{' && first != '[')
-        take_scalar(cursor);
-    else if (cursor_enter(cursor, first))
-        while (first == '{' ? cursor_next_member(cursor, &key) : cursor_next_element(cursor))
+    if (first != '{' && first != '[') {
+        read_scalar(cursor);
+        return;
+    }
+    if (!cursor_enter(cursor, first))
+        return;
+    if (first == '{') {
+        for (str key; cursor_next_member(cursor, &key);)
             cursor_skip(cursor);
+    } else {
+        while (cursor_next_element(cursor))
+            cursor_skip(cursor);
+    }
 }

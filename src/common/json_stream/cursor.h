@@ -1,7 +1,8 @@
-// Walks any JSON file a token at a time, in constant memory, for formats other than Chrome's.
+// A pull parser that reads any JSON file a token at a time, in constant memory. It is for formats
+// other than Chrome's traces.
 //
-// After a fault every function acts as if the document had ended, so a caller checks only once.
-// A value of another type than the one asked for is passed over.
+// After an error every function acts as if the document had ended, so the caller checks only once,
+// with cursor_close. A value of another type than the one requested is skipped.
 #pragma once
 
 #include "common/base/walk.h"
@@ -16,30 +17,31 @@ struct cursor {
     const char *at, *end;
     uint64_t window_offset;
     int depth;
-    bool has_entered; // nothing has been taken since the last opening bracket
-    bool is_drained, has_failed;
+    bool has_entered; // the last token read was an opening bracket
+    bool is_at_eof, has_failed;
     struct error error;
 };
 
 void cursor_open(struct cursor *cursor, const struct walk_file *file);
 
-// False, with the cause and its position, unless the file was one whole value.
+// Fails, with the cause and its position, unless the file held exactly one valid value.
 bool cursor_close(struct cursor *cursor, struct error *error);
 
-// Where in the content the next token begins.
+// The offset of the next token in the content.
 uint64_t cursor_offset(struct cursor *cursor);
 
 // Steps into an object or an array, by its opening bracket.
 bool cursor_enter(struct cursor *cursor, char bracket);
 
-// Each steps to the next value, which the caller must then take, or out of the container.
+// Each moves to the next value, which the caller must then read or skip. At the end of the
+// container it leaves the container and returns false.
 bool cursor_next_member(struct cursor *cursor, str *key);
 bool cursor_next_element(struct cursor *cursor);
 
-// A text, like a key, is valid until the cursor next moves.
+// The result, like a key, is valid until the cursor next moves.
 str cursor_text(struct cursor *cursor);
 
-// A number that is not negative, or one in quotes. Anything else leaves `value` as it is.
+// Reads a non-negative number, which may be quoted. Any other value leaves `value` unchanged.
 void cursor_integer(struct cursor *cursor, int64_t *value);
 
 void cursor_skip(struct cursor *cursor);

@@ -1,6 +1,6 @@
-// The hot path, in two gears. An event spelt exactly as clang spells it is matched in one straight
-// line. Any other is read member by member, where each step still tries the tightest spelling first
-// and leaves the rest to the lexer.
+// Parses one trace event. This is the hot path, and it has two versions. The fast one matches an
+// event that is laid out exactly as clang writes it. The general one reads any event member by
+// member; for each it tries the compact spelling first, and then falls back on the lexer.
 #include "common/json_stream/event.h"
 
 #include "common/base/hash.h"
@@ -17,7 +17,7 @@
     FIELD(FIELD_ARGS, "args")                                                                      \
     FIELD(FIELD_CATEGORY, "cat")
 
-enum field {
+enum event_field {
     FIELD_UNKNOWN,
 #define DECLARE(field, name) field,
     EVENT_FIELDS(DECLARE)
@@ -27,7 +27,7 @@ enum field {
 // The padding makes it safe to compare past the end of the text.
 #define LOOKING_AT(at, literal) (memcmp(at, literal, sizeof(literal) - 1) == 0)
 
-static enum field field_named(str key)
+static enum event_field field_named(str key)
 {
 #define MATCH(field, name)                                                                         \
     if (str_is(key, name))                                                                         \
@@ -37,7 +37,7 @@ static enum field field_named(str key)
     return FIELD_UNKNOWN;
 }
 
-ALWAYS_INLINE const char *read_field(struct lexer *lexer, const char *at, enum field *found)
+ALWAYS_INLINE const char *read_field(struct lexer *lexer, const char *at, enum event_field *found)
 {
 #define MATCH(field, name)                                                                         \
     if (LOOKING_AT(at, "\"" name "\":")) {                                                         \
@@ -48,7 +48,8 @@ ALWAYS_INLINE const char *read_field(struct lexer *lexer, const char *at, enum f
 #undef MATCH
     str key;
     at = lexer_key(lexer, at, &key);
-    *found = at ? field_named(key) : FIELD_UNKNOWN;
+    if (at)
+        *found = field_named(key);
     return at;
 }
 
@@ -60,7 +61,7 @@ ALWAYS_INLINE const char *read_text(struct lexer *lexer, const char *at, str *te
     return lexer_skip_value(lexer, at);
 }
 
-// A whole number of up to 15 digits, or null (with no fault) for any other value.
+// A whole number of up to 15 digits, or null (with no error recorded) for any other value.
 ALWAYS_INLINE const char *try_small_number(const char *at, int64_t *number)
 {
     uint64_t value = 0;
@@ -70,7 +71,9 @@ ALWAYS_INLINE const char *try_small_number(const char *at, int64_t *number)
             value = value * 10 + (uint64_t)(at[count] - '0');
     *number = (int64_t)value;
     bool well_formed = count == 1 || (count > 1 && *at != '0');
-    return well_formed && (at[count] == ',' || at[count] == '}') ? at + count : NULL;
+    if (well_formed && (at[count] == ',' || at[count] == '}'))
+        return at + count;
+    return NULL;
 }
 
 static const char *read_any_number(struct lexer *lexer, const char *at, int decimals,
@@ -83,7 +86,7 @@ static const char *read_any_number(struct lexer *lexer, const char *at, int deci
 }
 
 // Profilers write microseconds since the epoch, or with up to three decimals.
-static const char *read_fine_time(struct lexer *lexer, const char *start, int64_t *time_ns)
+static const char *read_long_time(struct lexer *lexer, const char *start, int64_t *time_ns)
 {
     const char *at = start;
     uint64_t value = 0;
@@ -91,9 +94,15 @@ static const char *read_fine_time(struct lexer *lexer, const char *start, int64_
         value = value * 10 + (uint64_t)(*at - '0');
     bool is_plain = at == start + 1 || (at > start && *start != '0');
     bool has_fraction = *at == '.' && char_is_digit(at[1]);
-    at += has_fraction;
-    for (int place = 0; place < 3; place++)
-        value = value * 10 + (has_fraction && char_is_digit(*at) ? (uint64_t)(*at++ - '0') : 0);
+    if (has_fraction)
+        at++;
+    for (int place = 0; place < 3; place++) {
+        value *= 10;
+        if (has_fraction && char_is_digit(*at)) {
+            value += (uint64_t)(*at - '0');
+            at++;
+        }
+    }
     if (!is_plain || (*at != ',' && *at != '}') || value > INT64_MAX)
         return read_any_number(lexer, start, 3, time_ns);
     *time_ns = (int64_t)value;
@@ -103,13 +112,16 @@ static const char *read_fine_time(struct lexer *lexer, const char *start, int64_
 ALWAYS_INLINE const char *read_whole_number(struct lexer *lexer, const char *at, int64_t *number)
 {
     const char *end = try_small_number(at, number);
-    return end ? end : read_any_number(lexer, at, 0, number);
+    if (end)
+        return end;
+    return read_any_number(lexer, at, 0, number);
 }
 
-static const char *read_verbatim(struct lexer *lexer, const char *at, str *text)
+static const char *read_raw_value(struct lexer *lexer, const char *at, str *text)
 {
     const char *end = lexer_skip_value(lexer, at);
-    *text = (str){at, end ? (size_t)(end - at) : 0};
+    if (end)
+        *text = (str){at, (size_t)(end - at)};
     return end;
 }
 
@@ -117,7 +129,7 @@ ALWAYS_INLINE const char *read_time(struct lexer *lexer, const char *at, int64_t
 {
     const char *end = try_small_number(at, time_ns);
     if (!end)
-        return read_fine_time(lexer, at, time_ns);
+        return read_long_time(lexer, at, time_ns);
     *time_ns *= NS_PER_US;
     return end;
 }
@@ -136,7 +148,9 @@ static const char *read_any_id(struct lexer *lexer, const char *at, int64_t *id)
 ALWAYS_INLINE const char *read_id(struct lexer *lexer, const char *at, int64_t *id)
 {
     const char *end = try_small_number(at, id);
-    return end ? end : read_any_id(lexer, at, id);
+    if (end)
+        return end;
+    return read_any_id(lexer, at, id);
 }
 
 ALWAYS_INLINE const char *read_phase(struct lexer *lexer, const char *at, char *phase)
@@ -147,11 +161,13 @@ ALWAYS_INLINE const char *read_phase(struct lexer *lexer, const char *at, char *
     }
     str text;
     at = read_text(lexer, at, &text);
-    *phase = (char)(at && text.length == 1 ? text.data[0] : 0);
+    *phase = 0;
+    if (at && text.length == 1)
+        *phase = text.data[0];
     return at;
 }
 
-// Steps over what follows a member's value, and says whether another member comes.
+// Reads the comma or brace after a member's value, and returns whether another member follows.
 ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
 {
     if (!*at)
@@ -161,7 +177,10 @@ ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
         *at = lexer_skip_space(mark + 1);
         return true;
     }
-    *at = *mark == '}' ? mark + 1 : lexer_fail(lexer, mark, "expected ',' or '}'");
+    if (*mark == '}')
+        *at = mark + 1;
+    else
+        *at = lexer_fail(lexer, mark, "expected ',' or '}'");
     return false;
 }
 
@@ -194,8 +213,10 @@ ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
     if (str_is(key, "graph id"))
         return read_whole_number(lexer, at, &event->graph);
     if (str_is(key, "grid") || str_is(key, "bytes"))
-        return read_verbatim(lexer, at, &event->extent);
-    return str_is(key, "name") ? read_text(lexer, at, &event->label) : lexer_skip_value(lexer, at);
+        return read_raw_value(lexer, at, &event->extent);
+    if (str_is(key, "name"))
+        return read_text(lexer, at, &event->label);
+    return lexer_skip_value(lexer, at);
 }
 
 ALWAYS_INLINE const char *read_arguments(struct lexer *lexer, const char *at,
@@ -216,7 +237,7 @@ ALWAYS_INLINE const char *read_arguments(struct lexer *lexer, const char *at,
 ALWAYS_INLINE const char *read_member(struct lexer *lexer, const char *at,
                                       struct trace_event *event)
 {
-    enum field field = FIELD_UNKNOWN;
+    enum event_field field = FIELD_UNKNOWN;
     at = read_field(lexer, at, &field);
     if (!at)
         return NULL;
@@ -244,7 +265,7 @@ ALWAYS_INLINE const char *read_member(struct lexer *lexer, const char *at,
     return lexer_skip_value(lexer, at);
 }
 
-static const char *parse_any(struct lexer *lexer, const char *at, struct trace_event *event)
+static const char *parse_general(struct lexer *lexer, const char *at, struct trace_event *event)
 {
     clear_arguments(event);
     event->name = event->category = STR("");
@@ -261,94 +282,120 @@ static const char *parse_any(struct lexer *lexer, const char *at, struct trace_e
     return at;
 }
 
-// Each of these steps over what it expects, and is false if something else is there.
-ALWAYS_INLINE bool take(const char **at, str expected)
+// The fast version. Each match_ function moves `*at` past what it expects, or returns false.
+ALWAYS_INLINE bool match_text(const char **at, str expected)
 {
     if (memcmp(*at, expected.data, expected.length) != 0)
         return false;
     *at += expected.length;
     return true;
 }
-#define TAKE(at, literal) take(at, STR(literal))
+#define MATCH_LITERAL(at, literal) match_text(at, STR(literal))
 
-ALWAYS_INLINE bool take_number(const char **at, int64_t *number)
+ALWAYS_INLINE bool match_number(const char **at, int64_t *number)
 {
     *at = try_small_number(*at, number);
     return *at;
 }
 
-// `*at` follows the opening quote, and is left at what stopped the scan.
-ALWAYS_INLINE bool take_plain_text(const struct lexer *lexer, const char **at, str *text)
+// `at` follows an opening quote. Returns the position of the first quote, backslash or control
+// character.
+ALWAYS_INLINE const char *scan_string(const struct lexer *lexer, const char *at, str *text)
 {
-    const char *start = *at;
-    *at = lexer->scan(start);
-    *text = (str){start, (size_t)(*at - start)};
-    return true;
+    const char *stop = lexer->scan(at);
+    *text = (str){at, (size_t)(stop - at)};
+    return stop;
 }
 
-static bool learn_opening(struct trace_event_opening *opening, const char *start)
+static bool cache_prefix(struct trace_event_prefix *prefix, const char *start)
 {
     const char *at = start;
-    opening->length = 0;
-    if (!TAKE(&at, "{\"pid\":") || !take_number(&at, &opening->pid) || !TAKE(&at, ",\"tid\":") ||
-        !take_number(&at, &opening->tid) || !TAKE(&at, ",") || at > start + sizeof opening->words)
+    prefix->length = 0;
+    if (!MATCH_LITERAL(&at, "{\"pid\":") || !match_number(&at, &prefix->pid))
         return false;
-    opening->length = (size_t)(at - start);
-    memset(opening->masks, 0, sizeof opening->masks);
-    memset(opening->masks, 0xFF, opening->length);
-    memcpy(opening->words, start, sizeof opening->words);
+    if (!MATCH_LITERAL(&at, ",\"tid\":") || !match_number(&at, &prefix->tid))
+        return false;
+    if (!MATCH_LITERAL(&at, ",") || at > start + sizeof prefix->words)
+        return false;
+    prefix->length = (size_t)(at - start);
+    memset(prefix->masks, 0, sizeof prefix->masks);
+    memset(prefix->masks, 0xFF, prefix->length);
+    memcpy(prefix->words, start, sizeof prefix->words);
     return true;
 }
 
-ALWAYS_INLINE bool take_opening(struct trace_event_opening *opening, const char **at)
+ALWAYS_INLINE bool match_prefix(struct trace_event_prefix *prefix, const char **at)
 {
-    uint64_t words[COUNT_OF(opening->words)], differences = 0;
+    uint64_t words[COUNT_OF(prefix->words)], differences = 0;
     memcpy(words, *at, sizeof words);
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        differences |= (words[i] ^ opening->words[i]) & opening->masks[i];
-    if ((differences || !opening->length) && !learn_opening(opening, *at))
+        differences |= (words[i] ^ prefix->words[i]) & prefix->masks[i];
+    bool is_cached = !differences && prefix->length;
+    if (!is_cached && !cache_prefix(prefix, *at))
         return false;
-    *at += opening->length;
+    *at += prefix->length;
     return true;
 }
 
-// What follows the detail: the end, or first the place that -ftime-trace-verbose adds.
-ALWAYS_INLINE bool take_ending(const struct lexer *lexer, const char **at,
-                               struct trace_event *event)
+// "ts", "ph" and "dur". Newer versions of clang put "ts" before "ph".
+ALWAYS_INLINE bool match_times(const char **at, struct trace_event *event)
 {
-    return TAKE(at, "\"}}") ||
-           (TAKE(at, "\",\"file\":\"") && take_plain_text(lexer, at, &event->file) &&
-            TAKE(at, "\",\"line\":") && take_number(at, &event->line) && TAKE(at, "}}"));
+    if (MATCH_LITERAL(at, "\"ts\":")) {
+        if (!match_number(at, &event->start_ns) || !MATCH_LITERAL(at, ",\"ph\":\"X\",\"dur\":"))
+            return false;
+    } else {
+        if (!MATCH_LITERAL(at, "\"ph\":\"X\",\"ts\":"))
+            return false;
+        if (!match_number(at, &event->start_ns) || !MATCH_LITERAL(at, ",\"dur\":"))
+            return false;
+    }
+    return match_number(at, &event->duration_ns);
 }
 
-// Null, with no fault, for any event but clang's spans. Newer versions put "ts" before "ph".
-ALWAYS_INLINE const char *parse_usual(const struct lexer *lexer,
-                                      struct trace_event_opening *opening, const char *at,
-                                      struct trace_event *event)
+// What follows the detail: the closing braces, after a file and line with -ftime-trace-verbose.
+ALWAYS_INLINE bool match_suffix(const struct lexer *lexer, const char **at,
+                                struct trace_event *event)
 {
-    if (!take_opening(opening, &at))
+    if (MATCH_LITERAL(at, "\"}}"))
+        return true;
+    if (!MATCH_LITERAL(at, "\",\"file\":\""))
+        return false;
+    *at = scan_string(lexer, *at, &event->file);
+    if (!MATCH_LITERAL(at, "\",\"line\":") || !match_number(at, &event->line))
+        return false;
+    return MATCH_LITERAL(at, "}}");
+}
+
+// Returns null, with no error recorded, for any event that is not one of clang's spans.
+ALWAYS_INLINE const char *parse_clang_span(const struct lexer *lexer,
+                                           struct trace_event_prefix *prefix, const char *at,
+                                           struct trace_event *event)
+{
+    if (!match_prefix(prefix, &at))
         return NULL;
     clear_arguments(event);
-    bool has_start = TAKE(&at, "\"ts\":")
-                         ? take_number(&at, &event->start_ns) && TAKE(&at, ",\"ph\":\"X\",\"dur\":")
-                         : TAKE(&at, "\"ph\":\"X\",\"ts\":") &&
-                               take_number(&at, &event->start_ns) && TAKE(&at, ",\"dur\":");
-    if (!has_start || !take_number(&at, &event->duration_ns) || !TAKE(&at, ",\"name\":\"") ||
-        !take_plain_text(lexer, &at, &event->name) || !TAKE(&at, "\",\"args\":{\"detail\":\"") ||
-        !take_plain_text(lexer, &at, &event->detail) || !take_ending(lexer, &at, event))
+    if (!match_times(&at, event) || !MATCH_LITERAL(&at, ",\"name\":\""))
+        return NULL;
+    at = scan_string(lexer, at, &event->name);
+    if (!MATCH_LITERAL(&at, "\",\"args\":{\"detail\":\""))
+        return NULL;
+    at = scan_string(lexer, at, &event->detail);
+    if (!match_suffix(lexer, &at, event))
         return NULL;
     event->category = STR("");
-    event->pid = opening->pid;
-    event->tid = opening->tid;
+    event->pid = prefix->pid;
+    event->tid = prefix->tid;
     event->start_ns *= NS_PER_US;
     event->duration_ns *= NS_PER_US;
     event->phase = 'X';
     return at;
 }
 
-const char *trace_event_parse(struct lexer *lexer, struct trace_event_opening *opening,
+const char *trace_event_parse(struct lexer *lexer, struct trace_event_prefix *prefix,
                               const char *at, struct trace_event *event)
 {
-    const char *end = parse_usual(lexer, opening, at, event);
-    return end ? end : parse_any(lexer, at, event);
+    const char *end = parse_clang_span(lexer, prefix, at, event);
+    if (end)
+        return end;
+    return parse_general(lexer, at, event);
 }

@@ -1,11 +1,12 @@
+// The lexer's slow paths: strings with escapes, and skipping values.
 #include "common/json_stream/lexer.h"
 
 #include "common/base/utf8.h"
 
-const char *lexer_fail(struct lexer *lexer, const char *at, const char *fault)
+const char *lexer_fail(struct lexer *lexer, const char *at, const char *message)
 {
-    lexer->fault = fault;
-    lexer->fault_at = at;
+    lexer->error = message;
+    lexer->error_at = at;
     return NULL;
 }
 
@@ -13,12 +14,27 @@ static const char *read_hex4(struct lexer *lexer, const char *at, uint32_t *valu
 {
     *value = 0;
     for (const char *end = at + 4; at < end; at++) {
-        int letter = *at | 0x20;
-        if (!char_is_digit(*at) && (letter < 'a' || letter > 'f'))
+        int lowercase = *at | 0x20;
+        int digit = 0;
+        if (char_is_digit(*at))
+            digit = *at - '0';
+        else if (lowercase >= 'a' && lowercase <= 'f')
+            digit = lowercase - 'a' + 10;
+        else
             return lexer_fail(lexer, at, "a \\u escape needs four hexadecimal digits");
-        *value = *value << 4 | (uint32_t)(char_is_digit(*at) ? *at - '0' : letter - 'a' + 10);
+        *value = *value << 4 | (uint32_t)digit;
     }
     return at;
+}
+
+static bool is_high_surrogate(uint32_t unit)
+{
+    return unit >= 0xD800 && unit <= 0xDBFF;
+}
+
+static bool is_low_surrogate(uint32_t unit)
+{
+    return unit >= 0xDC00 && unit <= 0xDFFF;
 }
 
 static const char *read_unicode_escape(struct lexer *lexer, const char *at, struct buffer *out)
@@ -27,14 +43,16 @@ static const char *read_unicode_escape(struct lexer *lexer, const char *at, stru
     at = read_hex4(lexer, at, &character);
     if (!at)
         return NULL;
-    if (character >> 10 == 0xD800 >> 10 && at[0] == '\\' && at[1] == 'u') {
+    if (is_high_surrogate(character) && at[0] == '\\' && at[1] == 'u') {
         const char *after = read_hex4(lexer, at + 2, &low);
-        if (after && low >> 10 == 0xDC00 >> 10) {
+        if (after && is_low_surrogate(low)) {
             character = utf8_join_surrogates(character, low);
             at = after;
         }
     }
-    utf8_append(out, character >> 11 == 0xD800 >> 11 ? UTF8_REPLACEMENT : character);
+    if (is_high_surrogate(character) || is_low_surrogate(character))
+        character = UTF8_REPLACEMENT;
+    utf8_append(out, character);
     return at;
 }
 
@@ -44,7 +62,7 @@ static const char *read_escape(struct lexer *lexer, const char *at, struct buffe
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     if (*at == 'u')
         return read_unicode_escape(lexer, at + 1, out);
-    const char *letter = *at ? strchr(letters, *at) : NULL;
+    const char *letter = memchr(letters, *at, sizeof letters - 1);
     if (!letter)
         return lexer_fail(lexer, at, "unknown escape in a string");
     buffer_putc(out, meanings[letter - letters]);
@@ -54,18 +72,24 @@ static const char *read_escape(struct lexer *lexer, const char *at, struct buffe
 const char *lexer_escaped_string(struct lexer *lexer, const char *at, const char *stop, str *text)
 {
     struct buffer out = {0};
-    for (at++; at; stop = at ? lexer->scan(at) : NULL) {
+    at++; // the opening quote
+    while (*stop == '\\') {
         buffer_append(&out, (str){at, (size_t)(stop - at)});
-        if (*stop == '"') {
-            text->length = out.length;
-            text->data = buffer_finish(&out, &lexer->decoded);
-            return stop + 1;
+        at = read_escape(lexer, stop + 1, &out);
+        if (!at) {
+            buffer_free(&out);
+            return NULL;
         }
-        at = *stop == '\\' ? read_escape(lexer, stop + 1, &out)
-                           : lexer_fail(lexer, stop, "control character in a string");
+        stop = lexer->scan(at);
     }
-    buffer_free(&out);
-    return NULL;
+    if (*stop != '"') {
+        buffer_free(&out);
+        return lexer_fail(lexer, stop, "control character in a string");
+    }
+    buffer_append(&out, (str){at, (size_t)(stop - at)});
+    text->length = out.length;
+    text->data = buffer_finish(&out, &lexer->decoded);
+    return stop + 1;
 }
 
 const char *lexer_key(struct lexer *lexer, const char *at, str *key)
@@ -76,7 +100,9 @@ const char *lexer_key(struct lexer *lexer, const char *at, str *key)
     if (!at)
         return NULL;
     at = lexer_skip_space(at);
-    return *at == ':' ? at + 1 : lexer_fail(lexer, at, "expected ':'");
+    if (*at != ':')
+        return lexer_fail(lexer, at, "expected ':'");
+    return at + 1;
 }
 
 static const char *skip_digits(struct lexer *lexer, const char *at)
@@ -90,12 +116,20 @@ static const char *skip_digits(struct lexer *lexer, const char *at)
 
 static const char *skip_number(struct lexer *lexer, const char *at)
 {
-    at += *at == '-';
-    at = *at == '0' ? at + 1 : skip_digits(lexer, at);
+    if (*at == '-')
+        at++;
+    if (*at == '0')
+        at++;
+    else
+        at = skip_digits(lexer, at);
     if (at && *at == '.')
         at = skip_digits(lexer, at + 1);
-    if (at && (*at == 'e' || *at == 'E'))
-        at = skip_digits(lexer, at + 1 + (at[1] == '+' || at[1] == '-'));
+    if (at && (*at == 'e' || *at == 'E')) {
+        at++;
+        if (*at == '+' || *at == '-')
+            at++;
+        at = skip_digits(lexer, at);
+    }
     return at;
 }
 
@@ -111,16 +145,21 @@ static const char *skip_nested(struct lexer *lexer, const char *at, int depth);
 
 static const char *skip_container(struct lexer *lexer, const char *at, int depth)
 {
-    if (depth == LEXER_DEPTH_LIMIT)
+    if (depth == MAX_JSON_DEPTH)
         return lexer_fail(lexer, at, "values are nested more than 512 deep");
     bool is_object = *at == '{';
     char close = is_object ? '}' : ']';
     at = lexer_skip_space(at + 1);
     if (*at == close)
         return at + 1;
-    for (str key;; at = lexer_skip_space(at + 1)) {
-        at = is_object ? lexer_key(lexer, at, &key) : at;
-        at = at ? skip_nested(lexer, lexer_skip_space(at), depth + 1) : NULL;
+    for (;;) {
+        if (is_object) {
+            str key;
+            at = lexer_key(lexer, at, &key);
+            if (!at)
+                return NULL;
+        }
+        at = skip_nested(lexer, lexer_skip_space(at), depth + 1);
         if (!at)
             return NULL;
         at = lexer_skip_space(at);
@@ -128,6 +167,7 @@ static const char *skip_container(struct lexer *lexer, const char *at, int depth
             return at + 1;
         if (*at != ',')
             return lexer_fail(lexer, at, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
+        at = lexer_skip_space(at + 1);
     }
 }
 
@@ -147,8 +187,9 @@ static const char *skip_nested(struct lexer *lexer, const char *at, int depth)
     case 'n':
         return skip_literal(lexer, at, "null");
     default:
-        return *at == '-' || char_is_digit(*at) ? skip_number(lexer, at)
-                                                : lexer_fail(lexer, at, "expected a value");
+        if (*at == '-' || char_is_digit(*at))
+            return skip_number(lexer, at);
+        return lexer_fail(lexer, at, "expected a value");
     }
 }
 

@@ -1,28 +1,28 @@
-// JSON's tokens, checked as strictly as RFC 8259 has them, except that bytes which are not UTF-8
-// are let through: compilers copy file names as they find them.
+// The JSON lexer. It is as strict as RFC 8259, except that it accepts bytes that are not UTF-8,
+// because compilers copy file names into traces unchanged.
 //
-// The text must be followed by a NUL and SCAN_PADDING more readable bytes. No token holds a NUL,
-// so nothing here checks for the end: running into it is a fault like any other, and the caller
-// tells the two apart by where it happened.
+// The text must be followed by a NUL and SCAN_PADDING more readable bytes. No token contains a NUL,
+// so nothing here checks for the end of the text. Reaching it is reported as a syntax error, and
+// the caller tells the two apart by the error's position.
 //
-// Each function takes the position of a token and returns the position after it, or null after
-// recording the fault.
+// Each function takes the position of a token and returns the position after it, or records an
+// error and returns null.
 #pragma once
 
 #include "common/base/arena.h"
 #include "common/json_stream/scan.h"
 
 enum {
-    LEXER_DEPTH_LIMIT = 512
+    MAX_JSON_DEPTH = 512
 };
 
 struct lexer {
     scan_function *scan;
     struct arena decoded; // the strings that had escapes
-    const char *fault, *fault_at;
+    const char *error, *error_at;
 };
 
-const char *lexer_fail(struct lexer *lexer, const char *at, const char *fault);
+const char *lexer_fail(struct lexer *lexer, const char *at, const char *message);
 
 static inline const char *lexer_skip_space(const char *at)
 {
@@ -31,7 +31,7 @@ static inline const char *lexer_skip_space(const char *at)
     return at;
 }
 
-// The slow half of lexer_string: `stop` is the first byte that is not plain.
+// The slow path of lexer_string. `stop` is the first backslash or control character.
 const char *lexer_escaped_string(struct lexer *lexer, const char *at, const char *stop, str *text);
 
 // `at` must be a quote. The text points into the input or into `decoded`.
@@ -47,5 +47,5 @@ static inline const char *lexer_string(struct lexer *lexer, const char *at, str 
 // A member's name and its colon.
 const char *lexer_key(struct lexer *lexer, const char *at, str *key);
 
-// Any value, which is checked but not kept.
+// Validates and skips any value.
 const char *lexer_skip_value(struct lexer *lexer, const char *at);

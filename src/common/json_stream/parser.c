@@ -1,3 +1,5 @@
+// A state machine over the grammar in parser.h. Each parse_ function returns the position after
+// what it consumed, or null if the text has ended or is invalid.
 #include "common/json_stream/parser.h"
 
 // An array that has this many elements and no "ph" is something else, such as a compilation
@@ -6,7 +8,7 @@ enum {
     UNRELATED_AFTER_ELEMENTS = 64
 };
 
-struct piece {
+struct parse_context {
     struct trace_parser *parser;
     struct trace_worker *worker;
     struct lexer *lexer;
@@ -27,156 +29,174 @@ static void convert(struct trace_worker *worker, const struct trace_event *event
 size_t trace_convert_events(struct trace_worker *worker, str text, uint64_t offset)
 {
     struct trace_event event;
-    const char *taken = text.data;
+    const char *consumed = text.data;
     for (;;) {
-        const char *at = lexer_skip_space(taken);
+        const char *at = lexer_skip_space(consumed);
         if (*at != ',')
             break;
         at = lexer_skip_space(at + 1);
         event.offset = offset + (uint64_t)(at - text.data);
-        at = *at == '{' ? trace_event_parse(&worker->lexer, &worker->opening, at, &event) : NULL;
+        if (*at != '{')
+            break;
+        at = trace_event_parse(&worker->lexer, &worker->prefix, at, &event);
         if (!at)
             break;
         convert(worker, &event);
-        taken = at;
+        consumed = at;
     }
-    return (size_t)(taken - text.data);
+    return (size_t)(consumed - text.data);
 }
 
-static void deliver_records(const struct piece *piece)
+static void deliver_records(const struct parse_context *context)
 {
-    const struct trace_client *client = piece->worker->client;
-    struct buffer *records = &piece->worker->records;
+    const struct trace_client *client = context->worker->client;
+    struct buffer *records = &context->worker->records;
     if (records->length)
-        client->records(piece->parser->file, records->data, records->length / client->record_size);
+        client->records(context->parser->file, records->data,
+                        records->length / client->record_size);
     records->length = 0;
 }
 
-static void end_document(const struct piece *piece)
+static void end_document(const struct parse_context *context)
 {
-    deliver_records(piece);
-    piece->worker->client->document_end(piece->parser->file);
-    piece->parser->place = PARSER_BEFORE_DOCUMENT;
+    deliver_records(context);
+    context->worker->client->document_end(context->parser->file);
+    context->parser->state = PARSER_BEFORE_DOCUMENT;
 }
 
-// A number that touches the end of the text may go on in the next piece.
-static const char *skip_whole_value(const struct piece *piece, const char *at)
+// A number that reaches the end of the text may continue in the next block.
+static const char *skip_complete_value(const struct parse_context *context, const char *at)
 {
-    at = lexer_skip_value(piece->lexer, at);
-    bool touches_end = at == piece->text.data + piece->text.length;
-    return touches_end ? lexer_fail(piece->lexer, at, "") : at;
+    at = lexer_skip_value(context->lexer, at);
+    if (at == context->text.data + context->text.length)
+        return lexer_fail(context->lexer, at, "");
+    return at;
 }
 
-static const char *take_document_start(const struct piece *piece, const char *at)
+static const char *parse_document_start(const struct parse_context *context, const char *at)
 {
     if (*at != '{' && *at != '[')
-        return lexer_fail(piece->lexer, at, "expected '{' or '['");
-    piece->parser->bare = *at == '[';
-    piece->parser->place = *at == '[' ? PARSER_BEFORE_EVENTS : PARSER_BEFORE_MEMBERS;
+        return lexer_fail(context->lexer, at, "expected '{' or '['");
+    context->parser->is_bare_array = *at == '[';
+    context->parser->state = *at == '[' ? PARSER_BEFORE_EVENTS : PARSER_BEFORE_MEMBERS;
     return at + 1;
 }
 
-static const char *take_member(const struct piece *piece, const char *at)
+static const char *parse_member(const struct parse_context *context, const char *at)
 {
-    struct trace_parser *parser = piece->parser;
+    struct trace_parser *parser = context->parser;
     if (*at == '}') {
-        end_document(piece);
+        end_document(context);
         return at + 1;
     }
-    if (parser->place == PARSER_AFTER_MEMBER) {
+    if (parser->state == PARSER_AFTER_MEMBER) {
         if (*at != ',')
-            return lexer_fail(piece->lexer, at, "expected ',' or '}'");
+            return lexer_fail(context->lexer, at, "expected ',' or '}'");
         at = lexer_skip_space(at + 1);
     }
     str key;
-    at = lexer_key(piece->lexer, at, &key);
+    at = lexer_key(context->lexer, at, &key);
     if (!at)
         return NULL;
     at = lexer_skip_space(at);
     if (str_is(key, "traceEvents") && *at == '[') {
         parser->is_trace = true;
-        parser->place = PARSER_BEFORE_EVENTS;
+        parser->state = PARSER_BEFORE_EVENTS;
         return at + 1;
     }
-    const char *end = skip_whole_value(piece, at);
+    const char *end = skip_complete_value(context, at);
     if (end) {
-        deliver_records(piece);
-        piece->worker->client->member(parser->file, key, (str){at, (size_t)(end - at)});
-        parser->place = PARSER_AFTER_MEMBER;
+        deliver_records(context);
+        context->worker->client->member(parser->file, key, (str){at, (size_t)(end - at)});
+        parser->state = PARSER_AFTER_MEMBER;
     }
     return end;
 }
 
-static const char *take_element(const struct piece *piece, const char *at)
+static const char *parse_element(const struct parse_context *context, const char *at)
 {
-    struct trace_parser *parser = piece->parser;
+    struct trace_parser *parser = context->parser;
     if (parser->other_elements == UNRELATED_AFTER_ELEMENTS)
-        return lexer_fail(piece->lexer, at, "its elements are not trace events");
-    struct trace_event event = {.offset = piece->offset + (uint64_t)(at - piece->text.data)};
+        return lexer_fail(context->lexer, at, "its elements are not trace events");
+    struct trace_event event = {.offset = context->offset + (uint64_t)(at - context->text.data)};
     bool is_object = *at == '{';
-    at = is_object ? trace_event_parse(piece->lexer, &piece->worker->opening, at, &event)
-                   : skip_whole_value(piece, at);
-    parser->broke_off_in_event = !at && event.phase;
+    if (is_object)
+        at = trace_event_parse(context->lexer, &context->worker->prefix, at, &event);
+    else
+        at = skip_complete_value(context, at);
+    parser->stopped_in_event = !at && event.phase;
     if (!at)
         return NULL;
-    parser->is_trace |= event.phase != 0;
+    if (event.phase)
+        parser->is_trace = true;
     if (is_object)
-        convert(piece->worker, &event);
-    parser->other_elements += !parser->is_trace;
-    parser->place = PARSER_AFTER_EVENT;
+        convert(context->worker, &event);
+    if (!parser->is_trace)
+        parser->other_elements++;
+    parser->state = PARSER_AFTER_EVENT;
     return at;
 }
 
-static const char *take_events(const struct piece *piece, const char *at)
+static const char *parse_events(const struct parse_context *context, const char *at)
 {
-    struct trace_parser *parser = piece->parser;
+    struct trace_parser *parser = context->parser;
     if (*at == ']') {
-        parser->place = PARSER_AFTER_MEMBER;
-        if (parser->bare)
-            end_document(piece);
+        parser->state = PARSER_AFTER_MEMBER;
+        if (parser->is_bare_array)
+            end_document(context);
         return at + 1;
     }
-    if (parser->place == PARSER_BEFORE_EVENTS)
-        return take_element(piece, at);
+    if (parser->state == PARSER_BEFORE_EVENTS)
+        return parse_element(context, at);
     if (*at != ',')
-        return lexer_fail(piece->lexer, at, "expected ',' or ']'");
+        return lexer_fail(context->lexer, at, "expected ',' or ']'");
 
-    size_t done = (size_t)(at - piece->text.data);
-    size_t run = parser->is_trace ? trace_convert_events(piece->worker, str_drop(piece->text, done),
-                                                         piece->offset + done)
-                                  : 0;
-    return run ? at + run : take_element(piece, lexer_skip_space(at + 1));
+    if (parser->is_trace) {
+        size_t done = (size_t)(at - context->text.data);
+        size_t converted = trace_convert_events(context->worker, str_drop(context->text, done),
+                                                context->offset + done);
+        if (converted)
+            return at + converted;
+    }
+    return parse_element(context, lexer_skip_space(at + 1));
 }
 
 size_t trace_parse(struct trace_parser *parser, struct trace_worker *worker, str text,
                    uint64_t offset, bool last)
 {
-    static const char *(*const steps[])(const struct piece *, const char *) = {
-        [PARSER_BEFORE_DOCUMENT] = take_document_start,
-        [PARSER_BEFORE_MEMBERS] = take_member,
-        [PARSER_AFTER_MEMBER] = take_member,
-        [PARSER_BEFORE_EVENTS] = take_events,
-        [PARSER_AFTER_EVENT] = take_events,
+    static const char *(*const steps[])(const struct parse_context *, const char *) = {
+        [PARSER_BEFORE_DOCUMENT] = parse_document_start,
+        [PARSER_BEFORE_MEMBERS] = parse_member,
+        [PARSER_AFTER_MEMBER] = parse_member,
+        [PARSER_BEFORE_EVENTS] = parse_events,
+        [PARSER_AFTER_EVENT] = parse_events,
     };
-    const struct piece piece = {parser, worker, &worker->lexer, text, offset};
-    const char *end = text.data + text.length, *taken = text.data;
-    for (const char *at = taken; at; at = steps[parser->place](&piece, taken))
-        taken = lexer_skip_space(at);
-    deliver_records(&piece);
-
-    bool ran_out = worker->lexer.fault_at >= end;
-    if (!ran_out || (last && parser->place != PARSER_BEFORE_DOCUMENT)) {
-        parser->is_trace |= parser->broke_off_in_event;
-        parser->fault = ran_out ? "the file ends before the trace does" : worker->lexer.fault;
-        parser->fault_offset = offset + (uint64_t)(MIN(worker->lexer.fault_at, end) - text.data);
+    const struct parse_context context = {parser, worker, &worker->lexer, text, offset};
+    const char *end = text.data + text.length;
+    const char *consumed = text.data;
+    const char *at = text.data;
+    while (at) {
+        consumed = lexer_skip_space(at);
+        at = steps[parser->state](&context, consumed);
     }
-    return (size_t)(taken - text.data);
+    deliver_records(&context);
+
+    bool ran_out = worker->lexer.error_at >= end;
+    if (!ran_out || (last && parser->state != PARSER_BEFORE_DOCUMENT)) {
+        parser->is_trace |= parser->stopped_in_event;
+        parser->error = ran_out ? "the file ends before the trace does" : worker->lexer.error;
+        parser->error_offset = offset + (uint64_t)(MIN(worker->lexer.error_at, end) - text.data);
+    }
+    return (size_t)(consumed - text.data);
 }
 
 size_t trace_guess_boundary(str text)
 {
-    for (const char *brace = text.data + text.length;
-         (brace = memrchr(text.data, '}', (size_t)(brace - text.data)));) {
+    for (size_t length = text.length; length;) {
+        const char *brace = memrchr(text.data, '}', length);
+        if (!brace)
+            break;
+        length = (size_t)(brace - text.data);
         const char *at = lexer_skip_space(brace + 1);
         if (*at != ',')
             continue;

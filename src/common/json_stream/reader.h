@@ -7,7 +7,7 @@
 
 struct trace_options {
     int threads;
-    size_t block_size; // 0 for the tuned size
+    size_t block_size; // 0 for the default
     struct progress progress;
 };
 

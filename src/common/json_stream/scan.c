@@ -1,3 +1,4 @@
+// The portable string scan, eight bytes at a time, and the choice of a version.
 #include "common/json_stream/scan.h"
 
 #include "common/base/cpu.h"

@@ -1,4 +1,4 @@
-// Compiled with -mavx2.
+// The string scan for AVX2. This file is compiled with -mavx2.
 #include "common/json_stream/scan.h"
 
 #include <immintrin.h>

@@ -1,10 +1,13 @@
-// A step has three stages, and only the first and the last exclude other threads:
+// Reads one trace file in blocks. Each block goes through three stages, of which only the first and
+// the last exclude other threads:
 //
-//  1. Read a block, cut it where an event seems to end, and take a ticket. Of a plain file only
-//     the block's tail is read here, to find the cut, and the rest is left to the next stage.
-//  2. Convert its events, on the guess that it starts between two of them. This is the real work.
-//  3. When the ticket's turn comes, the parser knows whether the guess was right. If so, the
-//     records are delivered; if not, they are dropped and the block is parsed again in order.
+//  1. Read the block, cut it where an event seems to end, and give it a sequence number. Of an
+//     uncompressed file only the block's tail is read here, to find the cut; stage 2 reads the
+//     rest.
+//  2. Convert its events speculatively, assuming that it starts between two events. This is most
+//     of the work.
+//  3. In sequence order, the parser checks that assumption. If it held, the records are delivered.
+//     If not, they are discarded and the block is parsed again.
 //
 // A thread holds one block at a time, so memory does not grow with the file.
 #include "common/json_stream/stream.h"
@@ -14,7 +17,6 @@
 #include <stdatomic.h>
 
 #include "common/formats/input.h"
-#include "common/json_stream/position.h"
 
 enum {
     // Most files in a build tree are not traces, and their first bytes show it.
@@ -36,7 +38,7 @@ struct trace_stream {
     struct input *input;
     struct buffer carried; // what followed the last cut
     struct buffer head;
-    uint64_t offset, tickets;
+    uint64_t offset, blocks_read;
     bool read_failed;
     struct error read_error;
 
@@ -46,11 +48,12 @@ struct trace_stream {
     _Atomic uint64_t turn;
     struct trace_parser parser;
     struct buffer unparsed; // the start of an item that goes on in the next block
-    size_t retry_length;
+    size_t retry_length;    // parse `unparsed` again once it is this long
 };
 
-struct ticket {
-    uint64_t number, offset;
+// What stage 1 knows of a block.
+struct block_ticket {
+    uint64_t number, offset; // its sequence number, and its offset in the content
     bool last;
     // What is still to be read into the block.
     uint64_t unread_at;
@@ -72,41 +75,49 @@ struct trace_stream *trace_stream_create(const struct trace_client *client,
     return stream;
 }
 
-static str padded(struct buffer *text)
+static str pad_for_lexer(struct buffer *text)
 {
     memset(buffer_reserve(text, SCAN_PADDING), 0, SCAN_PADDING + 1);
     return buffer_str(text);
 }
 
-// Returns whether the content ends with these bytes.
-static bool fill(struct trace_stream *stream, struct buffer *block, uint64_t *stored_bytes)
+// Appends the next bytes to `block`, and returns whether the content ends with them.
+static bool read_more(struct trace_stream *stream, struct buffer *block, uint64_t *stored_bytes)
 {
-    size_t wanted =
-        stream->tickets ? stream->block_size : MIN(stream->block_size, FIRST_BLOCK_SIZE);
-    size_t before = block->length;
-    uint64_t stored_before = stream->input ? input_stored_offset(stream->input) : 0;
-    if (!stream->input)
+    size_t wanted = stream->block_size;
+    uint64_t stored_before = 0;
+    if (stream->input) {
+        stored_before = input_stored_offset(stream->input);
+    } else {
+        wanted = MIN(wanted, FIRST_BLOCK_SIZE);
         stream->input = input_open(stream->file->path, &stream->read_error);
-    stream->read_failed =
-        !stream->input || !input_read(stream->input, block, wanted, &stream->read_error);
-    if (stream->input)
-        *stored_bytes += input_stored_offset(stream->input) - stored_before;
+    }
+    if (!stream->input) {
+        stream->read_failed = true;
+        return true;
+    }
+    size_t before = block->length;
+    stream->read_failed = !input_read(stream->input, block, wanted, &stream->read_error);
+    *stored_bytes += input_stored_offset(stream->input) - stored_before;
     str fresh = str_drop(buffer_str(block), before);
     buffer_append(&stream->head, str_take(fresh, HEAD_SIZE - stream->head.length));
     return stream->read_failed || fresh.length < wanted;
 }
 
-// Leaves the ticket as it is if the next block must be read in the ordinary way.
-static bool reserve_block(struct trace_stream *stream, struct buffer *block, struct ticket *ticket)
+// Finds the next cut in an uncompressed file, and leaves the block for stage 2 to read. False, with
+// the ticket unchanged, if the block must be read now.
+static bool reserve_block(struct trace_stream *stream, struct buffer *block,
+                          struct block_ticket *ticket)
 {
     if (stream->head.length < HEAD_SIZE || !input_is_plain(stream->input))
         return false;
-    size_t tail = MIN(TAIL_SIZE, stream->block_size), before_tail = stream->block_size - tail;
+    size_t tail = MIN(TAIL_SIZE, stream->block_size);
+    size_t before_tail = stream->block_size - tail;
     uint64_t start = input_stored_offset(stream->input);
     block->length = 0;
-    size_t cut = input_read_at(stream->input, start + before_tail, block, tail)
-                     ? trace_guess_boundary(padded(block))
-                     : 0;
+    if (!input_read_at(stream->input, start + before_tail, block, tail))
+        return false;
+    size_t cut = trace_guess_boundary(pad_for_lexer(block));
     if (!cut)
         return false;
     ticket->unread_at = start;
@@ -115,24 +126,27 @@ static bool reserve_block(struct trace_stream *stream, struct buffer *block, str
     return true;
 }
 
-static struct ticket read_block(struct trace_stream *stream, struct buffer *block,
-                                uint64_t *stored_bytes)
+static struct block_ticket read_block(struct trace_stream *stream, struct buffer *block,
+                                      uint64_t *stored_bytes)
 {
-    struct ticket ticket = {.number = stream->tickets, .offset = stream->offset};
+    struct block_ticket ticket = {.number = stream->blocks_read, .offset = stream->offset};
     bool reserved = reserve_block(stream, block, &ticket);
     block->length = 0;
     buffer_append(block, buffer_str(&stream->carried));
     stream->carried.length = 0;
     if (!reserved) {
-        ticket.last = fill(stream, block, stored_bytes);
-        size_t cut = ticket.last ? 0 : trace_guess_boundary(padded(block));
-        cut = cut ? cut : block->length;
+        ticket.last = read_more(stream, block, stored_bytes);
+        size_t cut = 0;
+        if (!ticket.last)
+            cut = trace_guess_boundary(pad_for_lexer(block));
+        if (!cut)
+            cut = block->length;
         buffer_append(&stream->carried, str_drop(buffer_str(block), cut));
         block->length = cut;
     }
     *stored_bytes += ticket.unread_length;
     stream->offset += block->length + ticket.unread_length;
-    stream->tickets++;
+    stream->blocks_read++;
     if (ticket.last)
         stream->finished = true;
     return ticket;
@@ -157,32 +171,36 @@ static void pass_turn(struct trace_stream *stream)
     pthread_mutex_unlock(&stream->turn_lock);
 }
 
-// Parses `text`, which ends the content at `end_offset` so far, and keeps what is not yet whole.
+// Parses `text`, which ends at `end_offset` in the content, and keeps an incomplete last item.
 static void parse(struct trace_stream *stream, struct trace_worker *worker, str text,
                   uint64_t end_offset, bool last)
 {
     struct trace_parser *parser = &stream->parser;
-    str rest = str_drop(text, trace_parse(parser, worker, text, end_offset - text.length, last));
+    size_t consumed = trace_parse(parser, worker, text, end_offset - text.length, last);
+    str rest = str_drop(text, consumed);
     struct buffer kept = {0};
     if (rest.length)
         buffer_append(&kept, rest);
     buffer_free(&stream->unparsed);
     stream->unparsed = kept;
     // Waiting until it has doubled keeps the repeated attempts at a large item linear.
-    stream->retry_length = MIN(kept.length * 2, TRACE_ITEM_LIMIT + 1);
-    if (!parser->fault && kept.length > TRACE_ITEM_LIMIT) {
-        parser->fault = "one value is larger than 64 MiB";
-        parser->fault_offset = end_offset - kept.length;
+    stream->retry_length = MIN(kept.length * 2, MAX_JSON_VALUE_SIZE + 1);
+    if (!parser->error && kept.length > MAX_JSON_VALUE_SIZE) {
+        parser->error = "one value is larger than 64 MiB";
+        parser->error_offset = end_offset - kept.length;
     }
 }
 
 static void deliver(struct trace_stream *stream, struct trace_worker *worker, str block,
-                    size_t converted, struct ticket ticket)
+                    size_t converted, struct block_ticket ticket)
 {
     uint64_t end_offset = ticket.offset + block.length;
-    bool guessed_right = stream->parser.is_trace && stream->parser.place == PARSER_AFTER_EVENT;
-    if (!guessed_right || stream->unparsed.length)
-        converted = worker->records.length = 0;
+    bool follows_event = stream->parser.is_trace && stream->parser.state == PARSER_AFTER_EVENT;
+    if (!follows_event || stream->unparsed.length) {
+        // Stage 2 assumed wrongly.
+        converted = 0;
+        worker->records.length = 0;
+    }
 
     if (!stream->unparsed.length) {
         parse(stream, worker, str_drop(block, converted), end_offset, ticket.last);
@@ -190,32 +208,34 @@ static void deliver(struct trace_stream *stream, struct trace_worker *worker, st
     }
     buffer_append(&stream->unparsed, block);
     if (ticket.last || stream->unparsed.length >= stream->retry_length)
-        parse(stream, worker, padded(&stream->unparsed), end_offset, ticket.last);
+        parse(stream, worker, pad_for_lexer(&stream->unparsed), end_offset, ticket.last);
 }
 
 bool trace_stream_step(struct trace_stream *stream, struct trace_worker *worker,
                        struct buffer *block, uint64_t *stored_bytes)
 {
     pthread_mutex_lock(&stream->read_lock);
-    bool finished = stream->finished;
-    struct ticket ticket = finished ? (struct ticket){0} : read_block(stream, block, stored_bytes);
-    pthread_mutex_unlock(&stream->read_lock);
-    if (finished)
+    if (stream->finished) {
+        pthread_mutex_unlock(&stream->read_lock);
         return false;
+    }
+    struct block_ticket ticket = read_block(stream, block, stored_bytes);
+    pthread_mutex_unlock(&stream->read_lock);
 
-    bool whole = !ticket.unread_length ||
-                 input_read_at(stream->input, ticket.unread_at, block, ticket.unread_length);
-    str text = padded(block);
+    bool is_read = true;
+    if (ticket.unread_length)
+        is_read = input_read_at(stream->input, ticket.unread_at, block, ticket.unread_length);
+    str text = pad_for_lexer(block);
     size_t converted = trace_convert_events(worker, text, ticket.offset);
 
     wait_for_turn(stream, ticket.number);
-    if (!stream->parser.fault && !whole) {
-        stream->parser.fault = "the file changed or failed while it was being read";
-        stream->parser.fault_offset = ticket.offset;
+    if (!stream->parser.error && !is_read) {
+        stream->parser.error = "the file changed or failed while it was being read";
+        stream->parser.error_offset = ticket.offset;
     }
-    if (!stream->parser.fault)
+    if (!stream->parser.error)
         deliver(stream, worker, text, converted, ticket);
-    if (stream->parser.fault)
+    if (stream->parser.error)
         stream->finished = true;
     pass_turn(stream);
 
@@ -224,7 +244,7 @@ bool trace_stream_step(struct trace_stream *stream, struct trace_worker *worker,
     return true;
 }
 
-// Whether a file that broke off this early began as clang's and nvcc's traces do.
+// Recognises a trace of clang or nvcc that is truncated before the parser could tell.
 static bool begins_like_a_trace(str head)
 {
     static const char *const openings[] = {"{\"traceEvents\"", "{\"otherData\""};
@@ -235,41 +255,76 @@ static bool begins_like_a_trace(str head)
     return false;
 }
 
-static struct trace_outcome judge(const struct trace_stream *stream, struct arena *arena)
+// Lines are counted by reading the file again, so that valid files do not pay for it.
+const char *trace_position(const struct walk_file *file, uint64_t offset, struct arena *arena)
+{
+    struct error ignored;
+    struct input *input = NULL;
+    if (!file->stream)
+        input = input_open(file->path, &ignored);
+    struct buffer chunk = {0};
+    uint64_t line = 1, line_start = 0;
+    for (uint64_t done = 0; input && done < offset; done += chunk.length) {
+        chunk.length = 0;
+        bool ok = input_read(input, &chunk, MIN(offset - done, 1U << 20), &ignored);
+        const char *end = chunk.data + chunk.length;
+        const char *newline = memchr(chunk.data, '\n', chunk.length);
+        while (newline) {
+            line++;
+            line_start = done + (uint64_t)(newline + 1 - chunk.data);
+            newline = memchr(newline + 1, '\n', (size_t)(end - newline - 1));
+        }
+        if (!ok || !chunk.length)
+            break;
+    }
+    input_close(input);
+    buffer_free(&chunk);
+    if (line == 1)
+        return arena_printf(arena, "byte %" PRIu64, offset);
+    return arena_printf(arena, "byte %" PRIu64 " (line %" PRIu64 ", column %" PRIu64 ")", offset,
+                        line, offset - line_start + 1);
+}
+
+static struct trace_outcome failure_at(const struct trace_stream *stream, const char *cause,
+                                       uint64_t offset, struct arena *arena)
+{
+    str head = buffer_str(&stream->head);
+    if (input_has_changed(stream->input))
+        cause = INPUT_CHANGED;
+    if (stream->parser.is_trace || begins_like_a_trace(head)) {
+        const char *position = trace_position(stream->file, offset, arena);
+        return (struct trace_outcome){TRACE_DAMAGED,
+                                      arena_printf(arena, "%s, at %s", cause, position), head};
+    }
+    const char *reason = arena_printf(arena, "not a trace: %s, at byte %" PRIu64, cause, offset);
+    return (struct trace_outcome){TRACE_UNRELATED, reason, head};
+}
+
+static struct trace_outcome outcome_of(const struct trace_stream *stream, struct arena *arena)
 {
     const struct trace_parser *parser = &stream->parser;
-    struct trace_outcome outcome = {.status = TRACE_UNRELATED, .head = buffer_str(&stream->head)};
-    bool is_trace = parser->is_trace || begins_like_a_trace(outcome.head);
-    // A fault in the text before a failed read is reported instead of it: how far reading had got
-    // by then depends on the number of threads.
+    str head = buffer_str(&stream->head);
+    // A syntax error before a failed read takes precedence, because whether the reading got as far
+    // as the failure depends on the number of threads.
     bool read_failed =
-        stream->read_failed && (!parser->fault || parser->fault_offset >= stream->offset);
-
-    if (read_failed && !stream->offset) {
-        outcome.status = TRACE_UNREADABLE;
-        outcome.reason = stream->read_error.message;
-    } else if (read_failed || parser->fault) {
-        uint64_t offset = read_failed ? stream->offset : parser->fault_offset;
-        const char *fault = read_failed ? stream->read_error.message : parser->fault;
-        fault = input_has_changed(stream->input) ? INPUT_CHANGED : fault;
-        outcome.status = is_trace ? TRACE_DAMAGED : TRACE_UNRELATED;
-        outcome.reason =
-            is_trace ? arena_printf(arena, "%s, at %s", fault,
-                                    trace_position(stream->file, offset, arena))
-                     : arena_printf(arena, "not a trace: %s, at byte %" PRIu64, fault, offset);
-    } else if (parser->is_trace) {
-        outcome.status = TRACE_READ;
-    } else {
-        outcome.reason = str_trim(outcome.head).length ? "not a trace: it has no \"traceEvents\""
-                                                       : "the file is empty";
-    }
-    return outcome;
+        stream->read_failed && (!parser->error || parser->error_offset >= stream->offset);
+    if (read_failed && !stream->offset)
+        return (struct trace_outcome){TRACE_UNREADABLE, stream->read_error.message, head};
+    if (read_failed)
+        return failure_at(stream, stream->read_error.message, stream->offset, arena);
+    if (parser->error)
+        return failure_at(stream, parser->error, parser->error_offset, arena);
+    if (parser->is_trace)
+        return (struct trace_outcome){TRACE_READ, NULL, head};
+    if (!str_trim(head).length)
+        return (struct trace_outcome){TRACE_UNRELATED, "the file is empty", head};
+    return (struct trace_outcome){TRACE_UNRELATED, "not a trace: it has no \"traceEvents\"", head};
 }
 
 void trace_stream_finish(struct trace_stream *stream)
 {
     struct arena arena = {0};
-    struct trace_outcome outcome = judge(stream, &arena);
+    struct trace_outcome outcome = outcome_of(stream, &arena);
     input_close(stream->input);
     stream->client->file_end(stream->parser.file, &outcome);
 

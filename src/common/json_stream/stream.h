@@ -1,4 +1,4 @@
-// One trace file on its way through the reader, which several threads can work on at once.
+// Reads one trace file in blocks, which several threads can process at once.
 #pragma once
 
 #include "common/base/walk.h"
@@ -6,7 +6,7 @@
 
 // One event, or one member of the outermost object, must fit in memory.
 enum {
-    TRACE_ITEM_LIMIT = 64 << 20
+    MAX_JSON_VALUE_SIZE = 64 << 20
 };
 
 // Begins the client's file. The file itself is opened by the first step.
@@ -21,3 +21,6 @@ bool trace_stream_step(struct trace_stream *stream, struct trace_worker *worker,
 
 // Ends the client's file and frees the stream. No step may be running.
 void trace_stream_finish(struct trace_stream *stream);
+
+// Describes an offset in a file's content: "byte 70 (line 3, column 9)".
+const char *trace_position(const struct walk_file *file, uint64_t offset, struct arena *arena);

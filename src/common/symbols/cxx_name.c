@@ -1,3 +1,4 @@
+// Measures operators, literals and placeholders in printed C++ names.
 #include "common/symbols/cxx_name.h"
 
 #include "common/base/memory.h"
@@ -23,21 +24,29 @@ static size_t operator_length(str rest)
 // The demangler's 'lambda'(int) and Microsoft's `anonymous namespace' also end with a quote.
 static size_t literal_length(str rest)
 {
-    char close = (char)(rest.data[0] == '`' ? '\'' : rest.data[0]);
-    for (size_t i = 1; i < MIN(rest.length, 256); i += rest.data[i] == '\\' ? 2 : 1)
+    char close = rest.data[0];
+    if (close == '`')
+        close = '\'';
+    for (size_t i = 1; i < MIN(rest.length, 256); i++) {
         if (rest.data[i] == close)
             return i + 1;
+        if (rest.data[i] == '\\')
+            i++;
+    }
     return 0;
 }
 
-// The path in a placeholder can have brackets of its own, but only its end follows a digit.
+// The path in "(lambda at PATH:3:4)" may contain parentheses, so the closing one is the first that
+// follows a column number.
 static size_t placeholder_length(str rest)
 {
     if (!str_starts(rest, "(lambda") && !str_starts(rest, "(anonymous") &&
         !str_starts(rest, "(unnamed"))
         return 0;
     size_t close = str_find(rest, ")");
-    if (close == STR_NOT_FOUND || !str_contains(str_take(rest, close), " at "))
+    if (close == STR_NOT_FOUND)
+        return 0;
+    if (!str_contains(str_take(rest, close), " at "))
         return close + 1;
     for (size_t i = close; i < MIN(rest.length, close + 4096); i++)
         if (rest.data[i] == ')' && char_is_digit(rest.data[i - 1]) &&
@@ -46,14 +55,23 @@ static size_t placeholder_length(str rest)
     return close + 1;
 }
 
+// Microsoft's "<lambda_1>".
+static size_t microsoft_lambda_length(str rest)
+{
+    if (!str_starts(rest, "<lambda_"))
+        return 0;
+    size_t close = str_find(rest, ">");
+    return close == STR_NOT_FOUND ? 0 : close + 1;
+}
+
 size_t cxx_name_atom_length(str name, size_t at)
 {
     str rest = str_drop(name, at);
     switch (rest.data[0]) {
     case 'o':
-        return str_starts(rest, "operator") && !(at && char_is_word(name.data[at - 1]))
-                   ? operator_length(rest)
-                   : 0;
+        if (!str_starts(rest, "operator") || (at && char_is_word(name.data[at - 1])))
+            return 0;
+        return operator_length(rest);
     case '-':
         return str_starts(rest, "->") ? 2 : 0;
     case '\'':
@@ -62,10 +80,10 @@ size_t cxx_name_atom_length(str name, size_t at)
         return literal_length(rest);
     case '(':
         return placeholder_length(rest);
-    case '<': // Microsoft's
-        return str_starts(rest, "<lambda_") && (!at || name.data[at - 1] == ':')
-                   ? str_find(rest, ">") + 1
-                   : 0;
+    case '<':
+        if (at && name.data[at - 1] != ':')
+            return 0;
+        return microsoft_lambda_length(rest);
     default:
         return 0;
     }

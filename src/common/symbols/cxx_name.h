@@ -1,4 +1,4 @@
-// The few tokens of a printed C++ name that hold brackets without being brackets.
+// Finds the tokens of a printed C++ name whose brackets must not be counted as nesting.
 #pragma once
 
 #include "common/base/str.h"

@@ -1,7 +1,9 @@
-// LLVM's Itanium parser is a template over its allocator, and recurses as deep as the symbol asks.
-// A symbol can also refer back to its own parts, so that a few hundred bytes print as gigabytes.
-// The parser here counts its depth, and its allocator weighs each node, so that such a symbol is
-// refused before anything is printed.
+// Demangles symbols with LLVM, within limits of depth and size.
+//
+// LLVM's Itanium parser recurses as deep as the symbol is nested. A symbol can also refer back to
+// its own parts, so that a few hundred bytes print as gigabytes. The parser here counts its depth,
+// and its allocator estimates each node's printed size, so that such a symbol is refused before
+// anything is printed.
 #include "common/symbols/demangle.h"
 
 #include <algorithm>
@@ -18,21 +20,21 @@ namespace
 namespace itanium = llvm::itanium_demangle;
 using itanium::Node;
 
-constexpr size_t depth_limit = 1000;
-constexpr size_t size_limit = 16 << 20;
+constexpr size_t max_depth = 1000;
+constexpr size_t max_size = 16 << 20;
 // Microsoft's mangler replaces a longer symbol with a hash.
-constexpr size_t microsoft_length_limit = 4096;
+constexpr size_t max_microsoft_length = 4096;
 
-// Stored in front of each node.
-struct alignas(std::max_align_t) Weight {
+// A node's approximate printed size and its depth, stored in front of the node.
+struct alignas(std::max_align_t) Extent {
     size_t size = 2, depth = 1;
 
     template <typename Part> void add(const Part &part)
     {
         if constexpr (std::is_convertible_v<Part, const Node *>) {
             if (const Node *node = part) {
-                const Weight &child = reinterpret_cast<const Weight *>(node)[-1];
-                size = std::min(size + child.size, size_limit);
+                const Extent &child = reinterpret_cast<const Extent *>(node)[-1];
+                size = std::min(size + child.size, max_size);
                 depth = std::max(depth, child.depth + 1);
             }
         } else if constexpr (std::is_same_v<Part, itanium::NodeArray>) {
@@ -44,12 +46,12 @@ struct alignas(std::max_align_t) Weight {
     }
 };
 
-class WeighingAllocator
+class MeasuringAllocator
 {
     std::pmr::monotonic_buffer_resource memory{4096};
 
   public:
-    bool too_heavy = false;
+    bool exceeds_limits = false;
 
     void reset()
     {
@@ -58,10 +60,10 @@ class WeighingAllocator
 
     template <typename T, typename... Parts> T *makeNode(Parts &&...parts)
     {
-        auto *weight = new (memory.allocate(sizeof(Weight) + sizeof(T))) Weight;
-        (weight->add(parts), ...);
-        too_heavy |= weight->size >= size_limit || weight->depth >= depth_limit;
-        return new (weight + 1) T(std::forward<Parts>(parts)...);
+        auto *extent = new (memory.allocate(sizeof(Extent) + sizeof(T))) Extent;
+        (extent->add(parts), ...);
+        exceeds_limits |= extent->size >= max_size || extent->depth >= max_depth;
+        return new (extent + 1) T(std::forward<Parts>(parts)...);
     }
 
     void *allocateNodeArray(size_t count)
@@ -71,7 +73,7 @@ class WeighingAllocator
 };
 
 // Every cycle in the grammar passes through one of the rules here.
-struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
+struct Parser : itanium::AbstractManglingParser<Parser, MeasuringAllocator> {
     using Base = AbstractManglingParser;
     using Base::Base;
     size_t depth = 0;
@@ -79,7 +81,10 @@ struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
 #define LIMIT_DEPTH_OF(rule)                                                                       \
     template <typename... Arguments> Node *rule(Arguments... arguments)                            \
     {                                                                                              \
-        Node *node = ++depth < depth_limit ? Base::rule(arguments...) : nullptr;                   \
+        if (depth + 1 >= max_depth)                                                                \
+            return nullptr;                                                                        \
+        depth++;                                                                                   \
+        Node *node = Base::rule(arguments...);                                                     \
         depth--;                                                                                   \
         return node;                                                                               \
     }
@@ -97,7 +102,10 @@ struct Parser : itanium::AbstractManglingParser<Parser, WeighingAllocator> {
     Node *parseType()
     {
         bool is_bit_int = look() == 'D' && (look(1) == 'B' || look(1) == 'U');
-        Node *type = ++depth < depth_limit ? Base::parseType() : nullptr;
+        if (depth + 1 >= max_depth)
+            return nullptr;
+        depth++;
+        Node *type = Base::parseType();
         depth--;
         if (type && is_bit_int && (Subs.empty() || Subs.back() != type))
             Subs.push_back(type);
@@ -132,7 +140,7 @@ char *demangle_itanium(std::string_view symbol, demangle_style style)
 {
     Parser parser(symbol.data(), symbol.data() + symbol.size());
     const Node *root = parser.parse();
-    if (!root || parser.ASTAllocator.too_heavy)
+    if (!root || parser.ASTAllocator.exceeds_limits)
         return nullptr;
     itanium::OutputBuffer out;
     if (style == DEMANGLE_WHOLE)
@@ -149,7 +157,7 @@ char *demangle_microsoft(std::string_view symbol, demangle_style style)
         llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention | llvm::MSDF_NoMemberType;
     if (style == DEMANGLE_WITHOUT_RETURN_TYPE)
         flags |= llvm::MSDF_NoReturnType | llvm::MSDF_NoVariableType;
-    if (symbol.size() > microsoft_length_limit)
+    if (symbol.size() > max_microsoft_length)
         return nullptr;
     return llvm::microsoftDemangle(symbol, nullptr, nullptr, llvm::MSDemangleFlags(flags));
 }
@@ -165,6 +173,7 @@ char *demangle(const char *symbol, size_t length, demangle_style style)
     if (text.substr(0, 1) == "?")
         return demangle_microsoft(text, style);
     // Anything else would be parsed as a type, and a function called f would become "float".
-    return text.substr(0, 2) == "_Z" || text.substr(0, 3) == "__Z" ? demangle_itanium(text, style)
-                                                                   : nullptr;
+    if (text.substr(0, 2) != "_Z" && text.substr(0, 3) != "__Z")
+        return nullptr;
+    return demangle_itanium(text, style);
 }

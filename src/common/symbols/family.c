@@ -1,3 +1,4 @@
+// Finds the family of a printed name, or of a mangled symbol.
 #include "common/symbols/family.h"
 
 #include <stdlib.h>
@@ -7,19 +8,22 @@
 
 str family_of_name(str name)
 {
-    size_t depth = 0, end = name.length; // the start of a parameter list that may be the last
+    size_t depth = 0;         // of parentheses
+    size_t end = name.length; // moves to each parameter list, and back if "::" follows that
     for (size_t at = 0; at < name.length; at++) {
-        size_t atom = cxx_name_atom_length(name, at);
+        size_t token_length = cxx_name_atom_length(name, at);
         char c = name.data[at];
-        if (atom) {
-            at += atom - 1;
+        if (token_length) {
+            at += token_length - 1;
         } else if (c == '<') {
             end = MIN(end, at);
             break;
         } else if (c == '(') {
-            end = depth++ ? end : MIN(end, at);
-        } else if (c == ')') {
-            depth -= depth > 0;
+            if (!depth)
+                end = MIN(end, at);
+            depth++;
+        } else if (c == ')' && depth) {
+            depth--;
         } else if (c == ':' && !depth) {
             end = name.length;
         }
@@ -29,7 +33,7 @@ str family_of_name(str name)
 }
 
 // <source-name> ::= <length> <identifier>
-static bool take_source_name(str *rest, str *name)
+static bool read_source_name(str *rest, str *name)
 {
     size_t digits = 0;
     int64_t length = 0;
@@ -59,10 +63,13 @@ static bool read_template_prefix(str rest, struct buffer *family)
     do {
         str name;
         str_cut_prefix(&rest, "L"); // internal linkage
-        if (!take_source_name(&rest, &name))
+        if (!read_source_name(&rest, &name))
             return false;
-        buffer_puts(family, family->length ? "::" : "");
-        buffer_append(family, str_starts(name, "_GLOBAL__N") ? STR("(anonymous namespace)") : name);
+        if (family->length)
+            buffer_puts(family, "::");
+        if (str_starts(name, "_GLOBAL__N"))
+            name = STR("(anonymous namespace)");
+        buffer_append(family, name);
     } while (nested && !str_starts(rest, "I"));
     return str_starts(rest, "I");
 }
@@ -75,7 +82,10 @@ str family_of_symbol(str symbol, struct buffer *scratch)
 
     char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
     scratch->length = 0;
-    buffer_append(scratch, name ? family_of_name(str_from(name)) : symbol);
+    if (name)
+        buffer_append(scratch, family_of_name(str_from(name)));
+    else
+        buffer_append(scratch, symbol);
     free(name);
     return buffer_str(scratch);
 }

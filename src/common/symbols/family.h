@@ -5,7 +5,7 @@
 
 #include "common/base/buffer.h"
 
-// A part of `name`.
+// The result points into `name`.
 str family_of_name(str name);
 
 // The family of a linker symbol, mangled or not. The result may point into `scratch`.

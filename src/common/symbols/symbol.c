@@ -1,3 +1,4 @@
+// Demangles into an arena.
 #include "common/symbols/symbol.h"
 
 #include <stdlib.h>
@@ -7,7 +8,9 @@
 const char *symbol_readable(str symbol, struct arena *arena)
 {
     char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
-    const char *copy = name ? arena_copy(arena, str_from(name)) : symbol.data;
+    if (!name)
+        return symbol.data;
+    const char *copy = arena_copy(arena, str_from(name));
     free(name);
     return copy;
 }

@@ -1,3 +1,4 @@
+// The display name of a linker symbol.
 #pragma once
 
 #include "common/base/arena.h"
