@@ -1,5 +1,5 @@
 #include "cli/reporting.h"
-#include "graph_advise/analysis/compare.h"
+#include "graph_advise/report/report.h"
 
 static bool compare(const struct reporting *reporting, const struct graph_advice *advice,
                     struct error *error)

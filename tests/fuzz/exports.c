@@ -1,5 +1,5 @@
-// Folders of GPU profiles: Nsight's databases, and the CSV files of rocprofv3's runs. The input is
-// files with a form feed after each, whose first lines pick their names.
+// Fuzzes folders of GPU profiles: Nsight's databases, and the CSV files of rocprofv3's runs. The
+// input is files with a form feed after each, whose first lines pick their names.
 //
 // Mutations of a database's bytes would test only SQLite, so it is given as text: "=TABLE,COLUMN,…"
 // starts a table, any other line is a row, and "!OFFSET,BYTE" damages the finished file.
@@ -41,8 +41,9 @@ static void add_row(sqlite3_stmt *insert, str line, struct arena *arena)
         str field = str_next(&line, ',');
         char *text = arena_copy(arena, field);
         int64_t number = 0;
-        for (char *mark = text; (mark = strchr(mark, ';'));)
-            *mark = ',';
+        for (char *c = text; *c; c++)
+            if (*c == ';')
+                *c = ',';
         if (str_to_scaled(field, 0, &number))
             sqlite3_bind_int64(insert, column, number);
         else if (field.length)
@@ -76,8 +77,9 @@ static str database_of(str text, struct arena *arena)
     uint8_t *bytes = sqlite3_serialize(database, "main", &size, 0);
     if (bytes && size > 0 && offset >= 0)
         bytes[offset % size] = (uint8_t)byte;
-    str image = {bytes ? (const char *)bytes : "", bytes ? (size_t)size : 0};
-    image.data = arena_copy(arena, image);
+    str image = STR("");
+    if (bytes)
+        image = (str){arena_copy(arena, (str){(const char *)bytes, (size_t)size}), (size_t)size};
     sqlite3_free(bytes);
     sqlite3_close(database);
     return image;

@@ -1,24 +1,24 @@
-// Whatever was recorded, the figures of `graph advise` add up, every report can be made, and the
-// recording is as fast as itself.
+// Invariants of `graph advise` for any recording: the figures add up, every report can be rendered,
+// and comparing the recording with itself gives a speed-up of 1.
 #pragma once
 
-#include "graph_advise/analysis/compare.h"
 #include "graph_advise/report/report.h"
 #include "report_checks.h"
 
 static inline void check_device(const struct assessment *device)
 {
-    if (!device->is_judged)
+    if (!device->verdict.has_step)
         return;
-    int64_t sum_ns = device->gpu_ns;
-    for (enum idle cause = 0; cause < IDLE_COUNT; cause++) {
-        CHECK(device->idle_ns[cause] >= 0);
-        sum_ns += device->idle_ns[cause];
+    int64_t sum_ns = device->timing.gpu_ns;
+    for (enum idle_cause cause = 0; cause < IDLE_COUNT; cause++) {
+        CHECK(device->timing.idle_ns[cause] >= 0);
+        sum_ns += device->timing.idle_ns[cause];
     }
-    CHECK(sum_ns == device->period_ns && device->gpu_ns <= device->unblocked.low_ns);
-    CHECK(device->unblocked.low_ns <= device->predicted.low_ns);
-    CHECK(device->predicted.low_ns <= device->predicted.high_ns);
-    CHECK(device->predicted.high_ns <= device->period_ns);
+    CHECK(sum_ns == device->timing.period_ns &&
+          device->timing.gpu_ns <= device->estimate.unblocked.low_ns);
+    CHECK(device->estimate.unblocked.low_ns <= device->estimate.predicted.low_ns);
+    CHECK(device->estimate.predicted.low_ns <= device->estimate.predicted.high_ns);
+    CHECK(device->estimate.predicted.high_ns <= device->timing.period_ns);
     uint32_t end = 0;
     VEC_EACH (step, &device->steps) {
         CHECK(end <= step->slice.first && step->slice.first < step->slice.end);

@@ -1,4 +1,4 @@
-// The readers of GPU profiles, on any bytes.
+// Fuzzes the readers of GPU profiles with arbitrary bytes.
 #include "graph_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,9 +1,9 @@
-// The analysis of a GPU's timeline, on any timeline. Each byte of the input is one event, so that
-// mutations make repeats, noise and blockers, which they seldom do to the text of a profile.
+// Fuzzes the analysis of a GPU timeline. Each byte of the input is one event, so that mutations
+// make repeats, noise and blockers, which mutations of a profile's text seldom do.
 #include "graph_advise/import/readers.h"
 #include "graph_checks.h"
 
-struct machine {
+struct simulated_machine {
     struct gpu_process *process;
     struct names *names;
     int64_t host_ns, free_ns[2];
@@ -11,7 +11,7 @@ struct machine {
     bool loses_calls, joins_call, is_skewed, is_second_device;
 };
 
-static void call(struct machine *machine, const char *name)
+static void call(struct simulated_machine *machine, const char *name)
 {
     struct host_call record = {.start_ns = machine->host_ns,
                                .end_ns = machine->host_ns + 4 * NS_PER_US,
@@ -25,7 +25,14 @@ static void call(struct machine *machine, const char *name)
         gpu_process_add_call(machine->process, record);
 }
 
-static void run(struct machine *machine, char letter)
+static enum op_kind kind_of(char letter)
+{
+    if (letter >= 'x')
+        return OP_COPY;
+    return letter == 'w' ? OP_REPLAY : OP_KERNEL;
+}
+
+static void run(struct simulated_machine *machine, char letter)
 {
     bool is_copy = letter >= 'x';
     if (!machine->joins_call)
@@ -41,14 +48,42 @@ static void run(struct machine *machine, char letter)
                                        .shape = machine->shape,
                                        .stream = machine->stream,
                                        .device = machine->is_second_device,
-                                       .kind = is_copy         ? OP_COPY
-                                               : letter == 'w' ? OP_REPLAY
-                                                               : OP_KERNEL,
+                                       .kind = (uint8_t)kind_of(letter),
                                        .is_pageable = letter > 'x',
                                        .is_to_host = letter == 'z'});
 }
 
-static void play(struct machine *machine, uint8_t byte)
+static void change_mode(struct simulated_machine *machine, uint8_t byte)
+{
+    switch (byte) {
+    case '(':
+    case ')':
+        machine->joins_call = byte == '(';
+        break;
+    case '?':
+        machine->loses_calls = !machine->loses_calls;
+        break;
+    case '<':
+        machine->is_skewed = !machine->is_skewed;
+        break;
+    case '=':
+        machine->is_second_device = !machine->is_second_device;
+        break;
+    case '/':
+        machine->thread ^= 1;
+        break;
+    case '|':
+        machine->stream ^= 1;
+        break;
+    case '+':
+        machine->shape++;
+        break;
+    default:
+        break;
+    }
+}
+
+static void add_event(struct simulated_machine *machine, uint8_t byte)
 {
     static const char *const calls[] = {
         "cudaStreamSynchronize", "hipMalloc",      "cudaGraphLaunch", "cudaGraphInstantiate",
@@ -67,23 +102,19 @@ static void play(struct machine *machine, uint8_t byte)
                                 machine->thread,
                                 NAME_BITS(names_intern(machine->names, STR("ProfilerStep#(1): f"))),
                                 byte % 3U & 3U});
-    machine->joins_call = byte == '(' || (machine->joins_call && byte != ')');
-    machine->loses_calls ^= byte == '?';
-    machine->is_skewed ^= byte == '<';
-    machine->is_second_device ^= byte == '=';
-    machine->thread ^= byte == '/';
-    machine->stream ^= byte == '|';
-    machine->shape += byte == '+';
+    else
+        change_mode(machine, byte);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct recording *recording = memory_zeroed(1, sizeof *recording);
-    struct machine machine = {.process = gpu_process_create("input", PROFILER_PYTORCH),
-                              .names = recording->names = names_create()};
+    recording->names = names_create();
+    struct simulated_machine machine = {.process = gpu_process_create("input", PROFILER_PYTORCH),
+                                        .names = recording->names};
     VEC_PUSH(&recording->processes, machine.process);
     for (size_t i = 0; i < size; i++)
-        play(&machine, data[i]);
+        add_event(&machine, data[i]);
     gpu_process_link(machine.process, machine.names);
     check_recording(recording);
     recording_free(recording);

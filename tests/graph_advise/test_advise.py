@@ -38,7 +38,7 @@ def graphed(run, _):
     run.replay(STEP)
 
 
-def held(run, _):
+def delayed(run, _):
     run.launch("waits", delay=50_000)
     run.launches(STEP)
 
@@ -50,7 +50,7 @@ def held(run, _):
         (large, "gpu-bound", {}),
         (loading, "host-bound", {"launch": 435, "host": 20_015}),
         (syncing, "host-bound", {"blocker": 30 * 22}),
-        (held, "host-bound", {"device": 50_000}),
+        (delayed, "host-bound", {"device": 50_000}),
         (graphed, "already-graphed", {}),
     ],
 )
@@ -65,7 +65,7 @@ def test_the_verdict_follows_the_cause_of_the_idle_time(step, verdict, idle):
 
 @pytest.mark.parametrize("step, verdict", [(small, "launch-bound"), (large, "gpu-bound")])
 @pytest.mark.parametrize("repeats, at", [(1, 0), (2, 1), (3, 1), (3, 2), (10, 5)])
-def test_one_stall_does_not_decide(step, verdict, repeats, at):
+def test_one_stall_does_not_change_the_verdict(step, verdict, repeats, at):
     def stalling(run, index):
         if index == at:
             run.launch(STEP[0])
@@ -81,7 +81,7 @@ def test_one_stall_does_not_decide(step, verdict, repeats, at):
         assert "`checkpoint`" in message(report, "stall")
 
 
-def test_warm_up_does_not_decide_even_if_it_is_most_steps():
+def test_warm_up_is_left_out_even_if_it_is_most_steps():
     def step(run, index):
         if index < 7:
             run.call("Malloc", 90_000)
@@ -92,7 +92,7 @@ def test_warm_up_does_not_decide_even_if_it_is_most_steps():
     assert (report["blockers"], "first 7 steps" in message(report, "warm-up")) == ([], True)
 
 
-def test_stalls_that_recur_do_decide():
+def test_recurring_stalls_make_it_host_bound():
     def step(run, index):
         run.work(100_000 * (index % 5 == 0))
         small(run, index)
@@ -102,7 +102,7 @@ def test_stalls_that_recur_do_decide():
     assert "7 stalls" in message(report, "recurring-stalls")
 
 
-def test_a_long_pause_is_laid_on_its_code():
+def test_a_long_pause_is_attributed_to_its_call_site():
     (pause,) = advise(loop(loading))["pauses"]
     assert (pause["before_op"], pause["site"]["frame"]) == (0, "data.py(40): load")
 
@@ -152,7 +152,7 @@ def test_a_blocker_is_named_and_splits_the_step(blocker, kind, name, copies):
 def test_the_text_gives_a_blockers_site_and_fix():
     text = kernkit("graph", "advise", save_pytorch(around(Run.item))).stdout
     assert re.search(
-        r"1 call a step\n.*\n +Where +aten::item in forward at model.py:12\n +Fix", text
+        r"1 call per step\n.*\n +Where +aten::item in forward at model.py:12\n +Fix", text
     )
 
 
@@ -164,11 +164,11 @@ def test_a_blocker_has_its_cost():
 @pytest.mark.parametrize(
     "call", ["MallocAsync", "FreeAsync", "StreamWaitEvent", "EventRecord", "GraphAddMemcpyNode"]
 )
-def test_what_can_be_captured_is_no_blocker(call):
+def test_a_call_that_can_be_captured_is_not_a_blocker(call):
     assert advise(around(lambda run: (run.call(call), run.copy())))["blockers"] == []
 
 
-def test_another_threads_calls_are_no_blockers():
+def test_another_threads_calls_are_not_blockers():
     def elsewhere(run):
         run.thread = 9
         run.sync()
@@ -207,12 +207,13 @@ def test_a_changing_sequence_is_found():
     ]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32))
-def test_the_estimate_holds_the_simulated_replay(seed):
-    chance = random.Random(seed)
-    names, duration = kernels(chance.randint(8, 100)), chance.choice([2, 5, 15, 60])
-    think, loading_time = chance.randint(5, 80), chance.choice([0, 0, 3000])
-    waits, cut = chance.choice(["never", "inside", "after"]), len(names) // 2
+def test_the_estimate_contains_the_simulated_replay(seed):
+    rng = random.Random(seed)
+    names, duration = kernels(rng.randint(8, 100)), rng.choice([2, 5, 15, 60])
+    think, loading_time = rng.randint(5, 80), rng.choice([0, 0, 3000])
+    waits, cut = rng.choice(["never", "inside", "after"]), len(names) // 2
 
     def simulate(issue):
         def step(run, _):
@@ -232,7 +233,7 @@ def test_the_estimate_holds_the_simulated_replay(seed):
     assert low <= real <= high or (high == predicted["step"]["period_us"] and real <= high + 20)
 
 
-def test_removing_blockers_is_estimated_apart():
+def test_removing_blockers_is_estimated_separately():
     report = advise(loop(syncing))
     assert report["predicted_period_us"]["low"] == report["step"]["period_us"]
     assert (report["unblocked_period_us"]["low"], report["break_even_launches"]) == (150, None)
@@ -265,7 +266,7 @@ def test_the_audit_gives_the_share_in_graphs_and_the_eager_stretches():
 
 
 @pytest.mark.parametrize(
-    "fault, rule",
+    "misuse, rule",
     [
         (lambda run: None, None),
         (lambda run: run.call("GraphInstantiateWithFlags", 50), "instantiation-every-step"),
@@ -273,11 +274,11 @@ def test_the_audit_gives_the_share_in_graphs_and_the_eager_stretches():
         (lambda run: run.replay([]), "empty-graphs"),
     ],
 )
-def test_the_audit_finds_faults(fault, rule):
+def test_the_audit_finds_misused_graphs(misuse, rule):
     run = Run()
     run.call("GraphInstantiate", 500)
     for index in range(10):
-        fault(run)
+        misuse(run)
         graphed(run, index)
     warnings = [one["rule"] for one in advise(run)["findings"] if one["severity"] == "warning"]
     assert warnings == [rule] * bool(rule)
@@ -292,7 +293,13 @@ def test_a_trace_of_a_capture_says_so():
     assert report["predicted_period_us"] is None and "capture-only" in rules(report)
 
 
-def test_each_device_is_judged_and_the_busiest_leads():
+@pytest.mark.parametrize("copies, ending", [(1, "only 1 copy or fill"), (2, "only 2 copies or fills")])
+def test_a_trace_of_copies_alone_has_no_gpu_work(copies, ending):
+    report = advise(loop(lambda run, _: run.copy(), copies))
+    assert report["verdict"] == "no-gpu-work" and report["evidence"].endswith(ending)
+
+
+def test_each_device_is_reported_with_the_busiest_first():
     paths = [
         save_pytorch(loop(step, device=rank), f"{rank}.json", distributedInfo={"rank": rank})
         for rank, step in enumerate([small, large, small])

@@ -40,7 +40,7 @@ def test_verdicts(stem, verdict):
     assert advise(find(stem))["verdict"] == verdict
 
 
-def test_the_prediction_holds_the_real_replay():
+def test_the_prediction_contains_the_real_replay():
     report = advise(find("trace_without"))
     low, high = pick(report["predicted_period_us"], "low high")
     assert pick(report["step"], "ops period_us") == (36, pytest.approx(2430, rel=0.05))

@@ -40,40 +40,43 @@ def test_the_step_is_the_shortest_whole_repeat(names):
     assert pick(step_of(names), "ops repeats period_us first_op last_op") == expected
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32))
 def test_any_step_is_found_between_set_up_and_tear_down(seed):
-    chance = random.Random(seed)
-    names = chance.choices(kernels(chance.randint(3, 30)), k=chance.randint(5, 120))
+    rng = random.Random(seed)
+    names = rng.choices(kernels(rng.randint(3, 30)), k=rng.randint(5, 120))
     names += kernels(3, "own")
-    chance.shuffle(names)
-    repeats, run = chance.randint(3, 30), Run()
-    run.launches(chance.choices(kernels(5, "init"), k=chance.randint(0, len(names))))
+    rng.shuffle(names)
+    repeats, run = rng.randint(3, 30), Run()
+    run.launches(rng.choices(kernels(5, "init"), k=rng.randint(0, len(names))))
     run.work(100_000)
     run.launches(names * repeats)
-    run.launches(kernels(chance.randint(0, 3), "final"))
+    run.launches(kernels(rng.randint(0, 3), "final"))
     expected = (len(names), repeats, 20 * len(names), names[0])
     assert pick(advise(run)["step"], "ops repeats period_us first_op") == expected
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32))
 def test_stray_operations_do_not_hide_the_step(seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
 
     def step(run, _):
         for name in model(8):
             run.launch(name)
-            if chance.random() < 0.01:
-                run.launch(chance.choice(kernels(20, "stray")))
+            if rng.random() < 0.01:
+                run.launch(rng.choice(kernels(20, "stray")))
 
     found = advise(loop(step, 40))["step"]
     assert found["ops"] == 52 and found["repeats"] >= 38
     assert found["period_us"] == pytest.approx(52 * 20, rel=0.03)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 2**32))
-def test_chance_is_not_taken_for_a_step(seed):
-    chance, run = random.Random(seed), Run()
-    run.launches(chance.choices(kernels(chance.randint(6, 200)), k=chance.randint(200, 2000)))
+def test_random_launches_are_not_taken_for_a_step(seed):
+    rng, run = random.Random(seed), Run()
+    run.launches(rng.choices(kernels(rng.randint(6, 200)), k=rng.randint(200, 2000)))
     report = advise(run)
     assert (report["step"], report["single_step"]["ops"]) == (None, len(run.ops))
 
@@ -85,11 +88,11 @@ def test_a_trace_cut_from_the_middle_begins_its_steps_after_the_hosts_pause():
 
 
 def test_streams_that_run_out_of_order_are_read_in_the_order_of_their_launches():
-    chance = random.Random(1)
+    rng = random.Random(1)
 
     def step(run, _):
         for i, name in enumerate(kernels(12)):
-            run.launch(name, chance.randint(5, 200), stream=i % 3)
+            run.launch(name, rng.randint(5, 200), stream=i % 3)
         run.sync()
 
     report = advise(loop(step))
@@ -162,7 +165,7 @@ def marked(step):
     return within_mark
 
 
-def test_the_profilers_marks_tell_a_step_that_is_only_layers():
+def test_profiler_marks_identify_a_step_that_is_only_layers():
     report = advise(loop(marked(lambda run: run.launches(kernels(10) * 12)), 6))
     assert pick(report["step"], "ops repeats") == (120, 6)
 
@@ -191,7 +194,7 @@ def test_layers_on_grids_of_their_own_make_one_step_with_no_changing_shapes():
     assert "changing-shapes" not in rules(report)
 
 
-def test_autotuning_that_is_most_of_the_trace_does_not_decide():
+def test_autotuning_is_left_out_even_if_it_is_most_of_the_trace():
     run = loop(lambda run, _: run.launches(["fill", "candidate"], 100), 300)
     run.sync()
     for _ in range(10):
@@ -228,7 +231,7 @@ def test_no_graph_removes_the_code_between_steps(issue):
     assert advise(loop(step))["predicted_period_us"]["low"] >= 300
 
 
-def test_launching_to_another_gpu_is_no_pause():
+def test_launching_to_another_gpu_is_not_a_pause():
     run = loop(lambda run, _: run.launches(kernels(40, "a") + kernels(40, "b")))
     events = pytorch_events(run)
     for event in events:

@@ -20,7 +20,7 @@ class Run:
     def __init__(self, api="cuda", device=0):
         self.api, self.device = api, device
         self.now, self.thread = 100, 1
-        self.free = {}
+        self.free = {}  # for each stream, when its last operation ends
         self.calls, self.ops, self.ranges = [], [], []
 
     def work(self, duration):
@@ -235,7 +235,7 @@ SAVERS = [save_pytorch, save_nsight, save_rocprof_json, save_rocprof_csv]
 
 
 def advise(*paths, **options):
-    """The JSON report on runs or files, held to its schema and to the sums that it promises."""
+    """The JSON report on runs or files, checked against its schema and for consistent sums."""
     paths = [save_pytorch(path) if isinstance(path, Run) else path for path in paths]
     report = json.loads(kernkit("graph", "advise", "--format", "json", *paths, **options).stdout)
     SCHEMAS["graph-advise"].validate(report)

@@ -1,20 +1,33 @@
-// Takes each device of each process through the stages.
+// Runs the stages of the analysis on each device of each process.
 #include "common/report/prose.h"
 #include "graph_advise/analysis/stages.h"
 
 static void assess(struct assessment *device, struct arena *arena)
 {
-    static void (*const stages[])(struct assessment *device) = {
-        idle_sweep,     blockers_locate,  steps_find,    steps_measure,  blockers_gather,
-        changes_gather, stretches_gather, pauses_gather, estimate_saving};
-    for (size_t i = 0; device->op_count && i < COUNT_OF(stages); i++)
-        stages[i](device);
-    graphs_audit(device);
-    verdict_reach(device, arena);
-    device->is_repeating &= device->is_judged;
-    if (!device->is_judged)
-        device->blockers.count = device->stretches.count = device->pauses.count = 0;
-    findings_gather(device, arena);
+    if (device->op_count) {
+        // What the trace holds.
+        costs_compute(device);
+        blocking_calls_find(device);
+
+        // The step, and where its time goes.
+        steps_find(device);
+        steps_measure(device);
+
+        // What a graph could capture of it, and what that would save.
+        blockers_find(device);
+        stretches_find(device);
+        pauses_find(device);
+        device->estimate = estimate_saving(device);
+    }
+    device->graphs = audit_graphs(device);
+    device->verdict = verdict_decide(device, arena);
+    if (!device->verdict.has_step) {
+        device->is_repeating = false;
+        device->blockers.count = 0;
+        device->stretches.count = 0;
+        device->pauses.count = 0;
+    }
+    findings_collect(device, arena);
 }
 
 static void add_device(struct graph_advice *advice, const struct gpu_process *process,
@@ -29,37 +42,39 @@ static void add_device(struct graph_advice *advice, const struct gpu_process *pr
     }
     VEC_EACH (model, &process->models)
         if (model->device == device.device)
-            device.model = assessment_text(&device, model->name);
+            device.model = assessment_name(&device, model->name);
     assess(&device, &advice->arena);
-    device.place = advice->devices.count;
+    device.input_order = advice->devices.count;
     VEC_PUSH(&advice->devices, device);
 }
 
+// A process with no operations gets one assessment too, which says what is missing.
 static void add_process(struct graph_advice *advice, const struct gpu_process *process)
 {
     const struct gpu_op *ops = process->ops.items;
-    struct slice own = {0};
+    struct slice device_ops = {0};
     do {
-        while (own.end < process->ops.count && ops[own.end].device == ops[own.first].device)
-            own.end++;
-        add_device(advice, process, own);
-        own.first = own.end;
-    } while (own.end < process->ops.count);
+        while (device_ops.end < process->ops.count &&
+               ops[device_ops.end].device == ops[device_ops.first].device)
+            device_ops.end++;
+        add_device(advice, process, device_ops);
+        device_ops.first = device_ops.end;
+    } while (device_ops.end < process->ops.count);
 }
 
-static void note_files(struct graph_advice *advice)
+static void report_file_problems(struct graph_advice *advice)
 {
     struct arena *arena = &advice->arena;
     VEC_EACH (problem, &advice->recording->skipped)
         finding_add(&advice->findings, arena,
                     (struct finding){.rule = RULE_SKIPPED_FILE, .severity = SEVERITY_WARNING},
-                    "%s was left out: %s", prose_code(arena, str_from(problem->path)),
+                    "%s was skipped: %s", prose_code(arena, str_from(problem->path)),
                     problem->reason);
-    VEC_EACH (path, &advice->recording->strays)
+    VEC_EACH (path, &advice->recording->separate_runs)
         finding_add(&advice->findings, arena,
                     (struct finding){.rule = RULE_DIFFERENT_RUNS, .severity = SEVERITY_WARNING},
-                    "%s was recorded over an hour apart from the files beside it, so it is judged "
-                    "by itself.",
+                    "%s was recorded over an hour apart from the other files in its folder, so it "
+                    "is analysed separately.",
                     prose_code(arena, str_from(*path)));
 }
 
@@ -67,10 +82,13 @@ static void note_files(struct graph_advice *advice)
 static int busiest_first(const void *a, const void *b)
 {
     const struct assessment *first = a, *second = b;
-    int order =
-        COMPARE(first->verdict == VERDICT_NO_GPU_WORK, second->verdict == VERDICT_NO_GPU_WORK);
-    order = order ? order : COMPARE(second->busy_ns, first->busy_ns);
-    return order ? order : COMPARE(first->place, second->place);
+    bool first_has_kernels = first->verdict.kind != VERDICT_NO_GPU_WORK;
+    bool second_has_kernels = second->verdict.kind != VERDICT_NO_GPU_WORK;
+    if (first_has_kernels != second_has_kernels)
+        return COMPARE(second_has_kernels, first_has_kernels);
+    if (second->busy_ns != first->busy_ns)
+        return COMPARE(second->busy_ns, first->busy_ns);
+    return COMPARE(first->input_order, second->input_order);
 }
 
 void graph_advise(struct graph_advice *advice, const struct recording *recording)
@@ -79,7 +97,7 @@ void graph_advise(struct graph_advice *advice, const struct recording *recording
     VEC_EACH (process, &recording->processes)
         add_process(advice, *process);
     VEC_SORT(&advice->devices, busiest_first);
-    note_files(advice);
+    report_file_problems(advice);
 }
 
 void graph_advice_free(struct graph_advice *advice)

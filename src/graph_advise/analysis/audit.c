@@ -1,90 +1,129 @@
-// How the graphs that are already in use are used.
+// Audits the graphs that the program already uses: their share of the work, size and upkeep.
 #include "graph_advise/analysis/stages.h"
 
-static void count_launch(struct assessment *device, struct slice launch, struct map *contents,
-                         sample_list *nodes, sample_list *durations)
+struct launch_samples {
+    struct map distinct; // the hashes of the graphs
+    sample_list nodes, durations;
+};
+
+static void count_launch(const struct assessment *device, struct slice launch,
+                         struct launch_samples *samples, struct graph_audit *audit)
 {
-    struct graph_audit *audit = &device->graphs;
-    const struct host_call *call = assessment_call(device, launch.first);
-    bool is_opaque = device->ops[launch.first].kind == OP_REPLAY;
     audit->launches++;
-    audit->hides_nodes |= is_opaque;
-    audit->tiny_launches += !is_opaque && slice_length(launch) < MIN_USEFUL_NODES;
-    map_put(contents, slice_content(device, launch), 0);
-    VEC_PUSH(nodes, slice_length(launch));
+    if (device->ops[launch.first].kind == OP_REPLAY)
+        audit->hides_nodes = true;
+    else if (slice_length(launch) < MIN_USEFUL_NODES)
+        audit->tiny_launches++;
+    map_put(&samples->distinct, slice_hash(device, launch), 0);
+    VEC_PUSH(&samples->nodes, slice_length(launch));
+    const struct host_call *call = assessment_call(device, launch.first);
     if (call)
-        VEC_PUSH(durations, call->end_ns - call->start_ns);
+        VEC_PUSH(&samples->durations, call->end_ns - call->start_ns);
 }
 
-static void audit_ops(struct assessment *device)
+static void audit_step(const struct assessment *device, struct slice step,
+                       struct launch_samples *samples, struct graph_audit *audit)
 {
-    struct graph_audit *audit = &device->graphs;
-    struct map contents = {0};
-    sample_list nodes = {0}, durations = {0};
-    EACH_MEASURED_STEP (step, device) {
-        for (uint32_t i = step->slice.first, first = i; i < step->slice.end; i++) {
-            bool is_in_graph = device->ops[i].is_in_graph;
-            *(is_in_graph ? &audit->ops : &audit->eager_ops) += 1;
-            *(is_in_graph ? &audit->gpu_ns : &audit->eager_gpu_ns) += device->costs[i].busy_ns;
-            first = op_begins_launch(device, i) ? i : first;
-            if (is_in_graph && (i + 1 == step->slice.end || op_begins_launch(device, i + 1)))
-                count_launch(device, (struct slice){first, i + 1}, &contents, &nodes, &durations);
+    uint32_t launch_first = step.first;
+    for (uint32_t i = step.first; i < step.end; i++) {
+        if (!device->ops[i].is_in_graph) {
+            audit->eager_ops++;
+            audit->eager_gpu_ns += device->costs[i].busy_ns;
+            continue;
         }
+        audit->ops++;
+        audit->gpu_ns += device->costs[i].busy_ns;
+        if (op_begins_launch(device, i))
+            launch_first = i;
+        if (i + 1 == step.end || op_begins_launch(device, i + 1))
+            count_launch(device, (struct slice){launch_first, i + 1}, samples, audit);
     }
-    audit->distinct = (int64_t)contents.count;
-    audit->median_nodes = median_take(&nodes);
-    audit->median_launch_ns = median_take(&durations);
-    map_free(&contents);
-    VEC_FREE(&nodes);
-    VEC_FREE(&durations);
 }
 
-// A launch after the last one whose work was recorded is not empty: the trace ended first.
-static void audit_calls(struct assessment *device)
+static void audit_ops(const struct assessment *device, struct graph_audit *audit)
 {
-    struct graph_audit *audit = &device->graphs;
+    struct launch_samples samples = {0};
+    EACH_MEASURED_STEP (step, device)
+        audit_step(device, step->slice, &samples, audit);
+    audit->distinct = (int64_t)samples.distinct.count;
+    audit->median_nodes = median_take(&samples.nodes);
+    audit->median_launch_ns = median_take(&samples.durations);
+    map_free(&samples.distinct);
+    VEC_FREE(&samples.nodes);
+    VEC_FREE(&samples.durations);
+}
+
+// A graph launch with no operations is empty only if a later call has some, or no graph launch has
+// any. Otherwise the trace may have ended before its work ran.
+static void audit_calls(const struct gpu_process *process, struct graph_audit *audit)
+{
     sample_list durations = {0};
-    int64_t open_captures = 0, unconfirmed = 0;
+    int64_t open_captures = 0, possibly_empty = 0;
     bool shows_graphs = false;
-    VEC_EACH (call, &device->process->calls) {
-        open_captures += call->role == CALL_BEGIN_CAPTURE;
-        open_captures -= call->role == CALL_END_CAPTURE && open_captures;
-        audit->captured_launches += open_captures && call->role == CALL_LAUNCH && !call->has_ops;
-        unconfirmed += call->role == CALL_GRAPH_LAUNCH && !call->has_ops && !open_captures;
-        shows_graphs |= call->role == CALL_GRAPH_LAUNCH && call->has_ops;
-        if (call->has_ops) {
-            audit->empty_launches += unconfirmed;
-            unconfirmed = 0;
-        }
-        if (call->role == CALL_INSTANTIATE)
+    VEC_EACH (call, &process->calls) {
+        switch (call->role) {
+        case CALL_BEGIN_CAPTURE:
+            open_captures++;
+            break;
+        case CALL_END_CAPTURE:
+            open_captures = MAX(open_captures - 1, 0);
+            break;
+        case CALL_LAUNCH:
+            if (open_captures && !call->has_ops)
+                audit->captured_launches++;
+            break;
+        case CALL_GRAPH_LAUNCH:
+            if (call->has_ops)
+                shows_graphs = true;
+            else if (!open_captures)
+                possibly_empty++;
+            break;
+        case CALL_INSTANTIATE:
             VEC_PUSH(&durations, call->end_ns - call->start_ns);
+            break;
+        default:
+            break;
+        }
+        if (call->has_ops) {
+            audit->empty_launches += possibly_empty;
+            possibly_empty = 0;
+        }
     }
-    audit->empty_launches += shows_graphs ? 0 : unconfirmed;
+    if (!shows_graphs)
+        audit->empty_launches += possibly_empty;
     audit->instantiations = (int64_t)durations.count;
     audit->instantiate_ns = median_take(&durations);
     VEC_FREE(&durations);
 }
 
-static void count_instantiating_steps(struct assessment *device)
+static int64_t count_instantiating_steps(const struct assessment *device)
 {
     const struct host_call *calls = device->process->calls.items;
+    int64_t count = 0;
     uint32_t next = 0;
     EACH_MEASURED_STEP (step, device) {
-        uint32_t before = step->slice.first ? device->ops[step->slice.first - 1].call : NO_INDEX,
-                 last = device->ops[step->slice.end - 1].call;
-        bool instantiates = false;
+        if (!step->slice.first)
+            continue;
+        uint32_t before = device->ops[step->slice.first - 1].call;
+        uint32_t last = device->ops[step->slice.end - 1].call;
         if (before == NO_INDEX || last == NO_INDEX)
             continue;
+        bool instantiates = false;
         for (next = MAX(next, before); next < last; next++)
-            instantiates |= calls[next].role == CALL_INSTANTIATE;
-        device->graphs.instantiating_steps += instantiates;
+            if (calls[next].role == CALL_INSTANTIATE)
+                instantiates = true;
+        if (instantiates)
+            count++;
     }
+    return count;
 }
 
-void graphs_audit(struct assessment *device)
+struct graph_audit audit_graphs(const struct assessment *device)
 {
-    audit_ops(device);
-    audit_calls(device);
+    struct graph_audit audit = {0};
+    audit_ops(device, &audit);
+    audit_calls(device->process, &audit);
     if (device->is_repeating)
-        count_instantiating_steps(device);
+        audit.instantiating_steps = count_instantiating_steps(device);
+    return audit;
 }

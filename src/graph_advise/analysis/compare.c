@@ -1,3 +1,4 @@
+// Computes the speed-up from one trace to another, and checks that both do the same work.
 #include "graph_advise/analysis/compare.h"
 
 #include <math.h>
@@ -6,31 +7,37 @@
 #include "graph_advise/analysis/stages.h"
 #include "graph_advise/analysis/wording.h"
 
-// Graphing adds a few copies and fills. Work is materially different beyond these shares of it.
+// Using a graph adds a few copies and fills. Beyond these shares of the GPU time, the work differs.
 #define MAX_UNMATCHED 0.10
 #define MAX_GPU_TIME_CHANGE 0.25
 
 static const char *const side_names[TRACE_SIDES] = {"before", "after"};
 
-static void tally(struct graph_comparison *comparison, int side, struct map *places)
+static int other_side(int side)
+{
+    return side == TRACE_BEFORE ? TRACE_AFTER : TRACE_BEFORE;
+}
+
+// Adds one side's step to `changes`. `indexes` maps the hash of a demangled name to its entry.
+static void count_ops(struct graph_comparison *comparison, int side, struct map *indexes)
 {
     const struct assessment *device = comparison->devices[side];
     struct map known = {0};
     VEC_RESERVE(&comparison->changes, 1);
     for (uint32_t i = device->step.first; i < device->step.end; i++) {
         const struct gpu_op *op = &device->ops[i];
-        size_t place = map_get(&known, op->name);
-        if (place == MAP_ABSENT) {
-            const char *name = wording_whole_op(device, op->name, &comparison->arena);
-            place = map_get_or_put(places, hash_key(str_from(name)), comparison->changes.count);
-            map_put(&known, op->name, place);
-            if (place == comparison->changes.count)
+        size_t index = map_get(&known, op->name);
+        if (index == MAP_ABSENT) {
+            const char *name = wording_full_op(device, op->name, &comparison->arena);
+            index = map_get_or_put(indexes, hash_key(str_from(name)), comparison->changes.count);
+            map_put(&known, op->name, index);
+            if (index == comparison->changes.count)
                 VEC_PUSH(&comparison->changes,
                          (struct op_change){.name = name, .is_kernel = op->kind == OP_KERNEL});
         }
-        comparison->changes.items[place].count[side]++;
-        comparison->changes.items[place].shapes[side] += op->shape;
-        comparison->changes.items[place].time_ns[side] += (double)(op->end_ns - op->start_ns);
+        comparison->changes.items[index].count[side]++;
+        comparison->changes.items[index].shapes[side] += op->shape;
+        comparison->changes.items[index].time_ns[side] += (double)(op->end_ns - op->start_ns);
     }
     map_free(&known);
 }
@@ -38,59 +45,71 @@ static void tally(struct graph_comparison *comparison, int side, struct map *pla
 // The factor by which nearly all of the other side's kernels are more frequent on this one, or 1.
 static int64_t count_steps_in_repeat(const struct graph_comparison *comparison, int side)
 {
+    // Only a graph, or a loop that was taken for a step's layers, can hold several steps.
+    const struct assessment *device = comparison->devices[side];
+    if (!device->graphs.ops && !device->layers)
+        return 1;
+    int other = other_side(side);
     sample_list ratios = {0};
     VEC_EACH (change, &comparison->changes)
-        if (change->is_kernel && change->count[!side] > 0)
-            VEC_PUSH(&ratios, (int64_t)(change->count[side] / change->count[!side]));
+        if (change->is_kernel && change->count[other] > 0)
+            VEC_PUSH(&ratios, (int64_t)(change->count[side] / change->count[other]));
     int64_t factor = median_take(&ratios);
     VEC_FREE(&ratios);
     double all_ns = 0, multiplied_ns = 0;
     VEC_EACH (change, &comparison->changes) {
-        all_ns += change->time_ns[!side];
-        if (change->count[side] == (double)factor * change->count[!side])
-            multiplied_ns += change->time_ns[!side];
+        all_ns += change->time_ns[other];
+        if (change->count[side] == (double)factor * change->count[other])
+            multiplied_ns += change->time_ns[other];
     }
-    // A graph may hold several steps, and a loop may have been taken for one step's layers.
-    return factor > 1 &&
-                   (comparison->devices[side]->graphs.ops || comparison->devices[side]->layers) &&
-                   multiplied_ns >= (1 - MAX_UNMATCHED) * all_ns
-               ? factor
-               : 1;
+    if (factor > 1 && multiplied_ns >= (1 - MAX_UNMATCHED) * all_ns)
+        return factor;
+    return 1;
+}
+
+static int side_with_more(const struct op_change *change)
+{
+    if (change->count[TRACE_AFTER] > change->count[TRACE_BEFORE])
+        return TRACE_AFTER;
+    return TRACE_BEFORE;
 }
 
 // The time of the launches that the other side does not have.
 static double unmatched_ns(const struct op_change *change)
 {
-    int side = change->count[TRACE_AFTER] > change->count[TRACE_BEFORE];
-    return change->time_ns[side] * (1 - change->count[!side] / change->count[side]);
+    int side = side_with_more(change);
+    return change->time_ns[side] * (1 - change->count[other_side(side)] / change->count[side]);
 }
 
 static int costliest_first(const void *a, const void *b)
 {
     const struct op_change *first = a, *second = b;
-    int order = COMPARE(unmatched_ns(second), unmatched_ns(first));
-    return order ? order : strcmp(first->name, second->name);
+    if (unmatched_ns(second) != unmatched_ns(first))
+        return COMPARE(unmatched_ns(second), unmatched_ns(first));
+    return strcmp(first->name, second->name);
 }
 
-#define NOTE(comparison, name, gravity, ...)                                                       \
+#define NOTE(comparison, name, level, ...)                                                         \
     finding_add(&(comparison)->findings, &(comparison)->arena,                                     \
-                (struct finding){.rule = (name), .severity = (gravity)}, __VA_ARGS__)
+                (struct finding){.rule = (name), .severity = (level)}, __VA_ARGS__)
 
 // The share of the first side's time in kernels that the other runs as often, but on other grids.
-static double share_reshaped(const struct graph_comparison *comparison)
+static double share_on_other_grids(const struct graph_comparison *comparison)
 {
     double all_ns = 0, reshaped_ns = 0;
     VEC_EACH (change, &comparison->changes) {
-        all_ns += change->time_ns[0];
-        if (change->is_kernel && change->count[0] == change->count[1] && change->shapes[0] &&
-            change->shapes[1] && change->shapes[0] != change->shapes[1])
-            reshaped_ns += change->time_ns[0];
+        all_ns += change->time_ns[TRACE_BEFORE];
+        if (change->is_kernel && change->count[TRACE_BEFORE] == change->count[TRACE_AFTER] &&
+            change->shapes[TRACE_BEFORE] && change->shapes[TRACE_AFTER] &&
+            change->shapes[TRACE_BEFORE] != change->shapes[TRACE_AFTER])
+            reshaped_ns += change->time_ns[TRACE_BEFORE];
     }
     return reshaped_ns / fmax(all_ns, 1);
 }
 
-// Keeps the operations whose counts differ, and returns their share of the larger side's time.
-static double keep_changes(struct graph_comparison *comparison)
+// Keeps only the operations whose counts differ. Returns the share of a side's time that the other
+// side does not match, for the side where that is larger.
+static double keep_changed_ops(struct graph_comparison *comparison)
 {
     double all_ns[TRACE_SIDES] = {0}, own_ns[TRACE_SIDES] = {0};
     size_t kept = 0;
@@ -100,44 +119,46 @@ static double keep_changes(struct graph_comparison *comparison)
             change->time_ns[side] /= (double)comparison->steps_in_repeat[side];
             all_ns[side] += change->time_ns[side];
         }
-        own_ns[change->count[TRACE_AFTER] > change->count[TRACE_BEFORE]] += unmatched_ns(change);
+        own_ns[side_with_more(change)] += unmatched_ns(change);
         if (change->count[TRACE_BEFORE] != change->count[TRACE_AFTER])
             comparison->changes.items[kept++] = *change;
     }
     comparison->changes.count = kept;
     VEC_SORT(&comparison->changes, costliest_first);
-    return fmax(own_ns[0] / fmax(all_ns[0], 1), own_ns[1] / fmax(all_ns[1], 1));
+    return fmax(own_ns[TRACE_BEFORE] / fmax(all_ns[TRACE_BEFORE], 1),
+                own_ns[TRACE_AFTER] / fmax(all_ns[TRACE_AFTER], 1));
 }
 
-static void judge_work(struct graph_comparison *comparison)
+static void check_same_work(struct graph_comparison *comparison)
 {
     struct arena *arena = &comparison->arena;
     const int64_t *gpu_ns = comparison->gpu_ns;
-    double reshaped = share_reshaped(comparison), unmatched = keep_changes(comparison);
+    double reshaped = share_on_other_grids(comparison);
+    double unmatched = keep_changed_ops(comparison);
     bool is_opaque = comparison->devices[TRACE_BEFORE]->graphs.hides_nodes ||
                      comparison->devices[TRACE_AFTER]->graphs.hides_nodes;
     if (is_opaque) {
         comparison->changes.count = 0;
         NOTE(comparison, RULE_GRAPH_NODES_HIDDEN, SEVERITY_NOTE,
-             "The kernels cannot be compared, for a trace shows each replay as one operation. "
+             "The kernels cannot be compared, because a trace shows each replay as one operation. "
              "Record with `--cuda-graph-trace=node`.");
     }
     size_t findings = comparison->findings.count;
     if (!is_opaque && unmatched > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
-             "The traces do materially different work: operations that only one step has take "
-             "%.0f%% of its GPU time. The speed-up is not that of a graph alone.",
+             "The traces do different work: operations that are in only one of them take %.0f%% of "
+             "its GPU time. The speed-up is not due to the graph alone.",
              100 * unmatched);
     else if (reshaped > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
-             "Kernels that take %.0f%% of the GPU's time run on other grids after than before, so "
-             "the traces have other sizes of input, or of padding.",
+             "Kernels that take %.0f%% of the GPU time run on different grids in the two traces, "
+             "so the input sizes or the padding differ.",
              100 * reshaped);
-    else if ((double)MAX(gpu_ns[0], gpu_ns[1]) >
-             (1 + MAX_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[0], gpu_ns[1]))
+    else if ((double)MAX(gpu_ns[TRACE_BEFORE], gpu_ns[TRACE_AFTER]) >
+             (1 + MAX_GPU_TIME_CHANGE) * (double)MIN(gpu_ns[TRACE_BEFORE], gpu_ns[TRACE_AFTER]))
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
-             "The GPU is busy for %s a step before and %s after, which a graph does not explain. "
-             "The traces may have other sizes of input, or other waits in communication.",
+             "The GPU is busy for %s per step before and %s after, which a graph does not explain. "
+             "The input sizes, or the time spent waiting in communication, may differ.",
              quantity_fine_duration(arena, gpu_ns[TRACE_BEFORE]),
              quantity_fine_duration(arena, gpu_ns[TRACE_AFTER]));
     comparison->is_same_work = comparison->findings.count == findings;
@@ -151,37 +172,40 @@ static void note_side(struct graph_comparison *comparison, const struct graph_ad
         ARENA_PUSH(&comparison->arena, &comparison->findings, *finding);
     if (!device->is_repeating)
         NOTE(comparison, RULE_SINGLE_STEP, SEVERITY_WARNING,
-             "The trace from %s holds one step only, so the time between steps is missing.",
+             "The '%s' trace has only one step, so the time between steps is not included.",
              side_names[side]);
     if (comparison->steps_in_repeat[side] > 1)
-        NOTE(
-            comparison, RULE_STEPS_IN_GRAPH, SEVERITY_NOTE,
-            "Each repeat of the trace from %s does the work of %lld steps, and is divided by that.",
-            side_names[side], (long long)comparison->steps_in_repeat[side]);
+        NOTE(comparison, RULE_STEPS_IN_GRAPH, SEVERITY_NOTE,
+             "Each repeat in the '%s' trace does the work of %lld steps, so its time is divided by "
+             "that number.",
+             side_names[side], (long long)comparison->steps_in_repeat[side]);
     if (advice->devices.count > 1)
         NOTE(comparison, RULE_SEVERAL_DEVICES, SEVERITY_NOTE,
-             "Of the %zu devices from %s, the busiest is compared.", advice->devices.count,
-             side_names[side]);
+             "The '%s' trace has %zu devices; the busiest is compared.", side_names[side],
+             advice->devices.count);
     VEC_EACH (finding, &device->findings[TOPIC_TRACE])
         if (finding->rule == RULE_STALL || finding->rule == RULE_RECURRING_STALLS)
-            NOTE(comparison, finding->rule, finding->severity, "In the trace from %s: %s",
+            NOTE(comparison, finding->rule, finding->severity, "In the '%s' trace: %s",
                  side_names[side], finding->message);
 }
 
 static void note_conditions(struct graph_comparison *comparison)
 {
-    const struct assessment *before = comparison->devices[TRACE_BEFORE],
-                            *after = comparison->devices[TRACE_AFTER];
+    const struct assessment *before = comparison->devices[TRACE_BEFORE];
+    const struct assessment *after = comparison->devices[TRACE_AFTER];
     if (*before->model && *after->model && strcmp(before->model, after->model) != 0)
         NOTE(comparison, RULE_DIFFERENT_GPUS, SEVERITY_WARNING,
              "The traces are from different GPUs: %s and %s.", before->model, after->model);
-    if (!after->graphs.ops)
-        NOTE(comparison, RULE_NO_GRAPHS, SEVERITY_NOTE, "The trace from after replays no graph%s.",
-             before->graphs.ops ? ", but the one from before does; they may be swapped" : "");
-    else if (before->verdict == VERDICT_LAUNCH_BOUND)
+    if (!after->graphs.ops && before->graphs.ops)
+        NOTE(comparison, RULE_NO_GRAPHS, SEVERITY_NOTE,
+             "The 'after' trace replays no graph, but the 'before' trace does. The arguments may "
+             "be swapped.");
+    else if (!after->graphs.ops)
+        NOTE(comparison, RULE_NO_GRAPHS, SEVERITY_NOTE, "The 'after' trace replays no graph.");
+    else if (before->verdict.kind == VERDICT_LAUNCH_BOUND)
         NOTE(comparison, RULE_PROFILER_OVERHEAD, SEVERITY_NOTE,
-             "The profiler slows an eager step more than a replay, so the speed-up without it is "
-             "smaller.");
+             "Profiling slows an eager step more than a replay, so the speed-up without a profiler "
+             "will be smaller.");
 }
 
 bool graph_compare(struct graph_comparison *comparison, const struct graph_advice *advice,
@@ -190,27 +214,27 @@ bool graph_compare(struct graph_comparison *comparison, const struct graph_advic
     *comparison = (struct graph_comparison){0};
     for (int side = 0; side < TRACE_SIDES; side++) {
         const struct assessment *device = advice[side].devices.items;
-        if (!device->is_judged || !device->period_ns)
-            return error_set(
-                error,
-                "%s has no step to compare: %s. `kernkit graph advise` on it says what "
-                "to record",
-                device->process->path, device->evidence);
+        if (!device->verdict.has_step || !device->timing.period_ns)
+            return error_set(error,
+                             "%s has no step to compare: %s. Run `kernkit graph advise` on it to "
+                             "see what to record",
+                             device->process->path, device->verdict.evidence);
         comparison->devices[side] = device;
     }
-    struct map places = {0};
-    tally(comparison, TRACE_BEFORE, &places);
-    tally(comparison, TRACE_AFTER, &places);
-    map_free(&places);
+    struct map indexes = {0};
+    count_ops(comparison, TRACE_BEFORE, &indexes);
+    count_ops(comparison, TRACE_AFTER, &indexes);
+    map_free(&indexes);
     double periods[TRACE_SIDES];
     for (int side = 0; side < TRACE_SIDES; side++) {
-        int64_t steps = comparison->steps_in_repeat[side] = count_steps_in_repeat(comparison, side);
-        comparison->period_ns[side] = comparison->devices[side]->period_ns / steps;
-        comparison->gpu_ns[side] = comparison->devices[side]->gpu_ns / steps;
-        periods[side] = (double)comparison->devices[side]->period_ns / (double)steps;
+        int64_t steps = count_steps_in_repeat(comparison, side);
+        comparison->steps_in_repeat[side] = steps;
+        comparison->period_ns[side] = comparison->devices[side]->timing.period_ns / steps;
+        comparison->gpu_ns[side] = comparison->devices[side]->timing.gpu_ns / steps;
+        periods[side] = (double)comparison->devices[side]->timing.period_ns / (double)steps;
     }
     comparison->speedup = periods[TRACE_BEFORE] / periods[TRACE_AFTER];
-    judge_work(comparison);
+    check_same_work(comparison);
     for (int side = 0; side < TRACE_SIDES; side++)
         note_side(comparison, &advice[side], side);
     note_conditions(comparison);

@@ -1,7 +1,6 @@
-// The speed-up from one trace to another, a step for a step, on each one's busiest device.
+// Compares the step of two traces, on the busiest device of each.
 #pragma once
 
-#include "common/report/document.h"
 #include "graph_advise/analysis/assessment.h"
 
 enum {
@@ -10,12 +9,12 @@ enum {
     TRACE_SIDES,
 };
 
-// One operation's part in a step of each trace.
+// The count and time of one operation in a step of each trace.
 struct op_change {
     const char *name;
     double count[TRACE_SIDES], time_ns[TRACE_SIDES];
     bool is_kernel;
-    uint64_t shapes[TRACE_SIDES]; // their sum
+    uint64_t shapes[TRACE_SIDES]; // the sum of the shapes' hashes
 };
 
 struct graph_comparison {
@@ -30,11 +29,8 @@ struct graph_comparison {
     finding_list findings;
 };
 
-// Fails if a trace has no step to judge. The advice must outlive the comparison.
+// `advice` has one element for each side. Fails if a trace has no step. The advice must outlive the
+// comparison.
 bool graph_compare(struct graph_comparison *comparison, const struct graph_advice *advice,
                    struct error *error);
 void graph_comparison_free(struct graph_comparison *comparison);
-
-void graph_comparison_document(const struct graph_comparison *comparison, size_t top, bool is_page,
-                               struct document *document);
-json_t *graph_comparison_json(const struct graph_comparison *comparison, size_t top);

@@ -1,13 +1,14 @@
-// The period of a step once its capturable stretches are graphs, found by playing the steps again.
+// Estimates the period of a step once its capturable stretches are graphs, by simulating the
+// measured steps.
 //
-// A graph takes away the host's work of issuing, and nothing else. Long pauses and blocking calls
-// stay, and run beside the GPU unless they make the host wait for it. At best the operations follow
-// each other with no gap. At worst they keep the gaps that queued operations have in this trace,
-// the GPU has a little more to do, launching is slow, and the loop's own code stays.
+// A graph removes the host's work of launching, and nothing else. Long pauses and blocking calls
+// stay, and overlap the GPU's work unless they make the host wait for it. At the low end of the
+// estimate, operations follow each other with no gap. At the high end they keep the gap that queued
+// operations have in this trace, the GPU has a little more to do, launching a graph is slow, and
+// the host's code between steps stays.
 #include "graph_advise/analysis/stages.h"
 
 enum {
-    REPLAYS = 4, // the two ends of the estimate, with the blocking calls and without
     // For copies into static buffers, and clocks that drop under a steadier load.
     EXTRA_GPU_PERCENT = 10,
     MIN_NODE_GAP_NS = NS_PER_US,
@@ -18,86 +19,125 @@ enum {
     NODE_INSTANTIATE_NS = 20 * NS_PER_US,
 };
 
-void replay_op(struct replay *replay, const struct assessment *device, uint32_t op,
-               const struct gap *gap, bool begins_step)
+enum {
+    SIMULATION_LOW,
+    SIMULATION_HIGH,
+    SIMULATION_UNBLOCKED_LOW,
+    SIMULATION_UNBLOCKED_HIGH,
+    SIMULATION_COUNT,
+};
+
+static void advance_host(struct graph_simulation *simulation, const struct assessment *device,
+                         const struct gap *gap, bool begins_step)
 {
-    bool is_blocked = gap->has_blocker && !replay->is_unblocked;
-    // With no launch records, all that is known of a long gap is that the GPU was idle.
-    bool waits = (is_blocked && gap->has_wait) || (gap->is_long && !device->launched);
-    // Part of the time before any launch is that launch's own preparation.
-    int64_t spared_ns = replay->is_cautious ? 0 : device->issue_ns;
-    if (waits)
-        replay->host_ns = MAX(replay->host_ns, replay->gpu_ns) +
-                          MAX(gap->idle_ns[IDLE_BLOCKER] + gap->idle_ns[IDLE_HOST] - spared_ns, 0);
-    else if (gap->is_long || (begins_step && replay->is_cautious))
-        replay->host_ns += MAX(gap->host_ns - spared_ns, 0);
-    if (!waits && !replay->is_unblocked)
-        replay->host_ns += gap->blocked_ns + gap->own_idle_ns;
-    int64_t busy_ns = device->costs[op].busy_ns, delay_ns = gap->idle_ns[IDLE_DEVICE];
-    if (replay->is_cautious) {
-        replay->host_ns += NODE_LAUNCH_NS + (begins_step || is_blocked ? GRAPH_LAUNCH_NS : 0);
-        busy_ns += busy_ns * EXTRA_GPU_PERCENT / 100;
-        if (!device->ops[op].is_in_graph)
-            delay_ns += MIN(MAX(device->queued_gap_ns, MIN_NODE_GAP_NS), MAX_ISSUE_NS);
+    bool is_blocked = gap->has_blocker && !simulation->is_unblocked;
+    // Without launch records, all that is known of a long gap is that the GPU was idle.
+    bool waits = (is_blocked && gap->has_wait) || (gap->is_long && !device->ops_with_calls);
+    // Part of the time before any launch is that launch's own preparation, which a graph removes.
+    int64_t saved_ns = simulation->is_pessimistic ? 0 : device->timing.issue_ns;
+    if (waits) {
+        int64_t idle_ns = gap->idle_ns[IDLE_BLOCKER] + gap->idle_ns[IDLE_HOST];
+        simulation->host_ns = MAX(simulation->host_ns, simulation->gpu_ns);
+        simulation->host_ns += MAX(idle_ns - saved_ns, 0);
+    } else {
+        if (gap->is_long || (begins_step && simulation->is_pessimistic))
+            simulation->host_ns += MAX(gap->host_ns - saved_ns, 0);
+        if (!simulation->is_unblocked)
+            simulation->host_ns += gap->blocked_ns + gap->own_idle_ns;
     }
-    replay->gpu_ns = MAX(replay->gpu_ns, replay->host_ns) + delay_ns + busy_ns;
+    if (simulation->is_pessimistic) {
+        simulation->host_ns += NODE_LAUNCH_NS;
+        if (begins_step || is_blocked)
+            simulation->host_ns += GRAPH_LAUNCH_NS;
+    }
 }
 
-// Adds each replay's period to its samples. The clocks start again from the GPU's.
-static void play_step(struct assessment *device, struct slice step, struct replay *replays,
-                      sample_list *periods)
+void simulate_op(struct graph_simulation *simulation, const struct assessment *device, uint32_t op,
+                 const struct gap *gap, bool begins_step)
+{
+    advance_host(simulation, device, gap, begins_step);
+    int64_t busy_ns = device->costs[op].busy_ns;
+    int64_t delay_ns = gap->idle_ns[IDLE_DEVICE];
+    if (simulation->is_pessimistic) {
+        busy_ns += busy_ns * EXTRA_GPU_PERCENT / 100;
+        if (!device->ops[op].is_in_graph)
+            delay_ns += MIN(MAX(device->timing.queued_gap_ns, MIN_NODE_GAP_NS), MAX_ISSUE_NS);
+    }
+    simulation->gpu_ns = MAX(simulation->gpu_ns, simulation->host_ns) + delay_ns + busy_ns;
+}
+
+// Adds the step's period in each simulation to `periods`, and restarts the GPU's clock from 0.
+static void simulate_step(const struct assessment *device, struct slice step,
+                          struct graph_simulation *simulations, sample_list *periods)
 {
     for (uint32_t op = step.first; op < step.end; op++) {
         struct gap gap = gap_before(device, op);
-        device->has_blocking_calls |= gap.has_blocker;
-        for (size_t i = 0; i < REPLAYS; i++)
-            replay_op(&replays[i], device, op, &gap, op == step.first);
+        for (size_t i = 0; i < SIMULATION_COUNT; i++)
+            simulate_op(&simulations[i], device, op, &gap, op == step.first);
     }
-    for (size_t i = 0; i < REPLAYS; i++) {
-        VEC_PUSH(&periods[i], replays[i].gpu_ns);
-        replays[i].host_ns = MAX(replays[i].host_ns - replays[i].gpu_ns, -MAX_DURATION_NS);
-        replays[i].gpu_ns = 0;
+    for (size_t i = 0; i < SIMULATION_COUNT; i++) {
+        struct graph_simulation *simulation = &simulations[i];
+        VEC_PUSH(&periods[i], simulation->gpu_ns);
+        simulation->host_ns = MAX(simulation->host_ns - simulation->gpu_ns, -MAX_DURATION_NS);
+        simulation->gpu_ns = 0;
     }
 }
 
-static void predict(struct assessment *device)
+static void simulate_median_periods(const struct assessment *device, int64_t *medians_ns)
 {
-    struct replay replays[REPLAYS] = {{.is_cautious = false},
-                                      {.is_cautious = true},
-                                      {.is_unblocked = true},
-                                      {.is_cautious = true, .is_unblocked = true}};
-    sample_list periods[REPLAYS] = {0};
-    // A step before the first lets the host get as far ahead as it will.
-    play_step(device, device->step, replays, periods);
-    for (size_t i = 0; i < REPLAYS; i++)
+    struct graph_simulation simulations[SIMULATION_COUNT] = {
+        [SIMULATION_HIGH] = {.is_pessimistic = true},
+        [SIMULATION_UNBLOCKED_LOW] = {.is_unblocked = true},
+        [SIMULATION_UNBLOCKED_HIGH] = {.is_pessimistic = true, .is_unblocked = true},
+    };
+    sample_list periods[SIMULATION_COUNT] = {0};
+    // One step that is not counted lets the host get ahead of the GPU.
+    simulate_step(device, device->step, simulations, periods);
+    for (size_t i = 0; i < SIMULATION_COUNT; i++)
         periods[i].count = 0;
     EACH_MEASURED_STEP (step, device)
-        play_step(device, step->slice, replays, periods);
-    int64_t ends_ns[REPLAYS];
-    for (size_t i = 0; i < REPLAYS; i++) {
-        int64_t median_ns = median_take(&periods[i]);
-        ends_ns[i] = MIN(median_ns, replays[i].is_unblocked ? ends_ns[i - 2] : device->period_ns);
+        simulate_step(device, step->slice, simulations, periods);
+    for (size_t i = 0; i < SIMULATION_COUNT; i++) {
+        medians_ns[i] = median_take(&periods[i]);
         VEC_FREE(&periods[i]);
     }
-    device->predicted = (struct estimate){MIN(ends_ns[0], ends_ns[1]), ends_ns[1]};
-    device->unblocked = (struct estimate){MIN(ends_ns[2], ends_ns[3]), ends_ns[3]};
 }
 
-void estimate_saving(struct assessment *device)
+static struct estimate_range capped_range(int64_t low_ns, int64_t high_ns,
+                                          struct estimate_range cap)
 {
-    int64_t eager_ops = 0;
-    sample_list issues = {0};
-    for (uint32_t i = device->step.first; i < device->step.end; i++) {
-        struct gap gap = gap_before(device, i);
-        eager_ops += !device->ops[i].is_in_graph;
-        if (!device->ops[i].is_in_graph && !gap.is_long && !gap.has_blocker)
-            VEC_PUSH(&issues, gap.host_ns);
-    }
-    device->issue_ns = median_take(&issues);
-    VEC_FREE(&issues);
-    predict(device);
+    high_ns = MIN(high_ns, cap.high_ns);
+    low_ns = MIN(low_ns, cap.low_ns);
+    return (struct estimate_range){MIN(low_ns, high_ns), high_ns};
+}
+
+static bool has_blocking_calls(const struct assessment *device)
+{
+    EACH_MEASURED_STEP (step, device)
+        for (uint32_t op = step->slice.first; op < step->slice.end; op++)
+            if (slice_length(blocking_calls_before(device, op)) &&
+                gap_before(device, op).has_blocker)
+                return true;
+    return false;
+}
+
+struct graph_estimate estimate_saving(const struct assessment *device)
+{
+    int64_t period_ns = device->timing.period_ns;
+    int64_t medians_ns[SIMULATION_COUNT];
+    simulate_median_periods(device, medians_ns);
+    struct graph_estimate estimate = {.has_blocking_calls = has_blocking_calls(device)};
+    estimate.predicted = capped_range(medians_ns[SIMULATION_LOW], medians_ns[SIMULATION_HIGH],
+                                      (struct estimate_range){period_ns, period_ns});
+    estimate.unblocked = capped_range(medians_ns[SIMULATION_UNBLOCKED_LOW],
+                                      medians_ns[SIMULATION_UNBLOCKED_HIGH], estimate.predicted);
     // Capturing runs the host's code for one step.
-    device->set_up_ns = device->period_ns + eager_ops * NODE_INSTANTIATE_NS;
-    int64_t saving_ns = device->period_ns - device->predicted.high_ns;
-    device->break_even = saving_ns > 0 ? (device->set_up_ns + saving_ns - 1) / saving_ns : 0;
+    estimate.setup_ns = period_ns;
+    for (uint32_t i = device->step.first; i < device->step.end; i++)
+        if (!device->ops[i].is_in_graph)
+            estimate.setup_ns += NODE_INSTANTIATE_NS;
+    int64_t saving_ns = period_ns - estimate.predicted.high_ns;
+    if (saving_ns > 0)
+        estimate.break_even = (estimate.setup_ns + saving_ns - 1) / saving_ns;
+    return estimate;
 }

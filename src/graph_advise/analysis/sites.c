@@ -1,5 +1,5 @@
-// Which annotation, operator and Python function enclose a stretch of host time. A trace has
-// millions of ranges, so only those that hold a query are sorted.
+// Finds call sites: the annotation, operator and Python function that enclose a span of host time.
+// A trace has millions of ranges, so only those that contain a query are sorted.
 #include "graph_advise/analysis/stages.h"
 
 enum {
@@ -8,76 +8,85 @@ enum {
 
 typedef VEC(struct host_range) range_list;
 
-// Autograd launches from a thread of its own, while the first one waits inside the step.
-void sites_ask(site_queries *queries, const struct assessment *device, struct slice slice,
-               struct site *site)
+// The query is for the first launch's thread. Autograd launches from a thread of its own, but the
+// first thread stays inside the step meanwhile.
+void sites_add_query(site_queries *queries, const struct assessment *device, struct slice slice,
+                     struct host_site *site)
 {
-    const struct host_call *first = assessment_call(device, slice.first),
-                           *last = assessment_call(device, slice.end - 1);
+    const struct host_call *first = assessment_call(device, slice.first);
+    const struct host_call *last = assessment_call(device, slice.end - 1);
     if (first && last)
         VEC_PUSH(queries, (struct site_query){first->start_ns, MAX(first->start_ns, last->start_ns),
                                               first->thread, site});
 }
 
-static int compare_moments(uint32_t thread, int64_t time_ns, const struct site_query *query)
+// Orders by thread, then by time.
+static int compare_to_query(uint32_t thread, int64_t time_ns, const struct site_query *query)
 {
-    return thread != query->thread ? COMPARE(thread, query->thread)
-                                   : COMPARE(time_ns, query->start_ns);
+    if (thread != query->thread)
+        return COMPARE(thread, query->thread);
+    return COMPARE(time_ns, query->start_ns);
 }
 
 static int queries_in_order(const void *a, const void *b)
 {
     const struct site_query *first = a;
-    return compare_moments(first->thread, first->start_ns, b);
+    return compare_to_query(first->thread, first->start_ns, b);
 }
 
 static int outermost_first(const void *a, const void *b)
 {
     const struct host_range *first = a, *second = b;
-    int order = COMPARE(first->thread, second->thread);
-    order = order ? order : COMPARE(first->start_ns, second->start_ns);
-    return order ? order : COMPARE(second->end_ns, first->end_ns);
+    if (first->thread != second->thread)
+        return COMPARE(first->thread, second->thread);
+    if (first->start_ns != second->start_ns)
+        return COMPARE(first->start_ns, second->start_ns);
+    return COMPARE(second->end_ns, first->end_ns);
 }
 
-static bool holds_a_query(const struct host_range *range, const site_queries *queries)
+static bool contains_a_query(const struct host_range *range, const site_queries *queries)
 {
-    const struct site_query *low = queries->items, *end = low + queries->count, *high = end;
+    const struct site_query *end = queries->items + queries->count;
+    const struct site_query *low = queries->items, *high = end;
     while (low < high) {
         const struct site_query *middle = low + (high - low) / 2;
-        if (compare_moments(range->thread, range->start_ns, middle) > 0)
+        if (compare_to_query(range->thread, range->start_ns, middle) > 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < end && compare_moments(range->thread, range->end_ns, low) >= 0;
+    return low < end && compare_to_query(range->thread, range->end_ns, low) >= 0;
 }
 
+// `open` is a stack of the ranges that began before the query. Those that have ended are popped.
 static name_id innermost(range_list *open, const struct site_query *query)
 {
     while (open->count &&
-           compare_moments(VEC_LAST(open)->thread, VEC_LAST(open)->end_ns, query) < 0)
+           compare_to_query(VEC_LAST(open)->thread, VEC_LAST(open)->end_ns, query) < 0)
         open->count--;
-    for (size_t i = open->count; i-- > open->count - MIN(open->count, MAX_SEARCH_DEPTH);)
-        if (open->items[i].thread == query->thread && open->items[i].end_ns >= query->end_ns)
-            return open->items[i].name;
+    for (size_t depth = 0; depth < MIN(open->count, MAX_SEARCH_DEPTH); depth++) {
+        const struct host_range *range = VEC_LAST(open) - depth;
+        if (range->thread == query->thread && range->end_ns >= query->end_ns)
+            return range->name;
+    }
     return NAME_NONE;
 }
 
-void sites_answer(site_queries *queries, const struct gpu_process *process)
+void sites_resolve(site_queries *queries, const struct gpu_process *process)
 {
     if (!queries->count)
         return;
     range_list ranges = {0}, open[RANGE_KIND_COUNT] = {0};
     VEC_SORT(queries, queries_in_order);
     VEC_EACH (range, &process->ranges)
-        if (holds_a_query(range, queries))
+        if (contains_a_query(range, queries))
             VEC_PUSH(&ranges, *range);
     VEC_SORT(&ranges, outermost_first);
     size_t next = 0;
     VEC_EACH (query, queries) {
         for (; next < ranges.count; next++) {
             const struct host_range *range = &ranges.items[next];
-            if (compare_moments(range->thread, range->start_ns, query) > 0)
+            if (compare_to_query(range->thread, range->start_ns, query) > 0)
                 break;
             VEC_PUSH(&open[range->kind], *range);
         }

@@ -1,4 +1,5 @@
-// The stages of an assessment, in the order in which they run.
+// The stages of an assessment, and the helpers that they share with each other and the timeline
+// figure. docs/dev/graph-advise-internals.md describes the method.
 #pragma once
 
 #include "common/base/median.h"
@@ -6,71 +7,88 @@
 #include "graph_advise/analysis/assessment.h"
 
 enum {
-    // Issuing an operation takes a framework and a driver up to some hundred microseconds.
+    // A framework and a driver take up to several hundred microseconds to launch an operation.
     MAX_ISSUE_NS = NS_PER_MS,
     // A graph of fewer operations saves about what its own launch costs.
     MIN_USEFUL_NODES = 4,
 };
 
-void idle_sweep(struct assessment *device);
-void blockers_locate(struct assessment *device);
-void steps_find(struct assessment *device);
-void steps_measure(struct assessment *device);
-void blockers_gather(struct assessment *device);
-void changes_gather(struct assessment *device);
-void stretches_gather(struct assessment *device);
-void pauses_gather(struct assessment *device);
-void graphs_audit(struct assessment *device);
-void estimate_saving(struct assessment *device);
-void verdict_reach(struct assessment *device, struct arena *arena);
-void findings_gather(struct assessment *device, struct arena *arena);
+// Each stage may read what those above it have set. These need at least one operation:
+void costs_compute(struct assessment *device);       // idle.c
+void blocking_calls_find(struct assessment *device); // blockers.c
+void steps_find(struct assessment *device);          // steps.c
+void steps_measure(struct assessment *device);       // measure.c
+void blockers_find(struct assessment *device);       // blockers.c
+void stretches_find(struct assessment *device);      // blockers.c
+void pauses_find(struct assessment *device);         // idle.c
+struct graph_estimate estimate_saving(const struct assessment *device);
+// These do not:
+struct graph_audit audit_graphs(const struct assessment *device);
+struct device_verdict verdict_decide(const struct assessment *device, struct arena *arena);
+void findings_collect(struct assessment *device, struct arena *arena);
 
-// What happened between an operation's launch and the one before.
+// The call that launched the operation before `op`, or null.
+static inline const struct host_call *previous_call(const struct assessment *device, uint32_t op)
+{
+    if (!op)
+        return NULL;
+    return assessment_call(device, op - 1);
+}
+
+// The blocking calls from the previous launch up to that of `op`, as indexes of `blocking_calls`.
+static inline struct slice blocking_calls_before(const struct assessment *device, uint32_t op)
+{
+    return (struct slice){device->costs[op].first_blocking_call,
+                          device->costs[op + 1].first_blocking_call};
+}
+
+// False for all but the first operation of a graph's launch.
+bool op_begins_launch(const struct assessment *device, uint32_t op);
+
+// A hash of the operations' names that does not depend on their order. It is a valid map key.
+uint64_t slice_hash(const struct assessment *device, struct slice slice);
+
+// The wall time of the operations, with the gap before the first. For a step, that is its period.
+int64_t slice_period_ns(const struct assessment *device, struct slice slice);
+
+#define EACH_MEASURED_STEP(step, device)                                                           \
+    VEC_EACH (step, &(device)->steps)                                                              \
+        if (step->similarity != SIMILARITY_NONE)
+
+// What happened between an operation's launch and the previous one.
 struct gap {
     int64_t idle_ns[IDLE_COUNT];
     int64_t own_idle_ns; // the part of IDLE_BLOCKER that is inside this operation's own call
-    int64_t host_ns;     // outside blockers
-    int64_t blocked_ns;  // inside blockers that do not wait for the GPU
+    int64_t host_ns;     // the host's time outside blocking calls
+    int64_t blocked_ns;  // its time inside blocking calls that do not wait for the GPU
     bool is_long, has_blocker, has_wait;
 };
 
 struct gap gap_before(const struct assessment *device, uint32_t op);
 
-// The host's and the GPU's clocks, as the steps are played again with graphs.
-struct replay {
-    bool is_cautious; // for the high end of the estimate
-    bool is_unblocked;
+// The host's and the GPU's clocks in a simulation of the steps as graphs.
+struct graph_simulation {
+    bool is_pessimistic; // for the high end of the estimate
+    bool is_unblocked;   // without the blocking calls
     int64_t host_ns, gpu_ns;
 };
 
-// Plays one operation, which then ends at `gpu_ns`.
-void replay_op(struct replay *replay, const struct assessment *device, uint32_t op,
-               const struct gap *gap, bool begins_step);
+// Advances the clocks past one operation, which then ends at `gpu_ns`.
+void simulate_op(struct graph_simulation *simulation, const struct assessment *device, uint32_t op,
+                 const struct gap *gap, bool begins_step);
 
-// Whether an operation is not of the same launch as the one before.
-bool op_begins_launch(const struct assessment *device, uint32_t op);
-
-// The same for the same operations in any order, and fit to be a key of a map.
-uint64_t slice_content(const struct assessment *device, struct slice slice);
-
-// The period of a step.
-int64_t slice_period_ns(const struct assessment *device, struct slice slice);
-
+// A request for the call site that encloses a span of one thread's time.
 struct site_query {
     int64_t start_ns, end_ns;
     uint32_t thread;
-    struct site *site;
+    struct host_site *site; // receives the result
 };
 
 typedef VEC(struct site_query) site_queries;
 
-// Asks for the site around the launches of some operations. Nothing is asked if none is known.
-void sites_ask(site_queries *queries, const struct assessment *device, struct slice slice,
-               struct site *site);
+// Adds a query for the site around the launches of some operations, if those were recorded.
+void sites_add_query(site_queries *queries, const struct assessment *device, struct slice slice,
+                     struct host_site *site);
 
-// Answers the queries, all in one pass over the ranges, and frees them.
-void sites_answer(site_queries *queries, const struct gpu_process *process);
-
-#define EACH_MEASURED_STEP(step, device)                                                           \
-    VEC_EACH (step, &(device)->steps)                                                              \
-        if (step->likeness != LIKENESS_OTHER)
+// Resolves all queries in one pass over the ranges, and frees the list.
+void sites_resolve(site_queries *queries, const struct gpu_process *process);

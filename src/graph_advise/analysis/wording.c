@@ -1,3 +1,4 @@
+// Describes operations, call sites, devices and blockers in words.
 #include "graph_advise/analysis/wording.h"
 
 #include "common/base/path.h"
@@ -13,15 +14,18 @@ enum {
 const char *wording_plain(const char *prose, struct arena *arena)
 {
     struct buffer text = {0};
-    for (str rest = str_from(prose), piece; rest.length; buffer_append(&text, piece))
+    for (str rest = str_from(prose); rest.length;) {
+        str piece;
         prose_next(&rest, &piece);
+        buffer_append(&text, piece);
+    }
     return buffer_finish(&text, arena);
 }
 
-const char *wording_whole_op(const struct assessment *device, name_id name, struct arena *arena)
+const char *wording_full_op(const struct assessment *device, name_id name, struct arena *arena)
 {
     str whole = names_text(device->names, name);
-    str_cut_suffix(&whole, ".kd");
+    str_cut_suffix(&whole, ".kd"); // AMD's kernel descriptor
     str text = str_from(symbol_readable(str_from(arena_copy(arena, whole)), arena));
     str_cut_prefix(&text, "void ");
     return text.data;
@@ -29,14 +33,15 @@ const char *wording_whole_op(const struct assessment *device, name_id name, stru
 
 const char *wording_op(const struct assessment *device, name_id name, struct arena *arena)
 {
-    const char *shown = wording_whole_op(device, name, arena);
+    const char *shown = wording_full_op(device, name, arena);
     shorten_code(&shown, 1, NAME_WIDTH, arena);
     return prose_code(arena, str_from(shown));
 }
 
 bool wording_split_frame(str frame, str *file, int64_t *line, str *function)
 {
-    size_t end = str_find(frame, "): "), bracket = str_find_last(str_take(frame, end), "(");
+    size_t end = str_find(frame, "): ");
+    size_t bracket = str_find_last(str_take(frame, end), "(");
     if (end == STR_NOT_FOUND || bracket == STR_NOT_FOUND)
         return false;
     *file = str_take(frame, bracket);
@@ -53,7 +58,8 @@ static const char *short_code(str text, struct arena *arena)
 
 const char *wording_name(const struct assessment *device, name_id name, struct arena *arena)
 {
-    str text = names_text(device->names, name), file, function;
+    str text = names_text(device->names, name);
+    str file, function;
     int64_t line = 0;
     if (!wording_split_frame(text, &file, &line, &function))
         return short_code(text, arena);
@@ -62,19 +68,24 @@ const char *wording_name(const struct assessment *device, name_id name, struct a
                         short_code(str_from(place), arena));
 }
 
-const char *wording_site(const struct assessment *device, const struct site *site,
+// Shows the first two of operator, frame and annotation that are known.
+const char *wording_site(const struct assessment *device, const struct host_site *site,
                          struct arena *arena)
 {
     static const enum range_kind order[] = {RANGE_OPERATOR, RANGE_FRAME, RANGE_ANNOTATION};
-    const char *text = NULL;
-    for (size_t i = 0, shown = 0; i < COUNT_OF(order) && shown < 2; i++) {
+    const char *first = NULL;
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
         if (!site->ranges[order[i]])
             continue;
         const char *name = wording_name(device, site->ranges[order[i]], arena);
-        text = shown++ ? arena_printf(arena, "%s%s%s", text, i == 1 ? " in " : ", under ", name)
-                       : name;
+        if (!first)
+            first = name;
+        else if (order[i] == RANGE_FRAME)
+            return arena_printf(arena, "%s in %s", first, name);
+        else
+            return arena_printf(arena, "%s, under %s", first, name);
     }
-    return text;
+    return first;
 }
 
 const char *wording_pause(const struct assessment *device, const struct pause *pause,
@@ -84,9 +95,11 @@ const char *wording_pause(const struct assessment *device, const struct pause *p
     if (!pause->call)
         return site;
     const char *call = wording_name(device, pause->call, arena);
-    return pause->is_overhead ? arena_printf(arena, "the profiler's own %s", call)
-           : site             ? arena_printf(arena, "%s, from %s", call, site)
-                              : call;
+    if (pause->is_overhead)
+        return arena_printf(arena, "the profiler's own %s", call);
+    if (site)
+        return arena_printf(arena, "%s, from %s", call, site);
+    return call;
 }
 
 const char *wording_device(const struct assessment *device, struct arena *arena)
@@ -105,11 +118,13 @@ const char *wording_device(const struct assessment *device, struct arena *arena)
     return buffer_finish(&text, arena);
 }
 
-const char *wording_estimate(struct estimate estimate, struct arena *arena)
+const char *wording_estimate(struct estimate_range estimate, struct arena *arena)
 {
-    const char *low = quantity_fine_duration(arena, estimate.low_ns),
-               *high = quantity_fine_duration(arena, estimate.high_ns);
-    return strcmp(low, high) == 0 ? low : arena_printf(arena, "%s to %s", low, high);
+    const char *low = quantity_fine_duration(arena, estimate.low_ns);
+    const char *high = quantity_fine_duration(arena, estimate.high_ns);
+    if (strcmp(low, high) == 0)
+        return low;
+    return arena_printf(arena, "%s to %s", low, high);
 }
 
 static const struct blocker_wording kinds[] = {
@@ -120,8 +135,8 @@ static const struct blocker_wording kinds[] = {
     [BLOCKER_BLOCKING_COPY] =
         {.rule = RULE_BLOCKING_COPY,
          .title = "Blocking copy",
-         .fix = "Copy asynchronously through pinned memory, or outside the capture. Keep the "
-                "values that steer the step on the GPU: in PyTorch, `.item()` waits, and so does "
+         .fix = "Copy asynchronously through pinned memory, or outside the capture. Avoid reading "
+                "GPU values on the host: in PyTorch, `.item()` waits for the GPU, and so does "
                 "branching on a tensor."},
     [BLOCKER_PAGEABLE_COPY] =
         {.rule = RULE_PAGEABLE_COPY,
@@ -151,48 +166,61 @@ static const char *which_steps(const struct assessment *device, const struct blo
                         quantity_of(arena, (int64_t)device->steps.count, "measured step"));
 }
 
-static void word_change(const struct assessment *device, const struct blocker *blocker,
-                        struct arena *arena, struct blocker_wording *wording)
+static void describe_change(const struct assessment *device, const struct blocker *blocker,
+                            struct arena *arena, struct blocker_wording *wording)
 {
-    bool is_shapes = blocker->kind == BLOCKER_SHAPES;
-    const char *name = wording_op(device, blocker->name, arena);
-    wording->subject = blocker->count > 1 ? arena_printf(arena, "%s and others", name) : name;
+    wording->subject = wording_op(device, blocker->name, arena);
+    if (blocker->count > 1)
+        wording->subject = arena_printf(arena, "%s and others", wording->subject);
+    // Changing shapes are counted in the shown step, and a changing sequence in all steps.
+    const char *difference = "with another grid or size";
+    int64_t gpu_ns = blocker->gpu_ns;
+    if (blocker->kind == BLOCKER_SEQUENCE) {
+        difference = "added or missing";
+        gpu_ns /= blocker->steps;
+    }
     wording->count =
         arena_printf(arena, "%s %s, in %s", quantity_of(arena, blocker->count, "operation"),
-                     is_shapes ? "with another grid or size" : "added or missing",
-                     which_steps(device, blocker, arena));
-    wording->cost = arena_printf(
-        arena, "%s of GPU time in each such step",
-        quantity_fine_duration(arena, blocker->gpu_ns / (is_shapes ? 1 : blocker->steps)));
+                     difference, which_steps(device, blocker, arena));
+    wording->cost = arena_printf(arena, "%s of GPU time in each such step",
+                                 quantity_fine_duration(arena, gpu_ns));
+}
+
+static void describe_calls(const struct assessment *device, const struct blocker *blocker,
+                           struct arena *arena, struct blocker_wording *wording)
+{
+    int64_t calls_per_step = (blocker->count + blocker->steps / 2) / blocker->steps;
+    const char *calls = quantity_of(arena, calls_per_step, "call");
+    const char *position = blocker->is_inside ? "" : ", between steps";
+    const char *per_step = "";
+    if (!device->is_repeating) {
+        wording->count = calls;
+    } else if (blocker->steps == (int64_t)device->steps.count) {
+        wording->count = arena_printf(arena, "%s per step%s", calls, position);
+        per_step = " per step";
+    } else {
+        const char *each = blocker->steps > 1 ? "each of " : "";
+        wording->count = arena_printf(arena, "%s in %s%s%s", calls, each,
+                                      which_steps(device, blocker, arena), position);
+        per_step = " in each such step";
+    }
+    int64_t idle_ns = blocker->idle_ns / blocker->steps;
+    const char *idle = "no";
+    if (idle_ns)
+        idle = arena_printf(arena, "%s of", quantity_fine_duration(arena, idle_ns));
+    wording->subject = wording_name(device, blocker->name, arena);
+    wording->cost = arena_printf(arena, "%s of host time and %s GPU idle time%s",
+                                 quantity_fine_duration(arena, blocker->host_ns / blocker->steps),
+                                 idle, per_step);
 }
 
 struct blocker_wording wording_blocker(const struct assessment *device,
                                        const struct blocker *blocker, struct arena *arena)
 {
     struct blocker_wording wording = kinds[blocker->kind];
-    if (blocker->kind >= BLOCKER_SHAPES) {
-        word_change(device, blocker, arena, &wording);
-        return wording;
-    }
-    bool is_always = blocker->steps == (int64_t)device->steps.count;
-    const char *calls =
-        quantity_of(arena, (blocker->count + blocker->steps / 2) / blocker->steps, "call");
-    const char *place = !blocker->is_inside ? ", between steps" : "";
-    wording.subject = wording_name(device, blocker->name, arena);
-    wording.count = !device->is_repeating ? calls
-                    : is_always           ? arena_printf(arena, "%s a step%s", calls, place)
-                                          : arena_printf(arena, "%s in %s%s%s", calls,
-                                               blocker->steps > 1 ? "each of " : "",
-                                                         which_steps(device, blocker, arena), place);
-    wording.cost = arena_printf(
-        arena, "%s of the host's time and %s%s",
-        quantity_fine_duration(arena, blocker->host_ns / blocker->steps),
-        blocker->idle_ns / blocker->steps
-            ? arena_printf(arena, "%s of idle GPU",
-                           quantity_fine_duration(arena, blocker->idle_ns / blocker->steps))
-            : "no idle GPU",
-        !device->is_repeating ? ""
-        : is_always           ? " a step"
-                              : " in each such step");
+    if (blocker_is_change(blocker->kind))
+        describe_change(device, blocker, arena, &wording);
+    else
+        describe_calls(device, blocker, arena, &wording);
     return wording;
 }

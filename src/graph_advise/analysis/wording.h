@@ -1,23 +1,24 @@
-// The prose that the findings and the reports share. Results live in the arena.
+// Text that the findings and the reports share. Results are allocated in the arena, and are prose
+// (common/report/prose.h) unless they are said to be plain text.
 #pragma once
 
 #include "graph_advise/analysis/assessment.h"
 
-// Prose without its marks, for where there is no code: a table's cell or a tooltip.
+// Prose as plain text, for a table's cell or a tooltip.
 const char *wording_plain(const char *prose, struct arena *arena);
 
-// An operation's name, demangled. This one is plain text.
-const char *wording_whole_op(const struct assessment *device, name_id name, struct arena *arena);
+// An operation's name, demangled, as plain text.
+const char *wording_full_op(const struct assessment *device, name_id name, struct arena *arena);
 
-// As code, and shortened: an operation's name, and any other.
+// Shortened and marked as code: an operation's name, and the name of a call or a range.
 const char *wording_op(const struct assessment *device, name_id name, struct arena *arena);
 const char *wording_name(const struct assessment *device, name_id name, struct arena *arena);
 
-// Takes "train.py(12): step" apart, or is false.
+// Splits "train.py(12): step". False if the frame has another form.
 bool wording_split_frame(str frame, str *file, int64_t *line, str *function);
 
 // "`aten::item` in `step` at `train.py:12`", or null.
-const char *wording_site(const struct assessment *device, const struct site *site,
+const char *wording_site(const struct assessment *device, const struct host_site *site,
                          struct arena *arena);
 
 // What the host does in a pause, or null.
@@ -28,12 +29,13 @@ const char *wording_pause(const struct assessment *device, const struct pause *p
 const char *wording_device(const struct assessment *device, struct arena *arena);
 
 // "867 µs to 1.01 ms".
-const char *wording_estimate(struct estimate estimate, struct arena *arena);
+const char *wording_estimate(struct estimate_range estimate, struct arena *arena);
 
 struct blocker_wording {
     enum rule rule;
     const char *title, *fix;
-    const char *subject, *count, *cost;
+    const char *subject; // the call or operation
+    const char *count, *cost;
 };
 
 struct blocker_wording wording_blocker(const struct assessment *device,

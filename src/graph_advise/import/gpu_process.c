@@ -1,8 +1,8 @@
-// Collects a process's records, and links them up once all are there.
+// Collects a process's records, and links its operations to its calls once all are read.
 #include "graph_advise/import/readers.h"
 
-// Late in this century, counted from 1970. Any two times then have a difference.
-#define LATEST_TIME_NS INT64_C(4000000000000000000)
+// The year 2096. Below this, the difference of two times cannot overflow.
+#define MAX_TIME_NS INT64_C(4000000000000000000)
 
 struct gpu_process *gpu_process_create(const char *path, enum profiler profiler)
 {
@@ -24,66 +24,121 @@ void gpu_process_free(struct gpu_process *process)
     free(process);
 }
 
-static bool admit(struct gpu_process *process, int64_t start_ns, int64_t end_ns)
+static bool is_valid_time(int64_t start_ns, int64_t end_ns)
 {
-    bool is_possible = start_ns > -MAX_DURATION_NS && start_ns < LATEST_TIME_NS &&
-                       end_ns >= start_ns && end_ns <= start_ns + MAX_DURATION_NS;
-    process->untimed += !is_possible;
-    return is_possible;
+    return start_ns > -MAX_DURATION_NS && start_ns < MAX_TIME_NS && end_ns >= start_ns &&
+           end_ns <= start_ns + MAX_DURATION_NS;
 }
 
 void gpu_process_add_op(struct gpu_process *process, struct gpu_op op)
 {
     op.call = NO_INDEX;
     // CUPTI gives 0 for both times of an operation that it could not time.
-    if (admit(process, op.start_ns, op.start_ns || op.end_ns ? op.end_ns : -1))
+    if ((op.start_ns || op.end_ns) && is_valid_time(op.start_ns, op.end_ns))
         VEC_PUSH(&process->ops, op);
+    else
+        process->untimed_records++;
 }
 
 void gpu_process_add_call(struct gpu_process *process, struct host_call call)
 {
-    if (admit(process, call.start_ns, call.end_ns))
+    if (is_valid_time(call.start_ns, call.end_ns))
         VEC_PUSH(&process->calls, call);
+    else
+        process->untimed_records++;
 }
 
 void gpu_process_add_range(struct gpu_process *process, struct host_range range)
 {
-    if (admit(process, range.start_ns, range.end_ns))
+    if (is_valid_time(range.start_ns, range.end_ns))
         VEC_PUSH(&process->ranges, range);
+    else
+        process->untimed_records++;
+}
+
+void gpu_process_set_pid(struct gpu_process *process, int64_t pid)
+{
+    if (process->pid >= 0 && process->pid != pid)
+        process->is_merged = true;
+    process->pid = pid;
 }
 
 static int calls_by_start(const void *a, const void *b)
 {
     const struct host_call *first = a, *second = b;
-    int order = COMPARE(first->start_ns, second->start_ns);
-    return order ? order : COMPARE(first->correlation, second->correlation);
+    if (first->start_ns != second->start_ns)
+        return COMPARE(first->start_ns, second->start_ns);
+    return COMPARE(first->correlation, second->correlation);
 }
 
 static int ops_by_start(const void *a, const void *b)
 {
     const struct gpu_op *first = a, *second = b;
-    int order = COMPARE(first->start_ns, second->start_ns);
-    return order ? order : COMPARE(first->stream, second->stream);
+    if (first->start_ns != second->start_ns)
+        return COMPARE(first->start_ns, second->start_ns);
+    return COMPARE(first->stream, second->stream);
 }
 
 static int ops_by_correlation(const void *a, const void *b)
 {
     const struct gpu_op *first = a, *second = b;
-    int order = COMPARE(first->correlation, second->correlation);
-    return order ? order : ops_by_start(a, b);
+    if (first->correlation != second->correlation)
+        return COMPARE(first->correlation, second->correlation);
+    return ops_by_start(a, b);
 }
 
 static int ops_by_device_and_start(const void *a, const void *b)
 {
     const struct gpu_op *first = a, *second = b;
-    return first->device != second->device ? first->device - second->device : ops_by_start(a, b);
+    if (first->device != second->device)
+        return COMPARE(first->device, second->device);
+    return ops_by_start(a, b);
 }
 
 static int ops_by_device_and_correlation(const void *a, const void *b)
 {
     const struct gpu_op *first = a, *second = b;
-    return first->device != second->device ? first->device - second->device
-                                           : ops_by_correlation(a, b);
+    if (first->device != second->device)
+        return COMPARE(first->device, second->device);
+    return ops_by_correlation(a, b);
+}
+
+// The role of a call to CUDA's runtime or driver, or to HIP. The first row whose `part` is in the
+// function's name applies.
+static const struct {
+    const char *part;
+    enum call_role role, role_if_async;
+} call_roles[] = {
+    {"GraphLaunch", CALL_GRAPH_LAUNCH, CALL_GRAPH_LAUNCH},
+    {"GraphInstantiate", CALL_INSTANTIATE, CALL_INSTANTIATE},
+    {"BeginCapture", CALL_BEGIN_CAPTURE, CALL_BEGIN_CAPTURE},
+    {"EndCapture", CALL_END_CAPTURE, CALL_END_CAPTURE},
+    {"Graph", CALL_OTHER, CALL_OTHER}, // such as cudaGraphAddMemcpyNode
+    {"LaunchHostFunc", CALL_OTHER, CALL_OTHER},
+    {"Launch", CALL_LAUNCH, CALL_LAUNCH},
+    {"Synchronize", CALL_SYNCHRONIZE, CALL_SYNCHRONIZE},
+    {"StreamQuery", CALL_SYNCHRONIZE, CALL_SYNCHRONIZE},
+    {"Memset", CALL_BLOCKING_COPY, CALL_OTHER},
+    {"Memcpy", CALL_BLOCKING_COPY, CALL_ASYNC_COPY},
+    {"Malloc", CALL_ALLOCATE, CALL_OTHER}, // allocation in stream order can be captured
+    {"MemAlloc", CALL_ALLOCATE, CALL_OTHER},
+    {"MemCreate", CALL_ALLOCATE, CALL_OTHER},
+    {"MemMap", CALL_ALLOCATE, CALL_OTHER},
+    {"MemSetAccess", CALL_ALLOCATE, CALL_OTHER},
+    {"MemUnmap", CALL_ALLOCATE, CALL_OTHER},
+    {"MemRelease", CALL_ALLOCATE, CALL_OTHER},
+    {"HostAlloc", CALL_ALLOCATE, CALL_OTHER},
+    {"HostRegister", CALL_ALLOCATE, CALL_OTHER},
+    {"HostUnregister", CALL_ALLOCATE, CALL_OTHER},
+    {"Free", CALL_ALLOCATE, CALL_OTHER},
+};
+
+static enum call_role call_role_of(str name)
+{
+    for (size_t i = 0; i < COUNT_OF(call_roles); i++)
+        if (str_contains(name, call_roles[i].part))
+            return str_contains(name, "Async") ? call_roles[i].role_if_async : call_roles[i].role;
+    return CALL_OTHER;
 }
 
 static void assign_roles(struct gpu_process *process, const struct names *names)
@@ -96,7 +151,8 @@ static void assign_roles(struct gpu_process *process, const struct names *names)
         if (role == MAP_ABSENT) {
             str name = names_text(names, call->name);
             role = map_get_or_put(&roles, call->name, call_role_of(name));
-            process->is_rocm |= str_starts(name, "hip");
+            if (str_starts(name, "hip"))
+                process->is_rocm = true;
         }
         call->role = (uint8_t)role;
     }
@@ -116,8 +172,9 @@ static size_t first_op_with(const struct gpu_process *process, uint32_t correlat
     return low;
 }
 
-// Of two calls with one id, such as the runtime's and the driver's inside it, the first holds.
-static void join_call(struct gpu_process *process, uint32_t index)
+// If two calls share a correlation id, such as the runtime's and the driver's inside it, the
+// operations are linked to the first.
+static void link_call(struct gpu_process *process, uint32_t index)
 {
     struct host_call *call = &process->calls.items[index];
     for (size_t i = first_op_with(process, call->correlation); i < process->ops.count; i++) {
@@ -128,13 +185,15 @@ static void join_call(struct gpu_process *process, uint32_t index)
         if (op->call != NO_INDEX)
             break;
         op->call = index;
-        op->shape = op->shape ? op->shape : call->shape;
-        op->is_in_graph |= call->role == CALL_GRAPH_LAUNCH;
+        if (!op->shape)
+            op->shape = call->shape;
+        if (call->role == CALL_GRAPH_LAUNCH)
+            op->is_in_graph = true;
     }
 }
 
-// A copy can be two operations, but three under one id are the nodes of a graph.
-static void mark_unseen_graphs(struct gpu_process *process)
+// A copy can be two operations, but three with one correlation id are the nodes of a graph.
+static void mark_graphs_without_calls(struct gpu_process *process)
 {
     struct gpu_op *ops = process->ops.items;
     for (size_t i = 0; i + 2 < process->ops.count; i++)
@@ -143,23 +202,27 @@ static void mark_unseen_graphs(struct gpu_process *process)
             ops[i].is_in_graph = ops[i + 1].is_in_graph = ops[i + 2].is_in_graph = true;
 }
 
-// Profilers number the calls as they are made, which also orders operations whose calls they
-// missed. Threads can swap neighbours, but no more.
-static bool ids_follow_the_host(const struct gpu_process *process)
+// Profilers assign correlation ids as calls are made, so the ids also order operations whose calls
+// were not recorded. A few inversions are tolerated, because threads race for the next id.
+static bool ids_are_in_launch_order(const struct gpu_process *process)
 {
     size_t swaps = 0;
     uint32_t last_call = 0;
     VEC_EACH (op, &process->ops) {
         if (!op->correlation)
             return false;
-        swaps += op->call < last_call;
-        last_call = op->call == NO_INDEX ? last_call : op->call;
+        if (op->call == NO_INDEX)
+            continue;
+        if (op->call < last_call)
+            swaps++;
+        last_call = op->call;
     }
     return swaps * 4 <= process->ops.count;
 }
 
-// Most lists come in order, and sorting one takes as much memory again.
-static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+// Most lists are already sorted, and qsort would allocate a copy of them.
+static void sort_if_needed(void *items, size_t count, size_t size,
+                           int (*compare)(const void *, const void *))
 {
     for (size_t i = 1; i < count; i++) {
         if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
@@ -168,17 +231,20 @@ static void sort(void *items, size_t count, size_t size, int (*compare)(const vo
         }
     }
 }
-#define SORT(vec, compare) sort((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
+#define SORT_IF_NEEDED(vec, compare)                                                               \
+    sort_if_needed((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 
 void gpu_process_link(struct gpu_process *process, const struct names *names)
 {
-    SORT(&process->calls, calls_by_start);
-    SORT(&process->ops, ops_by_correlation);
+    SORT_IF_NEEDED(&process->calls, calls_by_start);
+    SORT_IF_NEEDED(&process->ops, ops_by_correlation);
     assign_roles(process, names);
     for (uint32_t i = 0; i < process->calls.count; i++)
         if (process->calls.items[i].correlation)
-            join_call(process, i);
-    mark_unseen_graphs(process);
-    SORT(&process->ops,
-         ids_follow_the_host(process) ? ops_by_device_and_correlation : ops_by_device_and_start);
+            link_call(process, i);
+    mark_graphs_without_calls(process);
+    if (ids_are_in_launch_order(process))
+        SORT_IF_NEEDED(&process->ops, ops_by_device_and_correlation);
+    else
+        SORT_IF_NEEDED(&process->ops, ops_by_device_and_start);
 }

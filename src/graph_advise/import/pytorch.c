@@ -1,5 +1,5 @@
-// The traces of PyTorch's profiler (Kineto), from CUDA and ROCm: Chrome traces whose "cat" says
-// what an event is. For the GPU's events "pid" is the device and "tid" the stream.
+// Reads the traces of PyTorch's profiler (Kineto), from CUDA and ROCm. They are Chrome traces whose
+// "cat" gives an event's kind. For the GPU's events, "pid" is the device and "tid" the stream.
 #include "common/base/hash.h"
 #include "common/formats/json.h"
 #include "graph_advise/import/readers.h"
@@ -8,14 +8,14 @@ enum record_kind {
     RECORD_OP,
     RECORD_CALL,
     RECORD_RANGE,
-    RECORD_FOREIGN, // a span of no known category
+    RECORD_UNKNOWN, // a span of no known category
 };
 
 // The capitalised names are those of PyTorch 1.
-static const struct category {
+static const struct event_category {
     str name;
     enum record_kind kind;
-    uint8_t detail;
+    uint8_t subkind; // an op_kind, call_role or range_kind
 } categories[] = {
 #define NAMED(literal) {literal, sizeof(literal) - 1}
     {NAMED("python_function"), RECORD_RANGE, RANGE_FRAME},
@@ -35,7 +35,7 @@ static const struct category {
 #undef NAMED
 };
 
-struct record {
+struct pytorch_record {
     enum record_kind kind;
     uint32_t pid;
     union {
@@ -45,22 +45,22 @@ struct record {
     };
 };
 
-struct job {
+struct pytorch_job {
     const struct walk_file *files;
     struct names *names;
-    struct read_outcome *outcomes;
+    struct import_result *outcomes;
 };
 
-struct file {
+struct pytorch_file {
     struct names *names;
-    struct read_outcome *outcome;
+    struct import_result *outcome;
     struct gpu_process *process;
-    bool has_foreign_spans, has_own_members;
+    bool has_unknown_spans, has_pytorch_members;
 };
 
 static void *worker_begin(void *context)
 {
-    return ((struct job *)context)->names;
+    return ((struct pytorch_job *)context)->names;
 }
 
 static void do_nothing(void *state)
@@ -69,29 +69,33 @@ static void do_nothing(void *state)
 }
 
 // A call site is worth naming only if the user can change it.
-static bool is_own_frame(str name)
+static bool is_user_frame(str name)
 {
     static const char *const libraries[] = {"<",       "nn.Module",     "torch/",
                                             "triton/", "contextlib.py", "threading.py"};
+    if (str_starts(name, "<ipython") || str_starts(name, "<stdin>"))
+        return true;
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (str_starts(name, libraries[i]))
-            return str_starts(name, "<ipython") || str_starts(name, "<stdin>");
+            return false;
     return !str_contains(name, "-packages/torch/");
 }
 
-static void fill_record(struct record *record, const struct trace_event *event, uint8_t detail,
-                        name_id name)
+static void fill_record(struct pytorch_record *record, const struct trace_event *event,
+                        uint8_t subkind, name_id name)
 {
     int64_t start_ns = event->start_ns, end_ns = 0;
     if (event->duration_ns < 0 || __builtin_add_overflow(start_ns, event->duration_ns, &end_ns))
         end_ns = INT64_MIN;
     uint32_t correlation = (uint32_t)event->correlation, tid = (uint32_t)event->tid;
-    uint32_t shape = event->extent.length ? (uint32_t)hash_key(event->extent) : 0;
+    uint32_t shape = 0;
+    if (event->extent.length)
+        shape = (uint32_t)hash_key(event->extent);
     if (record->kind == RECORD_RANGE)
-        record->range = (struct host_range){start_ns, end_ns, tid, NAME_BITS(name), detail & 3U};
+        record->range = (struct host_range){start_ns, end_ns, tid, NAME_BITS(name), subkind & 3U};
     else if (record->kind == RECORD_CALL)
         record->call =
-            (struct host_call){start_ns, end_ns, correlation, shape, tid, name, detail, false};
+            (struct host_call){start_ns, end_ns, correlation, shape, tid, name, subkind, false};
     else
         record->op = (struct gpu_op){
             .start_ns = start_ns,
@@ -101,73 +105,84 @@ static void fill_record(struct record *record, const struct trace_event *event, 
             .shape = shape,
             .stream = tid,
             .device = (uint16_t)event->pid,
-            .kind = detail,
+            .kind = subkind,
             .is_in_graph = event->graph > 0,
-            .is_pageable = detail == OP_COPY && str_contains(event->name, "Pageable"),
-            .is_to_host = detail == OP_COPY && str_contains(event->name, "toH"),
+            .is_pageable = subkind == OP_COPY && str_contains(event->name, "Pageable"),
+            .is_to_host = subkind == OP_COPY && str_contains(event->name, "toH"),
         };
+}
+
+static const struct event_category *find_category(str name)
+{
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (str_equal(categories[i].name, name))
+            return &categories[i];
+    return NULL;
 }
 
 static bool convert(void *worker, const struct trace_event *event, void *result)
 {
     if (event->phase != 'X')
         return false;
-    struct record *record = result;
-    const struct category *category = categories;
-    while (category < categories + COUNT_OF(categories) &&
-           !str_equal(category->name, event->category))
-        category++;
-    record->kind = category < categories + COUNT_OF(categories) ? category->kind : RECORD_FOREIGN;
-    if (record->kind == RECORD_FOREIGN)
-        return !str_is(event->category, "Trace");
-    bool is_frame = record->kind == RECORD_RANGE && category->detail == RANGE_FRAME;
+    struct pytorch_record *record = result;
+    const struct event_category *category = find_category(event->category);
+    if (!category) {
+        record->kind = RECORD_UNKNOWN;
+        return !str_is(event->category, "Trace"); // the span of the profiler's whole session
+    }
+    record->kind = category->kind;
     record->pid = (uint32_t)event->pid;
-    fill_record(record, event, category->detail,
-                is_frame && !is_own_frame(event->name) ? NAME_NONE
-                                                       : names_intern(worker, event->name));
+    // A library's frame gets no name, and only shows that stacks were recorded.
+    bool is_frame = category->kind == RECORD_RANGE && category->subkind == RANGE_FRAME;
+    name_id name = NAME_NONE;
+    if (!is_frame || is_user_frame(event->name))
+        name = names_intern(worker, event->name);
+    fill_record(record, event, category->subkind, name);
     return true;
 }
 
 static void *file_begin(void *context, size_t index)
 {
-    struct job *job = context;
-    struct file *file = memory_alloc(sizeof *file);
-    *file = (struct file){.names = job->names,
-                          .outcome = &job->outcomes[index],
-                          .process = gpu_process_create(job->files[index].path, PROFILER_PYTORCH)};
+    struct pytorch_job *job = context;
+    struct pytorch_file *file = memory_alloc(sizeof *file);
+    *file = (struct pytorch_file){.names = job->names,
+                                  .outcome = &job->outcomes[index],
+                                  .process =
+                                      gpu_process_create(job->files[index].path, PROFILER_PYTORCH)};
     return file;
 }
 
-static void take_records(void *state, const void *records, size_t count)
+static void add_records(void *state, const void *records, size_t count)
 {
-    struct file *file = state;
+    struct pytorch_file *file = state;
     struct gpu_process *process = file->process;
-    for (const struct record *record = records; count--; record++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct pytorch_record *record = (const struct pytorch_record *)records + i;
         if (record->kind == RECORD_OP) {
             gpu_process_add_op(process, record->op);
         } else if (record->kind == RECORD_CALL) {
             gpu_process_add_call(process, record->call);
-            if (record->call.role != CALL_OVERHEAD) {
-                process->is_merged |= process->pid >= 0 && process->pid != record->pid;
-                process->pid = record->pid;
-            }
+            if (record->call.role != CALL_OVERHEAD)
+                gpu_process_set_pid(process, record->pid);
         } else if (record->kind == RECORD_RANGE) {
-            process->has_stacks |= record->range.kind == RANGE_FRAME;
+            if (record->range.kind == RANGE_FRAME)
+                process->has_stacks = true;
             if (record->range.name)
                 gpu_process_add_range(process, record->range);
         } else {
-            file->has_foreign_spans = true;
+            file->has_unknown_spans = true;
         }
     }
 }
 
-static void take_devices(struct file *file, const json_t *devices)
+static void read_devices(struct pytorch_file *file, const json_t *devices)
 {
     struct arena arena = {0};
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         str name = str_from(json_member_text(device, "name", &arena));
-        file->process->is_rocm |= str_starts(name, "AMD");
+        if (str_starts(name, "AMD"))
+            file->process->is_rocm = true;
         VEC_PUSH(&file->process->models,
                  (struct gpu_model){(uint16_t)json_member_count(device, "id"),
                                     names_intern(file->names, name)});
@@ -175,59 +190,68 @@ static void take_devices(struct file *file, const json_t *devices)
     arena_free(&arena);
 }
 
-static void take_member(void *state, str key, str text)
+static void read_member(void *state, str key, str text)
 {
-    struct file *file = state;
+    struct pytorch_file *file = state;
     if (!STR_IS_ANY(key, "schemaVersion", "deviceProperties", "distributedInfo"))
         return;
-    file->has_own_members = true;
+    file->has_pytorch_members = true;
     json_t *value = json_loadb(text.data, text.length, 0, NULL);
     if (str_is(key, "deviceProperties"))
-        take_devices(file, value);
+        read_devices(file, value);
     else if (json_is_integer(json_object_get(value, "rank")))
         file->process->rank = json_member_count(value, "rank");
     json_decref(value);
 }
 
+// Whether a valid Chrome trace has spans, but no sign of PyTorch.
+static bool is_from_another_tool(const struct pytorch_file *file)
+{
+    const struct gpu_process *process = file->process;
+    bool has_records = process->ops.count || process->calls.count || process->ranges.count ||
+                       process->untimed_records;
+    return file->has_unknown_spans && !file->has_pytorch_members && !has_records;
+}
+
 static void file_end(void *state, const struct trace_outcome *outcome)
 {
-    struct file *file = state;
-    const struct gpu_process *process = file->process;
+    struct pytorch_file *file = state;
+    struct import_result result = {0};
     struct buffer reason = {0};
-    bool is_foreign = file->has_foreign_spans && !file->has_own_members && !process->ops.count &&
-                      !process->calls.count && !process->ranges.count && !process->untimed;
-    if (outcome->status == TRACE_UNRELATED)
-        buffer_printf(&reason, "%s; " PROFILES_READ, outcome->reason);
-    else if (outcome->status != TRACE_READ)
+    if (outcome->status == TRACE_UNRELATED) {
+        buffer_printf(&reason, "%s; " SUPPORTED_PROFILES, outcome->reason);
+        result.is_unrelated = !file->has_pytorch_members;
+    } else if (outcome->status != TRACE_READ) {
         buffer_puts(&reason, outcome->reason);
-    else if (is_foreign)
-        buffer_puts(&reason, "this Chrome trace has none of the events of PyTorch's profiler. For "
-                             "a compiler's trace, use `kernkit analyze`. " PROFILES_READ);
-    *file->outcome = (struct read_outcome){
-        .process = reason.length ? NULL : file->process,
-        .reason = reason.length ? strndup(reason.data, reason.length) : NULL,
-        .is_unrelated = (outcome->status == TRACE_READ && is_foreign) ||
-                        (outcome->status == TRACE_UNRELATED && !file->has_own_members),
-    };
-    if (reason.length)
+    } else if (is_from_another_tool(file)) {
+        buffer_puts(&reason, "this Chrome trace has no events of PyTorch's profiler. For "
+                             "a compiler's trace, use `kernkit analyze`. " SUPPORTED_PROFILES);
+        result.is_unrelated = true;
+    }
+    if (reason.length) {
+        result.reason = strndup(reason.data, reason.length);
         gpu_process_free(file->process);
+    } else {
+        result.process = file->process;
+    }
+    *file->outcome = result;
     buffer_free(&reason);
     free(file);
 }
 
 void pytorch_read(const struct walk_file *files, size_t count, struct names *names,
-                  const struct trace_options *options, struct read_outcome *outcomes)
+                  const struct trace_options *options, struct import_result *outcomes)
 {
-    struct job job = {files, names, outcomes};
+    struct pytorch_job job = {files, names, outcomes};
     const struct trace_client client = {
         .context = &job,
-        .record_size = sizeof(struct record),
+        .record_size = sizeof(struct pytorch_record),
         .worker_begin = worker_begin,
         .worker_end = do_nothing,
         .convert = convert,
         .file_begin = file_begin,
-        .records = take_records,
-        .member = take_member,
+        .records = add_records,
+        .member = read_member,
         .document_end = do_nothing,
         .file_end = file_end,
     };

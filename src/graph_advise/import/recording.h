@@ -1,12 +1,12 @@
-// What GPU profilers record, in one model: for each process, the operations that its GPUs ran, the
-// calls that it made to the runtime, and the ranges of host code around those.
+// A common model of what GPU profilers record: for each process, the operations that its GPUs ran,
+// its calls to the runtime, and the ranges of host code around those calls.
 #pragma once
 
 #include "common/base/map.h"
 #include "common/base/names.h"
 #include "common/json_stream/reader.h"
 
-// The name of what a profile gives none.
+// For a kernel or call that has no name in the profile.
 #define UNNAMED "(unnamed)"
 
 enum profiler {
@@ -30,7 +30,7 @@ struct gpu_op {
     uint32_t shape; // a hash of its grid or size; 0 if unknown
     uint32_t stream;
     uint16_t device;
-    uint8_t kind;
+    uint8_t kind; // an enum op_kind
     bool is_in_graph : 1, is_pageable : 1, is_to_host : 1;
 };
 
@@ -52,7 +52,7 @@ struct host_call {
     int64_t start_ns, end_ns;
     uint32_t correlation, shape, thread;
     name_id name;
-    uint8_t role;
+    uint8_t role; // an enum call_role
     bool has_ops;
 };
 
@@ -80,13 +80,13 @@ struct gpu_process {
     enum profiler profiler;
     int64_t pid, rank; // -1 if unknown
     bool is_rocm, has_stacks;
-    bool is_merged;              // its file has the calls of other processes too
-    bool is_table;               // it came from CSV, where other files may hold the rest
-    VEC(struct gpu_op) ops;      // by device, then in the order in which the host issued them
+    bool is_merged;              // its file also has other processes' calls
+    bool is_csv;                 // other files may hold the rest of its records
+    VEC(struct gpu_op) ops;      // by device, then in launch order
     VEC(struct host_call) calls; // by start
     VEC(struct host_range) ranges;
     VEC(struct gpu_model) models;
-    size_t untimed; // records left out, because their times are missing or impossible
+    size_t untimed_records; // skipped for a missing or invalid timestamp
 };
 
 struct recording {
@@ -95,7 +95,7 @@ struct recording {
     int threads; // that a reader may use
     VEC(struct gpu_process *) processes;
     VEC(struct walk_problem) skipped;
-    string_list strays; // CSV files that are named as one run's, but hours apart
+    string_list separate_runs; // CSV files with one run's prefix, but over an hour apart
 };
 
 // Reads files, and folders of them. Null if nothing could be read.

@@ -1,12 +1,13 @@
-// rocprofv3's JSON: {"rocprofiler-sdk-tool": [PROCESS, ...]}. A process has its records under
-// "buffer_records", and they refer by number to its "agents", "kernel_symbols" and "strings".
-// Those may come later, so a record keeps the numbers until its process has ended.
+// Reads rocprofv3's JSON output: {"rocprofiler-sdk-tool": [PROCESS, ...]}. A process has its
+// records under "buffer_records", and they refer by number to its "agents", "kernel_symbols" and
+// "strings". Those may come later in the file, so records keep the numbers until the process has
+// been read.
 #include <stdio.h>
 
 #include "common/json_stream/pattern.h"
 #include "graph_advise/import/readers.h"
 
-enum slot {
+enum value_slot {
     SLOT_START,
     SLOT_END,
     SLOT_CORRELATION,
@@ -26,22 +27,23 @@ enum slot {
     SLOT_COUNT,
 };
 
-// Where the members of a record go. A list ends with a zeroed field.
-struct field {
+// Maps a member of a record to a slot, or to the fields of a nested object. A list of fields ends
+// with a zeroed one.
+struct record_field {
     str key;
-    enum slot slot;
-    const struct field *members;
+    enum value_slot slot;
+    const struct record_field *members;
 };
 
 #define VALUE(key, slot) {{key, sizeof(key) - 1}, slot, NULL}
 #define OBJECT(key, ...)                                                                           \
     {                                                                                              \
-        {key, sizeof(key) - 1}, 0, (const struct field[])                                          \
+        {key, sizeof(key) - 1}, 0, (const struct record_field[])                                   \
         {                                                                                          \
             __VA_ARGS__, {{0}, 0, 0}                                                               \
         }                                                                                          \
     }
-#define FIELDS(name, ...) static const struct field name[] = {__VA_ARGS__, {{0}, 0, 0}}
+#define FIELDS(name, ...) static const struct record_field name[] = {__VA_ARGS__, {{0}, 0, 0}}
 #define HANDLE(key, slot) OBJECT(key, VALUE("handle", slot))
 
 FIELDS(record_fields, VALUE("kind", SLOT_KIND), VALUE("operation", SLOT_OPERATION),
@@ -65,7 +67,7 @@ enum {
     OPERATION_BITS = 20,
 };
 
-struct tool {
+struct rocprof_json {
     struct cursor *cursor;
     struct names *names;
     struct gpu_process *process;
@@ -73,55 +75,56 @@ struct tool {
     uint64_t offsets[SLOT_COUNT]; // of the values, for the pattern
     struct pattern pattern;
     struct map kernels, operations, markers; // to names
-    struct map agents, devices;              // a handle to its place, and that to the GPU's number
+    struct map agents, devices;              // a handle to its index, and that to the GPU's number
 };
 
-static void read_fields(struct tool *tool, const struct field *fields)
+static void read_fields(struct rocprof_json *reader, const struct record_field *fields)
 {
-    struct cursor *cursor = tool->cursor;
+    struct cursor *cursor = reader->cursor;
     if (!cursor_enter(cursor, '{'))
         return;
     for (str key; cursor_next_member(cursor, &key);) {
-        const struct field *field = fields;
+        const struct record_field *field = fields;
         while (field->key.length && !str_equal(field->key, key))
             field++;
-        if (field->key.length && !field->members)
-            tool->offsets[field->slot] = cursor_offset(cursor);
-        if (!field->key.length)
+        if (!field->key.length) {
             cursor_skip(cursor);
-        else if (field->members)
-            read_fields(tool, field->members);
-        else if (field->slot >= SLOT_NAME)
-            tool->values[field->slot] = names_intern(tool->names, cursor_text(cursor));
-        else
-            cursor_integer(cursor, &tool->values[field->slot]);
+        } else if (field->members) {
+            read_fields(reader, field->members);
+        } else {
+            reader->offsets[field->slot] = cursor_offset(cursor);
+            if (field->slot >= SLOT_NAME)
+                reader->values[field->slot] = names_intern(reader->names, cursor_text(cursor));
+            else
+                cursor_integer(cursor, &reader->values[field->slot]);
+        }
     }
 }
 
-static void clear_values(struct tool *tool)
+static void clear_values(struct rocprof_json *reader)
 {
-    memset(tool->values, 0, sizeof tool->values);
-    tool->values[SLOT_START] = tool->values[SLOT_END] = TRACE_NO_TIME;
+    memset(reader->values, 0, sizeof reader->values);
+    reader->values[SLOT_START] = reader->values[SLOT_END] = TRACE_NO_TIME;
 }
 
-// Only the records that come in millions, which hold no text, are worth a pattern.
-static void read_record(struct tool *tool, const struct field *fields)
+// A pattern is used only for the records that come in millions, which have no text to read.
+static void read_record(struct rocprof_json *reader, const struct record_field *fields)
 {
-    uint64_t start = cursor_offset(tool->cursor);
-    clear_values(tool);
-    if (fields == record_fields && pattern_match(&tool->pattern, tool->cursor, tool->values))
+    uint64_t start = cursor_offset(reader->cursor);
+    clear_values(reader);
+    if (fields == record_fields && pattern_match(&reader->pattern, reader->cursor, reader->values))
         return;
-    clear_values(tool);
-    memset(tool->offsets, 0, sizeof tool->offsets);
-    read_fields(tool, fields);
+    clear_values(reader);
+    memset(reader->offsets, 0, sizeof reader->offsets);
+    read_fields(reader, fields);
     if (fields == record_fields)
-        pattern_learn(&tool->pattern, tool->cursor, start, tool->offsets, SLOT_COUNT);
+        pattern_learn(&reader->pattern, reader->cursor, start, reader->offsets, SLOT_COUNT);
 }
 
-static uint16_t place_of_agent(struct tool *tool, enum slot slot)
+static uint16_t index_of_agent(struct rocprof_json *reader, enum value_slot slot)
 {
-    return (uint16_t)map_get_or_put(&tool->agents, (uint64_t)tool->values[slot],
-                                    tool->agents.count);
+    return (uint16_t)map_get_or_put(&reader->agents, (uint64_t)reader->values[slot],
+                                    reader->agents.count);
 }
 
 static uint32_t operation_key(int64_t kind, int64_t operation)
@@ -129,40 +132,42 @@ static uint32_t operation_key(int64_t kind, int64_t operation)
     return (uint32_t)kind << OPERATION_BITS ^ (uint32_t)operation;
 }
 
-static struct gpu_op op_of(struct tool *tool, enum slot agent)
+static struct gpu_op op_of(struct rocprof_json *reader, enum value_slot agent)
 {
-    const int64_t *values = tool->values;
+    const int64_t *values = reader->values;
     return (struct gpu_op){
         .start_ns = values[SLOT_START],
         .end_ns = values[SLOT_END],
         .correlation = (uint32_t)values[SLOT_CORRELATION],
         .name = (uint32_t)values[SLOT_ID],
-        .shape = shape_of(values[SLOT_X], values[SLOT_Y], values[SLOT_Z]),
+        .shape = hash_shape(values[SLOT_X], values[SLOT_Y], values[SLOT_Z]),
         .stream = (uint32_t)values[SLOT_QUEUE],
-        .device = place_of_agent(tool, agent),
+        .device = index_of_agent(reader, agent),
     };
 }
 
-static void take_kernel(struct tool *tool)
+static void add_kernel(struct rocprof_json *reader)
 {
-    gpu_process_add_op(tool->process, op_of(tool, SLOT_AGENT));
+    gpu_process_add_op(reader->process, op_of(reader, SLOT_AGENT));
 }
 
-static void take_copy(struct tool *tool)
+static void add_copy(struct rocprof_json *reader)
 {
     static const char *const directions[] = {"", "HOST_TO_HOST", "HOST_TO_DEVICE",
                                              "DEVICE_TO_HOST"};
-    uint64_t direction = (uint64_t)tool->values[SLOT_OPERATION];
-    struct gpu_op op = op_of(tool, direction >= COPY_TO_HOST ? SLOT_SOURCE : SLOT_AGENT);
-    rocprof_name_copy(&op, str_from(direction < COUNT_OF(directions) ? directions[direction] : ""),
-                      tool->names);
-    gpu_process_add_op(tool->process, op);
+    uint64_t operation = (uint64_t)reader->values[SLOT_OPERATION];
+    const char *direction = ""; // device to device
+    if (operation < COUNT_OF(directions))
+        direction = directions[operation];
+    struct gpu_op op = op_of(reader, operation >= COPY_TO_HOST ? SLOT_SOURCE : SLOT_AGENT);
+    rocprof_name_copy(&op, str_from(direction), reader->names);
+    gpu_process_add_op(reader->process, op);
 }
 
-static void take_call(struct tool *tool)
+static void add_call(struct rocprof_json *reader)
 {
-    const int64_t *values = tool->values;
-    gpu_process_add_call(tool->process,
+    const int64_t *values = reader->values;
+    gpu_process_add_call(reader->process,
                          (struct host_call){
                              .start_ns = values[SLOT_START],
                              .end_ns = values[SLOT_END],
@@ -172,70 +177,80 @@ static void take_call(struct tool *tool)
                          });
 }
 
-static void take_range(struct tool *tool)
+static void add_range(struct rocprof_json *reader)
 {
-    const int64_t *values = tool->values;
+    const int64_t *values = reader->values;
     gpu_process_add_range(
-        tool->process,
+        reader->process,
         (struct host_range){values[SLOT_START], values[SLOT_END], (uint32_t)values[SLOT_THREAD],
                             NAME_BITS((uint32_t)values[SLOT_CORRELATION]), RANGE_ANNOTATION});
 }
 
-static void take_symbol(struct tool *tool)
+static void add_symbol(struct rocprof_json *reader)
 {
-    const int64_t *values = tool->values;
-    map_put(&tool->kernels, (uint32_t)values[SLOT_ID],
-            (size_t)values[values[SLOT_NAME] ? SLOT_NAME : SLOT_SYMBOL]);
+    const int64_t *values = reader->values;
+    int64_t name = values[SLOT_NAME];
+    if (!name)
+        name = values[SLOT_SYMBOL];
+    map_put(&reader->kernels, (uint32_t)values[SLOT_ID], (size_t)name);
 }
 
-static void take_marker(struct tool *tool)
+static void add_marker(struct rocprof_json *reader)
 {
-    map_put(&tool->markers, NAME_BITS((uint32_t)tool->values[SLOT_ID]),
-            (size_t)tool->values[SLOT_NAME]);
+    map_put(&reader->markers, NAME_BITS((uint32_t)reader->values[SLOT_ID]),
+            (size_t)reader->values[SLOT_NAME]);
 }
 
-static void take_agent(struct tool *tool)
+static void add_agent(struct rocprof_json *reader)
 {
-    if (tool->values[SLOT_KIND] != AGENT_GPU)
+    if (reader->values[SLOT_KIND] != AGENT_GPU)
         return;
-    uint16_t device = (uint16_t)tool->values[SLOT_INDEX];
-    map_put(&tool->devices, place_of_agent(tool, SLOT_AGENT), device);
-    VEC_PUSH(&tool->process->models, (struct gpu_model){device, (name_id)tool->values[SLOT_NAME]});
+    uint16_t device = (uint16_t)reader->values[SLOT_INDEX];
+    map_put(&reader->devices, index_of_agent(reader, SLOT_AGENT), device);
+    VEC_PUSH(&reader->process->models,
+             (struct gpu_model){device, (name_id)reader->values[SLOT_NAME]});
 }
 
-static const struct list {
+static const struct record_list {
     const char *section, *key;
-    const struct field *fields;
-    void (*take)(struct tool *tool);
+    const struct record_field *fields;
+    void (*add)(struct rocprof_json *reader);
 } lists[] = {
-    {"", "agents", agent_fields, take_agent},
-    {"", "kernel_symbols", symbol_fields, take_symbol},
-    {"strings", "marker_api", marker_fields, take_marker},
-    {"buffer_records", "kernel_dispatch", record_fields, take_kernel},
-    {"buffer_records", "memory_copy", record_fields, take_copy},
-    {"buffer_records", "hip_api", record_fields, take_call},
-    {"buffer_records", "marker_api", record_fields, take_range},
+    {"", "agents", agent_fields, add_agent},
+    {"", "kernel_symbols", symbol_fields, add_symbol},
+    {"strings", "marker_api", marker_fields, add_marker},
+    {"buffer_records", "kernel_dispatch", record_fields, add_kernel},
+    {"buffer_records", "memory_copy", record_fields, add_copy},
+    {"buffer_records", "hip_api", record_fields, add_call},
+    {"buffer_records", "marker_api", record_fields, add_range},
 };
 
-static void read_list(struct tool *tool, const char *section, str key)
+static const struct record_list *find_list(const char *section, str key)
 {
-    const struct list *list = lists, *end = lists + COUNT_OF(lists);
-    while (list < end && (strcmp(list->section, section) != 0 || !str_is(key, list->key)))
-        list++;
-    if (list == end) {
-        cursor_skip(tool->cursor);
-    } else if (cursor_enter(tool->cursor, '[')) {
-        while (cursor_next_element(tool->cursor)) {
-            read_record(tool, list->fields);
-            list->take(tool);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (strcmp(lists[i].section, section) == 0 && str_is(key, lists[i].key))
+            return &lists[i];
+    return NULL;
+}
+
+static void read_list(struct rocprof_json *reader, const char *section, str key)
+{
+    const struct record_list *list = find_list(section, key);
+    if (!list) {
+        cursor_skip(reader->cursor);
+    } else if (cursor_enter(reader->cursor, '[')) {
+        while (cursor_next_element(reader->cursor)) {
+            read_record(reader, list->fields);
+            list->add(reader);
         }
     }
 }
 
-// {"kind": "HIP_RUNTIME_API", "operations": ["hipApiName", ...]}, where places are the numbers.
-static void read_kind(struct tool *tool, int64_t kind)
+// Reads {"kind": "HIP_RUNTIME_API", "operations": ["hipApiName", ...]}. Records refer to a kind and
+// an operation by their indexes.
+static void read_kind(struct rocprof_json *reader, int64_t kind)
 {
-    struct cursor *cursor = tool->cursor;
+    struct cursor *cursor = reader->cursor;
     if (!cursor_enter(cursor, '{'))
         return;
     for (str key; cursor_next_member(cursor, &key);) {
@@ -243,58 +258,77 @@ static void read_kind(struct tool *tool, int64_t kind)
             cursor_skip(cursor);
         else if (cursor_enter(cursor, '['))
             for (int64_t operation = 0; cursor_next_element(cursor); operation++)
-                map_put(&tool->operations, operation_key(kind, operation),
-                        names_intern(tool->names, cursor_text(cursor)));
+                map_put(&reader->operations, operation_key(kind, operation),
+                        names_intern(reader->names, cursor_text(cursor)));
     }
 }
 
-static void read_section(struct tool *tool, const char *section)
+// The process's member "strings" or "buffer_records". The first has a "buffer_records" of its own,
+// which lists the kinds.
+static void read_section(struct rocprof_json *reader, const char *section)
 {
-    struct cursor *cursor = tool->cursor;
+    struct cursor *cursor = reader->cursor;
     if (!cursor_enter(cursor, '{'))
         return;
     for (str key; cursor_next_member(cursor, &key);) {
-        if (!*section && str_is(key, "metadata")) {
-            read_record(tool, metadata_fields);
-            tool->process->pid = tool->values[SLOT_ID] ? tool->values[SLOT_ID] : -1;
-        } else if (!*section && STR_IS_ANY(key, "strings", "buffer_records")) {
-            read_section(tool, str_is(key, "strings") ? "strings" : "buffer_records");
-        } else if (!str_is(key, "buffer_records")) {
-            read_list(tool, section, key);
-        } else if (cursor_enter(cursor, '[')) {
+        if (!str_is(key, "buffer_records"))
+            read_list(reader, section, key);
+        else if (cursor_enter(cursor, '['))
             for (int64_t kind = 0; cursor_next_element(cursor); kind++)
-                read_kind(tool, kind);
+                read_kind(reader, kind);
+    }
+}
+
+static void read_process(struct rocprof_json *reader)
+{
+    if (!cursor_enter(reader->cursor, '{'))
+        return;
+    for (str key; cursor_next_member(reader->cursor, &key);) {
+        if (str_is(key, "metadata")) {
+            read_record(reader, metadata_fields);
+            int64_t pid = reader->values[SLOT_ID];
+            reader->process->pid = pid ? pid : -1;
+        } else if (str_is(key, "strings")) {
+            read_section(reader, "strings");
+        } else if (str_is(key, "buffer_records")) {
+            read_section(reader, "buffer_records");
+        } else {
+            read_list(reader, "", key);
         }
     }
 }
 
-static name_id resolve(struct tool *tool, struct map *map, uint32_t key, const char *noun)
+static name_id resolve(struct rocprof_json *reader, struct map *map, uint32_t key, const char *noun)
 {
     name_id name = map_get(map, key);
     if (name != MAP_ABSENT)
         return name;
     char text[32];
     snprintf(text, sizeof text, "(%s %u)", noun, key);
-    return map_get_or_put(map, key, names_intern(tool->names, str_from(text)));
+    return map_get_or_put(map, key, names_intern(reader->names, str_from(text)));
 }
 
-static void finish(struct tool *tool)
+static void resolve_names(struct rocprof_json *reader)
 {
-    VEC_EACH (op, &tool->process->ops) {
+    VEC_EACH (op, &reader->process->ops) {
         if (op->kind == OP_KERNEL)
-            op->name = resolve(tool, &tool->kernels, op->name, "kernel");
-        op->device = (uint16_t)map_get_or_put(&tool->devices, op->device, op->device);
+            op->name = resolve(reader, &reader->kernels, op->name, "kernel");
+        op->device = (uint16_t)map_get_or_put(&reader->devices, op->device, op->device);
     }
-    VEC_EACH (call, &tool->process->calls)
-        call->name = resolve(tool, &tool->operations, call->name, "call");
-    VEC_EACH (range, &tool->process->ranges)
-        range->name = NAME_BITS(resolve(tool, &tool->markers, range->name, "range"));
-    map_free(&tool->kernels);
-    map_free(&tool->operations);
-    map_free(&tool->markers);
-    map_free(&tool->agents);
-    map_free(&tool->devices);
-    pattern_free(&tool->pattern);
+    VEC_EACH (call, &reader->process->calls)
+        call->name = resolve(reader, &reader->operations, call->name, "call");
+    VEC_EACH (range, &reader->process->ranges)
+        range->name = NAME_BITS(resolve(reader, &reader->markers, range->name, "range"));
+}
+
+static void free_reader(struct rocprof_json *reader)
+{
+    map_free(&reader->kernels);
+    map_free(&reader->operations);
+    map_free(&reader->markers);
+    map_free(&reader->agents);
+    map_free(&reader->devices);
+    pattern_free(&reader->pattern);
 }
 
 static void read_processes(struct recording *recording, struct cursor *cursor)
@@ -302,12 +336,14 @@ static void read_processes(struct recording *recording, struct cursor *cursor)
     if (!cursor_enter(cursor, '['))
         return;
     while (cursor_next_element(cursor)) {
-        struct tool tool = {.cursor = cursor,
-                            .names = recording->names,
-                            .process = gpu_process_create(cursor->file->path, PROFILER_ROCPROF)};
-        VEC_PUSH(&recording->processes, tool.process);
-        read_section(&tool, "");
-        finish(&tool);
+        struct rocprof_json reader = {.cursor = cursor,
+                                      .names = recording->names,
+                                      .process =
+                                          gpu_process_create(cursor->file->path, PROFILER_ROCPROF)};
+        VEC_PUSH(&recording->processes, reader.process);
+        read_process(&reader);
+        resolve_names(&reader);
+        free_reader(&reader);
     }
 }
 
@@ -325,8 +361,10 @@ bool rocprof_json_read(struct recording *recording, const struct walk_file *file
                 cursor_skip(&cursor);
         }
     }
-    return cursor_close(&cursor, error) &&
-           (recording->processes.count > before ||
-            error_set(error, "its \"rocprofiler-sdk-tool\" is not a list of processes; record "
-                             "again with `rocprofv3 --runtime-trace --output-format json`"));
+    if (!cursor_close(&cursor, error))
+        return false;
+    if (recording->processes.count == before)
+        return error_set(error, "its \"rocprofiler-sdk-tool\" is not a list of processes; record "
+                                "again with `rocprofv3 --runtime-trace --output-format json`");
+    return true;
 }

@@ -1,22 +1,27 @@
-// The answer of `graph compare`. docs/schemas/graph-compare.json describes its JSON.
-#include "graph_advise/analysis/compare.h"
+// The report of `graph compare`. docs/schemas/graph-compare.json describes its JSON.
 #include "graph_advise/analysis/wording.h"
 #include "graph_advise/report/report.h"
 
 enum {
-    USUAL_ROWS = 5
+    DEFAULT_ROWS = 5
 };
+
+static const char *const side_titles[TRACE_SIDES] = {"Before", "After"};
 
 static const char *headline(const struct graph_comparison *comparison, struct arena *arena)
 {
     double speedup = comparison->speedup;
-    const char *change = speedup > 1.005   ? arena_printf(arena, "%.2f times as fast", speedup)
-                         : speedup < 0.995 ? arena_printf(arena, "%.2f times as slow", 1 / speedup)
-                                           : "No change";
-    return arena_printf(arena, "%s: %s → %s a step, on the GPU's side%s", change,
+    const char *change = "No change";
+    if (speedup > 1.005)
+        change = arena_printf(arena, "%.2f times as fast", speedup);
+    else if (speedup < 0.995)
+        change = arena_printf(arena, "%.2f times as slow", 1 / speedup);
+    const char *caveat = "";
+    if (!comparison->is_same_work)
+        caveat = ", but the traces do different work";
+    return arena_printf(arena, "%s: %s → %s per step, measured on the GPU%s", change,
                         quantity_fine_duration(arena, comparison->period_ns[TRACE_BEFORE]),
-                        quantity_fine_duration(arena, comparison->period_ns[TRACE_AFTER]),
-                        comparison->is_same_work ? "" : ", but for different work");
+                        quantity_fine_duration(arena, comparison->period_ns[TRACE_AFTER]), caveat);
 }
 
 static void add_sides(const struct graph_comparison *comparison, struct document *document)
@@ -29,13 +34,13 @@ static void add_sides(const struct graph_comparison *comparison, struct document
     for (int side = 0; side < TRACE_SIDES; side++) {
         const struct assessment *device = comparison->devices[side];
         const struct graph_audit *audit = &device->graphs;
-        TABLE_ROW(table, cell_text(side ? "After" : "Before"),
-                  cell_duration(table, comparison->period_ns[side]),
-                  cell_duration(table, comparison->gpu_ns[side]),
-                  cell_duration(table, comparison->period_ns[side] - comparison->gpu_ns[side]),
-                  cell_count(table, slice_length(device->step) / comparison->steps_in_repeat[side]),
-                  cell_share(table, audit->ops, audit->ops + audit->eager_ops),
-                  cell_count(table, device->repeats), cell_text(verdict_name(device->verdict)));
+        TABLE_ROW(
+            table, cell_text(side_titles[side]), cell_duration(table, comparison->period_ns[side]),
+            cell_duration(table, comparison->gpu_ns[side]),
+            cell_duration(table, comparison->period_ns[side] - comparison->gpu_ns[side]),
+            cell_count(table, slice_length(device->step) / comparison->steps_in_repeat[side]),
+            cell_share(table, audit->ops, audit->ops + audit->eager_ops),
+            cell_count(table, device->repeats), cell_text(verdict_name(device->verdict.kind)));
     }
     struct table *facts = document_facts(document);
     const struct assessment *before = comparison->devices[TRACE_BEFORE];
@@ -43,14 +48,15 @@ static void add_sides(const struct graph_comparison *comparison, struct document
     table_fact(facts, "After", "%s", wording_device(comparison->devices[TRACE_AFTER], arena));
     if (!before->graphs.ops && comparison->devices[TRACE_AFTER]->graphs.ops)
         table_fact(facts, "Predicted", "a period of %s, from the first trace alone",
-                   wording_estimate(before->predicted, arena));
+                   wording_estimate(before->estimate.predicted, arena));
 }
 
 static void add_changes(const struct graph_comparison *comparison, size_t limit,
                         struct document *document)
 {
     struct arena *arena = &document->arena;
-    size_t count = comparison->changes.count, shown = report_shown(count, limit);
+    size_t count = comparison->changes.count;
+    size_t shown = report_shown(count, limit);
     if (!count)
         return;
     document_heading(document, report_heading(arena, "Operations that differ", shown, count));
@@ -59,16 +65,16 @@ static void add_changes(const struct graph_comparison *comparison, size_t limit,
     for (size_t i = 0; i < shown; i++) {
         const struct op_change *change = &comparison->changes.items[i];
         int64_t time_ns = (int64_t)(change->time_ns[TRACE_AFTER] - change->time_ns[TRACE_BEFORE]);
-        TABLE_ROW(table, cell_number(arena_printf(arena, "%g", change->count[0]), change->count[0]),
-                  cell_number(arena_printf(arena, "%g", change->count[1]), change->count[1]),
-                  cell_number(arena_printf(arena, "%s%s", time_ns < 0 ? "-" : "+",
-                                           quantity_fine_duration(arena, llabs(time_ns))),
-                              (double)time_ns),
-                  cell_code(change->name));
+        double before = change->count[TRACE_BEFORE], after = change->count[TRACE_AFTER];
+        const char *time = arena_printf(arena, "%s%s", time_ns < 0 ? "-" : "+",
+                                        quantity_fine_duration(arena, llabs(time_ns)));
+        TABLE_ROW(table, cell_number(arena_printf(arena, "%g", before), before),
+                  cell_number(arena_printf(arena, "%g", after), after),
+                  cell_number(time, (double)time_ns), cell_code(change->name));
     }
 }
 
-void graph_comparison_document(const struct graph_comparison *comparison, size_t top, bool is_page,
+void graph_comparison_document(const struct graph_comparison *comparison, size_t top, bool is_html,
                                struct document *document)
 {
     document->title = "Did a graph help?";
@@ -76,11 +82,13 @@ void graph_comparison_document(const struct graph_comparison *comparison, size_t
     add_sides(comparison, document);
     VEC_EACH (finding, &comparison->findings)
         document_finding(document, finding);
-    add_changes(comparison, report_top(top, USUAL_ROWS), document);
-    int64_t longer_ns = MAX(comparison->devices[TRACE_BEFORE]->period_ns,
-                            comparison->devices[TRACE_AFTER]->period_ns);
-    for (int side = 0; is_page && side < TRACE_SIDES; side++) {
-        document_heading(document, side ? "A step after" : "A step before");
+    add_changes(comparison, report_top(top, DEFAULT_ROWS), document);
+    if (!is_html)
+        return;
+    int64_t longer_ns = MAX(comparison->devices[TRACE_BEFORE]->timing.period_ns,
+                            comparison->devices[TRACE_AFTER]->timing.period_ns);
+    for (int side = 0; side < TRACE_SIDES; side++) {
+        document_heading(document, side == TRACE_BEFORE ? "A step before" : "A step after");
         document_figure(document,
                         figure_of_step(comparison->devices[side], longer_ns, &document->arena));
     }
@@ -89,31 +97,44 @@ void graph_comparison_document(const struct graph_comparison *comparison, size_t
 static json_t *side_json(const struct graph_comparison *comparison, int side)
 {
     const struct assessment *device = comparison->devices[side];
-    return json_pack("{so si ss sI sI sI so}", "trace", json_text_or_null(device->process->path),
-                     "device", device->device, "verdict", verdict_name(device->verdict), "ops",
-                     (json_int_t)(slice_length(device->step) / comparison->steps_in_repeat[side]),
-                     "repeats", (json_int_t)device->repeats, "steps_in_repeat",
-                     (json_int_t)comparison->steps_in_repeat[side], "gpu_us",
-                     graph_json_us(comparison->gpu_ns[side]));
+    int64_t steps = comparison->steps_in_repeat[side];
+    json_t *object = json_object();
+    json_object_set_new(object, "trace", json_text_or_null(device->process->path));
+    json_object_set_new(object, "device", json_integer(device->device));
+    json_object_set_new(object, "verdict", json_string(verdict_name(device->verdict.kind)));
+    json_object_set_new(object, "ops", json_integer(slice_length(device->step) / steps));
+    json_object_set_new(object, "repeats", json_integer(device->repeats));
+    json_object_set_new(object, "steps_in_repeat", json_integer(steps));
+    json_object_set_new(object, "gpu_us", graph_json_us(comparison->gpu_ns[side]));
+    return object;
+}
+
+static json_t *change_json(const struct op_change *change)
+{
+    json_t *object = json_object();
+    json_object_set_new(object, "name", json_text_or_null(change->name));
+    json_object_set_new(object, "before_count", json_decimal(change->count[TRACE_BEFORE]));
+    json_object_set_new(object, "after_count", json_decimal(change->count[TRACE_AFTER]));
+    json_object_set_new(object, "before_us", graph_json_us((int64_t)change->time_ns[TRACE_BEFORE]));
+    json_object_set_new(object, "after_us", graph_json_us((int64_t)change->time_ns[TRACE_AFTER]));
+    return object;
 }
 
 json_t *graph_comparison_json(const struct graph_comparison *comparison, size_t top)
 {
     json_t *changes = json_array();
-    for (size_t i = 0; i < report_shown(comparison->changes.count, report_top(top, 0)); i++) {
-        const struct op_change *change = &comparison->changes.items[i];
-        json_array_append_new(
-            changes, json_pack("{so so so so so}", "name", json_text_or_null(change->name),
-                               "before_count", json_decimal(change->count[TRACE_BEFORE]),
-                               "after_count", json_decimal(change->count[TRACE_AFTER]), "before_us",
-                               graph_json_us((int64_t)change->time_ns[TRACE_BEFORE]), "after_us",
-                               graph_json_us((int64_t)change->time_ns[TRACE_AFTER])));
-    }
-    return json_pack("{si so so so sb so so so so}", "schema", 1, "before_period_us",
-                     graph_json_us(comparison->period_ns[TRACE_BEFORE]), "after_period_us",
-                     graph_json_us(comparison->period_ns[TRACE_AFTER]), "speedup",
-                     json_decimal(comparison->speedup), "same_work", comparison->is_same_work,
-                     "before", side_json(comparison, TRACE_BEFORE), "after",
-                     side_json(comparison, TRACE_AFTER), "changes", changes, "findings",
-                     findings_json(&comparison->findings));
+    for (size_t i = 0; i < report_shown(comparison->changes.count, report_top(top, 0)); i++)
+        json_array_append_new(changes, change_json(&comparison->changes.items[i]));
+    const int64_t *period_ns = comparison->period_ns;
+    json_t *object = json_object();
+    json_object_set_new(object, "schema", json_integer(1));
+    json_object_set_new(object, "before_period_us", graph_json_us(period_ns[TRACE_BEFORE]));
+    json_object_set_new(object, "after_period_us", graph_json_us(period_ns[TRACE_AFTER]));
+    json_object_set_new(object, "speedup", json_decimal(comparison->speedup));
+    json_object_set_new(object, "same_work", json_boolean(comparison->is_same_work));
+    json_object_set_new(object, "before", side_json(comparison, TRACE_BEFORE));
+    json_object_set_new(object, "after", side_json(comparison, TRACE_AFTER));
+    json_object_set_new(object, "changes", changes);
+    json_object_set_new(object, "findings", findings_json(&comparison->findings));
+    return object;
 }

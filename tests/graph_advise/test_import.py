@@ -43,7 +43,7 @@ def refusal(*paths):
 
 
 @pytest.mark.parametrize("save", gpu.SAVERS)
-def test_every_profiler_gives_the_same_answer(save):
+def test_every_profiler_gives_the_same_figures(save):
     run = loop(step, device=3)
     report = advise(save(run))
     assert (len(report["devices"]), *pick(report, "pid device kernels")) == (1, gpu.PID, 3, 200)
@@ -61,7 +61,7 @@ def test_every_profiler_shows_graphs(save):
 @pytest.mark.parametrize(
     "save, option", zip(gpu.SAVERS, ["Activity.CPU", "cuda", *["--hip-r"] * 2])
 )
-def test_a_trace_without_launches_is_still_judged(save, option):
+def test_a_trace_without_launches_still_gets_a_verdict(save, option):
     run = loop(step)
     run.calls = []
     report = advise(save(run))
@@ -82,8 +82,9 @@ def test_a_trace_without_kernels_names_the_option(save, option):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.threaded
-def test_threads_order_and_packing_change_nothing():
+def test_threads_event_order_and_compression_change_nothing():
     run = loop(step, 400)
     expected = kernkit("graph", "advise", gpu.save_pytorch(run), "--threads=1", "--format=html")
     events = gpu.pytorch_events(run)
@@ -116,7 +117,7 @@ def test_records_with_impossible_times_are_counted():
 
 
 @pytest.mark.parametrize("save", [gpu.save_pytorch, gpu.save_rocprof_json])
-def test_a_torn_or_damaged_file_names_the_position(save):
+def test_a_truncated_or_damaged_file_names_the_position(save):
     path = save(loop(step))
     text = path.read_bytes()
     assert "ends before the trace does, at byte 9000" in refusal(write(path, text[:9000]))
@@ -188,12 +189,12 @@ def test_an_unknown_database_says_what_to_do(schema, advice):
 
 
 def test_a_database_is_only_read():
-    path = gpu.save_nsight(loop(step), path="file:a?.sqlite".replace("file:", "./file:"))
+    path = gpu.save_nsight(loop(step), path="./file:a?.sqlite")
     before = path.read_bytes(), path.stat().st_mtime_ns
     assert advise(path.name)["kernels"] == 200
     assert (path.read_bytes(), path.stat().st_mtime_ns, os.listdir()) == (*before, [path.name])
     assert "malformed" in refusal(write("torn.sqlite", before[0][: len(before[0]) // 2]))
-    assert "unpack it" in refusal(write("a.sqlite.gz", gzip.compress(before[0])))
+    assert "decompress it" in refusal(write("a.sqlite.gz", gzip.compress(before[0])))
 
 
 def test_a_database_in_wal_mode_gets_no_files_beside_it():
@@ -206,7 +207,7 @@ def test_a_database_in_wal_mode_gets_no_files_beside_it():
     assert advise(path)["kernels"] == 100 and os.listdir() == [path.name]
 
 
-def test_correlation_ids_are_each_processs_own():
+def test_correlation_ids_are_separate_for_each_process():
     runs = loop(step), loop(lambda run, _: run.launches(NAMES, 100), device=1)
     devices = advise(gpu.save_nsight(*runs))["devices"]
     assert [pick(one, "pid verdict") for one in devices] == [
@@ -226,6 +227,7 @@ def test_nsight_may_show_a_replay_as_one_record():
     )
 
 
+@pytest.mark.slow
 def test_rocprof_json_is_read_across_its_blocks_however_it_is_saved():
     run = loop(step, 300)
     document = gpu.rocprof_document(run) | {"padding": "\\" * 400_000}
@@ -235,13 +237,13 @@ def test_rocprof_json_is_read_across_its_blocks_however_it_is_saved():
 
 
 def test_rocprof_records_need_not_be_alike():
-    run, chance = loop(step, 30), random.Random(1)
+    run, rng = loop(step, 30), random.Random(1)
     document = gpu.rocprof_document(run)
     for records in document["rocprofiler-sdk-tool"][0]["buffer_records"].values():
-        for record in chance.choices(records, k=len(records)):
-            key = chance.choice(["start_timestamp", "end_timestamp"])
-            record[key] = chance.choice([float, int, str])(int(record.pop(key)))
-            record["args"] = chance.choice(['"end_timestamp": 5,', 7, -1, [{"bytes": 3}]])
+        for record in rng.choices(records, k=len(records)):
+            key = rng.choice(["start_timestamp", "end_timestamp"])
+            record[key] = rng.choice([float, int, str])(int(record.pop(key)))
+            record["args"] = rng.choice(['"end_timestamp": 5,', 7, -1, [{"bytes": 3}]])
     assert figures(advise(write("r.json", json.dumps(document)))) == figures(advise(run))
 
 
@@ -249,13 +251,13 @@ def test_rocprof_records_need_not_be_alike():
     "dialect",
     [
         {"delimiter": ";"},
-        {"delimiter": "\t"},
+        pytest.param({"delimiter": "\t"}, marks=pytest.mark.full),
         {"delimiter": "|", "quoting": csv.QUOTE_ALL},
         {"lineterminator": "\r\n", "quoting": csv.QUOTE_MINIMAL},
         {"lineterminator": "\r"},
     ],
 )
-def test_csv_dialects_give_the_same_answer(dialect):
+def test_csv_dialects_give_the_same_figures(dialect):
     run = loop(step, 300)
     assert figures(advise(gpu.save_rocprof_csv(run, **dialect))) == figures(advise(run))
 
@@ -273,7 +275,7 @@ def test_csv_dialects_give_the_same_answer(dialect):
         lambda text: "".join([(lines := text.splitlines(True))[0], *lines[:0:-1], lines[0]]),
     ],
 )
-def test_csv_as_people_save_it_gives_the_same_answer(change):
+def test_csv_as_people_save_it_gives_the_same_figures(change):
     run = loop(step)
     for path in gpu.save_rocprof_csv(run).iterdir():
         write(path, change(path.read_text()))
@@ -283,7 +285,7 @@ def test_csv_as_people_save_it_gives_the_same_answer(change):
 @pytest.mark.parametrize(
     "row, cause",
     [
-        ('"Agent 0",7,"k', "the row breaks off after 3 of 7 fields"),
+        ('"Agent 0",7,"k', "the row has only 3 of 7 fields"),
         ('"Agent 0",7,"k",1,9,500000,50', "End_Timestamp is before"),
         ('"Agent 0",7,"k",1,9,8.81933E+15,8.81933E+15', "a spreadsheet has rounded"),
         ("0,1400,,200,9,500000,600000", "Kernel_Name is empty"),
@@ -316,7 +318,7 @@ def test_the_folder_that_rocpd_converts_to_is_one_run():
     assert len(report["devices"]) == 1 and figures(report) == figures(advise(run))
 
 
-def test_the_other_files_of_a_rocprof_run_are_passed_over():
+def test_the_other_files_of_a_rocprof_run_are_skipped():
     run = loop(step)
     gpu.save_rocprof_csv(run)
     times = "Correlation_Id,Start_Timestamp,End_Timestamp\n"
@@ -343,9 +345,9 @@ def test_csv_files_hours_apart_are_not_one_run():
     assert {"different-runs", "no-launch-records"} <= set(rules(advise("run")))
 
 
-def test_the_manual_shows_the_real_answer():
-    said = kernkit("graph", "advise", ROOT / "examples/graphs/profiles/eager").stdout
+def test_the_manual_shows_the_real_output():
+    output = kernkit("graph", "advise", ROOT / "examples/graphs/profiles/eager").stdout
     manual = (ROOT / "docs/graphs/advise.md").read_text()
-    (shown,) = re.findall(r"says:\n\n```\n(.*?)```", manual, re.S)
+    (shown,) = re.findall(r"prints:\n\n```\n(.*?)```", manual, re.S)
     for part in shown.split("...\n"):
-        assert " ".join(part.split()) in " ".join(said.split())
+        assert " ".join(part.split()) in " ".join(output.split())
