@@ -1,3 +1,4 @@
+// The command `kernkit graph advise`.
 #include "cli/reporting.h"
 #include "graph_advise/report/report.h"
 
@@ -16,7 +17,8 @@ static int run(struct context *context, const struct arguments *arguments, struc
 {
     struct reporting reporting;
     if (!arguments->operands.count) {
-        error_set(error, "name a profile, or a folder of them: kernkit graph advise TRACE...");
+        error_set(error,
+                  "expected a profile or a folder of profiles: kernkit graph advise TRACE...");
         return EXIT_USAGE;
     }
     if (!reporting_choose(&reporting, context, arguments, error))
@@ -37,21 +39,21 @@ const struct command command_graph_advise = {
     .name = "graph advise",
     .summary = "Say whether a launch graph would help, from a GPU profile",
     .usage = "[OPTIONS] TRACE...",
-    .description = "Reads traces of PyTorch's profiler, SQLite exports of Nsight Systems, and "
-                   "rocprofv3's JSON and CSV. For each process and device it gives a verdict, the "
-                   "step to capture, what blocks the capture, what it would save, and an audit of "
-                   "the graphs that are already in use.",
+    .description =
+        "Reads PyTorch profiler traces, Nsight Systems SQLite exports, and rocprofv3 JSON or CSV. "
+        "For each process and device, it reports a verdict, the step to capture, what blocks the "
+        "capture, the estimated saving, and problems with graphs that are already in use.",
     .examples =
         (const struct example[]){
-            {"kernkit graph advise trace.json.gz", "a trace of PyTorch's profiler"},
-            {"kernkit graph advise report.sqlite -o step.html", "with a drawing of one step"},
-            {"kernkit graph advise rocprof-output/", "all the CSV files of a run"},
+            {"kernkit graph advise trace.json.gz", "analyse a PyTorch profiler trace"},
+            {"kernkit graph advise report.sqlite -o step.html", "also draw a timeline of one step"},
+            {"kernkit graph advise rocprof-output/", "read all the CSV files of a run"},
             {0},
         },
     .options =
         (const struct command_option *const[]){output_options, list_options, reading_options, NULL},
     .operands =
-        (const struct command_option[]){{"traces", .help = "a profiler's files, or folders of them",
+        (const struct command_option[]){{"traces", .help = "profile files, or folders of them",
                                          OPTION_PATH | OPTION_REPEATS | OPTION_REQUIRED},
                                         {0}},
     .schema = "graph-advise",

@@ -1,46 +1,62 @@
+// The command `kernkit graph compare`.
 #include "cli/reporting.h"
 #include "graph_advise/report/report.h"
 
-static bool compare(const struct reporting *reporting, const struct graph_advice *advice,
-                    struct error *error)
+static bool write_comparison(const struct reporting *reporting,
+                             const struct graph_comparison *comparison, struct error *error)
 {
     const struct output *output = &reporting->output;
+    if (output->format == FORMAT_JSON)
+        return output_json(output, graph_comparison_json(comparison, reporting->top), error);
+    struct document document = {0};
+    graph_comparison_document(comparison, reporting->top, output->format == FORMAT_HTML, &document);
+    return output_document(output, &document, error);
+}
+
+static bool compare(const struct reporting *reporting, const struct recording *before,
+                    const struct recording *after, struct error *error)
+{
+    struct graph_advice advice[TRACE_SIDES];
+    graph_advise(&advice[TRACE_BEFORE], before);
+    graph_advise(&advice[TRACE_AFTER], after);
     struct graph_comparison comparison;
     bool ok = graph_compare(&comparison, advice, error);
-    if (ok && output->format == FORMAT_JSON) {
-        ok = output_json(output, graph_comparison_json(&comparison, reporting->top), error);
-    } else if (ok) {
-        struct document document = {0};
-        graph_comparison_document(&comparison, reporting->top, output->format == FORMAT_HTML,
-                                  &document);
-        ok = output_document(output, &document, error);
-    }
+    if (ok)
+        ok = write_comparison(reporting, &comparison, error);
     graph_comparison_free(&comparison);
+    graph_advice_free(&advice[TRACE_BEFORE]);
+    graph_advice_free(&advice[TRACE_AFTER]);
     return ok;
+}
+
+static struct recording *read_profile(const struct reporting *reporting, const char *path,
+                                      struct error *error)
+{
+    string_list paths = {.items = &path, .count = 1};
+    return recording_read(&paths, &reporting->trace_options, error);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct reporting reporting;
     if (arguments->operands.count != TRACE_SIDES) {
-        error_set(error, "name two profiles, or two folders: kernkit graph compare BEFORE AFTER");
+        error_set(error, "expected two profiles or folders: kernkit graph compare BEFORE AFTER");
         return EXIT_USAGE;
     }
-    struct recording *recordings[TRACE_SIDES] = {0};
-    struct graph_advice advice[TRACE_SIDES] = {0};
-    bool ok = reporting_choose(&reporting, context, arguments, error);
-    for (int side = 0; ok && side < TRACE_SIDES; side++) {
-        recordings[side] = recording_read(&(string_list){&arguments->operands.items[side], 1, 0},
-                                          &reporting.trace_options, error);
-        ok = recordings[side] != NULL;
-        if (ok)
-            graph_advise(&advice[side], recordings[side]);
+    if (!reporting_choose(&reporting, context, arguments, error))
+        return EXIT_USAGE;
+    const char **paths = arguments->operands.items;
+    struct recording *before = read_profile(&reporting, paths[TRACE_BEFORE], error);
+    if (!before)
+        return EXIT_USAGE;
+    struct recording *after = read_profile(&reporting, paths[TRACE_AFTER], error);
+    if (!after) {
+        recording_free(before);
+        return EXIT_USAGE;
     }
-    ok = ok && compare(&reporting, advice, error);
-    for (int side = 0; side < TRACE_SIDES; side++) {
-        graph_advice_free(&advice[side]);
-        recording_free(recordings[side]);
-    }
+    bool ok = compare(&reporting, before, after, error);
+    recording_free(before);
+    recording_free(after);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
@@ -48,12 +64,12 @@ const struct command command_graph_compare = {
     .name = "graph compare",
     .summary = "Measure what a launch graph gained, from two GPU profiles",
     .usage = "[OPTIONS] BEFORE AFTER",
-    .description =
-        "Gives the speed-up of a step as the GPU saw it: with a graph the host runs ahead, and its "
-        "own timers flatter. It warns when the two profiles do materially different work.",
+    .description = "Reports the speed-up of one step. It is measured on the GPU, because with a "
+                   "graph the host runs ahead, and host timers overstate the gain. Warns if the "
+                   "two profiles do different work.",
     .examples =
         (const struct example[]){
-            {"kernkit graph compare eager.json graphed.json", "the real speed-up of a step"},
+            {"kernkit graph compare eager.json graphed.json", "measure the speed-up of a step"},
             {0},
         },
     .options =
@@ -61,7 +77,7 @@ const struct command command_graph_compare = {
     .operands =
         (const struct command_option[]){
             {"before", .help = "the profile without the graph", OPTION_PATH | OPTION_REQUIRED},
-            {"after", .help = "the profile with it", OPTION_PATH | OPTION_REQUIRED},
+            {"after", .help = "the profile with the graph", OPTION_PATH | OPTION_REQUIRED},
             {0}},
     .schema = "graph-compare",
     .effect = EFFECT_READS,

@@ -293,7 +293,7 @@ def test_a_trace_of_a_capture_says_so():
     assert report["predicted_period_us"] is None and "capture-only" in rules(report)
 
 
-@pytest.mark.parametrize("copies, ending", [(1, "only 1 copy or fill"), (2, "only 2 copies or fills")])
+@pytest.mark.parametrize("copies, ending", [(1, "1 copy or fill"), (2, "2 copies or fills")])
 def test_a_trace_of_copies_alone_has_no_gpu_work(copies, ending):
     report = advise(loop(lambda run, _: run.copy(), copies))
     assert report["verdict"] == "no-gpu-work" and report["evidence"].endswith(ending)

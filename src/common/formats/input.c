@@ -1,4 +1,4 @@
-// Three layers, each reading from the one before: the file, decompression, and text decoding.
+// Reads a file through three layers: the stored bytes, decompression, and text decoding.
 // Plain UTF-8 passes through the last two without being copied.
 #include "common/formats/input.h"
 

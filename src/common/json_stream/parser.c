@@ -183,7 +183,9 @@ size_t trace_parse(struct trace_parser *parser, struct trace_worker *worker, str
 
     bool ran_out = worker->lexer.error_at >= end;
     if (!ran_out || (last && parser->state != PARSER_BEFORE_DOCUMENT)) {
-        parser->is_trace |= parser->stopped_in_event;
+        // A partial event shows that this is a trace only now, when no more text can change it.
+        if (parser->stopped_in_event)
+            parser->is_trace = true;
         parser->error = ran_out ? "the file ends before the trace does" : worker->lexer.error;
         parser->error_offset = offset + (uint64_t)(MIN(worker->lexer.error_at, end) - text.data);
     }

@@ -28,13 +28,13 @@ enum parser_state {
     PARSER_AFTER_EVENT,
 };
 
-// Zeroed but for `file` at the start of a file.
+// At the start of a file, all but `file` is zero.
 struct trace_parser {
     void *file; // the client's
     enum parser_state state;
     bool is_bare_array;    // the document is an array
     bool is_trace;         // a "traceEvents" member or an event with "ph" has been seen
-    bool stopped_in_event; // inside one with "ph"; shows a trace too, once parsing has failed
+    bool stopped_in_event; // the text ended or failed inside an event that has "ph"
     size_t other_elements; // elements of a bare array read before `is_trace` was set
     const char *error;     // once set, the file is finished
     uint64_t error_offset;

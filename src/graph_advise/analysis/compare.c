@@ -146,8 +146,8 @@ static void check_same_work(struct graph_comparison *comparison)
     size_t findings = comparison->findings.count;
     if (!is_opaque && unmatched > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,
-             "The traces do different work: operations that are in only one of them take %.0f%% of "
-             "its GPU time. The speed-up is not due to the graph alone.",
+             "The traces do different work: %.0f%% of one trace's GPU time is in operations that "
+             "the other lacks. The speed-up is not due to the graph alone.",
              100 * unmatched);
     else if (reshaped > MAX_UNMATCHED)
         NOTE(comparison, RULE_DIFFERENT_WORK, SEVERITY_WARNING,

@@ -177,7 +177,7 @@ static void note_missing_sites(struct finding_sink *sink, const struct assessmen
     if (device->ops_with_calls && !has_sites && device->verdict.kind != VERDICT_GPU_BOUND &&
         (device->blockers.count || device->pauses.count))
         NOTE(sink, RULE_NO_CALL_SITES, SEVERITY_NOTE,
-             "For call sites in your code, record with %s.",
+             "To see call sites in your code, record using %s.",
              profiler_options[process->profiler].sites);
 }
 

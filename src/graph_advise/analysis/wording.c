@@ -63,9 +63,9 @@ const char *wording_name(const struct assessment *device, name_id name, struct a
     int64_t line = 0;
     if (!wording_split_frame(text, &file, &line, &function))
         return short_code(text, arena);
-    const char *place = arena_printf(arena, "%.*s:%lld", STR_ARG(file), (long long)line);
+    const char *location = arena_printf(arena, "%.*s:%lld", STR_ARG(file), (long long)line);
     return arena_printf(arena, "%s at %s", short_code(function, arena),
-                        short_code(str_from(place), arena));
+                        short_code(str_from(location), arena));
 }
 
 // Shows the first two of operator, frame and annotation that are known.
