@@ -1,11 +1,12 @@
+// kernkit build
 #include "cli/building.h"
 #include "workspace/cmake/targets.h"
 
 static const struct command_option options[] = {
-    {"jobs", 'j', "N", .help = "commands at once (default: one for each core)", OPTION_NUMBER},
-    {"verbose", 'v', NULL, .help = "show the commands"},
+    {"jobs", 'j', "N", .help = "parallel jobs (default: one for each core)", OPTION_NUMBER},
+    {"verbose", 'v', NULL, .help = "show the compiler and linker commands"},
     {"clean", 0, NULL, .help = "rebuild everything"},
-    {"configure", 0, NULL, .help = "configure first, even if there seems no need"},
+    {"configure", 0, NULL, .help = "configure first, even if no setting has changed"},
     {"list", 0, NULL, .help = "list the targets instead"},
     {0},
 };
@@ -52,20 +53,21 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_build = {
     .name = "build",
-    .summary = "Build the project in its toolchain",
+    .summary = "Build the project, in its container if it has one",
     .usage = "[OPTIONS] [TARGET...]",
     .description = "Configures first if that is needed. The exit status is the build's.",
-    .examples = (const struct example[]){{"kernkit build gemm_test", "one target"},
+    .examples = (const struct example[]){{"kernkit build gemm_test", "build one target"},
                                          {"kernkit build --format json",
-                                          "the first errors, with file and line"},
+                                          "get the first errors, with file and line"},
                                          {0}},
     .options = (const struct command_option *const[]){options, configuration_options,
                                                       folder_options, workspace_options,
                                                       dry_options, output_options, NULL},
     .operands =
-        (const struct command_option[]){
-            {"targets", .help = "CMake's targets (default: all)", OPTION_PLAIN | OPTION_REPEATS},
-            {0}},
+        (const struct command_option[]){{"targets",
+                                         .help = "the CMake targets to build (default: all)",
+                                         OPTION_PLAIN | OPTION_REPEATS},
+                                        {0}},
     .schema = "workspace#build",
     .effect = EFFECT_RUNS,
     .run = run,

@@ -10,9 +10,15 @@
 #include "common/base/utf8.h"
 #include "workspace/cmake/diagnostics.h"
 
+enum {
+    // A shell gives this or more for a program that could not start or was killed.
+    MIN_SHELL_FAILURE_STATUS = 126,
+    MAX_QUOTED_ERROR = 500,
+};
+
 const struct command_option folder_options[] = {
-    {"build-dir", 'B', "DIR", .help = "the build folder, from the project's root (default: build)",
-     OPTION_FOLDER},
+    {"build-dir", 'B', "DIR",
+     .help = "the build folder, relative to the project root (default: build)", OPTION_FOLDER},
     {0},
 };
 
@@ -20,9 +26,10 @@ const struct command_option configuration_options[] = {
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
      OPTION_REPEATS | OPTION_TRUSTED},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
-    {"build-type", 0, "TYPE", .help = "such as Release or Debug", OPTION_PLAIN},
-    {"launcher", 0, "PROGRAM",
-     .help = "run the compilers through ccache, sccache or the like; or none", OPTION_TRUSTED},
+    {"build-type", 0, "TYPE", .help = "the CMake build type, such as Release or Debug",
+     OPTION_PLAIN},
+    {"launcher", 0, "PROGRAM", .help = "a compiler launcher, such as ccache or sccache; or none",
+     OPTION_TRUSTED},
     {0},
 };
 
@@ -33,38 +40,51 @@ static void show(void *context, str output)
         building->output_errno = errno;
 }
 
-bool building_begin(struct building *building, struct context *context,
-                    const struct arguments *arguments, struct error *error)
+// The tools' output goes to standard error whenever a structured result could be on standard
+// output.
+static int choose_output_fd(const struct output *output)
 {
-    struct arena *arena = context->arena;
-    *building = (struct building){.output.context = context};
-    struct workspace *workspace = &building->workspace;
-    struct builder *builder = &building->builder;
-    *builder = (struct builder){
-        .workspace = workspace, .jobs = cpu_count(), .show = show, .context = building};
-    if (!output_choose(&building->output, context, arguments, error) ||
-        !workspace_begin(workspace, NULL, context, arguments, error) ||
-        (building->output.path && !output_try(building->output.path, error)))
-        return false;
-    const struct project *project = &workspace->project;
+    if (output->format == FORMAT_TEXT || (output->path && output->format != FORMAT_JSON))
+        return STDOUT_FILENO;
+    return STDERR_FILENO;
+}
+
+static bool read_build_settings(struct builder *builder, const struct arguments *arguments,
+                                struct error *error)
+{
+    const struct project *project = &builder->workspace->project;
+    struct arena *arena = builder->workspace->arena;
     const char *folder =
         workspace_setting(arguments, project, "build-dir", "build", "dir", arena).value;
-    enum format format = building->output.format;
-    building->output_fd = format == FORMAT_TEXT || (building->output.path && format != FORMAT_JSON)
-                              ? STDOUT_FILENO
-                              : STDERR_FILENO;
-    builder->has_color = terminal_style(building->output_fd).color;
     builder->source = project_find_cmake(".", project->root, arena);
     builder->folder =
-        path_absolute(arena, path_join(arena, project->root, folder ? folder : "build"));
+        path_absolute(arena, path_join(arena, project->root, text_or(folder, "build")));
     builder->type =
         workspace_setting(arguments, project, "build-type", "build", "type", arena).value;
     builder->preset =
         workspace_setting(arguments, project, "preset", "build", "preset", arena).value;
     builder->is_verbose = arguments_value(arguments, "verbose");
-    return arguments_definitions(arguments, &builder->definitions, error) &&
-           setting_number(workspace_setting(arguments, project, "jobs", "build", "jobs", arena), 1,
-                          MAX_JOBS, &builder->jobs, error);
+    if (!arguments_definitions(arguments, &builder->definitions, error))
+        return false;
+    struct setting jobs = workspace_setting(arguments, project, "jobs", "build", "jobs", arena);
+    return setting_number(jobs, 1, MAX_JOBS, &builder->jobs, error);
+}
+
+bool building_begin(struct building *building, struct context *context,
+                    const struct arguments *arguments, struct error *error)
+{
+    *building = (struct building){.output.context = context};
+    struct builder *builder = &building->builder;
+    *builder = (struct builder){
+        .workspace = &building->workspace, .jobs = cpu_count(), .show = show, .context = building};
+    if (!output_choose(&building->output, context, arguments, error) ||
+        !workspace_begin(&building->workspace, NULL, context, arguments, error))
+        return false;
+    if (building->output.path && !output_try(building->output.path, error))
+        return false;
+    building->output_fd = choose_output_fd(&building->output);
+    builder->has_color = terminal_style(building->output_fd).color;
+    return read_build_settings(builder, arguments, error);
 }
 
 finding_list building_errors(const struct building *building)
@@ -90,18 +110,24 @@ json_t *building_json(const struct building *building)
     return result;
 }
 
-bool building_list(const struct building *building, const char *key, string_list *names,
-                   struct error *error)
+static bool write_names(const struct building *building, const char *key, const string_list *names,
+                        struct error *error)
 {
+    if (building->output.format == FORMAT_JSON)
+        return output_json(&building->output,
+                           json_pack("{si so}", "schema", 1, key, json_texts(names)), error);
     struct buffer text = {0};
     VEC_EACH (name, names)
         buffer_printf(&text, "%s\n", utf8_printable(building->workspace.arena, str_from(*name)));
-    bool ok = workspace_is_dry_run(&building->workspace) ? true
-              : building->output.format == FORMAT_JSON
-                  ? output_json(&building->output,
-                                json_pack("{si so}", "schema", 1, key, json_texts(names)), error)
-                  : output_text(&building->output, &text, error);
-    buffer_free(&text);
+    return output_text(&building->output, &text, error);
+}
+
+bool building_list(const struct building *building, const char *key, string_list *names,
+                   struct error *error)
+{
+    bool ok = true;
+    if (!workspace_is_dry_run(&building->workspace))
+        ok = write_names(building, key, names, error);
     VEC_FREE(names);
     return ok;
 }
@@ -119,10 +145,22 @@ static bool write_document(const struct building *building, const finding_list *
     return output_document(&building->output, &document, error);
 }
 
-// The first error has long scrolled away by the end of a parallel build.
-bool building_report(const struct building *building, struct error *error)
+// The first error is repeated, because it has scrolled away by the end of a parallel build.
+static void summarize_failure(const struct building *building, const finding_list *errors,
+                              struct error *error)
 {
     const struct builder *builder = &building->builder;
+    const char *step = builder->step == STEP_BUILD ? "build" : "configuration";
+    error_set(error, "the %s failed with status %d", step, builder->status);
+    if (!errors->count)
+        return;
+    const char *first = finding_place_and_message(errors->items, building->workspace.arena);
+    error_wrap(error, "%s. The first error:\n%.*s", error->message,
+               UTF8_ARG(first, MAX_QUOTED_ERROR));
+}
+
+bool building_report(const struct building *building, struct error *error)
+{
     if (workspace_is_dry_run(&building->workspace))
         return true;
     finding_list errors = building_errors(building);
@@ -131,12 +169,8 @@ bool building_report(const struct building *building, struct error *error)
         ok = output_json(&building->output, building_json(building), error);
     else if (building->output.format != FORMAT_TEXT || building->output.path)
         ok = write_document(building, &errors, error);
-    const char *first =
-        errors.count ? finding_place_and_message(errors.items, building->workspace.arena) : "";
-    if (ok && builder->status && building->output_errno != EPIPE)
-        error_set(error, "the %s failed with status %d%s%.*s",
-                  builder->step == STEP_BUILD ? "build" : "configuration", builder->status,
-                  errors.count ? ". The first error:\n" : "", UTF8_ARG(first, 500));
+    if (ok && building->builder.status && building->output_errno != EPIPE)
+        summarize_failure(building, &errors, error);
     VEC_FREE(&errors);
     return ok;
 }
@@ -148,9 +182,11 @@ int building_end(struct building *building, bool ok)
     if (building->output_errno) {
         terminal_say("error: cannot write the output: %s; `kernkit logs` has it",
                      strerror(building->output_errno));
-        status = status ? status : EXIT_USAGE;
+        if (!status)
+            status = EXIT_USAGE;
     }
-    // A tool that is not there, and a container that stopped, have a status of their own.
-    return workspace_end(&building->workspace, &building->output,
-                         ok || status >= 126 ? status : EXIT_USAGE);
+    // A missing tool and a container that stopped keep their own status.
+    if (!ok && status < MIN_SHELL_FAILURE_STATUS)
+        status = EXIT_USAGE;
+    return workspace_end(&building->workspace, &building->output, status);
 }

@@ -1,4 +1,4 @@
-// What `configure`, `build`, `test` and `clean` share.
+// The options, setup and reporting shared by `configure`, `build`, `test` and `clean`.
 #pragma once
 
 #include <unistd.h>
@@ -11,28 +11,29 @@ struct building {
     struct builder builder;
     struct output output;
     int output_fd;    // where the tools' own output goes
-    int output_errno; // why some of it did not get there
+    int output_errno; // set if writing to it failed
 };
 
-// The first has the build folder. The second has the rest of a configuration.
+// --build-dir, and the options that are passed to CMake.
 extern const struct command_option folder_options[], configuration_options[];
 
-// Call building_end in any case.
+// Call building_end whether or not it succeeds.
 bool building_begin(struct building *building, struct context *context,
                     const struct arguments *arguments, struct error *error);
 
 // The first errors of a step that failed.
 finding_list building_errors(const struct building *building);
 
-// What docs/schemas/workspace.json calls a result. The caller owns it.
+// The "result" object of docs/schemas/workspace.json. The caller owns it.
 json_t *building_json(const struct building *building);
 
 // Prints the names one to a line, or as JSON under `key`, and frees them.
 bool building_list(const struct building *building, const char *key, string_list *names,
                    struct error *error);
 
-// Says how a configuration or a build ended.
+// Reports the result of a configuration or a build. After a failed one, it leaves a summary in
+// `error` even though it succeeds.
 bool building_report(const struct building *building, struct error *error);
 
-// Returns the status to end with.
+// Saves the log, frees everything, and returns the exit status.
 int building_end(struct building *building, bool ok);

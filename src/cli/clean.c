@@ -1,54 +1,64 @@
+// kernkit clean
 #include "cli/building.h"
 #include "cli/profile_folder.h"
 #include "cli/terminal.h"
 #include "workspace/container/container.h"
 
 static const struct command_option options[] = {
-    {"all", 0, NULL, .help = "also remove the container, and its HOME"},
+    {"all", 0, NULL, .help = "also remove the container and its HOME"},
     {0},
 };
 
 static bool remove_container(struct workspace *workspace, string_list *removed, struct error *error)
 {
-    return (workspace_is_native(workspace) && !container_adopt_engine(workspace)) ||
-           (workspace->runner->remove_containers(workspace, removed, error) &&
-            container_forget(workspace, removed, error));
+    if (!container_select_engine(workspace))
+        return true;
+    return workspace->runner->remove_containers(workspace, removed, error) &&
+           container_remove_state(workspace, removed, error);
 }
 
 static bool report(const struct building *building, const string_list *removed,
                    const string_list *kept, struct error *error)
 {
-    if (building->output.format == FORMAT_JSON)
-        return output_json(&building->output,
-                           json_pack("{si so so so*}", "schema", 1, "removed", json_texts(removed),
-                                     "kept", json_texts(kept), "commands",
-                                     workspace_is_dry_run(&building->workspace)
-                                         ? json_texts(&building->workspace.plan)
-                                         : NULL),
-                           error);
+    bool is_dry_run = workspace_is_dry_run(&building->workspace);
+    if (building->output.format == FORMAT_JSON) {
+        json_t *result = json_pack("{si so so}", "schema", 1, "removed", json_texts(removed),
+                                   "kept", json_texts(kept));
+        if (is_dry_run)
+            json_object_set_new(result, "commands", json_texts(&building->workspace.plan));
+        return output_json(&building->output, result, error);
+    }
     struct buffer text = {0};
     VEC_EACH (path, removed)
-        buffer_printf(&text, "%s %s\n",
-                      workspace_is_dry_run(&building->workspace) ? "Would remove" : "Removed",
-                      *path);
+        buffer_printf(&text, "%s %s\n", is_dry_run ? "Would remove" : "Removed", *path);
     VEC_EACH (path, kept)
-        buffer_printf(&text, "Kept %s, which kernkit did not make\n", *path);
-    buffer_puts(&text, text.length ? "" : "There is nothing to remove\n");
+        buffer_printf(&text, "Kept %s, which kernkit did not create\n", *path);
+    if (!text.length)
+        buffer_puts(&text, "There is nothing to remove\n");
     return output_text(&building->output, &text, error);
+}
+
+static bool clean(struct building *building, const struct arguments *arguments,
+                  string_list *removed, string_list *kept, struct error *error)
+{
+    struct workspace *workspace = &building->workspace;
+    if (!arguments_expect_none(arguments, error))
+        return false;
+    const char *profile =
+        profile_folder_find(arguments, workspace->project.root, workspace->arena, error);
+    if (!profile)
+        return false;
+    if (arguments_value(arguments, "all") && !remove_container(workspace, removed, error))
+        return false;
+    return builder_clean(&building->builder, profile, removed, kept, error);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
     string_list removed = {0}, kept = {0};
-    const char *profile = NULL;
     bool ok = building_begin(&building, context, arguments, error) &&
-              arguments_expect_none(arguments, error) &&
-              (profile = profile_folder_find(arguments, building.workspace.project.root,
-                                             context->arena, error)) &&
-              (!arguments_value(arguments, "all") ||
-               remove_container(&building.workspace, &removed, error)) &&
-              builder_clean(&building.builder, profile, &removed, &kept, error) &&
+              clean(&building, arguments, &removed, &kept, error) &&
               report(&building, &removed, &kept, error);
     VEC_FREE(&removed);
     VEC_FREE(&kept);
@@ -57,11 +67,11 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_clean = {
     .name = "clean",
-    .summary = "Remove what kernkit has made",
+    .summary = "Remove the files that kernkit created",
     .usage = "[OPTIONS]",
-    .description = "That is the build folder if kernkit created it, the last profile and the log. "
-                   "A folder that you made yourself is kept.",
-    .examples = (const struct example[]){{"kernkit clean --all", "the container too"}, {0}},
+    .description = "Removes the last profile, the log, and the build folder if kernkit created it. "
+                   "A folder that you created yourself is kept.",
+    .examples = (const struct example[]){{"kernkit clean --all", "remove the container too"}, {0}},
     .options = (const struct command_option *const[]){options, folder_options, workspace_options,
                                                       dry_options, output_options, NULL},
     .schema = "workspace#clean",

@@ -1,8 +1,9 @@
+// kernkit configure
 #include "cli/building.h"
 #include "common/cmake/cmake.h"
 
 static const struct command_option options[] = {
-    {"clean", 0, NULL, .help = "throw CMake's cache away first"},
+    {"clean", 0, NULL, .help = "delete CMake's cache first"},
     {"list-presets", 0, NULL, .help = "list the project's presets instead"},
     {0},
 };
@@ -49,14 +50,14 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_configure = {
     .name = "configure",
-    .summary = "Run CMake in the project's toolchain",
+    .summary = "Run CMake, in the project's container if it has one",
     .usage = "[OPTIONS]",
-    .description = "The architectures of this machine's GPUs, or those that you name, go to CMake. "
-                   "With neither, the project chooses. `build` and `test` configure by themselves "
-                   "when they need to.",
+    .description = "CMake gets the GPU architectures that you name, or else those of this "
+                   "machine's GPUs. With neither, the project chooses. `build` and `test` "
+                   "configure automatically when they need to.",
     .examples =
         (const struct example[]){
-            {"kernkit configure --preset dev --gpu gfx942", "a preset, for one GPU"},
+            {"kernkit configure --preset dev --gpu gfx942", "use a preset, for one architecture"},
             {"kernkit configure -D BUILD_TESTING=OFF", "change one variable"},
             {0}},
     .options = (const struct command_option *const[]){options, configuration_options,

@@ -1,4 +1,4 @@
-// start, stop and status.
+// kernkit start, stop and status
 #include "workspace/container/container.h"
 
 #include "cli/terminal.h"
@@ -6,17 +6,17 @@
 #include "common/base/argv.h"
 
 static const struct command_option start_options[] = {
-    {"pull", 0, NULL, .help = "fetch the image if the engine does not have it"},
+    {"pull", 0, NULL, .help = "download the image if the engine does not have it"},
     {0},
 };
 
-struct report {
+struct status_report {
     const char *state;
     struct container container;
     string_list archs, changes;
 };
 
-static json_t *report_json(const struct workspace *workspace, const struct report *report)
+static json_t *report_json(const struct workspace *workspace, const struct status_report *report)
 {
     return json_pack("{si so ss so so so so so so}", "schema", 1, "root",
                      json_text_or_null(workspace->project.root), "engine",
@@ -28,84 +28,115 @@ static json_t *report_json(const struct workspace *workspace, const struct repor
                      "changes", json_texts(&report->changes));
 }
 
-static void describe(const struct workspace *workspace, const struct report *report,
-                     struct document *document)
+static bool write_document(const struct workspace *workspace, const struct status_report *report,
+                           const struct output *output, struct error *error)
 {
-    struct arena *arena = &document->arena;
-    document->title = "Workspace";
-    struct table *facts = document_facts(document);
+    struct document document = {.title = "Workspace"};
+    struct arena *arena = &document.arena;
+    struct table *facts = document_facts(&document);
     table_fact(facts, "Project", "%s", prose_code(arena, str_from(workspace->project.root)));
-    table_fact(facts, "Engine", "%s%s", engine_names[workspace->settings.engine],
-               workspace_is_native(workspace) ? ": commands run on this machine" : "");
-    if (!workspace_is_native(workspace))
+    if (workspace_is_native(workspace)) {
+        table_fact(facts, "Engine", "native: commands run on this machine");
+    } else {
+        table_fact(facts, "Engine", "%s", engine_names[workspace->settings.engine]);
         table_fact(facts, "Image", "%s", prose_code(arena, str_from(workspace->settings.image)));
-    if (report->container.id)
-        table_fact(facts, "Container", "%s, %s",
-                   prose_code(arena, str_from(report->container.name)), report->state);
-    else if (!workspace_is_native(workspace))
-        table_fact(facts, "Container", "none; the next command starts it");
-    table_fact(facts, "GPU", "%s",
-               report->archs.count ? argv_join(&report->archs, arena)
-                                   : "none; the project chooses");
+        if (report->container.id)
+            table_fact(facts, "Container", "%s, %s",
+                       prose_code(arena, str_from(report->container.name)), report->state);
+        else
+            table_fact(facts, "Container", "none; the next command starts it");
+    }
+    if (report->archs.count)
+        table_fact(facts, "GPU", "%s", argv_join(&report->archs, arena));
+    else
+        table_fact(facts, "GPU", "none; the project chooses its architectures");
     VEC_EACH (change, &report->changes)
         table_fact(facts, "Out of date", "%s", *change);
+    return output_document(output, &document, error);
+}
+
+static bool inspect(struct workspace *workspace, struct status_report *report, struct error *error)
+{
+    if (!workspace_archs(workspace, &report->archs, error))
+        return false;
+    report->state = "native";
+    if (workspace_is_native(workspace))
+        return true;
+    if (!container_inspect(workspace, &report->container, &report->changes, error))
+        return false;
+    report->state = text_or(report->container.state, "absent");
+    return true;
 }
 
 static bool write_status(struct workspace *workspace, const struct output *output,
                          struct error *error)
 {
-    struct report report = {.state = "native"};
-    bool ok = workspace_archs(workspace, &report.archs, error);
-    if (ok && !workspace_is_native(workspace)) {
-        ok = container_inspect(workspace, &report.container, &report.changes, error);
-        report.state = report.container.id ? report.container.state : "absent";
-    }
-    struct document document = {0};
-    if (ok && output->format != FORMAT_JSON)
-        describe(workspace, &report, &document);
-    ok = ok && (output->format == FORMAT_JSON
-                    ? output_json(output, report_json(workspace, &report), error)
-                    : output_document(output, &document, error));
+    if (workspace_is_dry_run(workspace))
+        return true;
+    struct status_report report = {0};
+    bool ok = inspect(workspace, &report, error);
+    if (ok && output->format == FORMAT_JSON)
+        ok = output_json(output, report_json(workspace, &report), error);
+    else if (ok)
+        ok = write_document(workspace, &report, output, error);
     VEC_FREE(&report.archs);
     VEC_FREE(&report.changes);
     return ok;
 }
 
-static bool stop(struct workspace *workspace, struct error *error)
+static bool start(struct workspace *workspace, const struct output *output, struct error *error)
 {
-    string_list names = {0};
-    enum engine engine = workspace->settings.engine;
-    bool ok = (workspace_is_native(workspace) && !container_adopt_engine(workspace)) ||
-              workspace->runner->remove_containers(workspace, &names, error);
-    workspace->settings.engine = engine;
-    VEC_EACH (name, &names)
-        if (ok)
-            terminal_say("Removed the container %s", *name);
-    if (ok && !names.count && !workspace_is_dry_run(workspace))
-        terminal_say("There is no container to stop");
-    VEC_FREE(&names);
+    return workspace_prepare(workspace, error) && write_status(workspace, output, error);
+}
+
+static bool remove_containers(struct workspace *workspace, string_list *names, struct error *error)
+{
+    enum engine configured = workspace->settings.engine;
+    if (!container_select_engine(workspace))
+        return true;
+    bool ok = workspace->runner->remove_containers(workspace, names, error);
+    workspace->settings.engine = configured;
     return ok;
 }
 
-// `act` may be null. Text is written only where it is the point, or a program asks for it.
-static int run(struct context *context, const struct arguments *arguments,
-               bool (*act)(struct workspace *, struct error *), struct error *error)
+// As text, the messages say enough. Other formats get the status too.
+static bool stop(struct workspace *workspace, const struct output *output, struct error *error)
 {
-    struct workspace workspace = {0};
-    struct output output = {.context = context};
-    bool ok = arguments_expect_none(arguments, error) &&
-              output_choose(&output, context, arguments, error) &&
-              workspace_begin(&workspace, NULL, context, arguments, error) &&
-              (!act || act(&workspace, error));
-    if (ok && !workspace_is_dry_run(&workspace) && (act != stop || output.format != FORMAT_TEXT))
-        ok = write_status(&workspace, &output, error);
+    string_list names = {0};
+    if (!remove_containers(workspace, &names, error)) {
+        VEC_FREE(&names);
+        return false;
+    }
+    VEC_EACH (name, &names)
+        terminal_say("Removed the container %s", *name);
+    if (!names.count && !workspace_is_dry_run(workspace))
+        terminal_say("There is no container to stop");
+    VEC_FREE(&names);
+    if (output->format == FORMAT_TEXT)
+        return true;
+    return write_status(workspace, output, error);
+}
+
+typedef bool container_action(struct workspace *workspace, const struct output *output,
+                              struct error *error);
+
+static int run(struct context *context, const struct arguments *arguments, container_action *action,
+               struct error *error)
+{
+    struct output output;
+    if (!arguments_expect_none(arguments, error) ||
+        !output_choose(&output, context, arguments, error))
+        return EXIT_USAGE;
+    struct workspace workspace;
+    bool ok = workspace_begin(&workspace, NULL, context, arguments, error) &&
+              action(&workspace, &output, error);
     return workspace_end(&workspace, &output, ok ? EXIT_SUCCESS : EXIT_USAGE);
 }
 
 static int run_start(struct context *context, const struct arguments *arguments,
                      struct error *error)
 {
-    return run(context, arguments, workspace_prepare, error);
+    return run(context, arguments, start, error);
 }
 
 static int run_stop(struct context *context, const struct arguments *arguments, struct error *error)
@@ -116,17 +147,17 @@ static int run_stop(struct context *context, const struct arguments *arguments, 
 static int run_status(struct context *context, const struct arguments *arguments,
                       struct error *error)
 {
-    return run(context, arguments, NULL, error);
+    return run(context, arguments, write_status, error);
 }
 
 const struct command command_start = {
     .name = "start",
     .summary = "Start the project's container",
     .usage = "[OPTIONS]",
-    .description = "Every other command does so when it needs to. One whose image or settings have "
-                   "changed is replaced.",
+    .description = "Other commands start it automatically when they need it. A container whose "
+                   "image or settings have changed is replaced.",
     .examples = (const struct example[]){{"kernkit start --image rocm/dev-ubuntu-24.04 --pull",
-                                          "fetch an image, and start it"},
+                                          "download an image and start it"},
                                          {0}},
     .options = (const struct command_option *const[]){start_options, workspace_options, dry_options,
                                                       output_options, NULL},
@@ -139,11 +170,10 @@ const struct command command_stop = {
     .name = "stop",
     .summary = "Remove the project's container",
     .usage = "[OPTIONS]",
-    .description =
-        "It ends what is running there. The project, its build and the container's HOME stay.",
+    .description = "Commands that are running in it are ended. The project, its build folder and "
+                   "the container's HOME are kept.",
     .examples =
-        (const struct example[]){{"kernkit stop", "only what kernkit started for this checkout"},
-                                 {0}},
+        (const struct example[]){{"kernkit stop", "remove this checkout's containers"}, {0}},
     .options = (const struct command_option *const[]){workspace_options, dry_options,
                                                       output_options, NULL},
     .schema = "workspace#stop",
@@ -155,10 +185,11 @@ const struct command command_status = {
     .name = "status",
     .summary = "Show where the project's commands run",
     .usage = "[OPTIONS]",
-    .description =
-        "Also says if the container's image or settings are out of date. It starts nothing.",
+    .description = "Also reports whether the container's image or settings are out of date. It "
+                   "starts nothing.",
     .examples =
-        (const struct example[]){{"kernkit status", "the engine, image, container and GPU"}, {0}},
+        (const struct example[]){{"kernkit status", "show the engine, image, container and GPU"},
+                                 {0}},
     .options = (const struct command_option *const[]){workspace_options, output_options, NULL},
     .schema = "workspace#status",
     .effect = EFFECT_READS,

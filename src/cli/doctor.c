@@ -1,8 +1,9 @@
+// kernkit doctor
 #include "workspace/container/doctor.h"
 
 #include "cli/workspace.h"
 
-static json_t *checks_json(const check_list *checks, bool is_well)
+static json_t *checks_json(const check_list *checks, bool is_healthy)
 {
     json_t *array = json_array();
     VEC_EACH (check, checks)
@@ -10,16 +11,20 @@ static json_t *checks_json(const check_list *checks, bool is_well)
                               json_pack("{ss ss so so}", "name", check->name, "status",
                                         check->status, "detail", json_text_or_null(check->detail),
                                         "fix", json_text_or_null(check->fix)));
-    return json_pack("{si sb so}", "schema", 1, "ok", is_well, "checks", array);
+    return json_pack("{si sb so}", "schema", 1, "ok", is_healthy, "checks", array);
 }
 
 static bool write_checks(const struct output *output, const check_list *checks, struct error *error)
 {
     struct document document = {.title = "Doctor"};
     struct table *facts = document_facts(&document);
-    VEC_EACH (check, checks)
-        table_fact(facts, arena_printf(&document.arena, "%-7s  %s", check->status, check->name),
-                   "%s%s%s", check->detail, check->fix ? ". " : "", check->fix ? check->fix : "");
+    VEC_EACH (check, checks) {
+        const char *label = arena_printf(&document.arena, "%-7s  %s", check->status, check->name);
+        if (check->fix)
+            table_fact(facts, label, "%s. %s", check->detail, check->fix);
+        else
+            table_fact(facts, label, "%s", check->detail);
+    }
     return output_document(output, &document, error);
 }
 
@@ -53,8 +58,9 @@ static int run(struct context *context, const struct arguments *arguments, struc
     if (workspace_begin(&workspace, NULL, context, arguments, &failure))
         ok = doctor_examine(&workspace, &checks, error);
     else
-        VEC_PUSH(&checks, (struct check){"Settings", "error", "cannot be used",
-                                         arena_copy(context->arena, str_from(failure.message))});
+        VEC_PUSH(&checks,
+                 (struct doctor_check){"Settings", "error", "cannot be used",
+                                       arena_copy(context->arena, str_from(failure.message))});
     int status = EXIT_USAGE;
     if (ok)
         status = report(&output, &checks, error);
@@ -66,10 +72,10 @@ const struct command command_doctor = {
     .name = "doctor",
     .summary = "Check the compilers, CMake, the engine and the GPU",
     .usage = "[OPTIONS]",
-    .description = "Says how to mend each problem. With an image, it starts the container and "
-                   "looks in there. The exit status is 1 if something would stop a build.",
+    .description = "Explains how to fix each problem. With an image, it starts the container and "
+                   "checks inside it. The exit status is 1 if something would stop a build.",
     .examples =
-        (const struct example[]){{"kernkit doctor", "what is missing, and what to do"}, {0}},
+        (const struct example[]){{"kernkit doctor", "show what is missing, and what to do"}, {0}},
     .options = (const struct command_option *const[]){workspace_options, output_options, NULL},
     .schema = "workspace#doctor",
     .effect = EFFECT_RUNS,

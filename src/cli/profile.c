@@ -1,3 +1,4 @@
+// kernkit profile
 #include "build_time/record/capture.h"
 #include "cli/analysis.h"
 #include "cli/profile_folder.h"
@@ -12,7 +13,7 @@
 #include "workspace/cmake/builder.h"
 
 enum {
-    COARSEST_GRANULARITY_US = 1000000000,
+    MAX_GRANULARITY_US = 1000000000,
 };
 
 static const struct command_option build_options[] = {
@@ -31,9 +32,8 @@ static const struct command_option cmake_options[] = {
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
      OPTION_REPEATS | OPTION_TRUSTED},
-    {"source", 'S', "DIR", .help = "the CMake project (default: the one that you are in)",
-     OPTION_FOLDER},
-    {"jobs", 'j', "N", .help = "compiles at once (default: one for each core)", OPTION_NUMBER},
+    {"source", 'S', "DIR", .help = "the CMake project (default: the current one)", OPTION_FOLDER},
+    {"jobs", 'j', "N", .help = "parallel compiles (default: one for each core)", OPTION_NUMBER},
     {"no-reconfigure", 0, NULL, .help = "keep the configuration of the last profile"},
     {0},
 };
@@ -53,20 +53,23 @@ static bool check_combination(const struct arguments *arguments, struct error *e
         return true;
     for (const struct command_option *option = cmake_options; option->name; option++)
         if (arguments_value(arguments, option->name))
-            return error_set(error,
-                             "--%s is for a CMake project; with '--', give it to your own command",
-                             option->name);
-    return !arguments->operands.count ||
-           error_set(error, "'%s' stands before '--'; with a command, the targets are its business",
-                     arguments->operands.items[0]);
+            return error_set(
+                error, "--%s is for a CMake project; with '--', give it to your own command",
+                option->name);
+    if (arguments->operands.count)
+        return error_set(error, "unexpected target '%s' before '--'; pass it to your build command",
+                         arguments->operands.items[0]);
+    return true;
 }
 
 static bool choose_cmake(struct capture_options *options, const struct arguments *arguments,
                          struct arena *arena, struct error *error)
 {
     const char *source = arguments_value(arguments, "source");
-    options->source =
-        source ? path_absolute(arena, source) : project_find_cmake(".", options->root, arena);
+    if (source)
+        options->source = path_absolute(arena, source);
+    else
+        options->source = project_find_cmake(".", options->root, arena);
     options->from = arguments_value(arguments, "from");
     options->preset = arguments_value(arguments, "preset");
     options->keep_configuration = arguments_value(arguments, "no-reconfigure");
@@ -80,60 +83,74 @@ static bool choose_cmake(struct capture_options *options, const struct arguments
     return error_set(error,
                      "no CMakeLists.txt in %s; for another kind of build use `kernkit profile -- "
                      "COMMAND`, such as `kernkit profile -- make`",
-                     source ? source : options->root);
+                     text_or(source, options->root));
 }
 
+// In the current folder if the container can see it, and otherwise at the project root.
 static bool run_in_workspace(void *context, const struct process_options *options,
                              struct process_result *result, struct error *error)
 {
     struct workspace *workspace = context;
-    const char *here = path_absolute(workspace->arena, ".");
+    const char *directory = path_absolute(workspace->arena, ".");
     struct error ignored;
-    return workspace_run(
-        workspace, workspace_check_path(workspace, here, &ignored) ? here : workspace->project.root,
-        options, result, error);
+    if (!workspace_check_path(workspace, directory, &ignored))
+        directory = workspace->project.root;
+    return workspace_run(workspace, directory, options, result, error);
 }
 
-// A build that is copied keeps its own architectures, unless the user names others.
 static bool enter_workspace(struct capture_options *options, struct workspace *workspace,
                             struct error *error)
 {
     options->runner = (struct runner){run_in_workspace, workspace};
-    options->far_shim = workspace_is_native(workspace) ? NULL : RELAY_FOLDER "/" SHIM_PROGRAM;
+    if (!workspace_is_native(workspace))
+        options->container_shim_path = RELAY_FOLDER "/" SHIM_PROGRAM;
     if (!workspace_check_path(workspace, path_absolute(workspace->arena, options->folder), error) ||
         !workspace_prepare(workspace, error))
         return false;
+    if (options->command.count)
+        return true;
     if (!options->from && !options->preset &&
         !builder_add_first_defaults(workspace, &options->defaults, error))
         return false;
-    return options->command.count ||
-           builder_add_project_defaults(workspace, !options->from, &options->defaults, error);
+    // A build copied with --from keeps its own architectures, unless the user names others.
+    return builder_add_project_defaults(workspace, !options->from, &options->defaults, error);
 }
 
-static bool choose(struct capture_options *options, struct workspace *workspace,
-                   struct context *context, const struct arguments *arguments, struct error *error)
+static bool choose_numbers(struct capture_options *options, const struct project *project,
+                           const struct arguments *arguments, struct arena *arena,
+                           struct error *error)
+{
+    struct setting granularity =
+        workspace_setting(arguments, project, "granularity", "profile", "granularity", arena);
+    options->granularity_us = SHIM_DEFAULT_GRANULARITY_US;
+    if (!setting_number(granularity, 0, MAX_GRANULARITY_US, &options->granularity_us, error))
+        return false;
+    struct setting jobs = workspace_setting(arguments, project, "jobs", "profile", "jobs", arena);
+    int64_t job_count = cpu_count();
+    if (!setting_number(jobs, 1, MAX_JOBS, &job_count, error))
+        return false;
+    options->jobs = (int)job_count;
+    return true;
+}
+
+static bool choose_options(struct capture_options *options, struct workspace *workspace,
+                           struct context *context, const struct arguments *arguments,
+                           struct error *error)
 {
     struct arena *arena = context->arena;
-    const char *source = arguments_value(arguments, "source");
-    options->root = project_find_root(source ? source : ".", arena);
+    options->root = project_find_root(text_or(arguments_value(arguments, "source"), "."), arena);
     options->command = arguments->command;
     options->progress = context->progress;
-    options->granularity_us = SHIM_DEFAULT_GRANULARITY_US;
-
-    const struct project *project = &workspace->project;
-    int64_t jobs = cpu_count();
-    bool ok =
-        check_combination(arguments, error) &&
-        workspace_begin(workspace, options->root, context, arguments, error) &&
-        setting_number(
-            workspace_setting(arguments, project, "granularity", "profile", "granularity", arena),
-            0, COARSEST_GRANULARITY_US, &options->granularity_us, error) &&
-        setting_number(workspace_setting(arguments, project, "jobs", "profile", "jobs", arena), 1,
-                       MAX_JOBS, &jobs, error);
-    options->jobs = (int)jobs;
-    ok = ok && (options->folder = profile_folder_find(arguments, options->root, arena, error));
-    return ok && (options->command.count || choose_cmake(options, arguments, arena, error)) &&
-           enter_workspace(options, workspace, error);
+    if (!check_combination(arguments, error) ||
+        !workspace_begin(workspace, options->root, context, arguments, error) ||
+        !choose_numbers(options, &workspace->project, arguments, arena, error))
+        return false;
+    options->folder = profile_folder_find(arguments, options->root, arena, error);
+    if (!options->folder)
+        return false;
+    if (!options->command.count && !choose_cmake(options, arguments, arena, error))
+        return false;
+    return enter_workspace(options, workspace, error);
 }
 
 static void explain_no_compile(const struct capture_options *options, const struct capture *capture,
@@ -142,7 +159,8 @@ static void explain_no_compile(const struct capture_options *options, const stru
     if (capture->interrupted)
         error_set(error, "the build was interrupted before any compile finished");
     else if (capture->status)
-        error_set(error, "saw no compile finish: the build failed with status %d", capture->status);
+        error_set(error, "the build failed with status %d before any compile finished",
+                  capture->status);
     else if (!options->command.count)
         error_set(
             error,
@@ -168,17 +186,19 @@ static int report(const struct capture *capture, const struct analysis *analysis
     const string_list paths = {&results, 1, 1};
     struct profile *profile = analyze_paths(&paths, &analysis->import, error);
     if (profile && capture->trace_bytes)
-        terminal_say("%s of traces take %s; `kernkit analyze` reads them again from %s",
+        terminal_say("%s of traces (%s compressed) are in %s; `kernkit analyze` reads them again",
                      quantity_bytes(arena, capture->trace_bytes),
                      quantity_bytes(arena, capture->stored_bytes), results);
     if (capture->previous)
         terminal_say("an earlier profile is kept in %s", capture->previous);
     bool ok = profile && analysis_write(analysis, profile, error);
     profile_free(profile);
-    if (ok && capture->status)
+    if (!ok)
+        return EXIT_USAGE;
+    if (capture->status)
         error_set(error, "the build %s; the report covers only what finished",
                   capture->interrupted ? "was interrupted" : "failed");
-    return ok ? capture->status : EXIT_USAGE;
+    return capture->status;
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
@@ -188,7 +208,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct capture capture = {0};
     struct workspace workspace = {0};
     bool built = analysis_choose(&analysis, context, arguments, error) &&
-                 choose(&options, &workspace, context, arguments, error) &&
+                 choose_options(&options, &workspace, context, arguments, error) &&
                  capture_build(&options, &capture, context->arena, error);
     VEC_FREE(&options.definitions);
     VEC_FREE(&options.defaults);
@@ -210,7 +230,7 @@ const struct command command_profile = {
         "build is run as you give it. The exit status is the build's, or 2 if no compile finished.",
     .examples =
         (const struct example[]){
-            {"kernkit profile", "the whole CMake project"},
+            {"kernkit profile", "profile the whole CMake project"},
             {"kernkit profile --from build gemm_test", "one target, configured like ./build"},
             {"kernkit profile -o report.md -- make -j8", "any other build"},
             {0},
@@ -221,9 +241,9 @@ const struct command command_profile = {
     .takes_command = true,
     .operands =
         (const struct command_option[]){
-            {"targets", .help = "CMake's targets to build (default: all)",
+            {"targets", .help = "the CMake targets to build (default: all)",
              OPTION_PLAIN | OPTION_REPEATS},
-            {"command", .help = "a build command to run instead of CMake, word by word",
+            {"command", .help = "a build command and its arguments, to run instead of CMake",
              OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
             {0}},
     .schema = "analyze",

@@ -1,3 +1,4 @@
+// kernkit test
 #include <inttypes.h>
 
 #include "cli/building.h"
@@ -8,12 +9,12 @@
 static const struct command_option options[] = {
     {"filter", 0, "PATTERN",
      .help = "GoogleTest's filter for a program; with no name, CTest's regular expression"},
-    {"label", 'L', "LABEL", .help = "only CTest's tests with that label"},
+    {"label", 'L', "LABEL", .help = "run only the tests with this CTest label"},
     {"junit", 0, "FILE", .help = "also write the results as JUnit XML",
      OPTION_PATH | OPTION_WRITES},
-    {"no-build", 0, NULL, .help = "run what has been built"},
+    {"no-build", 0, NULL, .help = "run the tests without building first"},
     {"list", 0, NULL, .help = "list CTest's tests instead"},
-    {"jobs", 'j', "N", .help = "commands at once in the build (default: one for each core)",
+    {"jobs", 'j', "N", .help = "parallel jobs for the build (default: one for each core)",
      OPTION_NUMBER},
     {0},
 };
@@ -184,13 +185,14 @@ const struct command command_test = {
     .name = "test",
     .summary = "Build and run the project's tests",
     .usage = "[OPTIONS] [NAME] [-- ARGUMENTS...]",
-    .description = "NAME is a test of CTest's, part of the names of several, or a program's "
-                   "target. The arguments go to the program, or else to CTest. The exit status is "
-                   "theirs, or the build's if that fails.",
-    .examples = (const struct example[]){{"kernkit test gemm_test --filter 'Gemm.F16*'",
-                                          "some cases of one program"},
-                                         {"kernkit test --junit results.xml", "everything, for CI"},
-                                         {0}},
+    .description = "NAME is a CTest test, a part of several tests' names, or the target of a test "
+                   "program. The arguments go to the program, or else to CTest. The exit status is "
+                   "that of the tests, or of the build if that fails.",
+    .examples =
+        (const struct example[]){
+            {"kernkit test gemm_test --filter 'Gemm.F16*'", "run some cases of one program"},
+            {"kernkit test --junit results.xml", "run everything, for CI"},
+            {0}},
     .options = (const struct command_option *const[]){options, configuration_options,
                                                       folder_options, workspace_options,
                                                       dry_options, output_options, NULL},
@@ -198,7 +200,7 @@ const struct command command_test = {
     .operands =
         (const struct command_option[]){
             {"name",
-             .help = "a test, part of the names of several, or a program's target (default: all)",
+             .help = "a test, a part of several tests' names, or a program's target (default: all)",
              0},
             {"arguments", .help = "for the program, or else for CTest",
              OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},

@@ -8,16 +8,17 @@ const struct command_option workspace_options[] = {
      "native|docker|podman"},
     {"image", 0, "IMAGE", .help = "the container's image", OPTION_TRUSTED},
     {"gpu", 0, "ARCHS",
-     .help = "compile for these, such as gfx942 or sm_90; or none (default: the GPUs here)",
+     .help = "GPU architectures, such as gfx942 or sm_90; or none (default: this machine's)",
      OPTION_PLAIN},
-    {"env", 'e', "NAME[=VALUE]", .help = "set a variable, or pass it on; may be repeated",
+    {"env", 'e', "NAME[=VALUE]",
+     .help = "set an environment variable, or pass yours on; may be repeated",
      OPTION_REPEATS | OPTION_TRUSTED},
-    {"mount", 0, "DIR[:TARGET][:ro]", .help = "also mount this; may be repeated",
+    {"mount", 0, "DIR[:TARGET][:ro]", .help = "mount this in the container too; may be repeated",
      OPTION_FOLDER | OPTION_REPEATS | OPTION_PERSONAL},
     {"network", 0, "NETWORK", .help = "the container's network, such as none or host",
      OPTION_PERSONAL},
     {"shm", 0, "SIZE", .help = "the container's shared memory (default 8G)", OPTION_PERSONAL},
-    {"name", 0, "NAME", .help = "use a container of that name, and not the checkout's usual one",
+    {"name", 0, "NAME", .help = "use a container with this name instead of the checkout's default",
      OPTION_PERSONAL},
     {"allow", 0, NULL,
      .help = "allow the mounts and privileges that kernkit.toml asks for, from now on",
@@ -26,13 +27,13 @@ const struct command_option workspace_options[] = {
 };
 
 const struct command_option dry_options[] = {
-    {"dry-run", 0, NULL, .help = "print the commands, and run none", OPTION_PERSONAL},
+    {"dry-run", 0, NULL, .help = "print the commands without running them", OPTION_PERSONAL},
     {0},
 };
 
-static struct wishes read_wishes(const struct arguments *arguments, struct arena *arena)
+static struct overrides read_overrides(const struct arguments *arguments, struct arena *arena)
 {
-    struct wishes wishes = {
+    struct overrides overrides = {
         .engine = arguments_setting(arguments, "engine", arena).value,
         .image = arguments_setting(arguments, "image", arena).value,
         .network = arguments_setting(arguments, "network", arena).value,
@@ -40,58 +41,67 @@ static struct wishes read_wishes(const struct arguments *arguments, struct arena
         .launcher = arguments_setting(arguments, "launcher", arena).value,
         .gpu = arguments_setting(arguments, "gpu", arena).value,
         .name = arguments_setting(arguments, "name", arena).value,
-        .insists_on_engine = arguments_value(arguments, "engine"),
-        .allows = arguments_value(arguments, "allow"),
-        .only_stops = strcmp(arguments->command_name, "stop") == 0,
+        .has_engine_flag = arguments_value(arguments, "engine"),
+
+        .ignores_mounts = strcmp(arguments->command_name, "stop") == 0,
 
     };
-    const char *mounts = getenv("KERNKIT_MOUNTS");
-    arguments_values(arguments, "env", &wishes.environment);
-    arguments_values(arguments, "mount", &wishes.mounts);
-    for (str rest = str_from(mounts ? mounts : ""); rest.length;)
-        VEC_PUSH(&wishes.mounts, arena_copy(arena, str_next(&rest, ',')));
-    return wishes;
+
+    arguments_values(arguments, "env", &overrides.environment);
+    arguments_values(arguments, "mount", &overrides.mounts);
+    for (str rest = str_from(text_or(getenv("KERNKIT_MOUNTS"), "")); rest.length;)
+        VEC_PUSH(&overrides.mounts, arena_copy(arena, str_next(&rest, ',')));
+    return overrides;
 }
 
 bool workspace_begin(struct workspace *workspace, const char *root, struct context *context,
                      const struct arguments *arguments, struct error *error)
 {
     struct arena *arena = context->arena;
+    struct overrides overrides = read_overrides(arguments, arena);
+    if (context->defaults.workspace)
+        overrides.defaults = *context->defaults.workspace;
     *workspace = (struct workspace){
         .arena = arena,
         .progress = context->progress,
         .runner = arguments_value(arguments, "dry-run") ? &dry_runner : &live_runner,
-
+        .grants_consent = arguments_value(arguments, "allow"),
+        .pulls_image = overrides.defaults.pulls_image || arguments_value(arguments, "pull"),
     };
-    struct wishes wishes = read_wishes(arguments, arena);
-    if (context->defaults.workspace)
-        wishes.defaults = *context->defaults.workspace;
-    workspace->pulls = wishes.defaults.pulls_image || arguments_value(arguments, "pull");
-    bool ok =
-        workspace_open(workspace, root ? root : project_find_root(".", arena), &wishes, error);
-    VEC_FREE(&wishes.environment);
-    VEC_FREE(&wishes.mounts);
+    if (!root)
+        root = project_find_root(".", arena);
+    bool ok = workspace_open(workspace, root, &overrides, error);
+    VEC_FREE(&overrides.environment);
+    VEC_FREE(&overrides.mounts);
     return ok;
+}
+
+// The plan goes to standard output, whatever -o says. There can be only one JSON document, so it
+// yields to the command's own result or error.
+static bool print_plan(const string_list *plan, const struct output *output, int status,
+                       struct error *error)
+{
+    const struct output standard = {.context = output->context, .format = output->format};
+    if (output->format == FORMAT_JSON) {
+        if (status || output->context->has_json)
+            return true;
+        return output_json(&standard,
+                           json_pack("{si so}", "schema", 1, "commands", json_texts(plan)), error);
+    }
+    struct buffer text = {0};
+    VEC_EACH (line, plan)
+        buffer_printf(&text, "%s\n", *line);
+    return output_text(&standard, &text, error);
 }
 
 int workspace_end(struct workspace *workspace, const struct output *output, int status)
 {
-    struct error trouble;
-    struct buffer text = {0};
-    VEC_EACH (line, &workspace->plan)
-        buffer_printf(&text, "%s\n", *line);
-    bool ok = true;
-    if (output->format != FORMAT_JSON)
-        ok = output_text(&(struct output){.context = output->context}, &text, &trouble);
-    else if (workspace_is_dry_run(workspace) && !status && !output->context->has_json)
-        ok = output_json(
-            &(struct output){output->context, FORMAT_JSON, NULL},
-            json_pack("{si so}", "schema", 1, "commands", json_texts(&workspace->plan)), &trouble);
-    if (!ok) {
-        terminal_say("error: %s", trouble.message);
+    struct error failure;
+    if (workspace_is_dry_run(workspace) &&
+        !print_plan(&workspace->plan, output, status, &failure)) {
+        terminal_say("error: %s", failure.message);
         status = EXIT_USAGE;
     }
-    buffer_free(&text);
     workspace_close(workspace);
     return status;
 }

@@ -1,6 +1,6 @@
-// Whatever a tool or the other end of the relay says, what is read from it is sound. The one input
-// goes to every reader: of compilers, CTest, GoogleTest, the engines, nvidia-smi and --version, of
-// /etc/passwd, and of the relay's messages.
+// Whatever a tool or the other end of the relay prints, what is read from it is sound. The one
+// input goes to every reader: of compilers, CTest, GoogleTest, the engines, nvidia-smi and
+// --version, of /etc/passwd, and of the relay's messages.
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -17,17 +17,19 @@
 #include "workspace/cmake/gtest.h"
 #include "workspace/container/doctor.h"
 #include "workspace/container/engine.h"
-#include "workspace/container/recipe.h"
+#include "workspace/container/spec.h"
 
 static size_t count_of(str text, const char *needle)
 {
     size_t count = 0;
-    for (size_t at; (at = str_find(text, needle)) != STR_NOT_FOUND; text = str_drop(text, at + 1))
+    for (size_t at = str_find(text, needle); at != STR_NOT_FOUND; at = str_find(text, needle)) {
+        text = str_drop(text, at + 1);
         count++;
+    }
     return count;
 }
 
-// An error that is said twice is listed once.
+// An error that is output twice is listed once.
 static void check_diagnostics(str output, struct arena *arena)
 {
     finding_list once = {0}, twice = {0};
@@ -52,8 +54,8 @@ static void check_results(result_list *results)
 {
     struct buffer xml = {0};
     results_write_junit(results, "suite", &xml);
-    size_t failed = (size_t)results_count(results, TEST_FAILED),
-           skipped = (size_t)results_count(results, TEST_SKIPPED);
+    size_t failed = (size_t)results_count(results, TEST_FAILED);
+    size_t skipped = (size_t)results_count(results, TEST_SKIPPED);
     CHECK(count_of(buffer_str(&xml), "<") == 5 + 2 * results->count + 2 * failed + skipped);
     CHECK(count_of(buffer_str(&xml), "\"") == 14 + 6 * results->count + 2 * failed);
     CHECK(count_of(buffer_str(&xml), "&") == count_of(buffer_str(&xml), "&#"));
@@ -97,20 +99,20 @@ static void check_tests(str output, struct arena *arena)
     VEC_FREE(&run.reports);
 }
 
-static void check_machine(str said, struct arena *arena)
+static void check_machine(str output, struct arena *arena)
 {
     struct container container;
     struct error error;
     string_list changes = {0}, archs = {0}, again = {0};
-    if (engine_read_container(said, &container, arena)) {
-        recipe_changes(container.setup, "the image=wanted|", &changes, arena);
+    if (engine_read_container(output, &container, arena)) {
+        spec_changes(container.setup, "the image=wanted|", &changes, arena);
         CHECK(changes.count || strstr(container.setup, "the image=wanted"));
     }
-    gpus_read_capabilities(said, &archs, arena);
+    gpus_read_capabilities(output, &archs, arena);
     CHECK(gpus_read_archs(argv_join(&archs, arena), &again, arena, &error) &&
           again.count == archs.count);
-    CHECK(!str_contains(doctor_version_line(said), "\n"));
-    CHECK(!account_is_listed(said, 1000) || str_contains(said, "1000"));
+    CHECK(!str_contains(doctor_version_line(output), "\n"));
+    CHECK(!account_is_listed(output, 1000) || str_contains(output, "1000"));
     VEC_FREE(&changes);
     VEC_FREE(&archs);
     VEC_FREE(&again);
@@ -159,20 +161,20 @@ static void check_messages(str bytes)
 // another command. With no slash and no PATH, a script names no file of this machine.
 static void check_command(str input, struct arena *arena)
 {
-    string_list words = {0};
-    ARGV_ADD(&words, memory_file(input).path);
-    CHECK(!python_is_meant(&words) || str_starts(input, "#!"));
+    string_list argv = {0};
+    ARGV_ADD(&argv, memory_file(input).path);
+    CHECK(!python_is_meant(&argv) || str_starts(input, "#!"));
     char *script = arena_copy(arena, str_take(input, 200));
     for (char *slash = script; (slash = strchr(slash, '/'));)
         *slash = '_';
     setenv("PATH", "/dev/null", true);
-    words.count = 0;
-    ARGV_ADD(&words, "sh", "-c", script);
-    if (python_is_meant(&words)) {
-        words.items[2] = arena_printf(arena, "true; %s", script);
-        CHECK(python_is_meant(&words));
+    argv.count = 0;
+    ARGV_ADD(&argv, "sh", "-c", script);
+    if (python_is_meant(&argv)) {
+        argv.items[2] = arena_printf(arena, "true; %s", script);
+        CHECK(python_is_meant(&argv));
     }
-    VEC_FREE(&words);
+    VEC_FREE(&argv);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

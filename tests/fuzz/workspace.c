@@ -10,7 +10,7 @@
 #include "workspace/cmake/targets.h"
 #include "workspace/container/devcontainer.h"
 #include "workspace/container/git.h"
-#include "workspace/container/recipe.h"
+#include "workspace/container/spec.h"
 
 #define REPLY "project/build/.cmake/api/v1/reply/"
 
@@ -30,7 +30,7 @@ static void check_devcontainer(const char *root, struct arena *arena)
     struct error error;
     bool ok = devcontainer_image(root, &image, arena, &error);
     CHECK(!plain ||
-          (ok && strcmp(image ? image : "", json_member_text(plain, "image", arena)) == 0));
+          (ok && strcmp(text_or(image, ""), json_member_text(plain, "image", arena)) == 0));
     json_decref(plain);
 }
 
@@ -40,10 +40,14 @@ static const char *source_of(const char *option, struct arena *arena)
     struct buffer field = {0};
     bool is_quoted = false;
     for (const char *c = option + strlen("type=bind,"); *c && (is_quoted || *c != ','); c++) {
-        if (*c == '"' && !(is_quoted && c[1] == '"'))
+        if (is_quoted && c[0] == '"' && c[1] == '"') {
+            buffer_putc(&field, '"');
+            c++;
+        } else if (*c == '"') {
             is_quoted = !is_quoted;
-        else
-            buffer_putc(&field, *(c += *c == '"'));
+        } else {
+            buffer_putc(&field, *c);
+        }
     }
     str source = str_from(buffer_finish(&field, arena));
     CHECK(str_cut_prefix(&source, "source="));
@@ -54,27 +58,30 @@ static void check_container(const struct workspace *workspace, const char *folde
 {
     struct arena *arena = workspace->arena;
     const struct settings *settings = &workspace->settings;
-    const char *root = workspace->project.root, *git = git_outside_folder(root, arena),
-               *setup = recipe_setup(workspace, root);
-    string_list words = {0}, changes = {0};
-    size_t reaches = 0;
+    const char *root = workspace->project.root;
+    const char *git = git_external_repository(root, arena);
+    const char *setup = spec_setup(workspace, root);
+    string_list args = {0}, changes = {0};
+    size_t grants = 0;
     CHECK(!git || strcmp(git, path_join(arena, folder, "main")) == 0);
-    CHECK(char_is_word(settings->image[0]) && !strpbrk(recipe_name(workspace), " /\n"));
-    recipe_command(workspace, root, &words);
-    for (size_t i = 1; i < words.count; i++) {
-        str word = str_from(words.items[i]);
-        if (strcmp(words.items[i - 1], "--mount") == 0) {
-            const char *source = source_of(word.data, arena);
-            reaches += !path_is_within(source, root) && !(git && strcmp(source, git) == 0);
+    CHECK(char_is_word(settings->image[0]) && !strpbrk(spec_name(workspace), " /\n"));
+    spec_run_args(workspace, root, &args);
+    for (size_t i = 1; i < args.count; i++) {
+        str arg = str_from(args.items[i]);
+        if (strcmp(args.items[i - 1], "--mount") == 0) {
+            const char *source = source_of(arg.data, arena);
+            if (!path_is_within(source, root) && !(git && strcmp(source, git) == 0))
+                grants++;
         }
-        reaches += str_is(word, "--privileged") || str_starts(word, "--cap-add") ||
-                   str_starts(word, "--device=") ||
-                   (str_is(word, "host") && strcmp(words.items[i - 1], "--network") == 0);
+        if (str_is(arg, "--privileged") || str_starts(arg, "--cap-add") ||
+            str_starts(arg, "--device=") ||
+            (str_is(arg, "host") && strcmp(args.items[i - 1], "--network") == 0))
+            grants++;
     }
-    CHECK(reaches <= settings->permissions.count);
-    recipe_changes(setup, setup, &changes, arena);
+    CHECK(grants <= settings->permissions.count);
+    spec_changes(setup, setup, &changes, arena);
     CHECK(!changes.count);
-    VEC_FREE(&words);
+    VEC_FREE(&args);
 }
 
 // An architecture cannot bring another into CMake's list.
@@ -84,11 +91,14 @@ static void check_archs(const struct workspace *workspace)
     struct error error;
     size_t listed = 0;
     CHECK(workspace_archs(workspace, &archs, &error));
-    gpus_define(&archs, &definitions, workspace->arena);
-    VEC_EACH (definition, &definitions)
-        for (str rest = str_from(*definition);
-             str_starts(str_from(*definition), "CMAKE_") && rest.length; listed++)
+    gpus_add_definitions(&archs, &definitions, workspace->arena);
+    VEC_EACH (definition, &definitions) {
+        str rest = str_from(*definition);
+        if (!str_starts(rest, "CMAKE_"))
+            continue;
+        for (; rest.length; listed++)
             str_next(&rest, ';');
+    }
     CHECK(listed == archs.count);
     VEC_FREE(&archs);
     VEC_FREE(&definitions);
@@ -113,7 +123,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     struct error error;
     str rest = {size ? (const char *)data : "", size};
-    const char *folder = scratch_folder(&arena), *root = path_join(&arena, folder, "project");
+    const char *folder = scratch_folder(&arena);
+    const char *root = path_join(&arena, folder, "project");
     CHECK(folder_create(root, &error) && file_write_below(folder, "dev/kfd", STR(""), &error));
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         str content = str_next(&rest, '\f');
@@ -124,11 +135,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct workspace workspace = {.arena = &arena, .runner = &dry_runner};
     check_devcontainer(root, &arena);
-    struct wishes wishes = {0};
+    struct overrides overrides = {0};
     if (size % 4 == 0)
-        wishes.defaults = (struct workspace_defaults){
+        overrides.defaults = (struct workspace_defaults){
             .image = "image", .branch_name_prefix = "ck", .project_alias = "/workspace"};
-    if (workspace_open(&workspace, root, &wishes, &error)) {
+    if (workspace_open(&workspace, root, &overrides, &error)) {
         check_archs(&workspace);
         if (!workspace_is_native(&workspace))
             check_container(&workspace, folder);

@@ -29,10 +29,21 @@ AS_USER = (
 )
 
 
+def on_engines(*usual, full=()):
+    """Runs a test on the `usual` engines, and under --full on the others too."""
+
+    def case(name):
+        marks = [] if name == "native" else [pytest.mark.slow]
+        return pytest.param(name, marks=marks + ([pytest.mark.full] if name in full else []))
+
+    cases = [case(name) for name in [*usual, *full]]
+    return pytest.mark.parametrize("engine", cases, indirect=True)
+
+
 def wait_until(condition, seconds=30):
     end = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < end, "it never happened"
+        assert time.monotonic() < end, f"still false after {seconds} s"
         time.sleep(0.02)
     return result
 
@@ -85,9 +96,9 @@ class Engine:
                 "KERNKIT_MOUNTS": "/usr:ro,/etc/alternatives:ro",
             }
 
-    def client(self, *words, **options):
+    def client(self, *args, **options):
         return run(
-            self.name, *words, env=self.env, inherit=False, cwd=self.folder, **AS_USER, **options
+            self.name, *args, env=self.env, inherit=False, cwd=self.folder, **AS_USER, **options
         )
 
     def import_image(self, tag, content):
@@ -148,7 +159,8 @@ def dockerd(engine):
 
 @contextlib.contextmanager
 def rootless_podman(engine):
-    need("podman"), need("runc")
+    need("podman")
+    need("runc")
     folder = engine.folder
     own = '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\n'
     storage = (
@@ -170,21 +182,20 @@ def rootless_podman(engine):
 
 @contextlib.contextmanager
 def started(name):
-    """Its folder has a short path, because sockets need one."""
+    """A running engine. Its folder has a short path, because socket addresses are short."""
     with tempfile.TemporaryDirectory(prefix="kk", dir="/tmp", ignore_cleanup_errors=True) as folder:
         engine = Engine(name, Path(folder))
         os.chmod(folder, 0o755)
         give_to_user(folder)
-        with {"docker": dockerd, "podman": rootless_podman, "native": contextlib.nullcontext}[name](
-            engine
-        ):
+        services = {"docker": dockerd, "podman": rootless_podman, "native": contextlib.nullcontext}
+        with services[name](engine):
             if name != "native":
                 engine.import_image(IMAGE, tarball(links=USR_LINKS))
             yield engine
 
 
 class Checkout:
-    """A project of the user's. Its path has a space and a comma, which engines find hard."""
+    """A project of the user's. Its path has a space and a comma, which engines need quoted."""
 
     def __init__(self, engine):
         self.engine = engine
@@ -205,22 +216,22 @@ class Checkout:
         }
         return {"env": changed, "cwd": self.root / cwd, **AS_USER, **options}
 
-    def run(self, *words, **options):
+    def run(self, *args, **options):
         options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
-        return run(*words, inherit=False, **self.options(**options))
+        return run(*args, inherit=False, **self.options(**options))
 
-    def kernkit(self, *words, program="kernkit", **options):
-        return self.run(self.engine.folder / program, *words, **options)
+    def kernkit(self, *args, program="kernkit", **options):
+        return self.run(self.engine.folder / program, *args, **options)
 
-    def json(self, command, *words, **options):
+    def json(self, command, *args, **options):
         return held_to(
             f"workspace.json#/$defs/{command}",
-            self.kernkit(command, "--format=json", *words, **options).stdout,
+            self.kernkit(command, "--format=json", *args, **options).stdout,
         )
 
     def output(self, *command, **options):
         return self.kernkit("exec", *command, **options).stdout
 
-    def popen(self, *words, **options):
+    def popen(self, *args, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True, **options}
-        return subprocess.Popen([self.engine.folder / "kernkit", *words], **self.options(**options))
+        return subprocess.Popen([self.engine.folder / "kernkit", *args], **self.options(**options))

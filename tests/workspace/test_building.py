@@ -9,10 +9,10 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 
 from support.compilers import nvcc
-from support.engines import give_to_user, wait_until
+from support.engines import give_to_user, on_engines, wait_until
 from support.programs import by_name, write
 
-only_native = pytest.mark.parametrize("engine", ["native"], indirect=True)
+only_native = on_engines("native")
 
 CMAKE = """cmake_minimum_required(VERSION 3.19)
 project(p C)
@@ -28,15 +28,16 @@ set_tests_properties(unsupported PROPERTIES SKIP_RETURN_CODE 77)
 """
 MAIN = """#include <stdio.h>
 #include <stdlib.h>
-int main(int count, char **words)
-{ printf("said \\x01<it>\\n"); return count > 1 ? atoi(words[1]) : 0; }
+int main(int count, char **args)
+{ printf("printed \\x01<it>\\n"); return count > 1 ? atoi(args[1]) : 0; }
 """
 
 
 @pytest.fixture
 def project(checkout):
     checkout.write("CMakeLists.txt", CMAKE)
-    checkout.write("src/main.c", MAIN), checkout.write(
+    checkout.write("src/main.c", MAIN)
+    checkout.write(
         "src/other.c", "int main(void) { return 0; }\n"
     )
     return checkout
@@ -46,6 +47,8 @@ def seen(project):
     return (project.root / "build/seen").read_text()
 
 
+@pytest.mark.slow
+@on_engines("native", "docker", full=["podman"])
 def test_build_configures_first_and_test_builds_first(project):
     project.kernkit("build", "other", cwd="src")
     assert (project.root / "build/other").exists() and not (
@@ -58,13 +61,14 @@ def test_build_configures_first_and_test_builds_first(project):
     assert result["totals"] == {"passed": 1, "failed": 1, "skipped": 1}
     assert (tests["bad <one>"]["status"], tests["bad <one>"]["output"]) == (
         "failed",
-        "said \x01<it>\n",
+        "printed \x01<it>\n",
     )
     suite = ElementTree.parse(project.root / "r.xml").find("testsuite")
     assert [suite.get(key) for key in ["tests", "failures", "skipped"]] == ["3", "1", "1"]
     assert "<it>" in suite.find("testcase[@name='bad <one>']/failure").text
 
 
+@pytest.mark.slow
 @only_native
 def test_tests_are_chosen_by_name_or_filter(project):
     assert "1 passed, 0 failed, 0 skipped" in project.kernkit("test", "good").stdout
@@ -89,12 +93,11 @@ TEST(Gemm, Fails) { puts("max error 0.5"); EXPECT_EQ(1, 2); }
 TEST(Gemm, Skips) { GTEST_SKIP(); }
 TEST(Gemm, DISABLED_Old) {}
 TEST(Flaky, FailsOnce) { static int runs; EXPECT_GT(runs++, 0); }
-TEST(Last, Crashes) { puts("last words"); fflush(stdout); abort(); }
+TEST(Last, Crashes) { puts("about to abort"); fflush(stdout); abort(); }
 """
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("engine", ["docker"], indirect=True)
+@on_engines("docker")
 def test_googletest_cases_are_counted(checkout):
     def results(pattern, *arguments, status):
         extra = ["--", *arguments] if arguments else []
@@ -113,7 +116,7 @@ def test_googletest_cases_are_counted(checkout):
     assert cases == gemm and "t.cpp:3" in output
     # A crash leaves no report.
     cases, output = results("*Works:Last.*", status=134)
-    assert (cases, output) == ([("Last.Crashes", "failed"), gemm[1]], "last words\n")
+    assert (cases, output) == ([("Last.Crashes", "failed"), gemm[1]], "about to abort\n")
     # The report has only the last round.
     assert results("Flaky.*", "--gtest_repeat=2", status=1)[0][0] == ("Flaky.FailsOnce", "failed")
 
@@ -125,6 +128,7 @@ def test_googletest_cases_are_counted(checkout):
     assert not list(checkout.root.glob("build/.kernkit-test*"))
 
 
+@pytest.mark.slow
 @only_native
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_an_unknown_target_gets_the_nearest_names_and_logs_keeps_real_output(project, generator):
@@ -135,11 +139,13 @@ def test_an_unknown_target_gets_the_nearest_names_and_logs_keeps_real_output(pro
         in project.kernkit("build", "gem_test", env=env, status=2).stderr
     )
     assert project.kernkit("build", "--list").stdout == "gemm_test\nother\n"
-    project.kernkit("build"), project.kernkit("build")
+    project.kernkit("build")
+    project.kernkit("build")
     assert "Building C object" in project.kernkit("logs").stdout
     assert len(project.json("logs", "--tail", 2)["text"].splitlines()) == 2
 
 
+@pytest.mark.slow
 @only_native
 @pytest.mark.parametrize(
     "name, content, rule, place, message",
@@ -204,6 +210,7 @@ def test_an_error_of_cmake_that_a_build_runs_is_whole_and_in_the_sources(project
     assert error["message"] == "Cannot find source file: nowhere.c"
 
 
+@pytest.mark.slow
 @only_native
 def test_nvccs_errors_are_read_too(checkout):
     command = f"{shutil.which(nvcc())} -c ${{CMAKE_SOURCE_DIR}}/k.cu"
@@ -217,7 +224,8 @@ def test_nvccs_errors_are_read_too(checkout):
 
 def fake_gpus(project):
     machine = project.outside / "machine"
-    write(machine / "dev/kfd", ""), write(machine / "dev/nvidiactl", "")
+    write(machine / "dev/kfd", "")
+    write(machine / "dev/nvidiactl", "")
     for number, version in enumerate([0, 90402, 110000, 90402]):
         write(
             machine / f"sys/class/kfd/kfd/topology/nodes/{number}/properties",
@@ -228,6 +236,7 @@ def fake_gpus(project):
     return {"KERNKIT_SYSROOT": str(machine), "PATH": f"{machine}:/usr/bin"}
 
 
+@pytest.mark.slow
 @only_native
 def test_the_architectures_go_to_cmake(project):
     env = fake_gpus(project)
@@ -252,12 +261,13 @@ def test_the_architectures_go_to_cmake(project):
     "name, flags", [("docker", "--gpus all"), ("podman", "--device nvidia.com/gpu=all")]
 )
 def test_nvidia_is_passed_in_each_engines_way_and_only_if_it_is_there(project, name, flags):
-    words = ["start", "--dry-run", "--engine", name, "--image=x"]
-    assert flags in project.kernkit(*words, env=fake_gpus(project)).stdout
-    plain = project.kernkit(*words, "--gpu=sm_90").stdout
+    args = ["start", "--dry-run", "--engine", name, "--image=x"]
+    assert flags in project.kernkit(*args, env=fake_gpus(project)).stdout
+    plain = project.kernkit(*args, "--gpu=sm_90").stdout
     assert "--gpus" not in plain and "--device" not in plain
 
 
+@pytest.mark.slow
 @only_native
 def test_settings_of_the_file_reach_cmake_when_they_change(project):
     project.kernkit("build", "other")
@@ -271,24 +281,28 @@ def test_settings_of_the_file_reach_cmake_when_they_change(project):
     assert "Configuring" not in project.kernkit("build").stdout
 
 
-@pytest.mark.parametrize("engine", ["docker"], indirect=True)
+@on_engines("docker")
 def test_another_toolchain_gets_another_cache(project):
     project.kernkit("configure", "--engine=native", "-DX=old")
     assert "needs a fresh configuration" in project.kernkit("build", "other").stderr
     assert seen(project) == "its own||"
 
 
+@pytest.mark.slow
 @only_native
 def test_clean_removes_only_what_kernkit_made(project):
     project.run("cmake", "-S", ".", "-B", "mine", "-DX=mine")
-    project.kernkit("test", "good", "--build-dir=mine"), project.kernkit("configure")
+    project.kernkit("test", "good", "--build-dir=mine")
+    project.kernkit("configure")
     assert (project.root / "mine/seen").read_text().endswith("mine")
     assert project.json("clean", "--build-dir=mine")["kept"] == [str(project.root / "mine")]
     assert (
         "Would remove" in project.kernkit("clean", "--dry-run").stdout
         and (project.root / "build").exists()
     )
-    project.write(".kernkit-build", ""), project.kernkit("clean", "--build-dir=."), project.kernkit(
+    project.write(".kernkit-build", "")
+    project.kernkit("clean", "--build-dir=.")
+    project.kernkit(
         "clean"
     )
     names = sorted(path.name for path in project.root.iterdir())
@@ -321,7 +335,7 @@ def test_a_dry_run_changes_no_file(project, command):
 
 
 @only_native
-def test_doctor_says_how_to_mend_each_problem(project):
+def test_doctor_says_how_to_fix_each_problem(project):
     healthy = project.json("doctor", env={"KERNKIT_LAUNCHER": "none"})
     assert by_name(healthy["checks"])["CMake"]["status"] == "ok"
     env = fake_gpus(project) | {"PATH": "/nowhere", "KERNKIT_LAUNCHER": "sccache"}
@@ -363,7 +377,7 @@ def test_bad_settings_get_one_clear_message(project, name, content, message):
 
 
 @only_native
-def test_an_engine_with_no_image_is_native_unless_insisted_on(project):
+def test_an_engine_with_no_image_is_native_unless_given_by_flag(project):
     assert project.json("status", env={"KERNKIT_ENGINE": "podman"})["engine"] == "native"
     assert "needs an image" in project.kernkit("status", "--engine=podman", status=2).stderr
 
@@ -385,8 +399,9 @@ def test_nothing_is_written_or_removed_through_a_link(project):
     assert victim.read_text() == "mine"
 
 
+@pytest.mark.slow
 @only_native
-def test_a_new_target_is_tested_at_once_and_no_test_is_not_green(project):
+def test_a_new_target_is_tested_at_once_and_running_no_test_fails(project):
     project.kernkit("configure")
     project.write("CMakeLists.txt", CMAKE + "add_executable(fresh EXCLUDE_FROM_ALL src/other.c)\n")
     assert project.json("test", "fresh", "--junit=r.xml")["totals"]["passed"] == 1
@@ -460,6 +475,7 @@ def test_a_ctest_that_is_too_old_or_leaves_no_report_is_no_pass(checkout):
     assert (test["name"], test["reason"], test["output"]) == ("ctest", "exit status 3", "broken\n")
 
 
+@pytest.mark.slow
 @only_native
 def test_a_generator_of_several_configurations_builds_and_tests_the_same_one(project):
     env = {"CMAKE_GENERATOR": "Ninja Multi-Config"}

@@ -1,4 +1,4 @@
-"""The life of a checkout's container, in real engines."""
+"""Starting, replacing and removing a checkout's container, with real engines."""
 
 import json
 import os
@@ -9,16 +9,28 @@ from pathlib import Path
 
 import pytest
 
-from support.engines import IMAGE, USER, USR_LINKS, Checkout, give_to_user, tarball, wait_until
+from support.engines import (
+    IMAGE,
+    USER,
+    USR_LINKS,
+    Checkout,
+    give_to_user,
+    on_engines,
+    tarball,
+    wait_until,
+)
 from support.programs import SHIM, checked, need, run, write
 
-pytestmark = pytest.mark.parametrize("engine", ["docker", "podman"], indirect=True)
+both_engines = on_engines("docker", "podman")
+# For logic that is the same under either engine.
+either_engine = on_engines("docker", full=["podman"])
 
 
 def container_id(checkout, **options):
     return checkout.json("status", **options)["id"]
 
 
+@both_engines
 def test_it_starts_on_demand_once_for_each_checkout(checkout):
     other = Checkout(checkout.engine)
     assert checkout.json("status")["state"] == "absent" and not checkout.engine.containers()
@@ -32,6 +44,7 @@ def test_it_starts_on_demand_once_for_each_checkout(checkout):
     assert "no container" in checkout.kernkit("stop").stderr
 
 
+@either_engine
 def test_starts_at_once_share_one_container(checkout):
     processes = [
         checkout.popen("exec", "cat", "/etc/hostname", stderr=subprocess.PIPE) for _ in range(4)
@@ -43,7 +56,8 @@ def test_starts_at_once_share_one_container(checkout):
     )
 
 
-def test_it_is_found_by_label_and_woken(checkout):
+@both_engines
+def test_it_is_found_by_label_and_restarted(checkout):
     started = checkout.json("start")
     checkout.engine.client("rename", started["container"], "renamed")
     checkout.engine.client("stop", "--time=600", "renamed")
@@ -51,12 +65,14 @@ def test_it_is_found_by_label_and_woken(checkout):
     assert checkout.output("echo", "awake") == "awake\n" and container_id(checkout) == started["id"]
 
 
+@both_engines
 def test_orphans_are_reaped_and_shared_memory_is_large(checkout):
     checkout.output("sh", "-c", "sleep 0.1 >/dev/null 2>&1 &")
     wait_until(lambda: "(sleep)" not in checkout.output("sh", "-c", "cat /proc/[0-9]*/stat; true"))
     assert checkout.output("df", "-BG", "--output=size", "/dev/shm").split()[-1] == "8G"
 
 
+@both_engines
 def test_a_changed_setting_or_image_is_explained(checkout):
     first = checkout.json("start")["id"]
     checkout.write("kernkit.toml", '[workspace]\nshm = "1G"\n')
@@ -74,6 +90,7 @@ def test_a_changed_setting_or_image_is_explained(checkout):
     assert len(checkout.engine.containers()) == 1
 
 
+@either_engine
 def test_sizes_that_round_alike_are_still_a_change(checkout):
     checkout.kernkit("start", "--shm=8192M")
     assert checkout.json("status", "--shm=8G")["changes"] == []
@@ -82,19 +99,21 @@ def test_sizes_that_round_alike_are_still_a_change(checkout):
     ]
 
 
-def test_a_container_is_kept_if_its_successor_cannot_start(checkout):
+@both_engines
+def test_a_container_is_kept_if_its_replacement_cannot_start(checkout):
     checkout.output("touch", "/tmp/installed")
     names = checkout.engine.containers()
     write(checkout.outside / "machine/dev/nvidiactl", "")
-    for words, env in [
+    for args, env in [
         (["--network", "absent"], {}),
         ([], {"KERNKIT_SYSROOT": str(checkout.outside / "machine")}),
     ]:
-        assert "is kept" in checkout.kernkit("start", *words, env=env, status=2).stderr
+        assert "is kept" in checkout.kernkit("start", *args, env=env, status=2).stderr
         assert checkout.engine.containers() == names
         checkout.output("test", "-e", "/tmp/installed")
 
 
+@either_engine
 def test_a_busy_container_is_not_replaced_and_a_stopped_one_is_no_success(checkout):
     with checkout.popen(
         "exec", "sh", "-c", "echo running; sleep 600", stderr=subprocess.PIPE
@@ -108,13 +127,15 @@ def test_a_busy_container_is_not_replaced_and_a_stopped_one_is_no_success(checko
         assert process.wait(30) > 128
 
 
-def test_a_project_that_is_made_anew_is_seen(checkout):
+@either_engine
+def test_a_project_folder_that_is_recreated_is_mounted_again(checkout):
     checkout.kernkit("start")
     shutil.rmtree(checkout.root)
     checkout.write("kernkit.toml", "# new\n")
     assert checkout.output("cat", "kernkit.toml") == "# new\n"
 
 
+@either_engine
 @pytest.mark.parametrize(
     "setting, risk",
     [
@@ -134,6 +155,7 @@ def test_the_projects_file_needs_consent(checkout, setting, risk):
     assert risk in message and "--allow" in message and not checkout.engine.containers()
 
 
+@either_engine
 def test_consent_is_given_once_and_only_for_what_was_shown(checkout):
     for name in ["a", "b"]:
         write(checkout.outside / name / "x", name)
@@ -146,20 +168,23 @@ def test_consent_is_given_once_and_only_for_what_was_shown(checkout):
     checkout.kernkit("exec", "true", status=2)
 
 
+@either_engine
 def test_a_git_file_cannot_bring_in_another_repository(checkout):
     write(checkout.outside / "theirs/.git/worktrees/w/gitdir", f"{checkout.outside}/w/.git\n")
     checkout.write(".git", "gitdir: ../theirs/.git/worktrees/w\n")
     checkout.kernkit("exec", "test", "-e", checkout.outside / "theirs", status=1)
 
 
+@either_engine
 def test_the_hosts_files_and_kernkits_own_are_out_of_a_projects_reach(checkout):
     table = checkout.write("passwd", "root:x:0:0::/root:/bin/sh\n")
     checkout.kernkit("start", "--mount", "passwd:/etc/passwd")
     assert table.read_text() == "root:x:0:0::/root:/bin/sh\n"
     checkout.write("kernkit.toml", '[workspace]\nmounts = ["passwd:/.kernkit/kernkit-shim"]\n')
-    assert "kernkit's own" in checkout.kernkit("start", status=2).stderr
+    assert "reserved for kernkit" in checkout.kernkit("start", status=2).stderr
 
 
+@both_engines
 def test_stop_finds_a_container_that_only_flags_asked_for(checkout):
     checkout.write("kernkit.toml", '[workspace]\nengine = "native"\n')
     checkout.kernkit("start")
@@ -181,6 +206,7 @@ def fake_amd_gpu(checkout):
     return {"KERNKIT_SYSROOT": str(machine)}
 
 
+@both_engines
 def test_an_amd_gpu_is_passed_through(checkout):
     env = fake_amd_gpu(checkout)
     assert checkout.json("start", env=env)["archs"] == ["gfx90a"]
@@ -190,13 +216,15 @@ def test_an_amd_gpu_is_passed_through(checkout):
     checkout.kernkit("exec", "--gpu=none", "test", "-e", "/dev/kfd", env=env, status=1)
 
 
+@both_engines
 @pytest.mark.skipif(os.getuid() != 0, reason="only root makes a device")
 def test_doctor_knows_whether_a_gpu_of_a_group_can_be_opened_inside(checkout):
     options = {"env": fake_amd_gpu(checkout), "extra_groups": [44]}
     node = checkout.outside / "machine/dev/kfd"
     node.unlink()
     os.mknod(node, stat.S_IFCHR, os.stat("/dev/null").st_rdev)
-    os.chown(node, 0, 44), node.chmod(0o660)
+    os.chown(node, 0, 44)
+    node.chmod(0o660)
     checkout.kernkit("start", env=options["env"])  # before the user has joined the group
     is_docker = checkout.engine.name == "docker"
     checkout.kernkit("exec", "test", "-w", "/dev/kfd", status=0 if is_docker else 1, **options)
@@ -211,9 +239,10 @@ def leaves_nothing(checkout):
     )
 
 
+@both_engines
 def test_a_failed_start_leaves_nothing(checkout):
     write(checkout.outside / "machine/dev/nvidiactl", "")
-    for words, env, message in [
+    for args, env, message in [
         (["--image", "localhost/absent:1"], {}, "has no image localhost/absent:1"),
         (["--image=--privileged"], {}, "not the name of an image"),
         (["--mount", "../absent"], {}, "cannot mount"),
@@ -221,11 +250,12 @@ def test_a_failed_start_leaves_nothing(checkout):
         ([], {"KERNKIT_SYSROOT": str(checkout.outside / "machine")}, "failed"),
         ([], {"PATH": "/nowhere"}, "is not installed"),
     ]:
-        result = checkout.kernkit("exec", *words, "true", env=env, status=2)
+        result = checkout.kernkit("exec", *args, "true", env=env, status=2)
         assert message in result.stderr and result.stderr.count("kernkit: error") == 1
-        assert leaves_nothing(checkout) and not (checkout.outside / "absent").exists(), words
+        assert leaves_nothing(checkout) and not (checkout.outside / "absent").exists(), args
 
 
+@both_engines
 def test_an_unreachable_daemon_is_named(checkout):
     env = dict.fromkeys(
         ["DOCKER_HOST", "CONTAINER_HOST"], f"unix://{checkout.outside}/nobody-listens"
@@ -235,10 +265,13 @@ def test_an_unreachable_daemon_is_named(checkout):
     assert leaves_nothing(checkout)
 
 
-def test_anothers_container_is_never_touched(checkout):
+@both_engines
+def test_someone_elses_container_is_never_touched(checkout):
     checkout.engine.client("create", "--name=theirs", "--network=none", IMAGE, "true")
     assert "not this checkout's" in checkout.kernkit("start", "--name=theirs", status=2).stderr
-    checkout.kernkit("stop", "--name=theirs"), checkout.kernkit("start"), checkout.kernkit(
+    checkout.kernkit("stop", "--name=theirs")
+    checkout.kernkit("start")
+    checkout.kernkit(
         "clean", "--all"
     )
     assert checkout.engine.containers() == ["theirs"] and not list(
@@ -246,6 +279,7 @@ def test_anothers_container_is_never_touched(checkout):
     )
 
 
+@both_engines
 def test_a_container_of_an_image_committed_from_ours_is_not_ours(checkout):
     image = "localhost/kernkit-test:committed"
     checkout.engine.client("commit", "--pause=false", checkout.json("start")["id"], image)
@@ -254,6 +288,7 @@ def test_a_container_of_an_image_committed_from_ours_is_not_ours(checkout):
     assert checkout.engine.containers() == ["theirs"]
 
 
+@both_engines
 def test_a_dry_run_starts_nothing_and_its_commands_work(checkout):
     plan = checkout.output(
         "--dry-run", "python3", "-c", "import os; print(os.environ['PYTHONUNBUFFERED'])"
@@ -263,6 +298,7 @@ def test_a_dry_run_starts_nothing_and_its_commands_work(checkout):
     assert checkout.run("sh", "-c", plan.splitlines()[-1]).stdout == "1\n"
 
 
+@either_engine
 def test_an_image_with_only_busybox_will_do(checkout):
     if "INTERP" in run("readelf", "-l", SHIM).stdout:
         pytest.skip("under the sanitizers the shim is not static")
@@ -284,18 +320,20 @@ def test_an_image_with_only_busybox_will_do(checkout):
 CMAKE = "cmake_minimum_required(VERSION 3.19)\nproject(p CXX)\nadd_library(k STATIC k.cpp)\n"
 
 
+@either_engine
 @pytest.mark.parametrize(
-    "words", [["-DCMAKE_CXX_COMPILER=clang++-19", "k"], ["--", "clang++-19", "-c", "k.cpp"]]
+    "args", [["-DCMAKE_CXX_COMPILER=clang++-19", "k"], ["--", "clang++-19", "-c", "k.cpp"]]
 )
-def test_profile_runs_inside_and_reports_the_hosts_paths(checkout, words):
+def test_profile_runs_inside_and_reports_the_hosts_paths(checkout, args):
     need("clang++-19")
     checkout.engine.import_image(
         "localhost/kernkit-test:inside", tarball({"only/inside.h": b""}, USR_LINKS)
     )
-    checkout.write("CMakeLists.txt", CMAKE), checkout.write("k.cpp", '#include "/only/inside.h"\n')
+    checkout.write("CMakeLists.txt", CMAKE)
+    checkout.write("k.cpp", '#include "/only/inside.h"\n')
     env = {"KERNKIT_IMAGE": "localhost/kernkit-test:inside"}
     report = checked(
-        checkout.kernkit("profile", "--format=json", "--granularity=0", *words, env=env).stdout
+        checkout.kernkit("profile", "--format=json", "--granularity=0", *args, env=env).stdout
     )
     assert [unit["name"] for unit in report["units"]] == [str(checkout.root / "k.cpp")]
     assert [header["name"] for header in report["headers"]] == ["/only/inside.h"]
@@ -320,19 +358,22 @@ endforeach()
 set_tests_properties(test_mma PROPERTIES LABELS SMOKE_TEST)
 """
 CK_MAIN = (
-    'extern "C" int puts(const char *);\nint main(int n, char **words) { while (--n)'
-    " puts(words[n]); }\n"
+    'extern "C" int puts(const char *);\nint main(int n, char **args) { while (--n)'
+    " puts(args[n]); }\n"
 )
 
 
-def test_the_old_names_work_as_people_type_them(checkout):
+@either_engine
+def test_the_ck_names_take_the_scripts_arguments(checkout):
     (checkout.root / "kernkit.toml").rename(checkout.root / ".ck-project-root")
-    checkout.write("CMakeLists.txt", CK_CMAKE), checkout.write("main.cpp", CK_MAIN)
-    checkout.write(".git/HEAD", "ref: refs/heads/me/topic\n"), checkout.write("script/x", "Mixed\n")
+    checkout.write("CMakeLists.txt", CK_CMAKE)
+    checkout.write("main.cpp", CK_MAIN)
+    checkout.write(".git/HEAD", "ref: refs/heads/me/topic\n")
+    checkout.write("script/x", "Mixed\n")
     env = {"KERNKIT_IMAGE": None, "CK_DOCKER_IMAGE": IMAGE, "CK_GPU_TARGET": "gfx942"}
 
-    def ck(program, *words, **options):
-        return checkout.kernkit(*words, program=program, env=env, cwd="script", **options)
+    def ck(program, *args, **options):
+        return checkout.kernkit(*args, program=program, env=env, cwd="script", **options)
 
     ck("ck-docker", "start")
     (name,) = checkout.engine.containers()
@@ -362,7 +403,8 @@ def test_the_old_names_work_as_people_type_them(checkout):
     )
 
     # kernkit itself finds the same container.
-    checkout.output("true"), ck("ck-docker", "start", "second")
+    checkout.output("true")
+    ck("ck-docker", "start", "second")
     assert checkout.engine.containers() == [name, "second"]
     ck("ck-docker", "stop", "second")
     assert checkout.engine.containers() == [name]

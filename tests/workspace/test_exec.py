@@ -14,16 +14,24 @@ from pathlib import Path
 
 import pytest
 
-from support.engines import USER, wait_until
+from support.engines import USER, on_engines, wait_until
+
+every_engine = on_engines("native", "docker", "podman")
+# Once connected, kernkit talks to the same supervisor in either engine.
+native_and_container = on_engines("native", "docker", full=["podman"])
+# The supervisor is the same code with and without a container.
+any_engine = on_engines("native", full=["docker", "podman"])
 
 SHOW = 'printf "[%s]" "$@"'
 
 
+@native_and_container
 def test_arguments_arrive_untouched(checkout):
-    words = ["-i", "--help", "--engine", "--", "", "a b", "$HOME;*", "ü\n"]
-    assert checkout.output("sh", "-c", SHOW, "sh", *words) == "".join(f"[{word}]" for word in words)
+    args = ["-i", "--help", "--engine", "--", "", "a b", "$HOME;*", "ü\n"]
+    assert checkout.output("sh", "-c", SHOW, "sh", *args) == "".join(f"[{word}]" for word in args)
 
 
+@every_engine
 def test_the_folder_matches_and_the_files_are_the_users(checkout):
     checkout.write("deep/er/x", "")
     assert (
@@ -35,12 +43,14 @@ def test_the_folder_matches_and_the_files_are_the_users(checkout):
     assert checkout.output("-w", "..", "pwd", cwd="deep/er") == f"{checkout.root}/deep\n"
 
 
+@native_and_container
 def test_the_three_streams_stay_apart_with_no_terminal(checkout):
     script = "cat; echo err >&2; for fd in 0 1 2; do test -t $fd && echo terminal; done; exit 7"
     result = checkout.kernkit("exec", "sh", "-c", script, input="in\n" * 100_000, status=7)
     assert result.stdout == "in\n" * 100_000 and result.stderr.endswith("err\n")
 
 
+@native_and_container
 @pytest.mark.parametrize(
     "command, status",
     [
@@ -55,6 +65,7 @@ def test_the_status_is_what_a_shell_gives(checkout, command, status):
     assert result.stdout == "" and (len(command) > 1 or command[0] in result.stderr)
 
 
+@every_engine
 def test_home_and_the_passwd_entry_work(checkout):
     script = (
         "import os, pwd; open(os.path.expanduser('~/x'), 'w');"
@@ -64,20 +75,22 @@ def test_home_and_the_passwd_entry_work(checkout):
     assert checkout.output("python3", "-c", script) == f"{expected}\n"
 
 
+@every_engine
 def test_git_works_in_a_worktree(checkout):
     identity = ["-c", "user.name=n", "-c", "user.email=e@example.com"]
-    for words in [
+    for args in [
         ["init", "-q"],
         ["add", "."],
         [*identity, "commit", "-qm", "first"],
         ["worktree", "add", "-q", "../other"],
     ]:
-        checkout.run("git", *words)
+        checkout.run("git", *args)
     script = "git status --short && git log --format=%s && git worktree list"
     text = checkout.output("sh", "-c", script, cwd="../other")
     assert text.startswith("first\n") and "prunable" not in text
 
 
+@native_and_container
 def test_the_environment_comes_from_the_file_and_then_the_user(checkout):
     checkout.write("kernkit.toml", '[workspace.env]\nA = "file"\nB = 2\n')
     text = checkout.output("-e", "A=flag", "-eC", "sh", "-c", "echo $A $B $C", env={"C": "passed"})
@@ -95,34 +108,38 @@ def marked(marker):
     return found
 
 
-def family_of_sleepers(trap=""):
+def process_tree(trap=""):
     """One child in the background, one in a session of its own, and one in front."""
     marker = f"600.{random.SystemRandom().randrange(10**9)}"
     script = f"{trap}\nsleep {marker} & setsid sleep {marker} & sleep {marker}; echo survived"
     return marker, ["exec", "sh", "-c", script]
 
 
+@native_and_container
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_ends_the_command_and_its_children(checkout, number):
-    marker, words = family_of_sleepers()
-    with checkout.popen(*words) as process:
+    marker, args = process_tree()
+    with checkout.popen(*args) as process:
         wait_until(lambda: len(marked(marker)) == 3)
         process.send_signal(number)
         assert process.wait(30) in (-number, 128 + number)
         wait_until(lambda: not marked(marker))
 
 
+@pytest.mark.slow
+@any_engine
 @pytest.mark.parametrize(
     "trap, status", [("trap 'exit 0' TERM", 143), ("trap '' TERM", 137), ("trap 'exit 3' TERM", 3)]
 )
 def test_an_interrupted_command_never_looks_like_a_success(checkout, trap, status):
-    marker, words = family_of_sleepers(trap)
-    with checkout.popen(*words) as process:
+    marker, args = process_tree(trap)
+    with checkout.popen(*args) as process:
         wait_until(lambda: len(marked(marker)) == 3)
         process.terminate()
         assert (process.wait(30), marked(marker)) == (status, [])
 
 
+@native_and_container
 def test_what_a_finished_command_started_lives_on(checkout):
     checkout.output(
         "sh", "-c", "(while [ ! -e go ]; do sleep 0.05; done; touch done) >/dev/null 2>&1 &"
@@ -132,14 +149,14 @@ def test_what_a_finished_command_started_lives_on(checkout):
 
 
 class Terminal:
-    def __init__(self, checkout, *words, **options):
+    def __init__(self, checkout, *args, **options):
         checkout.kernkit("start")
         self.master, slave = pty.openpty()
         self.resize(24, 77)
         self.seen = ""
         options = {"stdin": slave, "stdout": slave, "stderr": slave, **options}
         self.process = checkout.popen(
-            *words,
+            *args,
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(slave, termios.TIOCSCTTY, 0),
             **options,
@@ -159,6 +176,7 @@ class Terminal:
         self.seen = self.seen.split(text, 1)[1]
 
 
+@every_engine
 def test_a_terminal_is_passed_on_and_left_as_it_was(checkout):
     script = "stty size </dev/tty; read line; echo got $line; stty size; echo err >&2"
     terminal = Terminal(checkout, "exec", "sh", "-c", script, stderr=subprocess.PIPE)
@@ -173,20 +191,21 @@ def test_a_terminal_is_passed_on_and_left_as_it_was(checkout):
     assert termios.tcgetattr(terminal.slave)[3] & termios.ICANON
 
 
+@native_and_container
 @pytest.mark.parametrize("stdout", [None, subprocess.PIPE])
 @pytest.mark.parametrize("trap", ["", "trap 'exit 0' INT"])
 def test_ctrl_c_ends_the_command_and_its_children(checkout, stdout, trap):
-    marker, words = family_of_sleepers(trap)
-    terminal = Terminal(checkout, *words, **({"stdout": stdout} if stdout else {}))
+    marker, args = process_tree(trap)
+    terminal = Terminal(checkout, *args, **({"stdout": stdout} if stdout else {}))
     wait_until(lambda: len(marked(marker)) == 3)
     terminal.type("\x03")
     assert (terminal.process.wait(30), marked(marker)) == (-signal.SIGINT, [])
 
 
-@pytest.mark.parametrize("engine", ["native"], indirect=True)
-def test_ctrl_c_counts_even_if_the_command_ends_before_kernkit_wakes(checkout):
-    marker, words = family_of_sleepers("trap 'touch ended; exit 0' INT")
-    terminal = Terminal(checkout, *words)
+@on_engines("native")
+def test_ctrl_c_counts_even_if_the_command_ends_before_kernkit_resumes(checkout):
+    marker, args = process_tree("trap 'touch ended; exit 0' INT")
+    terminal = Terminal(checkout, *args)
     wait_until(lambda: len(marked(marker)) == 3)
     terminal.process.send_signal(signal.SIGSTOP)
     os.waitpid(terminal.process.pid, os.WUNTRACED)
@@ -197,17 +216,19 @@ def test_ctrl_c_counts_even_if_the_command_ends_before_kernkit_wakes(checkout):
     assert (terminal.process.wait(30), marked(marker)) == (-signal.SIGINT, [])
 
 
+@native_and_container
 def test_a_closed_terminal_ends_them_too(checkout):
-    marker, words = family_of_sleepers()
-    terminal = Terminal(checkout, *words)
+    marker, args = process_tree()
+    terminal = Terminal(checkout, *args)
     wait_until(lambda: len(marked(marker)) == 3)
     os.close(terminal.master)
     assert (terminal.process.wait(30), marked(marker)) == (129, [])
 
 
+@native_and_container
 def test_the_shell_has_job_control_and_survives_ctrl_c(checkout):
     terminal = Terminal(checkout, "shell", env={"SHELL": "/bin/bash"})
-    marker, _ = family_of_sleepers()
+    marker, _ = process_tree()
     terminal.type(f"sleep {marker}\r")
     wait_until(lambda: marked(marker))
     terminal.type("\x03")
@@ -217,6 +238,7 @@ def test_the_shell_has_job_control_and_survives_ctrl_c(checkout):
     assert terminal.process.wait(30) == 0
 
 
+@native_and_container
 def test_python_streams_live(checkout):
     with checkout.popen(
         "exec", "python3", "-c", "print('early'); import os; os.read(0, 1)", stdin=subprocess.PIPE
@@ -230,6 +252,7 @@ def test_python_streams_live(checkout):
 REPORT = '#!/bin/sh\necho "[${PYTHONUNBUFFERED-unset}]"\n'
 
 
+@any_engine
 def test_python_is_recognised(checkout):
     for name in ["python3.12", "uv", "pytest", "torchrun", "tool", "python3-config"]:
         checkout.write(f"bin/{name}", REPORT, 0o755)

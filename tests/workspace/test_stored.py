@@ -9,7 +9,7 @@ import socket
 
 import pytest
 
-from support.engines import IMAGE, USER, give_to_user
+from support.engines import IMAGE, USER, give_to_user, on_engines
 from support.programs import SHIM, run, write
 
 
@@ -46,8 +46,7 @@ def make_state_folder(checkout, key):
     return shared
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("engine", ["docker", "podman"], indirect=True)
+@on_engines("docker", "podman")
 def test_a_container_is_reused(checkout):
     engine, root = checkout.engine, checkout.root
     checkout.write("it's|here/x", "")
@@ -85,7 +84,7 @@ def test_a_container_is_reused(checkout):
     ]
 
 
-@pytest.mark.parametrize("engine", ["native"], indirect=True)
+@on_engines("native")
 def test_the_label_keeps_its_other_values(checkout):
     checkout.write("kernkit.toml", "[workspace]\nprivileged = true\n")
     write(checkout.outside / "machine/dev/nvidiactl", "")
@@ -99,7 +98,7 @@ def test_the_label_keeps_its_other_values(checkout):
         ) in plan.replace("'\\''", "'")
 
 
-@pytest.mark.parametrize("engine", ["native"], indirect=True)
+@on_engines("native")
 @pytest.mark.parametrize(
     "setting, permission",
     [
@@ -118,7 +117,7 @@ def test_a_consent_still_holds(checkout, setting, permission):
     checkout.kernkit("start", "--dry-run")
 
 
-@pytest.mark.parametrize("engine", ["native"], indirect=True)
+@on_engines("native")
 def test_a_build_folder_is_still_current_and_still_kernkits(checkout):
     checkout.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\n")
     checkout.run("cmake", "-B", "build")

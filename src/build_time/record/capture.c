@@ -19,7 +19,7 @@ static void tend_store(void *store)
     store_tend(store);
 }
 
-// What is on the disk is worth a report even if nothing more can be written there.
+// A failure is only a warning, because the traces that are on the disk can still be reported.
 static void save_build(const struct capture_options *options, const struct capture *capture,
                        const struct store *store, int64_t wall_ns, struct arena *arena)
 {
@@ -33,10 +33,10 @@ static void save_build(const struct capture_options *options, const struct captu
         .jobs = options->command.count ? 0 : options->jobs,
         .cores = cpu_count(),
     };
-    struct error trouble;
+    struct error failure;
     if (!file_write(path_join(arena, store->traces, PROFILE_BUILD_RECORD),
-                    str_from(build_record_text(&build, arena)), &trouble))
-        progress_message(&options->progress, arena_printf(arena, "warning: %s", trouble.message));
+                    str_from(build_record_text(&build, arena)), &failure))
+        progress_message(&options->progress, arena_printf(arena, "warning: %s", failure.message));
 }
 
 static bool run_build(const struct capture_options *options, const string_list *command,
@@ -45,7 +45,7 @@ static bool run_build(const struct capture_options *options, const string_list *
 {
     ARGV_ADD(environment, arena_printf(arena, SHIM_TRACES_VARIABLE "=%s", store->traces),
              arena_printf(arena, SHIM_GRANULARITY_VARIABLE "=%" PRId64, options->granularity_us),
-             // A cache that runs before the shim would answer without it.
+             // On a cache hit, a ccache in front of the shim would skip the compile.
              "CCACHE_DISABLE=1");
     const struct process_options process = {
         .command = command,
@@ -59,15 +59,18 @@ static bool run_build(const struct capture_options *options, const string_list *
         return false;
     bool ran = options->runner.run(options->runner.context, &process, &result, error);
     store_finish(store);
-    if (ran) {
-        capture->interrupted = result.interrupted;
-        capture->status = result.interrupted ? 128 + result.interrupted : result.status;
+    if (ran && result.interrupted) {
+        capture->interrupted = true;
+        capture->status = 128 + result.interrupted;
+    } else if (ran) {
+        capture->status = result.status;
     }
     if (ran && store->saw_compile)
         save_build(options, capture, store, result.wall_ns, arena);
     store_settle(store, ran && !capture->status);
     capture->saw_compile = store->saw_compile;
-    capture->previous = file_is_folder(store->previous) ? store->previous : NULL;
+    if (file_is_folder(store->previous))
+        capture->previous = store->previous;
     capture->trace_bytes = store->trace_bytes;
     capture->stored_bytes = store->stored_bytes;
     return ran;
@@ -77,7 +80,9 @@ bool capture_build(const struct capture_options *options, struct capture *captur
                    struct arena *arena, struct error *error)
 {
     *capture = (struct capture){0};
-    const char *shim = options->far_shim ? options->far_shim : shim_path_find(arena, error);
+    const char *shim = options->container_shim_path;
+    if (!shim)
+        shim = shim_path_find(arena, error);
     struct store store;
     if (!shim || !store_open(&store, options->folder, &options->progress, arena, error))
         return false;
@@ -85,20 +90,23 @@ bool capture_build(const struct capture_options *options, struct capture *captur
     string_list command = {0}, environment = {0};
     bool ok = true;
     if (options->command.count) {
-        if (options->far_shim)
+        // In a container, only the shim can see which compilers there are to wrap.
+        if (options->container_shim_path)
             ARGV_ADD(&command, shim, SHIM_INTERPOSE_OPTION, store.folder);
+        else
+            ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
         argv_add_all(&command, &options->command);
         capture->results = store.traces;
         capture->command = argv_join(&options->command, arena);
-        ok = options->far_shim ||
-             interpose_everywhere(shim, store.folder, &environment, arena, error);
+
     } else {
         capture->results = store.folder;
         capture->command = capture_cmake_describe(options, arena);
         interpose_in_cmake(shim, &environment, arena);
         ok = capture_cmake_prepare(options, store.folder, shim, &command, arena, error);
     }
-    ok = ok && run_build(options, &command, &environment, &store, capture, arena, error);
+    if (ok)
+        ok = run_build(options, &command, &environment, &store, capture, arena, error);
     VEC_FREE(&command);
     VEC_FREE(&environment);
     store_close(&store);

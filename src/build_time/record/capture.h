@@ -13,29 +13,29 @@ struct capture_options {
     int64_t granularity_us;
     struct progress progress;
     struct runner runner;
-    const char *far_shim; // its path where the runner runs things, if that is not this machine
+    const char *container_shim_path; // null unless the runner runs in a container
 
-    // A build of any kind. If it is empty, the rest applies.
+    // The user's own build command. If it is empty, the members below describe a CMake build.
     string_list command;
 
     const char *source;        // the folder of the CMakeLists.txt
     const char *preset, *from; // may be null
     string_list targets, definitions;
-    string_list defaults; // definitions that the others override, for a new configuration
+    string_list defaults; // for a new configuration; `definitions` override them
     int jobs;
     bool keep_configuration;
 };
 
 struct capture {
     const char *results;  // the folder to analyse
-    const char *previous; // an earlier profile, if it is kept because this one is not whole
+    const char *previous; // an earlier profile, if it is kept because this one is incomplete
     const char *command;  // what was run, as a shell would take it
     int status;           // the build's; 128 + N if signal N interrupted it
-    bool interrupted;
-    bool saw_compile; // if not, the folder still has the profile before
+    bool interrupted;     // the compiles that finished are still reported
+    bool saw_compile;     // if not, the folder still has the previous profile
     int64_t trace_bytes, stored_bytes;
 };
 
-// Fails only if the build could not be begun. The build's own output goes to standard error.
+// Fails only if the build could not be started. The build's own output goes to standard error.
 bool capture_build(const struct capture_options *options, struct capture *capture,
                    struct arena *arena, struct error *error);

@@ -63,8 +63,8 @@ static bool describe_configuration(const struct capture_options *options,
                project_check_cmake(configuration->source, arena, error);
     if (options->preset)
         return true;
-    return cmake_choose_generator(configuration, &options->runner, !options->far_shim, arena,
-                                  error);
+    return cmake_choose_generator(configuration, &options->runner, !options->container_shim_path,
+                                  arena, error);
 }
 
 static void add_hook(struct cmake_configuration *configuration, const char *script,

@@ -1,5 +1,5 @@
 // CMakeCache.txt has one NAME:TYPE=VALUE to a line, with comments after # or //. The type may be
-// left out. INTERNAL and STATIC are CMake's own notes; the others are what the user chose or CMake
+// left out. INTERNAL and STATIC are CMake's own state; the others are what the user chose or CMake
 // found.
 #include "build_time/record/cmake_cache.h"
 
@@ -10,33 +10,38 @@
 #include "common/formats/input.h"
 
 enum {
-    CACHE_SIZE_LIMIT = 64 << 20
+    MAX_CACHE_SIZE = 64 << 20
 };
 
-struct entry {
+struct cache_entry {
     const char *name, *type, *value;
 };
 
-typedef VEC(struct entry) entry_list;
+typedef VEC(struct cache_entry) cache_entry_list;
 
 // CMake reads a -D argument as it reads a line, so the quotes around a name or a value are kept.
-static void parse(str text, struct arena *arena, entry_list *entries)
+static void parse(str text, struct arena *arena, cache_entry_list *entries)
 {
     while (text.length) {
         str line = str_trim(csv_next_line(&text));
-        size_t quoted = str_starts(line, "\"") ? str_find(str_drop(line, 1), "\"") + 2 : 0;
+        // A quoted name may contain ':' and '='.
+        size_t quoted = 0;
+        if (str_starts(line, "\""))
+            quoted = str_find(str_drop(line, 1), "\"") + strlen("\"\"");
         str rest = str_drop(line, quoted);
         if (str_starts(line, "#") || str_starts(line, "//") || !str_contains(rest, "="))
             continue;
         str type = str_next(&rest, '=');
-        str name = str_take(line, quoted + str_next(&type, ':').length);
-        VEC_PUSH(entries, (struct entry){arena_copy(arena, name),
-                                         type.length ? arena_copy(arena, type) : "UNINITIALIZED",
-                                         arena_copy(arena, rest)});
+        str unquoted = str_next(&type, ':');
+        str name = str_take(line, quoted + unquoted.length);
+        if (!type.length)
+            type = STR("UNINITIALIZED");
+        VEC_PUSH(entries, (struct cache_entry){arena_copy(arena, name), arena_copy(arena, type),
+                                               arena_copy(arena, rest)});
     }
 }
 
-static const char *value_of(const entry_list *entries, const char *name)
+static const char *value_of(const cache_entry_list *entries, const char *name)
 {
     VEC_EACH (entry, entries)
         if (strcmp(entry->name, name) == 0)
@@ -44,40 +49,70 @@ static const char *value_of(const entry_list *entries, const char *name)
     return NULL;
 }
 
-static bool holds_a_package(const char *folder, struct arena *arena)
+// Whether it has a NAMEConfig.cmake or name-config.cmake.
+static bool has_package_config(const char *folder, struct arena *arena)
 {
     string_list names = {0};
     struct error ignored;
     bool found = false;
     folder_list(folder, arena, &names, &ignored);
     VEC_EACH (name, &names)
-        found |= str_ends(str_from(*name), "onfig.cmake");
+        if (str_ends(str_from(*name), "onfig.cmake"))
+            found = true;
     VEC_FREE(&names);
     return found;
 }
 
 // Package managers put toolchain files and libraries in the build folder, and those must be found
 // where they are. Any other path in there may be one that the build writes to.
-static const char *relocate(const struct entry *entry, const char *old_build, const char *new_build,
-                            struct arena *arena)
+static const char *relocate(const struct cache_entry *entry, const char *old_build,
+                            const char *new_build, struct arena *arena)
 {
-    str name = str_from(entry->name), rest = str_from(entry->value);
+    str name = str_from(entry->name);
+    str rest = str_from(entry->value);
     if (!str_cut_prefix(&rest, old_build) || (rest.length && !str_starts(rest, "/")))
         return entry->value;
-    bool is_read = file_is_regular(entry->value) ||
-                   STR_IS_ANY(name, "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH") ||
-                   str_contains(name, "INCLUDE_DIR") ||
-                   (str_ends(name, "_DIR") && rest.length && holds_a_package(entry->value, arena));
-    return is_read ? entry->value : arena_printf(arena, "%s%s", new_build, rest.data);
+    bool is_input =
+        file_is_regular(entry->value) ||
+        STR_IS_ANY(name, "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH") ||
+        str_contains(name, "INCLUDE_DIR") ||
+        (str_ends(name, "_DIR") && rest.length && has_package_config(entry->value, arena));
+    if (is_input)
+        return entry->value;
+    return arena_printf(arena, "%s%s", new_build, rest.data);
 }
 
-// In the build of another profile, the hook is ours, and the user's own is passed on under the name
-// that we gave it.
-static bool is_inherited(const struct entry *entry, bool is_of_a_profile)
+// In the build folder of another profile, the hook variable is kernkit's. The user's own hook is
+// inherited as KERNKIT_USER_INCLUDE.
+static bool is_inherited(const struct cache_entry *entry, bool is_profile_build)
 {
     return !STR_IS_ANY(str_from(entry->type), "INTERNAL", "STATIC") &&
-           !(is_of_a_profile &&
+           !(is_profile_build &&
              STR_IS_ANY(str_from(entry->name), CMAKE_HOOK_VARIABLE, CMAKE_SHIM_VARIABLE));
+}
+
+// False if the cache is incomplete.
+static bool add_arguments(const cache_entry_list *entries, const char *new_build,
+                          const char **source, string_list *arguments, struct arena *arena)
+{
+    const char *generator = value_of(entries, "CMAKE_GENERATOR");
+    const char *old_build = value_of(entries, "CMAKE_CACHEFILE_DIR");
+    *source = value_of(entries, "CMAKE_HOME_DIRECTORY");
+    if (!generator || !old_build || !*source)
+        return false;
+    ARGV_ADD(arguments, "-G", generator);
+    // In an in-source build, a path in the build folder may just as well be a source.
+    bool is_in_source = strcmp(old_build, *source) == 0;
+    bool is_profile_build = value_of(entries, CMAKE_SHIM_VARIABLE);
+    VEC_EACH (entry, entries) {
+        if (!is_inherited(entry, is_profile_build))
+            continue;
+        const char *value = entry->value;
+        if (!is_in_source)
+            value = relocate(entry, old_build, new_build, arena);
+        ARGV_ADD(arguments, arena_printf(arena, "-D%s:%s=%s", entry->name, entry->type, value));
+    }
+    return true;
 }
 
 bool cmake_cache_inherit(const char *old_build, const char *new_build, const char **source,
@@ -85,30 +120,18 @@ bool cmake_cache_inherit(const char *old_build, const char *new_build, const cha
 {
     const char *path = path_join(arena, old_build, "CMakeCache.txt");
     struct buffer text = {0};
-    entry_list entries = {0};
-    bool ok = input_read_file(path, CACHE_SIZE_LIMIT, &text, error) ||
-              error_set(error, "%s %s; --from takes a folder that CMake has configured", path,
-                        error->message);
-    parse(buffer_str(&text), arena, &entries);
-    const char *generator = value_of(&entries, "CMAKE_GENERATOR"),
-               *place = value_of(&entries, "CMAKE_CACHEFILE_DIR");
-    *source = value_of(&entries, "CMAKE_HOME_DIRECTORY");
-    if (ok && generator && place && *source) {
-        ARGV_ADD(arguments, "-G", generator);
-        // In a build among the sources, a path says nothing about what it is for.
-        bool in_source = strcmp(place, *source) == 0;
-        bool is_of_a_profile = value_of(&entries, CMAKE_SHIM_VARIABLE);
-        VEC_EACH (entry, &entries)
-            if (is_inherited(entry, is_of_a_profile))
-                ARGV_ADD(arguments,
-                         arena_printf(arena, "-D%s:%s=%s", entry->name, entry->type,
-                                      in_source ? entry->value
-                                                : relocate(entry, place, new_build, arena)));
-    } else if (ok) {
-        ok = error_set(error, "%s names no project or no generator; configure that build again",
-                       path);
+    if (!input_read_file(path, MAX_CACHE_SIZE, &text, error)) {
+        buffer_free(&text);
+        return error_wrap(error, "%s %s; --from takes a folder that CMake has configured", path,
+                          error->message);
     }
-    VEC_FREE(&entries);
+    cache_entry_list entries = {0};
+    parse(buffer_str(&text), arena, &entries);
     buffer_free(&text);
-    return ok;
+    bool is_complete = add_arguments(&entries, new_build, source, arguments, arena);
+    VEC_FREE(&entries);
+    if (!is_complete)
+        return error_set(error, "%s names no project or no generator; configure that build again",
+                         path);
+    return true;
 }

@@ -7,7 +7,7 @@
 #include "common/formats/toml.h"
 
 enum {
-    SETTINGS_SIZE_LIMIT = 1 << 20
+    MAX_SETTINGS_SIZE = 1 << 20
 };
 
 enum setting_type {
@@ -32,13 +32,15 @@ static const struct {
     {"build.defines", SETTING_LIST},
 };
 
-// Null above the root.
+// Null for "/".
 static const char *parent_of(const char *folder, struct arena *arena)
 {
-    return strcmp(folder, "/") == 0 ? NULL : arena_copy(arena, path_folder(str_from(folder)));
+    if (strcmp(folder, "/") == 0)
+        return NULL;
+    return arena_copy(arena, path_folder(str_from(folder)));
 }
 
-static bool has(const char *folder, const char *name, struct arena *arena)
+static bool contains(const char *folder, const char *name, struct arena *arena)
 {
     return file_is_listed(path_join(arena, folder, name));
 }
@@ -46,9 +48,12 @@ static bool has(const char *folder, const char *name, struct arena *arena)
 const char *project_find_cmake(const char *folder, const char *root, struct arena *arena)
 {
     const char *outermost = NULL;
-    for (const char *at = path_absolute(arena, folder); at;
-         at = strcmp(at, root) == 0 ? NULL : parent_of(at, arena))
-        outermost = has(at, "CMakeLists.txt", arena) ? at : outermost;
+    for (const char *at = path_absolute(arena, folder); at; at = parent_of(at, arena)) {
+        if (contains(at, "CMakeLists.txt", arena))
+            outermost = at;
+        if (strcmp(at, root) == 0)
+            break;
+    }
     return outermost;
 }
 
@@ -69,13 +74,12 @@ const char *project_find_root(const char *folder, struct arena *arena)
 {
     folder = path_absolute(arena, folder);
     for (const char *at = folder; at; at = parent_of(at, arena))
-        if (has(at, PROJECT_SETTINGS_FILE, arena) || has(at, ".ck-project-root", arena))
+        if (contains(at, PROJECT_SETTINGS_FILE, arena) || contains(at, ".ck-project-root", arena))
             return at;
     for (const char *at = folder; at; at = parent_of(at, arena))
-        if (has(at, ".git", arena))
+        if (contains(at, ".git", arena))
             return at;
-    const char *outermost = project_find_cmake(folder, "/", arena);
-    return outermost ? outermost : folder;
+    return text_or(project_find_cmake(folder, "/", arena), folder);
 }
 
 // Null if it is neither a string, nor a whole number, nor true or false.
@@ -85,39 +89,61 @@ static const char *text_of(const json_t *value, struct arena *arena)
         return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     if (json_is_boolean(value))
         return json_is_true(value) ? "true" : "false";
-    return json_is_string(value) ? arena_copy(arena, str_from(json_string_value(value))) : NULL;
+    if (json_is_string(value))
+        return arena_copy(arena, str_from(json_string_value(value)));
+    return NULL;
 }
 
+// False unless the value is an array of strings, or a table of plain values.
 static bool read_list(json_t *value, struct arena *arena, string_list *texts)
 {
-    bool ok = json_is_array(value) || json_is_object(value);
-    for (size_t i = 0; ok && i < json_array_size(value); i++) {
-        ok = json_is_string(json_array_get(value, i));
-        if (ok)
-            VEC_PUSH(texts, text_of(json_array_get(value, i), arena));
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const json_t *item = json_array_get(value, i);
+        if (!json_is_string(item))
+            return false;
+        VEC_PUSH(texts, text_of(item, arena));
     }
-    for (void *member = json_object_iter(value); ok && member;
+    for (void *member = json_object_iter(value); member;
          member = json_object_iter_next(value, member)) {
         const char *text = text_of(json_object_iter_value(member), arena);
-        ok = text;
-        if (ok)
-            VEC_PUSH(texts, arena_printf(arena, "%s=%s", json_object_iter_key(member), text));
+        if (!text)
+            return false;
+        VEC_PUSH(texts, arena_printf(arena, "%s=%s", json_object_iter_key(member), text));
     }
+    return json_is_array(value) || json_is_object(value);
+}
+
+static bool is_list(json_t *value, struct arena *arena)
+{
+    string_list texts = {0};
+    bool ok = read_list(value, arena, &texts);
+    VEC_FREE(&texts);
     return ok;
 }
 
 static bool check_type(const char *name, enum setting_type type, json_t *value, struct arena *arena,
                        struct error *error)
 {
-    if (type == SETTING_FLAG)
-        return json_is_boolean(value) || error_set(error, "%s must be true or false", name);
-    if (type == SETTING_TEXT)
-        return json_is_string(value) || json_is_integer(value) ||
-               error_set(error, "%s must be a whole number or a string", name);
-    string_list texts = {0};
-    bool ok = read_list(value, arena, &texts);
-    VEC_FREE(&texts);
-    return ok || error_set(error, "%s must be a list of strings, or a table of them", name);
+    if (type == SETTING_FLAG && !json_is_boolean(value))
+        return error_set(error, "%s must be true or false", name);
+    if (type == SETTING_TEXT && !json_is_string(value) && !json_is_integer(value))
+        return error_set(error, "%s must be a whole number or a string", name);
+    if (type == SETTING_LIST && !is_list(value, arena))
+        return error_set(error, "%s must be a list of strings, or a table of them", name);
+    return true;
+}
+
+// The known setting that an unknown name most likely means, or null. A name that lacks its table is
+// preferred to a misspelling.
+static const char *suggest_setting(const char *name)
+{
+    struct suggestion suggestion = {.typed = str_from(name)};
+    for (size_t i = 0; i < COUNT_OF(known_settings); i++) {
+        if (str_ends(str_from(known_settings[i].name), name))
+            return known_settings[i].name;
+        suggestion_offer(&suggestion, known_settings[i].name);
+    }
+    return suggestion.best;
 }
 
 static bool check_table(json_t *table, const char *prefix, struct arena *arena,
@@ -125,20 +151,15 @@ static bool check_table(json_t *table, const char *prefix, struct arena *arena,
 
 static bool check_setting(const char *name, json_t *value, struct arena *arena, struct error *error)
 {
-    struct suggestion suggestion = {.typed = str_from(name)};
-    const char *misplaced = NULL;
-    for (size_t i = 0; i < COUNT_OF(known_settings); i++) {
-        const char *known = known_settings[i].name;
-        if (strcmp(name, known) == 0)
+    for (size_t i = 0; i < COUNT_OF(known_settings); i++)
+        if (strcmp(name, known_settings[i].name) == 0)
             return check_type(name, known_settings[i].type, value, arena, error);
-        suggestion_offer(&suggestion, known);
-        misplaced = !misplaced && str_ends(str_from(known), name) ? known : misplaced;
-    }
     if (json_is_object(value))
         return check_table(value, arena_printf(arena, "%s.", name), arena, error);
-    return misplaced || suggestion.best ? error_set(error, "unknown setting %s; did you mean %s?",
-                                                    name, misplaced ? misplaced : suggestion.best)
-                                        : error_set(error, "unknown setting %s", name);
+    const char *suggested = suggest_setting(name);
+    if (suggested)
+        return error_set(error, "unknown setting %s; did you mean %s?", name, suggested);
+    return error_set(error, "unknown setting %s", name);
 }
 
 static bool check_table(json_t *table, const char *prefix, struct arena *arena, struct error *error)
@@ -160,14 +181,15 @@ bool project_open(struct project *project, const char *root, struct arena *arena
         return true;
 
     str text;
-    if (!source_text_read(path, SETTINGS_SIZE_LIMIT, arena, &text, error))
-        return error_set(error, "%s %s", path, error->message);
+    if (!source_text_read(path, MAX_SETTINGS_SIZE, arena, &text, error))
+        return error_wrap(error, "%s %s", path, error->message);
     project->settings =
         toml_parse(text.data, text.length, NULL, error->message, sizeof error->message);
     if (!project->settings)
         return error_set(error, "%s:%s", path, error->message);
-    return check_table(project->settings, "", arena, error) ||
-           error_set(error, "%s: %s", path, error->message);
+    if (!check_table(project->settings, "", arena, error))
+        return error_wrap(error, "%s: %s", path, error->message);
+    return true;
 }
 
 static json_t *value_of(const struct project *project, const char *table, const char *key)

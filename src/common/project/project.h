@@ -1,4 +1,4 @@
-// The project that a folder belongs to, and its settings.
+// Finds the project that a folder belongs to, and reads its kernkit.toml.
 #pragma once
 
 #include "common/base/error.h"
@@ -18,8 +18,8 @@ const char *project_find_root(const char *folder, struct arena *arena);
 // The outermost folder with a CMakeLists.txt from `folder` up to `root`, or null.
 const char *project_find_cmake(const char *folder, const char *root, struct arena *arena);
 
-// Refuses a CMakeLists.txt that CMake would take for absent, and that or presets that it would wait
-// on for ever.
+// Refuses a CMakeLists.txt that is a broken link, which CMake would report as missing. Also refuses
+// one, or a presets file, that is a pipe or a device, on which CMake would hang.
 bool project_check_cmake(const char *folder, struct arena *arena, struct error *error);
 
 // Reads the settings of the project at `root`. A setting that kernkit does not know is an error.

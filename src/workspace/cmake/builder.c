@@ -147,19 +147,25 @@ const char *builder_log_path(const char *root, struct arena *arena)
     return path_join(arena, root, LOG_FOLDER "/" LOG_FILE);
 }
 
-// A project that cannot be written to still builds, in a folder elsewhere.
+static bool save_log(const struct builder *builder, struct error *error)
+{
+    const struct workspace_runner *runner = builder->workspace->runner;
+    const char *root = builder->workspace->project.root;
+    return runner->write_file(root, LOG_FOLDER "/" LOG_FILE, buffer_str(&builder->log), error) &&
+           runner->write_file(root, LOG_FOLDER "/.gitignore", STR("*\n"), error);
+}
+
 void builder_finish(struct builder *builder)
 {
     const struct workspace *workspace = builder->workspace;
-    const char *root = workspace->project.root;
-    struct error trouble;
-    if (builder->did_work && builder->log.length &&
-        !(workspace->runner->write_file(root, LOG_FOLDER "/" LOG_FILE, buffer_str(&builder->log),
-                                        &trouble) &&
-          workspace->runner->write_file(root, LOG_FOLDER "/.gitignore", STR("*\n"), &trouble)) &&
-        access(root, W_OK) == 0)
-        progress_message(&workspace->progress,
-                         arena_printf(workspace->arena, "warning: %s", trouble.message));
+    if (builder->did_work && builder->log.length) {
+        struct error failure;
+        bool is_saved = save_log(builder, &failure);
+        // A read-only project, built in a folder elsewhere, has no log and gets no warning.
+        if (!is_saved && access(workspace->project.root, W_OK) == 0)
+            progress_message(&workspace->progress,
+                             arena_printf(workspace->arena, "warning: %s", failure.message));
+    }
     buffer_free(&builder->log);
     VEC_FREE(&builder->definitions);
 }
@@ -182,10 +188,10 @@ bool builder_clean(const struct builder *builder, const char *profile, string_li
     const struct workspace *workspace = builder->workspace;
     struct arena *arena = workspace->arena;
     const char *root = workspace->project.root;
-    const char *marker = path_join(arena, profile, PROFILE_FOLDER_MARKER),
-               *logs = path_join(arena, root, LOG_FOLDER);
+    const char *marker = path_join(arena, profile, PROFILE_FOLDER_MARKER);
+    const char *logs = path_join(arena, root, LOG_FOLDER);
     const struct {
-        const char *folder, *locked;
+        const char *folder, *lock_path;
         bool is_ours;
     } candidates[] = {
         {builder->folder, builder->folder, builder_owns_folder(builder)},
@@ -195,10 +201,15 @@ bool builder_clean(const struct builder *builder, const char *profile, string_li
     };
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         const char *folder = path_absolute(arena, candidates[i].folder);
-        bool removes = candidates[i].is_ours && !path_is_within(root, path_resolve(arena, folder));
-        if (file_exists(folder))
-            VEC_PUSH(removes ? removed : kept, folder);
-        if (removes && !remove_unless_busy(workspace, folder, candidates[i].locked, error))
+        if (!file_exists(folder))
+            continue;
+        bool holds_project = path_is_within(root, path_resolve(arena, folder));
+        if (!candidates[i].is_ours || holds_project) {
+            VEC_PUSH(kept, folder);
+            continue;
+        }
+        VEC_PUSH(removed, folder);
+        if (!remove_unless_busy(workspace, folder, candidates[i].lock_path, error))
             return false;
     }
     workspace->runner->remove_if_empty(path_join(arena, root, ".kernkit"));

@@ -20,19 +20,19 @@ struct builder {
     string_list definitions;     // NAME=VALUE, from the user
     int64_t jobs;
     bool is_verbose, has_color;
-    void (*show)(void *context, str output); // as it comes
+    void (*show)(void *context, str output); // called as output arrives
     void *context;
 
-    // What has happened. All stops after a step whose status is not 0.
+    // The results so far. No step follows one whose status is not 0.
     enum builder_step step; // the last that ran
     int status;
     int64_t wall_ns;
     struct buffer log;
     size_t step_start; // in the log
-    bool did_work;     // not only to find that all is up to date
+    bool did_work;     // false if everything was up to date
 };
 
-// Each returns false if the step could not be run at all, and otherwise sets `status`.
+// The functions that run a step return false if it could not be run, and otherwise set `status`.
 
 enum configure_mode {
     CONFIGURE_IF_NEEDED, // the folder has no finished configuration, or one with other settings
@@ -45,7 +45,7 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
 // Whether kernkit made the build folder, for this project.
 bool builder_owns_folder(const struct builder *builder);
 
-// A target that does not exist is an error that has the nearest names.
+// An unknown target is an error, which suggests similar names.
 bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
                    struct error *error);
 
@@ -60,11 +60,11 @@ static inline str builder_output(const struct builder *builder)
     return str_drop(buffer_str(&builder->log), builder->step_start);
 }
 
-// Keeps the output for `kernkit logs`, if there was work, and frees the builder.
+// Saves the output for `kernkit logs`, if there was work, and frees the builder.
 void builder_finish(struct builder *builder);
 
-// NAME=VALUE for what the workspace and the project's file say about a configuration of it.
-// Unless it `detects`, only architectures that the user named are among them.
+// Adds NAME=VALUE for the GPU architectures and for build.defines. Without `detects_gpus`, only
+// architectures that the user named are added.
 bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus,
                                   string_list *definitions, struct error *error);
 
@@ -74,7 +74,7 @@ bool builder_add_first_defaults(struct workspace *workspace, string_list *defini
 
 const char *builder_log_path(const char *root, struct arena *arena);
 
-// Removes the build folder if kernkit made it, the logs and the profile. Adds what it removed, and
-// what it left because it is the user's.
+// Removes the build folder if kernkit made it, the logs and the profile. Adds the folders that it
+// removed, and those that it kept because they are the user's.
 bool builder_clean(const struct builder *builder, const char *profile, string_list *removed,
                    string_list *kept, struct error *error);

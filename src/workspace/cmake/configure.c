@@ -13,7 +13,7 @@ bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus
     if (detects_gpus || workspace->settings.gpu) {
         string_list archs = {0};
         bool ok = workspace_archs(workspace, &archs, error);
-        gpus_define(&archs, definitions, workspace->arena);
+        gpus_add_definitions(&archs, definitions, workspace->arena);
         VEC_FREE(&archs);
         if (!ok)
             return false;

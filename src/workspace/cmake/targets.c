@@ -5,29 +5,32 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 
-#define API ".cmake/api/v1"
+#define FILE_API ".cmake/api/v1"
 
 bool targets_request(const struct builder *builder, struct error *error)
 {
     const struct workspace_runner *runner = builder->workspace->runner;
-    return runner->write_file(builder->folder, API "/query/client-kernkit/codemodel-v2", STR(""),
-                              error) &&
-           runner->write_file(builder->folder, API "/query/client-kernkit/cache-v2", STR(""),
+    return runner->write_file(builder->folder, FILE_API "/query/client-kernkit/codemodel-v2",
+                              STR(""), error) &&
+           runner->write_file(builder->folder, FILE_API "/query/client-kernkit/cache-v2", STR(""),
                               error);
 }
 
 static const char *reply_path(const struct builder *builder, const char *name)
 {
-    return arena_printf(builder->workspace->arena, "%s/" API "/reply/%s", builder->folder, name);
+    return arena_printf(builder->workspace->arena, "%s/" FILE_API "/reply/%s", builder->folder,
+                        name);
 }
 
-// Opening a pipe would wait for ever.
+// Null on failure. Opening a pipe would hang.
 static json_t *load(const char *path)
 {
-    return file_is_regular(path) ? json_load_file(path, 0, NULL) : NULL;
+    if (!file_is_regular(path))
+        return NULL;
+    return json_load_file(path, 0, NULL);
 }
 
-// The index names all other files. Of several, the one with the greatest name is current.
+// The index names all other files. If there are several, the last by name is current.
 static json_t *load_index(const struct builder *builder)
 {
     string_list names = {0};
@@ -62,29 +65,38 @@ static const json_t *find_named(const json_t *list, const char *name)
     return NULL;
 }
 
-// CMake itself ignores CMAKE_BUILD_TYPE there, but that is where --build-type is remembered.
+static bool is_multi_config(const struct builder *builder)
+{
+    json_t *index = load_index(builder);
+    const json_t *generator = json_object_get(json_object_get(index, "cmake"), "generator");
+    bool is_multi = json_is_true(json_object_get(generator, "multiConfig"));
+    json_decref(index);
+    return is_multi;
+}
+
+// Such generators ignore CMAKE_BUILD_TYPE, but it is where --build-type is remembered.
 const char *targets_configuration(const struct builder *builder)
 {
     static const char *const variables[] = {"CMAKE_BUILD_TYPE", "CMAKE_DEFAULT_BUILD_TYPE",
                                             "CMAKE_CONFIGURATION_TYPES"};
+    if (!is_multi_config(builder))
+        return NULL;
     struct arena *arena = builder->workspace->arena;
-    json_t *index = load_index(builder);
-    const json_t *generator = json_object_get(json_object_get(index, "cmake"), "generator");
-    json_t *cache = json_is_true(json_object_get(generator, "multiConfig"))
-                        ? load_reply(builder, "cache-v2")
-                        : NULL;
-    str choices = STR("");
-    for (size_t i = 0; !choices.length && i < COUNT_OF(variables); i++)
-        choices = str_from(json_member_text(
-            find_named(json_object_get(cache, "entries"), variables[i]), "value", arena));
+    json_t *cache = load_reply(builder, "cache-v2");
+    str list = STR("");
+    for (size_t i = 0; !list.length && i < COUNT_OF(variables); i++) {
+        const json_t *entry = find_named(json_object_get(cache, "entries"), variables[i]);
+        list = str_from(json_member_text(entry, "value", arena));
+    }
     json_decref(cache);
-    json_decref(index);
-    return choices.length ? arena_copy(arena, str_next(&choices, ';')) : NULL;
+    if (!list.length)
+        return NULL;
+    return arena_copy(arena, str_next(&list, ';'));
 }
 
 static int compare_targets(const void *a, const void *b)
 {
-    return strcmp(((const struct target *)a)->name, ((const struct target *)b)->name);
+    return strcmp(((const struct cmake_target *)a)->name, ((const struct cmake_target *)b)->name);
 }
 
 // False if CMake has written no code model.
@@ -103,7 +115,7 @@ static bool read_code_model(const struct builder *builder, target_list *targets)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *target = json_array_get(list, i);
         const char *details = reply_path(builder, json_member_text(target, "jsonFile", arena));
-        VEC_PUSH(targets, (struct target){json_member_text(target, "name", arena), details});
+        VEC_PUSH(targets, (struct cmake_target){json_member_text(target, "name", arena), details});
     }
     json_decref(model);
     VEC_SORT(targets, compare_targets);
@@ -130,7 +142,7 @@ bool targets_read(struct builder *builder, target_list *targets, struct error *e
     return targets_refresh(builder, targets, error);
 }
 
-const struct target *targets_find(const target_list *targets, const char *name)
+const struct cmake_target *targets_find(const target_list *targets, const char *name)
 {
     VEC_EACH (target, targets)
         if (strcmp(target->name, name) == 0)
@@ -142,7 +154,7 @@ const char *targets_program(const struct builder *builder, const target_list *ta
                             const char *name)
 {
     struct arena *arena = builder->workspace->arena;
-    const struct target *target = targets_find(targets, name);
+    const struct cmake_target *target = targets_find(targets, name);
     if (!target)
         return NULL;
     json_t *details = load(target->details);

@@ -1,19 +1,19 @@
-// A project's targets, from CMake's file API.
+// Reads a project's targets through CMake's file API.
 #pragma once
 
 #include "workspace/cmake/builder.h"
 
-struct target {
+struct cmake_target {
     const char *name;
-    const char *details; // the path of CMake's file about it
+    const char *details; // the path of the reply file that describes it
 };
 
-typedef VEC(struct target) target_list;
+typedef VEC(struct cmake_target) target_list;
 
-// Has the next configuration write them.
+// Writes the queries that the next configuration answers.
 bool targets_request(const struct builder *builder, struct error *error);
 
-// The one to build and test if the generator has several, as Ninja Multi-Config does. Else null.
+// The configuration to build and test under a generator such as Ninja Multi-Config. Otherwise null.
 const char *targets_configuration(const struct builder *builder);
 
 // Replaces the content of `targets`, sorted by name. A folder that kernkit did not configure is
@@ -24,7 +24,7 @@ bool targets_read(struct builder *builder, target_list *targets, struct error *e
 bool targets_refresh(struct builder *builder, target_list *targets, struct error *error);
 
 // Null if there is no such target.
-const struct target *targets_find(const target_list *targets, const char *name);
+const struct cmake_target *targets_find(const target_list *targets, const char *name);
 
 // The absolute path of the program that the target builds. Null if there is no such target or it
 // builds none.

@@ -67,11 +67,11 @@ bool consent_check(const struct workspace *workspace, struct error *error)
                              "%s/" PROJECT_SETTINGS_FILE
                              " asks for too many mounts and privileges to list for your consent",
                              root);
-        if (workspace->allows &&
+        if (workspace->grants_consent &&
             !workspace->runner->write_file(folder, name, str_from(content), error))
             return false;
     }
-    if (workspace->allows || !*missing)
+    if (workspace->grants_consent || !*missing)
         return true;
     return error_set(error,
                      "%s/" PROJECT_SETTINGS_FILE " asks to give its container:%s\n"

@@ -1,3 +1,4 @@
+// Reads the image from a project's devcontainer.json.
 #pragma once
 
 #include "common/base/arena.h"

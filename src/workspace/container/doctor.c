@@ -5,7 +5,7 @@
 #include "common/base/argv.h"
 
 enum {
-    MAX_CHOICES = 4
+    MAX_PROGRAMS = 4
 };
 
 struct examination {
@@ -16,8 +16,10 @@ struct examination {
     struct error *error; // the functions below fail only if they are interrupted
 };
 
-static const struct tool {
-    const char *name, *programs[MAX_CHOICES], *status, *fix;
+static const struct doctor_tool {
+    const char *name;
+    const char *programs[MAX_PROGRAMS]; // any one will do
+    const char *status, *fix;           // if there is none
 } tools[] = {
     {"CMake", {"cmake"}, "error", "Install the package `cmake`"},
     {"Build tool", {"ninja", "make"}, "error", "Install the package `ninja-build`"},
@@ -35,27 +37,27 @@ static const struct tool {
      "For NVIDIA's GPUs, install the CUDA toolkit"},
 };
 
-// nvcc, hipcc and some others say more before they come to it.
-str doctor_version_line(str answer)
+// nvcc, hipcc and some others print other lines first.
+str doctor_version_line(str output)
 {
-    for (str rest = answer; rest.length;) {
+    for (str rest = output; rest.length;) {
         str line = str_next(&rest, '\n');
         if (str_contains(line, ", release ") || str_contains(line, "version: ") ||
             str_contains(line, " version "))
             return str_trim(line);
     }
-    return str_trim(str_next(&answer, '\n'));
+    return str_trim(str_next(&output, '\n'));
 }
 
 static void add_check(const struct examination *exam, const char *name, const char *status,
                       const char *detail, const char *fix)
 {
-    VEC_PUSH(exam->checks, (struct check){name, status, detail, fix});
+    VEC_PUSH(exam->checks, (struct doctor_check){name, status, detail, fix});
 }
 
-static bool check_tool(const struct examination *exam, const struct tool *tool)
+static bool check_tool(const struct examination *exam, const struct doctor_tool *tool)
 {
-    for (size_t i = 0; i < MAX_CHOICES && tool->programs[i]; i++) {
+    for (size_t i = 0; i < MAX_PROGRAMS && tool->programs[i]; i++) {
         const char *output;
         if (!WORKSPACE_PROBE(exam->workspace, &output, exam->error, tool->programs[i], "--version"))
             return false;
@@ -84,7 +86,8 @@ static bool check_tools(const struct examination *exam)
     if (str_is(launcher, "none"))
         return true;
     const char *program = arena_copy(exam->arena, str_next(&launcher, ';'));
-    const struct tool tool = {"Launcher", {program}, "error", "Unset `launcher`, or install it"};
+    const struct doctor_tool tool = {
+        "Launcher", {program}, "error", "Unset `launcher`, or install it"};
     return check_tool(exam, &tool);
 }
 
@@ -189,18 +192,18 @@ static bool check_archs(const struct examination *exam)
     return ok;
 }
 
-static struct check check_project(const char *root, struct arena *arena)
+static struct doctor_check check_project(const char *root, struct arena *arena)
 {
     const char *source = project_find_cmake(".", root, arena);
     struct error error;
     if (!source)
-        return (struct check){
+        return (struct doctor_check){
             "Project", "warning", root,
             "It has no CMakeLists.txt, so `configure`, `build` and `test` will not work here."};
     if (!project_check_cmake(source, arena, &error))
-        return (struct check){"Project", "error", arena_copy(arena, str_from(error.message)),
-                              "Put a file in its place."};
-    return (struct check){"Project", "ok", root, NULL};
+        return (struct doctor_check){"Project", "error", arena_copy(arena, str_from(error.message)),
+                                     "Replace it with a regular file."};
+    return (struct doctor_check){"Project", "ok", root, NULL};
 }
 
 bool doctor_examine(struct workspace *workspace, check_list *checks, struct error *error)

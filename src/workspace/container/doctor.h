@@ -1,21 +1,22 @@
-// Whether this project can be built and run here, and how to mend what is in the way.
+// The checks of `kernkit doctor`: whether the project can be built and run here, and how to fix
+// what is wrong.
 #pragma once
 
 #include "common/report/finding.h"
 #include "workspace/container/workspace.h"
 
-struct check {
+struct doctor_check {
     const char *name;
     const char *status; // "ok", "note", "warning" or "error"
     const char *detail;
     const char *fix; // prose, or null
 };
 
-typedef VEC(struct check) check_list;
+typedef VEC(struct doctor_check) check_list;
 
-// Starts the container if there is one to start, and looks for the tools in there. Fails only if it
+// With an image, it starts the container and looks for the tools inside. Fails only if it
 // is interrupted.
 bool doctor_examine(struct workspace *workspace, check_list *checks, struct error *error);
 
-// The line of a tool's answer to --version that has the number.
-str doctor_version_line(str answer);
+// The line with the version number, in what a tool prints for --version.
+str doctor_version_line(str output);

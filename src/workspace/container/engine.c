@@ -1,18 +1,17 @@
 #include "workspace/container/engine.h"
 
 #include "common/base/argv.h"
-#include "common/base/path.h"
 #include "common/exec/message.h"
 #include "workspace/container/stored.h"
 
-// The clients mix warnings into their output, so each line of an answer begins with this.
-#define ANSWER "kernkit="
+// The clients mix warnings into their output, so each line that kernkit asks for starts with this.
+#define LINE_MARK "kernkit="
 
 enum {
     MAX_QUOTED_OUTPUT = 1500,
 };
 
-static const char *name_of(const struct workspace *workspace)
+static const char *client_name(const struct workspace *workspace)
 {
     return engine_names[workspace->settings.engine];
 }
@@ -20,7 +19,7 @@ static const char *name_of(const struct workspace *workspace)
 // Rewords the error of a client that failed, from what it printed.
 static bool explain_failure(const struct workspace *workspace, str output, struct error *error)
 {
-    const char *name = name_of(workspace);
+    const char *name = client_name(workspace);
     if (error->kind == ERROR_NOT_INSTALLED)
         return error_wrap(
             error, "%s is not installed. Install docker or podman, or use `--engine native`", name);
@@ -47,7 +46,7 @@ static bool run_client(const struct workspace *workspace, const char *const *arg
                        struct error *error)
 {
     string_list command = {0};
-    ARGV_ADD(&command, name_of(workspace));
+    ARGV_ADD(&command, client_name(workspace));
     argv_add(&command, args);
     bool ok =
         process_capture(&process_local_runner, &command, NULL, workspace->arena, output, error);
@@ -77,11 +76,11 @@ static bool inspect(const struct workspace *workspace, const char *kind, const c
     return true;
 }
 
-static bool next_answer(str *said, str *answer)
+static bool next_marked_line(str *output, str *line)
 {
-    while (said->length) {
-        *answer = str_trim(str_next(said, '\n'));
-        if (str_cut_prefix(answer, ANSWER))
+    while (output->length) {
+        *line = str_trim(str_next(output, '\n'));
+        if (str_cut_prefix(line, LINE_MARK))
             return true;
     }
     return false;
@@ -96,7 +95,7 @@ bool engine_run(const struct workspace *workspace, const char *const *args, stru
 // The client shows its own progress and errors.
 static bool pull_image(const struct workspace *workspace, struct error *error)
 {
-    const char *name = name_of(workspace);
+    const char *name = client_name(workspace);
     const char *image = workspace->settings.image;
     string_list command = {0};
     ARGV_ADD(&command, name, "pull", image);
@@ -112,71 +111,73 @@ static bool pull_image(const struct workspace *workspace, struct error *error)
 
 bool engine_find_image(struct workspace *workspace, struct error *error)
 {
-    static const char format[] = "--format=" ANSWER "{{.Id}}";
+    static const char format[] = "--format=" LINE_MARK "{{.Id}}";
     const char *image = workspace->settings.image;
     str output;
     if (!inspect(workspace, "image", format, image, &output, error))
         return false;
     if (!output.length) {
-        if (!workspace->pulls)
+        if (!workspace->pulls_image)
             return error_set(error, "%s has no image %s; run `kernkit start --pull` to download it",
-                             name_of(workspace), image);
+                             client_name(workspace), image);
         if (!pull_image(workspace, error) ||
             !inspect(workspace, "image", format, image, &output, error))
             return false;
     }
     str id;
-    if (!next_answer(&output, &id))
-        return error_set(error, "%s did not report an ID for the image %s", name_of(workspace),
+    if (!next_marked_line(&output, &id))
+        return error_set(error, "%s did not report an ID for the image %s", client_name(workspace),
                          image);
     str_cut_prefix(&id, "sha256:");
     workspace->image_id = arena_copy(workspace->arena, id);
     return true;
 }
 
-// An image that was committed from one of ours passes the labels on, but not the mounts.
-bool engine_read_container(str said, struct container *container, struct arena *arena)
+// An image that was committed from one of kernkit's containers passes its labels on. Only the
+// mount of the shared folder tells kernkit's own from a container of that image.
+bool engine_read_container(str output, struct container *container, struct arena *arena)
 {
-    str answer;
-    if (!next_answer(&said, &answer))
+    str line;
+    if (!next_marked_line(&output, &line))
         return false;
-    json_t *object = json_loadb(answer.data, answer.length, 0, NULL),
-           *labels = json_object_get(object, "labels");
-    const char *name = json_member_text(object, "name", arena);
-    container->name = name + (*name == '/');
+    json_t *object = json_loadb(line.data, line.length, 0, NULL);
+    const json_t *labels = json_object_get(object, "labels");
+    container->name = json_member_text(object, "name", arena);
+    if (*container->name == '/')
+        container->name++;
     container->state = json_member_text(object, "state", arena);
     container->key = json_member_text(labels, STORED_LABEL_KEY, arena);
     container->setup = json_member_text(labels, STORED_LABEL_SETUP, arena);
-    bool has_relay = json_is_true(json_object_get(object, "relay"));
+    bool has_shared_folder = json_is_true(json_object_get(object, "relay"));
     json_decref(object);
-    return has_relay;
+    return has_shared_folder;
 }
 
-bool engine_find_containers(struct workspace *workspace, container_list *containers,
+bool engine_find_containers(const struct workspace *workspace, container_list *containers,
                             struct error *error)
 {
     static const char format[] =
-        "--format=" ANSWER "{\"name\":{{json .Name}},\"state\":{{json .State.Status}},"
+        "--format=" LINE_MARK "{\"name\":{{json .Name}},\"state\":{{json .State.Status}},"
         "{{range .Mounts}}{{if eq .Destination \"" RELAY_FOLDER "\"}}\"relay\":true,{{end}}{{end}}"
         "\"labels\":{{json .Config.Labels}} }";
     struct arena *arena = workspace->arena;
     const char *filter = arena_printf(arena, "--filter=label=" STORED_LABEL_CHECKOUT "=%s",
                                       stored_checkout_id(workspace->project.root, arena));
-    str ids, line, said;
+    str ids, line, output;
     if (!RUN_CLIENT(workspace, &ids, error, "ps", "--all", "--no-trunc", filter,
-                    ("--format=" ANSWER "{{.ID}}")))
+                    ("--format=" LINE_MARK "{{.ID}}")))
         return false;
-    while (next_answer(&ids, &line)) {
+    while (next_marked_line(&ids, &line)) {
         struct container container = {.id = arena_copy(arena, line)};
-        if (!inspect(workspace, "container", format, container.id, &said, error))
+        if (!inspect(workspace, "container", format, container.id, &output, error))
             return false;
-        if (engine_read_container(said, &container, arena))
+        if (engine_read_container(output, &container, arena))
             VEC_PUSH(containers, container);
     }
     return true;
 }
 
-bool engine_logs(struct workspace *workspace, const char *id, str *logs, struct error *error)
+bool engine_logs(const struct workspace *workspace, const char *id, str *logs, struct error *error)
 {
     bool ok = RUN_CLIENT(workspace, logs, error, "logs", "--tail=5", id);
     *logs = str_take(str_trim(*logs), MAX_QUOTED_OUTPUT);

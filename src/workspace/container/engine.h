@@ -1,13 +1,13 @@
-// docker and podman, through their clients.
+// Runs the docker or podman client.
 #pragma once
 
 #include "workspace/container/workspace.h"
 
-// A container that kernkit made.
+// A container that kernkit created.
 struct container {
     const char *id, *name;
-    const char *state; // "running", "exited", "paused", ...
-    const char *key, *setup;
+    const char *state;       // "running", "exited", "paused", ...
+    const char *key, *setup; // its labels
 };
 
 typedef VEC(struct container) container_list;
@@ -18,15 +18,15 @@ bool engine_run(const struct workspace *workspace, const char *const *args, stru
 #define ENGINE_RUN(workspace, error, ...)                                                          \
     engine_run(workspace, (const char *const[]){__VA_ARGS__, NULL}, error)
 
-// Sets the workspace's `image_id`, after pulling the image if that was asked for.
+// Sets the workspace's `image_id`. A missing image is pulled first if the workspace allows that.
 bool engine_find_image(struct workspace *workspace, struct error *error);
 
 // Adds this user's containers for the checkout, found by their labels.
-bool engine_find_containers(struct workspace *workspace, container_list *containers,
+bool engine_find_containers(const struct workspace *workspace, container_list *containers,
                             struct error *error);
 
-// Fills in all but the id from the client's answer about a container, if that is one of ours.
-bool engine_read_container(str said, struct container *container, struct arena *arena);
+// Fills in all but the id from the output of `container inspect`. False if it is not kernkit's.
+bool engine_read_container(str output, struct container *container, struct arena *arena);
 
-// The last of what a container has printed.
-bool engine_logs(struct workspace *workspace, const char *id, str *logs, struct error *error);
+// The last lines that a container printed.
+bool engine_logs(const struct workspace *workspace, const char *id, str *logs, struct error *error);

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 
+// Empty if the file cannot be read.
 static str first_line(const char *folder, const char *name, struct arena *arena)
 {
     const char *path = path_join(arena, folder, name);
@@ -15,36 +16,45 @@ static str first_line(const char *folder, const char *name, struct arena *arena)
     return str_trim(str_next(&text, '\n'));
 }
 
-// Null if the line is empty or leads nowhere.
-static const char *follow(const char *folder, str line, struct arena *arena)
+// Null if `path` is empty or does not exist.
+static const char *resolve(const char *folder, str path, struct arena *arena)
 {
     char real[PATH_MAX];
-    bool exists = line.length && realpath(path_join(arena, folder, arena_copy(arena, line)), real);
-    return exists ? arena_copy(arena, str_from(real)) : NULL;
+    if (!path.length || !realpath(path_join(arena, folder, arena_copy(arena, path)), real))
+        return NULL;
+    return arena_copy(arena, str_from(real));
 }
 
-static const char *own_folder(const char *root, struct arena *arena)
+// The folder that a .git file names, or null if .git is not such a file.
+static const char *linked_git_folder(const char *root, struct arena *arena)
 {
     str line = first_line(root, ".git", arena);
-    return str_cut_prefix(&line, "gitdir: ") ? follow(root, line, arena) : NULL;
+    if (!str_cut_prefix(&line, "gitdir: "))
+        return NULL;
+    return resolve(root, line, arena);
 }
 
 // Anyone can write a .git file that points at another repository. Only git makes that repository
 // point back, from its own worktrees/NAME.
-const char *git_outside_folder(const char *root, struct arena *arena)
+const char *git_external_repository(const char *root, struct arena *arena)
 {
-    const char *own = own_folder(root, arena);
-    const char *back = own ? follow(own, first_line(own, "gitdir", arena), arena) : NULL;
-    if (!back || strcmp(back, path_join(arena, root, ".git")) != 0 || path_is_within(own, root))
+    const char *folder = linked_git_folder(root, arena);
+    if (!folder || path_is_within(folder, root))
         return NULL;
-    str worktrees = path_folder(str_from(own));
-    return str_is(path_name(worktrees), "worktrees") ? arena_copy(arena, path_folder(worktrees))
-                                                     : NULL;
+    const char *back = resolve(folder, first_line(folder, "gitdir", arena), arena);
+    if (!back || strcmp(back, path_join(arena, root, ".git")) != 0)
+        return NULL;
+    str worktrees = path_folder(str_from(folder));
+    if (!str_is(path_name(worktrees), "worktrees"))
+        return NULL;
+    return arena_copy(arena, path_folder(worktrees));
 }
 
 const char *git_branch(const char *root, struct arena *arena)
 {
-    const char *own = own_folder(root, arena);
-    str head = first_line(own ? own : path_join(arena, root, ".git"), "HEAD", arena);
-    return str_cut_prefix(&head, "ref: refs/heads/") ? arena_copy(arena, head) : "detached";
+    const char *folder = text_or(linked_git_folder(root, arena), path_join(arena, root, ".git"));
+    str head = first_line(folder, "HEAD", arena);
+    if (!str_cut_prefix(&head, "ref: refs/heads/"))
+        return "detached";
+    return arena_copy(arena, head);
 }

@@ -1,10 +1,10 @@
-// What a workspace needs to know of git, read from its files.
+// What a workspace needs to know about a git checkout, read from its files without running git.
 #pragma once
 
 #include "common/base/arena.h"
 
-// For a worktree, the repository's own folder if that lies outside it. Otherwise null.
-const char *git_outside_folder(const char *root, struct arena *arena);
+// For a linked worktree, the main repository's git folder if that is outside it. Otherwise null.
+const char *git_external_repository(const char *root, struct arena *arena);
 
 // The branch, or "detached".
 const char *git_branch(const char *root, struct arena *arena);

@@ -9,16 +9,16 @@
 #include "common/base/path.h"
 #include "common/base/process.h"
 
-static const char *on_machine(const char *path, struct arena *arena)
+static const char *host_path(const char *path, struct arena *arena)
 {
-    const char *root = getenv("KERNKIT_SYSROOT");
-    return arena_printf(arena, "%s%s", root ? root : "", path);
+    return arena_printf(arena, "%s%s", text_or(getenv("KERNKIT_SYSROOT"), ""), path);
 }
 
-// An image's "video" or "render" may have any number, so it is the node's own that counts.
+// The group is taken by number from the device, because "video" and "render" may have other numbers
+// in an image.
 static bool add_node(struct gpus *gpus, const char *target, struct arena *arena)
 {
-    const char *path = on_machine(target, arena);
+    const char *path = host_path(target, arena);
     struct stat status;
     if (stat(path, &status) != 0)
         return false;
@@ -29,11 +29,11 @@ static bool add_node(struct gpus *gpus, const char *target, struct arena *arena)
 
 struct gpus gpus_find(struct arena *arena)
 {
-    struct gpus gpus = {.has_nvidia = file_exists(on_machine("/dev/nvidiactl", arena))};
+    struct gpus gpus = {.has_nvidia = file_exists(host_path("/dev/nvidiactl", arena))};
     string_list names = {0};
     struct error ignored;
     if (add_node(&gpus, "/dev/kfd", arena))
-        folder_list(on_machine("/dev/dri", arena), arena, &names, &ignored);
+        folder_list(host_path("/dev/dri", arena), arena, &names, &ignored);
     VEC_EACH (name, &names)
         if (str_starts(str_from(*name), "renderD"))
             add_node(&gpus, path_join(arena, "/dev/dri", *name), arena);
@@ -47,24 +47,32 @@ static void add_arch(string_list *archs, const char *arch)
         VEC_PUSH(archs, arch);
 }
 
-// gfx_target_version is 90010 for gfx90a, and 0 for a CPU.
+// A KFD node's gfx_target_version is 90010 for gfx90a, and 0 for a CPU.
+static void read_node_properties(str text, string_list *archs, struct arena *arena)
+{
+    while (text.length) {
+        str line = str_next(&text, '\n');
+        int64_t version = 0;
+        if (!str_cut_prefix(&line, "gfx_target_version ") ||
+            !str_to_count(str_trim(line), &version) || !version)
+            continue;
+        int64_t major = version / 10000;
+        unsigned minor = (unsigned)(version / 100 % 100);
+        unsigned stepping = (unsigned)(version % 100);
+        add_arch(archs, arena_printf(arena, "gfx%" PRId64 "%x%x", major, minor, stepping));
+    }
+}
+
 static void detect_amd(string_list *archs, struct arena *arena)
 {
-    const char *folder = on_machine("/sys/class/kfd/kfd/topology/nodes", arena);
+    const char *folder = host_path("/sys/class/kfd/kfd/topology/nodes", arena);
     string_list nodes = {0};
     struct error ignored;
     folder_list(folder, arena, &nodes, &ignored);
     VEC_EACH (node, &nodes) {
         str text;
         file_read(arena_printf(arena, "%s/%s/properties", folder, *node), arena, &text, &ignored);
-        for (int64_t version = 0; text.length;) {
-            str line = str_next(&text, '\n');
-            if (str_cut_prefix(&line, "gfx_target_version ") &&
-                str_to_count(str_trim(line), &version) && version)
-                add_arch(archs,
-                         arena_printf(arena, "gfx%" PRId64 "%" PRIx64 "%" PRIx64, version / 10000,
-                                      (uint64_t)version / 100 % 100, (uint64_t)version % 100));
-        }
+        read_node_properties(text, archs, arena);
     }
     VEC_FREE(&nodes);
 }
@@ -106,39 +114,45 @@ bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena
 
 bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena, struct error *error)
 {
-    for (const char *at = text + strspn(text, ",; "); *at; at += strspn(at, ",; ")) {
-        str arch = {at, strcspn(at, ",; ")}, number = arch;
-        bool is_amd = str_cut_prefix(&number, "gfx");
+    static const char separators[] = ",; ";
+    for (const char *at = text + strspn(text, separators); *at; at += strspn(at, separators)) {
+        str arch = {at, strcspn(at, separators)};
         at += arch.length;
-        if (!is_amd)
-            str_cut_prefix(&number, "sm_");
+        const char *prefix = str_starts(arch, "gfx") ? "gfx" : "sm_";
+        str number = arch;
+        str_cut_prefix(&number, prefix);
         if (!number.length || !char_is_digit(number.data[0]) || str_contains(number, "."))
-            return error_set(error,
-                             "'%.*s' is not a GPU architecture: write gfx942, sm_90, a list of "
-                             "such, auto or none",
-                             STR_ARG(arch));
-        add_arch(archs, arena_printf(arena, "%s%.*s", is_amd ? "gfx" : "sm_", STR_ARG(number)));
+            return error_set(
+                error,
+                "'%.*s' is not a GPU architecture: use names such as gfx942 or sm_90, auto or none",
+                STR_ARG(arch));
+        add_arch(archs, arena_printf(arena, "%s%.*s", prefix, STR_ARG(number)));
     }
     return true;
 }
 
-void gpus_define(const string_list *archs, string_list *definitions, struct arena *arena)
+// CMake wants AMD's architectures by name, and NVIDIA's by number.
+static void add_definition(const char *variable, bool is_for_nvidia, const string_list *archs,
+                           string_list *definitions, struct arena *arena)
 {
-    static const struct {
-        const char *variable;
-        bool is_amd;
-    } variables[] = {{"GPU_TARGETS", true},
-                     {"CMAKE_HIP_ARCHITECTURES", true},
-                     {"CMAKE_CUDA_ARCHITECTURES", false}};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        struct buffer list = {0};
-        VEC_EACH (arch, archs) {
-            str name = str_from(*arch);
-            if (str_cut_prefix(&name, "sm_") != variables[i].is_amd)
-                buffer_printf(&list, "%s%s", list.length ? ";" : "", name.data);
-        }
-        const char *value = buffer_finish(&list, arena);
-        if (*value)
-            VEC_PUSH(definitions, arena_printf(arena, "%s=%s", variables[i].variable, value));
+    struct buffer list = {0};
+    VEC_EACH (arch, archs) {
+        str name = str_from(*arch);
+        bool is_nvidia = str_cut_prefix(&name, "sm_");
+        if (is_nvidia != is_for_nvidia)
+            continue;
+        if (list.length)
+            buffer_putc(&list, ';');
+        buffer_append(&list, name);
     }
+    if (list.length)
+        VEC_PUSH(definitions, arena_printf(arena, "%s=%.*s", variable, STR_ARG(buffer_str(&list))));
+    buffer_free(&list);
+}
+
+void gpus_add_definitions(const string_list *archs, string_list *definitions, struct arena *arena)
+{
+    add_definition("GPU_TARGETS", false, archs, definitions, arena);
+    add_definition("CMAKE_HIP_ARCHITECTURES", false, archs, definitions, arena);
+    add_definition("CMAKE_CUDA_ARCHITECTURES", true, archs, definitions, arena);
 }

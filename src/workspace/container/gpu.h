@@ -1,4 +1,4 @@
-// This machine's GPUs. KERNKIT_SYSROOT names a folder to take /dev and /sys from instead.
+// Detects this machine's GPUs. KERNKIT_SYSROOT names a folder to take /dev and /sys from instead.
 #pragma once
 
 #include "common/base/arena.h"
@@ -6,13 +6,13 @@
 #include "common/base/vec.h"
 
 struct gpu_node {
-    const char *path;   // here
+    const char *path;   // on the host
     const char *target; // in a container
     unsigned group;
     bool is_usable; // by this user
 };
 
-// A zeroed one has none.
+// Zeroed, it has no GPUs.
 struct gpus {
     VEC(struct gpu_node) amd_nodes; // /dev/kfd first
     bool has_nvidia;
@@ -26,7 +26,7 @@ struct gpus gpus_find(struct arena *arena);
 bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena *arena,
                        struct error *error);
 
-// Adds those in nvidia-smi's answer, which has a line such as "9.0" for each GPU.
+// Adds those in nvidia-smi's output, which has a line such as "9.0" for each GPU.
 void gpus_read_capabilities(str text, string_list *archs, struct arena *arena);
 
 // Adds those of a list such as "gfx90a;gfx942" or "sm_80,90".
@@ -34,4 +34,4 @@ bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena,
                      struct error *error);
 
 // Adds NAME=VALUE for each variable in which CMake projects expect them.
-void gpus_define(const string_list *archs, string_list *definitions, struct arena *arena);
+void gpus_add_definitions(const string_list *archs, string_list *definitions, struct arena *arena);

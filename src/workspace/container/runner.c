@@ -10,7 +10,7 @@
 #include "common/exec/python.h"
 #include "workspace/container/consent.h"
 #include "workspace/container/container.h"
-#include "workspace/container/recipe.h"
+#include "workspace/container/spec.h"
 
 // The variables to add for a command. Later ones take precedence.
 static string_list list_environment(const struct workspace *workspace,
@@ -89,7 +89,7 @@ static void add_engine_exec(const struct workspace *workspace, const char *direc
         ARGV_ADD(command, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
     VEC_EACH (variable, environment)
         ARGV_ADD(command, "-e", *variable);
-    ARGV_ADD(command, recipe_name(workspace));
+    ARGV_ADD(command, spec_name(workspace));
 }
 
 static bool record_command(struct workspace *workspace, const char *directory,
@@ -122,11 +122,11 @@ static bool record_command(struct workspace *workspace, const char *directory,
 static bool record_start(struct workspace *workspace, struct error *error)
 {
     const char *shared = container_shared_folder(workspace, error);
-    if (!shared || !consent_check(workspace, error) || !recipe_check(workspace, error))
+    if (!shared || !consent_check(workspace, error) || !spec_check(workspace, error))
         return false;
     string_list command = {0};
     ARGV_ADD(&command, engine_names[workspace->settings.engine]);
-    recipe_command(workspace, shared, &command);
+    spec_run_args(workspace, shared, &command);
     record(workspace, &command);
     return true;
 }
@@ -136,7 +136,7 @@ static bool record_removal(struct workspace *workspace, string_list *names, stru
     (void)names, (void)error;
     string_list command = {0};
     ARGV_ADD(&command, engine_names[workspace->settings.engine], "rm", "--force",
-             recipe_name(workspace));
+             spec_name(workspace));
     record(workspace, &command);
     return true;
 }

@@ -11,78 +11,100 @@
 #include "common/exec/message.h"
 #include "workspace/container/devcontainer.h"
 
-// The engines' 64 MB is too little for PyTorch's loaders and for RCCL. It costs only what is used.
-#define USUAL_SHM "8G"
+// The engines' 64 MB is too little for PyTorch's data loaders and for RCCL. Only what is used costs
+// memory.
+#define DEFAULT_SHM "8G"
 
 enum {
-    MAX_WRAPPER_LENGTH = 4096
+    MAX_WRAPPER_SCRIPT_SIZE = 4096
 };
 
 const char *const engine_names[] = {"native", "docker", "podman", NULL};
 
-struct resolver {
+struct settings_resolver {
     struct settings *settings;
     const struct project *project;
+    const struct overrides *overrides;
     struct arena *arena;
     struct error *error;
 };
 
-static const char *first_of(const struct resolver *resolver, const char *wish, const char *key)
+// The override, or else that key of [workspace] in kernkit.toml, or else null.
+static const char *resolve(const struct settings_resolver *resolver, const char *override,
+                           const char *key)
 {
-    return wish ? wish : project_setting(resolver->project, "workspace", key, resolver->arena);
+    if (override)
+        return override;
+    return project_setting(resolver->project, "workspace", key, resolver->arena);
 }
 
-// The package podman-docker installs a script of that name, and people make links. podman needs
-// other options for GPUs.
+// `docker` may be a link to podman, or the script from the package podman-docker. It matters
+// because podman needs other options for GPUs.
 static bool is_podman(const char *docker, struct arena *arena)
 {
+    if (str_is(path_name(str_from(path_resolve(arena, docker))), "podman"))
+        return true;
     struct stat status;
+    if (stat(docker, &status) != 0 || status.st_size > MAX_WRAPPER_SCRIPT_SIZE)
+        return false;
+    str text;
     struct error ignored;
-    str text = STR("");
-    if (stat(docker, &status) == 0 && status.st_size <= MAX_WRAPPER_LENGTH)
-        file_read(docker, arena, &text, &ignored);
-    return str_is(path_name(str_from(path_resolve(arena, docker))), "podman") ||
-           (str_starts(text, "#!") && str_contains(text, "podman"));
+    file_read(docker, arena, &text, &ignored);
+    return str_starts(text, "#!") && str_contains(text, "podman");
 }
 
 static enum engine installed_engine(struct arena *arena)
 {
     const char *docker = path_find_program(arena, "docker", NULL);
-    return (docker && !is_podman(docker, arena)) || !path_find_program(arena, "podman", NULL)
-               ? ENGINE_DOCKER
-               : ENGINE_PODMAN;
+    if (docker && !is_podman(docker, arena))
+        return ENGINE_DOCKER;
+    return path_find_program(arena, "podman", NULL) ? ENGINE_PODMAN : ENGINE_DOCKER;
 }
 
-static bool choose_engine(const struct resolver *resolver, const struct wishes *wishes)
+static bool parse_engine(const char *name, enum engine *engine, struct error *error)
+{
+    struct suggestion suggestion = {.typed = str_from(name)};
+    for (enum engine known = 0; engine_names[known]; known++) {
+        if (strcmp(name, engine_names[known]) == 0) {
+            *engine = known;
+            return true;
+        }
+        suggestion_offer(&suggestion, engine_names[known]);
+    }
+    if (suggestion.best)
+        return error_set(error, "unknown engine '%s'; did you mean '%s'?", name, suggestion.best);
+    return error_set(error, "unknown engine '%s'; the engines are native, docker and podman", name);
+}
+
+static bool choose_image(const struct settings_resolver *resolver)
 {
     struct settings *settings = resolver->settings;
-    const char *name = first_of(resolver, wishes->engine, "engine");
-    if (wishes->image && !wishes->engine && name && strcmp(name, "native") == 0)
+    settings->image =
+        text_or(resolve(resolver, resolver->overrides->image, "image"), settings->defaults.image);
+    if (settings->image)
+        return true;
+    return devcontainer_image(resolver->project->root, &settings->image, resolver->arena,
+                              resolver->error);
+}
+
+static bool choose_engine(const struct settings_resolver *resolver)
+{
+    struct settings *settings = resolver->settings;
+    const struct overrides *overrides = resolver->overrides;
+    const char *name = resolve(resolver, overrides->engine, "engine");
+    // The user's image takes precedence over the file's choice of no container.
+    if (overrides->image && !overrides->engine && name && strcmp(name, "native") == 0)
         name = NULL;
-    struct suggestion suggestion = {.typed = str_from(name ? name : "")};
-    for (; name && engine_names[settings->engine] &&
-           strcmp(name, engine_names[settings->engine]) != 0;
-         settings->engine++)
-        suggestion_offer(&suggestion, engine_names[settings->engine]);
-    if (!engine_names[settings->engine])
-        return suggestion.best
-                   ? error_set(resolver->error, "unknown engine '%s'; did you mean '%s'?", name,
-                               suggestion.best)
-                   : error_set(resolver->error,
-                               "unknown engine '%s'; the engines are native, docker and podman",
-                               name);
+    if (name && !parse_engine(name, &settings->engine, resolver->error))
+        return false;
     if (name && settings->engine == ENGINE_NATIVE)
         return true;
 
-    settings->image = first_of(resolver, wishes->image, "image");
-    if (!settings->image)
-        settings->image = wishes->defaults.image;
-    if (!settings->image && !devcontainer_image(resolver->project->root, &settings->image,
-                                                resolver->arena, resolver->error))
+    if (!choose_image(resolver))
         return false;
-    if (!settings->image && wishes->insists_on_engine)
+    if (!settings->image && overrides->has_engine_flag)
         return error_set(resolver->error,
-                         "%s needs an image: give --image, KERNKIT_IMAGE, or workspace.image "
+                         "%s needs an image: set --image, KERNKIT_IMAGE, or workspace.image "
                          "in " PROJECT_SETTINGS_FILE,
                          name);
     if (!settings->image)
@@ -92,66 +114,90 @@ static bool choose_engine(const struct resolver *resolver, const struct wishes *
     return true;
 }
 
-// Such a word follows the engine's own options, and must not pass for one.
-static bool check_word(const char *word, const char *what, const char *also_allowed,
+// Keeps a name from being read as one of the engine's options. `name` may be null. `punctuation` is
+// allowed after the first character.
+static bool check_name(const char *name, const char *what, const char *punctuation,
                        struct error *error)
 {
-    for (const char *c = word; c && *c; c++)
-        if (!char_is_word(*c) && (c == word || !strchr(also_allowed, *c)))
-            return error_set(error, "'%s' is not the name of %s", word, what);
+    for (const char *c = name; c && *c; c++)
+        if (!char_is_word(*c) && (c == name || !strchr(punctuation, *c)))
+            return error_set(error, "'%s' is not the name of %s", name, what);
     return true;
 }
 
-// SOURCE[:TARGET][:ro]
-static bool add_mount(const struct resolver *resolver, const char *text, bool is_users)
+static const char *expand_home(str path, struct arena *arena)
 {
-    struct arena *arena = resolver->arena;
-    const char *root = resolver->project->root, *home = getenv("HOME");
+    const char *home = getenv("HOME");
+    if (home && (str_is(path, "~") || str_starts(path, "~/")))
+        return arena_printf(arena, "%s%.*s", home, STR_ARG(str_drop(path, 1)));
+    return arena_copy(arena, path);
+}
+
+// `text` is SOURCE[:TARGET][:ro], where a relative SOURCE starts at `base`.
+static bool parse_mount(const char *text, const char *base, struct mount *mount,
+                        struct arena *arena, struct error *error)
+{
     str rest = str_from(text);
-    struct mount mount = {.is_read_only = str_cut_suffix(&rest, ":ro")};
+    mount->is_read_only = str_cut_suffix(&rest, ":ro");
     str_cut_suffix(&rest, ":rw");
     str source = str_next(&rest, ':');
-    const char *path = home && (str_is(source, "~") || str_starts(source, "~/"))
-                           ? arena_printf(arena, "%s%.*s", home, STR_ARG(str_drop(source, 1)))
-                           : arena_copy(arena, source);
-    path = path_absolute(arena, is_users ? path : path_join(arena, root, path));
-    mount.target = rest.length ? path_normalize(arena, rest) : path;
-    if (!source.length || mount.target[0] != '/' || !mount.target[1] || str_contains(rest, ":"))
+    const char *path = path_absolute(arena, path_join(arena, base, expand_home(source, arena)));
+    mount->target = rest.length ? path_normalize(arena, rest) : path;
+    if (!source.length || mount->target[0] != '/' || !mount->target[1] || str_contains(rest, ":"))
         return error_set(
-            resolver->error,
-            "'%s' is not a mount: write SOURCE[:TARGET][:ro], with a full path as TARGET", text);
-    if (path_is_within(mount.target, RELAY_FOLDER) &&
-        !str_starts(str_from(mount.target), RELAY_FOLDER "/" RELAY_HOME "/"))
-        return error_set(resolver->error, "cannot mount anything at %s, which is kernkit's own",
-                         mount.target);
+            error,
+            "'%s' is not a mount: write SOURCE[:TARGET][:ro], with an absolute path as TARGET",
+            text);
+    if (path_is_within(mount->target, RELAY_FOLDER) &&
+        !str_starts(str_from(mount->target), RELAY_FOLDER "/" RELAY_HOME "/"))
+        return error_set(error, "cannot mount anything at %s, which is reserved for kernkit",
+                         mount->target);
     char real[PATH_MAX];
     if (!realpath(path, real))
-        return error_system(resolver->error, "cannot mount %s", path);
-    mount.source = arena_copy(arena, str_from(real));
-    VEC_EACH (other, &resolver->settings->mounts)
-        if (strcmp(other->target, mount.target) == 0)
-            return true;
-    VEC_PUSH(&resolver->settings->mounts, mount);
-    enum permission_kind kind = mount.is_read_only ? PERMISSION_READ_ONLY_MOUNT : PERMISSION_MOUNT;
-    if (!is_users && !path_is_within(mount.source, root))
-        VEC_PUSH(&resolver->settings->permissions, (struct permission){kind, mount.source});
+        return error_system(error, "cannot mount %s", path);
+    mount->source = arena_copy(arena, str_from(real));
     return true;
 }
 
-// The user's come first, and so win a target.
-static bool add_mounts(const struct resolver *resolver, const struct wishes *wishes)
+static void require(struct settings *settings, enum permission_kind kind, const char *subject)
 {
+    VEC_PUSH(&settings->permissions, (struct permission){kind, subject});
+}
+
+// The first mount at a target is the one that counts.
+static bool add_mount(const struct settings_resolver *resolver, const char *text,
+                      bool is_from_project)
+{
+    struct settings *settings = resolver->settings;
+    const char *root = resolver->project->root;
+    struct mount mount;
+    if (!parse_mount(text, is_from_project ? root : ".", &mount, resolver->arena, resolver->error))
+        return false;
+    VEC_EACH (other, &settings->mounts)
+        if (strcmp(other->target, mount.target) == 0)
+            return true;
+    VEC_PUSH(&settings->mounts, mount);
+    if (is_from_project && !path_is_within(mount.source, root))
+        require(settings, mount.is_read_only ? PERMISSION_READ_ONLY_MOUNT : PERMISSION_MOUNT,
+                mount.source);
+    return true;
+}
+
+static bool add_mounts(const struct settings_resolver *resolver)
+{
+    VEC_EACH (mount, &resolver->overrides->mounts)
+        if (!add_mount(resolver, *mount, false))
+            return false;
     string_list mounts = {0};
-    argv_add_all(&mounts, &wishes->mounts);
     project_list(resolver->project, "workspace", "mounts", resolver->arena, &mounts);
     bool ok = true;
     for (size_t i = 0; ok && i < mounts.count; i++)
-        ok = add_mount(resolver, mounts.items[i], i < wishes->mounts.count);
+        ok = add_mount(resolver, mounts.items[i], true);
     VEC_FREE(&mounts);
     return ok;
 }
 
-static void add_privileges(const struct resolver *resolver, const struct wishes *wishes)
+static void add_privileges(const struct settings_resolver *resolver)
 {
     struct settings *settings = resolver->settings;
     struct arena *arena = resolver->arena;
@@ -159,66 +205,71 @@ static void add_privileges(const struct resolver *resolver, const struct wishes 
     project_list(resolver->project, "workspace", "devices", arena, &settings->devices);
     settings->is_privileged = project_flag(resolver->project, "workspace", "privileged");
     if (settings->is_privileged)
-        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_PRIVILEGED, ""});
+        require(settings, PERMISSION_PRIVILEGED, "");
     VEC_EACH (capability, &settings->capabilities)
-        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_CAPABILITY, *capability});
+        require(settings, PERMISSION_CAPABILITY, *capability);
     VEC_EACH (device, &settings->devices)
-        VEC_PUSH(&settings->permissions, (struct permission){PERMISSION_DEVICE, *device});
-    // "container:NAME" and "ns:PATH" join another's network.
-    if (!wishes->network && settings->network &&
-        (strcmp(settings->network, "host") == 0 || strpbrk(settings->network, ":=,")))
-        VEC_PUSH(&settings->permissions,
-                 (struct permission){PERMISSION_NETWORK, settings->network});
+        require(settings, PERMISSION_DEVICE, *device);
+    if (resolver->overrides->network || !settings->network)
+        return;
+    // "container:NAME" and "ns:PATH" join the network of another process.
+    if (strcmp(settings->network, "host") == 0 || strpbrk(settings->network, ":=,"))
+        require(settings, PERMISSION_NETWORK, settings->network);
 }
 
-static bool choose_container(const struct resolver *resolver, const struct wishes *wishes)
+static bool choose_container(const struct settings_resolver *resolver)
 {
     struct settings *settings = resolver->settings;
-    const char *shm = first_of(resolver, wishes->shm, "shm");
-    settings->name = wishes->name;
-    settings->network = first_of(resolver, wishes->network, "network");
-    if (!quantity_read_bytes(str_from(shm ? shm : USUAL_SHM), &settings->shm_bytes))
+    const struct overrides *overrides = resolver->overrides;
+    settings->name = overrides->name;
+    settings->network = resolve(resolver, overrides->network, "network");
+    const char *shm = text_or(resolve(resolver, overrides->shm, "shm"), DEFAULT_SHM);
+    if (!quantity_read_bytes(str_from(shm), &settings->shm_bytes))
         return error_set(resolver->error,
                          "the shared memory must be a size with its unit, such as 16G, not '%s'",
                          shm);
-    if (!check_word(settings->image, "an image", "./:@-", resolver->error) ||
-        !check_word(settings->name, "a container", ".-", resolver->error) ||
-        !check_word(settings->network, "a network", "./:=,-", resolver->error) ||
-        !(wishes->only_stops || add_mounts(resolver, wishes)))
+    if (!check_name(settings->image, "an image", "./:@-", resolver->error) ||
+        !check_name(settings->name, "a container", ".-", resolver->error) ||
+        !check_name(settings->network, "a network", "./:=,-", resolver->error))
         return false;
-    add_privileges(resolver, wishes);
+    if (!overrides->ignores_mounts && !add_mounts(resolver))
+        return false;
+    add_privileges(resolver);
     return true;
 }
 
-// A bare NAME from the user passes the variable on. Later ones win.
-static bool choose_environment(const struct resolver *resolver, const struct wishes *wishes)
+// The user's come last, and so take precedence. A bare NAME passes on the user's own value.
+static bool choose_environment(const struct settings_resolver *resolver)
 {
     string_list *environment = &resolver->settings->environment;
     project_list(resolver->project, "workspace", "env", resolver->arena, environment);
-    VEC_EACH (setting, environment)
-        if (!strchr(*setting, '=') || **setting == '=')
+    VEC_EACH (variable, environment)
+        if (!strchr(*variable, '=') || **variable == '=')
             return error_set(
                 resolver->error,
-                "workspace.env in " PROJECT_SETTINGS_FILE " takes NAME=VALUE, not '%s'", *setting);
-    VEC_EACH (setting, &wishes->environment) {
-        if (strchr(*setting, '='))
-            VEC_PUSH(environment, *setting);
-        else if (getenv(*setting))
+                "workspace.env in " PROJECT_SETTINGS_FILE " takes NAME=VALUE, not '%s'", *variable);
+    VEC_EACH (variable, &resolver->overrides->environment) {
+        if (strchr(*variable, '='))
+            VEC_PUSH(environment, *variable);
+        else if (getenv(*variable))
             VEC_PUSH(environment,
-                     arena_printf(resolver->arena, "%s=%s", *setting, getenv(*setting)));
+                     arena_printf(resolver->arena, "%s=%s", *variable, getenv(*variable)));
     }
     return true;
 }
 
 bool settings_resolve(struct settings *settings, const struct project *project,
-                      const struct wishes *wishes, struct arena *arena, struct error *error)
+                      const struct overrides *overrides, struct arena *arena, struct error *error)
 {
-    const struct resolver resolver = {settings, project, arena, error};
-    *settings = (struct settings){.defaults = wishes->defaults};
-    settings->launcher = first_of(&resolver, wishes->launcher, "launcher");
-    settings->gpu = first_of(&resolver, wishes->gpu, "gpu");
-    return choose_engine(&resolver, wishes) && choose_environment(&resolver, wishes) &&
-           (settings->engine == ENGINE_NATIVE || choose_container(&resolver, wishes));
+    const struct settings_resolver resolver = {settings, project, overrides, arena, error};
+    *settings = (struct settings){.defaults = overrides->defaults};
+    settings->launcher = resolve(&resolver, overrides->launcher, "launcher");
+    settings->gpu = resolve(&resolver, overrides->gpu, "gpu");
+    if (!choose_engine(&resolver) || !choose_environment(&resolver))
+        return false;
+    if (settings->engine == ENGINE_NATIVE)
+        return true;
+    return choose_container(&resolver);
 }
 
 void settings_free(struct settings *settings)
@@ -234,8 +285,7 @@ const char *settings_state_folder(struct arena *arena, struct error *error)
 {
     const char *folder = path_of_user(arena, "XDG_STATE_HOME", ".local/state", "kernkit");
     if (!folder)
-        error_set(
-            error,
-            "a container needs a folder of yours to keep its state in; set HOME or XDG_STATE_HOME");
+        error_set(error,
+                  "there is no folder for the container's state; set HOME or XDG_STATE_HOME");
     return folder;
 }

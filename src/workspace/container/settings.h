@@ -1,4 +1,5 @@
-// Where a project's commands run, from the user, kernkit.toml and devcontainer.json in that order.
+// A workspace's settings, resolved from flags and variables, kernkit.toml and devcontainer.json, in
+// that order of precedence.
 #pragma once
 
 #include "common/base/error.h"
@@ -27,18 +28,17 @@ struct workspace_defaults {
     const char *compiler_prefix_path; // CMAKE_PREFIX_PATH, with that compiler
 };
 
-// What the user gave, by flag or by variable. Texts are null where nothing was.
-struct wishes {
+// What the user set by flag or by variable. Strings that were not set are null.
+struct overrides {
     const char *engine, *image, *network, *shm, *launcher, *gpu, *name;
     string_list mounts, environment;
-    bool insists_on_engine; // it came from a flag
-    bool allows;            // what the project's file asks for
-    bool only_stops;        // so the mounts do not matter
+    bool has_engine_flag; // so an engine with no image is an error, and not native
+    bool ignores_mounts;  // for `stop`, which must work when a mount's source is gone
     struct workspace_defaults defaults;
 };
 
 struct mount {
-    const char *source, *target; // absolute; the first with its links resolved
+    const char *source, *target; // absolute; links in the source are resolved
     bool is_read_only;
 };
 
@@ -67,10 +67,10 @@ struct settings {
     VEC(struct permission) permissions;
 };
 
-// Texts live in the arena. Call settings_free in any case.
+// Strings live in the arena. Call settings_free whether or not it succeeds.
 bool settings_resolve(struct settings *settings, const struct project *project,
-                      const struct wishes *wishes, struct arena *arena, struct error *error);
+                      const struct overrides *overrides, struct arena *arena, struct error *error);
 void settings_free(struct settings *settings);
 
-// Where kernkit keeps what outlasts a command, or null with the cause in `error`.
+// The user's folder for container state and consents, or null with the cause in `error`.
 const char *settings_state_folder(struct arena *arena, struct error *error);

@@ -55,8 +55,9 @@ enum stored_engine {
     STORED_ENGINE_PODMAN = 2,
 };
 
-// A container's state folder, relative to kernkit's own.
+// A container's state folder, relative to kernkit's own, and the part of it that is mounted.
 const char *stored_state_folder(const char *key, enum stored_engine engine, struct arena *arena);
+#define STORED_SHARED_FOLDER "shared"
 
 // Each consent is a file in this folder, which is in kernkit's state folder.
 #define STORED_CONSENT_FOLDER "allowed"

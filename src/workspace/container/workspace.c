@@ -3,24 +3,27 @@
 #include "common/base/argv.h"
 #include "common/base/path.h"
 
-static bool names_no_arch(const char *gpu)
+static bool names_archs(const char *gpu)
 {
-    return !gpu || STR_IS_ANY(str_from(gpu), "auto", "none");
+    return gpu && !STR_IS_ANY(str_from(gpu), "auto", "none");
 }
 
-bool workspace_open(struct workspace *workspace, const char *root, const struct wishes *wishes,
-                    struct error *error)
+bool workspace_open(struct workspace *workspace, const char *root,
+                    const struct overrides *overrides, struct error *error)
 {
-    workspace->allows = wishes->allows;
+
     if (!project_open(&workspace->project, root, workspace->arena, error) ||
-        !settings_resolve(&workspace->settings, &workspace->project, wishes, workspace->arena,
+        !settings_resolve(&workspace->settings, &workspace->project, overrides, workspace->arena,
                           error))
         return false;
     const char *gpu = workspace->settings.gpu;
     if (!gpu || strcmp(gpu, "none") != 0)
         workspace->gpus = gpus_find(workspace->arena);
+    if (!names_archs(gpu))
+        return true;
+    // A bad list is refused before any work is done.
     string_list archs = {0};
-    bool ok = names_no_arch(gpu) || gpus_read_archs(gpu, &archs, workspace->arena, error);
+    bool ok = gpus_read_archs(gpu, &archs, workspace->arena, error);
     VEC_FREE(&archs);
     return ok;
 }
@@ -35,7 +38,7 @@ void workspace_close(struct workspace *workspace)
 
 bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error)
 {
-    if (!names_no_arch(workspace->settings.gpu))
+    if (names_archs(workspace->settings.gpu))
         return gpus_read_archs(workspace->settings.gpu, archs, workspace->arena, error);
     return gpus_detect_archs(&workspace->gpus, archs, workspace->arena, error);
 }
@@ -43,13 +46,15 @@ bool workspace_archs(const struct workspace *workspace, string_list *archs, stru
 bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error)
 {
     path = path_resolve(workspace->arena, path);
-    bool is_seen = workspace_is_native(workspace) || path_is_within(path, workspace->project.root);
+    if (workspace_is_native(workspace) || path_is_within(path, workspace->project.root))
+        return true;
     VEC_EACH (mount, &workspace->settings.mounts)
-        is_seen |= path_is_within(path, mount->target) && strcmp(mount->source, mount->target) == 0;
-    return is_seen || error_set(error,
-                                "%s is outside the project, so its container does not see it; add "
-                                "`--mount` for a folder that has it",
-                                path);
+        if (path_is_within(path, mount->target) && strcmp(mount->source, mount->target) == 0)
+            return true;
+    return error_set(error,
+                     "%s is outside the project, so the container cannot see it; add `--mount` for "
+                     "a folder that contains it",
+                     path);
 }
 
 bool workspace_prepare(struct workspace *workspace, struct error *error)

@@ -13,19 +13,20 @@ struct workspace {
     struct gpus gpus;
     struct arena *arena;
     struct progress progress;
-    bool allows, pulls;
+    bool grants_consent; // --allow
+    bool pulls_image;    // if it is missing
 
     const struct workspace_runner *runner;
     string_list plan; // the command lines of a dry run
 
-    // Once a container has been sought
-    const char *image_id;
-    bool is_ready;
+    const char *image_id; // null until the engine has been asked
+    bool is_ready;        // the container has been started
 };
 
-// `workspace` has its arena, progress, runner and flags set. Call workspace_close in any case.
-bool workspace_open(struct workspace *workspace, const char *root, const struct wishes *wishes,
-                    struct error *error);
+// The caller first sets the arena, progress, runner, grants_consent and pulls_image. Call
+// workspace_close whether or not it succeeds.
+bool workspace_open(struct workspace *workspace, const char *root,
+                    const struct overrides *overrides, struct error *error);
 void workspace_close(struct workspace *workspace);
 
 static inline bool workspace_is_native(const struct workspace *workspace)
@@ -39,13 +40,13 @@ static inline bool workspace_is_dry_run(const struct workspace *workspace)
     return workspace->runner == &dry_runner;
 }
 
-// The architectures that the user named or, failing that, of the GPUs that are here. May be none.
+// Adds the architectures that the user named, or else those of this machine's GPUs, if any.
 bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error);
 
-// Fails if commands would not find this path of the machine's under the same name.
+// Fails if a path of the host is not visible at the same place in the container.
 bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error);
 
-// Starts the container if need be.
+// Starts the container if necessary.
 bool workspace_prepare(struct workspace *workspace, struct error *error);
 
 // As process_run, after workspace_prepare, and with the workspace's environment.
@@ -64,8 +65,10 @@ bool workspace_probe(struct workspace *workspace, const char *const *argv, const
 #define WORKSPACE_PROBE(workspace, output, error, ...)                                             \
     workspace_probe(workspace, (const char *const[]){__VA_ARGS__, NULL}, output, error)
 
-// The status to end with: an interrupted command never looks like a success.
+// The exit status: an interrupted command never looks like a success.
 static inline int workspace_status(const struct process_result *result)
 {
-    return result->interrupted && !result->status ? 128 + result->interrupted : result->status;
+    if (result->interrupted && !result->status)
+        return 128 + result->interrupted;
+    return result->status;
 }

@@ -1,4 +1,4 @@
-#include "workspace/container/recipe.h"
+#include "workspace/container/spec.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -15,44 +15,49 @@
 #include "workspace/container/stored.h"
 
 enum {
-    MAX_LABEL_LENGTH = 40,
+    MAX_NAME_PART_LENGTH = 40
 };
 
-const char *recipe_key(const struct workspace *workspace)
+const char *spec_key(const struct workspace *workspace)
 {
     return stored_container_key(workspace->project.root, workspace->settings.name,
                                 workspace->arena);
 }
 
-static const char *plain(str text, struct arena *arena)
+// `text` with only the characters that a container's name may have.
+static const char *sanitize(str text, struct arena *arena)
 {
-    char *copy = arena_copy(arena, str_take(text, MAX_LABEL_LENGTH));
+    char *copy = arena_copy(arena, str_take(text, MAX_NAME_PART_LENGTH));
     for (char *c = copy; *c; c++)
-        *c = (char)(char_is_word(*c) || *c == '-' || *c == '.' ? *c : '_');
+        if (!char_is_word(*c) && *c != '-' && *c != '.')
+            *c = '_';
     return copy;
 }
 
 static const char *user_name(struct arena *arena)
 {
     const struct passwd *entry = getpwuid(getuid());
-    return plain(str_from(entry ? entry->pw_name : "user"), arena);
+    if (!entry)
+        return "user";
+    return sanitize(str_from(entry->pw_name), arena);
 }
 
-// The digest keeps two clones on one branch apart.
-const char *recipe_name(const struct workspace *workspace)
+// The name ends with half of the checkout's ID, which keeps two clones of one project apart.
+const char *spec_name(const struct workspace *workspace)
 {
-    struct arena *arena = workspace->arena;
-    const char *root = workspace->project.root, *tail = stored_checkout_id(root, arena) + 8;
     if (workspace->settings.name)
         return workspace->settings.name;
+    struct arena *arena = workspace->arena;
+    const char *root = workspace->project.root;
+    const char *id = stored_checkout_id(root, arena) + 8;
     const char *prefix = workspace->settings.defaults.branch_name_prefix;
-    if (prefix)
-        return arena_printf(arena, "%s_%s_%s_%s", prefix, user_name(arena),
-                            plain(str_from(git_branch(root, arena)), arena), tail);
-    return arena_printf(arena, "kernkit-%s-%s", plain(path_name(str_from(root)), arena), tail);
+    if (!prefix)
+        return arena_printf(arena, "kernkit-%s-%s", sanitize(path_name(str_from(root)), arena), id);
+    const char *branch = sanitize(str_from(git_branch(root, arena)), arena);
+    return arena_printf(arena, "%s_%s_%s_%s", prefix, user_name(arena), branch, id);
 }
 
-const char *recipe_alias(const struct workspace *workspace)
+const char *spec_alias(const struct workspace *workspace)
 {
     const char *alias = workspace->settings.defaults.project_alias;
     if (!alias || workspace_is_native(workspace) || path_is_within(workspace->project.root, alias))
@@ -66,7 +71,7 @@ static const char *mounts_value(const struct workspace *workspace)
     string_list mounts = {0};
     VEC_EACH (mount, &workspace->settings.mounts)
         ARGV_ADD(&mounts, stored_mount(mount->source, mount->target, mount->is_read_only, arena));
-    const char *repository = git_outside_folder(workspace->project.root, arena);
+    const char *repository = git_external_repository(workspace->project.root, arena);
     if (repository)
         ARGV_ADD(&mounts, repository);
     const char *value = stored_list(&mounts, arena);
@@ -103,7 +108,7 @@ static void put_setup_field(struct buffer *setup, const char *key, const char *v
     buffer_printf(setup, "%s=%s|", key, value);
 }
 
-const char *recipe_setup(const struct workspace *workspace, const char *shared_folder)
+const char *spec_setup(const struct workspace *workspace, const char *shared_folder)
 {
     const struct settings *settings = &workspace->settings;
     struct arena *arena = workspace->arena;
@@ -119,7 +124,7 @@ const char *recipe_setup(const struct workspace *workspace, const char *shared_f
     put_setup_field(&setup, STORED_KEY_PROJECT_FOLDER,
                     stored_folder_id(workspace->project.root, arena));
     put_setup_field(&setup, STORED_KEY_SHARED_FOLDER, stored_folder_id(shared_folder, arena));
-    put_setup_field(&setup, STORED_KEY_ALIAS, text_or(recipe_alias(workspace), STORED_NONE));
+    put_setup_field(&setup, STORED_KEY_ALIAS, text_or(spec_alias(workspace), STORED_NONE));
     put_setup_field(&setup, STORED_KEY_PROTOCOL, arena_printf(arena, "%d", RELAY_VERSION));
     put_setup_field(&setup, STORED_KEY_SHM_BYTES,
                     arena_printf(arena, "%" PRId64, settings->shm_bytes));
@@ -137,7 +142,7 @@ static str setup_value(const char *setup, const char *key)
     return STR("");
 }
 
-enum comparison {
+enum setup_comparison {
     COMPARE_TEXT,
     COMPARE_FOLDER_ID, // the values mean nothing to a user
     COMPARE_SIZE,
@@ -147,7 +152,7 @@ enum comparison {
 static const struct setup_field {
     const char *key;
     const char *title; // for messages
-    enum comparison comparison;
+    enum setup_comparison comparison;
 } setup_fields[] = {
     {STORED_KEY_IMAGE, "the image", COMPARE_TEXT},
     {STORED_KEY_NETWORK, "the network", COMPARE_TEXT},
@@ -210,7 +215,7 @@ static const char *describe_change(const struct setup_field *field, const char *
     return changed(field->title, display_value(from, arena), display_value(to, arena), arena);
 }
 
-void recipe_changes(const char *old, const char *wanted, string_list *changes, struct arena *arena)
+void spec_changes(const char *old, const char *wanted, string_list *changes, struct arena *arena)
 {
     for (size_t i = 0; i < COUNT_OF(setup_fields); i++) {
         const char *change = describe_change(&setup_fields[i], old, wanted, arena);
@@ -219,43 +224,52 @@ void recipe_changes(const char *old, const char *wanted, string_list *changes, s
     }
 }
 
-// The option is a line of CSV. Unlike -v, it does not create a source that is missing.
-static void put_field(struct buffer *option, const char *key, const char *path)
+static void put_csv_field(struct buffer *option, const char *key, const char *path)
 {
-    const char *quote = strpbrk(path, ",\"\n") ? "\"" : "";
-    buffer_printf(option, ",%s%s=", quote, key);
-    for (const char *c = path; *c; c++)
-        buffer_append(option, *c == '"' ? STR("\"\"") : (str){c, 1});
-    buffer_puts(option, quote);
+    if (!strpbrk(path, ",\"\n")) {
+        buffer_printf(option, ",%s=%s", key, path);
+        return;
+    }
+    buffer_printf(option, ",\"%s=", key);
+    for (const char *c = path; *c; c++) {
+        if (*c == '"')
+            buffer_putc(option, '"');
+        buffer_putc(option, *c);
+    }
+    buffer_putc(option, '"');
 }
 
-static void add_mount(string_list *words, struct mount mount, struct arena *arena)
+// --mount takes a line of CSV. Unlike -v, it does not create a source that is missing.
+static void add_mount(string_list *args, struct mount mount, struct arena *arena)
 {
     struct buffer option = {0};
     buffer_puts(&option, "type=bind");
-    put_field(&option, "source", mount.source);
-    put_field(&option, "target", mount.target);
-    buffer_puts(&option, mount.is_read_only ? ",readonly" : "");
-    ARGV_ADD(words, "--mount", buffer_finish(&option, arena));
+    put_csv_field(&option, "source", mount.source);
+    put_csv_field(&option, "target", mount.target);
+    if (mount.is_read_only)
+        buffer_puts(&option, ",readonly");
+    ARGV_ADD(args, "--mount", buffer_finish(&option, arena));
 }
 
 static void add_mounts(const struct workspace *workspace, const char *shared_folder,
-                       string_list *words)
+                       string_list *args)
 {
     struct arena *arena = workspace->arena;
-    const char *root = workspace->project.root, *git = git_outside_folder(root, arena);
-    add_mount(words, (struct mount){root, root, false}, arena);
-    const char *alias = recipe_alias(workspace);
+    const char *root = workspace->project.root;
+    const char *repository = git_external_repository(root, arena);
+    add_mount(args, (struct mount){root, root, false}, arena);
+    const char *alias = spec_alias(workspace);
     if (alias)
-        add_mount(words, (struct mount){root, alias, false}, arena);
-    add_mount(words, (struct mount){shared_folder, RELAY_FOLDER, false}, arena);
+        add_mount(args, (struct mount){root, alias, false}, arena);
+    add_mount(args, (struct mount){shared_folder, RELAY_FOLDER, false}, arena);
     VEC_EACH (mount, &workspace->settings.mounts) {
-        git = git && strcmp(git, mount->target) == 0 ? NULL : git;
+        if (repository && strcmp(repository, mount->target) == 0)
+            repository = NULL;
         if (strcmp(mount->target, root) != 0)
-            add_mount(words, *mount, arena);
+            add_mount(args, *mount, arena);
     }
-    if (git)
-        add_mount(words, (struct mount){git, git, false}, arena);
+    if (repository)
+        add_mount(args, (struct mount){repository, repository, false}, arena);
 }
 
 static void add_group(string_list *groups, unsigned group, struct arena *arena)
@@ -265,87 +279,102 @@ static void add_group(string_list *groups, unsigned group, struct arena *arena)
         ARGV_ADD(groups, number);
 }
 
-// Without root, podman cannot give a group of the host's by its number, but can keep the user's.
-static void add_devices(const struct workspace *workspace, string_list *words)
+// The groups of the GPU's devices, and that of the project if the user has it as an extra group.
+// Rootless podman cannot add a host group by its number, but can keep all of the user's.
+static void add_groups(const struct workspace *workspace, string_list *args)
 {
-    struct arena *arena = workspace->arena;
-    bool is_podman = workspace->settings.engine == ENGINE_PODMAN,
-         is_rootless = is_podman && getuid() != 0;
-    string_list groups = {0};
-    struct stat project;
-    VEC_EACH (node, &workspace->gpus.amd_nodes) {
-        ARGV_ADD(words, "--device",
-                 strcmp(node->path, node->target) == 0
-                     ? node->path
-                     : arena_printf(arena, "%s:%s", node->path, node->target));
-        add_group(&groups, node->group, arena);
+    if (workspace->settings.engine == ENGINE_PODMAN && getuid() != 0) {
+        if (workspace->gpus.amd_nodes.count)
+            ARGV_ADD(args, "--group-add", "keep-groups");
+        return;
     }
-    if (!is_rootless && stat(workspace->project.root, &project) == 0 &&
-        project.st_gid != getgid() && group_member(project.st_gid))
-        add_group(&groups, project.st_gid, arena);
-    for (size_t i = 0; i < (is_rootless ? MIN(groups.count, 1) : groups.count); i++)
-        ARGV_ADD(words, "--group-add", is_rootless ? "keep-groups" : groups.items[i]);
-    // Before version 5, podman accepts --gpus and does nothing.
-    if (workspace->gpus.has_nvidia)
-        ARGV_ADD(words, is_podman ? "--device" : "--gpus",
-                 is_podman ? "nvidia.com/gpu=all" : "all");
-    VEC_EACH (device, &workspace->settings.devices)
-        ARGV_ADD(words, arena_printf(arena, "--device=%s", *device));
+    string_list groups = {0};
+    VEC_EACH (node, &workspace->gpus.amd_nodes)
+        add_group(&groups, node->group, workspace->arena);
+    struct stat project;
+    if (stat(workspace->project.root, &project) == 0 && project.st_gid != getgid() &&
+        group_member(project.st_gid))
+        add_group(&groups, project.st_gid, workspace->arena);
+    VEC_EACH (group, &groups)
+        ARGV_ADD(args, "--group-add", *group);
     VEC_FREE(&groups);
 }
 
-bool recipe_check(const struct workspace *workspace, struct error *error)
+static void add_devices(const struct workspace *workspace, string_list *args)
 {
-    if (!workspace->project.root[1])
-        return error_set(error, "/ cannot be a project; go to the project's folder");
+    struct arena *arena = workspace->arena;
+    VEC_EACH (node, &workspace->gpus.amd_nodes) {
+        if (strcmp(node->path, node->target) == 0)
+            ARGV_ADD(args, "--device", node->path);
+        else
+            ARGV_ADD(args, "--device", arena_printf(arena, "%s:%s", node->path, node->target));
+    }
+    add_groups(workspace, args);
+    if (workspace->gpus.has_nvidia) {
+        // Before version 5, podman accepts --gpus and does nothing.
+        if (workspace->settings.engine == ENGINE_PODMAN)
+            ARGV_ADD(args, "--device", "nvidia.com/gpu=all");
+        else
+            ARGV_ADD(args, "--gpus", "all");
+    }
     VEC_EACH (device, &workspace->settings.devices)
-        if (**device == '/' &&
-            !file_exists(arena_copy(workspace->arena, (str){*device, strcspn(*device, ":")})))
+        ARGV_ADD(args, arena_printf(arena, "--device=%s", *device));
+}
+
+bool spec_check(const struct workspace *workspace, struct error *error)
+{
+    if (strcmp(workspace->project.root, "/") == 0)
+        return error_set(error, "/ cannot be mounted as a project; change to the project's folder");
+    VEC_EACH (device, &workspace->settings.devices) {
+        const char *host_path = arena_copy(workspace->arena, (str){*device, strcspn(*device, ":")});
+        if (host_path[0] == '/' && !file_exists(host_path))
             return error_set(error,
                              "the device %s in " PROJECT_SETTINGS_FILE " is not on this machine",
                              *device);
+    }
     return true;
 }
 
-// It starts as root, to give the user an entry in /etc/passwd, and then becomes the user.
-// SELinux would keep it from the project's files unless they were relabelled.
-static void add_container(const struct workspace *workspace, const char *shared_folder,
-                          const char *setup, string_list *words)
+// The shim starts as root, to add the user to /etc/passwd, and then becomes the user. SELinux
+// labelling is off, because it would deny access to the project's files unless they were
+// relabelled.
+static void add_common_args(const struct workspace *workspace, const char *shared_folder,
+                            const char *setup, string_list *args)
 {
     const struct settings *settings = &workspace->settings;
     struct arena *arena = workspace->arena;
-    ARGV_ADD(words, "--pull=never", "--no-healthcheck", "--user=0:0",
-             "--security-opt=label=disable",
+    ARGV_ADD(args, "--pull=never", "--no-healthcheck", "--user=0:0", "--security-opt=label=disable",
              arena_printf(arena, "--shm-size=%" PRId64, settings->shm_bytes));
     if (settings->network)
-        ARGV_ADD(words, "--network", settings->network);
+        ARGV_ADD(args, "--network", settings->network);
     if (settings->is_privileged)
-        ARGV_ADD(words, "--privileged");
+        ARGV_ADD(args, "--privileged");
     VEC_EACH (capability, &settings->capabilities)
-        ARGV_ADD(words, arena_printf(arena, "--cap-add=%s", *capability));
-    add_devices(workspace, words);
-    add_mounts(workspace, shared_folder, words);
-    ARGV_ADD(words, "--workdir", workspace->project.root,
+        ARGV_ADD(args, arena_printf(arena, "--cap-add=%s", *capability));
+    add_devices(workspace, args);
+    add_mounts(workspace, shared_folder, args);
+    ARGV_ADD(args, "--workdir", workspace->project.root,
              ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,
              user_name(arena), setup);
 }
 
-void recipe_command(const struct workspace *workspace, const char *shared_folder,
-                    string_list *words)
+void spec_run_args(const struct workspace *workspace, const char *shared_folder, string_list *args)
 {
     struct arena *arena = workspace->arena;
-    const char *setup = recipe_setup(workspace, shared_folder);
-    ARGV_ADD(words, "run", "--detach", "--name", recipe_name(workspace),
+    const char *setup = spec_setup(workspace, shared_folder);
+    ARGV_ADD(args, "run", "--detach", "--name", spec_name(workspace),
              arena_printf(arena, "--label=" STORED_LABEL_ROOT "=%s", workspace->project.root),
              arena_printf(arena, "--label=" STORED_LABEL_CHECKOUT "=%s",
                           stored_checkout_id(workspace->project.root, arena)),
-             arena_printf(arena, "--label=" STORED_LABEL_KEY "=%s", recipe_key(workspace)),
+             arena_printf(arena, "--label=" STORED_LABEL_KEY "=%s", spec_key(workspace)),
              arena_printf(arena, "--label=" STORED_LABEL_SETUP "=%s", setup));
-    add_container(workspace, shared_folder, setup, words);
+    add_common_args(workspace, shared_folder, setup, args);
 }
 
-void recipe_trial(const struct workspace *workspace, const char *shared_folder, string_list *words)
+void spec_trial_args(const struct workspace *workspace, const char *shared_folder,
+                     string_list *args)
 {
-    ARGV_ADD(words, "run", "--rm");
-    add_container(workspace, shared_folder, "", words);
+    ARGV_ADD(args, "run", "--rm");
+    // An empty setup tells the shim to exit once it has started.
+    add_common_args(workspace, shared_folder, "", args);
 }
