@@ -140,6 +140,18 @@ static void add_inlined_calls(const struct unit_walk *walk, Dwarf_Die *parent, i
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
+// The line table keeps the rows of discarded code too, from address 0. libdw sorts them in among
+// the real rows, so below this address a row may belong to either.
+static Dwarf_Addr end_of_discarded_code(Dwarf_Die *unit)
+{
+    Dwarf_Addr base = 0, start = 0, end = 0, highest = 0;
+    ptrdiff_t offset = dwarf_ranges(unit, 0, &base, &start, &end);
+    for (; offset > 0; offset = dwarf_ranges(unit, offset, &base, &start, &end))
+        if (start <= MAX_DISCARDED_ADDRESS)
+            highest = MAX(highest, end);
+    return highest;
+}
+
 static void resolve_in_unit(Dwarf_Die *unit, const frame_list *frames, struct arena *arena)
 {
     struct unit_walk walk = {.arena = arena};
@@ -158,7 +170,10 @@ static void resolve_in_unit(Dwarf_Die *unit, const frame_list *frames, struct ar
             text_or(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder)), "");
         walk.working_folder = path_absolute(arena, ".");
         add_inlined_calls(&walk, unit, 0);
+        Dwarf_Addr first_reliable = end_of_discarded_code(unit);
         VEC_EACH (frame, &walk.frames) {
+            if ((*frame)->address < first_reliable)
+                continue;
             Dwarf_Line *row = dwarf_getsrc_die(unit, (*frame)->address);
             int line = 0;
             if (row && dwarf_lineno(row, &line) == 0)
