@@ -41,7 +41,7 @@ static bool check_snapshot_path(const char *path, const struct arguments *argume
         return true;
     if (!snapshot_recognizes(path) && !reporting_check_not_input(path, arguments, error))
         return false;
-    return output_try(path, error);
+    return output_check_writable(path, error);
 }
 
 bool analysis_choose(struct analysis *analysis, struct context *context,

@@ -37,7 +37,7 @@ const struct command command_analyze = {
             {0}},
     .schema = "analyze",
     .effect = EFFECT_READS,
-    .writing = "Write a report on a build (.html, .md or .json), a snapshot or a timeline",
-    .keeps_input = true,
+    .write_summary = "Write a report on a build (.html, .md or .json), a snapshot or a timeline",
+    .uses_profile_cache = true,
     .run = run,
 };

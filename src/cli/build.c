@@ -66,7 +66,7 @@ const struct command command_build = {
     .operands =
         (const struct command_option[]){{"targets",
                                          .help = "the CMake targets to build (default: all)",
-                                         OPTION_PLAIN | OPTION_REPEATS},
+                                         OPTION_SHELL_WORD | OPTION_REPEATS},
                                         {0}},
     .schema = "workspace#build",
     .effect = EFFECT_RUNS,

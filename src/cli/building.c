@@ -24,12 +24,12 @@ const struct command_option folder_options[] = {
 
 const struct command_option configuration_options[] = {
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
-     OPTION_REPEATS | OPTION_TRUSTED},
+     OPTION_REPEATS | OPTION_RUNS_CODE},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
     {"build-type", 0, "TYPE", .help = "the CMake build type, such as Release or Debug",
-     OPTION_PLAIN},
+     OPTION_SHELL_WORD},
     {"launcher", 0, "PROGRAM", .help = "a compiler launcher, such as ccache or sccache; or none",
-     OPTION_TRUSTED},
+     OPTION_RUNS_CODE},
     {0},
 };
 
@@ -80,7 +80,7 @@ bool building_begin(struct building *building, struct context *context,
     if (!output_choose(&building->output, context, arguments, error) ||
         !workspace_begin(&building->workspace, NULL, context, arguments, error))
         return false;
-    if (building->output.path && !output_try(building->output.path, error))
+    if (building->output.path && !output_check_writable(building->output.path, error))
         return false;
     building->output_fd = choose_output_fd(&building->output);
     builder->has_color = terminal_style(building->output_fd).color;
@@ -141,7 +141,7 @@ static bool write_document(const struct building *building, const finding_list *
                builder->status ? "failed" : "succeeded",
                quantity_duration(&document.arena, builder->wall_ns));
     VEC_EACH (finding, errors)
-        document_item(&document, "%s", finding_place_and_message(finding, &document.arena));
+        document_item(&document, "%s", finding_with_location(finding, &document.arena));
     return output_document(&building->output, &document, error);
 }
 
@@ -154,7 +154,7 @@ static void summarize_failure(const struct building *building, const finding_lis
     error_set(error, "the %s failed with status %d", step, builder->status);
     if (!errors->count)
         return;
-    const char *first = finding_place_and_message(errors->items, building->workspace.arena);
+    const char *first = finding_with_location(errors->items, building->workspace.arena);
     error_wrap(error, "%s. The first error:\n%.*s", error->message,
                UTF8_ARG(first, MAX_QUOTED_ERROR));
 }
@@ -180,8 +180,8 @@ int building_end(struct building *building, bool ok)
     int status = building->builder.status;
     builder_finish(&building->builder);
     if (building->output_errno) {
-        terminal_say("error: cannot write the output: %s; `kernkit logs` has it",
-                     strerror(building->output_errno));
+        terminal_message("error: cannot write the output: %s; `kernkit logs` has it",
+                         strerror(building->output_errno));
         if (!status)
             status = EXIT_USAGE;
     }

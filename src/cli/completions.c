@@ -60,6 +60,6 @@ const struct command command_completions = {
         (const struct command_option[]){
             {"shell", .help = "the shell's name", OPTION_REQUIRED, "bash|zsh|fish"}, {0}},
     .schema = "completions",
-    .effect = EFFECT_PERSONAL,
+    .effect = EFFECT_NOT_A_TOOL,
     .run = run,
 };

@@ -108,9 +108,9 @@ static bool stop(struct workspace *workspace, const struct output *output, struc
         return false;
     }
     VEC_EACH (name, &names)
-        terminal_say("Removed the container %s", *name);
+        terminal_message("Removed the container %s", *name);
     if (!names.count && !workspace_is_dry_run(workspace))
-        terminal_say("There is no container to stop");
+        terminal_message("There is no container to stop");
     VEC_FREE(&names);
     if (output->format == FORMAT_TEXT)
         return true;

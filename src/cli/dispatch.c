@@ -95,7 +95,7 @@ static void report_failure(struct context *context, const struct error *error, i
     const char *message = "the command failed; see standard error for the cause";
     if (*error->message) {
         message = error->message;
-        terminal_say("error: %s", message);
+        terminal_message("error: %s", message);
     }
     if (!as_json)
         return;
@@ -122,9 +122,9 @@ int dispatch(const string_list *args, const struct dispatch_options *options)
 
     int saved_stdout = -1;
     if (lists_files)
-        saved_stdout = output_divert();
+        saved_stdout = output_redirect_stdout();
     int status = run_command(&context, args, &wants_json, &error);
-    output_restore(saved_stdout);
+    output_restore_stdout(saved_stdout);
     if (error.kind == ERROR_INTERRUPTED)
         status = 128 + error.signal;
 

@@ -17,7 +17,7 @@ static const struct command_option options[] = {
      .help = "write nothing; exit with 1 if a page is out of date or the project has an error"},
     {"force", 0, NULL, .help = "replace a file that kernkit did not write", OPTION_WRITES},
     {"threads", 0, "N", .help = "number of projects to read in parallel (default: one per core)",
-     OPTION_NUMBER | OPTION_PERSONAL},
+     OPTION_NUMBER | OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -83,16 +83,16 @@ static void print_summary(const struct docgen_run *run, const struct docs_counts
         const char *stale = "";
         if (counts->results[PUBLISH_STALE])
             stale = arena_printf(arena, ", %zu out of date", counts->results[PUBLISH_STALE]);
-        terminal_say("%s and the index %s: %zu written, %zu up to date%s%s",
-                     quantity_of(arena, (int64_t)run->project_count, "project"), last->page,
-                     counts->results[PUBLISH_WRITTEN], counts->results[PUBLISH_CURRENT], stale,
-                     findings);
+        terminal_message("%s and the index %s: %zu written, %zu up to date%s%s",
+                         quantity_of(arena, (int64_t)run->project_count, "project"), last->page,
+                         counts->results[PUBLISH_WRITTEN], counts->results[PUBLISH_CURRENT], stale,
+                         findings);
     } else if (last->result == PUBLISH_WRITTEN) {
-        terminal_say("Wrote %s%s", last->page, findings);
+        terminal_message("Wrote %s%s", last->page, findings);
     } else if (last->result == PUBLISH_CURRENT) {
-        terminal_say("%s is up to date%s", last->page, findings);
+        terminal_message("%s is up to date%s", last->page, findings);
     } else if (last->result == PUBLISH_STALE) {
-        terminal_say("%s is out of date%s", last->page, findings);
+        terminal_message("%s is out of date%s", last->page, findings);
     }
 }
 
@@ -109,7 +109,7 @@ static int report(struct context *context, struct docgen_run *run,
             print_finding(finding, arena);
         }
         if (failure && job->failure)
-            terminal_say("error: %s", failure);
+            terminal_message("error: %s", failure);
         failure = text_or(job->failure, failure);
         if (job->result == PUBLISH_WRITTEN && !chosen->returns_text)
             output_record_file(context, job->page);
@@ -169,6 +169,7 @@ const struct command command_docs = {
             {0}},
     .schema = "docs",
     .effect = EFFECT_READS,
-    .writing = "Write the reference page of a kernel-builder project, by default docs/NAME.md",
+    .write_summary =
+        "Write the reference page of a kernel-builder project, by default docs/NAME.md",
     .run = run,
 };

@@ -119,7 +119,7 @@ const struct command command_exec = {
         (const struct command_option[]){
             {"command",
              .help = "the program and its arguments, which are not passed through a shell",
-             OPTION_REPEATS | OPTION_REQUIRED | OPTION_LAST | OPTION_TRUSTED},
+             OPTION_REPEATS | OPTION_REQUIRED | OPTION_TRAILING | OPTION_RUNS_CODE},
             {0}},
     .schema = "workspace#exec",
     .effect = EFFECT_ANYTHING,
@@ -164,6 +164,6 @@ const struct command command_shell = {
     .options = (const struct command_option *const[]){options, workspace_options, dry_options,
                                                       json_options, NULL},
     .schema = "workspace#shell",
-    .effect = EFFECT_PERSONAL,
+    .effect = EFFECT_NOT_A_TOOL,
     .run = run_shell,
 };

@@ -7,7 +7,7 @@ const struct command_option graph_compiler_options[] = {
     {"gpu", 0, "NAME",
      .help = "emulate this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
     {"compiler", 0, "PATH", .help = "the hipcc, or a clang, to compile with (default: hipcc)",
-     OPTION_PATH | OPTION_TRUSTED},
+     OPTION_PATH | OPTION_RUNS_CODE},
     {0},
 };
 
@@ -61,13 +61,13 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct output output;
     if (!output_choose_json(&output, context, arguments, error))
         return EXIT_USAGE;
-    int saved = output.format == FORMAT_JSON ? output_divert() : -1;
+    int saved = output.format == FORMAT_JSON ? output_redirect_stdout() : -1;
     struct graph_compiler compiler;
     bool ok = graph_compiler_open(&compiler, arguments, context->arena, error) &&
               hipcc_run(&compiler.toolchain, &compiler.invocation, error);
     int compiler_status = compiler.toolchain.exit_status;
     graph_compiler_close(&compiler);
-    output_restore(saved);
+    output_restore_stdout(saved);
     if (!ok)
         return error->kind == ERROR_COMMAND_FAILED ? compiler_status : EXIT_USAGE;
     if (output.format == FORMAT_JSON &&
@@ -97,6 +97,6 @@ const struct command command_graph_cc = {
                                          OPTION_FLAGS | OPTION_REPEATS},
                                         {0}},
     .schema = "graph-cc",
-    .effect = EFFECT_PERSONAL,
+    .effect = EFFECT_NOT_A_TOOL,
     .run = run,
 };

@@ -18,7 +18,7 @@ static const struct command_option options[] = {
     {"devices", 0, "N", .help = "emulate N devices, with peer access (default 1)", OPTION_NUMBER},
     {"threads", 0, "N",
      .help = "run work on N threads (default: one for each core, and at least 2)",
-     OPTION_NUMBER | OPTION_PERSONAL},
+     OPTION_NUMBER | OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -39,7 +39,7 @@ static bool check_report(const char *path, struct error *error)
                     ".txt"))
         return error_set(error, "a report's name must end with .html, .json, .dot, .md or .txt: %s",
                          path);
-    return output_try(path, error);
+    return output_check_writable(path, error);
 }
 
 static bool write_report(struct context *context, const struct run_outcome *outcome,
@@ -76,7 +76,7 @@ static void show_findings(const struct run_outcome *outcome, int signal, struct 
     document_free(&document);
     // After a crash, "no findings" would mislead.
     if (outcome->was_checked && (!signal || outcome->findings.count))
-        terminal_say("%s", outcome_summary(outcome, arena));
+        terminal_message("%s", outcome_summary(outcome, arena));
 }
 
 // --- Running
@@ -169,7 +169,8 @@ static int finish(const struct graph_run_job *job, int signal, struct arena *are
     }
     show_findings(outcome, signal, arena);
     if (signal)
-        terminal_say("%s ended with signal %d (%s)", outcome->program, signal, strsignal(signal));
+        terminal_message("%s ended with signal %d (%s)", outcome->program, signal,
+                         strsignal(signal));
     VEC_EACH (path, &job->reports)
         if (!write_report(job->context, outcome, *path, error))
             return EXIT_USAGE;
@@ -188,10 +189,10 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct graph_run_job job = {.context = context};
     int status = EXIT_USAGE;
     if (choose_options(&job, arguments, context->arena, error)) {
-        int saved = job.output.format == FORMAT_JSON ? output_divert() : -1;
+        int saved = job.output.format == FORMAT_JSON ? output_redirect_stdout() : -1;
         int signal = 0;
         bool ran = build_and_run(&job, arguments, &signal, error);
-        output_restore(saved);
+        output_restore_stdout(saved);
         if (ran)
             status = finish(&job, signal, context->arena, error);
     }
@@ -229,7 +230,7 @@ const struct command command_graph_run = {
                  "sources and compiler flags, with values joined as in -Iinclude; or one program",
              OPTION_PROGRAM | OPTION_FLAGS | OPTION_REPEATS | OPTION_REQUIRED},
             {"arguments", .help = "the arguments of the program",
-             OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
+             OPTION_REPEATS | OPTION_TRAILING | OPTION_RUNS_CODE},
             {0}},
     .schema = "graph-run",
     .effect = EFFECT_RUNS,

@@ -83,6 +83,6 @@ const struct command command_help = {
                                          {0}},
     .options = (const struct command_option *const[]){options, json_options, NULL},
     .schema = "help",
-    .effect = EFFECT_PERSONAL,
+    .effect = EFFECT_NOT_A_TOOL,
     .run = run,
 };

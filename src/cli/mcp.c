@@ -121,9 +121,10 @@ static int run(struct context *context, const struct arguments *arguments, struc
         return EXIT_USAGE;
     }
     if (isatty(STDIN_FILENO))
-        terminal_say("Waiting for MCP requests about %s. Your assistant should start this command "
-                     "itself. Press Ctrl-D to quit.",
-                     server.policy.root);
+        terminal_message(
+            "Waiting for MCP requests about %s. Your assistant should start this command "
+            "itself. Press Ctrl-D to quit.",
+            server.policy.root);
     if (!mcp_serve(&server, error))
         return EXIT_USAGE;
     return EXIT_SUCCESS;
@@ -141,6 +142,6 @@ const struct command command_mcp = {
                                           "allow another folder, and any command"},
                                          {0}},
     .options = (const struct command_option *const[]){options, NULL},
-    .effect = EFFECT_PERSONAL,
+    .effect = EFFECT_NOT_A_TOOL,
     .run = run,
 };

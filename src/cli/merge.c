@@ -6,7 +6,7 @@
 static const struct command_option options[] = {
     {"output", 'o', "FILE", .help = "the snapshot to write; it may be one of the inputs",
      OPTION_PATH | OPTION_REQUIRED},
-    {"save", 0, "FILE", .help = "the same as --output", OPTION_PATH | OPTION_PERSONAL},
+    {"save", 0, "FILE", .help = "the same as --output", OPTION_PATH | OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -23,7 +23,7 @@ static bool check_arguments(const struct arguments *arguments, const char *path,
                              "%s is not a snapshot; `kernkit analyze --save FILE` makes one from "
                              "traces and other snapshots",
                              *operand);
-    return output_try(path, error);
+    return output_check_writable(path, error);
 }
 
 static int run(struct context *context, const struct arguments *arguments, struct error *error)

@@ -10,7 +10,7 @@
 #include "common/startup/termination.h"
 
 const struct command_option output_options[] = {
-    {"format", 0, "FORMAT", .help = "text (the default), markdown, json or html", OPTION_PERSONAL,
+    {"format", 0, "FORMAT", .help = "text (the default), markdown, json or html", OPTION_NOT_IN_MCP,
      "text|markdown|json|html"},
     {"output", 'o', "FILE", .help = "write the report to FILE; .md, .json and .html set the format",
      OPTION_PATH | OPTION_WRITES},
@@ -18,7 +18,7 @@ const struct command_option output_options[] = {
 };
 
 const struct command_option json_options[] = {
-    {"format", 0, "FORMAT", .help = "text (the default) or json", OPTION_PERSONAL, "text|json"},
+    {"format", 0, "FORMAT", .help = "text (the default) or json", OPTION_NOT_IN_MCP, "text|json"},
     {0},
 };
 
@@ -92,7 +92,7 @@ bool output_is_stream(const char *path)
     return file_exists(path) && !file_is_regular(path) && !file_is_folder(path);
 }
 
-bool output_try(const char *path, struct error *error)
+bool output_check_writable(const char *path, struct error *error)
 {
     // Opening and closing a pipe would give its reader an end of file.
     if (output_is_stream(path))
@@ -162,7 +162,7 @@ bool output_json(const struct output *output, json_t *value, struct error *error
     return output_text(output, &content, error);
 }
 
-int output_divert(void)
+int output_redirect_stdout(void)
 {
     int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (saved >= 0)
@@ -170,7 +170,7 @@ int output_divert(void)
     return saved;
 }
 
-void output_restore(int saved)
+void output_restore_stdout(int saved)
 {
     if (saved < 0)
         return;
@@ -185,7 +185,7 @@ void output_record_file(struct context *context, const char *path)
 
 void output_announce(struct context *context, const char *path)
 {
-    terminal_say("Wrote %s", path);
+    terminal_message("Wrote %s", path);
     output_record_file(context, path);
 }
 

@@ -32,7 +32,7 @@ bool output_choose_json(struct output *output, struct context *context,
 bool output_is_stream(const char *path);
 
 // Checks that a file can be written, before any long work is done.
-bool output_try(const char *path, struct error *error);
+bool output_check_writable(const char *path, struct error *error);
 
 // Each frees the content that it is given.
 bool output_text(const struct output *output, struct buffer *content, struct error *error);
@@ -40,9 +40,9 @@ bool output_document(const struct output *output, struct document *document, str
 bool output_json(const struct output *output, json_t *value, struct error *error);
 
 // Redirects standard output, of this process and its children, to standard error. Returns the
-// saved descriptor for output_restore, which does nothing with -1.
-int output_divert(void);
-void output_restore(int saved);
+// saved descriptor for output_restore_stdout, which does nothing with -1.
+int output_redirect_stdout(void);
+void output_restore_stdout(int saved);
 
 // Adds a file to those that the command has written. output_announce also tells the user.
 void output_record_file(struct context *context, const char *path);

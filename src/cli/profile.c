@@ -22,7 +22,7 @@ static const struct command_option build_options[] = {
          SHIM_DEFAULT_GRANULARITY_US) ")",
      OPTION_NUMBER},
     {"dir", 0, "DIR", .help = "keep the traces and the build in DIR (default .kernkit/profile)",
-     OPTION_FOLDER | OPTION_PERSONAL},
+     OPTION_FOLDER | OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -31,7 +31,7 @@ static const struct command_option cmake_options[] = {
      OPTION_FOLDER},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
-     OPTION_REPEATS | OPTION_TRUSTED},
+     OPTION_REPEATS | OPTION_RUNS_CODE},
     {"source", 'S', "DIR", .help = "the CMake project (default: the current one)", OPTION_FOLDER},
     {"jobs", 'j', "N", .help = "parallel compiles (default: one for each core)", OPTION_NUMBER},
     {"no-reconfigure", 0, NULL, .help = "keep the configuration of the last profile"},
@@ -53,9 +53,9 @@ static bool check_combination(const struct arguments *arguments, struct error *e
         return true;
     for (const struct command_option *option = cmake_options; option->name; option++)
         if (arguments_value(arguments, option->name))
-            return error_set(
-                error, "--%s is for a CMake project; with '--', give it to your own command",
-                option->name);
+            return error_set(error,
+                             "--%s is for a CMake project; with '--', give it to your own command",
+                             option->name);
     if (arguments->operands.count)
         return error_set(error, "unexpected target '%s' before '--'; pass it to your build command",
                          arguments->operands.items[0]);
@@ -186,11 +186,12 @@ static int report(const struct capture *capture, const struct analysis *analysis
     const string_list paths = {&results, 1, 1};
     struct profile *profile = analyze_paths(&paths, &analysis->import, error);
     if (profile && capture->trace_bytes)
-        terminal_say("%s of traces (%s compressed) are in %s; `kernkit analyze` reads them again",
-                     quantity_bytes(arena, capture->trace_bytes),
-                     quantity_bytes(arena, capture->stored_bytes), results);
+        terminal_message(
+            "%s of traces (%s compressed) are in %s; `kernkit analyze` reads them again",
+            quantity_bytes(arena, capture->trace_bytes),
+            quantity_bytes(arena, capture->stored_bytes), results);
     if (capture->previous)
-        terminal_say("an earlier profile is kept in %s", capture->previous);
+        terminal_message("an earlier profile is kept in %s", capture->previous);
     bool ok = profile && analysis_write(analysis, profile, error);
     profile_free(profile);
     if (!ok)
@@ -242,9 +243,9 @@ const struct command command_profile = {
     .operands =
         (const struct command_option[]){
             {"targets", .help = "the CMake targets to build (default: all)",
-             OPTION_PLAIN | OPTION_REPEATS},
+             OPTION_SHELL_WORD | OPTION_REPEATS},
             {"command", .help = "a build command and its arguments, to run instead of CMake",
-             OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
+             OPTION_REPEATS | OPTION_TRAILING | OPTION_RUNS_CODE},
             {0}},
     .schema = "analyze",
     .effect = EFFECT_RUNS,

@@ -5,7 +5,7 @@
 
 const struct command_option reading_options[] = {
     {"threads", 0, "N", .help = "read traces on N threads (default: one per core)",
-     OPTION_NUMBER | OPTION_PERSONAL},
+     OPTION_NUMBER | OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -34,7 +34,7 @@ bool reporting_check_path(const char *path, const struct arguments *arguments, s
                          "cannot write a report to %s, which is the name of a snapshot; use "
                          "`--save FILE` to write a snapshot",
                          path);
-    return output_try(path, error);
+    return output_check_writable(path, error);
 }
 
 bool reporting_choose(struct reporting *reporting, struct context *context,
@@ -47,7 +47,7 @@ bool reporting_choose(struct reporting *reporting, struct context *context,
         !arguments_threads(arguments, &reporting->trace_options.threads, context->arena, error) ||
         !output_choose(&reporting->output, context, arguments, error))
         return false;
-    reporting->top = top < 0 ? REPORT_USUAL_TOP : (size_t)top;
+    reporting->top = top < 0 ? REPORT_DEFAULT_TOP : (size_t)top;
     if (!reporting->output.path)
         return true;
     return reporting_check_path(reporting->output.path, arguments, error);

@@ -7,7 +7,7 @@
 
 struct reporting {
     struct output output;
-    size_t top; // --top, or REPORT_USUAL_TOP
+    size_t top; // --top, or REPORT_DEFAULT_TOP
     struct trace_options trace_options;
 };
 

@@ -56,7 +56,7 @@ void terminal_clear_progress(void)
     is_bar_drawn = false;
 }
 
-void terminal_say(const char *format, ...)
+void terminal_message(const char *format, ...)
 {
     struct arena arena = {0};
     va_list arguments;
@@ -103,7 +103,7 @@ static void show_progress(void *context, const char *activity, uint64_t done, ui
 static void show_message(void *context, const char *text)
 {
     (void)context;
-    terminal_say("%s", text);
+    terminal_message("%s", text);
 }
 
 struct progress terminal_progress(struct progress_display *display)

@@ -9,7 +9,7 @@
 struct text_style terminal_style(int fd);
 
 // Prints "kernkit: TEXT" and a newline. Control characters other than newlines are escaped.
-PRINTF_LIKE(1, 2) void terminal_say(const char *format, ...);
+PRINTF_LIKE(1, 2) void terminal_message(const char *format, ...);
 
 struct progress_display {
     bool as_lines; // lines such as "[ 30%] Reading traces", for a program to parse, and no bar

@@ -75,7 +75,7 @@ static struct test_result step_failure(const struct building *building, const ch
     };
     finding_list errors = building_errors(building);
     if (errors.count)
-        failure.output = finding_place_and_message(errors.items, arena);
+        failure.output = finding_with_location(errors.items, arena);
     VEC_FREE(&errors);
     return failure;
 }
@@ -131,7 +131,7 @@ static bool configure(struct building *building, const struct arguments *argumen
                       struct error *error)
 {
     const char *junit = arguments_value(arguments, "junit");
-    if (junit && !output_try(junit, error))
+    if (junit && !output_check_writable(junit, error))
         return false;
     if (arguments->operands.count > 1)
         return error_set(error, "give only one test name; put a program's arguments after '--'");
@@ -203,7 +203,7 @@ const struct command command_test = {
              .help = "a test, a part of several tests' names, or a program's target (default: all)",
              0},
             {"arguments", .help = "for the program, or else for CTest",
-             OPTION_REPEATS | OPTION_LAST | OPTION_TRUSTED},
+             OPTION_REPEATS | OPTION_TRAILING | OPTION_RUNS_CODE},
             {0}},
     .schema = "workspace#test",
     .effect = EFFECT_RUNS,

@@ -117,6 +117,6 @@ const struct command command_whatif = {
             {0}},
     .schema = "whatif",
     .effect = EFFECT_READS,
-    .keeps_input = true,
+    .uses_profile_cache = true,
     .run = run,
 };

@@ -105,6 +105,6 @@ const struct command command_why = {
             {0}},
     .schema = "why",
     .effect = EFFECT_READS,
-    .keeps_input = true,
+    .uses_profile_cache = true,
     .run = run,
 };

@@ -4,30 +4,30 @@
 
 const struct command_option workspace_options[] = {
     {"engine", 0, "ENGINE",
-     .help = "native, docker or podman (default: native if there is no image)", OPTION_TRUSTED,
+     .help = "native, docker or podman (default: native if there is no image)", OPTION_RUNS_CODE,
      "native|docker|podman"},
-    {"image", 0, "IMAGE", .help = "the container's image", OPTION_TRUSTED},
+    {"image", 0, "IMAGE", .help = "the container's image", OPTION_RUNS_CODE},
     {"gpu", 0, "ARCHS",
      .help = "GPU architectures, such as gfx942 or sm_90; or none (default: this machine's)",
-     OPTION_PLAIN},
+     OPTION_SHELL_WORD},
     {"env", 'e', "NAME[=VALUE]",
      .help = "set an environment variable, or pass yours on; may be repeated",
-     OPTION_REPEATS | OPTION_TRUSTED},
+     OPTION_REPEATS | OPTION_RUNS_CODE},
     {"mount", 0, "DIR[:TARGET][:ro]", .help = "mount this in the container too; may be repeated",
-     OPTION_FOLDER | OPTION_REPEATS | OPTION_PERSONAL},
+     OPTION_FOLDER | OPTION_REPEATS | OPTION_NOT_IN_MCP},
     {"network", 0, "NETWORK", .help = "the container's network, such as none or host",
-     OPTION_PERSONAL},
-    {"shm", 0, "SIZE", .help = "the container's shared memory (default 8G)", OPTION_PERSONAL},
+     OPTION_NOT_IN_MCP},
+    {"shm", 0, "SIZE", .help = "the container's shared memory (default 8G)", OPTION_NOT_IN_MCP},
     {"name", 0, "NAME", .help = "use a container with this name instead of the checkout's default",
-     OPTION_PERSONAL},
+     OPTION_NOT_IN_MCP},
     {"allow", 0, NULL,
      .help = "allow the mounts and privileges that kernkit.toml asks for, from now on",
-     OPTION_PERSONAL},
+     OPTION_NOT_IN_MCP},
     {0},
 };
 
 const struct command_option dry_options[] = {
-    {"dry-run", 0, NULL, .help = "print the commands without running them", OPTION_PERSONAL},
+    {"dry-run", 0, NULL, .help = "print the commands without running them", OPTION_NOT_IN_MCP},
     {0},
 };
 
@@ -99,7 +99,7 @@ int workspace_end(struct workspace *workspace, const struct output *output, int 
     struct error failure;
     if (workspace_is_dry_run(workspace) &&
         !print_plan(&workspace->plan, output, status, &failure)) {
-        terminal_say("error: %s", failure.message);
+        terminal_message("error: %s", failure.message);
         status = EXIT_USAGE;
     }
     workspace_close(workspace);

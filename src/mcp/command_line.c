@@ -109,7 +109,7 @@ static bool prepare_value(struct command_line *line, const struct tool_parameter
     if (parameter->is_operand && *text == '-')
         return error_set(line->error, "`%s` cannot start with a dash, as '%s' does",
                          parameter->name, text);
-    if (traits & OPTION_PLAIN)
+    if (traits & OPTION_SHELL_WORD)
         return policy_check_name(line->policy, text, line->error);
     return true;
 }
@@ -121,7 +121,7 @@ static bool add_value(struct command_line *line, const struct tool_parameter *pa
     const char *text = value_text(value, line->arena);
     if (!text)
         return error_set(line->error, "`%s` must be %s", parameter->name, expected_type(option));
-    if (option->traits & OPTION_LAST) {
+    if (option->traits & OPTION_TRAILING) {
         ARENA_PUSH(line->arena, &line->trailing, text);
         return true;
     }

@@ -164,7 +164,7 @@ static void update_slot(struct mcp_server *server, struct worker_slot *slot, int
 
 static struct worker_slot *find_free_slot(struct mcp_server *server, const struct tool_call *call)
 {
-    if (call->tool->command->keeps_input) {
+    if (call->tool->command->uses_profile_cache) {
         struct worker_slot *slot = &server->slots[CACHE_SLOT];
         if (slot->call || slot->worker.kill_deadline_ns)
             return NULL;

@@ -22,12 +22,12 @@ tool_list tools_offered(const struct program *program, const struct policy *poli
 {
     tool_list tools = {0};
     COMMANDS_EACH (command, program) {
-        if (command->effect == EFFECT_PERSONAL ||
+        if (command->effect == EFFECT_NOT_A_TOOL ||
             (command->effect == EFFECT_ANYTHING && !policy->allows_exec))
             continue;
         ARENA_PUSH(arena, &tools,
                    (struct mcp_tool){identifier(command->name, "", arena), command, false});
-        if (command->writing)
+        if (command->write_summary)
             ARENA_PUSH(
                 arena, &tools,
                 (struct mcp_tool){identifier(command->name, "_write", arena), command, true});
@@ -46,7 +46,7 @@ parameter_list tool_parameters(const struct mcp_tool *tool, const struct policy 
     VEC_EACH (option, &options)
         ARENA_PUSH(arena, &all, *option);
 
-    unsigned hidden = OPTION_PERSONAL;
+    unsigned hidden = OPTION_NOT_IN_MCP;
     if (!tool->writes)
         hidden |= OPTION_WRITES;
     parameter_list parameters = {0};
@@ -58,7 +58,7 @@ parameter_list tool_parameters(const struct mcp_tool *tool, const struct policy 
             .name = identifier(option->name, "", arena),
             .option = option,
             .is_operand = i < operand_count,
-            .is_forbidden = (option->traits & OPTION_TRUSTED) && !policy->allows_exec,
+            .is_forbidden = (option->traits & OPTION_RUNS_CODE) && !policy->allows_exec,
         };
         ARENA_PUSH(arena, &parameters, parameter);
     }
@@ -131,7 +131,7 @@ static json_t *parameter_schema(const struct tool_parameter *parameter)
     const struct command_option *option = parameter->option;
     json_t *schema = json_pack("{ss}", "type", parameter_type(parameter));
     if (option->choices)
-        json_object_set_new(schema, "enum", json_pieces(option->choices, '|'));
+        json_object_set_new(schema, "enum", json_split(option->choices, '|'));
     if (option->traits & OPTION_REPEATS)
         schema = json_pack("{ss so}", "type", "array", "items", schema);
     // The help may refer to the value by its name, such as DIR.
@@ -176,8 +176,8 @@ static json_t *description_json(const struct mcp_tool *tool, const struct policy
     const struct command *command = tool->command;
     struct buffer text = {0};
     if (tool->writes)
-        buffer_printf(&text, "%s. It is `%s` with the options that write files.", command->writing,
-                      identifier(command->name, "", arena));
+        buffer_printf(&text, "%s. It is `%s` with the options that write files.",
+                      command->write_summary, identifier(command->name, "", arena));
     else
         buffer_printf(&text, "%s. %s", command->summary, command->description);
     struct buffer forbidden = {0};
@@ -202,7 +202,7 @@ static json_t *tool_json(const struct mcp_tool *tool, const struct policy *polic
     const char *schema = tool->command->schema;
     enum effect effect = tool->command->effect;
     if (tool->writes) {
-        title = tool->command->writing;
+        title = tool->command->write_summary;
         schema = "written";
         effect = EFFECT_REMOVES;
     }

@@ -64,7 +64,7 @@ static void accept_client(int listener, const char *setup, const sigset_t *old_m
         sigprocmask(SIG_SETMASK, old_mask, NULL);
         buffer_printf(&hello, "%d%s", supervisors->count > 0, setup);
         message_send(connection, MESSAGE_HELLO, buffer_str(&hello), NULL, 0);
-        attend(connection, true);
+        supervisor_run(connection, true);
     }
     if (pid > 0)
         VEC_PUSH(supervisors, pid);

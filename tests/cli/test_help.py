@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.programs import KERNKIT, ROOT, held_to, kernkit, need, run, write
+from support.programs import KERNKIT, ROOT, validated, kernkit, need, run, write
 
 # Written out, so that removing a released command fails a test.
 COMMANDS = (
@@ -16,7 +16,7 @@ COMMANDS = (
 
 @pytest.fixture(scope="module")
 def table():
-    commands = held_to("help", kernkit("help", "--format", "json").stdout)["commands"]
+    commands = validated("help", kernkit("help", "--format", "json").stdout)["commands"]
     assert [command["name"] for command in commands] == COMMANDS
     return commands
 
@@ -43,7 +43,7 @@ def test_the_version_is_one_line():
     ],
 )
 def test_help_gives_json_however_it_is_asked_for(args, names):
-    commands = held_to("help", kernkit(*args, "--format=json").stdout)["commands"]
+    commands = validated("help", kernkit(*args, "--format=json").stdout)["commands"]
     assert [command["name"] for command in commands] == names
 
 

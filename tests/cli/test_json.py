@@ -7,7 +7,7 @@ import pytest
 
 from support import gpu
 from support.builds import write_small_build
-from support.programs import ROOT, SCHEMAS, held_to, kernkit, need, write
+from support.programs import ROOT, SCHEMAS, validated, kernkit, need, write
 
 PROJECT = """cmake_minimum_required(VERSION 3.19)
 project(p C)
@@ -73,7 +73,7 @@ def test_the_published_schemas_are_valid():
 
 def validated_results(schemas, names):
     return {
-        f"{name} {line}".strip(): held_to(
+        f"{name} {line}".strip(): validated(
             schemas[name], as_json(name, line, env={"SHELL": "sh"}).stdout
         )
         for name in names
@@ -120,13 +120,13 @@ def test_an_error_is_json_too(name):
     }
     for line in [lines.get(name, "no-such-file"), "--formt"]:
         result = as_json(name, line, status=None)
-        error = held_to("error", result.stdout)["error"]
+        error = validated("error", result.stdout)["error"]
         assert error["status"] == result.returncode != 0
         assert error["message"] in result.stderr
 
 
 def test_an_unknown_command_is_a_json_error():
-    error = held_to("error", as_json("analyse", status=2).stdout)["error"]
+    error = validated("error", as_json("analyse", status=2).stdout)["error"]
     assert "did you mean 'analyze'" in error["message"]
 
 
@@ -141,7 +141,7 @@ def test_a_failure_with_a_result_gives_only_the_result():
         "omitted_bytes": 0,
     }
     assert (
-        held_to("error", as_json("exec", "no-such-program", status=127).stdout)["error"]["status"]
+        validated("error", as_json("exec", "no-such-program", status=127).stdout)["error"]["status"]
         == 127
     )
 

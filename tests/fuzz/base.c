@@ -152,13 +152,13 @@ static void check_decoding(str stored, struct arena *arena)
 
 static void check_source_text(str saved, struct arena *arena)
 {
-    str clean = source_text_clean(arena, saved);
+    str clean = source_text_normalize(arena, saved);
     CHECK(is_utf8(clean) && !has_byte(clean, '\r') && strlen(clean.data) == clean.length);
     struct buffer windows = {0};
     buffer_puts(&windows, "\xEF\xBB\xBF");
     for (size_t i = 0; i < clean.length; i++)
         buffer_append(&windows, clean.data[i] == '\n' ? STR("\r\n") : (str){clean.data + i, 1});
-    CHECK(str_equal(source_text_clean(arena, kept(&windows, arena)), clean));
+    CHECK(str_equal(source_text_normalize(arena, kept(&windows, arena)), clean));
 
     // The reader of tables finds the same lines.
     str_cut_prefix(&saved, "\xEF\xBB\xBF");
@@ -171,7 +171,7 @@ static void check_source_text(str saved, struct arena *arena)
 
 static void check_csv(str line, struct arena *arena)
 {
-    char separator = csv_separator(line);
+    char separator = csv_detect_separator(line);
     csv_row row = {0}, again = {0};
     struct buffer quoted = {0};
     csv_split(line, separator, arena, &row);
@@ -180,7 +180,7 @@ static void check_csv(str line, struct arena *arena)
         for (size_t i = 0; i < field->length; i++)
             buffer_append(&quoted, field->data[i] == '"' ? STR("\"\"") : (str){field->data + i, 1});
         buffer_printf(&quoted, "\"%c", separator);
-        CHECK(csv_title(*field, arena).length == field->length);
+        CHECK(csv_normalize_header(*field, arena).length == field->length);
         int64_t value = 0, plain = 0;
         if (csv_number(*field, separator, 3, &value) && !has_byte(*field, ','))
             CHECK(str_to_scaled(*field, 3, &plain) && plain == value);
@@ -272,7 +272,7 @@ static void check_paths(str path, str other, struct arena *arena)
 static void check_cxx_name(str name)
 {
     for (size_t at = 0; at < name.length; at++)
-        CHECK(cxx_name_atom_length(name, at) <= name.length - at);
+        CHECK(cxx_name_token_length(name, at) <= name.length - at);
 }
 
 static void check_escapes(str valid, struct arena *arena)

@@ -90,7 +90,7 @@ static void read_format(str text, struct arena *arena)
     format_put(format, arguments, COUNT_OF(arguments), &out);
     CHECK(str_equal(str_take(buffer_str(&out), strcspn(format, "%")),
                     (str){format, strcspn(format, "%")}));
-    CHECK(out.length <= strlen(format) * FORMAT_WIDEST);
+    CHECK(out.length <= strlen(format) * FORMAT_MAX_WIDTH);
     buffer_free(&out);
 }
 

@@ -97,7 +97,7 @@ static void check_time(int64_t time_ns, const json_t *value)
 {
     double expected = json_number_value(value) * 1000;
     if (!json_is_number(value) || fabs(expected) > 1e19)
-        CHECK(time_ns == TRACE_NO_TIME);
+        CHECK(time_ns == TRACE_NO_VALUE);
     else if (fabs(expected) > 1e-300 && fabs(expected) < 9e18)
         CHECK(fabs((double)time_ns - expected) <= 0.5001 + fabs(expected) * 1e-15);
 }

@@ -122,12 +122,12 @@ static void check_machine(str output, struct arena *arena)
 static void check_request(str fields)
 {
     struct buffer first = {0}, second = {0};
-    struct request request = request_read(fields);
+    struct exec_request request = request_read(fields);
     request_write(&request, &first);
-    struct request again = request_read(buffer_str(&first));
+    struct exec_request again = request_read(buffer_str(&first));
     request_write(&again, &second);
     CHECK(str_equal(buffer_str(&first), buffer_str(&second)) &&
-          again.words.count == request.words.count);
+          again.argv.count == request.argv.count);
     request_free(&request);
     request_free(&again);
     buffer_free(&first);
@@ -163,16 +163,16 @@ static void check_command(str input, struct arena *arena)
 {
     string_list argv = {0};
     ARGV_ADD(&argv, memory_file(input).path);
-    CHECK(!python_is_meant(&argv) || str_starts(input, "#!"));
+    CHECK(!python_is_run_by(&argv) || str_starts(input, "#!"));
     char *script = arena_copy(arena, str_take(input, 200));
     for (char *slash = script; (slash = strchr(slash, '/'));)
         *slash = '_';
     setenv("PATH", "/dev/null", true);
     argv.count = 0;
     ARGV_ADD(&argv, "sh", "-c", script);
-    if (python_is_meant(&argv)) {
+    if (python_is_run_by(&argv)) {
         argv.items[2] = arena_printf(arena, "true; %s", script);
-        CHECK(python_is_meant(&argv));
+        CHECK(python_is_run_by(&argv));
     }
     VEC_FREE(&argv);
 }

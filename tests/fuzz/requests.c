@@ -50,7 +50,7 @@ static void check_call(const struct tool_call *call, struct arena *arena)
     struct arguments arguments = {0};
     if (parse(&call->argv, &arguments, arena)) {
         unsigned forbidden =
-            OPTION_TRUSTED | OPTION_PERSONAL | (call->tool->writes ? 0 : OPTION_WRITES);
+            OPTION_RUNS_CODE | OPTION_NOT_IN_MCP | (call->tool->writes ? 0 : OPTION_WRITES);
         VEC_EACH (given, &arguments.options)
             CHECK(!(given->option->traits & forbidden) ||
                   (given == arguments.options.items && strcmp(given->value, "json") == 0));

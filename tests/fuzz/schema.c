@@ -19,7 +19,7 @@ static void check_same(const schema_argument_list *a, const schema_argument_list
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
-    for (str rest = source_text_clean(&arena, (str){size ? (const char *)data : "", size});
+    for (str rest = source_text_normalize(&arena, (str){size ? (const char *)data : "", size});
          rest.length;) {
         struct schema first, second;
         if (schema_parse(str_next(&rest, '\n'), &first, &arena))

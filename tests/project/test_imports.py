@@ -1,5 +1,6 @@
 """Which parts of src/ may include which. docs/dev/architecture.md states the rule."""
 
+import graphlib
 import re
 from collections import defaultdict
 from pathlib import PurePath
@@ -32,8 +33,21 @@ def test_only_the_command_line_includes_another_part_than_common():
     assert crossing == {"cli"}
 
 
+def test_no_folder_is_in_a_cycle():
+    order = list(graphlib.TopologicalSorter(includes()).static_order())
+    assert order[-1] == "cli"
+
+
 def test_the_shim_and_the_runtime_include_only_what_needs_only_libc():
     for folder, others in includes().items():
         if folder in LIBC_ONLY or folder.startswith(("shim", "graph_run/runtime")):
             shared = {other for other in others if part_of(other) == "common"}
             assert shared <= LIBC_ONLY, folder
+
+
+def test_each_tag_names_one_type():
+    places = defaultdict(list)
+    for path in SOURCE.rglob("*.[ch]"):
+        for tag in re.findall(r"\b(?:struct|union|enum) (\w+) \{", path.read_text()):
+            places[tag].append(str(path.relative_to(SOURCE)))
+    assert places and {tag: paths for tag, paths in places.items() if len(paths) > 1} == {}

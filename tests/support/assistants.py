@@ -7,7 +7,7 @@ import threading
 
 import jsonschema
 
-from support.programs import KERNKIT, ROOT, held_to, need, run
+from support.programs import KERNKIT, ROOT, validated, need, run
 
 PREFIX = "io.modelcontextprotocol/"
 META = {f"{PREFIX}protocolVersion": "2026-07-28", f"{PREFIX}clientCapabilities": {}}
@@ -79,7 +79,7 @@ class Client:
     def refusal(self, tool, /, **arguments):
         result = self.result(tool, **arguments)
         assert result["isError"] and "structuredContent" not in result, result
-        return held_to("error", result["content"][0]["text"])["error"]["message"]
+        return validated("error", result["content"][0]["text"])["error"]["message"]
 
 
 @contextlib.contextmanager

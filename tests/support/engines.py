@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import KERNKIT, SHIM, held_to, need, run, write
+from support.programs import KERNKIT, SHIM, validated, need, run, write
 
 IMAGE = "localhost/kernkit-test:usr"
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
@@ -224,7 +224,7 @@ class Checkout:
         return self.run(self.engine.folder / program, *args, **options)
 
     def json(self, command, *args, **options):
-        return held_to(
+        return validated(
             f"workspace.json#/$defs/{command}",
             self.kernkit(command, "--format=json", *args, **options).stdout,
         )

@@ -38,7 +38,7 @@ def kernkit(*arguments, **options):
     return run(KERNKIT, *arguments, **options)
 
 
-def held_to(address, text):
+def validated(address, text):
     """The one document in `text`, which must fit a schema such as workspace.json#/$defs/build."""
     name, _, part = address.partition("#")
     validator, document = SCHEMAS[Path(name).stem], json.loads(text)
@@ -75,7 +75,7 @@ def profile(*arguments, **options):
 
 def answer(command, *arguments, **options):
     """The JSON of why, whatif or diff, held to its schema."""
-    return held_to(command, kernkit(command, "--format", "json", *arguments, **options).stdout)
+    return validated(command, kernkit(command, "--format", "json", *arguments, **options).stdout)
 
 
 def by_name(rows):

@@ -5,7 +5,7 @@
 #include "common/report/document.h"
 
 struct diff_report_options {
-    size_t top; // changes of each kind; REPORT_USUAL_TOP, or 0 for all
+    size_t top; // changes of each kind; REPORT_DEFAULT_TOP, or 0 for all
     bool has_limit;
     double limit; // the share by which the compile time may grow
 };

@@ -55,7 +55,7 @@ struct nvcc_table {
 bool nvcc_table_recognizes(str head)
 {
     struct arena arena = {0};
-    str lower = csv_title(head, &arena);
+    str lower = csv_normalize_header(head, &arena);
     bool found = str_contains(lower, column_names[COLUMN_SOURCE]) &&
                  str_contains(lower, column_names[COLUMN_STEP]);
     arena_free(&arena);
@@ -69,7 +69,7 @@ static bool read_header(struct nvcc_table *table, const csv_row *row, struct are
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
         size_t position = 0;
         while (position < row->count &&
-               !str_is(csv_title(row->items[position], arena), column_names[column]))
+               !str_is(csv_normalize_header(row->items[position], arena), column_names[column]))
             position++;
         if (position == row->count)
             return error_set(error, "the column \"%s\" is missing", column_names[column]);
@@ -147,7 +147,7 @@ static bool read_step(struct nvcc_table *table, const csv_row *row, struct arena
         fields[column] = csv_field(row, table->position[column]);
 
     int64_t duration_ns = 0;
-    if (!str_is(csv_title(fields[COLUMN_UNIT], arena), "ms") ||
+    if (!str_is(csv_normalize_header(fields[COLUMN_UNIT], arena), "ms") ||
         !csv_number(fields[COLUMN_TIME], table->separator, 6, &duration_ns) || duration_ns < 0 ||
         duration_ns > MAX_DURATION_NS)
         return error_set(error, "\"%.*s %.*s\" is not a time in ms",
@@ -172,7 +172,7 @@ static bool read_line(struct nvcc_table *table, str line, struct error *error)
     bool ok = true;
     bool is_header = nvcc_table_recognizes(line);
     if (is_header)
-        table->separator = csv_separator(line);
+        table->separator = csv_detect_separator(line);
     if (table->separator)
         csv_split(line, table->separator, &arena, &row);
     // A comma in a file name has no space before it; the ones between columns have.

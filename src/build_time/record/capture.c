@@ -16,7 +16,7 @@
 
 static void tend_store(void *store)
 {
-    store_tend(store);
+    store_compress_finished(store);
 }
 
 // A failure is only a warning, because the traces that are on the disk can still be reported.
@@ -67,7 +67,7 @@ static bool run_build(const struct capture_options *options, const string_list *
     }
     if (ran && store->saw_compile)
         save_build(options, capture, store, result.wall_ns, arena);
-    store_settle(store, ran && !capture->status);
+    store_commit(store, ran && !capture->status);
     capture->saw_compile = store->saw_compile;
     if (file_is_folder(store->previous))
         capture->previous = store->previous;

@@ -148,7 +148,7 @@ static void add_command(struct store *store, const char *folder, struct arena *a
     VEC_FREE(&names);
 }
 
-void store_tend(struct store *store)
+void store_compress_finished(struct store *store)
 {
     struct arena arena = {0};
     string_list names = {0};
@@ -172,10 +172,10 @@ void store_finish(struct store *store)
     // A command that ran twice has replaced its folder since it was compressed.
     if (!store->compression_failed)
         map_free(&store->compressed);
-    store_tend(store);
+    store_compress_finished(store);
 }
 
-void store_settle(struct store *store, bool build_succeeded)
+void store_commit(struct store *store, bool build_succeeded)
 {
     struct error ignored;
     if (!store->saw_compile) {

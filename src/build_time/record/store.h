@@ -35,14 +35,14 @@ bool store_open(struct store *store, const char *folder, const struct progress *
 bool store_begin(struct store *store, struct error *error);
 
 // Compresses the traces of the commands that have ended, and warns if the disk runs low.
-void store_tend(struct store *store);
+void store_compress_finished(struct store *store);
 
 // The same, for the last time.
 void store_finish(struct store *store);
 
 // Restores the last profile if nothing compiled. Otherwise an earlier one stays in `previous`,
 // unless the build succeeded.
-void store_settle(struct store *store, bool build_succeeded);
+void store_commit(struct store *store, bool build_succeeded);
 
 // Unlocks the folder. Removes ninja's log if it is from another build than the traces.
 void store_close(struct store *store);

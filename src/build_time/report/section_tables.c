@@ -203,7 +203,8 @@ static void add_functions(const struct sections *sections)
     struct table *table = begin_function_table(sections, "Function");
     for (size_t i = 0; i < ranking.count; i++) {
         str symbol = profile_text(sections->profile, ranking.rows[i]->name);
-        add_function(sections, table, ranking.rows[i], symbol_readable(symbol, sections->arena));
+        add_function(sections, table, ranking.rows[i],
+                     symbol_display_name(symbol, sections->arena));
     }
 }
 

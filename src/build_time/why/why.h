@@ -65,7 +65,7 @@ struct why {
     const struct profile *profile;
     const struct query *query;
     VEC(struct why_topic)
-        candidates;       // costliest first. If there is just one, the rest is about it.
+    candidates;           // costliest first. If there is just one, the rest is about it.
     size_t other_matches; // that lost to a better match
 
     struct why_list lists[LIST_COUNT];
@@ -85,7 +85,7 @@ void why_explain(struct why *why);
 
 void why_free(struct why *why);
 
-// `top` is the rows in each list: REPORT_USUAL_TOP, or 0 for all.
+// `top` is the rows in each list: REPORT_DEFAULT_TOP, or 0 for all.
 void why_document(const struct why *why, size_t top, struct document *document);
 
 // docs/schemas/why.json describes the result, which the caller owns.

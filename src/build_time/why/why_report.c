@@ -61,7 +61,7 @@ static const char *full_name(const struct why *why, name_id name, enum name_styl
                              struct arena *arena)
 {
     str text = profile_text(why->profile, name);
-    return style == AS_SYMBOL ? symbol_readable(text, arena) : text.data;
+    return style == AS_SYMBOL ? symbol_display_name(text, arena) : text.data;
 }
 
 static struct cell name_cell(const struct why *why, name_id name, enum name_style style,

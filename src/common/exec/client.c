@@ -33,7 +33,8 @@ static void write_request(const struct relay_client *client, const char *directo
                           struct buffer *out)
 {
     const struct process_options *options = client->options;
-    struct request request = {.words = *options->command, .directory = directory, .mask = umask(0)};
+    struct exec_request request = {
+        .argv = *options->command, .directory = directory, .mask = umask(0)};
     umask(request.mask);
     if (options->environment)
         request.variables = *options->environment;
@@ -179,7 +180,7 @@ static bool fork_supervisor(struct relay_client *client)
     client->supervisor = fork();
     if (client->supervisor == 0) {
         close(ends[0]);
-        attend(ends[1], false);
+        supervisor_run(ends[1], false);
     }
     close(ends[1]);
     return client->supervisor > 0;

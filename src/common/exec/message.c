@@ -13,7 +13,7 @@ struct message_header {
 
 union control_buffer {
     struct cmsghdr alignment;
-    char bytes[CMSG_SPACE(MESSAGE_MOST_FILES * sizeof(int))];
+    char bytes[CMSG_SPACE(MESSAGE_MAX_FILES * sizeof(int))];
 };
 
 bool message_send(int socket, enum message_type type, str content, const int *files,
@@ -46,14 +46,14 @@ bool message_receive(int socket, struct message *message)
     struct msghdr packet = {.msg_iov = &(struct iovec){&header, sizeof header},
                             .msg_iovlen = 1,
                             .msg_control = control.bytes,
-                            .msg_controllen = CMSG_LEN(MESSAGE_MOST_FILES * sizeof(int))};
+                            .msg_controllen = CMSG_LEN(MESSAGE_MAX_FILES * sizeof(int))};
     message->content.length = message->file_count = 0;
     if (recvmsg(socket, &packet, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof header ||
         header.length > MAX_CONTENT_BYTES)
         return false;
     if (packet.msg_controllen >= CMSG_LEN(0) && control.alignment.cmsg_type == SCM_RIGHTS) {
         message->file_count =
-            MIN((control.alignment.cmsg_len - CMSG_LEN(0)) / sizeof(int), MESSAGE_MOST_FILES);
+            MIN((control.alignment.cmsg_len - CMSG_LEN(0)) / sizeof(int), MESSAGE_MAX_FILES);
         memcpy(message->files, control.bytes + CMSG_LEN(0), message->file_count * sizeof(int));
     }
     message->type = (enum message_type)header.type;

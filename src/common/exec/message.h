@@ -37,14 +37,14 @@ struct exit_notice {
 };
 
 enum {
-    MESSAGE_MOST_FILES = 3
+    MESSAGE_MAX_FILES = 3
 };
 
 // Zeroed at the start. The receiver closes the files, and frees the content.
 struct message {
     enum message_type type;
     struct buffer content;
-    int files[MESSAGE_MOST_FILES];
+    int files[MESSAGE_MAX_FILES];
     size_t file_count;
 };
 

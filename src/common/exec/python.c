@@ -95,7 +95,7 @@ static bool runs_python(const char *const *argv, size_t count, int depth, struct
     return false;
 }
 
-bool python_is_meant(const string_list *command)
+bool python_is_run_by(const string_list *command)
 {
     struct arena arena = {0};
     bool found = runs_python(command->items, command->count, 0, &arena);

@@ -8,4 +8,4 @@
 #define PYTHON_UNBUFFERED "PYTHONUNBUFFERED"
 
 // Whether a command runs Python, judging by its arguments and its program's shebang line.
-bool python_is_meant(const string_list *command);
+bool python_is_run_by(const string_list *command);

@@ -5,18 +5,18 @@
 #include "common/base/buffer.h"
 #include "common/base/vec.h"
 
-struct request {
-    string_list words;
+struct exec_request {
+    string_list argv;
     string_list variables; // NAME=VALUE
     const char *directory;
     unsigned mask;       // the umask
     bool wants_terminal; // a new one takes the place of each standard file that is a terminal
 };
 
-void request_write(const struct request *request, struct buffer *out);
+void request_write(const struct exec_request *request, struct buffer *out);
 
 // The texts point into `fields`. A field that is unknown, or unterminated, is ignored.
-struct request request_read(str fields);
+struct exec_request request_read(str fields);
 
 // For one that was read.
-void request_free(struct request *request);
+void request_free(struct exec_request *request);

@@ -27,7 +27,7 @@ struct supervisor {
     int socket;
     bool new_session;
     struct message message; // with the standard files
-    struct request request;
+    struct exec_request request;
     sigset_t saved_mask;
     pid_t command;
     struct exit_notice notice;
@@ -51,14 +51,14 @@ static int open_terminal(struct supervisor *supervisor)
     return slave;
 }
 
-static bool apply_environment(const struct request *request, struct error *error)
+static bool apply_environment(const struct exec_request *request, struct error *error)
 {
     umask(request->mask);
     if (chdir(request->directory) != 0 || setenv("PWD", request->directory, 1) != 0)
         return error_system(error, "cannot enter %s", request->directory);
     VEC_EACH (variable, &request->variables)
         putenv((char *)*variable);
-    if (!request->words.count)
+    if (!request->argv.count)
         return error_set(error, "no command was given");
     return true;
 }
@@ -70,16 +70,16 @@ static _Noreturn void exec_command(const struct supervisor *supervisor, int term
         setsid();
     if (terminal >= 0)
         ioctl(terminal, TIOCSCTTY, 0);
-    for (int fd = 0; fd < MESSAGE_MOST_FILES; fd++) {
+    for (int fd = 0; fd < MESSAGE_MAX_FILES; fd++) {
         int file = supervisor->message.files[fd];
         dup2(terminal >= 0 && isatty(file) ? terminal : file, fd);
     }
     struct error error;
     int status = STATUS_NOT_EXECUTABLE;
     if (apply_environment(&supervisor->request, &error)) {
-        if (python_is_meant(&supervisor->request.words))
+        if (python_is_run_by(&supervisor->request.argv))
             setenv(PYTHON_UNBUFFERED, "1", false);
-        status = process_replace(&supervisor->request.words, &error);
+        status = process_replace(&supervisor->request.argv, &error);
     }
     file_write_fd(report, str_from(error.message));
     _exit(status);
@@ -103,7 +103,7 @@ static bool start_command(struct supervisor *supervisor)
     close(report[1]);
     if (terminal >= 0)
         close(terminal);
-    for (size_t i = 0; i < MESSAGE_MOST_FILES; i++)
+    for (size_t i = 0; i < MESSAGE_MAX_FILES; i++)
         close(supervisor->message.files[i]);
     struct buffer failure = {0};
     if (file_read_fd(report[0], &failure) && failure.length)
@@ -204,12 +204,12 @@ static bool was_interrupted(struct supervisor *supervisor)
 }
 
 // If the command ends normally, what it leaves running stays, such as a compiler cache's server.
-_Noreturn void attend(int socket, bool new_session)
+_Noreturn void supervisor_run(int socket, bool new_session)
 {
     struct supervisor supervisor = {
         .socket = socket, .new_session = new_session, .deadline_ns = NEVER};
     if (!message_receive(socket, &supervisor.message) || supervisor.message.type != MESSAGE_RUN ||
-        supervisor.message.file_count != MESSAGE_MOST_FILES)
+        supervisor.message.file_count != MESSAGE_MAX_FILES)
         _exit(EXIT_FAILURE);
     supervisor.request = request_read(buffer_str(&supervisor.message.content));
     sigset_t watched;

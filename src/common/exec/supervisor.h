@@ -6,4 +6,4 @@
 
 // For a process that has just been forked. Without `new_session` the command stays in this
 // process's group, and so keeps its terminal.
-_Noreturn void attend(int socket, bool new_session);
+_Noreturn void supervisor_run(int socket, bool new_session);

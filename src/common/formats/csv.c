@@ -27,7 +27,7 @@ str csv_next_line(str *text)
     return line;
 }
 
-char csv_separator(str line)
+char csv_detect_separator(str line)
 {
     char best = ',';
     size_t best_count = 0;
@@ -97,7 +97,7 @@ bool csv_is_blank(const csv_row *row)
     return !row->count || (row->count == 1 && str_starts(row->items[0], "#"));
 }
 
-str csv_title(str title, struct arena *arena)
+str csv_normalize_header(str title, struct arena *arena)
 {
     char *copy = arena_copy(arena, title);
     for (size_t i = 0; i < title.length; i++) {

@@ -10,7 +10,7 @@ typedef VEC(str) csv_row;
 str csv_next_line(str *text);
 
 // The most frequent of comma, semicolon, tab and '|' in a header line.
-char csv_separator(str line);
+char csv_detect_separator(str line);
 
 // Replaces `row` with the line's fields, trimmed and unquoted. Empty ones at the end are dropped.
 void csv_split(str line, char separator, struct arena *arena, csv_row *row);
@@ -28,7 +28,7 @@ static inline str csv_field(const csv_row *row, size_t index)
 bool csv_is_blank(const csv_row *row);
 
 // A column's header in lower case, with spaces for underscores.
-str csv_title(str title, struct arena *arena);
+str csv_normalize_header(str title, struct arena *arena);
 
 // As str_to_scaled. If the separator is not a comma, a comma may be the decimal mark.
 bool csv_number(str field, char separator, int decimals, int64_t *value);

@@ -35,7 +35,7 @@ json_t *json_texts(const string_list *texts)
     return array;
 }
 
-json_t *json_pieces(const char *text, char separator)
+json_t *json_split(const char *text, char separator)
 {
     json_t *pieces = json_array();
     for (str rest = str_from(text_or(text, "")); rest.length;)

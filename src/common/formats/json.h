@@ -17,7 +17,7 @@ json_t *json_text_or_null(const char *text);
 json_t *json_texts(const string_list *texts);
 
 // Splits a text, which may be null, into an array of strings.
-json_t *json_pieces(const char *text, char separator);
+json_t *json_split(const char *text, char separator);
 
 // A duration as whole microseconds.
 json_t *json_us(int64_t duration_ns);

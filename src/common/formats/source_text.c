@@ -16,7 +16,7 @@ static bool is_plain(str text)
     return !special;
 }
 
-str source_text_clean(struct arena *arena, str saved)
+str source_text_normalize(struct arena *arena, str saved)
 {
     if (is_plain(saved))
         return (str){arena_copy(arena, saved), saved.length};
@@ -51,7 +51,7 @@ bool source_text_read(const char *path, size_t limit, struct arena *arena, str *
     bool ok = input_read_file(path, limit, &saved, error);
     if (!ok)
         saved.length = 0;
-    *text = source_text_clean(arena, buffer_str(&saved));
+    *text = source_text_normalize(arena, buffer_str(&saved));
     buffer_free(&saved);
     return ok;
 }

@@ -6,7 +6,7 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
-str source_text_clean(struct arena *arena, str saved);
+str source_text_normalize(struct arena *arena, str saved);
 
 // Refuses a file of more than `limit` bytes. Errors give the cause without the path.
 bool source_text_read(const char *path, size_t limit, struct arena *arena, str *text,

@@ -81,7 +81,7 @@ static const char *read_any_number(struct lexer *lexer, const char *at, int deci
 {
     const char *end = lexer_skip_value(lexer, at);
     if (!end || !str_to_scaled((str){at, (size_t)(end - at)}, decimals, number))
-        *number = TRACE_NO_TIME;
+        *number = TRACE_NO_VALUE;
     return end;
 }
 
@@ -187,7 +187,7 @@ ALWAYS_INLINE bool next_member(struct lexer *lexer, const char **at)
 ALWAYS_INLINE void clear_arguments(struct trace_event *event)
 {
     event->detail = event->label = event->file = event->extent = STR("");
-    event->line = event->count = event->correlation = event->graph = TRACE_NO_TIME;
+    event->line = event->count = event->correlation = event->graph = TRACE_NO_VALUE;
 }
 
 ALWAYS_INLINE const char *read_argument(struct lexer *lexer, const char *at,
@@ -270,7 +270,7 @@ static const char *parse_general(struct lexer *lexer, const char *at, struct tra
     clear_arguments(event);
     event->name = event->category = STR("");
     event->pid = event->tid = 0;
-    event->start_ns = event->duration_ns = TRACE_NO_TIME;
+    event->start_ns = event->duration_ns = TRACE_NO_VALUE;
     event->phase = 0;
 
     at = lexer_skip_space(at + 1);

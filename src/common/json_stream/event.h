@@ -9,13 +9,13 @@
 #include "common/json_stream/lexer.h"
 
 // Absent, not a number, or too large.
-#define TRACE_NO_TIME INT64_MIN
+#define TRACE_NO_VALUE INT64_MIN
 
 // The texts are valid only while the event is being converted. Absent ones are empty.
 struct trace_event {
     str name, category;
     str detail, label, file; // args.detail, args.name and args.file
-    int64_t line, count;     // args.line and args.count, or TRACE_NO_TIME
+    int64_t line, count;     // args.line and args.count, or TRACE_NO_VALUE
     int64_t correlation;     // args.correlation, likewise
     int64_t graph;           // args["graph id"], likewise
     str extent;              // args.grid or args.bytes, as JSON text

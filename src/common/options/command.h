@@ -22,13 +22,14 @@ enum option_trait {
     // How it is given
     OPTION_REPEATS = 1 << 5, // may be given more than once
     OPTION_REQUIRED = 1 << 6,
-    OPTION_LAST = 1 << 7, // the operands that follow "--"
+    OPTION_TRAILING = 1 << 7, // the operands that follow "--"
 
     // What an MCP client may do with it
-    OPTION_WRITES = 1 << 8,  // may replace a user's file, so only a NAME_write tool has it
-    OPTION_TRUSTED = 1 << 9, // can run a program from outside the project, so it needs --allow-exec
-    OPTION_PLAIN = 1 << 10,  // reaches make or a shell, so special characters need --allow-exec
-    OPTION_PERSONAL = 1 << 11 // never offered
+    OPTION_WRITES = 1 << 8, // may replace a user's file, so only a NAME_write tool has it
+    OPTION_RUNS_CODE =
+        1 << 9, // can run a program from outside the project, so it needs --allow-exec
+    OPTION_SHELL_WORD = 1 << 10, // reaches make or a shell, so special characters need --allow-exec
+    OPTION_NOT_IN_MCP = 1 << 11  // never offered
 };
 
 // An option, or a command's operand. The members are in the order that reads best in a table.
@@ -48,11 +49,11 @@ struct example {
 
 // What a command does. This decides whether it is an MCP tool, and the tool's annotations.
 enum effect {
-    EFFECT_PERSONAL, // not a tool: it is for a person at a terminal, or for another program
-    EFFECT_READS,    // changes nothing, unless an option says so
-    EFFECT_RUNS,     // runs the project's own code or tools
-    EFFECT_REMOVES,  // deletes or replaces something
-    EFFECT_ANYTHING, // runs any command that it is given
+    EFFECT_NOT_A_TOOL, // not a tool: it is for a person at a terminal, or for another program
+    EFFECT_READS,      // changes nothing, unless an option says so
+    EFFECT_RUNS,       // runs the project's own code or tools
+    EFFECT_REMOVES,    // deletes or replaces something
+    EFFECT_ANYTHING,   // runs any command that it is given
 };
 
 struct arguments;
@@ -73,8 +74,9 @@ struct command {
 
     const char *schema; // of its JSON: "NAME" for NAME.json, or "NAME#PART" for one of its $defs
     enum effect effect;
-    const char *writing; // the summary of its NAME_write tool, or null if it has none
-    bool keeps_input; // uses the profile cache, so the MCP server runs it in its long-lived worker
+    const char *write_summary; // the summary of its NAME_write tool, or null if it has none
+    bool uses_profile_cache; // uses the profile cache, so the MCP server runs it in its long-lived
+                             // worker
 
     // Returns the exit status, and sets `error` if there is a message to show.
     int (*run)(struct context *context, const struct arguments *arguments, struct error *error);

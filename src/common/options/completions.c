@@ -63,7 +63,7 @@ static struct command_option merge_operands(const struct command *command)
 
 static bool takes_files(const struct command_option *option)
 {
-    return option->traits & (OPTION_PATH | OPTION_PROGRAM | OPTION_FLAGS | OPTION_LAST);
+    return option->traits & (OPTION_PATH | OPTION_PROGRAM | OPTION_FLAGS | OPTION_TRAILING);
 }
 
 // --- bash

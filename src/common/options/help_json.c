@@ -6,7 +6,7 @@ static json_t *option_json(const struct command_option *option)
     return json_pack("{ss so ss? ss sb so}", "name", option->name, "letter",
                      option->letter ? json_stringn(&option->letter, 1) : json_null(), "value",
                      option->value, "help", option->help, "repeats",
-                     option->traits & OPTION_REPEATS, "choices", json_pieces(option->choices, '|'));
+                     option->traits & OPTION_REPEATS, "choices", json_split(option->choices, '|'));
 }
 
 // "why.json", or "workspace.json#/$defs/build".
@@ -32,8 +32,8 @@ static json_t *command_json(const struct command *command)
         json_array_append_new(
             examples, json_pack("{ss ss}", "line", example->line, "meaning", example->meaning));
     return json_pack("{ss ss so ss so so so}", "name", command->name, "summary", command->summary,
-                     "usage", json_pieces(command->usage, '\n'), "description",
-                     command->description, "options", options, "examples", examples, "json_schema",
+                     "usage", json_split(command->usage, '\n'), "description", command->description,
+                     "options", options, "examples", examples, "json_schema",
                      schema_json(command->schema));
 }
 

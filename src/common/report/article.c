@@ -387,7 +387,7 @@ void article_row(struct article *article, const char *const *cells, size_t count
         put_markdown_row(article, cells, count, is_header);
 }
 
-void article_fold(struct article *article, const char *summary)
+void article_begin_details(struct article *article, const char *summary)
 {
     begin_block(article, ARTICLE_NOTHING);
     buffer_puts(&article->text, "<details>\n<summary>");
@@ -395,7 +395,7 @@ void article_fold(struct article *article, const char *summary)
     buffer_puts(&article->text, "</summary>\n");
 }
 
-void article_end_fold(struct article *article)
+void article_end_details(struct article *article)
 {
     begin_block(article, ARTICLE_NOTHING);
     buffer_puts(&article->text, "</details>\n");

@@ -65,8 +65,8 @@ void article_row(struct article *article, const char *const *cells, size_t count
                 COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
 // What comes between these is a collapsed <details> element.
-void article_fold(struct article *article, const char *summary);
-void article_end_fold(struct article *article);
+void article_begin_details(struct article *article, const char *summary);
+void article_end_details(struct article *article);
 
 // Ends any list or table, and returns the text so far.
 str article_finish(struct article *article);

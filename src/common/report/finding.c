@@ -33,7 +33,7 @@ json_t *findings_json(const finding_list *findings)
     return array;
 }
 
-const char *finding_place_and_message(const struct finding *finding, struct arena *arena)
+const char *finding_with_location(const struct finding *finding, struct arena *arena)
 {
     if (!finding->file)
         return finding->message;

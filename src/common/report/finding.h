@@ -31,4 +31,4 @@ const char *severity_name(enum severity severity);
 json_t *findings_json(const finding_list *findings);
 
 // "FILE:LINE: MESSAGE", or just the message.
-const char *finding_place_and_message(const struct finding *finding, struct arena *arena);
+const char *finding_with_location(const struct finding *finding, struct arena *arena);

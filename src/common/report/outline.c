@@ -80,7 +80,7 @@ static void parse(struct outline *outline)
     size_t depth = 0;
     str name = outline->name;
     for (size_t at = 0; at < name.length; at++) {
-        size_t atom = cxx_name_atom_length(name, at);
+        size_t atom = cxx_name_token_length(name, at);
         if (atom) {
             at += atom - 1;
             continue;
@@ -151,7 +151,7 @@ static void put_text(struct outline *outline, size_t start, size_t end, bool qua
     size_t word_start = text->length;
     for (size_t at = start; at < end; at++) {
         str rest = str_drop(str_take(outline->name, end), at);
-        size_t atom = MIN(cxx_name_atom_length(outline->name, at), rest.length);
+        size_t atom = MIN(cxx_name_token_length(outline->name, at), rest.length);
         size_t inline_namespace = 0;
         if (str_ends(str_take(outline->name, at), "::"))
             inline_namespace = inline_namespace_length(rest);

@@ -1,13 +1,13 @@
-// How many rows a list shows. A `top` is the user's number, 0 for all, or REPORT_USUAL_TOP.
+// How many rows a list shows. A `top` is the user's number, 0 for all, or REPORT_DEFAULT_TOP.
 #pragma once
 
 #include "common/base/quantity.h"
 
-#define REPORT_USUAL_TOP SIZE_MAX
+#define REPORT_DEFAULT_TOP SIZE_MAX
 
 static inline size_t report_top(size_t top, size_t usual)
 {
-    return top == REPORT_USUAL_TOP ? usual : top;
+    return top == REPORT_DEFAULT_TOP ? usual : top;
 }
 
 // How many of `count` items are shown under a limit, of which 0 means all.

@@ -64,7 +64,7 @@ static size_t microsoft_lambda_length(str rest)
     return close == STR_NOT_FOUND ? 0 : close + 1;
 }
 
-size_t cxx_name_atom_length(str name, size_t at)
+size_t cxx_name_token_length(str name, size_t at)
 {
     str rest = str_drop(name, at);
     switch (rest.data[0]) {

@@ -11,7 +11,7 @@ str family_of_name(str name)
     size_t depth = 0;         // of parentheses
     size_t end = name.length; // moves to each parameter list, and back if "::" follows that
     for (size_t at = 0; at < name.length; at++) {
-        size_t token_length = cxx_name_atom_length(name, at);
+        size_t token_length = cxx_name_token_length(name, at);
         char c = name.data[at];
         if (token_length) {
             at += token_length - 1;

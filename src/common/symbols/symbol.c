@@ -5,7 +5,7 @@
 
 #include "common/symbols/demangle.h"
 
-const char *symbol_readable(str symbol, struct arena *arena)
+const char *symbol_display_name(str symbol, struct arena *arena)
 {
     char *name = demangle(symbol.data, symbol.length, DEMANGLE_WITHOUT_RETURN_TYPE);
     if (!name)

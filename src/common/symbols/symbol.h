@@ -5,4 +5,4 @@
 
 // A linker symbol as reports show it: demangled where it can be, without its return type.
 // The result may be `symbol` itself, which must be followed by a NUL.
-const char *symbol_readable(str symbol, struct arena *arena);
+const char *symbol_display_name(str symbol, struct arena *arena);

@@ -26,7 +26,7 @@ const char *wording_full_op(const struct assessment *device, name_id name, struc
 {
     str whole = names_text(device->names, name);
     str_cut_suffix(&whole, ".kd"); // AMD's kernel descriptor
-    str text = str_from(symbol_readable(str_from(arena_copy(arena, whole)), arena));
+    str text = str_from(symbol_display_name(str_from(arena_copy(arena, whole)), arena));
     str_cut_prefix(&text, "void ");
     return text.data;
 }

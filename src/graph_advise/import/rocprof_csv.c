@@ -75,7 +75,7 @@ struct rocprof_csv {
 bool rocprof_csv_recognizes(str head)
 {
     struct arena arena = {0};
-    str lower = csv_title(head, &arena);
+    str lower = csv_normalize_header(head, &arena);
     bool is_header = str_contains(lower, "start timestamp") &&
                      !str_contains(lower, "timestamp\":") &&
                      (str_contains(lower, "correlation id") || str_contains(lower, "kernel name"));
@@ -98,10 +98,10 @@ static bool read_header(struct rocprof_csv *csv, struct error *error)
     csv->width = 0;
     memset(csv->numbers, 0, sizeof csv->numbers);
     for (enum rocprof_column column = 0; column < COLUMN_COUNT; column++) {
-        str wanted = csv_title(str_from(headers[column]), &csv->scratch);
+        str wanted = csv_normalize_header(str_from(headers[column]), &csv->scratch);
         csv->positions[column] = SIZE_MAX;
         for (size_t i = 0; i < csv->row.count; i++) {
-            if (!str_equal(csv_title(csv->row.items[i], &csv->scratch), wanted))
+            if (!str_equal(csv_normalize_header(csv->row.items[i], &csv->scratch), wanted))
                 continue;
             if (has_column(csv, column))
                 return error_set(error, "two columns are called %s", headers[column]);
@@ -273,7 +273,7 @@ static bool read_line(struct rocprof_csv *csv, str line, struct error *error)
     }
     if (!rocprof_csv_recognizes(line))
         return !csv->width;
-    csv->separator = csv_separator(line);
+    csv->separator = csv_detect_separator(line);
     csv_split(line, csv->separator, &csv->scratch, &csv->row);
     return read_header(csv, error);
 }

@@ -104,7 +104,7 @@ static void read_fields(struct rocprof_json *reader, const struct record_field *
 static void clear_values(struct rocprof_json *reader)
 {
     memset(reader->values, 0, sizeof reader->values);
-    reader->values[SLOT_START] = reader->values[SLOT_END] = TRACE_NO_TIME;
+    reader->values[SLOT_START] = reader->values[SLOT_END] = TRACE_NO_VALUE;
 }
 
 // A pattern is used only for the records that come in millions, which have no text to read.

@@ -119,7 +119,7 @@ static void read_graph(struct journal_reader *reader, const struct journal_recor
             .created_at = locate_member(reader, record, step),
         };
         if (*kernel)
-            node.kernel = symbol_readable(str_from(kernel), reader->arena);
+            node.kernel = symbol_display_name(str_from(kernel), reader->arena);
         uint32_t number = 0;
         for (size_t j = 0; j < json_array_size(next); j++)
             if (read_node_number(json_array_get(next, j), json_array_size(steps), &number))
@@ -158,7 +158,7 @@ static void put_with_names(str text, struct arena *arena, struct buffer *out)
         str name = str_from(arena_copy(arena, str_next(&text, HIPRT_NAME_MARK[0])));
         if (!name.length)
             continue;
-        str readable = kernel_without_parameters(str_from(symbol_readable(name, arena)));
+        str readable = kernel_without_parameters(str_from(symbol_display_name(name, arena)));
         buffer_puts(out, prose_code(arena, readable));
     }
 }

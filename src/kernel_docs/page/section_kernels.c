@@ -64,12 +64,12 @@ static void write_sources(const struct page_writer *page, const struct kernel *k
         page_fact(page, "Sources", prose_join(page->arena, &links, ", "));
         return;
     }
-    article_fold(page->article, quantity_of(page->arena, (int64_t)paths.count, "source"));
+    article_begin_details(page->article, quantity_of(page->arena, (int64_t)paths.count, "source"));
     VEC_EACH (link, &links)
         article_item(page->article, "%s", *link);
     if (!links.count)
         write_folders(page, &paths);
-    article_end_fold(page->article);
+    article_end_details(page->article);
 }
 
 static const char *flags_of(const struct page_writer *page, const string_list *flags)
@@ -148,7 +148,7 @@ static void write_entry_points(const struct page_writer *page)
     size_t count = page->reference->entry_points.count;
     bool is_folded = count > MAX_UNFOLDED_ENTRY_POINTS;
     if (is_folded)
-        article_fold(page->article, quantity_of(page->arena, (int64_t)count, "function"));
+        article_begin_details(page->article, quantity_of(page->arena, (int64_t)count, "function"));
     ARTICLE_ROW(page->article, "File", "Kind", "Functions");
     size_t i = 0;
     while (i < MIN(count, MAX_ENTRY_POINTS)) {
@@ -168,7 +168,7 @@ static void write_entry_points(const struct page_writer *page)
         article_paragraph(page->article, "And %zu more, which `kernkit docs --format json` lists.",
                           count - i);
     if (is_folded)
-        article_end_fold(page->article);
+        article_end_details(page->article);
 }
 
 static bool has_entry_points(const struct reference *reference)

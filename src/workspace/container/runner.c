@@ -100,7 +100,7 @@ static bool record_command(struct workspace *workspace, const char *directory,
     if (!workspace_prepare(workspace, error))
         return false;
     string_list environment = {0};
-    if (python_is_meant(options->command))
+    if (python_is_run_by(options->command))
         ARGV_ADD(&environment, PYTHON_UNBUFFERED "=1");
     string_list added = list_environment(workspace, options);
     argv_add_all(&environment, &added);

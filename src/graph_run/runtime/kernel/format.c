@@ -28,10 +28,10 @@ static int take_number(struct printf_formatter *formatter)
     if (*formatter->at == '*') {
         formatter->at++;
         number = (int)take_argument(formatter).bits;
-        return MAX(MIN(number, FORMAT_WIDEST), -FORMAT_WIDEST);
+        return MAX(MIN(number, FORMAT_MAX_WIDTH), -FORMAT_MAX_WIDTH);
     }
     for (; char_is_digit(*formatter->at); formatter->at++)
-        number = MIN(number * 10 + (*formatter->at - '0'), FORMAT_WIDEST);
+        number = MIN(number * 10 + (*formatter->at - '0'), FORMAT_MAX_WIDTH);
     return number;
 }
 

@@ -4,7 +4,7 @@
 #include "common/base/buffer.h"
 
 enum {
-    FORMAT_WIDEST = 65536 // a larger width or precision is clamped to this
+    FORMAT_MAX_WIDTH = 65536 // a larger width or precision is clamped to this
 };
 
 struct format_argument {
