@@ -178,7 +178,7 @@ def test_a_changed_schema_needs_a_new_format_number(stored):
 @pytest.mark.parametrize(
     "statement, message",
     [
-        ("PRAGMA user_version = 2", "s.db is a snapshot in format 2, which is newer"),
+        ("PRAGMA user_version = 3", "s.db is a snapshot in format 3, which is newer"),
         ("PRAGMA application_id = 0", "s.db is a SQLite database, but not a snapshot"),
         ("DROP TABLE headers", "no such table: headers"),
         ("DELETE FROM families WHERE id = 0", "a row is missing, in the table families"),

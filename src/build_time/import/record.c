@@ -56,6 +56,7 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
         .file = file,
         .is_link = strcmp(json_member_text(object, "kind", arena), "link") == 0,
         .compiler = json_member_text(object, "compiler", arena),
+        .compiler_version = json_member_text(object, "compiler_version", arena),
         .directory = json_member_text(object, "directory", arena),
         .output = member_path(object, "output", arena),
         .problem = json_member_text(object, "problem", arena),

@@ -94,6 +94,7 @@ void profile_free(struct profile *profile)
         schedule_free(schedule);
     VEC_EACH (command, &profile->commands) {
         VEC_FREE(&command->sources);
+        VEC_FREE(&command->flags);
         VEC_FREE(&command->jobs);
         VEC_FREE(&command->gcc_tables);
     }

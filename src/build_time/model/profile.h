@@ -176,6 +176,12 @@ struct compile_command {
     VEC(struct command_job) jobs;
     int64_t status, start_us, wall_ns, cpu_ns, peak_memory_bytes;
     VEC(struct gcc_table) gcc_tables; // one for each source, or none
+
+    // The part of wall_ns in which the machine kept it waiting. Its passes leave that out.
+    int64_t stalled_ns;
+    int64_t calibration_ns;       // the CPU time of a fixed task while it ran; 0 if unknown
+    const char *compiler_version; // "" if unknown
+    string_list flags;            // without paths, or values that could be secret
 };
 
 struct link {

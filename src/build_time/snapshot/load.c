@@ -80,6 +80,7 @@ static bool open_snapshot(struct table_reader *reader)
                          ", which is newer than this kernkit's "
                          "format %d; upgrade kernkit to read it",
                          path, version, SNAPSHOT_VERSION);
+    reader->format = version;
     return true;
 }
 

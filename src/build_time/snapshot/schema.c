@@ -9,6 +9,7 @@
 #define NAMED(column, kind, member) FIELD(column, kind, member, .is_optional = false)
 #define OPTIONAL(column, kind, member) FIELD(column, kind, member, .is_optional = true)
 #define DERIVED(column, kind, member) FIELD(column, kind, member, .is_derived = true)
+#define SINCE(format, member, kind) FIELD(#member, kind, member, .since = (format))
 #define ENUM(column, member, list) FIELD(column, ENUM, member, .enum_names = (list))
 #define REFERENCE(column, member, table) FIELD(column, INDEX, member, .target = TABLE_##table)
 #define OPTIONAL_REFERENCE(column, member, table) \
@@ -70,7 +71,8 @@ const struct snapshot_table snapshot_tables[TABLE_COUNT] = {
         PLAIN(directory, TEXT), PLAIN(output, TEXT), PLAIN(sources, LIST), PLAIN(status, INTEGER),
         PLAIN(start_us, INTEGER), PLAIN(wall_ns, AMOUNT), PLAIN(cpu_ns, AMOUNT),
         PLAIN(peak_memory_bytes, AMOUNT), PLAIN(has_threads, FLAG), PLAIN(splits_compile, FLAG),
-        PLAIN(problem, TEXT))},
+        PLAIN(problem, TEXT), SINCE(2, stalled_ns, AMOUNT), SINCE(2, calibration_ns, AMOUNT),
+        SINCE(2, compiler_version, TEXT), SINCE(2, flags, LIST))},
 #undef ROW
 #define ROW stored_job
     [TABLE_COMMAND_JOBS] = {"command_jobs", false, FIELDS(

@@ -7,7 +7,7 @@
 
 enum {
     SNAPSHOT_APPLICATION = 0x4B4B4954, // "KKIT"
-    SNAPSHOT_VERSION = 1,
+    SNAPSHOT_VERSION = 2,
 };
 
 // The tables of rows, and of their costs, are in the order of enum row_kind.
@@ -75,6 +75,7 @@ struct snapshot_field {
     size_t offset;
     bool is_optional; // null, NAME_NONE and NO_INDEX are stored as NULL
     bool is_derived;  // it is there for users' queries, and is not read back
+    int since;        // the format that added it. In an older one it reads as 0 or empty
     enum table_id target;
     const char *const *enum_names;
 };

@@ -18,6 +18,11 @@ bool table_reader_refuse(struct table_reader *reader, const char *column)
     return fail(reader, "an invalid value of ", column);
 }
 
+static bool is_selected(const struct table_reader *reader, const struct snapshot_field *field)
+{
+    return !field->is_derived && field->since <= reader->format;
+}
+
 void table_reader_select(struct table_reader *reader, enum table_id id, const char *condition)
 {
     sqlite3_finalize(reader->select);
@@ -28,7 +33,7 @@ void table_reader_select(struct table_reader *reader, enum table_id id, const ch
     struct buffer query = {0};
     const char *separator = snapshot_tables[id].has_id ? "SELECT id, " : "SELECT ";
     for (const struct snapshot_field *field = snapshot_tables[id].fields; field->type; field++) {
-        if (!field->is_derived) {
+        if (is_selected(reader, field)) {
             buffer_printf(&query, "%s%s", separator, field->name);
             separator = ", ";
         }
@@ -175,9 +180,12 @@ bool table_reader_next(struct table_reader *reader, union stored *row)
     }
     memset(row, 0, sizeof *row);
     for (const struct snapshot_field *field = table->fields; field->type; field++) {
-        if (field->is_derived)
+        void *value = (char *)row + field->offset;
+        if (field->type == FIELD_TEXT && !field->is_optional)
+            *(const char **)value = "";
+        if (!is_selected(reader, field))
             continue;
-        if (!read_field(reader, field, column, (char *)row + field->offset)) {
+        if (!read_field(reader, field, column, value)) {
             free_lists(table, row);
             return table_reader_refuse(reader, field->name);
         }

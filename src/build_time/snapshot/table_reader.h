@@ -6,12 +6,13 @@
 #include "build_time/snapshot/schema.h"
 #include "common/base/error.h"
 
-// The caller sets the first four members, and zeroes the rest.
+// The caller sets the first five members, and zeroes the rest.
 struct table_reader {
     sqlite3 *database;
     const char *path;
     struct profile *profile; // owns the names and strings that are read
     struct error *error;
+    int64_t format;
     bool failed; // nothing more is read after an error
     // For each table, the profile's index for each id. The caller adds one for every row it takes.
     index_list indexes[TABLE_COUNT];
