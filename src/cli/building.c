@@ -49,8 +49,8 @@ static int choose_output_fd(const struct output *output)
     return STDERR_FILENO;
 }
 
-static bool read_build_settings(struct builder *builder, const struct arguments *arguments,
-                                struct error *error)
+bool building_read_settings(struct builder *builder, const struct arguments *arguments,
+                            struct error *error)
 {
     const struct project *project = &builder->workspace->project;
     struct arena *arena = builder->workspace->arena;
@@ -84,7 +84,7 @@ bool building_begin(struct building *building, struct context *context,
         return false;
     building->output_fd = choose_output_fd(&building->output);
     builder->has_color = terminal_style(building->output_fd).color;
-    return read_build_settings(builder, arguments, error);
+    return building_read_settings(builder, arguments, error);
 }
 
 finding_list building_errors(const struct building *building)

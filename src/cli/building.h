@@ -17,6 +17,10 @@ struct building {
 // --build-dir, and the options that are passed to CMake.
 extern const struct command_option folder_options[], configuration_options[];
 
+// Fills in the builder's folders and settings, from flags, variables and kernkit.toml.
+bool building_read_settings(struct builder *builder, const struct arguments *arguments,
+                            struct error *error);
+
 // Call building_end whether or not it succeeds.
 bool building_begin(struct building *building, struct context *context,
                     const struct arguments *arguments, struct error *error);

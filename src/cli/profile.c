@@ -1,16 +1,15 @@
 // kernkit profile
 #include "build_time/record/capture.h"
 #include "cli/analysis.h"
+#include "cli/building.h"
 #include "cli/profile_folder.h"
 #include "cli/terminal.h"
-#include "cli/workspace.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_protocol.h"
-#include "workspace/cmake/builder.h"
 
 enum {
     MAX_GRANULARITY_US = 1000000000,
@@ -30,6 +29,8 @@ static const struct command_option cmake_options[] = {
     {"from", 0, "BUILD_DIR", .help = "take the toolchain and options from an existing CMake build",
      OPTION_FOLDER},
     {"preset", 0, "NAME", .help = "configure with a CMake preset"},
+    {"build-type", 0, "TYPE", .help = "the CMake build type, such as Release or Debug",
+     OPTION_SHELL_WORD},
     {"define", 'D', "NAME=VALUE", .help = "set a CMake variable; may be repeated",
      OPTION_REPEATS | OPTION_RUNS_CODE},
     {"source", 'S', "DIR", .help = "the CMake project (default: the current one)", OPTION_FOLDER},
@@ -71,7 +72,6 @@ static bool choose_cmake(struct capture_options *options, const struct arguments
     else
         options->source = project_find_cmake(".", options->root, arena);
     options->from = arguments_value(arguments, "from");
-    options->preset = arguments_value(arguments, "preset");
     options->keep_configuration = arguments_value(arguments, "no-reconfigure");
     options->targets = arguments->operands;
     if (!arguments_definitions(arguments, &options->definitions, error))
@@ -104,16 +104,39 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
     options->runner = (struct runner){run_in_workspace, workspace};
     if (!workspace_is_native(workspace))
         options->container_shim_path = RELAY_FOLDER "/" SHIM_PROGRAM;
-    if (!workspace_check_path(workspace, path_absolute(workspace->arena, options->folder), error) ||
-        !workspace_prepare(workspace, error))
-        return false;
-    if (options->command.count)
+    return workspace_check_path(workspace, path_absolute(workspace->arena, options->folder),
+                                error) &&
+           workspace_prepare(workspace, error);
+}
+
+// What the command line changes in a configuration that is copied or kept.
+static bool choose_changes(string_list *changes, struct workspace *workspace,
+                           const struct arguments *arguments, struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    const char *type = arguments_value(arguments, "build-type");
+    if (type)
+        VEC_PUSH(changes, arena_printf(arena, "CMAKE_BUILD_TYPE=%s", type));
+    if (!arguments_setting(arguments, "gpu", arena).value)
         return true;
-    if (!options->from && !options->preset &&
-        !builder_add_first_defaults(workspace, &options->defaults, error))
+    return builder_add_archs(workspace, changes, error);
+}
+
+// The configuration that `kernkit build` would use, unless --from names another.
+static bool choose_configuration(struct capture_options *options, struct workspace *workspace,
+                                 const struct arguments *arguments, struct error *error)
+{
+    if (options->keep_configuration &&
+        !choose_changes(&options->changes, workspace, arguments, error))
         return false;
-    // A build copied with --from keeps its own architectures, unless the user names others.
-    return builder_add_project_defaults(workspace, !options->from, &options->defaults, error);
+    if (options->from)
+        return builder_add_project_defaults(workspace, false, &options->defaults, error) &&
+               choose_changes(&options->defaults, workspace, arguments, error);
+    struct builder builder = {.workspace = workspace};
+    bool ok = building_read_settings(&builder, arguments, error) &&
+              builder_describe(&builder, &options->preset, &options->defaults, error);
+    builder_finish(&builder);
+    return ok;
 }
 
 static bool choose_numbers(struct capture_options *options, const struct project *project,
@@ -148,9 +171,11 @@ static bool choose_options(struct capture_options *options, struct workspace *wo
     options->folder = profile_folder_find(arguments, options->root, arena, error);
     if (!options->folder)
         return false;
-    if (!options->command.count && !choose_cmake(options, arguments, arena, error))
-        return false;
-    return enter_workspace(options, workspace, error);
+    if (options->command.count)
+        return enter_workspace(options, workspace, error);
+    return choose_cmake(options, arguments, arena, error) &&
+           enter_workspace(options, workspace, error) &&
+           choose_configuration(options, workspace, arguments, error);
 }
 
 static void explain_no_compile(const struct capture_options *options, const struct capture *capture,
@@ -213,6 +238,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
                  capture_build(&options, &capture, context->arena, error);
     VEC_FREE(&options.definitions);
     VEC_FREE(&options.defaults);
+    VEC_FREE(&options.changes);
     workspace_close(&workspace);
     if (built && capture.saw_compile)
         return report(&capture, &analysis, context->arena, error);

@@ -22,6 +22,7 @@ struct capture_options {
     const char *preset, *from; // may be null
     string_list targets, definitions;
     string_list defaults; // for a new configuration; `definitions` override them
+    string_list changes;  // NAME=VALUE, for a configuration that is kept
     int jobs;
     bool keep_configuration;
 };

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/utf8.h"
+#include "common/cmake/cache.h"
 #include "common/cmake/cmake.h"
 #include "common/project/project.h"
 #include "common/shim_api/shim_protocol.h"
@@ -108,11 +109,37 @@ static bool clean(const struct runner *runner, const char *build, struct arena *
 {
     string_list command = {0};
     const char *target = "clean";
-    cmake_build_command(&(struct cmake_build){.folder = build, .targets = {&target, 1, 1}},
-                        &command, arena);
+    const struct cmake_build request = {.folder = build,
+                                        .configuration = cmake_cache_configuration(build, arena),
+                                        .targets = {&target, 1, 1}};
+    cmake_build_command(&request, &command, arena);
     bool ok = run_quietly(runner, &command, "clean", arena, error);
     VEC_FREE(&command);
     return ok;
+}
+
+static bool apply_changes(const struct capture_options *options, const char *build,
+                          struct arena *arena, struct error *error)
+{
+    if (!options->changes.count)
+        return true;
+    string_list command = {0};
+    ARGV_ADD(&command, "cmake", build, "--no-warn-unused-cli");
+    VEC_EACH (definition, &options->changes)
+        ARGV_ADD(&command, arena_printf(arena, "-D%s", *definition));
+    bool ok = run_quietly(&options->runner, &command, "configure", arena, error);
+    VEC_FREE(&command);
+    return ok;
+}
+
+static bool prepare_folder(const struct capture_options *options, const char *folder,
+                           const char *build, const char *shim, struct arena *arena,
+                           struct error *error)
+{
+    if (!options->keep_configuration || !file_exists(path_join(arena, build, CONFIGURED_MARKER)))
+        return configure(options, folder, build, shim, arena, error);
+    return apply_changes(options, build, arena, error) &&
+           clean(&options->runner, build, arena, error);
 }
 
 bool capture_cmake_prepare(const struct capture_options *options, const char *folder,
@@ -123,12 +150,14 @@ bool capture_cmake_prepare(const struct capture_options *options, const char *fo
     if (options->from && file_is_same(options->from, build))
         return error_set(error,
                          "--from names kernkit's own build folder; use --no-reconfigure for that");
-    cmake_build_command(
-        &(struct cmake_build){.folder = build, .targets = options->targets, .jobs = options->jobs},
-        command, arena);
-    if (options->keep_configuration && file_exists(path_join(arena, build, CONFIGURED_MARKER)))
-        return clean(&options->runner, build, arena, error);
-    return configure(options, folder, build, shim, arena, error);
+    if (!prepare_folder(options, folder, build, shim, arena, error))
+        return false;
+    const struct cmake_build request = {.folder = build,
+                                        .configuration = cmake_cache_configuration(build, arena),
+                                        .targets = options->targets,
+                                        .jobs = options->jobs};
+    cmake_build_command(&request, command, arena);
+    return true;
 }
 
 const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena)

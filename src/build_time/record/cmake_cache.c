@@ -1,53 +1,9 @@
-// CMakeCache.txt has one NAME:TYPE=VALUE to a line, with comments after # or //. The type may be
-// left out. INTERNAL and STATIC are CMake's own state; the others are what the user chose or CMake
-// found.
 #include "build_time/record/cmake_cache.h"
 
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/formats/csv.h"
-#include "common/formats/input.h"
-
-enum {
-    MAX_CACHE_SIZE = 64 << 20
-};
-
-struct cache_entry {
-    const char *name, *type, *value;
-};
-
-typedef VEC(struct cache_entry) cache_entry_list;
-
-// CMake reads a -D argument as it reads a line, so the quotes around a name or a value are kept.
-static void parse(str text, struct arena *arena, cache_entry_list *entries)
-{
-    while (text.length) {
-        str line = str_trim(csv_next_line(&text));
-        // A quoted name may contain ':' and '='.
-        size_t quoted = 0;
-        if (str_starts(line, "\""))
-            quoted = str_find(str_drop(line, 1), "\"") + strlen("\"\"");
-        str rest = str_drop(line, quoted);
-        if (str_starts(line, "#") || str_starts(line, "//") || !str_contains(rest, "="))
-            continue;
-        str type = str_next(&rest, '=');
-        str unquoted = str_next(&type, ':');
-        str name = str_take(line, quoted + unquoted.length);
-        if (!type.length)
-            type = STR("UNINITIALIZED");
-        VEC_PUSH(entries, (struct cache_entry){arena_copy(arena, name), arena_copy(arena, type),
-                                               arena_copy(arena, rest)});
-    }
-}
-
-static const char *value_of(const cache_entry_list *entries, const char *name)
-{
-    VEC_EACH (entry, entries)
-        if (strcmp(entry->name, name) == 0)
-            return entry->value;
-    return NULL;
-}
+#include "common/cmake/cache.h"
 
 // Whether it has a NAMEConfig.cmake or name-config.cmake.
 static bool has_package_config(const char *folder, struct arena *arena)
@@ -95,15 +51,15 @@ static bool is_inherited(const struct cache_entry *entry, bool is_profile_build)
 static bool add_arguments(const cache_entry_list *entries, const char *new_build,
                           const char **source, string_list *arguments, struct arena *arena)
 {
-    const char *generator = value_of(entries, "CMAKE_GENERATOR");
-    const char *old_build = value_of(entries, "CMAKE_CACHEFILE_DIR");
-    *source = value_of(entries, "CMAKE_HOME_DIRECTORY");
+    const char *generator = cmake_cache_value(entries, "CMAKE_GENERATOR");
+    const char *old_build = cmake_cache_value(entries, "CMAKE_CACHEFILE_DIR");
+    *source = cmake_cache_value(entries, "CMAKE_HOME_DIRECTORY");
     if (!generator || !old_build || !*source)
         return false;
     ARGV_ADD(arguments, "-G", generator);
     // In an in-source build, a path in the build folder may just as well be a source.
     bool is_in_source = strcmp(old_build, *source) == 0;
-    bool is_profile_build = value_of(entries, CMAKE_SHIM_VARIABLE);
+    bool is_profile_build = cmake_cache_value(entries, CMAKE_SHIM_VARIABLE);
     VEC_EACH (entry, entries) {
         if (!is_inherited(entry, is_profile_build))
             continue;
@@ -119,15 +75,10 @@ bool cmake_cache_inherit(const char *old_build, const char *new_build, const cha
                          string_list *arguments, struct arena *arena, struct error *error)
 {
     const char *path = path_join(arena, old_build, "CMakeCache.txt");
-    struct buffer text = {0};
-    if (!input_read_file(path, MAX_CACHE_SIZE, &text, error)) {
-        buffer_free(&text);
-        return error_wrap(error, "%s %s; --from takes a folder that CMake has configured", path,
-                          error->message);
-    }
     cache_entry_list entries = {0};
-    parse(buffer_str(&text), arena, &entries);
-    buffer_free(&text);
+    if (!cmake_cache_read(old_build, &entries, arena, error))
+        return error_wrap(error, "%s; --from takes a folder that CMake has configured",
+                          error->message);
     bool is_complete = add_arguments(&entries, new_build, source, arguments, arena);
     VEC_FREE(&entries);
     if (!is_complete)

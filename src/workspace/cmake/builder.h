@@ -68,9 +68,12 @@ void builder_finish(struct builder *builder);
 bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus,
                                   string_list *definitions, struct error *error);
 
-// Adds the workspace's defaults for a first configuration with no preset.
-bool builder_add_first_defaults(struct workspace *workspace, string_list *definitions,
-                                struct error *error);
+// The same for the architectures alone: those that the user named, or else this machine's.
+bool builder_add_archs(struct workspace *workspace, string_list *definitions, struct error *error);
+
+// The preset, or null, and the definitions with which a build would configure a new folder.
+bool builder_describe(const struct builder *builder, const char **preset, string_list *definitions,
+                      struct error *error);
 
 const char *builder_log_path(const char *root, struct arena *arena);
 

@@ -7,23 +7,27 @@
 #include "workspace/cmake/targets.h"
 #include "workspace/container/stored.h"
 
+bool builder_add_archs(struct workspace *workspace, string_list *definitions, struct error *error)
+{
+    string_list archs = {0};
+    bool ok = workspace_archs(workspace, &archs, error);
+    gpus_add_definitions(&archs, definitions, workspace->arena);
+    VEC_FREE(&archs);
+    return ok;
+}
+
 bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus,
                                   string_list *definitions, struct error *error)
 {
-    if (detects_gpus || workspace->settings.gpu) {
-        string_list archs = {0};
-        bool ok = workspace_archs(workspace, &archs, error);
-        gpus_add_definitions(&archs, definitions, workspace->arena);
-        VEC_FREE(&archs);
-        if (!ok)
-            return false;
-    }
+    bool has_archs = detects_gpus || workspace->settings.gpu;
+    if (has_archs && !builder_add_archs(workspace, definitions, error))
+        return false;
     project_list(&workspace->project, "build", "defines", workspace->arena, definitions);
     return true;
 }
 
-bool builder_add_first_defaults(struct workspace *workspace, string_list *definitions,
-                                struct error *error)
+static bool add_first_defaults(struct workspace *workspace, string_list *definitions,
+                               struct error *error)
 {
     const struct workspace_defaults *defaults = &workspace->settings.defaults;
     struct arena *arena = workspace->arena;
@@ -61,6 +65,15 @@ static bool list_settings(const struct builder *builder, bool is_first, string_l
     if (builder->type)
         ARGV_ADD(settings, arena_printf(workspace->arena, "CMAKE_BUILD_TYPE=%s", builder->type));
     return builder_add_project_defaults(workspace, is_first, settings, error);
+}
+
+bool builder_describe(const struct builder *builder, const char **preset, string_list *definitions,
+                      struct error *error)
+{
+    *preset = builder->preset;
+    if (!builder->preset && !add_first_defaults(builder->workspace, definitions, error))
+        return false;
+    return list_settings(builder, true, definitions, error);
 }
 
 static const char *build_path(const struct builder *builder, const char *name)
@@ -200,7 +213,7 @@ static bool describe_configuration(const struct builder *builder, bool is_fresh,
         const struct runner runner = workspace_query_runner(workspace);
         if (!cmake_choose_generator(configuration, &runner, workspace_is_native(workspace),
                                     workspace->arena, error) ||
-            !builder_add_first_defaults(workspace, &configuration->definitions, error))
+            !add_first_defaults(workspace, &configuration->definitions, error))
             return false;
     }
     argv_add_all(&configuration->definitions, settings);

@@ -4,16 +4,14 @@
 
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/cmake/cache.h"
 
 #define FILE_API ".cmake/api/v1"
 
 bool targets_request(const struct builder *builder, struct error *error)
 {
-    const struct workspace_runner *runner = builder->workspace->runner;
-    return runner->write_file(builder->folder, FILE_API "/query/client-kernkit/codemodel-v2",
-                              STR(""), error) &&
-           runner->write_file(builder->folder, FILE_API "/query/client-kernkit/cache-v2", STR(""),
-                              error);
+    return builder->workspace->runner->write_file(
+        builder->folder, FILE_API "/query/client-kernkit/codemodel-v2", STR(""), error);
 }
 
 static const char *reply_path(const struct builder *builder, const char *name)
@@ -65,33 +63,9 @@ static const json_t *find_named(const json_t *list, const char *name)
     return NULL;
 }
 
-static bool is_multi_config(const struct builder *builder)
-{
-    json_t *index = load_index(builder);
-    const json_t *generator = json_object_get(json_object_get(index, "cmake"), "generator");
-    bool is_multi = json_is_true(json_object_get(generator, "multiConfig"));
-    json_decref(index);
-    return is_multi;
-}
-
-// Such generators ignore CMAKE_BUILD_TYPE, but it is where --build-type is remembered.
 const char *targets_configuration(const struct builder *builder)
 {
-    static const char *const variables[] = {"CMAKE_BUILD_TYPE", "CMAKE_DEFAULT_BUILD_TYPE",
-                                            "CMAKE_CONFIGURATION_TYPES"};
-    if (!is_multi_config(builder))
-        return NULL;
-    struct arena *arena = builder->workspace->arena;
-    json_t *cache = load_reply(builder, "cache-v2");
-    str list = STR("");
-    for (size_t i = 0; !list.length && i < COUNT_OF(variables); i++) {
-        const json_t *entry = find_named(json_object_get(cache, "entries"), variables[i]);
-        list = str_from(json_member_text(entry, "value", arena));
-    }
-    json_decref(cache);
-    if (!list.length)
-        return NULL;
-    return arena_copy(arena, str_next(&list, ';'));
+    return cmake_cache_configuration(builder->folder, builder->workspace->arena);
 }
 
 static int compare_targets(const void *a, const void *b)
