@@ -321,15 +321,16 @@ void input_skip(struct input *input, size_t length)
 
 static bool read_rest(struct input *input, size_t limit, struct buffer *out, struct error *error)
 {
-    for (;;) {
+    bool fits = (uint64_t)input->when_opened.st_size <= limit;
+    while (fits) {
         size_t before = out->length;
         if (!input_read(input, out, STORED_CHUNK_SIZE, error))
             return false;
-        if (out->length > limit)
-            return error_set(error, "is larger than %zu MiB", limit >> 20);
         if (out->length == before)
             return true;
+        fits = out->length <= limit;
     }
+    return error_set(error, "is larger than %zu MiB", limit >> 20);
 }
 
 bool input_read_file(const char *path, size_t limit, struct buffer *out, struct error *error)
