@@ -7,10 +7,10 @@
 static const struct command_option options[] = {
     {"jobs", 'j', "N", .help = "run N commands at once", OPTION_NUMBER},
     {"cores", 0, "N",
-     .help = "simulate N cores (default: as in the profiled build, or else one for each job)",
+     .help = "simulate N cores (default: as in the measured build, or else one for each job)",
      OPTION_NUMBER},
     {"logged-cores", 0, "N",
-     .help = "the number of cores that ran the build, which ninja's log does not record",
+     .help = "the number of cores that ran the build, for a log from another machine",
      OPTION_NUMBER},
     {"memory", 0, "SIZE", .help = "limit the jobs to what fits in SIZE of memory, such as 64G"},
     {"drop-arch", 0, "ARCH", .help = "leave out a device architecture; may be repeated",

@@ -260,7 +260,8 @@ def test_a_cycle_in_the_manifest_is_broken():
 @pytest.mark.parametrize(
     "content, reason",
     [
-        ("# ninja log v8\n0\t1\t0\ta\t1\n", "version 8"),
+        ("# ninja log v4\n0\t1\t0\ta\t1\n", "version 4"),
+        ("# ninja log v8\n0\t1\t0\t5\ta\t1\n", "version 8, with other columns"),
         ("# ninja log v5\n0\t0\t0\ta\t1\n", "samurai"),
         ("# ninja log v5\nnonsense\n", "line 2"),
         ("nonsense\n", "does not begin with"),
@@ -273,10 +274,81 @@ def test_an_unusable_log_is_named_and_the_traces_still_count(content, reason):
     assert (report["schedule"], report["totals"]["units"]) == (None, 3)
 
 
-def test_a_truncated_line_is_skipped():
+@pytest.mark.parametrize("damage", ["0\t90", "0\t90\t0\tb.o0\t9\t0\tc.o\t3\n"])
+def test_a_damaged_line_is_skipped_and_named(damage):
     log = write_log("b", [(0, 1, "a.o")])
-    write(log, log.read_text() + "0\t90")
+    write(log, log.read_text() + damage)
+    kernkit("analyze", "b", "--save", "s.db")
     assert list(steps_of("b")) == ["a.o"]
+    assert "b/.ninja_log:3" in message_of("damaged-log", "s.db")
+
+
+def message_of(rule, path):
+    return {item["rule"]: item["message"] for item in analyze(path)["findings"]}[rule]
+
+
+def test_a_newer_log_with_the_same_columns_is_read():
+    write_log("b", [(0, 2, "a.o")], version=8)
+    assert analyze("b")["schedule"]["wall_us"] == 2 * S
+
+
+@pytest.mark.parametrize(
+    "name, rule", [("build.ninja", "no-graph"), (".ninja_deps", "damaged-log")]
+)
+def test_an_oversized_file_is_refused_before_it_is_read(name, rule):
+    write_log("b", [(0, 1, "a.o")])
+    # Reading would fail on the first bytes, which are not the gzip that they claim to be.
+    os.truncate(write(f"b/{name}", b"\x1f\x8b\x08 no"), 2 << 30)
+    assert f"{name}: is larger than 1024 MiB" in message_of(rule, "b")
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        ["build.ninja", "/b/cmake_install.cmake", "/b/CTestTestfile.cmake"],
+        ["CMakeFiles/install.util"],
+        ["CMakeFiles/p.dir/CXX.dd", "CMakeFiles/p.dir/a.cpp.o.modmap"],
+        ["CMakeFiles/version"],
+    ],
+)
+def test_a_run_that_compiles_and_links_nothing_is_no_build(outputs):
+    log = write_log("b", [(0, 4, "a.o"), (4, 5, "app")])
+    write(log, log.read_text() + "".join(f"0\t39\t0\t{name}\tabc\n" for name in outputs))
+    assert analyze("b")["schedule"]["wall_us"] == 5 * S
+
+
+def test_regenerating_is_not_a_step_of_the_build_that_follows():
+    lines = ["0\t39\t0\tbuild.ninja\ta", "0\t39\t0\tcmake_install.cmake\ta", "40\t90\t0\ta.o\tb"]
+    write("b/.ninja_log", "\n".join(["# ninja log v7", *lines]))
+    assert list(steps_of("b")) == ["a.o"]
+
+
+@pytest.mark.parametrize("on_rule", [False, True])
+def test_dyndep_edges_are_on_the_critical_path(on_rule):
+    binding = "  dyndep = dd\n"
+    edges = [f"build {name}.o: cc || dd\n" + ("" if on_rule else binding) for name in "abc"]
+    rule = "rule cc\n  command = cc\n" + (binding if on_rule else "")
+    write("b/build.ninja", rule + "".join(edges) + "build d.o: cc\n  dyndep = unbuilt.dd\n")
+    write(
+        "b/dd",
+        "ninja_dyndep_version = 1.0\nbuild a.o | a.pcm: dyndep\n  restat = 1\n"
+        "build b.o | b.pcm: dyndep | a.pcm\nbuild c.o: dyndep | b.pcm\n",
+    )
+    write_log("b", [(0, 1, "a.o"), (0, 1, "a.pcm"), (1, 3, "b.o"), (3, 7, "c.o")])
+    assert list(steps_of("b")) == ["c.o", "b.o", "a.o"]
+    assert analyze("b")["schedule"]["critical_path_us"] == 7 * S
+
+
+def test_a_manifest_with_a_builddir_is_found():
+    manifest = write_manifest("p", "out/a.h: cc", "out/a.o: cc out/a.h")
+    write(manifest, "builddir = out\n" + manifest.read_text())
+    write_log("p/out", [(0, 1, "out/a.h"), (1, 3, "out/a.o")])
+    assert analyze("p/out")["schedule"]["critical_path_us"] == 3 * S
+
+
+def test_a_full_rebuild_does_not_take_its_jobs_from_an_earlier_one():
+    write_log("b", [(0, 4, "a.o"), (0, 4, "b.o"), (0, 2, "a.o"), (2, 4, "b.o")])
+    assert analyze("b")["schedule"]["jobs"] == 1
 
 
 def write_sources():

@@ -1,6 +1,9 @@
 """`kernkit whatif`, on builds small enough to simulate by hand."""
 
 import json
+import os
+import shutil
+import time
 
 import pytest
 
@@ -123,6 +126,27 @@ def test_times_from_an_overloaded_machine_are_corrected():
 def test_the_cores_behind_a_log_can_be_given():
     write_log("b", [(0, 10, f"{number}.o") for number in range(4)])
     assert (wall("b", "-j1"), wall("b", "-j1", "--logged-cores", 2)) == (40, 20)
+
+
+def wall_on_one_core(*arguments):
+    core = {min(os.sched_getaffinity(0))}
+    result = answer("whatif", *arguments, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    return result["predicted_wall_us"] / S
+
+
+def test_a_log_of_this_machine_is_corrected_by_its_cores():
+    outputs = [write(f"b/{number}.o", "") for number in range(3)]
+    lines = [f"0\t30\t{path.stat().st_mtime_ns}\t{path.name}\t{path.stem}\n" for path in outputs]
+    write("b/.ninja_log", "# ninja log v5\n" + "".join(lines))
+    assert wall_on_one_core("b", "-j1") == 0.03
+    assert wall_on_one_core("b", "-j1", "--logged-cores", 3) == 0.09
+    time.sleep(0.1)
+    assert wall_on_one_core(shutil.copytree("b", "copy"), "-j1") == 0.09
+
+
+def test_the_steps_of_an_earlier_run_are_corrected_too():
+    write_log("b", [*[(0, 10, f"{number}.o") for number in range(4)], (0, 5, "0.o")])
+    assert wall("b", "-j1", "--clean", "--logged-cores", 2) == 20
 
 
 def test_the_report_says_what_the_model_leaves_out():

@@ -1,6 +1,6 @@
 // Fuzzes the readers of ninja's files, and checks that the schedule's figures agree with each other
 // and with a replay.
-// The input is a log, a manifest and a dependency list, with a form feed after each.
+// The input is a log, a manifest, a dependency list and a dyndep file, with a form feed after each.
 #include "build_time/ninja/ninja.h"
 
 #include "build_time/ninja/replay.h"
@@ -30,7 +30,7 @@ static void check_schedule(struct schedule *schedule)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const files[] = {NINJA_LOG_NAME, "build.ninja", ".ninja_deps"};
+    static const char *const files[] = {NINJA_LOG_NAME, "build.ninja", ".ninja_deps", "dd"};
     struct arena arena = {0};
     struct error error;
     str rest = {size ? (const char *)data : "", size};
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct names *names = names_create();
     struct schedule schedule;
-    if (ninja_read(&schedule, path_join(&arena, folder, NINJA_LOG_NAME), names, &arena, &error))
+    if (ninja_read(&schedule, path_join(&arena, folder, NINJA_LOG_NAME), 0, names, &arena, &error))
         check_schedule(&schedule);
     CHECK(folder_remove(folder, &error));
     schedule_free(&schedule);

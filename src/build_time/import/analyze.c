@@ -6,7 +6,9 @@
 #include "build_time/import/read_files.h"
 #include "build_time/import/schedules.h"
 #include "build_time/import/units.h"
+#include "build_time/ninja/ninja.h"
 #include "common/base/buffer.h"
+#include "common/base/path.h"
 
 enum {
     SKIPPED_FILES_NAMED = 5
@@ -44,6 +46,15 @@ static void explain_no_trace(const struct profile *profile, const string_list *p
     buffer_free(&text);
 }
 
+// A log that fails is tried again with the other files, and then listed as skipped.
+static void read_logs(struct profile *profile, const struct walk *walk, int64_t cores)
+{
+    struct error ignored;
+    VEC_EACH (file, &walk->files)
+        if (str_is(path_name(str_from(file->path)), NINJA_LOG_NAME) && !file->stream)
+            schedules_add_log(profile, file->path, cores, &ignored);
+}
+
 static bool read_inputs(struct profile *profile, const string_list *paths,
                         const struct analyze_options *options, struct error *error)
 {
@@ -53,6 +64,7 @@ static bool read_inputs(struct profile *profile, const string_list *paths,
     if (ok) {
         // A snapshot can be queried for one template's detail; traces give all of it or none.
         profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
+        read_logs(profile, &walk, options->cores);
         read_files(profile, &walk, &options->reading);
         profile->keeps_detail = options->is_for_saving;
         ok = snapshot_load(profile, &snapshots, &options->snapshots, error);
@@ -74,7 +86,7 @@ static bool fill_profile(struct profile *profile, const string_list *paths,
     }
     aggregate_function_families(profile, options->reading.threads);
     VEC_EACH (schedule, &profile->schedules)
-        if (!schedule->cores)
+        if (options->cores)
             schedule->cores = options->cores;
     schedules_attribute_wall_time(profile);
     missing_data_find(profile);

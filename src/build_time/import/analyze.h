@@ -9,7 +9,7 @@ struct analyze_options {
     struct trace_options reading;
     struct snapshot_options snapshots;
     bool is_for_saving; // keep all the detail that a snapshot holds
-    int64_t cores;      // for a schedule that does not record them; 0 if unknown
+    int64_t cores;      // that ran the build, if the user gave them; or 0
 };
 
 // Reads the files and folders in `paths`; a snapshot is read only if it is named there. Null if a

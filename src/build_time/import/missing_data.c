@@ -352,6 +352,11 @@ static void check_schedule(struct profile *profile)
                "%s up to date. The advice and `kernkit whatif --clean` replay them all.",
                schedule->runs, quantity_of(arena, schedule->ran_count, "step"),
                quantity_count(arena, schedule->earlier_count));
+    VEC_EACH (other, &profile->schedules)
+        if (other->damage)
+            report(profile, RULE_DAMAGED_LOG, SEVERITY_WARNING,
+                   "The schedule lacks what could not be read of ninja's records: %s.",
+                   other->damage);
     if (*schedule->problem)
         report(profile, RULE_NO_GRAPH, SEVERITY_WARNING,
                "The dependencies between steps are guessed, because the ninja manifest could not "

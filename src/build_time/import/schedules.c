@@ -116,10 +116,11 @@ static struct schedule schedule_from_records(const command_list *commands, const
     return schedule;
 }
 
-static bool add_log(struct profile *profile, const char *path, struct error *error)
+bool schedules_add_log(struct profile *profile, const char *path, int64_t cores,
+                       struct error *error)
 {
     struct schedule schedule;
-    bool ok = ninja_read(&schedule, path, profile->names, &profile->arena, error);
+    bool ok = ninja_read(&schedule, path, cores, profile->names, &profile->arena, error);
     if (ok && schedule.steps.count)
         VEC_PUSH(&profile->schedules, schedule);
     else
@@ -153,7 +154,7 @@ static struct schedule *find_log_of(struct profile *profile, const command_list 
         return NULL;
     size_t count = profile->schedules.count;
     struct error ignored;
-    add_log(profile, path, &ignored);
+    schedules_add_log(profile, path, 0, &ignored);
     if (profile->schedules.count == count)
         return NULL;
     struct schedule *added = VEC_LAST(&profile->schedules);
@@ -203,12 +204,24 @@ static void add_records(struct profile *profile, command_list *commands, str fol
     }
 }
 
+static bool has_schedule_from(const struct profile *profile, const char *path)
+{
+    VEC_EACH (schedule, &profile->schedules)
+        if (strcmp(schedule->source, path) == 0)
+            return true;
+    return false;
+}
+
 void schedules_read(struct profile *profile, const index_list *logs)
 {
     struct error error;
-    VEC_EACH (log, logs)
-        if (!add_log(profile, profile_path(profile, *log), &error))
-            profile_skip(profile, profile_path(profile, *log), error.message);
+    VEC_EACH (log, logs) {
+        const char *path = profile_path(profile, *log);
+        if (has_schedule_from(profile, path))
+            continue;
+        if (!schedules_add_log(profile, path, 0, &error))
+            profile_skip(profile, path, error.message);
+    }
 
     command_list commands = {0};
     VEC_EACH (command, &profile->commands) {

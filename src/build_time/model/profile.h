@@ -197,9 +197,11 @@ struct skipped {
 struct input_file {
     const char *path, *absolute;
     int64_t size, modified_ns;
-    uint32_t origin; // 0 for the disk; each analysis that went into a snapshot has its own
-    bool stream;     // a pipe, which can be read only once
-    bool is_stale;   // a trace that is older than its source
+    uint32_t origin;      // 0 for the disk; each analysis that went into a snapshot has its own
+    bool stream;          // a pipe, which can be read only once
+    bool is_stale;        // a trace that is older than its source
+    const char *left_out; // why a trace is not part of this build, or null
+    int64_t digest;       // of the start of a trace, by which its copies are known; or 0
 
     // What compile_commands.json has for a trace, or null
     const char *directory, *source, *object;

@@ -3,6 +3,7 @@
 
 #include "build_time/ninja/ninja_deps.h"
 #include "build_time/ninja/ninja_log.h"
+#include "build_time/ninja/ninja_machine.h"
 #include "build_time/ninja/ninja_manifest.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
@@ -11,7 +12,8 @@
 #include "common/formats/input.h"
 
 enum {
-    MAX_FILE_BYTES = 1 << 30
+    MAX_FILE_BYTES = 1 << 30,
+    MAX_BUILDDIR_DEPTH = 4,
 };
 
 struct ninja_reader {
@@ -20,6 +22,7 @@ struct ninja_reader {
     struct ninja_log log;
     struct ninja_manifest manifest;
     struct map by_output; // into the steps
+    bool uses_earlier_runs;
 };
 
 static uint64_t output_key(const char *output)
@@ -103,8 +106,10 @@ static void add_entry(struct ninja_reader *reader, const struct log_entry *entry
     uint32_t index = map_get(&reader->by_output, output_key(entry->output));
     if (index == NO_INDEX) {
         // An output that has left the manifest matters only if the last run made it.
-        if (schedule->has_graph && !is_last_run)
+        if (schedule->has_graph && !is_last_run) {
+            VEC_PUSH(&schedule->former_outputs, entry->output);
             return;
+        }
         index = add_unlisted_output(reader, entry, commands);
     }
     struct step *step = &schedule->steps.items[index];
@@ -117,14 +122,19 @@ static void add_entry(struct ninja_reader *reader, const struct log_entry *entry
         step->kind = step_kind_of(str_from(entry->output));
     step->ran = is_last_run;
     step->duration_ns = entry->end_ns - entry->start_ns;
-    if (is_last_run)
+    if (is_last_run) {
         step->start_ns = entry->start_ns - reader->log.entries.items[0].start_ns;
+    } else {
+        step->duration_ns = entry->work_ns;
+        reader->uses_earlier_runs = true;
+    }
 }
 
 static void add_entries(struct ninja_reader *reader)
 {
     struct map commands = {0};
     VEC_SORT(&reader->log.entries, compare_latest_run_first);
+    ninja_machine_find_work(&reader->log, reader->schedule->cores);
     VEC_EACH (entry, &reader->log.entries)
         add_entry(reader, entry, &commands);
     map_free(&commands);
@@ -192,8 +202,8 @@ static void guess_graph(struct schedule *schedule)
     schedule_guess_needs(schedule);
 }
 
-// The log does not have -j, so this is the most commands that ever ran at once. All runs count,
-// since the last may have had too little work to fill its jobs.
+// The log does not have -j, so this is the most commands that ever ran at once. After an
+// incremental build all runs count, since the last may have had too little work to fill its jobs.
 static int64_t max_jobs_of_any_run(const struct ninja_reader *reader)
 {
     heap ends = {0};
@@ -205,6 +215,8 @@ static int64_t max_jobs_of_any_run(const struct ninja_reader *reader)
         if (step != NO_INDEX)
             command = map_pair((uint32_t)entry->run, step);
         bool is_new_run = entry != reader->log.entries.items && entry[-1].run != entry->run;
+        if (is_new_run && !reader->uses_earlier_runs)
+            break;
         while (ends.count && (is_new_run || ends.items[0].key <= entry->start_ns))
             heap_pop(&ends);
         if (entry->end_ns > entry->start_ns && map_get(&counted, command) == MAP_ABSENT)
@@ -266,6 +278,28 @@ static bool try_other_manifests(struct ninja_reader *reader, const char *folder)
     return found;
 }
 
+// A manifest with a `builddir` keeps its log in a folder below its own.
+static bool try_outer_manifests(struct ninja_reader *reader)
+{
+    struct arena *arena = reader->arena;
+    const char *log_folder = reader->schedule->directory;
+    const char *folder = log_folder;
+    struct error ignored;
+    for (int depth = 0; depth < MAX_BUILDDIR_DEPTH; depth++) {
+        folder = arena_copy(arena, path_folder(str_from(folder)));
+        if (!file_is_regular(path_join(arena, folder, "build.ninja")))
+            continue;
+        if (!try_manifest(reader, folder, "build.ninja", &ignored))
+            continue;
+        if (file_is_same(path_join(arena, folder, reader->manifest.log_folder), log_folder)) {
+            reader->schedule->directory = folder;
+            return true;
+        }
+        ninja_manifest_free(&reader->manifest);
+    }
+    return false;
+}
+
 static void read_manifest(struct ninja_reader *reader, const char *folder)
 {
     struct schedule *schedule = reader->schedule;
@@ -274,6 +308,8 @@ static void read_manifest(struct ninja_reader *reader, const char *folder)
         schedule->has_graph = try_manifest(reader, folder, "build.ninja", &error);
     if (!schedule->has_graph)
         schedule->has_graph = try_other_manifests(reader, folder);
+    if (!schedule->has_graph)
+        schedule->has_graph = try_outer_manifests(reader);
     if (schedule->has_graph)
         add_edges(reader);
     else
@@ -286,9 +322,11 @@ static void read_deps(struct ninja_reader *reader, const char *folder, struct na
     if (!file_is_regular(path))
         return;
     struct buffer content = {0};
-    struct error ignored;
-    if (input_read_file(path, MAX_FILE_BYTES, &content, &ignored))
+    struct error error;
+    if (input_read_file(path, MAX_FILE_BYTES, &content, &error))
         ninja_deps_read(buffer_str(&content), reader->schedule, &reader->by_output, names);
+    else
+        reader->schedule->damage = arena_printf(reader->arena, "%s: %s", path, error.message);
     buffer_free(&content);
 }
 
@@ -299,7 +337,12 @@ static void build_schedule(struct ninja_reader *reader, const char *log_path, st
     schedule->directory = path_absolute(reader->arena, folder);
     schedule->runs = reader->log.runs;
     schedule->order = reader->log.last_run_before_1_12 ? ORDER_LISTED : ORDER_DEEPEST;
+    if (reader->log.first_bad_line)
+        schedule->damage = arena_printf(reader->arena, "%s:%zu: expected five tab-separated fields",
+                                        log_path, reader->log.first_bad_line);
     read_manifest(reader, folder);
+    if (!schedule->cores)
+        schedule->cores = ninja_machine_cores(&reader->log, schedule->directory);
     add_entries(reader);
     schedule->jobs = max_jobs_of_any_run(reader);
     read_deps(reader, folder, names);
@@ -309,10 +352,10 @@ static void build_schedule(struct ninja_reader *reader, const char *log_path, st
         guess_graph(schedule);
 }
 
-bool ninja_read(struct schedule *schedule, const char *log_path, struct names *names,
+bool ninja_read(struct schedule *schedule, const char *log_path, int64_t cores, struct names *names,
                 struct arena *arena, struct error *error)
 {
-    *schedule = (struct schedule){.source = log_path, .problem = ""};
+    *schedule = (struct schedule){.source = log_path, .problem = "", .cores = cores};
     struct ninja_reader reader = {.schedule = schedule, .arena = arena};
     struct buffer content = {0};
     bool ok = input_read_file(log_path, MAX_FILE_BYTES, &content, error);

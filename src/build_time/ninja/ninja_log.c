@@ -11,6 +11,7 @@
 
 #include "build_time/ninja/ninja_runs.h"
 #include "common/base/hash.h"
+#include "common/base/map.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
@@ -20,7 +21,7 @@
 
 enum {
     MIN_VERSION = 5,
-    MAX_VERSION = 7,
+    LAST_KNOWN_VERSION = 7, // a later one is read if it has the same columns
 };
 
 // September 2001. An earlier mtime is in another unit, or was faked by a reproducible build.
@@ -68,22 +69,35 @@ static bool read_entry(struct ninja_log *log, str line, struct arena *arena)
     entry.mtime_ns = read_mtime_ns(&line);
     str output = str_next(&line, '\t');
     str hash = str_trim(line);
-    if (!output.length || !hash.length)
+    if (!output.length || !hash.length || str_contains(hash, "\t"))
         return false;
     entry.output = path_normalize(arena, output);
     const uint64_t identity[] = {hash_key(hash), (uint64_t)entry.start_ns, (uint64_t)entry.end_ns};
     entry.command = hash_key((str){(const char *)identity, sizeof identity});
-    if (!is_housekeeping(output))
-        VEC_PUSH(&log->entries, entry);
+    VEC_PUSH(&log->entries, entry);
     return true;
+}
+
+// CMake's regeneration has other outputs besides the manifest, such as cmake_install.cmake.
+static void drop_housekeeping(struct ninja_log *log)
+{
+    struct map commands = {0};
+    VEC_EACH (entry, &log->entries)
+        if (is_housekeeping(str_from(entry->output)))
+            map_put(&commands, entry->command, 0);
+    size_t kept = 0;
+    VEC_EACH (entry, &log->entries)
+        if (map_get(&commands, entry->command) == MAP_ABSENT)
+            log->entries.items[kept++] = *entry;
+    log->entries.count = kept;
+    map_free(&commands);
 }
 
 static bool read_version(struct ninja_log *log, str text, struct error *error)
 {
-    if (!str_to_count(text, &log->version) || log->version < MIN_VERSION ||
-        log->version > MAX_VERSION)
-        return error_set(error, "a ninja log of version %.*s, but kernkit reads versions %d to %d",
-                         STR_ARG(utf8_take(text, 20)), MIN_VERSION, MAX_VERSION);
+    if (!str_to_count(text, &log->version) || log->version < MIN_VERSION)
+        return error_set(error, "a ninja log of version %.*s, but kernkit reads %d and later",
+                         STR_ARG(utf8_take(text, 20)), MIN_VERSION);
     return true;
 }
 
@@ -98,7 +112,6 @@ static bool has_times(const struct ninja_log *log)
 bool ninja_log_parse(struct ninja_log *log, str text, struct arena *arena, struct error *error)
 {
     *log = (struct ninja_log){0};
-    size_t first_bad_line = 0;
     for (size_t number = 1; text.length; number++) {
         str line = str_trim(csv_next_line(&text));
         if (str_cut_prefix(&line, HEADER)) {
@@ -107,14 +120,20 @@ bool ninja_log_parse(struct ninja_log *log, str text, struct arena *arena, struc
         } else if (line.length && line.data[0] != '#') {
             // ninja skips a bad line too, since a run that is killed can leave half of one.
             bool is_valid = read_entry(log, line, arena);
-            if (!is_valid && !first_bad_line)
-                first_bad_line = number;
+            if (!is_valid && !log->first_bad_line)
+                log->first_bad_line = number;
         }
     }
     if (!log->version)
         return error_set(error, "it does not begin with \"" HEADER "N\"");
-    if (!log->entries.count && first_bad_line)
-        return error_set(error, "line %zu does not have five tab-separated fields", first_bad_line);
+    if (!log->entries.count && log->first_bad_line && log->version > LAST_KNOWN_VERSION)
+        return error_set(error,
+                         "a ninja log of version %" PRId64 ", with other columns than version %d",
+                         log->version, LAST_KNOWN_VERSION);
+    if (!log->entries.count && log->first_bad_line)
+        return error_set(error, "line %zu does not have five tab-separated fields",
+                         log->first_bad_line);
+    drop_housekeeping(log);
     if (log->entries.count && !has_times(log))
         return error_set(error, "all times in this ninja log are 0; samurai does not log times");
     ninja_runs_assign(log);

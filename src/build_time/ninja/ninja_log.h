@@ -10,6 +10,7 @@ struct log_entry {
     const char *output;
     int64_t start_ns, end_ns; // since its run began
     int64_t mtime_ns;         // since 1970, at the start or end of the command; 0 if unknown
+    int64_t work_ns;          // its duration with a core to itself: see ninja_machine.h
     uint64_t command;         // the same for all outputs of a command
     int64_t run;              // from 0, in chronological order
 };
@@ -18,6 +19,7 @@ struct ninja_log {
     int64_t version;
     VEC(struct log_entry) entries; // in the file's order
     int64_t runs;
+    size_t first_bad_line;     // 0 if every line could be read
     bool last_run_before_1_12; // it was written by ninja 1.11 or older
 };
 

@@ -8,6 +8,9 @@
 //     default TARGETS
 //
 // "$" escapes a space, a colon, itself and the end of a line, or names a variable.
+//
+// An edge's `dyndep` binding names a file that the build writes, as for C++ modules. It has the
+// same syntax, and its edges add implicit outputs and inputs to those of the manifest.
 #include "build_time/ninja/ninja_manifest.h"
 
 #include "common/base/file.h"
@@ -24,7 +27,7 @@ enum {
 
 struct ninja_scope {
     const struct ninja_scope *outer;
-    struct map variables, rule_pools; // into `values`
+    struct map variables, rule_bindings; // into `values`
 };
 
 struct manifest_reader {
@@ -33,6 +36,7 @@ struct manifest_reader {
     struct arena *arena, scratch;
     struct error *error;
     VEC(str) values;
+    string_list dyndep_files;
     size_t bytes_left, files_left;
 };
 
@@ -120,12 +124,17 @@ static str find_variable(const struct manifest_reader *reader, const struct ninj
     return STR("");
 }
 
-// The unexpanded `pool` binding of a rule, or "".
-static str find_rule_pool(const struct manifest_reader *reader, const struct ninja_scope *scope,
-                          str rule)
+static uint64_t rule_binding_key(str rule, str name)
+{
+    return hash_key(rule) ^ (hash_key(name) >> 1);
+}
+
+// A rule's unexpanded binding, or "".
+static str find_rule_binding(const struct manifest_reader *reader, const struct ninja_scope *scope,
+                             str rule, str name)
 {
     for (; scope; scope = scope->outer) {
-        uint32_t index = map_get(&scope->rule_pools, hash_key(rule));
+        uint32_t index = map_get(&scope->rule_bindings, rule_binding_key(rule, name));
         if (index < reader->values.count)
             return reader->values.items[index];
     }
@@ -161,9 +170,9 @@ static str expand(struct manifest_reader *reader, const struct ninja_scope *scop
     return str_take(str_from(buffer_finish(&text, &reader->scratch)), MAX_VALUE_BYTES);
 }
 
-static void bind(struct manifest_reader *reader, struct map *names, str name, str value)
+static void bind(struct manifest_reader *reader, struct map *names, uint64_t key, str value)
 {
-    map_put(names, hash_key(name), reader->values.count);
+    map_put(names, key, reader->values.count);
     VEC_PUSH(&reader->values, value);
 }
 
@@ -203,12 +212,11 @@ static bool read_bindings(struct manifest_file *file, struct ninja_scope *scope,
             return false;
         if (expands)
             raw = expand(file->reader, file->scope, raw);
-        bind(file->reader, &scope->variables, name, raw);
+        bind(file->reader, &scope->variables, hash_key(name), raw);
     }
     return true;
 }
 
-// Only the rule's pool matters here.
 static bool read_rule(struct manifest_file *file)
 {
     struct manifest_reader *reader = file->reader;
@@ -216,7 +224,10 @@ static bool read_rule(struct manifest_file *file)
     str name = take_name(&file->rest, true);
     skip_spaces(&file->rest);
     bool ok = read_bindings(file, &own, false);
-    bind(reader, &file->scope->rule_pools, name, find_variable(reader, &own, STR("pool")));
+    const str wanted[] = {STR("pool"), STR("dyndep")};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        bind(reader, &file->scope->rule_bindings, rule_binding_key(name, wanted[i]),
+             find_variable(reader, &own, wanted[i]));
     map_free(&own.variables);
     return ok;
 }
@@ -253,13 +264,18 @@ static void expand_paths(struct manifest_reader *reader, const struct ninja_scop
 }
 
 // The edge's own binding overrides its rule's, which overrides the file's.
-static uint32_t find_pool(struct manifest_reader *reader, const struct ninja_scope *own, str rule)
+static str find_binding(struct manifest_reader *reader, const struct ninja_scope *own, str rule,
+                        str name)
 {
-    str rule_pool = find_rule_pool(reader, own, rule);
-    bool has_own_binding = map_get(&own->variables, hash_key(STR("pool"))) != MAP_ABSENT;
-    str name = find_variable(reader, own, STR("pool"));
-    if (!has_own_binding && rule_pool.length)
-        name = expand(reader, own, rule_pool);
+    str of_rule = find_rule_binding(reader, own, rule, name);
+    bool has_own_binding = map_get(&own->variables, hash_key(name)) != MAP_ABSENT;
+    if (!has_own_binding && of_rule.length)
+        return expand(reader, own, of_rule);
+    return find_variable(reader, own, name);
+}
+
+static uint32_t find_pool(const struct manifest_reader *reader, str name)
+{
     if (!name.length)
         return NO_INDEX;
     for (uint32_t i = 0; i < reader->manifest->pools.count; i++)
@@ -309,8 +325,12 @@ static bool read_edge(struct manifest_file *file)
     bool ok = read_bindings(file, &own, true);
     expand_paths(reader, &own, &outputs, &edge.outputs);
     expand_paths(reader, &own, &inputs, &edge.inputs);
-    edge.pool = find_pool(reader, &own, rule);
+    bind(reader, &own.variables, hash_key(STR("out")), str_from(edge.outputs.items[0]));
+    edge.pool = find_pool(reader, find_binding(reader, &own, rule, STR("pool")));
     VEC_PUSH(&reader->manifest->edges, edge);
+    str dyndep = find_binding(reader, &own, rule, STR("dyndep"));
+    if (dyndep.length)
+        VEC_PUSH(&reader->dyndep_files, path_normalize(&reader->scratch, dyndep));
     reader->values.count = value_count;
     map_free(&own.variables);
     return ok;
@@ -327,7 +347,7 @@ static bool read_include(struct manifest_file *file, bool has_own_scope)
     struct ninja_scope own = {.outer = file->scope};
     bool ok = read_file(reader, has_own_scope ? &own : file->scope, name, file->depth + 1);
     map_free(&own.variables);
-    map_free(&own.rule_pools);
+    map_free(&own.rule_bindings);
     return ok;
 }
 
@@ -352,7 +372,8 @@ static bool read_statement(struct manifest_file *file)
     str raw = STR("");
     if (!read_value(file, word, &raw))
         return false;
-    bind(file->reader, &file->scope->variables, word, expand(file->reader, file->scope, raw));
+    bind(file->reader, &file->scope->variables, hash_key(word),
+         expand(file->reader, file->scope, raw));
     return true;
 }
 
@@ -384,6 +405,61 @@ static bool read_file(struct manifest_reader *reader, struct ninja_scope *scope,
     return true;
 }
 
+// The inputs of `addition` are implicit, so they go before the order-only ones.
+static void extend_edge(struct ninja_edge *edge, const struct ninja_edge *addition)
+{
+    for (size_t i = 1; i < addition->outputs.count; i++)
+        VEC_PUSH(&edge->outputs, addition->outputs.items[i]);
+    VEC_EACH (input, &addition->inputs) {
+        VEC_PUSH(&edge->inputs, *input);
+        *VEC_LAST(&edge->inputs) = edge->inputs.items[edge->dirtying_inputs];
+        edge->inputs.items[edge->dirtying_inputs] = *input;
+        edge->dirtying_inputs++;
+    }
+}
+
+// Folds the edges from `first` on into the earlier edges that have their outputs.
+static void merge_dyndep_edges(struct ninja_manifest *manifest, size_t first)
+{
+    struct map by_output = {0};
+    for (size_t i = 0; i < first; i++)
+        VEC_EACH (output, &manifest->edges.items[i].outputs)
+            map_put(&by_output, hash_key(str_from(*output)), i);
+    for (size_t i = first; i < manifest->edges.count; i++) {
+        struct ninja_edge *addition = &manifest->edges.items[i];
+        uint32_t index = map_get(&by_output, hash_key(str_from(addition->outputs.items[0])));
+        if (index != MAP_ABSENT)
+            extend_edge(&manifest->edges.items[index], addition);
+        VEC_FREE(&addition->outputs);
+        VEC_FREE(&addition->inputs);
+    }
+    manifest->edges.count = first;
+    map_free(&by_output);
+}
+
+// A target that was never built has no such file.
+static bool read_dyndep_files(struct manifest_reader *reader)
+{
+    size_t first_edge = reader->manifest->edges.count;
+    size_t count = reader->dyndep_files.count;
+    struct map seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *name = reader->dyndep_files.items[i];
+        uint32_t first_use = map_get_or_put(&seen, hash_key(str_from(name)), i);
+        if (first_use != i || !file_exists(path_join(&reader->scratch, reader->folder, name)))
+            continue;
+        struct ninja_scope scope = {0};
+        ok = read_file(reader, &scope, name, 0);
+        map_free(&scope.variables);
+        map_free(&scope.rule_bindings);
+    }
+    map_free(&seen);
+    if (count)
+        merge_dyndep_edges(reader->manifest, first_edge);
+    return ok;
+}
+
 bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, const char *name,
                          struct arena *arena, struct error *error)
 {
@@ -398,9 +474,11 @@ bool ninja_manifest_read(struct ninja_manifest *manifest, const char *folder, co
         .files_left = MAX_FILES,
     };
     struct ninja_scope scope = {0};
-    bool ok = read_file(&reader, &scope, name, 0);
+    bool ok = read_file(&reader, &scope, name, 0) && read_dyndep_files(&reader);
+    manifest->log_folder = path_normalize(arena, find_variable(&reader, &scope, STR("builddir")));
     map_free(&scope.variables);
-    map_free(&scope.rule_pools);
+    map_free(&scope.rule_bindings);
+    VEC_FREE(&reader.dyndep_files);
     VEC_FREE(&reader.values);
     arena_free(&reader.scratch);
     return ok;

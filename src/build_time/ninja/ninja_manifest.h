@@ -14,6 +14,7 @@ struct ninja_edge {
 struct ninja_manifest {
     VEC(struct ninja_edge) edges;
     VEC(struct pool) pools;
+    const char *log_folder; // its `builddir`, or "."
 };
 
 // Reads `name` and what it includes, which are all relative to `folder`. Strings live in the arena.

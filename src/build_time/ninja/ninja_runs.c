@@ -11,8 +11,10 @@
 // untouched is meaningless, so the order of the file is trusted wherever it was not recompacted.
 #include "build_time/ninja/ninja_runs.h"
 
+#include "build_time/ninja/schedule.h"
 #include "common/base/hash.h"
 #include "common/base/map.h"
+#include "common/base/path.h"
 #include "common/base/quantity.h"
 
 enum {
@@ -239,6 +241,30 @@ static bool last_run_logs_ends(const struct ninja_log *log)
     return by_end > by_start;
 }
 
+// A program has no extension. Nor has the output of a custom target of CMake.
+static bool may_be_program(str output)
+{
+    return !path_extension(output).length && !str_contains(output, "CMakeFiles/");
+}
+
+// After a build, a run that only installs, tests, scans or updates a stamp is not another build.
+static void drop_runs_after_last_build(struct ninja_log *log)
+{
+    int64_t last_build = 0;
+    bool has_code = false;
+    VEC_EACH (entry, &log->entries) {
+        bool is_code = step_kind_of(str_from(entry->output)) != STEP_OTHER;
+        has_code |= is_code;
+        if (is_code || may_be_program(str_from(entry->output)))
+            last_build = entry->run;
+    }
+    if (!has_code)
+        return;
+    while (VEC_LAST(&log->entries)->run > last_build)
+        log->entries.count--;
+    log->runs = last_build + 1;
+}
+
 void ninja_runs_assign(struct ninja_log *log)
 {
     segment_list segments = {0};
@@ -253,6 +279,7 @@ void ninja_runs_assign(struct ninja_log *log)
             log->entries.items[i].run = log->runs;
         log->runs++;
     }
+    drop_runs_after_last_build(log);
     log->last_run_before_1_12 =
         log->version < FIRST_VERSION_LOGGING_STARTS || last_run_logs_ends(log);
     VEC_FREE(&segments);

@@ -64,6 +64,7 @@ struct schedule {
     const char *source;    // ninja's log, or the folder of the launcher's records
     const char *directory; // that outputs are relative to
     const char *problem;   // why it has no graph although there is a manifest, or ""
+    const char *damage;    // what could not be read of ninja's log or deps, or null
     uint32_t origin;       // tells apart the machines of a sharded build
     enum start_order order;
     bool has_graph; // otherwise what the steps need is a guess
@@ -73,6 +74,7 @@ struct schedule {
     int64_t wall_ns;
     VEC(struct step) steps; // in the order of the manifest, or else of their starts
     VEC(struct pool) pools;
+    string_list former_outputs; // that earlier runs made, and the manifest no longer has
 
     // From schedule_finish
     index_list sorted;        // each step after all that it needs

@@ -48,7 +48,9 @@ const struct snapshot_table snapshot_tables[TABLE_COUNT] = {
         PLAIN(path, TEXT), NAMED("absolute_path", TEXT, absolute), PLAIN(size, INTEGER),
         PLAIN(modified_ns, INTEGER), PLAIN(origin, UINT32), NAMED("is_stream", FLAG, stream),
         PLAIN(is_stale, FLAG), OPTIONAL("directory", TEXT, directory),
-        OPTIONAL("source", TEXT, source), OPTIONAL("object", TEXT, object), PLAIN(archs, LIST))},
+        OPTIONAL("source", TEXT, source), OPTIONAL("object", TEXT, object), PLAIN(archs, LIST),
+        FIELD("left_out", TEXT, left_out, .is_optional = true, .since = 2),
+        SINCE(2, digest, INTEGER))},
 #undef ROW
 #define ROW skipped
     [TABLE_SKIPPED] = {"skipped", false, FIELDS(PLAIN(path, TEXT), PLAIN(reason, TEXT))},
@@ -156,7 +158,8 @@ const struct snapshot_table snapshot_tables[TABLE_COUNT] = {
 #define ROW schedule
     [TABLE_SCHEDULES] = {"schedules", true, FIELDS(
         PLAIN(source, TEXT), PLAIN(directory, TEXT), PLAIN(origin, UINT32),
-        ENUM("start_order", order, order_names), PLAIN(has_graph, FLAG), PLAIN(problem, TEXT),
+        ENUM("start_order", order, order_names), PLAIN(has_graph, FLAG),
+        FIELD("damage", TEXT, damage, .is_optional = true, .since = 2), PLAIN(problem, TEXT),
         PLAIN(runs, AMOUNT), PLAIN(jobs, INTEGER), PLAIN(cores, INTEGER), PLAIN(wall_ns, AMOUNT))},
 #undef ROW
 #define ROW stored_pool

@@ -101,6 +101,7 @@ static bool affects_prediction(enum rule rule, const struct whatif_options *opti
     case RULE_BUILD_FAILED:
     case RULE_BUILD_INTERRUPTED:
     case RULE_CROWDED_MACHINE:
+    case RULE_DAMAGED_LOG:
     case RULE_NO_GRAPH:
     case RULE_SEVERAL_SCHEDULES:
         return true;
