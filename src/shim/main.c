@@ -64,7 +64,7 @@ static void run_and_record(struct run *run)
         tracer->prepare(run);
     invocation_add_flags(run->command, &run->flags);
 
-    if (!process_run(&run->options, &run->result, &error))
+    if (!monitor_run(&run->options, &run->result, &run->machine, &error))
         print_error(&error);
     if (tracer)
         tracer->collect(run);

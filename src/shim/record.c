@@ -12,7 +12,8 @@
 #include "common/shim_api/shim_protocol.h"
 
 enum {
-    MAX_LABEL_LENGTH = 100
+    MAX_LABEL_LENGTH = 100,
+    TRACE_TAIL_SIZE = 64,
 };
 
 static bool is_plain(char c)
@@ -89,6 +90,26 @@ static void put_number(struct buffer *out, const char *key, int64_t number)
     buffer_printf(out, ",\n  \"%s\": %" PRId64, key, number);
 }
 
+// clang and lld end a trace with the time at which its clock started. nvcc's starts with nvcc.
+static int64_t trace_start_us(const struct run *run, const struct shim_job *job)
+{
+    static const char key[] = "\"beginningOfTime\":";
+    char bytes[TRACE_TAIL_SIZE];
+    ssize_t length = 0;
+    int fd = open(path_join(run->arena, run->folder, job->trace), O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        if (lseek(fd, -TRACE_TAIL_SIZE, SEEK_END) >= 0)
+            length = read(fd, bytes, sizeof bytes);
+        close(fd);
+    }
+    str tail = {bytes, (size_t)MAX(length, 0)};
+    str rest = str_drop(str_drop(tail, str_find(tail, key)), strlen(key));
+    int64_t start_us = 0;
+    if (str_to_count(str_next(&rest, '}'), &start_us))
+        return start_us;
+    return quantity_us(run->result.started_ns);
+}
+
 static void put_jobs(struct buffer *out, const struct run *run)
 {
     buffer_puts(out, ",\n  \"jobs\": [");
@@ -98,7 +119,7 @@ static void put_jobs(struct buffer *out, const struct run *run)
         put_member(out, "\n    {", "source", job->source);
         put_member(out, ", ", "arch", job->arch);
         put_member(out, ", ", "trace", job->trace);
-        buffer_putc(out, '}');
+        buffer_printf(out, ", \"start_us\": %" PRId64 "}", trace_start_us(run, job));
     }
     buffer_putc(out, ']');
 }
@@ -121,6 +142,34 @@ static void put_gcc_tables(struct buffer *out, const struct run *run)
     buffer_putc(out, ']');
 }
 
+static void put_stalls(struct buffer *out, const struct machine_measurements *machine)
+{
+    buffer_puts(out, ",\n  \"stalls\": [");
+    VEC_EACH (sample, &machine->stalls) {
+        if (sample != machine->stalls.items)
+            buffer_putc(out, ',');
+        buffer_printf(out, "\n    {\"time_us\": %" PRId64 ", \"stalled_us\": %" PRId64 "}",
+                      quantity_us(sample->time_ns), quantity_us(sample->stalled_ns));
+    }
+    buffer_putc(out, ']');
+}
+
+// Such as "clang version 19.1.7", from what the probe printed. "" if it has none.
+static const char *compiler_version(const struct run *run)
+{
+    static const char *const markers[] = {"clang version ", "gcc version ",
+                                          "Cuda compilation tools"};
+    str output = str_from(text_or(run->probe_output, ""));
+    while (output.length) {
+        str line = str_next(&output, '\n');
+        // The commands that -### lists begin with a space. The brackets may hold a private address.
+        for (size_t i = 0; i < COUNT_OF(markers); i++)
+            if (str_contains(line, markers[i]) && !str_starts(line, " "))
+                return arena_copy(run->arena, str_take(line, str_find(line, " (")));
+    }
+    return "";
+}
+
 // Written without a JSON library, since the shim links only libc.
 static const char *record_json(const struct run *run)
 {
@@ -129,6 +178,7 @@ static const char *record_json(const struct run *run)
     buffer_printf(&out, "{\"" SHIM_RECORD_KEY "\": {\n  \"schema\": %d", SHIM_RECORD_SCHEMA);
     put_member(&out, ",\n  ", "kind", invocation->sources.count ? "compile" : "link");
     put_member(&out, ",\n  ", "compiler", run->command->items[0]);
+    put_member(&out, ",\n  ", "compiler_version", compiler_version(run));
     put_member(&out, ",\n  ", "directory", invocation->directory);
     put_member(&out, ",\n  ", "output", invocation->output);
     put_list(&out, "sources", &invocation->sources);
@@ -138,6 +188,8 @@ static const char *record_json(const struct run *run)
     put_number(&out, "wall_us", quantity_us(run->result.wall_ns));
     put_number(&out, "cpu_us", quantity_us(run->result.cpu_ns));
     put_number(&out, "peak_memory_bytes", run->result.peak_memory_bytes);
+    put_number(&out, "calibration_us", quantity_us(run->machine.calibration_ns));
+    put_stalls(&out, &run->machine);
     put_jobs(&out, run);
     put_gcc_tables(&out, run);
     put_member(&out, ",\n  ", "problem", text_or(run->problem, ""));

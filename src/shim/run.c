@@ -57,4 +57,5 @@ void run_free(struct run *run)
     VEC_FREE(&run->environment);
     VEC_FREE(&run->jobs);
     VEC_FREE(&run->gcc_phases);
+    VEC_FREE(&run->machine.stalls);
 }

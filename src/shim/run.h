@@ -3,6 +3,7 @@
 
 #include "common/base/process.h"
 #include "shim/invocation.h"
+#include "shim/monitor.h"
 
 // One pass that the compiler will run.
 struct shim_job {
@@ -42,6 +43,7 @@ struct run {
     void *state;
 
     struct process_result result;
+    struct machine_measurements machine;
 };
 
 // Runs the command with one more flag, and sets `probe_output`. Fails only if it is interrupted.

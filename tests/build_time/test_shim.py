@@ -27,12 +27,18 @@ ALL_ARCHS = ["host", "gfx90a", "gfx908"]
 
 
 def shim(*command, traces="traces", env=None, **options):
-    return run(
+    """The records lose their stalls, so that reports have the compiler's own figures."""
+    result = run(
         SHIM,
         *command,
         env={"KERNKIT_TRACE_DIR": traces, "KERNKIT_GRANULARITY": "1", **(env or {})},
         **options,
     )
+    for path in Path(traces).glob("*/command.json"):
+        record = json.loads(path.read_bytes())
+        record["kernkit_command"]["stalls"] = []
+        path.write_text(json.dumps(record))
+    return result
 
 
 def assert_same_object(command, output="k.o"):

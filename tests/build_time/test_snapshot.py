@@ -231,7 +231,7 @@ def test_a_truncated_file_is_refused():
         (["merge", "s.db", "b", "-o", "m.db"], "b is not a snapshot"),
         (["analyze", "b/a.json", "--save", "b/a.json"], "is an input"),
         (["analyze", "s.db", "-o", "s.db"], "is an input"),
-        (["analyze", "b", "-o", "s.db"], "`--save FILE` writes a snapshot"),
+        (["analyze", "b", "-o", "s.db"], "`--save FILE` to write a snapshot"),
         (["analyze", "b", "--save", "x", "--timeline", "./x"], "two outputs"),
         (["analyze", "b", "--save", "/dev/null"], "must be a regular file"),
     ],

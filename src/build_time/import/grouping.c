@@ -119,7 +119,7 @@ static void add_launcher_pass(struct grouping *grouping, uint32_t index, uint32_
     struct gcc_table table = {0};
     if (source < command->gcc_tables.count)
         table = command->gcc_tables.items[source];
-    int64_t shared_ns = command->wall_ns;
+    int64_t shared_ns = command_time_ns(command);
     VEC_EACH (other, &command->gcc_tables)
         shared_ns -= other->total_ns;
     int64_t share_us = shared_ns / NS_PER_US / (int64_t)command->sources.count;

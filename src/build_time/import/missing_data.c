@@ -308,12 +308,27 @@ static void check_stale_traces(struct profile *profile)
     VEC_FREE(&units);
 }
 
-// Compilers measure wall time, which includes any time spent waiting for a core.
+// Compilers measure wall time, which includes any time spent waiting for a core. The launcher
+// records when that was, and then it is taken out. Its first version did not.
+static void check_stalls(struct profile *profile)
+{
+    int64_t wall_ns = 0, stalled_ns = 0;
+    VEC_EACH (command, &profile->commands) {
+        wall_ns += command->wall_ns;
+        stalled_ns += command->stalled_ns;
+    }
+    if (stalled_ns >= MAX(wall_ns / 4, (int64_t)MIN_OVERLOAD_S * NS_PER_S))
+        report(profile, RULE_CROWDED_MACHINE, SEVERITY_NOTE,
+               "The machine was busy, and kept the compilers waiting for %s of their time. The "
+               "compile times and savings leave that out. The schedule is as measured.",
+               quantity_share(&profile->arena, stalled_ns, wall_ns));
+}
+
 static void check_overload(struct profile *profile)
 {
     int64_t wall_ns = 0, waited_ns = 0;
     VEC_EACH (command, &profile->commands) {
-        if (!command->cpu_ns)
+        if (!command->cpu_ns || command->calibration_ns)
             continue;
         wall_ns += command->wall_ns;
         waited_ns += MAX(command->wall_ns - command->cpu_ns, 0);
@@ -369,7 +384,8 @@ void missing_data_find(struct profile *profile)
     static void (*const checks[])(struct profile *) = {
         check_build,       check_mixed_builds, check_skipped,      check_devices,
         check_device_code, check_objects,      check_stale_traces, check_launcher_problems,
-        check_nvcc,        check_granularity,  check_overload,     check_schedule,
+        check_nvcc,        check_granularity,  check_stalls,       check_overload,
+        check_schedule,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

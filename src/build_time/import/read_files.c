@@ -7,17 +7,22 @@
 #include "build_time/import/nvcc_table.h"
 #include "build_time/import/record.h"
 #include "build_time/import/schedules.h"
+#include "build_time/import/stalls.h"
 #include "build_time/import/trace_format.h"
 #include "build_time/model/trace_name.h"
 #include "build_time/ninja/ninja.h"
 #include "build_time/ninja/ninja_log.h"
 #include "common/base/file.h"
+#include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/formats/input.h"
+#include "common/shim_api/shim_protocol.h"
 
-// What a file still needs after the first round of reading.
+// What a file still needs.
 enum follow_up {
     FOLLOW_UP_NONE,
+    FOLLOW_UP_RECORD, // the launcher's records come first, since they correct the traces
+    FOLLOW_UP_READ,
     FOLLOW_UP_SORT,  // its events are out of order
     FOLLOW_UP_TABLE, // it is nvcc's CSV
     FOLLOW_UP_LOG,   // it is ninja's log
@@ -30,6 +35,9 @@ struct importer {
     pthread_mutex_t profile_lock; // also guards the aggregator
     enum follow_up *follow_ups;   // for each input
     index_list round;             // the inputs being read
+    // A copy of the commands that were stalled, which no thread changes, and its index by folder.
+    VEC(struct compile_command) stalled;
+    struct map stalled_by_folder;
 };
 
 // The state of one file that is being read.
@@ -37,6 +45,7 @@ struct file_reading {
     struct importer *importer;
     uint32_t file;
     struct parsed_trace current;
+    struct stall_corrector corrector;   // its command is null if there is nothing to correct
     VEC(struct parsed_trace) documents; // those that a compiler wrote
     struct buffer record_key, record;
     bool out_of_order, failed;
@@ -73,11 +82,41 @@ static void begin_document(struct file_reading *reading)
                                              .in_any_order = needs_sort};
 }
 
+static uint64_t folder_key(const struct importer *importer, uint32_t file)
+{
+    return hash_key(path_folder(str_from(profile_path(importer->profile, file))));
+}
+
+static void index_stalled_commands(struct importer *importer)
+{
+    VEC_EACH (command, &importer->profile->commands) {
+        if (!command->stalled_ns)
+            continue;
+        map_put(&importer->stalled_by_folder, folder_key(importer, command->file),
+                importer->stalled.count);
+        VEC_PUSH(&importer->stalled, *command);
+    }
+}
+
+static struct stall_corrector corrector_of(const struct importer *importer, uint32_t file)
+{
+    uint32_t index = map_get(&importer->stalled_by_folder, folder_key(importer, file));
+    if (index >= importer->stalled.count)
+        return (struct stall_corrector){0};
+    const struct compile_command *command = &importer->stalled.items[index];
+    str name = trace_name_uncompressed(path_name(str_from(profile_path(importer->profile, file))));
+    VEC_EACH (job, &command->jobs)
+        if (str_is(name, job->trace))
+            return (struct stall_corrector){.command = command, .offset_ns = job->offset_ns};
+    return (struct stall_corrector){0};
+}
+
 static void *begin_file(void *context, size_t index)
 {
     struct file_reading *reading = memory_zeroed(1, sizeof *reading);
     reading->importer = context;
     reading->file = reading->importer->round.items[index];
+    reading->corrector = corrector_of(reading->importer, reading->file);
     begin_document(reading);
     return reading;
 }
@@ -85,7 +124,16 @@ static void *begin_file(void *context, size_t index)
 static void take_records(void *file, const void *records, size_t count)
 {
     struct file_reading *reading = file;
-    parsed_trace_add(&reading->current, records, count);
+    const struct span *spans = records;
+    if (!reading->corrector.command) {
+        parsed_trace_add(&reading->current, spans, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct span span = spans[i];
+        stalls_correct_span(&reading->corrector, &span);
+        parsed_trace_add(&reading->current, &span, 1);
+    }
 }
 
 static void take_member(void *file, str key, str value)
@@ -295,12 +343,18 @@ static void read_nvcc_table(struct importer *importer, uint32_t file)
     }
     struct buffer content = {0};
     struct error error;
+    size_t first = importer->profile->passes.count;
     if (input_read_file(input->path, NVCC_TABLE_SIZE_LIMIT, &content, &error) &&
         nvcc_table_read(importer->profile, file, buffer_str(&content), &error))
         importer->profile->trace_count++;
     else
         skip(importer, file, error.message);
     buffer_free(&content);
+
+    const struct compile_command *command = corrector_of(importer, file).command;
+    size_t added = importer->profile->passes.count - first;
+    if (command && added)
+        stalls_correct_nvcc_steps(command, &importer->profile->passes.items[first], added);
 }
 
 void read_files(struct profile *profile, const struct walk *walk,
@@ -320,7 +374,13 @@ void read_files(struct profile *profile, const struct walk *walk,
                                      .modified_ns = file->modified_ns,
                                      .stream = file->stream});
     pthread_mutex_init(&importer.profile_lock, NULL);
-    read_round(&importer, FOLLOW_UP_NONE, options);
+    for (size_t i = 0; i < walk->files.count; i++) {
+        bool is_record = str_is(path_name(str_from(walk->files.items[i].path)), SHIM_RECORD_FILE);
+        importer.follow_ups[i] = is_record ? FOLLOW_UP_RECORD : FOLLOW_UP_READ;
+    }
+    read_round(&importer, FOLLOW_UP_RECORD, options);
+    index_stalled_commands(&importer);
+    read_round(&importer, FOLLOW_UP_READ, options);
     read_round(&importer, FOLLOW_UP_SORT, options);
     aggregator_free(&importer.aggregator);
     index_list logs = {0};
@@ -339,5 +399,7 @@ void read_files(struct profile *profile, const struct walk *walk,
     pthread_mutex_destroy(&importer.profile_lock);
     free(importer.follow_ups);
     VEC_FREE(&importer.round);
+    VEC_FREE(&importer.stalled);
+    map_free(&importer.stalled_by_folder);
     VEC_FREE(&logs);
 }

@@ -1,5 +1,6 @@
 #include "build_time/import/record.h"
 
+#include "build_time/import/stalls.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/compiler/flags.h"
@@ -49,6 +50,35 @@ static void read_arguments(struct compile_command *command, const json_t *argume
     VEC_FREE(&args);
 }
 
+// Whatever the samples say, neither kind of time runs backwards.
+static void read_stalls(struct compile_command *command, const json_t *samples)
+{
+    struct moment last = {0};
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        const json_t *sample = json_array_get(samples, i);
+        int64_t time_ns = json_member_us_as_ns(sample, "time_us");
+        if (time_ns <= last.measured_ns || time_ns > command->wall_ns)
+            continue;
+        int64_t corrected_ns = time_ns - json_member_us_as_ns(sample, "stalled_us");
+        corrected_ns = MIN(corrected_ns, time_ns - command->stalled_ns);
+        last = (struct moment){time_ns, MAX(corrected_ns, last.corrected_ns)};
+        VEC_PUSH(&command->moments, last);
+        command->stalled_ns = last.measured_ns - last.corrected_ns;
+    }
+}
+
+static struct command_job read_job(const struct compile_command *command, const json_t *job,
+                                   struct arena *arena)
+{
+    int64_t offset_us = MAX(json_member_count(job, "start_us") - command->start_us, 0);
+    return (struct command_job){
+        .source = member_path(job, "source", arena),
+        .arch = json_member_text(job, "arch", arena),
+        .trace = json_member_text(job, "trace", arena),
+        .offset_ns = MIN(offset_us, command->wall_ns / NS_PER_US) * NS_PER_US,
+    };
+}
+
 static void read_command(struct profile *profile, uint32_t file, const json_t *object)
 {
     struct arena *arena = &profile->arena;
@@ -65,24 +95,23 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
         .wall_ns = json_member_us_as_ns(object, "wall_us"),
         .cpu_ns = json_member_us_as_ns(object, "cpu_us"),
         .peak_memory_bytes = json_member_count(object, "peak_memory_bytes"),
+        .calibration_ns = json_member_us_as_ns(object, "calibration_us"),
     };
+    read_stalls(&command, json_object_get(object, "stalls"));
     read_arguments(&command, json_object_get(object, "arguments"));
     json_member_texts(object, "sources", arena, &command.sources);
     const json_t *tables = json_object_get(object, "gcc_tables_us");
     if (json_array_size(tables) == command.sources.count)
         for (size_t i = 0; i < command.sources.count; i++)
             VEC_PUSH(&command.gcc_tables, read_gcc_table(json_array_get(tables, i)));
+    stalls_correct_gcc_tables(&command);
 
     const json_t *jobs = json_object_get(object, "jobs");
     if (command.sources.count > 1 && !command.gcc_tables.count && !json_array_size(jobs))
         command.problem =
             "one command compiled several sources, which are given equal shares of its time";
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        const json_t *job = json_array_get(jobs, i);
-        VEC_PUSH(&command.jobs, (struct command_job){member_path(job, "source", arena),
-                                                     json_member_text(job, "arch", arena),
-                                                     json_member_text(job, "trace", arena)});
-    }
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        VEC_PUSH(&command.jobs, read_job(&command, json_array_get(jobs, i), arena));
     VEC_PUSH(&profile->commands, command);
 }
 

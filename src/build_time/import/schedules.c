@@ -85,6 +85,9 @@ static bool merge_records(struct schedule *schedule, const command_list *command
         struct step *step = step_of_record(schedule, &steps, *command);
         if (is_same_build && step) {
             step->cpu_ns = (*command)->cpu_ns;
+            // The launcher's own start is taken to have been stalled as much as the compiler.
+            step->stalled_ns =
+                quantity_scale(step->duration_ns, (*command)->stalled_ns, (*command)->wall_ns);
             step->peak_memory_bytes = (*command)->peak_memory_bytes;
         }
     }
@@ -108,6 +111,7 @@ static struct schedule schedule_from_records(const command_list *commands, const
                      .start_ns = MIN(start_us, MAX_DURATION_NS / NS_PER_US) * NS_PER_US,
                      .duration_ns = command->wall_ns,
                      .cpu_ns = command->cpu_ns,
+                     .stalled_ns = command->stalled_ns,
                      .peak_memory_bytes = command->peak_memory_bytes,
                      .pool = NO_INDEX,
                  });

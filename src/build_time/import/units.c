@@ -199,7 +199,7 @@ static void list_links(struct profile *profile)
     struct map recorded = {0};
     VEC_EACH (command, &profile->commands) {
         if (command->is_link && command->status == 0) {
-            VEC_PUSH(&profile->links, (struct link){command->output, command->wall_ns});
+            VEC_PUSH(&profile->links, (struct link){command->output, command_time_ns(command)});
             map_put(&recorded, hash_key(str_from(command->output)), 0);
         }
     }

@@ -95,6 +95,7 @@ void profile_free(struct profile *profile)
     VEC_EACH (command, &profile->commands) {
         VEC_FREE(&command->sources);
         VEC_FREE(&command->flags);
+        VEC_FREE(&command->moments);
         VEC_FREE(&command->jobs);
         VEC_FREE(&command->gcc_tables);
     }

@@ -159,11 +159,17 @@ struct unit {
 // One compiler pass that a command ran, and the trace that it left.
 struct command_job {
     const char *source, *arch, *trace; // "" where they do not apply
+    int64_t offset_ns;                 // when the trace's clock started; not in snapshots
 };
 
 // The phase times that gcc's -ftime-report gives for one source.
 struct gcc_table {
     int64_t total_ns, parse_ns, template_ns, backend_ns;
+};
+
+// A time since the start of a command, with and without the stalls until then.
+struct moment {
+    int64_t measured_ns, corrected_ns;
 };
 
 // What kernkit-shim recorded about one command: see docs/build-time/profile.md.
@@ -179,10 +185,17 @@ struct compile_command {
 
     // The part of wall_ns in which the machine kept it waiting. Its passes leave that out.
     int64_t stalled_ns;
+    VEC(struct moment) moments;   // in order of time; not in snapshots
     int64_t calibration_ns;       // the CPU time of a fixed task while it ran; 0 if unknown
     const char *compiler_version; // "" if unknown
     string_list flags;            // without paths, or values that could be secret
 };
+
+// What the command would have taken on a quiet machine.
+static inline int64_t command_time_ns(const struct compile_command *command)
+{
+    return MAX(command->wall_ns - command->stalled_ns, 0);
+}
 
 struct link {
     const char *name;

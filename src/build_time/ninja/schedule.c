@@ -189,6 +189,8 @@ static void end_steps(struct schedule_sweep *sweep, int64_t until_ns)
         uint32_t index = heap_pop(&sweep->ends).value;
         struct step *step = &sweep->schedule->steps.items[index];
         step->work_ns += sweep->work_ns;
+        if (step->stalled_ns)
+            step->work_ns = MAX(step->duration_ns - step->stalled_ns, 0);
         step->wall_share_ns += sweep->share_ns;
         step->alone_ns += sweep->alone_ns;
         sweep->memory_bytes -= step->peak_memory_bytes;

@@ -24,10 +24,11 @@ struct step {
     bool ran;                          // in this run; if not, its duration is from an earlier one
     int64_t start_ns, duration_ns;     // the run's first step starts at 0
     int64_t cpu_ns, peak_memory_bytes; // 0 if unknown
-    uint32_t pool;                     // NO_INDEX for none
-    index_list needs;                  // the steps that must end before it starts
-    index_list triggers;               // those of `needs` that are not order-only
-    VEC(name_id) headers;              // that it read, as far as the build tool knows
+    int64_t stalled_ns;   // the part of its duration in which the machine kept it waiting, if known
+    uint32_t pool;        // NO_INDEX for none
+    index_list needs;     // the steps that must end before it starts
+    index_list triggers;  // those of `needs` that are not order-only
+    VEC(name_id) headers; // that it read, as far as the build tool knows
 
     // From schedule_finish
     index_list dependents; // the steps that need it

@@ -16,7 +16,7 @@
 #include "common/base/temporary.h"
 
 enum {
-    TICK_NS = 200 * NS_PER_MS,
+    DEFAULT_TICK_MS = 200,
 };
 
 static const int watched_signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
@@ -202,7 +202,8 @@ void process_set_status(struct process_result *result, int wait_status)
 static void wait_for_child(const struct process_options *options, pid_t child, int capture_fd,
                            const sigset_t *saved_mask, struct process_result *result)
 {
-    const struct timespec tick = {0, TICK_NS};
+    long tick_ms = options->tick_ms ? options->tick_ms : DEFAULT_TICK_MS;
+    const struct timespec tick = {0, tick_ms * NS_PER_MS};
     struct pollfd watched = {.fd = capture_fd, .events = POLLIN};
     sigset_t mask = *saved_mask;
     sigdelset(&mask, SIGCHLD);

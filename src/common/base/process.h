@@ -24,8 +24,9 @@ struct process_options {
 
     // If set, receives standard error as it arrives.
     void (*on_errors)(void *context, str bytes);
-    // If set, is called about five times a second while the process runs.
+    // If set, is called while the process runs: about five times a second, or every `tick_ms`.
     void (*on_tick)(void *context);
+    int tick_ms; // under a second, and only on this machine
     void *context;
 };
 
