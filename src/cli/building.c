@@ -59,12 +59,13 @@ bool building_read_settings(struct builder *builder, const struct arguments *arg
     builder->source = project_find_cmake(".", project->root, arena);
     builder->folder =
         path_absolute(arena, path_join(arena, project->root, text_or(folder, "build")));
-    builder->type =
-        workspace_setting(arguments, project, "build-type", "build", "type", arena).value;
-    builder->preset =
-        workspace_setting(arguments, project, "preset", "build", "preset", arena).value;
+    struct cmake_choices *given = &builder->choices[CHOSEN_BY_COMMAND];
+    given->type = arguments_setting(arguments, "build-type", arena).value;
+    given->preset = arguments_setting(arguments, "preset", arena).value;
+    given->launcher = arguments_setting(arguments, "launcher", arena).value;
+    given->gpu = arguments_setting(arguments, "gpu", arena).value;
     builder->is_verbose = arguments_value(arguments, "verbose");
-    if (!arguments_definitions(arguments, &builder->definitions, error))
+    if (!arguments_definitions(arguments, &given->definitions, error))
         return false;
     struct setting jobs = workspace_setting(arguments, project, "jobs", "build", "jobs", arena);
     return setting_number(jobs, 1, MAX_JOBS, &builder->jobs, error);

@@ -34,7 +34,7 @@ static bool configure(struct building *building, const struct arguments *argumen
         return false;
     if (arguments_value(arguments, "list-presets"))
         return list_presets(building, error);
-    enum configure_mode mode = CONFIGURE_ALWAYS;
+    enum configure_mode mode = CONFIGURE_AND_HOLD;
     if (arguments_value(arguments, "clean"))
         mode = CONFIGURE_FRESH;
     return builder_configure(&building->builder, mode, error) && building_report(building, error);
@@ -53,8 +53,8 @@ const struct command command_configure = {
     .summary = "Run CMake, in the project's container if it has one",
     .usage = "[OPTIONS]",
     .description = "CMake gets the GPU architectures that you name, or else those of this "
-                   "machine's GPUs. With neither, the project chooses. `build` and `test` "
-                   "configure automatically when they need to.",
+                   "machine's GPUs. With neither, the project chooses. Its options hold until the "
+                   "next `configure`. `build` and `test` configure when they need to.",
     .examples =
         (const struct example[]){
             {"kernkit configure --preset dev --gpu gfx942", "use a preset, for one architecture"},

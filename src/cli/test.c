@@ -137,7 +137,10 @@ static bool configure(struct building *building, const struct arguments *argumen
         return error_set(error, "give only one test name; put a program's arguments after '--'");
     if (arguments_value(arguments, "list"))
         building->output_fd = STDERR_FILENO;
-    return builder_configure(&building->builder, CONFIGURE_IF_NEEDED, error);
+    enum configure_mode mode = CONFIGURE_IF_NEEDED;
+    if (arguments_value(arguments, "no-build"))
+        mode = CONFIGURE_IF_MISSING;
+    return builder_configure(&building->builder, mode, error);
 }
 
 // `ok` is false if kernkit has failed already, which the JUnit file must then say.

@@ -186,7 +186,8 @@ def test_an_unknown_target_gets_the_nearest_names_and_logs_keeps_real_output(pro
 )
 def test_a_failed_build_has_its_first_errors(project, name, content, rule, place, message):
     project.write(name, content)
-    result = project.json("build", "-DCMAKE_C_FLAGS=-g -fdiagnostics-color=always", status=1)
+    flags = "-DCMAKE_C_FLAGS=-g -fdiagnostics-color=always"
+    result = project.json("build", flags, status=1)
     (error,) = result["errors"]
     assert (error["rule"], error["file"], error["line"]) == (
         rule,
@@ -196,7 +197,7 @@ def test_a_failed_build_has_its_first_errors(project, name, content, rule, place
     assert message in error["message"] and not result["ok"]
     assert (
         f"{place[0]}:{place[1]}: "
-        in project.kernkit("test", "--junit=r.xml", status=1).stderr.splitlines()[-1]
+        in project.kernkit("test", flags, "--junit=r.xml", status=1).stderr.splitlines()[-1]
     )
     assert ElementTree.parse(project.root / "r.xml").find("testsuite").get("failures") == "1"
 
@@ -253,7 +254,7 @@ def test_the_architectures_go_to_cmake(project):
     project.kernkit("build", "other", env=env)
     assert seen(project) == "gfx90a|80|preset"
     project.kernkit("build", "other", "--gpu=gfx908", env=env)
-    assert seen(project) == "gfx908|80|preset"
+    assert seen(project) == "gfx908||preset"
 
 
 @only_native
@@ -283,7 +284,8 @@ def test_settings_of_the_file_reach_cmake_when_they_change(project):
 
 @on_engines("docker")
 def test_another_toolchain_gets_another_cache(project):
-    project.kernkit("configure", "--engine=native", "-DX=old")
+    project.kernkit("configure", "--engine=native")
+    project.run("cmake", "build", "-DX=old")
     assert "needs a fresh configuration" in project.kernkit("build", "other").stderr
     assert seen(project) == "its own||"
 
@@ -481,7 +483,7 @@ def test_a_generator_of_several_configurations_builds_and_tests_the_same_one(pro
     env = {"CMAKE_GENERATOR": "Ninja Multi-Config"}
     assert project.json("test", "good", env=env)["totals"]["passed"] == 1
     assert project.json("test", "other", "--build-type=Release")["totals"]["passed"] == 1
-    project.kernkit("test", "good")
+    project.kernkit("test", "good", "--build-type=Release")
     assert (project.root / "build/Release/gemm_test").exists()
 
 

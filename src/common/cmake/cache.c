@@ -14,8 +14,11 @@ enum {
 // CMake reads a -D argument as it reads a line, so the quotes around a name or a value are kept.
 static void parse(str text, struct arena *arena, cache_entry_list *entries)
 {
+    struct buffer help = {0};
     while (text.length) {
         str line = str_trim(csv_next_line(&text));
+        if (str_starts(line, "//"))
+            buffer_printf(&help, "%.*s\n", STR_ARG(line));
         // A quoted name may contain ':' and '='.
         size_t quoted = 0;
         if (str_starts(line, "\""))
@@ -28,15 +31,22 @@ static void parse(str text, struct arena *arena, cache_entry_list *entries)
         str name = str_take(line, quoted + unquoted.length);
         if (!type.length)
             type = STR("UNINITIALIZED");
-        VEC_PUSH(entries, (struct cache_entry){arena_copy(arena, name), arena_copy(arena, type),
-                                               arena_copy(arena, rest)});
+        VEC_PUSH(entries,
+                 (struct cache_entry){arena_copy(arena, name), arena_copy(arena, type),
+                                      arena_copy(arena, rest), buffer_finish(&help, arena)});
     }
+    buffer_free(&help);
 }
 
 bool cmake_cache_read(const char *build, cache_entry_list *entries, struct arena *arena,
                       struct error *error)
 {
-    const char *path = path_join(arena, build, "CMakeCache.txt");
+    return cmake_cache_read_file(path_join(arena, build, CMAKE_CACHE_FILE), entries, arena, error);
+}
+
+bool cmake_cache_read_file(const char *path, cache_entry_list *entries, struct arena *arena,
+                           struct error *error)
+{
     struct buffer text = {0};
     bool ok = input_read_file(path, MAX_CACHE_SIZE, &text, error);
     if (ok)

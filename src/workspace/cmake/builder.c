@@ -21,18 +21,26 @@ static void take_output(void *context, str output)
     builder->show(builder->context, output);
 }
 
-// Neither CMake nor ninja keeps a second run out of its folder. Returns the lock, or -1.
-static int lock_folder(const struct builder *builder)
+void builder_lock(struct builder *builder)
 {
     const struct workspace *workspace = builder->workspace;
-    int lock = -1;
-    if (workspace->runner->lock(builder->folder, false, &lock))
-        return lock;
-    progress_message(&workspace->progress,
-                     arena_printf(workspace->arena, "Waiting for another kernkit to finish in %s",
-                                  builder->folder));
-    workspace->runner->lock(builder->folder, true, &lock);
-    return lock;
+    if (builder->is_locked)
+        return;
+    if (!workspace->runner->lock(builder->folder, false, &builder->lock)) {
+        progress_message(&workspace->progress,
+                         arena_printf(workspace->arena,
+                                      "Waiting for another kernkit to finish in %s",
+                                      builder->folder));
+        workspace->runner->lock(builder->folder, true, &builder->lock);
+    }
+    builder->is_locked = builder->lock >= 0;
+}
+
+static void unlock(struct builder *builder)
+{
+    if (builder->is_locked)
+        close(builder->lock);
+    builder->is_locked = false;
 }
 
 bool builder_run(struct builder *builder, enum builder_step step, const char *directory,
@@ -55,13 +63,10 @@ bool builder_run(struct builder *builder, enum builder_step step, const char *di
     builder->step_start = builder->log.length;
 
     // Tests may run side by side.
-    int lock = -1;
-    if (step != STEP_TEST)
-        lock = lock_folder(builder);
+    if (step == STEP_TEST)
+        unlock(builder);
     struct process_result result;
     bool ok = workspace_run(builder->workspace, directory, &options, &result, error);
-    if (lock >= 0)
-        close(lock);
     VEC_FREE(&environment);
     VEC_FREE(command);
 
@@ -123,6 +128,7 @@ static bool shows_work(str output)
 bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
                    struct error *error)
 {
+    builder_lock(builder);
     const struct cmake_build build = {
         .folder = builder->folder,
         .configuration = targets_configuration(builder),
@@ -167,7 +173,9 @@ void builder_finish(struct builder *builder)
                              arena_printf(workspace->arena, "warning: %s", failure.message));
     }
     buffer_free(&builder->log);
-    VEC_FREE(&builder->definitions);
+    for (size_t i = 0; i < CHOICE_SOURCE_COUNT; i++)
+        choices_free(&builder->choices[i]);
+    unlock(builder);
 }
 
 static bool remove_unless_busy(const struct workspace *workspace, const char *folder,

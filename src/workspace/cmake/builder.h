@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/report/finding.h"
-#include "workspace/container/workspace.h"
+#include "workspace/cmake/choices.h"
 
 enum builder_step {
     STEP_NONE,
@@ -15,13 +15,14 @@ extern const char *const builder_step_names[]; // null for STEP_NONE
 
 struct builder {
     struct workspace *workspace;
-    const char *source, *folder; // absolute
-    const char *type, *preset;   // may be null
-    string_list definitions;     // NAME=VALUE, from the user
+    const char *source, *folder;                       // absolute
+    struct cmake_choices choices[CHOICE_SOURCE_COUNT]; // the caller sets the command's
     int64_t jobs;
     bool is_verbose, has_color;
     void (*show)(void *context, str output); // called as output arrives
     void *context;
+    bool is_locked;
+    int lock;
 
     // The results so far. No step follows one whose status is not 0.
     enum builder_step step; // the last that ran
@@ -35,12 +36,18 @@ struct builder {
 // The functions that run a step return false if it could not be run, and otherwise set `status`.
 
 enum configure_mode {
-    CONFIGURE_IF_NEEDED, // the folder has no finished configuration, or one with other settings
+    CONFIGURE_IF_MISSING, // the folder has no configuration, or this command names a setting
+    CONFIGURE_IF_NEEDED,  // the folder has no finished configuration, or one with other settings
     CONFIGURE_ALWAYS,
-    CONFIGURE_FRESH, // deletes CMake's cache first
+    CONFIGURE_AND_HOLD, // always, and this command's settings hold for later ones
+    CONFIGURE_FRESH,    // the same, and deletes all of CMake's cache first
 };
 
 bool builder_configure(struct builder *builder, enum configure_mode mode, struct error *error);
+
+// Waits until no other kernkit configures or builds in the folder, and keeps them out until tests
+// run or the builder is finished. Neither CMake nor ninja does that.
+void builder_lock(struct builder *builder);
 
 // Whether kernkit made the build folder, for this project.
 bool builder_owns_folder(const struct builder *builder);
@@ -72,7 +79,7 @@ bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus
 bool builder_add_archs(struct workspace *workspace, string_list *definitions, struct error *error);
 
 // The preset, or null, and the definitions with which a build would configure a new folder.
-bool builder_describe(const struct builder *builder, const char **preset, string_list *definitions,
+bool builder_describe(struct builder *builder, const char **preset, string_list *definitions,
                       struct error *error);
 
 const char *builder_log_path(const char *root, struct arena *arena);

@@ -4,16 +4,14 @@
 #include "common/base/path.h"
 #include "common/cmake/cmake.h"
 #include "workspace/cmake/builder.h"
+#include "workspace/cmake/presets.h"
 #include "workspace/cmake/targets.h"
+#include "workspace/cmake/user_cache.h"
 #include "workspace/container/stored.h"
 
 bool builder_add_archs(struct workspace *workspace, string_list *definitions, struct error *error)
 {
-    string_list archs = {0};
-    bool ok = workspace_archs(workspace, &archs, error);
-    gpus_add_definitions(&archs, definitions, workspace->arena);
-    VEC_FREE(&archs);
-    return ok;
+    return workspace_define_archs(workspace, workspace->settings.gpu, definitions, error);
 }
 
 bool builder_add_project_defaults(struct workspace *workspace, bool detects_gpus,
@@ -42,38 +40,6 @@ static bool add_first_defaults(struct workspace *workspace, string_list *definit
         ARGV_ADD(definitions, arena_printf(arena, "CMAKE_CXX_COMPILER=%s", defaults->compiler),
                  arena_printf(arena, "CMAKE_PREFIX_PATH=%s", defaults->compiler_prefix_path));
     return true;
-}
-
-static void add_launcher(const char *launcher, string_list *definitions, struct arena *arena)
-{
-    static const char *const languages[] = {"C", "CXX", "CUDA", "HIP"};
-    if (strcmp(launcher, "none") == 0)
-        launcher = "";
-    for (size_t i = 0; i < COUNT_OF(languages); i++)
-        ARGV_ADD(definitions,
-                 arena_printf(arena, "CMAKE_%s_COMPILER_LAUNCHER=%s", languages[i], launcher));
-}
-
-// The definitions that are recorded in the build folder, and compared by later builds. GPUs are
-// detected only for a first configuration, so that they do not replace a choice in the cache.
-static bool list_settings(const struct builder *builder, bool is_first, string_list *settings,
-                          struct error *error)
-{
-    struct workspace *workspace = builder->workspace;
-    if (workspace->settings.launcher)
-        add_launcher(workspace->settings.launcher, settings, workspace->arena);
-    if (builder->type)
-        ARGV_ADD(settings, arena_printf(workspace->arena, "CMAKE_BUILD_TYPE=%s", builder->type));
-    return builder_add_project_defaults(workspace, is_first, settings, error);
-}
-
-bool builder_describe(const struct builder *builder, const char **preset, string_list *definitions,
-                      struct error *error)
-{
-    *preset = builder->preset;
-    if (!builder->preset && !add_first_defaults(builder->workspace, definitions, error))
-        return false;
-    return list_settings(builder, true, definitions, error);
 }
 
 static const char *build_path(const struct builder *builder, const char *name)
@@ -138,105 +104,222 @@ static bool check_toolchain(const struct builder *builder, bool *is_fresh, struc
     return true;
 }
 
-// For any line but the first.
-static bool has_line(str record, const char *line, struct arena *arena)
-{
-    return str_contains(record, arena_printf(arena, "\n%s\n", line));
-}
-
-static bool is_current(const struct builder *builder, const string_list *settings)
-{
-    const struct workspace *workspace = builder->workspace;
-    struct arena *arena = workspace->arena;
-    if (!is_configured(builder) || builder->definitions.count)
-        return false;
-    str record = read_build_file(builder, STORED_SETTINGS_FILE);
-    // A folder that the user configured stays as it is, unless the user names a setting.
-    if (!record.length)
-        return !workspace->settings.gpu && !workspace->settings.launcher && !builder->type &&
-               !builder->preset;
-    if (has_line(record, STORED_CONFIGURE_FAILED, arena))
-        return false;
-    VEC_EACH (setting, settings)
-        if (!has_line(record, *setting, arena))
-            return false;
-    return !builder->preset ||
-           has_line(record, arena_printf(arena, STORED_PRESET, builder->preset), arena);
-}
-
-// A failure is recorded too, so that the next build configures again.
-static bool record_settings(const struct builder *builder, const string_list *settings,
-                            struct error *error)
-{
-    const struct workspace *workspace = builder->workspace;
-    struct buffer record = {0};
-    buffer_printf(&record, "%s\n", toolchain_of(workspace));
-    if (builder->status)
-        buffer_puts(&record, STORED_CONFIGURE_FAILED "\n");
-    VEC_EACH (setting, settings)
-        buffer_printf(&record, "%s\n", *setting);
-    if (builder->preset)
-        buffer_printf(&record, STORED_PRESET "\n", builder->preset);
-    bool ok = workspace->runner->write_file(builder->folder, STORED_SETTINGS_FILE,
-                                            buffer_str(&record), error);
-    buffer_free(&record);
-    return ok;
-}
-
-static bool prepare_folder(const struct builder *builder, bool is_fresh, struct error *error)
-{
-    const struct workspace_runner *runner = builder->workspace->runner;
-    if (!file_exists(builder->folder)) {
-        if (!runner->write_file(builder->folder, STORED_OWNER_FILE, owner_text(builder->workspace),
-                                error) ||
-            !runner->write_file(builder->folder, ".gitignore", STR("*\n"), error))
-            return false;
-    }
-    if (is_fresh) {
-        if (!runner->remove(build_path(builder, "CMakeCache.txt"), error) ||
-            !runner->remove(build_path(builder, "CMakeFiles"), error))
-            return false;
-    }
-    return targets_request(builder, error);
-}
-
-// A preset chooses the generator and the compiler itself.
-static bool describe_configuration(const struct builder *builder, bool is_fresh,
-                                   const string_list *settings,
-                                   struct cmake_configuration *configuration, struct error *error)
+// The variables that the folder holds reach every command, as those of kernkit.toml do. One that
+// was set here names this machine's paths, and so is dropped for another toolchain.
+static bool load_choices(struct builder *builder, bool loads_held, struct error *error)
 {
     struct workspace *workspace = builder->workspace;
-    *configuration = (struct cmake_configuration){
-        .source = builder->source, .build = builder->folder, .preset = builder->preset};
-    bool is_first = is_fresh || !file_exists(build_path(builder, "CMakeCache.txt"));
-    if (is_first && !builder->preset) {
-        const struct runner runner = workspace_query_runner(workspace);
-        if (!cmake_choose_generator(configuration, &runner, workspace_is_native(workspace),
-                                    workspace->arena, error) ||
-            !add_first_defaults(workspace, &configuration->definitions, error))
-            return false;
+    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
+    choices_read_file(workspace, &builder->choices[CHOSEN_IN_FILE]);
+    choices_add_given_variables(workspace, &builder->choices[CHOSEN_BY_COMMAND].variables);
+    if (loads_held && !choices_load(builder->folder, held, workspace->arena, error))
+        return false;
+    str record = read_build_file(builder, STORED_SETTINGS_FILE);
+    if (!str_is(str_next(&record, '\n'), toolchain_of(workspace)))
+        held->variables.count = 0;
+    VEC_EACH (variable, &held->variables) {
+        const char *prefix =
+            arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "=") + 1});
+        if (!argv_suffix(&workspace->settings.environment, prefix))
+            VEC_PUSH(&workspace->settings.environment, *variable);
     }
-    argv_add_all(&configuration->definitions, settings);
-    argv_add_all(&configuration->definitions, &builder->definitions);
+    choices_report_overrides(workspace, builder->choices);
     return true;
 }
 
-static bool run_cmake(struct builder *builder, bool is_fresh, const string_list *settings,
+// Makes the command's choices those that the folder holds. A first build holds only the variables
+// that it inherited, as CMake's cache would.
+static bool hold_choices(struct builder *builder, bool holds_command, struct error *error)
+{
+    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
+    struct cmake_choices *given = &builder->choices[CHOSEN_BY_COMMAND];
+    if (holds_command) {
+        choices_free(held);
+        *held = *given;
+        *given = (struct cmake_choices){0};
+    }
+    choices_add_inherited_variables(builder->workspace, &held->variables);
+    return choices_save(builder->workspace, builder->folder, held, error);
+}
+
+// What a folder gets unless the user configured it first. A preset chooses the compiler itself.
+static bool add_defaults(const struct builder *builder, string_list *definitions,
+                         struct error *error)
+{
+    if (!choices_preset(builder->choices) &&
+        !add_first_defaults(builder->workspace, definitions, error))
+        return false;
+    if (choices_gpu(builder->choices))
+        return true;
+    return workspace_define_archs(builder->workspace, NULL, definitions, error);
+}
+
+bool builder_describe(struct builder *builder, const char **preset, string_list *definitions,
                       struct error *error)
 {
-    if (!prepare_folder(builder, is_fresh, error))
+    if (!load_choices(builder, true, error))
         return false;
-    struct cmake_configuration configuration;
-    if (!describe_configuration(builder, is_fresh, settings, &configuration, error)) {
-        cmake_configuration_free(&configuration);
-        return false;
+    *preset = choices_preset(builder->choices);
+    return add_defaults(builder, definitions, error) &&
+           choices_add_definitions(builder->workspace, builder->choices, definitions, error);
+}
+
+// The record's lines after the toolchain. The configuration is current as long as they are the
+// same.
+static str describe_settings(const struct builder *builder, const string_list *settings)
+{
+    struct arena *arena = builder->workspace->arena;
+    const char *preset = choices_preset(builder->choices);
+    struct buffer text = {0}, inputs = {0};
+    VEC_EACH (setting, settings)
+        buffer_printf(&text, "%s\n", *setting);
+    if (preset) {
+        buffer_printf(&text, STORED_PRESET "\n", preset);
+        presets_append_text(builder->source, &inputs, arena);
     }
-    string_list command = {0};
-    cmake_configure_command(&configuration, &command, builder->workspace->arena);
-    cmake_configuration_free(&configuration);
-    if (!builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error))
+    for (size_t i = 0; i < CHOICE_SOURCE_COUNT; i++)
+        VEC_EACH (variable, &builder->choices[i].variables)
+            buffer_printf(&inputs, "%s\n", *variable);
+    if (inputs.length)
+        buffer_printf(&text, STORED_INPUTS "\n",
+                      stored_inputs_digest(buffer_finish(&inputs, arena), arena));
+    buffer_free(&inputs);
+    return str_from(buffer_finish(&text, arena));
+}
+
+// A folder that the user configured has no record, which equals that of no settings.
+static bool is_current(const struct builder *builder, str description)
+{
+    str record = read_build_file(builder, STORED_SETTINGS_FILE);
+    str_next(&record, '\n');
+    return is_configured(builder) && str_equal(record, description);
+}
+
+static bool write_record(const struct builder *builder, str description, bool has_failed,
+                         struct error *error)
+{
+    const struct workspace *workspace = builder->workspace;
+    const char *record =
+        arena_printf(workspace->arena, "%s\n%s%.*s", toolchain_of(workspace),
+                     has_failed ? STORED_CONFIGURE_FAILED "\n" : "", STR_ARG(description));
+    return workspace->runner->write_file(builder->folder, STORED_SETTINGS_FILE, str_from(record),
+                                         error);
+}
+
+// Version 0.1.0 kept no copy of the cache, so only its record tells which entries it made. That
+// does not tell detected architectures from named ones, so they stay.
+static bool read_user_entries(const struct builder *builder, cache_entry_list *entries,
+                              struct error *error)
+{
+    string_list recorded = {0};
+    for (str record = read_build_file(builder, STORED_SETTINGS_FILE); record.length;) {
+        str line = str_next(&record, '\n');
+        if (!str_starts(line, "GPU_TARGETS=") && !str_contains(line, "_ARCHITECTURES="))
+            VEC_PUSH(&recorded, arena_copy(builder->workspace->arena, line));
+    }
+    bool ok = user_cache_read(builder, &recorded, entries, error);
+    VEC_FREE(&recorded);
+    return ok;
+}
+
+// Adds the defaults and the generator for a cache that starts with `users`.
+static bool describe_new_cache(const struct builder *builder, const cache_entry_list *users,
+                               struct cmake_configuration *configuration, struct error *error)
+{
+    struct workspace *workspace = builder->workspace;
+    if (cmake_cache_value(users, "CMAKE_GENERATOR"))
+        return true;
+    string_list defaults = {0};
+    bool ok = add_defaults(builder, &defaults, error);
+    VEC_EACH (definition, &defaults) {
+        str name = {*definition, strcspn(*definition, "=")};
+        if (!cmake_cache_value(users, arena_copy(workspace->arena, name)))
+            VEC_PUSH(&configuration->definitions, *definition);
+    }
+    VEC_FREE(&defaults);
+    if (!ok || configuration->preset ||
+        argv_suffix(&workspace->settings.environment, "CMAKE_GENERATOR="))
+        return ok;
+    const struct runner runner = workspace_query_runner(workspace);
+    return cmake_choose_generator(configuration, &runner, workspace_is_native(workspace),
+                                  workspace->arena, error);
+}
+
+static bool run_cmake(struct builder *builder, const struct cmake_configuration *configuration,
+                      struct error *error)
+{
+    if (!targets_request(builder, error))
         return false;
-    return record_settings(builder, settings, error);
+    string_list command = {0};
+    cmake_configure_command(configuration, &command, builder->workspace->arena);
+    return builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error);
+}
+
+// ninja and make write the same objects, and neither sees that the other has used other flags.
+static bool clean_after_other_generator(const struct builder *builder, struct error *error)
+{
+    const char *ninja = build_path(builder, "build.ninja");
+    const char *make = build_path(builder, "Makefile");
+    if (!file_exists(ninja) || !file_exists(make) || !builder_owns_folder(builder))
+        return true;
+    const char *older = file_modified_ns(ninja) < file_modified_ns(make) ? ninja : make;
+    const char *output;
+    return WORKSPACE_PROBE(builder->workspace, &output, error, "cmake", "--build", builder->folder,
+                           "--target", "clean") &&
+           builder->workspace->runner->remove(older, error);
+}
+
+// Until CMake has succeeded the record says that it failed, so that the next build tries again.
+static bool configure_new_cache(struct builder *builder, bool is_fresh, const string_list *settings,
+                                str description, struct error *error)
+{
+    struct cmake_configuration configuration = {.source = builder->source,
+                                                .build = builder->folder,
+                                                .preset = choices_preset(builder->choices)};
+    cache_entry_list users = {0};
+    bool ok;
+    if (is_fresh)
+        ok = builder->workspace->runner->remove(build_path(builder, "CMakeFiles"), error);
+    else
+        ok = read_user_entries(builder, &users, error);
+    ok = ok && describe_new_cache(builder, &users, &configuration, error);
+    argv_add_all(&configuration.definitions, settings);
+    ok = ok && write_record(builder, description, true, error) &&
+         user_cache_reset(builder, &users, error) && run_cmake(builder, &configuration, error) &&
+         user_cache_copy(builder, error);
+    VEC_FREE(&users);
+    cmake_configuration_free(&configuration);
+    if (!ok || builder->status)
+        return ok;
+    return clean_after_other_generator(builder, error) &&
+           write_record(builder, description, false, error);
+}
+
+static bool configure(struct builder *builder, enum configure_mode mode, bool is_fresh,
+                      const string_list *settings, struct error *error)
+{
+    str description = describe_settings(builder, settings);
+    if (is_fresh || !is_current(builder, description))
+        return configure_new_cache(builder, is_fresh, settings, description, error);
+    if (mode < CONFIGURE_ALWAYS)
+        return true;
+    const struct cmake_configuration same = {.source = builder->source,
+                                             .build = builder->folder,
+                                             .preset = choices_preset(builder->choices),
+                                             .definitions = *settings};
+    if (!run_cmake(builder, &same, error))
+        return false;
+    return write_record(builder, description, builder->status, error);
+}
+
+static bool create_folder(const struct builder *builder, struct error *error)
+{
+    const struct workspace *workspace = builder->workspace;
+    if (file_exists(builder->folder))
+        return true;
+    return workspace->runner->write_file(builder->folder, STORED_OWNER_FILE, owner_text(workspace),
+                                         error) &&
+           workspace->runner->write_file(builder->folder, ".gitignore", STR("*\n"), error);
 }
 
 bool builder_configure(struct builder *builder, enum configure_mode mode, struct error *error)
@@ -249,13 +332,24 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
     bool is_fresh = mode == CONFIGURE_FRESH;
     if (!project_check_cmake(builder->source, workspace->arena, error) ||
         !workspace_check_path(workspace, builder->folder, error) ||
-        !workspace_prepare(workspace, error) || !check_toolchain(builder, &is_fresh, error))
+        !workspace_prepare(workspace, error) || !create_folder(builder, error))
         return false;
+    builder_lock(builder);
+    if (!check_toolchain(builder, &is_fresh, error))
+        return false;
+    bool is_first = is_fresh || !is_configured(builder);
+    if (mode == CONFIGURE_IF_MISSING && !is_first &&
+        !choices_name_any(&builder->choices[CHOSEN_BY_COMMAND]))
+        return true;
 
+    bool holds_command = mode >= CONFIGURE_AND_HOLD;
+    if (!load_choices(builder, !holds_command, error))
+        return false;
+    if ((holds_command || is_first) && !hold_choices(builder, holds_command, error))
+        return false;
     string_list settings = {0};
-    bool ok = list_settings(builder, is_fresh || !is_configured(builder), &settings, error);
-    if (ok && (mode != CONFIGURE_IF_NEEDED || is_fresh || !is_current(builder, &settings)))
-        ok = run_cmake(builder, is_fresh, &settings, error);
+    bool ok = choices_add_definitions(workspace, builder->choices, &settings, error) &&
+              configure(builder, mode, is_fresh, &settings, error);
     VEC_FREE(&settings);
     return ok;
 }

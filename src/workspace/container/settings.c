@@ -248,13 +248,14 @@ static bool choose_environment(const struct settings_resolver *resolver)
             return error_set(
                 resolver->error,
                 "workspace.env in " PROJECT_SETTINGS_FILE " takes NAME=VALUE, not '%s'", *variable);
+    string_list *given = &resolver->settings->given_environment;
     VEC_EACH (variable, &resolver->overrides->environment) {
         if (strchr(*variable, '='))
-            VEC_PUSH(environment, *variable);
+            VEC_PUSH(given, *variable);
         else if (getenv(*variable))
-            VEC_PUSH(environment,
-                     arena_printf(resolver->arena, "%s=%s", *variable, getenv(*variable)));
+            VEC_PUSH(given, arena_printf(resolver->arena, "%s=%s", *variable, getenv(*variable)));
     }
+    argv_add_all(environment, given);
     return true;
 }
 
@@ -276,6 +277,7 @@ void settings_free(struct settings *settings)
 {
     VEC_FREE(&settings->mounts);
     VEC_FREE(&settings->environment);
+    VEC_FREE(&settings->given_environment);
     VEC_FREE(&settings->capabilities);
     VEC_FREE(&settings->devices);
     VEC_FREE(&settings->permissions);

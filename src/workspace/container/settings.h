@@ -60,7 +60,8 @@ struct settings {
     const char *image, *network, *launcher, *gpu, *name; // may be null
     int64_t shm_bytes;
     VEC(struct mount) mounts;
-    string_list environment; // NAME=VALUE
+    string_list environment;       // NAME=VALUE
+    string_list given_environment; // the part of it that is from -e
     string_list capabilities, devices;
     bool is_privileged;
     struct workspace_defaults defaults;

@@ -128,3 +128,8 @@ const char *stored_consent_name(const char *content, struct arena *arena)
 {
     return digest(content, arena);
 }
+
+const char *stored_inputs_digest(const char *text, struct arena *arena)
+{
+    return digest(text, arena);
+}

@@ -80,8 +80,16 @@ const char *stored_consent_name(const char *content, struct arena *arena);
 
 // What a build folder was last configured with, one item to a line: the toolchain (an image's name,
 // or STORED_NATIVE_TOOLCHAIN), STORED_CONFIGURE_FAILED if it failed, each NAME=VALUE, and the
-// preset if there was one.
+// preset if there was one, and a digest of the preset files and variables if there were any.
 #define STORED_SETTINGS_FILE ".kernkit-settings"
 #define STORED_NATIVE_TOOLCHAIN "this machine"
 #define STORED_CONFIGURE_FAILED "failed"
 #define STORED_PRESET "preset %s"
+#define STORED_INPUTS "inputs %s"
+const char *stored_inputs_digest(const char *text, struct arena *arena);
+
+// What the last `kernkit configure` was given, as JSON.
+#define STORED_CHOICES_FILE ".kernkit-choices"
+// CMake's cache as kernkit left it, and the entries that the user had made before that.
+#define STORED_CACHE_COPY_FILE ".kernkit-cache"
+#define STORED_USER_CACHE_FILE ".kernkit-user-cache"

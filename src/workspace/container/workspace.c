@@ -11,7 +11,6 @@ static bool names_archs(const char *gpu)
 bool workspace_open(struct workspace *workspace, const char *root,
                     const struct overrides *overrides, struct error *error)
 {
-
     if (!project_open(&workspace->project, root, workspace->arena, error) ||
         !settings_resolve(&workspace->settings, &workspace->project, overrides, workspace->arena,
                           error))
@@ -36,11 +35,29 @@ void workspace_close(struct workspace *workspace)
     VEC_FREE(&workspace->plan);
 }
 
+static bool add_archs(const struct workspace *workspace, const char *gpu, string_list *archs,
+                      struct error *error)
+{
+    if (names_archs(gpu))
+        return gpus_read_archs(gpu, archs, workspace->arena, error);
+    if (gpu && strcmp(gpu, "none") == 0)
+        return true;
+    return gpus_detect_archs(&workspace->gpus, archs, workspace->arena, error);
+}
+
 bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error)
 {
-    if (names_archs(workspace->settings.gpu))
-        return gpus_read_archs(workspace->settings.gpu, archs, workspace->arena, error);
-    return gpus_detect_archs(&workspace->gpus, archs, workspace->arena, error);
+    return add_archs(workspace, workspace->settings.gpu, archs, error);
+}
+
+bool workspace_define_archs(const struct workspace *workspace, const char *gpu,
+                            string_list *definitions, struct error *error)
+{
+    string_list archs = {0};
+    bool ok = add_archs(workspace, gpu, &archs, error);
+    gpus_add_definitions(&archs, definitions, workspace->arena);
+    VEC_FREE(&archs);
+    return ok;
 }
 
 bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error)

@@ -43,6 +43,10 @@ static inline bool workspace_is_dry_run(const struct workspace *workspace)
 // Adds the architectures that the user named, or else those of this machine's GPUs, if any.
 bool workspace_archs(const struct workspace *workspace, string_list *archs, struct error *error);
 
+// Adds CMake's NAME=VALUE for `gpu`, which is as --gpu takes it, or null for this machine's.
+bool workspace_define_archs(const struct workspace *workspace, const char *gpu,
+                            string_list *definitions, struct error *error);
+
 // Fails if a path of the host is not visible at the same place in the container.
 bool workspace_check_path(const struct workspace *workspace, const char *path, struct error *error);
 

@@ -1,0 +1,162 @@
+"""After any change of settings, `build` gives what a clean configuration would."""
+
+import json
+import random
+import re
+import shutil
+
+import pytest
+
+from support.engines import on_engines
+
+pytestmark = on_engines("native")
+
+NAMES = ["A", "B", "CMAKE_BUILD_TYPE", "GPU_TARGETS"]
+# DERIVED is computed only for a new cache.
+CMAKE = """cmake_minimum_required(VERSION 3.19)
+project(p NONE)
+set(A own CACHE STRING "The first")
+set(DERIVED "${A}+${B}+$ENV{E}" CACHE STRING "")
+"""
+
+
+@pytest.fixture
+def project(checkout):
+    checkout.write("CMakeLists.txt", CMAKE)
+    return checkout
+
+
+def cache(project, folder="build"):
+    text = (project.root / folder / "CMakeCache.txt").read_text()
+    return dict(re.findall(r"^(\w+):(?!INTERNAL|STATIC)\w+=(.*)", text, re.M))
+
+
+def write_presets(project, presets):
+    entries = [
+        {"name": name, "generator": "Ninja", "cacheVariables": variables}
+        for name, variables in presets.items()
+    ]
+    project.write("CMakePresets.json", json.dumps({"version": 4, "include": ["cmake/more.json"]}))
+    project.write("cmake/more.json", json.dumps({"version": 4, "configurePresets": entries}))
+
+
+def as_flags(defines):
+    return [f"-D{name}={value}" for name, value in defines.items()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, *[pytest.param(n, marks=pytest.mark.full) for n in [1, 2, 3]]])
+def test_any_sequence_of_edits_equals_a_clean_configuration(project, seed):
+    generator = random.Random(seed)
+
+    def defines():
+        names = generator.sample(NAMES, generator.randrange(3))
+        return {name: generator.choice(["x", "y", "a b;c"]) for name in names}
+
+    def choices():
+        return generator.choice([None, None, "one", "two"]), defines()
+
+    def flags(preset, variables):
+        return [f"--preset={preset}"] * bool(preset) + as_flags(variables)
+
+    nothing = None, {}
+    file, held, env = nothing, nothing, "e"
+    write_presets(project, {"one": defines(), "two": defines()})
+    for _ in range(25):
+        given = nothing
+        edit = generator.choice(["file", "env", "presets", "configure", "flags", "none"])
+        if edit == "file":
+            file = choices()
+        elif edit == "env":
+            env += "e"
+        elif edit == "presets":
+            write_presets(project, {"one": defines(), "two": defines()})
+        elif edit == "flags":
+            given = choices()
+        project.write(
+            "kernkit.toml",
+            f'[workspace.env]\nE = "{env}"\n[build]\npreset = "{file[0] or ""}"\n[build.defines]\n'
+            + "".join(f'{name} = "{value}"\n' for name, value in file[1].items()),
+        )
+        if edit == "configure":
+            held = choices()
+            project.kernkit("configure", *flags(*held))
+        project.kernkit("build", *flags(*given))
+
+        shutil.rmtree(project.root / "clean", ignore_errors=True)
+        wanted = flags(given[0] or held[0] or file[0], file[1] | held[1] | given[1])
+        project.run("cmake", "-GNinja", "-S.", "-Bclean", *wanted, env={"E": env})
+        assert cache(project) == cache(project, "clean")
+        assert "Configuring" not in project.kernkit("build", *flags(*given)).stdout
+
+
+def test_build_says_when_configure_overrides_the_file(project):
+    project.write("kernkit.toml", '[build]\ndefines = { A = "file", B = "same" }\n')
+    project.kernkit("configure", "-DA:STRING=held", "-DB=same")
+    (message,) = project.kernkit("build").stderr.splitlines()
+    assert "A:STRING=held, from the last `kernkit configure`, overrides A=file" in message
+    project.kernkit("configure")
+    assert project.kernkit("build").stderr == "" and cache(project)["A"] == "file"
+
+
+def test_a_flag_overrides_the_files_defines(project):
+    project.write("kernkit.toml", '[build]\ndefines = { GPU_TARGETS = "gfx906" }\n')
+    project.kernkit("build", "--gpu=gfx942")
+    assert cache(project)["GPU_TARGETS"] == "gfx942"
+
+
+def test_the_users_own_configuration_comes_back(project):
+    project.run("cmake", "-Bbuild", "-GUnix Makefiles", "-DA=mine", "-DUNUSED=kept ")
+    before = cache(project)
+    project.write("kernkit.toml", '[build]\ndefines = { A = "file", B = "file" }\n')
+    project.kernkit("build")
+    assert cache(project) == before | {"A": "file", "B": "file"}
+    project.run("cmake", "build", "-DLATER=mine")
+    project.write("kernkit.toml", "")
+    project.kernkit("build")
+    assert cache(project) == before | {"LATER": "mine"}
+    assert "//The first\nA:" in (project.root / "build/CMakeCache.txt").read_text()
+
+
+def test_a_define_that_the_release_recorded_goes_and_the_rest_stays(project):
+    project.run("cmake", "-Bbuild", "-DB=file", "-DA=flag", "-DGPU_TARGETS=gfx90a")
+    project.write("build/.kernkit-settings", "this machine\nGPU_TARGETS=gfx90a\nB=file\n")
+    project.kernkit("build")
+    assert [cache(project).get(name) for name in NAMES] == ["flag", None, None, "gfx90a"]
+
+
+COMPILED = """cmake_minimum_required(VERSION 3.19)
+project(p C)
+add_library(same OBJECT same.c)
+add_executable(changed changed.c)
+target_compile_definitions(changed PRIVATE STATUS=0${STATUS})
+"""
+
+
+@pytest.fixture
+def compiled(checkout):
+    checkout.write("CMakeLists.txt", COMPILED)
+    checkout.write("same.c", "int a;\n")
+    checkout.write("changed.c", "int main(void) { return STATUS; }\n")
+    return checkout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "generator", ["Ninja", pytest.param("Unix Makefiles", marks=pytest.mark.full)]
+)
+def test_only_what_changed_is_compiled_again_and_by_the_same_compiler(compiled, generator):
+    compiled.kernkit("build", "-DSTATUS=3", env={"CMAKE_GENERATOR": generator, "CC": "gcc"})
+    compiled.run("build/changed", status=3)
+    output = compiled.kernkit("build").stdout
+    assert "changed.c" in output and "same.c" not in output
+    compiled.run("build/changed")
+    assert cache(compiled)["CMAKE_C_COMPILER"].endswith("/gcc")
+
+
+@pytest.mark.slow
+@pytest.mark.full
+def test_no_object_of_another_generator_is_used(compiled):
+    for generator, status in [("Unix Makefiles", 1), ("Ninja", 2), ("Unix Makefiles", 1)]:
+        compiled.kernkit("build", f"-DSTATUS={status}", "-e", f"CMAKE_GENERATOR={generator}")
+        compiled.run("build/changed", status=status)
