@@ -82,6 +82,7 @@ static void check_tests(str output, struct arena *arena)
     VEC_FREE(&names);
 
     result_list results = {0};
+    ctest_read_progress(output, &results, arena);
     ctest_read_report(output, output, &results, arena, &error);
     VEC_EACH (result, &results)
         CHECK(result->status != TEST_FAILED || *result->reason);

@@ -233,3 +233,45 @@ bool ctest_read_report(str xml, str console, result_list *results, struct arena 
     add_missing_reasons(console, results, arena);
     return ok;
 }
+
+// Reads a line such as " 2/10 Test  #7: gemm .......***Failed    0.25 sec", if it is that of the
+// `position`th test to finish. A failed test's own output may have such lines too.
+static bool read_progress_line(str line, size_t position, struct test_result *test,
+                               struct arena *arena)
+{
+    int64_t counter = 0;
+    if (!str_to_count(str_trim(str_next(&line, '/')), &counter) || (size_t)counter != position ||
+        !str_contains(str_next(&line, ':'), " Test "))
+        return false;
+    // After a regular expression, the duration is on a later line.
+    str seconds = STR("");
+    if (str_cut_suffix(&line, " sec"))
+        seconds = str_drop(line, str_find_last(line, " "));
+    line = str_trim(str_take(line, line.length - seconds.length));
+    str reason = str_drop(line, str_find_last(line, "***"));
+    str name = str_take(line, line.length - reason.length);
+    *test = (struct test_result){
+        .duration_ns = results_read_duration_ns(str_trim(seconds), 9), .reason = "", .output = ""};
+    if (str_cut_suffix(&name, "   Passed")) {
+        test->status = TEST_PASSED;
+    } else if (STR_IS_ANY(reason, "***Skipped", "***Not Run (Disabled)")) {
+        test->status = TEST_SKIPPED;
+    } else {
+        test->status = TEST_FAILED;
+        test->reason = "Failed";
+        if (seconds.length && str_cut_prefix(&reason, "***") && reason.length)
+            test->reason = arena_copy(arena, reason);
+    }
+    test->name = arena_copy(arena, str_take(name, str_find_last(name, " .")));
+    return true;
+}
+
+void ctest_read_progress(str console, result_list *results, struct arena *arena)
+{
+    while (console.length) {
+        struct test_result test;
+        str line = utf8_plain_line(str_next(&console, '\n'), arena);
+        if (read_progress_line(line, results->count + 1, &test, arena))
+            VEC_PUSH(results, test);
+    }
+}

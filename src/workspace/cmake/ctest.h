@@ -13,3 +13,6 @@ bool ctest_read_listing(str output, string_list *names, struct arena *arena);
 // Adds the results in the file that --output-junit wrote. `console` is what that run printed.
 bool ctest_read_report(str xml, str console, result_list *results, struct arena *arena,
                        struct error *error);
+
+// Adds the tests that had finished in a run that left no report, from what CTest printed.
+void ctest_read_progress(str console, result_list *results, struct arena *arena);
