@@ -5,7 +5,7 @@
 #include "workspace/container/container.h"
 
 static const struct command_option options[] = {
-    {"all", 0, NULL, .help = "also remove the container and its HOME"},
+    {"all", 0, NULL, .help = "also remove the containers, kept ones too, and their HOME"},
     {0},
 };
 
@@ -13,7 +13,7 @@ static bool remove_container(struct workspace *workspace, string_list *removed, 
 {
     if (!container_select_engine(workspace))
         return true;
-    return workspace->runner->remove_containers(workspace, removed, error) &&
+    return workspace->runner->remove_containers(workspace, true, removed, error) &&
            container_remove_state(workspace, removed, error);
 }
 

@@ -94,7 +94,7 @@ static bool remove_containers(struct workspace *workspace, string_list *names, s
     enum engine configured = workspace->settings.engine;
     if (!container_select_engine(workspace))
         return true;
-    bool ok = workspace->runner->remove_containers(workspace, names, error);
+    bool ok = workspace->runner->remove_containers(workspace, false, names, error);
     workspace->settings.engine = configured;
     return ok;
 }
@@ -155,7 +155,7 @@ const struct command command_start = {
     .summary = "Start the project's container",
     .usage = "[OPTIONS]",
     .description = "Other commands start it automatically when they need it. A container whose "
-                   "image or settings have changed is replaced.",
+                   "image or settings have changed is stopped and kept.",
     .examples = (const struct example[]){{"kernkit start --image rocm/dev-ubuntu-24.04 --pull",
                                           "download an image and start it"},
                                          {0}},

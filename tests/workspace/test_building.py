@@ -520,3 +520,36 @@ def test_an_interrupted_query_is_not_taken_for_a_missing_program(project, progra
     assert (process.returncode, output) == (128 + signal.SIGTERM, "")
     assert errors == "kernkit: error: interrupted\n"
     assert not list(project.root.rglob("CMakeCache.txt"))
+
+
+@only_native
+def test_under_wsl_only_a_gpu_with_nvidias_driver_is_passed(project):
+    machine = project.outside / "machine"
+    write(machine / "dev/dxg", "")
+    env = {"KERNKIT_SYSROOT": str(machine)}
+    assert "--gpus" not in project.kernkit("start", "--dry-run", "--image=x", env=env).stdout
+    project.write("../machine/usr/lib/wsl/lib/nvidia-smi", "#!/bin/sh\necho 8.9\n", 0o755)
+    assert "--gpus all" in project.kernkit("start", "--dry-run", "--image=x", env=env).stdout
+    assert project.json("status", env=env)["archs"] == ["sm_89"]
+
+
+@only_native
+def test_an_interrupted_run_keeps_the_tests_that_had_finished(checkout):
+    checkout.write(
+        "CMakeLists.txt",
+        AWKWARD_TESTS.split("add_test(NAME slow")[0]
+        + "add_test(NAME off COMMAND true)\nset_tests_properties(off PROPERTIES DISABLED ON)\n"
+        + 'add_test(NAME endless COMMAND sh -c "touch started; exec sleep 600")\n',
+    )
+    with checkout.popen("test", "--format=json", stderr=subprocess.DEVNULL) as process:
+        wait_until((checkout.root / "build/started").exists)
+        process.terminate()
+        tests = json.loads(process.communicate(timeout=30)[0])["tests"]
+    assert process.returncode == 128 + signal.SIGTERM
+    assert {test["name"]: test["status"] for test in tests} == {
+        "range 1...9": "passed",
+        "regex": "failed",
+        "flaky": "failed",
+        "nested": "failed",
+        "off": "skipped",
+    }

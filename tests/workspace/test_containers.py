@@ -16,6 +16,7 @@ from support.engines import (
     Checkout,
     give_to_user,
     on_engines,
+    started,
     tarball,
     wait_until,
 )
@@ -58,11 +59,11 @@ def test_starts_at_once_share_one_container(checkout):
 
 @both_engines
 def test_it_is_found_by_label_and_restarted(checkout):
-    started = checkout.json("start")
-    checkout.engine.client("rename", started["container"], "renamed")
+    first = checkout.json("start")
+    checkout.engine.client("rename", first["container"], "renamed")
     checkout.engine.client("stop", "--time=600", "renamed")
     assert checkout.json("status")["state"] == "exited"
-    assert checkout.output("echo", "awake") == "awake\n" and container_id(checkout) == started["id"]
+    assert checkout.output("echo", "awake") == "awake\n" and container_id(checkout) == first["id"]
 
 
 @both_engines
@@ -87,7 +88,47 @@ def test_a_changed_setting_or_image_is_explained(checkout):
         checkout.engine.import_image(tag["KERNKIT_IMAGE"], tarball({"version": version}, USR_LINKS))
         result = checkout.kernkit("exec", "cat", "/version", env=tag)
         assert result.stdout == version.decode() and "the image changed from" in result.stderr
+    assert len(checkout.engine.containers()) == 4
+
+
+@both_engines
+def test_a_replaced_container_is_kept_and_comes_back_with_its_settings(checkout):
+    checkout.output("touch", "/tmp/installed")
+    (name,) = checkout.engine.containers()
+    message = checkout.kernkit("exec", "--shm=1G", "test", "-e", "/tmp/installed", status=1).stderr
+    (kept,) = set(checkout.engine.containers()) - {name}
+    assert f"kept, stopped, as {kept}" in message
+    assert checkout.engine.client("ps", "--format={{.Names}}").stdout.split() == [name]
+    checkout.output("test", "-e", "/tmp/installed")
+    assert checkout.json("status")["container"] == name
+    checkout.kernkit("stop")
     assert len(checkout.engine.containers()) == 1
+    checkout.kernkit("clean", "--all")
+    assert leaves_nothing(checkout)
+
+
+@on_engines("docker")
+@pytest.mark.parametrize("is_marked", [pytest.param(True, marks=pytest.mark.full), False])
+def test_each_docker_context_has_its_own_container(checkout, is_marked):
+    env = {"DOCKER_HOST": None, "DOCKER_CONFIG": str(checkout.outside / "docker")}
+
+    def use(name):
+        checkout.run("docker", "context", "use", name, env=env)
+
+    with started("docker") as second:
+        for name, engine in [("first", checkout.engine), ("second", second)]:
+            host = f"--docker=host={engine.env['DOCKER_HOST']}"
+            checkout.run("docker", "context", "create", name, host, env=env)
+        use("first")
+        checkout.output("touch", "/tmp/first", "/.kernkit/home/first", env=env)
+        if not is_marked:  # as 0.1.0 left it
+            next(checkout.outside.glob("state/kernkit/workspaces/*/context")).unlink()
+        use("second")
+        checkout.kernkit("exec", "test", "-e", "/tmp/first", env=env, status=1)
+        assert len(second.containers()) == 1
+        checkout.kernkit("clean", "--all", env=env)
+        use("first")
+        checkout.output("ls", "/tmp/first", "/.kernkit/home/first", env=env)
 
 
 @either_engine

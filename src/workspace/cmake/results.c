@@ -33,7 +33,11 @@ void results_ensure_failure(result_list *results, const char *name, int exit_sta
 const char *results_output_tail(str output, struct arena *arena)
 {
     struct buffer text = {0};
-    for (str rest = utf8_take_last(output, MAX_OUTPUT_LENGTH); rest.length;) {
+    str rest = utf8_take_last(output, MAX_OUTPUT_LENGTH);
+    // A line that was cut could start with the end of a secret, which would not be masked.
+    if (rest.length < output.length && str_contains(str_trim(rest), "\n"))
+        str_next(&rest, '\n');
+    while (rest.length) {
         buffer_append(&text, utf8_plain_line(str_next(&rest, '\n'), arena));
         buffer_putc(&text, '\n');
     }

@@ -3,6 +3,7 @@
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/base/secret.h"
 #include "common/base/suggest.h"
 #include "common/base/temporary.h"
 #include "workspace/cmake/ctest.h"
@@ -90,6 +91,7 @@ static bool read_ctest_report(const struct builder *builder, const struct test_o
 {
     struct arena *arena = builder->workspace->arena;
     if (!file_exists(report)) {
+        ctest_read_progress(builder_output(builder), results, arena);
         if (builder->status)
             results_ensure_failure(results, "ctest", builder->status, builder_output(builder),
                                    arena);
@@ -285,12 +287,24 @@ static bool build_and_test(struct builder *builder, const struct test_options *o
     return run_ctest(builder, options, options->filter, results, error);
 }
 
+// The output of the commands is masked already, but the reports that they write are not.
+static void mask_secrets(const struct workspace *workspace, result_list *results)
+{
+    const string_list *secrets = &workspace->settings.secrets;
+    VEC_EACH (result, results) {
+        result->name = secrets_mask(secrets, result->name, workspace->arena);
+        result->reason = secrets_mask(secrets, result->reason, workspace->arena);
+        result->output = secrets_mask(secrets, result->output, workspace->arena);
+    }
+}
+
 bool tester_run(struct builder *builder, const struct test_options *options, result_list *results,
                 struct error *error)
 {
     target_list targets = {0};
     bool ok = read_targets(builder, options, &targets, error) &&
               build_and_test(builder, options, &targets, results, error);
+    mask_secrets(builder->workspace, results);
     VEC_FREE(&targets);
     return ok;
 }

@@ -4,9 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
@@ -16,6 +14,7 @@
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/container/consent.h"
 #include "workspace/container/spec.h"
+#include "workspace/container/state.h"
 #include "workspace/container/stored.h"
 
 enum {
@@ -26,59 +25,12 @@ enum {
     RETRIES_PER_STATE_CHECK = 50,
 };
 
-struct state_paths {
-    const char *folder, *shared;
-};
-
 // A connection to the container's shim, and what the shim output in the handshake.
 struct shim_connection {
     int socket;        // -1 if it is not connected
     bool is_busy;      // with other commands
     const char *setup; // the value of the setup label
 };
-
-static bool find_state_paths(const struct workspace *workspace, struct state_paths *paths,
-                             struct error *error)
-{
-    struct arena *arena = workspace->arena;
-    const char *state = settings_state_folder(arena, error);
-    if (!state)
-        return false;
-    enum stored_engine engine = STORED_ENGINE_DOCKER;
-    if (workspace->settings.engine == ENGINE_PODMAN)
-        engine = STORED_ENGINE_PODMAN;
-    paths->folder =
-        path_join(arena, state, stored_state_folder(spec_key(workspace), engine, arena));
-    paths->shared = path_join(arena, paths->folder, STORED_SHARED_FOLDER);
-    return true;
-}
-
-// A socket's address is limited to about 100 bytes, so it is reached through a descriptor.
-static int connect_through(int node)
-{
-    struct stat status;
-    if (fstat(node, &status) != 0 || !S_ISSOCK(status.st_mode))
-        return -1;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", node);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-        close(fd);
-        return -1;
-    }
-    return fd;
-}
-
-// The container can write to the folder, so a link in the socket's place is not followed.
-static int connect_to_shim(const struct state_paths *paths, struct arena *arena)
-{
-    int node = open(path_join(arena, paths->shared, RELAY_SOCKET), O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (node < 0)
-        return -1;
-    int fd = connect_through(node);
-    close(node);
-    return fd;
-}
 
 static void disconnect(struct shim_connection *connection)
 {
@@ -96,7 +48,7 @@ static bool receive_hello(int socket, struct message *hello)
 
 static struct shim_connection handshake(const struct state_paths *paths, struct arena *arena)
 {
-    struct shim_connection connection = {.socket = connect_to_shim(paths, arena), .setup = ""};
+    struct shim_connection connection = {.socket = state_connect(paths, arena), .setup = ""};
     struct message hello = {0};
     if (connection.socket >= 0 && receive_hello(connection.socket, &hello)) {
         connection.is_busy = str_starts(buffer_str(&hello.content), "1");
@@ -124,7 +76,7 @@ static const char *describe_changes(const struct workspace *workspace,
     return buffer_finish(&text, workspace->arena);
 }
 
-// `found` has a null `id` if there is none.
+// Finds the one in use. `found` has a null `id` if there is none.
 static bool find_container(const struct workspace *workspace, struct container *found,
                            struct error *error)
 {
@@ -133,7 +85,23 @@ static bool find_container(const struct workspace *workspace, struct container *
     bool ok = engine_find_containers(workspace, &containers, error);
     const char *key = spec_key(workspace);
     VEC_EACH (container, &containers)
-        if (strcmp(container->key, key) == 0)
+        if (strcmp(container->key, key) == 0 && !container->former_name)
+            *found = *container;
+    VEC_FREE(&containers);
+    return ok;
+}
+
+// Finds one that was set aside, and that matches the settings.
+static bool find_kept(const struct workspace *workspace, const struct state_paths *paths,
+                      struct container *found, struct error *error)
+{
+    container_list containers = {0};
+    *found = (struct container){0};
+    bool ok = engine_find_containers(workspace, &containers, error);
+    VEC_EACH (container, &containers)
+        if (!found->id && container->former_name &&
+            strcmp(container->key, spec_key(workspace)) == 0 &&
+            !describe_changes(workspace, paths, container->setup))
             *found = *container;
     VEC_FREE(&containers);
     return ok;
@@ -227,7 +195,31 @@ static bool create(const struct workspace *workspace, const struct state_paths *
     return false;
 }
 
-// What was installed in the old container is lost, so a trial of the new one must start first.
+// Stops the container and frees its name. What was installed in it stays.
+static bool set_aside(const struct workspace *workspace, const struct container *old,
+                      const char *reason, struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    const char *name = arena_printf(arena, "%s" STORED_KEPT_SUFFIX, old->name, old->id);
+    bool is_paused = strcmp(old->state, "paused") == 0;
+    if (is_paused && !ENGINE_RUN(workspace, error, "unpause", old->id))
+        return false;
+    if ((is_paused || is_running(old)) && !ENGINE_RUN(workspace, error, "stop", old->id))
+        return false;
+    if (!ENGINE_RUN(workspace, error, "rename", old->id, name))
+        return false;
+    progress_message(&workspace->progress,
+                     arena_printf(arena,
+                                  "Replacing the container %s: %s.\n"
+                                  "The old one is kept, stopped, as %s. It comes back with its "
+                                  "settings, `%s cp` reads its files, and `kernkit clean --all` "
+                                  "removes it.",
+                                  old->name, reason, name,
+                                  engine_names[workspace->settings.engine]));
+    return true;
+}
+
+// Stopping the old container ends its background processes, so a trial of the new one comes first.
 static bool replace(const struct workspace *workspace, const struct state_paths *paths,
                     const struct container *old, const char *reason,
                     struct shim_connection *connection, struct error *error)
@@ -237,12 +229,7 @@ static bool replace(const struct workspace *workspace, const struct state_paths 
     if (!run_container(workspace, &args, error))
         return error_wrap(error, "%s, but a new container failed to start, so %s is kept. %s",
                           reason, old->name, error->message);
-    progress_message(
-        &workspace->progress,
-        arena_printf(workspace->arena, "Replacing the container %s: %s", old->name, reason));
-    if (!ENGINE_RUN(workspace, error, "rm", "--force", old->id))
-        return false;
-    return create(workspace, paths, connection, error);
+    return set_aside(workspace, old, reason, error) && create(workspace, paths, connection, error);
 }
 
 static bool restart(const struct workspace *workspace, const struct state_paths *paths,
@@ -256,6 +243,40 @@ static bool restart(const struct workspace *workspace, const struct state_paths 
     if (failure.kind == ERROR_INTERRUPTED)
         return error_set_interrupted(error, failure.signal);
     return replace(workspace, paths, container, "it failed to restart", connection, error);
+}
+
+static bool bring_back(const struct workspace *workspace, const struct state_paths *paths,
+                       struct container kept, struct shim_connection *connection,
+                       struct error *error)
+{
+    progress_message(&workspace->progress,
+                     arena_printf(workspace->arena,
+                                  "Starting the container %s again, which has these settings",
+                                  kept.name));
+    kept.name = kept.former_name;
+    return ENGINE_RUN(workspace, error, "rename", kept.id, kept.name) &&
+           restart(workspace, paths, &kept, connection, error);
+}
+
+// For when no container that matches the settings is in use. `old` may have a null `id`.
+static bool start_another(const struct workspace *workspace, const struct state_paths *paths,
+                          const struct container *old, const char *changes,
+                          struct shim_connection *connection, struct error *error)
+{
+    struct container kept;
+    if (!find_kept(workspace, paths, &kept, error))
+        return false;
+    if (kept.id) {
+        if (old->id && !set_aside(workspace, old, changes, error))
+            return false;
+        return bring_back(workspace, paths, kept, connection, error);
+    }
+    if (old->id)
+        return replace(workspace, paths, old, changes, connection, error);
+    progress_message(&workspace->progress,
+                     arena_printf(workspace->arena, "Starting the container %s, from %s",
+                                  spec_name(workspace), workspace->settings.image));
+    return create(workspace, paths, connection, error);
 }
 
 // Needs the lock. Another kernkit may have started the container while this one waited for it.
@@ -289,14 +310,9 @@ static bool start_locked(const struct workspace *workspace, const struct state_p
 
     if (!install_shim(paths, arena, error))
         return false;
-    if (changes)
-        return replace(workspace, paths, &container, changes, connection, error);
-    if (container.id)
+    if (container.id && !changes)
         return restart(workspace, paths, &container, connection, error);
-    progress_message(&workspace->progress,
-                     arena_printf(arena, "Starting the container %s, from %s", spec_name(workspace),
-                                  workspace->settings.image));
-    return create(workspace, paths, connection, error);
+    return start_another(workspace, paths, &container, changes, connection, error);
 }
 
 // Returns the lock, or -1. If its holder removes the folder, this starts again.
@@ -344,7 +360,7 @@ static bool start(const struct workspace *workspace, const struct state_paths *p
 bool container_connect(struct workspace *workspace, int *socket, struct error *error)
 {
     struct state_paths paths;
-    if (!find_state_paths(workspace, &paths, error) || !consent_check(workspace, error))
+    if (!state_find(workspace, &paths, error) || !consent_check(workspace, error))
         return false;
     if (!workspace->image_id && !engine_find_image(workspace, error))
         return false;
@@ -354,6 +370,10 @@ bool container_connect(struct workspace *workspace, int *socket, struct error *e
         if (!start(workspace, &paths, &connection, error))
             return false;
     }
+    if (!state_claim(&paths, workspace->arena, error)) {
+        disconnect(&connection);
+        return false;
+    }
     *socket = connection.socket;
     return true;
 }
@@ -361,7 +381,7 @@ bool container_connect(struct workspace *workspace, int *socket, struct error *e
 const char *container_shared_folder(const struct workspace *workspace, struct error *error)
 {
     struct state_paths paths;
-    if (!find_state_paths(workspace, &paths, error))
+    if (!state_find(workspace, &paths, error))
         return NULL;
     return paths.shared;
 }
@@ -370,7 +390,7 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
                        struct error *error)
 {
     struct state_paths paths;
-    if (!find_state_paths(workspace, &paths, error) || !find_container(workspace, found, error))
+    if (!state_find(workspace, &paths, error) || !find_container(workspace, found, error))
         return false;
     if (!found->id)
         return true;
@@ -384,14 +404,17 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
     return true;
 }
 
-bool container_remove(struct workspace *workspace, string_list *names, struct error *error)
+bool container_remove(struct workspace *workspace, bool removes_kept, string_list *names,
+                      struct error *error)
 {
     const char *wanted = workspace->settings.name;
     container_list containers = {0};
     bool ok = engine_find_containers(workspace, &containers, error);
     for (size_t i = 0; ok && i < containers.count; i++) {
         const struct container *container = &containers.items[i];
-        if (wanted && strcmp(container->name, wanted) != 0)
+        if (container->former_name && !removes_kept)
+            continue;
+        if (wanted && strcmp(text_or(container->former_name, container->name), wanted) != 0)
             continue;
         ok = ENGINE_RUN(workspace, error, "rm", "--force", container->id);
         VEC_PUSH(names, container->name);
@@ -403,7 +426,7 @@ bool container_remove(struct workspace *workspace, string_list *names, struct er
 bool container_remove_state(struct workspace *workspace, string_list *removed, struct error *error)
 {
     struct state_paths paths;
-    if (!find_state_paths(workspace, &paths, error))
+    if (!state_find(workspace, &paths, error))
         return false;
     if (file_exists(paths.folder))
         VEC_PUSH(removed, paths.folder);
@@ -419,7 +442,7 @@ bool container_select_engine(struct workspace *workspace)
         workspace->settings.engine = engines[i];
         struct state_paths paths;
         struct error ignored;
-        if (find_state_paths(workspace, &paths, &ignored) && file_exists(paths.folder))
+        if (state_find(workspace, &paths, &ignored) && file_exists(paths.folder))
             return true;
     }
     workspace->settings.engine = ENGINE_NATIVE;

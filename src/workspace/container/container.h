@@ -1,12 +1,9 @@
-// Starts, replaces and removes a workspace's container. Each has a state folder on the host:
-//
-//     lock       held while the container is created or replaced
-//     shared/    mounted inside: a copy of kernkit-shim, its socket, and the user's HOME
+// Starts, replaces and removes a workspace's container.
 #pragma once
 
 #include "workspace/container/engine.h"
 
-// Starts the container if necessary, or replaces one that no longer matches the settings.
+// Starts the container if necessary, and sets aside one that no longer matches the settings.
 // `socket` is then connected to a supervisor inside it, and the caller must close it.
 bool container_connect(struct workspace *workspace, int *socket, struct error *error);
 
@@ -19,8 +16,9 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
                        struct error *error);
 
 // Removes the container with the name in the settings or, with no name, all of the checkout's.
-// Adds their names.
-bool container_remove(struct workspace *workspace, string_list *names, struct error *error);
+// Those that were set aside go only with `removes_kept`. Adds their names.
+bool container_remove(struct workspace *workspace, bool removes_kept, string_list *names,
+                      struct error *error);
 
 // Removes the state folder, and adds its path if it existed. The container must be gone.
 bool container_remove_state(struct workspace *workspace, string_list *removed, struct error *error);

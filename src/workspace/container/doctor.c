@@ -162,11 +162,13 @@ static bool check_amd_access(const struct examination *exam)
 
 static bool check_nvidia_access(const struct examination *exam)
 {
-    if (!exam->workspace->gpus.has_nvidia)
+    if (!exam->workspace->gpus.nvidia_smi)
         return true;
+    const char *program = "nvidia-smi";
+    if (workspace_is_native(exam->workspace))
+        program = exam->workspace->gpus.nvidia_smi;
     const char *output = NULL;
-    if (exam->can_run &&
-        !WORKSPACE_PROBE(exam->workspace, &output, exam->error, "nvidia-smi", "-L"))
+    if (exam->can_run && !WORKSPACE_PROBE(exam->workspace, &output, exam->error, program, "-L"))
         return false;
     if (output)
         return true;

@@ -171,8 +171,12 @@ bool engine_find_containers(const struct workspace *workspace, container_list *c
         struct container container = {.id = arena_copy(arena, line)};
         if (!inspect(workspace, "container", format, container.id, &output, error))
             return false;
-        if (engine_read_container(output, &container, arena))
-            VEC_PUSH(containers, container);
+        if (!engine_read_container(output, &container, arena))
+            continue;
+        str name = str_from(container.name);
+        if (str_cut_suffix(&name, arena_printf(arena, STORED_KEPT_SUFFIX, container.id)))
+            container.former_name = arena_copy(arena, name);
+        VEC_PUSH(containers, container);
     }
     return true;
 }

@@ -8,6 +8,7 @@ struct container {
     const char *id, *name;
     const char *state;       // "running", "exited", "paused", ...
     const char *key, *setup; // its labels
+    const char *former_name; // null unless it was set aside for one with other settings
 };
 
 typedef VEC(struct container) container_list;

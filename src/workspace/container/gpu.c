@@ -9,6 +9,10 @@
 #include "common/base/path.h"
 #include "common/base/process.h"
 
+// WSL 2 has one device for the GPUs of all vendors. NVIDIA's driver for Windows adds this program.
+#define WSL_DEVICE "/dev/dxg"
+#define WSL_NVIDIA_SMI "/usr/lib/wsl/lib/nvidia-smi"
+
 static const char *host_path(const char *path, struct arena *arena)
 {
     return arena_printf(arena, "%s%s", text_or(getenv("KERNKIT_SYSROOT"), ""), path);
@@ -29,7 +33,12 @@ static bool add_node(struct gpus *gpus, const char *target, struct arena *arena)
 
 struct gpus gpus_find(struct arena *arena)
 {
-    struct gpus gpus = {.has_nvidia = file_exists(host_path("/dev/nvidiactl", arena))};
+    struct gpus gpus = {0};
+    const char *wsl_smi = host_path(WSL_NVIDIA_SMI, arena);
+    if (file_exists(host_path("/dev/nvidiactl", arena)))
+        gpus.nvidia_smi = "nvidia-smi";
+    else if (file_exists(host_path(WSL_DEVICE, arena)) && file_exists(wsl_smi))
+        gpus.nvidia_smi = wsl_smi;
     string_list names = {0};
     struct error ignored;
     if (add_node(&gpus, "/dev/kfd", arena))
@@ -88,10 +97,11 @@ void gpus_read_capabilities(str text, string_list *archs, struct arena *arena)
 }
 
 // Without a working nvidia-smi there are no architectures to add.
-static bool detect_nvidia(string_list *archs, struct arena *arena, struct error *error)
+static bool detect_nvidia(const char *program, string_list *archs, struct arena *arena,
+                          struct error *error)
 {
     string_list command = {0};
-    ARGV_ADD(&command, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
+    ARGV_ADD(&command, program, "--query-gpu=compute_cap", "--format=csv,noheader");
     str output;
     struct error failure;
     bool ok = process_capture(&process_local_runner, &command, NULL, arena, &output, &failure);
@@ -107,8 +117,8 @@ bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena
 {
     if (gpus->amd_nodes.count)
         detect_amd(archs, arena);
-    if (gpus->has_nvidia)
-        return detect_nvidia(archs, arena, error);
+    if (gpus->nvidia_smi)
+        return detect_nvidia(gpus->nvidia_smi, archs, arena, error);
     return true;
 }
 

@@ -15,7 +15,7 @@ struct gpu_node {
 // Zeroed, it has no GPUs.
 struct gpus {
     VEC(struct gpu_node) amd_nodes; // /dev/kfd first
-    bool has_nvidia;
+    const char *nvidia_smi;         // the program; null if there is no NVIDIA GPU
 };
 
 // Looks only at the device files, which is quick.

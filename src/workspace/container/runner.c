@@ -4,6 +4,7 @@
 
 #include "common/base/argv.h"
 #include "common/base/file.h"
+#include "common/base/secret.h"
 #include "common/base/temporary.h"
 #include "common/exec/client.h"
 #include "common/exec/message.h"
@@ -36,6 +37,67 @@ static string_list list_environment(const struct workspace *workspace,
     return environment;
 }
 
+// For the shim, which records compilers' arguments.
+static const char *secret_names_variable(const struct workspace *workspace)
+{
+    struct buffer text = {0};
+    buffer_puts(&text, SECRET_NAMES_VARIABLE "=");
+    VEC_EACH (name, &workspace->settings.passed_names)
+        buffer_printf(&text, "%s,", *name);
+    return buffer_finish(&text, workspace->arena);
+}
+
+// Stands between a command and the caller that takes its output.
+struct output_mask {
+    const string_list *secrets;
+    const struct process_options *caller;
+    struct buffer pending; // may be the start of a secret
+};
+
+static void pass_masked(struct output_mask *mask, bool is_final)
+{
+    struct buffer masked = {0};
+    size_t used = secrets_mask_part(mask->secrets, buffer_str(&mask->pending), is_final, &masked);
+    buffer_drop(&mask->pending, used);
+    if (mask->caller->output)
+        buffer_append(mask->caller->output, buffer_str(&masked));
+    else
+        mask->caller->on_errors(mask->caller->context, buffer_str(&masked));
+    buffer_free(&masked);
+}
+
+static void mask_output(void *context, str bytes)
+{
+    struct output_mask *mask = context;
+    buffer_append(&mask->pending, bytes);
+    pass_masked(mask, false);
+}
+
+static void pass_tick(void *context)
+{
+    const struct output_mask *mask = context;
+    mask->caller->on_tick(mask->caller->context);
+}
+
+static bool run_masked(const string_list *secrets, int socket, const char *directory,
+                       const struct process_options *options, struct process_result *result,
+                       struct error *error)
+{
+    if (!secrets->count || (!options->output && !options->on_errors))
+        return relay_run(socket, directory, options, result, error);
+    struct output_mask mask = {.secrets = secrets, .caller = options};
+    struct process_options masking = *options;
+    masking.output_to_errors = options->output_to_errors || options->output;
+    masking.output = NULL;
+    masking.on_errors = mask_output;
+    masking.on_tick = options->on_tick ? pass_tick : NULL;
+    masking.context = &mask;
+    bool ok = relay_run(socket, directory, &masking, result, error);
+    pass_masked(&mask, true);
+    buffer_free(&mask.pending);
+    return ok;
+}
+
 static bool run_command(struct workspace *workspace, const char *directory,
                         const struct process_options *options, struct process_result *result,
                         struct error *error)
@@ -44,9 +106,11 @@ static bool run_command(struct workspace *workspace, const char *directory,
     if (!workspace_is_native(workspace) && !container_connect(workspace, &socket, error))
         return false;
     string_list environment = list_environment(workspace, options);
+    if (workspace->settings.secrets.count)
+        VEC_PUSH(&environment, secret_names_variable(workspace));
     struct process_options full = *options;
     full.environment = &environment;
-    bool ok = relay_run(socket, directory, &full, result, error);
+    bool ok = run_masked(&workspace->settings.secrets, socket, directory, &full, result, error);
     VEC_FREE(&environment);
     return ok;
 }
@@ -75,6 +139,8 @@ const struct workspace_runner live_runner = {
 // Frees `command`.
 static void record(struct workspace *workspace, string_list *command)
 {
+    VEC_EACH (argument, command)
+        *argument = secrets_mask(&workspace->settings.secrets, *argument, workspace->arena);
     VEC_PUSH(&workspace->plan, argv_join(command, workspace->arena));
     VEC_FREE(command);
 }
@@ -103,7 +169,14 @@ static bool record_command(struct workspace *workspace, const char *directory,
     if (python_is_run_by(options->command))
         ARGV_ADD(&environment, PYTHON_UNBUFFERED "=1");
     string_list added = list_environment(workspace, options);
-    argv_add_all(&environment, &added);
+    // A variable that is passed on needs no value: env inherits it, and an engine takes -e NAME.
+    VEC_EACH (variable, &added) {
+        const char *name = arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "=")});
+        if (!argv_contains(&workspace->settings.passed_names, name))
+            VEC_PUSH(&environment, *variable);
+        else if (!workspace_is_native(workspace))
+            VEC_PUSH(&environment, name);
+    }
     VEC_FREE(&added);
 
     string_list command = {0};
@@ -131,9 +204,10 @@ static bool record_start(struct workspace *workspace, struct error *error)
     return true;
 }
 
-static bool record_removal(struct workspace *workspace, string_list *names, struct error *error)
+static bool record_removal(struct workspace *workspace, bool removes_kept, string_list *names,
+                           struct error *error)
 {
-    (void)names, (void)error;
+    (void)removes_kept, (void)names, (void)error;
     string_list command = {0};
     ARGV_ADD(&command, engine_names[workspace->settings.engine], "rm", "--force",
              spec_name(workspace));

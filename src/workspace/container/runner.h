@@ -18,7 +18,8 @@ struct workspace_runner {
 
     bool (*start_container)(struct workspace *workspace, struct error *error);
     // As container_remove.
-    bool (*remove_containers)(struct workspace *workspace, string_list *names, struct error *error);
+    bool (*remove_containers)(struct workspace *workspace, bool removes_kept, string_list *names,
+                              struct error *error);
 
     // As file_write_below, folder_remove, rmdir, file_lock and temporary_folder.
     bool (*write_file)(const char *folder, const char *name, str content, struct error *error);

@@ -7,6 +7,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/base/secret.h"
 #include "common/base/suggest.h"
 #include "common/exec/message.h"
 #include "workspace/container/devcontainer.h"
@@ -250,10 +251,13 @@ static bool choose_environment(const struct settings_resolver *resolver)
                 "workspace.env in " PROJECT_SETTINGS_FILE " takes NAME=VALUE, not '%s'", *variable);
     string_list *given = &resolver->settings->given_environment;
     VEC_EACH (variable, &resolver->overrides->environment) {
-        if (strchr(*variable, '='))
+        if (strchr(*variable, '=')) {
             VEC_PUSH(given, *variable);
-        else if (getenv(*variable))
+        } else if (getenv(*variable)) {
             VEC_PUSH(given, arena_printf(resolver->arena, "%s=%s", *variable, getenv(*variable)));
+            VEC_PUSH(&resolver->settings->passed_names, *variable);
+            secrets_add(&resolver->settings->secrets, *variable, resolver->arena);
+        }
     }
     argv_add_all(environment, given);
     return true;
@@ -278,6 +282,8 @@ void settings_free(struct settings *settings)
     VEC_FREE(&settings->mounts);
     VEC_FREE(&settings->environment);
     VEC_FREE(&settings->given_environment);
+    VEC_FREE(&settings->passed_names);
+    VEC_FREE(&settings->secrets);
     VEC_FREE(&settings->capabilities);
     VEC_FREE(&settings->devices);
     VEC_FREE(&settings->permissions);

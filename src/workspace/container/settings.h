@@ -62,6 +62,8 @@ struct settings {
     VEC(struct mount) mounts;
     string_list environment;       // NAME=VALUE
     string_list given_environment; // the part of it that is from -e
+    string_list passed_names;      // from -e NAME
+    string_list secrets;           // those of them that are masked in text, as NAME=VALUE
     string_list capabilities, devices;
     bool is_privileged;
     struct workspace_defaults defaults;

@@ -84,7 +84,7 @@ static const char *devices_value(const struct workspace *workspace)
     string_list devices = {0};
     VEC_EACH (node, &workspace->gpus.amd_nodes)
         ARGV_ADD(&devices, node->target);
-    if (workspace->gpus.has_nvidia)
+    if (workspace->gpus.nvidia_smi)
         ARGV_ADD(&devices, STORED_NVIDIA_DEVICES);
     argv_add_all(&devices, &workspace->settings.devices);
     const char *value = stored_list(&devices, workspace->arena);
@@ -310,7 +310,7 @@ static void add_devices(const struct workspace *workspace, string_list *args)
             ARGV_ADD(args, "--device", arena_printf(arena, "%s:%s", node->path, node->target));
     }
     add_groups(workspace, args);
-    if (workspace->gpus.has_nvidia) {
+    if (workspace->gpus.nvidia_smi) {
         // Before version 5, podman accepts --gpus and does nothing.
         if (workspace->settings.engine == ENGINE_PODMAN)
             ARGV_ADD(args, "--device", "nvidia.com/gpu=all");

@@ -119,6 +119,11 @@ const char *stored_state_folder(const char *key, enum stored_engine engine, stru
     return arena_printf(arena, "workspaces/%s-%s", key, short_digest(daemon, arena));
 }
 
+const char *stored_context_folder(const char *folder, const char *context, struct arena *arena)
+{
+    return arena_printf(arena, "%s-%s", folder, short_digest(context, arena));
+}
+
 const char *stored_consent(const char *root, const char *permission, struct arena *arena)
 {
     return arena_printf(arena, "%s\nmay %s\n", root, permission);

@@ -58,6 +58,12 @@ enum stored_engine {
 // A container's state folder, relative to kernkit's own, and the part of it that is mounted.
 const char *stored_state_folder(const char *key, enum stored_engine engine, struct arena *arena);
 #define STORED_SHARED_FOLDER "shared"
+// The docker context that uses a state folder, and the folder for any other context.
+#define STORED_CONTEXT_FILE "context"
+const char *stored_context_folder(const char *folder, const char *context, struct arena *arena);
+
+// What is added to the name of a container that is kept, stopped. "%.8s" is its ID.
+#define STORED_KEPT_SUFFIX "-kept-%.8s"
 
 // Each consent is a file in this folder, which is in kernkit's state folder.
 #define STORED_CONSENT_FOLDER "allowed"

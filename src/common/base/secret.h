@@ -1,0 +1,22 @@
+// Keeps the values of some environment variables out of text. Each becomes ${NAME}.
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/vec.h"
+
+// Tells the programs that kernkit runs which variables are secret: their names, with commas
+// between.
+#define SECRET_NAMES_VARIABLE "KERNKIT_SECRET_NAMES"
+
+// Adds NAME=VALUE for the variable, unless its value could not be told from ordinary output: one of
+// under 6 bytes, a GPU architecture, or a path that exists.
+void secrets_add(string_list *secrets, const char *name, struct arena *arena);
+
+// Appends `text` without the secrets, and returns how much of it was used. Unless `is_final`, an
+// end that may be the start of a secret is left for the next call.
+size_t secrets_mask_part(const string_list *secrets, str text, bool is_final, struct buffer *out);
+
+const char *secrets_mask(const string_list *secrets, const char *text, struct arena *arena);
+
+// Adds each argument, without the secrets that SECRET_NAMES_VARIABLE names.
+void secrets_mask_inherited(const string_list *arguments, string_list *masked, struct arena *arena);
