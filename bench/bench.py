@@ -1,7 +1,6 @@
 """Times kernkit from traces to report, beside a bare read of the same bytes and beside peers."""
 
 import argparse
-import os
 import shutil
 import subprocess
 import time
@@ -79,15 +78,16 @@ def peer_job(program: Path, traces: Path) -> list[Command]:
     return [[program, traces]]
 
 
-def link_copies(name: str, files: Sequence[Path], copies: int) -> Path:
+def write_copies(name: str, files: Sequence[Path], copies: int) -> Path:
+    """Each copy has other spaces before its first event, since equal traces count once."""
     folder = SCRATCH / name
     for copy in range(copies):
         (folder / str(copy)).mkdir(parents=True)
+        spaces = f"{copy:b}".replace("0", " ").replace("1", "\n").encode()
         for file in files:
-            try:
-                os.link(file, folder / str(copy) / file.name)
-            except OSError:
-                shutil.copy(file, folder / str(copy))
+            with file.open("rb") as source, (folder / str(copy) / file.name).open("wb") as target:
+                target.write(source.read(4096).replace(b"[", b"[" + spaces, 1))
+                shutil.copyfileobj(source, target)
     return folder
 
 
@@ -117,15 +117,15 @@ def measure_scaling(files: list[Path], runs: int) -> None:
     compare(
         "Ten times the input",
         {
-            "once": kernkit(link_copies("once", files, 1)),
-            "ten copies": kernkit(link_copies("tenfold", files, 10)),
+            "once": kernkit(write_copies("once", files, 1)),
+            "ten copies": kernkit(write_copies("tenfold", files, 10)),
         },
         runs,
     )
 
     by_size = sorted(files, key=lambda file: file.stat().st_size)
     granularity.coarsen(by_size[0], {500: SCRATCH / "small.json"})
-    small = link_copies("small", [SCRATCH / "small.json"], SMALL_FILES)
+    small = write_copies("small", [SCRATCH / "small.json"], SMALL_FILES)
     small_size = (SCRATCH / "small.json").stat().st_size
     for title, path in [
         (f"One trace of {by_size[-1].stat().st_size / 1e6:.0f} MB", by_size[-1]),

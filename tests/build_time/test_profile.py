@@ -345,10 +345,13 @@ def test_a_cache_folder_with_a_space_does_not_break_make(project, own_folder):
     assert sources(profile("--", need("make"), "a.o", env=settings)) == ["a.cpp"]
 
 
-def test_a_profile_among_other_traces_gets_a_warning(project):
+def test_a_profile_among_other_traces_is_read_alone(project):
     run(clang(19), "-c", "a.cpp", "-o", "mine.o", "-ftime-trace", "-ftime-trace-granularity=1")
     profile("--", "g++", "-c", "a.cpp")
-    assert rules(analyze(".")) == ["mixed-builds"]
+    assert (rules(analyze(".")), analyze(".")["totals"]["units"]) == (["leftover-trace"], 1)
+    assert rules(analyze(".kernkit/profile", "mine.json")) == ["mixed-builds"]
+    run(clang(19), "-c", "a.cpp", "-o", "mine.o", "-ftime-trace", "-ftime-trace-granularity=1")
+    assert [unit["traces"] for unit in analyze(".")["units"]] == [["mine.json"]]
 
 
 def cached_values(folder, *names):

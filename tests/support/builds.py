@@ -1,6 +1,6 @@
 """Builds written by hand: ninja's files, and traces to go with them. Times are in seconds."""
 
-from support.programs import compact, compile_events, span, write
+from support.programs import compile_events, span, write, write_events
 
 S = 1_000_000  # microseconds
 
@@ -30,7 +30,7 @@ def write_pass(path, seconds, *events, source=None, work=None):
             {**span(f"Total {name}", 0, 1, tid=2), "args": {"count": work}}
             for name in ["InstantiateClass", "ParseClass"]
         ]
-    return write(path, compact({"traceEvents": spans}))
+    return write_events(path, spans)
 
 
 def header(start, duration, path):

@@ -1,5 +1,6 @@
 """Runs the real programs, and writes small traces by hand."""
 
+import itertools
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KERNKIT_BUILD", ROOT / "build"))
 KERNKIT = str(BUILD / "kernkit")
 SHIM = str(BUILD / "kernkit-shim")
+CLOCK_US = itertools.count(10**15)
 SCHEMAS = {
     path.stem: jsonschema.Draft202012Validator(json.loads(path.read_text()))
     for path in (ROOT / "docs/schemas").glob("*.json")
@@ -138,6 +140,9 @@ def compact(value):
 
 
 def write_trace(path, *events, **options):
-    return write(
-        path, compact({"traceEvents": compile_events(*events, **options), "beginningOfTime": 1})
-    )
+    return write_events(path, compile_events(*events, **options))
+
+
+def write_events(path, events):
+    """Each trace begins at its own time, as real ones do, so that none is a copy of another."""
+    return write(path, compact({"traceEvents": events, "beginningOfTime": next(CLOCK_US)}))

@@ -2,6 +2,7 @@
 
 #include "build_time/import/aggregate.h"
 #include "build_time/import/inputs.h"
+#include "build_time/import/leftovers.h"
 #include "build_time/import/missing_data.h"
 #include "build_time/import/read_files.h"
 #include "build_time/import/schedules.h"
@@ -46,59 +47,76 @@ static void explain_no_trace(const struct profile *profile, const string_list *p
     buffer_free(&text);
 }
 
-// A log that fails is tried again with the other files, and then listed as skipped.
-static void read_logs(struct profile *profile, const struct walk *walk, int64_t cores)
+// The logs come first, since they tell which traces are left over. One that fails is tried again
+// with the other files, and then listed as skipped.
+static void read_logs(struct profile *profile, const struct inputs *inputs, int64_t cores)
 {
     struct error ignored;
-    VEC_EACH (file, &walk->files)
-        if (str_is(path_name(str_from(file->path)), NINJA_LOG_NAME) && !file->stream)
-            schedules_add_log(profile, file->path, cores, &ignored);
+    VEC_EACH (found, &inputs->files)
+        if (str_is(path_name(str_from(found->file.path)), NINJA_LOG_NAME) &&
+            found_file_counts(found) && !found->file.stream)
+            schedules_add_log(profile, found->file.path, cores, &ignored);
 }
 
-static bool read_inputs(struct profile *profile, const string_list *paths,
+static bool read_inputs(struct profile *profile, struct inputs *inputs,
                         const struct analyze_options *options, struct error *error)
 {
-    struct walk walk = {0};
-    string_list snapshots = {0};
-    bool ok = inputs_find(paths, &walk, &snapshots, &profile->arena, error);
-    if (ok) {
-        // A snapshot can be queried for one template's detail; traces give all of it or none.
-        profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
-        read_logs(profile, &walk, options->cores);
-        read_files(profile, &walk, &options->reading);
-        profile->keeps_detail = options->is_for_saving;
-        ok = snapshot_load(profile, &snapshots, &options->snapshots, error);
-    }
-    VEC_FREE(&snapshots);
-    walk_free(&walk);
-    return ok;
-}
-
-static bool fill_profile(struct profile *profile, const string_list *paths,
-                         const struct analyze_options *options, struct error *error)
-{
-    if (!read_inputs(profile, paths, options, error))
+    read_logs(profile, inputs, options->cores);
+    leftovers_find_by_target(inputs, profile);
+    inputs_choose(inputs);
+    // A snapshot can be queried for one template's detail; traces give all of it or none.
+    profile->keeps_detail = options->is_for_saving || options->snapshots.focus;
+    read_files(profile, &inputs->walk, &options->reading);
+    profile->keeps_detail = options->is_for_saving;
+    inputs_add_unread(inputs, profile);
+    leftovers_remove_table_rows(inputs, profile);
+    if (!snapshot_load(profile, &inputs->snapshots, &options->snapshots, error))
         return false;
     units_build(profile);
-    if (!profile->units.count && !profile->links.count && !profile->schedules.count) {
-        explain_no_trace(profile, paths, error);
-        return false;
-    }
     aggregate_function_families(profile, options->reading.threads);
     VEC_EACH (schedule, &profile->schedules)
         if (options->cores)
             schedule->cores = options->cores;
     schedules_attribute_wall_time(profile);
-    missing_data_find(profile);
     return true;
+}
+
+// A trace cannot be taken out of the rows, so if one proves to be left over, all are read again.
+static struct profile *read_build(struct inputs *inputs, const struct analyze_options *options,
+                                  struct error *error)
+{
+    for (;;) {
+        struct profile *profile = profile_create();
+        if (!read_inputs(profile, inputs, options, error)) {
+            profile_free(profile);
+            return NULL;
+        }
+        bool has_leftovers = leftovers_find_by_unit(inputs, profile);
+        if (!has_leftovers)
+            return profile;
+        profile_free(profile);
+    }
 }
 
 struct profile *analyze_paths(const string_list *paths, const struct analyze_options *options,
                               struct error *error)
 {
-    struct profile *profile = profile_create();
-    if (fill_profile(profile, paths, options, error))
-        return profile;
-    profile_free(profile);
-    return NULL;
+    struct arena arena = {0};
+    struct inputs inputs = {0};
+    struct profile *profile = NULL;
+    if (inputs_find(&inputs, paths, options->reading.threads, &arena, error))
+        profile = read_build(&inputs, options, error);
+    inputs_free(&inputs);
+    if (!profile) {
+        arena_free(&arena);
+        return NULL;
+    }
+    profile->input_arena = arena;
+    if (!profile->units.count && !profile->links.count && !profile->schedules.count) {
+        explain_no_trace(profile, paths, error);
+        profile_free(profile);
+        return NULL;
+    }
+    missing_data_find(profile);
+    return profile;
 }

@@ -55,8 +55,8 @@ static void add_entry(struct compile_database *database, const json_t *object, s
     if (*directory && *source && *output) {
         struct database_entry entry = {
             .directory = directory,
-            .source = path_normalize(arena, str_from(path_join(&scratch, directory, source))),
-            .object = path_normalize(arena, str_from(path_join(&scratch, directory, output))),
+            .source = recorded_path(arena, directory, source),
+            .object = recorded_path(arena, directory, output),
             .archs = archs,
         };
         map_put(&database->by_object, object_file_key(str_from(entry.object)),
@@ -69,20 +69,37 @@ static void add_entry(struct compile_database *database, const json_t *object, s
     arena_free(&scratch);
 }
 
+static bool read_database(struct compile_database *database, const char *path, struct arena *arena,
+                          struct error *error)
+{
+    struct buffer content = {0};
+    if (!input_read_file(path, MAX_FILE_SIZE, &content, error)) {
+        buffer_free(&content);
+        return false;
+    }
+    json_error_t cause;
+    json_t *entries = json_loadb(text_or(content.data, ""), content.length, 0, &cause);
+    buffer_free(&content);
+    if (!entries)
+        return error_set(error, "a damaged compilation database: %s, at line %d", cause.text,
+                         cause.line);
+    bool is_list = json_is_array(entries);
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        add_entry(database, json_array_get(entries, i), arena);
+    json_decref(entries);
+    if (!is_list)
+        return error_set(error, "a damaged compilation database: it is not a list of commands");
+    return true;
+}
+
 void compile_database_load(struct compile_database *database, struct profile *profile)
 {
     VEC_EACH (file, &profile->inputs) {
-        if (file->origin || !str_is(path_name(str_from(file->path)), "compile_commands.json"))
+        if (file->origin || !str_is(path_name(str_from(file->path)), COMPILE_DATABASE_NAME))
             continue;
-        struct buffer content = {0};
-        struct error ignored;
-        json_t *entries = NULL;
-        if (input_read_file(file->path, MAX_FILE_SIZE, &content, &ignored))
-            entries = json_loadb(content.data, content.length, 0, NULL);
-        buffer_free(&content);
-        for (size_t i = 0; i < json_array_size(entries); i++)
-            add_entry(database, json_array_get(entries, i), &profile->arena);
-        json_decref(entries);
+        struct error error;
+        if (!read_database(database, file->path, &profile->arena, &error))
+            profile_skip(profile, file->path, error.message);
     }
 }
 

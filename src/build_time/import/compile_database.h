@@ -3,6 +3,8 @@
 
 #include "build_time/model/profile.h"
 
+#define COMPILE_DATABASE_NAME "compile_commands.json"
+
 struct database_entry {
     const char *directory, *source, *object; // absolute
     string_list archs;                       // from --offload-arch and similar flags
@@ -13,7 +15,7 @@ struct compile_database {
     struct map by_object;
 };
 
-// Reads each compile_commands.json among the inputs. They only add detail, so a bad one is ignored.
+// Reads each compile_commands.json among the inputs. A bad one is listed as skipped.
 void compile_database_load(struct compile_database *database, struct profile *profile);
 
 // The entry whose object is `absolute_stem`, or that with an object's extension. Null if none.

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "build_time/import/leftovers.h"
 #include "build_time/model/trace_name.h"
+#include "common/base/argv.h"
 #include "common/base/buffer.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
@@ -12,8 +14,6 @@
 enum {
     EXAMPLES_NAMED = 3,
     MIN_OVERLOAD_S = 30, // of waiting for a core, summed over all commands
-    // How many folders above a trace are searched for a relative source path.
-    SOURCE_SEARCH_DEPTH = 8,
 };
 
 PRINTF_LIKE(4, 5)
@@ -266,30 +266,34 @@ static void check_granularity(struct profile *profile)
         quantity_duration(arena, profile_granularity_ns(profile)));
 }
 
-static bool find_source(const struct profile *profile, const struct unit *unit, struct arena *arena,
-                        struct stat *status)
+static void report_leftovers(struct profile *profile, const char *reason)
 {
-    const char *source = profile_text(profile, unit->source).data;
-    if (!*source)
-        return false;
-    if (source[0] == '/')
-        return stat(source, status) == 0;
-    str folder = str_from(profile->inputs.items[unit->files.items[0]].absolute);
-    for (int i = 0; i < SOURCE_SEARCH_DEPTH && folder.length > 1; i++) {
-        folder = path_folder(folder);
-        if (stat(path_join(arena, arena_copy(arena, folder), source), status) == 0)
-            return true;
-    }
-    return false;
+    string_list paths = {0};
+    VEC_EACH (file, &profile->inputs)
+        if (file->left_out && strcmp(file->left_out, reason) == 0)
+            VEC_PUSH(&paths, file->path);
+    report(profile, RULE_LEFTOVER_TRACE, SEVERITY_NOTE, "Not counted: %s %s.",
+           count_with_examples(profile, &paths, "trace"), reason);
+    VEC_FREE(&paths);
+}
+
+static void check_leftovers(struct profile *profile)
+{
+    string_list reasons = {0};
+    VEC_EACH (file, &profile->inputs)
+        if (file->left_out && !argv_contains(&reasons, file->left_out))
+            VEC_PUSH(&reasons, file->left_out);
+    VEC_EACH (reason, &reasons)
+        report_leftovers(profile, *reason);
+    VEC_FREE(&reasons);
 }
 
 static void check_stale_traces(struct profile *profile)
 {
     string_list units = {0};
     VEC_EACH (unit, &profile->units) {
-        struct arena arena = {0};
         struct stat source;
-        bool has_source = find_source(profile, unit, &arena, &source);
+        bool has_source = leftovers_stat_source(profile, unit, &source);
         VEC_EACH (file, &unit->files) {
             struct input_file *trace = &profile->inputs.items[*file];
             trace->is_stale |= has_source && !trace->origin && !trace->stream &&
@@ -298,7 +302,6 @@ static void check_stale_traces(struct profile *profile)
         }
         if (unit->is_stale)
             VEC_PUSH(&units, unit->path);
-        arena_free(&arena);
     }
     if (units.count)
         report(profile, RULE_STALE_TRACE, SEVERITY_WARNING,
@@ -385,7 +388,7 @@ void missing_data_find(struct profile *profile)
         check_build,       check_mixed_builds, check_skipped,      check_devices,
         check_device_code, check_objects,      check_stale_traces, check_launcher_problems,
         check_nvcc,        check_granularity,  check_stalls,       check_overload,
-        check_schedule,
+        check_schedule,    check_leftovers,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

@@ -9,12 +9,6 @@
 
 // --- The step index: a map from a file to the step that made it, or to NO_INDEX
 
-static const char *absolute_output(const struct schedule *schedule, const struct step *step,
-                                   struct arena *arena)
-{
-    return path_normalize(arena, str_from(path_join(arena, schedule->directory, step->output)));
-}
-
 // Differs from the key of a path, so that an object's stem cannot match a program of that name.
 static uint64_t stem_key(str object_or_stem)
 {
@@ -32,7 +26,7 @@ static struct map step_index_make(const struct schedule *schedule)
         if (step->kind == STEP_PHONY)
             continue;
         str output = str_from(step->output);
-        str absolute = str_from(absolute_output(schedule, step, &arena));
+        str absolute = str_from(recorded_path(&arena, schedule->directory, step->output));
         map_get_or_put(&steps, hash_key(absolute), i);
         map_get_or_put(&steps, hash_key(output), i);
         if (step->kind == STEP_COMPILE) {

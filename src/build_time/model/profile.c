@@ -119,6 +119,7 @@ void profile_free(struct profile *profile)
     VEC_FREE(&profile->inputs);
     names_destroy(profile->names);
     arena_free(&profile->arena);
+    arena_free(&profile->input_arena);
     free(profile);
 }
 

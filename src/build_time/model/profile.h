@@ -223,6 +223,7 @@ struct input_file {
 
 struct profile {
     struct arena arena;
+    struct arena input_arena; // has the paths of the inputs
     struct names *names;
     name_id host; // the name of the host architecture
 

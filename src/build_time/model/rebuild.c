@@ -1,7 +1,7 @@
 #include "build_time/model/rebuild.h"
 
+#include "build_time/model/trace_name.h"
 #include "build_time/ninja/replay.h"
-#include "common/base/path.h"
 
 // One command: a step, with any units that it compiled, or a unit that has no step.
 struct recompile {
@@ -56,8 +56,8 @@ static name_id alias_of(struct rebuild_finder *finder, const struct schedule *sc
     if (map_get(&profile->headers.by_name, header) == MAP_ABSENT) {
         struct arena arena = {0};
         const char *path =
-            path_join(&arena, schedule->directory, profile_text(profile, header).data);
-        alias = names_intern(profile->names, str_from(path_normalize(&arena, str_from(path))));
+            recorded_path(&arena, schedule->directory, profile_text(profile, header).data);
+        alias = names_intern(profile->names, str_from(path));
         arena_free(&arena);
     }
     map_put(&finder->aliases, header, alias);

@@ -79,6 +79,14 @@ str trace_name_take_arch(str *stem)
     return STR("");
 }
 
+const char *recorded_path(struct arena *arena, const char *directory, const char *path)
+{
+    bool has_drive = path[0] && path[1] == ':' && (path[2] == '/' || path[2] == '\\');
+    if (!has_drive && path[0] != '\\')
+        path = path_join(arena, directory, path);
+    return path_normalize(arena, str_from(path));
+}
+
 bool is_object_file(str path)
 {
     return STR_IS_ANY(path_extension(path), ".o", ".obj");

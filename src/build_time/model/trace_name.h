@@ -2,7 +2,7 @@
 // Also matches traces to object files.
 #pragma once
 
-#include "common/base/str.h"
+#include "common/base/arena.h"
 
 // "o/m.hip.json.zst" -> "o/m.hip.json"
 str trace_name_uncompressed(str path);
@@ -16,6 +16,10 @@ bool trace_name_is_usual(str path);
 // Takes the architecture off the end of a stem and returns it, or returns "".
 // "o/m-hip-amdgcn-amd-amdhsa-gfx90a" and "o/m-gfx90a" both leave "o/m".
 str trace_name_take_arch(str *stem);
+
+// A path that a build recorded, normalized and joined to its `directory` unless it is absolute, as
+// C:/a.h from a build on Windows is.
+const char *recorded_path(struct arena *arena, const char *directory, const char *path);
 
 // Whether a path has the extension of an object file.
 bool is_object_file(str path);

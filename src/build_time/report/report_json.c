@@ -321,9 +321,13 @@ static json_t *missing_json(const struct profile *profile)
         if (unit->is_stale)
             json_array_append_new(stale, json_text_or_null(unit->name));
     }
-    return json_pack("{so so so so so so}", "objects", json_texts(&profile->untraced_objects),
-                     "device_passes", devices, "stale_units", stale, "granularity_us",
-                     json_us(profile_granularity_ns(profile)), "instantiation_us",
+    json_t *leftovers = json_array();
+    VEC_EACH (file, &profile->inputs)
+        if (file->left_out)
+            json_array_append_new(leftovers, json_text_or_null(file->path));
+    return json_pack("{so so so so so so so}", "objects", json_texts(&profile->untraced_objects),
+                     "device_passes", devices, "stale_units", stale, "leftover_traces", leftovers,
+                     "granularity_us", json_us(profile_granularity_ns(profile)), "instantiation_us",
                      json_us(profile->times.unseen_instantiation_ns), "header_us",
                      json_us(profile->times.unseen_header_ns));
 }

@@ -107,17 +107,38 @@ static uint32_t load_files(struct snapshot_loader *loader)
     return next_origin;
 }
 
+uint64_t input_file_identity(const struct input_file *file)
+{
+    const uint64_t parts[] = {hash_key(str_from(file->absolute)), (uint64_t)file->modified_ns,
+                              (uint64_t)file->size};
+    return hash_key((str){(const char *)parts, sizeof parts});
+}
+
+uint64_t input_file_content(const struct input_file *file)
+{
+    const int64_t parts[] = {file->digest, file->size};
+    return hash_key((str){(const char *)parts, sizeof parts});
+}
+
+static bool is_in_other_input(const struct profile *profile, struct map *seen, uint64_t key,
+                              size_t index)
+{
+    uint32_t earliest = map_get_or_put(seen, key, index);
+    return profile->inputs.items[earliest].origin != profile->inputs.items[index].origin;
+}
+
 static bool check_overlap(const struct profile *profile, struct error *error)
 {
     struct map seen = {0};
     const struct input_file *repeated = NULL;
     for (size_t i = 0; !repeated && i < profile->inputs.count; i++) {
         const struct input_file *input = &profile->inputs.items[i];
-        uint64_t key = hash_key(str_from(input->absolute)) ^ (uint64_t)input->modified_ns;
-        uint32_t earliest = map_get_or_put(&seen, key, i);
-        const struct input_file *first = &profile->inputs.items[earliest];
-        if (first->origin != input->origin && first->size == input->size && !input->stream &&
-            !is_object_file(str_from(input->path)))
+        if (input->stream || input->left_out || is_object_file(str_from(input->path)))
+            continue;
+        bool is_repeated = is_in_other_input(profile, &seen, input_file_identity(input), i);
+        if (input->digest)
+            is_repeated |= is_in_other_input(profile, &seen, input_file_content(input), i);
+        if (is_repeated)
             repeated = input;
     }
     map_free(&seen);
@@ -461,6 +482,21 @@ static bool load_all_files(struct profile *profile, struct snapshot_loader *load
         return false;
     sort_files(profile, loaders, count);
     return true;
+}
+
+bool snapshot_load_files(struct profile *profile, const string_list *paths, struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++) {
+        struct snapshot_loader loader = {
+            .reader = {.path = paths->items[i], .profile = profile, .error = error}};
+        ok = open_snapshot(&loader.reader);
+        if (ok)
+            load_files(&loader);
+        ok = ok && !loader.reader.failed;
+        table_reader_close(&loader.reader);
+    }
+    return ok;
 }
 
 // The second round, for one snapshot.

@@ -29,9 +29,11 @@ static void write_files(struct table_writer *writer, const struct profile *profi
     uint32_t *ids = new_ids(writer, TABLE_FILES, profile->inputs.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < profile->inputs.count; i++) {
-        if (is_used[i] || is_object_file(str_from(profile_path(profile, i)))) {
+        const struct input_file *input = &profile->inputs.items[i];
+        if (is_used[i] || input->digest || input->left_out ||
+            is_object_file(str_from(input->path))) {
             ids[i] = count++;
-            table_write(writer, TABLE_FILES, &profile->inputs.items[i]);
+            table_write(writer, TABLE_FILES, input);
         }
     }
     free(is_used);

@@ -18,6 +18,14 @@ struct snapshot_options {
     bool skips_templates; // load only their families
 };
 
+// Adds only the snapshots' lists of files to an empty profile.
+bool snapshot_load_files(struct profile *profile, const string_list *paths, struct error *error);
+
+// Two keys by which a file is known again: where and when it was written, and what it holds. The
+// second needs its digest.
+uint64_t input_file_identity(const struct input_file *file);
+uint64_t input_file_content(const struct input_file *file);
+
 // Adds snapshots to a profile whose units have not been built yet.
 bool snapshot_load(struct profile *profile, const string_list *paths,
                    const struct snapshot_options *options, struct error *error);
