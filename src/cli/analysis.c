@@ -5,7 +5,6 @@
 #include "cli/profile_folder.h"
 #include "cli/terminal.h"
 #include "common/base/file.h"
-#include "common/base/path.h"
 #include "common/project/project.h"
 
 const struct command_option report_options[] = {
@@ -16,33 +15,6 @@ const struct command_option report_options[] = {
      OPTION_PATH | OPTION_WRITES},
     {0},
 };
-
-// Two outputs must not be the same file.
-static bool check_distinct(const struct analysis *analysis, struct arena *arena,
-                           struct error *error)
-{
-    const char *paths[] = {analysis->output.path, analysis->timeline, analysis->snapshot};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (!paths[i] || output_is_stream(paths[i]))
-            continue;
-        const char *absolute = path_absolute(arena, paths[i]);
-        for (size_t j = 0; j < i; j++)
-            if (paths[j] && strcmp(absolute, path_absolute(arena, paths[j])) == 0)
-                return error_set(error, "%s is named for two outputs", paths[i]);
-    }
-    return true;
-}
-
-// A snapshot may replace a snapshot that it is made from, but no other input.
-static bool check_snapshot_path(const char *path, const struct arguments *arguments,
-                                struct error *error)
-{
-    if (output_is_stream(path))
-        return true;
-    if (!snapshot_recognizes(path) && !reporting_check_not_input(path, arguments, error))
-        return false;
-    return output_check_writable(path, error);
-}
 
 bool analysis_choose(struct analysis *analysis, struct context *context,
                      const struct arguments *arguments, struct error *error)
@@ -67,12 +39,6 @@ bool analysis_choose(struct analysis *analysis, struct context *context,
         .reading = reporting.trace_options,
         .is_for_saving = analysis->snapshot,
     };
-    if (!check_distinct(analysis, context->arena, error))
-        return false;
-    if (analysis->timeline && !reporting_check_path(analysis->timeline, arguments, error))
-        return false;
-    if (analysis->snapshot && !check_snapshot_path(analysis->snapshot, arguments, error))
-        return false;
     return true;
 }
 

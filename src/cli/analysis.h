@@ -17,7 +17,6 @@ struct analysis {
 // For a command that writes the full report.
 extern const struct command_option report_options[];
 
-// Also checks that the files can be written, before any long work is done.
 bool analysis_choose(struct analysis *analysis, struct context *context,
                      const struct arguments *arguments, struct error *error);
 

@@ -81,8 +81,6 @@ bool building_begin(struct building *building, struct context *context,
     if (!output_choose(&building->output, context, arguments, error) ||
         !workspace_begin(&building->workspace, NULL, context, arguments, error))
         return false;
-    if (building->output.path && !output_check_writable(building->output.path, error))
-        return false;
     building->output_fd = choose_output_fd(&building->output);
     builder->has_color = terminal_style(building->output_fd).color;
     return building_read_settings(builder, arguments, error);

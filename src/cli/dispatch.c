@@ -1,6 +1,7 @@
 #include "cli/dispatch.h"
 
 #include "cli/output.h"
+#include "cli/output_check.h"
 #include "cli/program.h"
 #include "cli/terminal.h"
 #include "common/base/argv.h"
@@ -73,10 +74,10 @@ static int run_command(struct context *context, const string_list *args, bool *w
         memory_set_oom_message(
             "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
 
-    int status;
+    int status = EXIT_USAGE;
     if (arguments.wants_help && !is_short)
         status = show_help(context, command->name, *wants_json, error);
-    else
+    else if (output_check_all(&arguments, context->arena, error))
         status = command->run(context, &arguments, error);
     arguments_free(&arguments);
     return status;

@@ -39,7 +39,7 @@ static bool check_report(const char *path, struct error *error)
                     ".txt"))
         return error_set(error, "a report's name must end with .html, .json, .dot, .md or .txt: %s",
                          path);
-    return output_check_writable(path, error);
+    return true;
 }
 
 static bool write_report(struct context *context, const struct run_outcome *outcome,

@@ -130,9 +130,6 @@ static bool list_tests(struct building *building, const char *label, struct erro
 static bool configure(struct building *building, const struct arguments *arguments,
                       struct error *error)
 {
-    const char *junit = arguments_value(arguments, "junit");
-    if (junit && !output_check_writable(junit, error))
-        return false;
     if (arguments->operands.count > 1)
         return error_set(error, "give only one test name; put a program's arguments after '--'");
     if (arguments_value(arguments, "list"))

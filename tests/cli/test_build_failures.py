@@ -130,10 +130,11 @@ def test_a_build_whose_output_is_lost_says_so(project):
 
 @pytest.mark.parametrize("command", ["configure -o", "build quick -o", "test --junit"])
 def test_a_builds_report_on_a_full_disk_leaves_the_old_one(project, command):
-    write("out/r.json", "old")
+    old = "<testsuites>" if "junit" in command else '{"schema": 1, "old": true}'
+    write("out/r.json", old)
     result = on_full_disk("out", *command.split(), "out/r.json")
     assert "cannot write out/r.json: No space left" in result.stderr
-    assert [path.read_text() for path in Path("out").iterdir()] == ["old"]
+    assert [path.read_text() for path in Path("out").iterdir()] == [old]
 
 
 def test_a_log_that_cannot_be_kept_is_a_warning(project):

@@ -54,9 +54,9 @@ def test_the_extension_picks_the_format(name, start):
 
 
 def test_a_failed_run_leaves_the_old_report():
-    write("r.md", "old")
+    write("r.md", "# What if\n")
     kernkit("analyze", ".", "-o", "r.md", status=2)
-    assert (Path("r.md").read_text(), os.listdir()) == ("old", ["r.md"])
+    assert (Path("r.md").read_text(), os.listdir()) == ("# What if\n", ["r.md"])
 
 
 def test_a_full_disk_is_an_error():

@@ -25,7 +25,7 @@ from support.fault_injection import (
     start,
     unprivileged,
 )
-from support.programs import KERNKIT, analyze, kernkit, run, span, write, write_trace
+from support.programs import KERNKIT, ROOT, analyze, kernkit, run, span, write, write_trace
 
 # The last argument of each is the file that it writes.
 WRITERS = {
@@ -39,6 +39,10 @@ WRITERS = {
     "docs": "docs demo --force -o out/r.md",
     "advise": "graph advise run.json -o out/r.md",
     "compare": "graph compare run.sqlite run -o out/r.md",
+}
+OPENINGS = {
+    ".db": b"SQLite format 3".ljust(68, b"\0") + b"KKIT",
+    ".json": (ROOT / "tests/data/reports-1/timeline.json").read_bytes(),
 }
 PRINTERS = ["analyze", "why", "whatif", "diff", "docs", "advise", "compare"]
 
@@ -71,14 +75,16 @@ def inputs():
 class Writer:
     def __init__(self, name):
         self.args = WRITERS[name].split()
-        self.output = write(self.args[-1], "old")
+        # The start of an earlier file of the same kind, which the command may replace
+        self.old = OPENINGS.get(Path(self.args[-1]).suffix, b"# Build time report\n") + b"old"
+        self.output = write(self.args[-1], self.old)
 
     def printing(self):
         return [*self.args[:-1], "-"]
 
     def lost_nothing(self, folder="out"):
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-        return files == {self.output.name: b"old"}
+        return files == {self.output.name: self.old}
 
 
 @pytest.fixture
@@ -391,10 +397,10 @@ def test_of_two_runs_with_one_output_the_last_wins_whole(writer):
     first = start(*writer.args, env=inject("signal", int(signal.SIGSTOP)))
     os.waitpid(first.pid, os.WUNTRACED)
     try:
-        assert writer.output.read_text() == "old"
+        assert writer.output.read_bytes() == writer.old
         kernkit(*writer.args)
         expected = writer.output.read_bytes()
-        writer.output.write_text("old")
+        writer.output.write_bytes(writer.old)
     finally:
         first.send_signal(signal.SIGCONT)
     first.communicate()
@@ -408,12 +414,12 @@ def test_of_two_runs_with_one_output_the_last_wins_whole(writer):
 def check_whole_or_out_of_memory(writer, result, expected):
     if result.returncode == 0:
         assert writer.output.read_bytes() == expected
-        writer.output.write_text("old")
+        writer.output.write_bytes(writer.old)
     else:
         assert (result.returncode, result.stderr[-14:]) == (2, "out of memory\n"), result.stderr
         # The file may have been finished before.
         if writer.output.read_bytes() == expected:
-            writer.output.write_text("old")
+            writer.output.write_bytes(writer.old)
         assert writer.lost_nothing()
 
 
@@ -425,7 +431,7 @@ def test_any_allocation_may_fail(writer):
     environment = {"KERNKIT_THREADS": "1"}
     stderr = kernkit(*args, env=environment | inject("allocation", 0)).stderr
     count, expected = int(stderr.split()[-1]), writer.output.read_bytes()
-    writer.output.write_text("old")
+    writer.output.write_bytes(writer.old)
     for number in range(1, count, count // ALLOCATIONS_TRIED + 1):
         result = kernkit(*args, status=None, env=environment | inject("allocation", number))
         check_whole_or_out_of_memory(writer, result, expected)

@@ -35,6 +35,13 @@ bool snapshot_recognizes(const char *path)
     return length == sizeof head && memcmp(head, magic, sizeof head) == 0;
 }
 
+bool snapshot_has_header(str head)
+{
+    const size_t application_offset = 68;
+    return str_starts(head, "SQLite format 3") &&
+           str_starts(str_drop(head, application_offset), "KKIT");
+}
+
 static bool read_integer(sqlite3 *database, const char *query, int64_t *value)
 {
     sqlite3_stmt *statement = NULL;

@@ -9,6 +9,9 @@
 // Whether a regular file is a SQLite database.
 bool snapshot_recognizes(const char *path);
 
+// Whether a file that starts with these bytes is a snapshot, and not another program's database.
+bool snapshot_has_header(str head);
+
 // The profile must keep detail. The file appears whole or not at all.
 bool snapshot_save(const struct profile *profile, const char *path, struct error *error);
 
