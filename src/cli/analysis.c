@@ -1,10 +1,13 @@
 #include "cli/analysis.h"
 
 #include "build_time/import/profile_cache.h"
+#include "build_time/record/incremental.h"
 #include "build_time/report/perfetto.h"
+#include "cli/output_check.h"
 #include "cli/profile_folder.h"
 #include "cli/terminal.h"
 #include "common/base/file.h"
+#include "common/base/path.h"
 #include "common/project/project.h"
 
 const struct command_option report_options[] = {
@@ -35,6 +38,8 @@ bool analysis_choose(struct analysis *analysis, struct context *context,
         .is_long = format == FORMAT_MARKDOWN || format == FORMAT_HTML,
         .is_interactive = format == FORMAT_HTML,
     };
+    analysis->extends_snapshot =
+        analysis->snapshot && output_is_operand(analysis->snapshot, arguments);
     analysis->import = (struct analyze_options){
         .reading = reporting.trace_options,
         .is_for_saving = analysis->snapshot,
@@ -103,25 +108,79 @@ static bool write_report(const struct analysis *analysis, const struct profile *
     return output_document(&analysis->output, &document, error);
 }
 
-static bool write_files(const struct analysis *analysis, const struct profile *profile,
-                        struct error *error)
+// How the build falls short of the one in the snapshot `old`, or null if it does not.
+static const char *find_shortfall(const struct profile *profile, const struct profile *old,
+                                  struct arena *arena)
 {
-    if (analysis->snapshot && !analysis_save(analysis->context, profile, analysis->snapshot, error))
-        return false;
-    if (!analysis->timeline)
+    struct build_outline earlier = outline_of_profile(old, arena);
+    if (!earlier.is_whole)
+        return NULL;
+    VEC_EACH (build, &profile->builds) {
+        if (build->interrupted)
+            return "was interrupted";
+        if (build->status)
+            return "failed";
+        if (build->up_to_date)
+            return "was incremental";
+    }
+    if (!profile->build.known || profile->inputs.items[profile->build.file].origin)
+        return NULL;
+    str traces = path_folder(str_from(profile_path(profile, profile->build.file)));
+    struct build_outline later = outline_of_traces(arena_copy(arena, traces), arena);
+    string_list up_to_date = outline_up_to_date(&earlier, &later, arena);
+    if (up_to_date.count)
+        return arena_printf(arena, "was incremental (it did not make %s)", up_to_date.items[0]);
+    return NULL;
+}
+
+// A part of a build never replaces the snapshot of a whole one.
+static bool check_nothing_lost(const struct analysis *analysis, const struct profile *profile,
+                               struct error *error)
+{
+    const char *path = analysis->snapshot;
+    if (!profile->builds.count || analysis->extends_snapshot || !snapshot_recognizes(path))
         return true;
+    const struct analyze_options options = {.reading.threads = 1,
+                                            .snapshots.skips_templates = true};
+    const string_list paths = {&path, 1, 1};
+    struct error unreadable;
+    struct profile *old = analyze_paths(&paths, &options, &unreadable);
+    // One that cannot be read may be whole, and from a later release.
+    if (!old)
+        old = profile_create();
+    const char *shortfall = find_shortfall(profile, old, analysis->context->arena);
+    profile_free(old);
+    if (!shortfall)
+        return true;
+    return error_set(error,
+                     "%s was not replaced: it holds a whole build, and this build %s. Profile a "
+                     "whole build, or save to another file",
+                     path, shortfall);
+}
+
+static bool write_snapshot(const struct analysis *analysis, const struct profile *profile,
+                           struct error *error)
+{
+    return check_nothing_lost(analysis, profile, error) &&
+           analysis_save(analysis->context, profile, analysis->snapshot, error);
+}
+
+static bool write_timeline(const struct analysis *analysis, const struct profile *profile,
+                           struct error *error)
+{
     if (!perfetto_save(profile, analysis->timeline, error))
         return false;
     output_announce(analysis->context, analysis->timeline);
     return true;
 }
 
-// The files come first, so that they are written even if the report's reader closes the pipe. The
-// report is still written if they fail.
+// The files come first, so that they are written even if the report's reader closes the pipe. One
+// that fails does not stop the others.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,
                     struct error *error)
 {
-    bool wrote_files = write_files(analysis, profile, error);
+    bool wrote_snapshot = !analysis->snapshot || write_snapshot(analysis, profile, error);
+    bool wrote_timeline = !analysis->timeline || write_timeline(analysis, profile, error);
     bool wrote_report = write_report(analysis, profile, error);
-    return wrote_files && wrote_report;
+    return wrote_snapshot && wrote_timeline && wrote_report;
 }

@@ -11,6 +11,7 @@ struct analysis {
     struct report_options report;
     struct analyze_options import;
     const char *snapshot, *timeline; // more files to write, or null
+    bool extends_snapshot;           // that snapshot is one of the inputs
     struct profile *owned_profile;   // what analysis_read returned, unless the cache owns that
 };
 

@@ -210,7 +210,7 @@ static int report(const struct capture *capture, const struct analysis *analysis
     const char *results = capture->results;
     const string_list paths = {&results, 1, 1};
     struct profile *profile = analyze_paths(&paths, &analysis->import, error);
-    if (profile && capture->trace_bytes)
+    if (profile && capture->trace_bytes && !profile->build.up_to_date)
         terminal_message(
             "%s of traces (%s compressed) are in %s; `kernkit analyze` reads them again",
             quantity_bytes(arena, capture->trace_bytes),
@@ -220,7 +220,7 @@ static int report(const struct capture *capture, const struct analysis *analysis
     bool ok = profile && analysis_write(analysis, profile, error);
     profile_free(profile);
     if (!ok)
-        return EXIT_USAGE;
+        return capture->status ? capture->status : EXIT_USAGE;
     if (capture->status)
         error_set(error, "the build %s; the report covers only what finished",
                   capture->interrupted ? "was interrupted" : "failed");

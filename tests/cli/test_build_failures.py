@@ -256,16 +256,22 @@ def test_traces_are_never_joined_to_the_log_of_another_build(project):
     def source_of_schedule(*paths):
         return os.path.basename(analyze(*paths)["schedule"]["source"])
 
+    def timing(*paths):
+        return analyze(*paths)["schedule"] | {"source": None}
+
     write("CMakeLists.txt", LIBRARY)
     kernkit("profile")
     assert source_of_schedule() == source_of_schedule(".kernkit/profile/traces") == ".ninja_log"
+    first = timing()
     # Much slower than the first compile, so that the earlier trace would fit in the new log.
     slow = "-DCMAKE_C_FLAGS=-include " + str(write("slow.h", "int x;\n" * 30_000).resolve())
     kernkit("profile", "fails", slow, status=1)
     assert source_of_schedule() == ".ninja_log"
-    assert source_of_schedule(EARLIER) == "traces.kernkit-previous"
+    assert source_of_schedule(EARLIER) == ".ninja_log"
+    assert timing(EARLIER) == first
+    failed = timing()
     kernkit("profile", "first", status=2)
-    assert source_of_schedule() == "traces"
+    assert timing() == failed
     kernkit("profile")
     kernkit("profile", "--", "true", status=2)
     assert source_of_schedule() == ".ninja_log"

@@ -13,8 +13,9 @@
 
 static bool is_part_of_the_build(str folder)
 {
-    return !STR_IS_ANY(path_name(folder), ".git", PROFILE_PREVIOUS_FOLDER) &&
-           !str_ends(folder, SHIM_UNFINISHED_SUFFIX) && !shim_is_cmake_probe(folder);
+    str name = path_name(folder);
+    bool is_set_aside = !str_starts(name, ".") && str_contains(name, PROFILE_ASIDE_INFIX);
+    return !str_is(name, ".git") && !is_set_aside && !shim_is_cmake_probe(folder);
 }
 
 static bool is_log(const struct found_file *found)

@@ -55,6 +55,10 @@ static void check_build(struct profile *profile)
                "The build failed with status %" PRId64
                ". The figures cover only the compiles that finished.",
                profile->build.status);
+    else if (profile->build.up_to_date)
+        report(profile, RULE_BUILD_INCREMENTAL, SEVERITY_WARNING,
+               "The build was incremental. The figures leave out %s that it did not compile again.",
+               quantity_of(&profile->arena, profile->build.up_to_date, "unit"));
 
     string_list failed = {0};
     VEC_EACH (command, &profile->commands)

@@ -126,6 +126,7 @@ static void read_build(struct profile *profile, uint32_t file, const json_t *obj
         .status = json_member_count(object, "status"),
         .wall_ns = json_member_us_as_ns(object, "wall_us"),
         .granularity_us = json_member_us_as_ns(object, "granularity_us") / NS_PER_US,
+        .up_to_date = json_member_count(object, "up_to_date"),
         .jobs = json_member_count(object, "jobs"),
         .cores = json_member_count(object, "cores"),
     };

@@ -6,6 +6,7 @@
 #include "common/base/hash.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/shim_api/shim_protocol.h"
 
 // --- The step index: a map from a file to the step that made it, or to NO_INDEX
 
@@ -135,7 +136,8 @@ static bool has_records(const struct schedule *schedule)
 }
 
 // After `kernkit profile -- ninja`, the log is not among the inputs but where the commands ran.
-// If it was written after `build` had ended, it belongs to another build.
+// If it was written after `build` had ended, it belongs to another build, and the profile's copy is
+// read.
 static struct schedule *find_log_of(struct profile *profile, const command_list *commands,
                                     const struct build *build)
 {
@@ -145,9 +147,14 @@ static struct schedule *find_log_of(struct profile *profile, const command_list 
         if (merge_records(schedule, commands))
             return schedule;
     }
-    const char *path = path_join(&profile->arena, commands->items[0]->directory, NINJA_LOG_NAME);
-    if (build && file_modified_ns(path) > file_modified_ns(profile_path(profile, build->file)))
-        return NULL;
+    const char *directory = commands->items[0]->directory;
+    const char *path = path_join(&profile->arena, directory, NINJA_LOG_NAME);
+    const char *record = build ? profile_path(profile, build->file) : NULL;
+    bool uses_copy =
+        record && (!file_exists(path) || file_modified_ns(path) > file_modified_ns(record));
+    if (uses_copy)
+        path = arena_printf(&profile->arena, "%.*s/" PROFILE_NINJA_FOLDER "/" NINJA_LOG_NAME,
+                            STR_ARG(path_folder(str_from(record))));
     if (!file_is_regular(path))
         return NULL;
     size_t count = profile->schedules.count;
@@ -156,6 +163,8 @@ static struct schedule *find_log_of(struct profile *profile, const command_list 
     if (profile->schedules.count == count)
         return NULL;
     struct schedule *added = VEC_LAST(&profile->schedules);
+    if (uses_copy)
+        added->directory = directory;
     if (merge_records(added, commands))
         return added;
     schedule_free(added);

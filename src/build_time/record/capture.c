@@ -69,6 +69,8 @@ static bool run_build(const struct capture_options *options, const string_list *
         save_build(options, capture, store, result.wall_ns, arena);
     store_commit(store, ran && !capture->status);
     capture->saw_compile = store->saw_compile;
+    if (store->is_incremental)
+        capture->results = store->incremental;
     if (file_is_folder(store->previous))
         capture->previous = store->previous;
     capture->trace_bytes = store->trace_bytes;

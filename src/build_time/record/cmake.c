@@ -100,7 +100,7 @@ static bool configure(const struct capture_options *options, const char *folder,
     VEC_FREE(&command);
     if (!ok)
         return false;
-    return file_write(path_join(arena, build, CONFIGURED_MARKER), STR(""), error);
+    return file_write_below(folder, PROFILE_BUILD_FOLDER "/" CONFIGURED_MARKER, STR(""), error);
 }
 
 // An object that is up to date would not be compiled, and so not be measured.

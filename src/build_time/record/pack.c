@@ -68,7 +68,10 @@ static bool write_compressed(int fd, const char *path, struct pack_sizes *sizes,
     compressor->context = ZSTD_createCCtx();
     if (!compressor->context)
         memory_exhausted();
-    bool ok = atomic_file_open(&compressor->file, arena_printf(&arena, "%s.zst", path), error);
+    // Whatever has that name is removed first, in case it is a link.
+    const char *compressed = arena_printf(&arena, "%s.zst", path);
+    unlink(compressed);
+    bool ok = atomic_file_open(&compressor->file, compressed, error);
     if (ok) {
         bool written = compress_all(compressor, fd, error);
         futimens(compressor->file.fd, (struct timespec[]){status.st_atim, status.st_mtim});
@@ -85,7 +88,7 @@ static bool write_compressed(int fd, const char *path, struct pack_sizes *sizes,
 bool pack_file(const char *path, struct pack_sizes *sizes, struct error *error)
 {
     *sizes = (struct pack_sizes){0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return error_system(error, "cannot read %s", path);
     bool ok = write_compressed(fd, path, sizes, error);

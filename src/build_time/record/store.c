@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "build_time/ninja/ninja.h"
+#include "build_time/record/incremental.h"
+#include "build_time/record/ninja_copy.h"
 #include "build_time/record/pack.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
@@ -19,6 +21,18 @@
 // The least free space that draws no warning: room for one more large trace.
 #define LOW_DISK_BYTES INT64_C(1000000000)
 
+// Nothing may be written or removed through a link in the folder, and kernkit makes none there.
+static void remove_links(const char *folder, struct arena *arena)
+{
+    string_list names = {0};
+    struct error ignored;
+    folder_list(folder, arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (!file_is_direct(folder, *name))
+            unlink(path_join(arena, folder, *name));
+    VEC_FREE(&names);
+}
+
 // Marks an empty folder as kernkit's. Refuses one that has files but no marker.
 static bool claim(const char *folder, const char *marker, struct arena *arena, struct error *error)
 {
@@ -26,7 +40,7 @@ static bool claim(const char *folder, const char *marker, struct arena *arena, s
     bool listed = folder_create(folder, error) && folder_list(folder, arena, &names, error);
     bool is_empty = names.count == 0;
     VEC_FREE(&names);
-    if (!listed)
+    if (!listed || !file_check_direct(folder, PROFILE_FOLDER_MARKER, error))
         return false;
     if (file_exists(marker))
         return true;
@@ -47,9 +61,15 @@ bool store_open(struct store *store, const char *folder, const struct progress *
                             .warned_at_free_bytes = INT64_MAX};
     store->traces = path_join(arena, store->folder, "traces");
     store->previous = path_join(arena, store->folder, PROFILE_PREVIOUS_FOLDER);
+    store->incremental = path_join(arena, store->folder, PROFILE_INCREMENTAL_FOLDER);
     store->discarded = path_join(arena, store->folder, "traces" SHIM_UNFINISHED_SUFFIX);
     store->ninja_log = path_join(arena, store->folder, NINJA_LOG);
     const char *marker = path_join(arena, store->folder, PROFILE_FOLDER_MARKER);
+    if (!file_is_direct_in_own_folder(store->folder))
+        return error_set(
+            error,
+            "cannot write %s: there is a link on the way; give --dir the folder that it leads to",
+            store->folder);
     if (!claim(store->folder, marker, arena, error))
         return false;
     if (access(marker, W_OK) != 0)
@@ -58,6 +78,8 @@ bool store_open(struct store *store, const char *folder, const struct progress *
         return error_set(
             error, "another kernkit profile is using %s; wait for it, or give --dir another folder",
             store->folder);
+    remove_links(store->folder, arena);
+    ninja_copy_keep(store->traces, arena);
     store->log_modified_ns = file_modified_ns(store->ninja_log);
     return true;
 }
@@ -90,7 +112,7 @@ static bool set_last_profile_aside(struct store *store, struct error *error)
     store->last = store->previous;
     if (has_last && file_exists(store->previous))
         store->last = store->discarded;
-    if (!folder_remove(store->discarded, error))
+    if (!folder_remove(store->discarded, error) || !folder_remove(store->incremental, error))
         return false;
     if (has_last && rename(store->traces, store->last) != 0)
         return error_system(error, "cannot move %s", store->traces);
@@ -160,7 +182,10 @@ void store_compress_finished(struct store *store)
             map_get(&store->compressed, key) != MAP_ABSENT)
             continue;
         map_put(&store->compressed, key, 0);
-        add_command(store, path_join(&arena, store->traces, *name), &arena);
+        const char *folder = path_join(&arena, store->traces, *name);
+        if (file_is_direct(store->folder,
+                           path_below(str_from(folder), str_from(store->folder)).data))
+            add_command(store, folder, &arena);
     }
     warn_if_disk_is_low(store, &arena);
     VEC_FREE(&names);
@@ -173,6 +198,54 @@ void store_finish(struct store *store)
     if (!store->compression_failed)
         map_free(&store->compressed);
     store_compress_finished(store);
+    // The build may have left links too.
+    struct arena arena = {0};
+    remove_links(store->folder, &arena);
+    remove_links(store->traces, &arena);
+    arena_free(&arena);
+}
+
+static void record_up_to_date(const struct store *store, size_t count, struct arena *arena)
+{
+    const char *path = path_join(arena, store->traces, PROFILE_BUILD_RECORD);
+    json_t *record = json_load_file(path, 0, NULL);
+    json_t *build = json_object_get(record, BUILD_RECORD_KEY);
+    if (build) {
+        json_object_set_new(build, "up_to_date", json_integer((json_int_t)count));
+        struct buffer text = {0};
+        struct error ignored;
+        json_append(&text, record, JSON_INDENT(2));
+        buffer_putc(&text, '\n');
+        file_write(path, buffer_str(&text), &ignored);
+        buffer_free(&text);
+    }
+    json_decref(record);
+}
+
+// After a build that succeeded. The earlier profile goes, unless this one is incremental.
+static void replace_previous(struct store *store, struct arena *arena)
+{
+    struct build_outline earlier = outline_of_traces(store->previous, arena);
+    struct build_outline later = outline_of_traces(store->traces, arena);
+    string_list up_to_date = outline_up_to_date(&earlier, &later, arena);
+    if (!up_to_date.count) {
+        struct error ignored;
+        if (rename(store->previous, store->discarded) == 0)
+            folder_remove(store->discarded, &ignored);
+        return;
+    }
+    record_up_to_date(store, up_to_date.count, arena);
+    if (!earlier.is_whole || rename(store->traces, store->incremental) != 0)
+        return;
+    store->is_incremental = true;
+    rename(store->previous, store->traces);
+    progress_message(
+        store->progress,
+        arena_printf(arena,
+                     "warning: this build was incremental, so the last whole profile stays in %s. "
+                     "To replace it, clean the build first, and remove objects that it no longer "
+                     "makes. %s was not compiled again.",
+                     store->traces, up_to_date.items[0]));
 }
 
 void store_commit(struct store *store, bool build_succeeded)
@@ -183,9 +256,12 @@ void store_commit(struct store *store, bool build_succeeded)
             rename(store->last, store->traces);
         return;
     }
+    struct arena arena = {0};
+    ninja_copy_keep(store->traces, &arena);
     folder_remove(store->discarded, &ignored);
-    if (build_succeeded && rename(store->previous, store->discarded) == 0)
-        folder_remove(store->discarded, &ignored);
+    if (build_succeeded && file_is_folder(store->previous))
+        replace_previous(store, &arena);
+    arena_free(&arena);
 }
 
 void store_close(struct store *store)

@@ -2,6 +2,7 @@
 //
 //     .kernkit-profile   marks it as kernkit's, and is locked while a profile runs
 //     traces/            a folder from kernkit-shim for each command
+//     traces.kernkit-*/  an earlier or an incremental profile, which is read only if it is named
 //     build/             CMake's build
 #pragma once
 
@@ -11,10 +12,11 @@
 #include "common/base/progress.h"
 
 struct store {
-    const char *folder, *traces, *previous; // absolute
-    int64_t trace_bytes, stored_bytes;      // before and after compression
+    const char *folder, *traces, *previous, *incremental; // absolute
+    int64_t trace_bytes, stored_bytes;                    // before and after compression
 
     bool saw_compile;
+    bool is_incremental; // the new traces are in `incremental`, and the earlier ones in `traces`
 
     const struct progress *progress;
     const char *discarded; // a profile is moved here to be removed, so none is half deleted
@@ -40,8 +42,8 @@ void store_compress_finished(struct store *store);
 // The same, for the last time.
 void store_finish(struct store *store);
 
-// Restores the last profile if nothing compiled. Otherwise an earlier one stays in `previous`,
-// unless the build succeeded.
+// Restores the last profile if nothing compiled, or if it is whole and this one is incremental.
+// Otherwise an earlier one stays in `previous`, until a whole build has succeeded.
 void store_commit(struct store *store, bool build_succeeded);
 
 // Unlocks the folder. Removes ninja's log if it is from another build than the traces.

@@ -100,6 +100,7 @@ static bool affects_prediction(enum rule rule, const struct whatif_options *opti
     switch (rule) {
     case RULE_BUILD_FAILED:
     case RULE_BUILD_INTERRUPTED:
+    case RULE_BUILD_INCREMENTAL:
     case RULE_CROWDED_MACHINE:
     case RULE_DAMAGED_LOG:
     case RULE_NO_GRAPH:

@@ -60,6 +60,17 @@ bool file_is_direct(const char *folder, const char *name)
     return is_direct;
 }
 
+bool file_is_direct_in_own_folder(const char *path)
+{
+    size_t start = str_find_last(str_from(path), "/.kernkit/");
+    if (start == STR_NOT_FOUND)
+        return true;
+    struct arena arena = {0};
+    bool is_direct = file_is_direct(arena_copy(&arena, (str){path, start + 1}), path + start + 1);
+    arena_free(&arena);
+    return is_direct;
+}
+
 int file_descriptor_named(const char *path)
 {
     static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};

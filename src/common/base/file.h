@@ -66,6 +66,11 @@ bool file_write(const char *path, str content, struct error *error);
 // Whether no component of `name`, below `folder`, is a symbolic link. A project or its container
 // could plant one to redirect our writes.
 bool file_is_direct(const char *folder, const char *name);
+bool file_check_direct(const char *folder, const char *name, struct error *error);
+
+// The same for an absolute path, from the project's folder .kernkit down. True for a path
+// elsewhere, which the user has chosen.
+bool file_is_direct_in_own_folder(const char *path);
 
 // As file_write, but fails unless file_is_direct. It creates the parent folders.
 bool file_write_below(const char *folder, const char *name, str content, struct error *error);

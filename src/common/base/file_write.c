@@ -116,15 +116,22 @@ bool file_write(const char *path, str content, struct error *error)
     return atomic_file_close(&file, written, error);
 }
 
+bool file_check_direct(const char *folder, const char *name, struct error *error)
+{
+    if (file_is_direct(folder, name))
+        return true;
+    return error_set(error, "cannot write %s/%s: there is a link on the way", folder, name);
+}
+
 bool file_write_below(const char *folder, const char *name, str content, struct error *error)
 {
+    if (!file_check_direct(folder, name, error))
+        return false;
     struct arena arena = {0};
     const char *path = path_join(&arena, folder, name);
     const char *parent = arena_copy(&arena, path_folder(str_from(path)));
     bool ok = false;
-    if (!file_is_direct(folder, name))
-        error_set(error, "cannot write %s: there is a link on the way", path);
-    else if (file_may_never_end(path))
+    if (file_may_never_end(path))
         error_set(error, "cannot write %s: it " FILE_NEVER_ENDS, path);
     else
         ok = folder_create(parent, error) && file_write(path, content, error);

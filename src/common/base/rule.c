@@ -3,6 +3,7 @@
 const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_BUILD_FAILED] = "build-failed",
     [RULE_BUILD_INTERRUPTED] = "build-interrupted",
+    [RULE_BUILD_INCREMENTAL] = "build-incremental",
     [RULE_COMMAND_FAILED] = "command-failed",
     [RULE_CROWDED_MACHINE] = "crowded-machine",
     [RULE_DAMAGED_LOG] = "damaged-log",

@@ -8,6 +8,7 @@ enum rule {
     // A build's profile. Snapshots store these by name, so none may be removed.
     RULE_BUILD_FAILED,
     RULE_BUILD_INTERRUPTED,
+    RULE_BUILD_INCREMENTAL,
     RULE_COMMAND_FAILED,
     RULE_CROWDED_MACHINE,
     RULE_DAMAGED_LOG,

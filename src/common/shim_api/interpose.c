@@ -68,7 +68,8 @@ static const char *make_folder(const struct interposer *interposer, const char *
 {
     uint64_t key = str_checksum(str_checksum(STR_CHECKSUM, interposer->shim), content);
     const char *folder = arena_printf(interposer->arena, "%s/%016" PRIx64, interposer->root, key);
-    if (!folder_create(folder, interposer->error))
+    if (!file_check_direct(interposer->root, path_name(str_from(folder)).data, interposer->error) ||
+        !folder_create(folder, interposer->error))
         return NULL;
     return folder;
 }
@@ -79,7 +80,7 @@ static bool link_on_path(const struct interposer *interposer, const string_list 
     const char *folder = make_folder(interposer, argv_join(compilers, arena));
     if (!folder)
         return false;
-    if (!file_write(path_join(arena, folder, SHIM_LINKS_MARKER), STR(""), interposer->error))
+    if (!file_write_below(folder, SHIM_LINKS_MARKER, STR(""), interposer->error))
         return false;
     VEC_EACH (name, compilers)
         if (!make_link(interposer, interposer->shim, path_join(arena, folder, *name)))

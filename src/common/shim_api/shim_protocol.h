@@ -30,6 +30,12 @@
 #define PROFILE_FOLDER_MARKER ".kernkit-profile"
 #define PROFILE_BUILD_FOLDER "build"
 #define PROFILE_BUILD_RECORD "build.json"
+// A folder with this in its name is set aside: it is read only if the user names it.
+#define PROFILE_ASIDE_INFIX ".kernkit-"
+// A copy of ninja's files, among the traces.
+#define PROFILE_NINJA_FOLDER "ninja.kernkit-copy"
+// The traces of an incremental build, which did not replace a whole profile.
+#define PROFILE_INCREMENTAL_FOLDER "traces.kernkit-incremental"
 // The traces of an earlier profile, until a new build has succeeded.
 #define PROFILE_PREVIOUS_FOLDER "traces.kernkit-previous"
 

@@ -12,6 +12,8 @@
 #include "common/base/path.h"
 #include "common/base/temporary.h"
 
+#define CACHE_FOLDER "kernkit/graph"
+
 enum {
     MAX_UNUSED_SECONDS = 30 * 24 * 3600, // an entry is removed after this
 };
@@ -20,9 +22,12 @@ bool cache_open(struct cache *cache, struct arena *arena, struct error *error)
 {
     struct error ignored;
     *cache = (struct cache){.arena = arena};
-    cache->folder = path_of_user(arena, "XDG_CACHE_HOME", ".cache", "kernkit/graph");
-    if (cache->folder && folder_create(cache->folder, &ignored))
-        cache->scratch = temporary_folder(cache->folder, "scratch", arena, &ignored);
+    const char *home = path_of_user(arena, "XDG_CACHE_HOME", ".cache", ".");
+    if (home && file_is_direct(home, CACHE_FOLDER)) {
+        cache->folder = path_of_user(arena, "XDG_CACHE_HOME", ".cache", CACHE_FOLDER);
+        if (folder_create(cache->folder, &ignored))
+            cache->scratch = temporary_folder(cache->folder, "scratch", arena, &ignored);
+    }
     if (!cache->scratch) {
         cache->scratch = temporary_folder(NULL, "kernkit-graph", arena, error);
         cache->folder = cache->scratch;
@@ -86,7 +91,8 @@ static const char *entry_path(const struct cache *cache, const char *key, str li
 
 static bool touch(const char *path)
 {
-    return utimensat(AT_FDCWD, path, NULL, 0) == 0 || file_exists(path);
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+    return file_exists(path);
 }
 
 const char *cache_find(const struct cache *cache, const char *key)
@@ -150,7 +156,8 @@ const char *cache_store(const struct cache *cache, const char *key, const string
         error_system(error, "cannot write %s", path);
         return NULL;
     }
-    if (!file_write(list_path(cache, key), list, error))
+    if (!file_write_below(cache->folder, path_name(str_from(list_path(cache, key))).data, list,
+                          error))
         return NULL;
     return path;
 }

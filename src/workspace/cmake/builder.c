@@ -204,15 +204,14 @@ bool builder_clean(const struct builder *builder, const char *profile, string_li
     } candidates[] = {
         {builder->folder, builder->folder, builder_owns_folder(builder)},
         {profile, marker, file_exists(marker)},
-        {logs, logs,
-         file_is_direct(root, LOG_FOLDER) && file_exists(builder_log_path(root, arena))},
+        {logs, logs, file_exists(builder_log_path(root, arena))},
     };
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         const char *folder = path_absolute(arena, candidates[i].folder);
         if (!file_exists(folder))
             continue;
         bool holds_project = path_is_within(root, path_resolve(arena, folder));
-        if (!candidates[i].is_ours || holds_project) {
+        if (!candidates[i].is_ours || holds_project || !file_is_direct_in_own_folder(folder)) {
             VEC_PUSH(kept, folder);
             continue;
         }

@@ -118,6 +118,7 @@ static bool install_shim(const struct state_paths *paths, struct arena *arena, s
 {
     const char *shim = shim_path_find(arena, error);
     const char *copy = path_join(arena, paths->folder, SHIM_PROGRAM);
+    unlink(copy);
     if (!shim || !file_copy(shim, copy, error))
         return false;
     if (chmod(copy, 0755) != 0 || rename(copy, path_join(arena, paths->shared, SHIM_PROGRAM)) != 0)
@@ -324,7 +325,7 @@ static int take_lock(const struct state_paths *paths, struct arena *arena, struc
             return -1;
         int fd = -1;
         if (chmod(paths->folder, 0700) == 0)
-            fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+            fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
         if (fd < 0) {
             error_system(error, "cannot lock %s", paths->folder);
             return -1;
@@ -343,6 +344,10 @@ static int take_lock(const struct state_paths *paths, struct arena *arena, struc
 static bool start(const struct workspace *workspace, const struct state_paths *paths,
                   struct shim_connection *connection, struct error *error)
 {
+    str folder = str_from(paths->folder);
+    const char *shared = path_join(workspace->arena, path_name(folder).data, STORED_SHARED_FOLDER);
+    if (!file_check_direct(arena_copy(workspace->arena, path_folder(folder)), shared, error))
+        return false;
     int lock = take_lock(paths, workspace->arena, error);
     if (lock < 0)
         return false;

@@ -1,0 +1,137 @@
+// No build tool says what it skipped, so the evidence is on the disk: a unit was up to date if its
+// source and its object are still there, unless the links show that the object is no longer used.
+#include "build_time/record/incremental.h"
+
+#include "build_time/model/trace_name.h"
+#include "common/base/file.h"
+#include "common/base/hash.h"
+#include "common/base/path.h"
+#include "common/formats/json.h"
+#include "common/shim_api/shim_protocol.h"
+
+static void add_command(struct build_outline *outline, const json_t *command, struct arena *arena)
+{
+    struct build_product product = {.output = json_member_text(command, "output", arena)};
+    if (!*product.output || json_member_count(command, "status") != 0)
+        return;
+    const char *source = json_string_value(json_array_get(json_object_get(command, "sources"), 0));
+    if (source)
+        product.source = arena_copy(arena, str_from(source));
+    ARENA_PUSH(arena, &outline->products, product);
+    if (is_object_file(str_from(product.output)))
+        return;
+    string_list arguments = {0};
+    json_member_texts(command, "arguments", arena, &arguments);
+    VEC_EACH (argument, &arguments)
+        ARENA_PUSH(arena, &outline->link_arguments, *argument);
+    VEC_FREE(&arguments);
+}
+
+struct build_outline outline_of_traces(const char *folder, struct arena *arena)
+{
+    json_t *record = json_load_file(path_join(arena, folder, PROFILE_BUILD_RECORD), 0, NULL);
+    const json_t *build = json_object_get(record, BUILD_RECORD_KEY);
+    struct build_outline outline = {
+        .command = json_member_text(build, "command", arena),
+        .root = json_member_text(build, "root", arena),
+        .is_whole = build && json_member_count(build, "status") == 0 &&
+                    json_member_count(build, "up_to_date") == 0,
+    };
+    json_decref(record);
+    string_list names = {0};
+    struct error ignored;
+    folder_list(folder, arena, &names, &ignored);
+    VEC_EACH (name, &names) {
+        record = json_load_file(arena_printf(arena, "%s/%s/" SHIM_RECORD_FILE, folder, *name), 0,
+                                NULL);
+        add_command(&outline, json_object_get(record, SHIM_RECORD_KEY), arena);
+        json_decref(record);
+    }
+    VEC_FREE(&names);
+    return outline;
+}
+
+struct build_outline outline_of_profile(const struct profile *profile, struct arena *arena)
+{
+    struct build_outline outline = {
+        .command = text_or(profile->build.command, ""),
+        .root = text_or(profile->build.root, ""),
+        .is_whole = true,
+    };
+    VEC_EACH (build, &profile->builds)
+        if (build->status || build->interrupted || build->up_to_date)
+            outline.is_whole = false;
+    VEC_EACH (unit, &profile->units)
+        if (unit->object && *unit->object)
+            ARENA_PUSH(arena, &outline.products, (struct build_product){unit->path, unit->object});
+    VEC_EACH (command, &profile->commands)
+        if (command->is_link && !command->status && *command->output)
+            ARENA_PUSH(arena, &outline.products, (struct build_product){NULL, command->output});
+    return outline;
+}
+
+// A snapshot may be from another checkout of the project.
+static const char *move_path(const char *path, const char *old_root, const char *new_root,
+                             struct arena *arena)
+{
+    if (!*old_root || !*new_root)
+        return path;
+    return path_join(arena, new_root, path_below(str_from(path), str_from(old_root)).data);
+}
+
+// Whether a link may use the object: by its name, or in an archive that the shim never saw made.
+static bool may_be_linked(const char *object, const struct map *linked, bool links_archives)
+{
+    return links_archives || map_get(linked, hash_key(path_name(str_from(object)))) != MAP_ABSENT;
+}
+
+static string_list keep_linked(const string_list *objects, const string_list *link_arguments,
+                               struct arena *arena)
+{
+    struct map linked = {0};
+    bool links_archives = false;
+    VEC_EACH (argument, link_arguments) {
+        str text = str_from(*argument);
+        map_put(&linked, hash_key(path_name(text)), 0);
+        if (str_ends(text, ".a") || str_starts(text, "-L") || str_contains(text, ".a,"))
+            links_archives = true;
+    }
+    string_list kept = {0};
+    VEC_EACH (object, objects)
+        if (may_be_linked(*object, &linked, links_archives))
+            ARENA_PUSH(arena, &kept, *object);
+    map_free(&linked);
+    return kept;
+}
+
+string_list outline_up_to_date(const struct build_outline *earlier,
+                               const struct build_outline *later, struct arena *arena)
+{
+    struct map remade = {0};
+    VEC_EACH (product, &later->products)
+        map_put(&remade, hash_key(str_from(product->output)), 0);
+
+    string_list left = {0};
+    bool is_same_build = strcmp(earlier->command, later->command) == 0;
+    bool made_all_links = later->link_arguments.count > 0;
+    VEC_EACH (product, &earlier->products) {
+        const char *output = move_path(product->output, earlier->root, later->root, arena);
+        if (map_get(&remade, hash_key(str_from(output))) != MAP_ABSENT) {
+            is_same_build = true;
+            continue;
+        }
+        if (!file_is_regular(output))
+            continue;
+        if (!is_object_file(str_from(output)))
+            made_all_links = false;
+        if (product->source &&
+            file_exists(move_path(product->source, earlier->root, later->root, arena)))
+            ARENA_PUSH(arena, &left, output);
+    }
+    map_free(&remade);
+    if (!is_same_build)
+        return (string_list){0};
+    if (made_all_links)
+        return keep_linked(&left, &later->link_arguments, arena);
+    return left;
+}

@@ -1,0 +1,26 @@
+// Tells an incremental build, which left some units alone because they were up to date, from a
+// build that has become smaller.
+#pragma once
+
+#include "build_time/model/profile.h"
+
+struct build_product {
+    const char *source, *output; // absolute; a link's source is null
+};
+
+// What a build made. Everything in it lives in an arena.
+struct build_outline {
+    const char *command, *root; // "" if unknown
+    bool is_whole;              // it was neither failed, interrupted nor incremental
+    VEC(struct build_product) products;
+    string_list link_arguments; // of all its links; known only for a folder of traces
+};
+
+// Reads only the records in a profile's `traces` folder.
+struct build_outline outline_of_traces(const char *folder, struct arena *arena);
+// The result borrows from the profile.
+struct build_outline outline_of_profile(const struct profile *profile, struct arena *arena);
+
+// The objects of `earlier` that are still part of `later`, which did not compile them.
+string_list outline_up_to_date(const struct build_outline *earlier,
+                               const struct build_outline *later, struct arena *arena);

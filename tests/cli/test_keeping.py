@@ -1,0 +1,133 @@
+"""A part of a build never replaces a whole one, and links in kernkit's folders are not followed."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.programs import analyze, kernkit, need, profile, run, write
+
+MAKEFILE = "app: {objects}\n\t$(CC) $^ -o $@\nlib.a: b.o c.o\n\tar rc $@ $^\n"
+NINJA = """
+rule cc
+  command = cc -c $in -o $out
+build a.o: cc a.c
+build b.o: cc b.c
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(own_folder, monkeypatch):
+    monkeypatch.setenv("KERNKIT_ENGINE", "native")
+    write("kernkit.toml", "")
+    write("a.c", "int main(void) { return 0; }\n")
+    write("b.c", "int b;\n")
+    write("c.c", "int c;\n")
+    write("Makefile", MAKEFILE.format(objects="a.o b.o c.o"))
+
+
+def sources(*paths):
+    return sorted(os.path.basename(unit["name"]) for unit in analyze(*paths)["units"])
+
+
+def rules(report):
+    return [finding["rule"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("objects", ["a.o b.o c.o", "a.o lib.a"])
+def test_an_incremental_build_is_named_and_the_whole_profile_stays(objects):
+    write("Makefile", MAKEFILE.format(objects=objects))
+    whole = profile("--", "make")
+    for jobs in ["-j1", "-j2"]:
+        os.remove("a.o")
+        part = profile("--", "make", jobs)
+        assert len(part["units"]) == 1 and "build-incremental" in rules(part)
+        assert analyze()["totals"] == whole["totals"]
+        assert "build-incremental" not in rules(analyze())
+    kernkit("analyze", ".kernkit/profile/traces.kernkit-incremental", "--save", "part.db")
+    assert "build-incremental" in rules(analyze("part.db"))
+
+
+def test_finishing_a_failed_build_does_not_replace_the_whole_profile():
+    kernkit("profile", "--", "make")
+    run("rm", "a.o", "b.o", "c.o")
+    kernkit("profile", "--", "sh", "-c", "make a.o; false", status=1)
+    kernkit("profile", "--", "make")
+    assert sources() == ["a.c", "b.c", "c.c"]
+
+
+@pytest.mark.parametrize("removed", ["c.c", "c.o", "app"])
+def test_a_build_that_became_smaller_replaces_the_profile_and_the_snapshot(removed):
+    kernkit("profile", "--save", "main.db", "--", "make")
+    write("Makefile", MAKEFILE.format(objects="a.o b.o"))
+    run("rm", "a.o", "b.o", removed)
+    kernkit("profile", "--save", "main.db", "--", "make")
+    assert sources() == sources("main.db") == ["a.c", "b.c"]
+
+
+@pytest.mark.parametrize("end, status", [("exit 3", 3), ("kill -INT $PPID; sleep 9", 130), ("", 2)])
+def test_a_part_of_a_build_does_not_replace_a_whole_snapshot(end, status):
+    kernkit("profile", "--save", "main.db", "--", "make")
+    whole = Path("main.db").read_bytes()
+    shutil.rmtree(".kernkit")
+    os.remove("a.o")
+    build = ["sh", "-c", f"make; {end}"]
+    result = kernkit("profile", "--save", "main.db", "--", *build, status=status)
+    assert "main.db was not replaced" in result.stderr and "Summary" in result.stdout
+    kernkit("analyze", "--save", "main.db", status=2)
+    assert Path("main.db").read_bytes() == whole
+
+
+def test_a_failed_build_replaces_the_snapshot_of_a_failed_one():
+    for name in ["a.c", "b.c"]:
+        kernkit("profile", "--save", "s.db", "--", "sh", "-c", f"cc -c {name}; false", status=1)
+        assert sources("s.db") == [name]
+
+
+def test_a_profile_keeps_its_ninja_log_when_ninja_runs_again():
+    write("build.ninja", NINJA)
+    whole = profile("--", need("ninja"))["schedule"]
+    os.remove("a.o")
+    kernkit("profile", "--", "ninja")
+    kept = analyze()["schedule"]
+    assert kept.pop("source").endswith(".ninja_log") and whole.pop("source")
+    assert kept == whole
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+@pytest.mark.parametrize("link", [".kernkit", ".kernkit/profile"])
+def test_a_profile_is_not_written_or_removed_through_a_link(link):
+    kernkit("profile", "--dir", "mine/profile", "--", "make")
+    before = contents("mine")
+    Path(link).parent.mkdir(exist_ok=True)
+    os.symlink(os.path.abspath(link.replace(".kernkit", "mine")), link)
+    assert "a link on the way" in kernkit("profile", "--", "make", "-B", status=2).stderr
+    assert "Removed" not in kernkit("clean").stdout
+    assert contents("mine") == before
+
+
+def test_links_in_the_profile_folder_are_not_followed():
+    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\n")
+    write("mine/data.json", "{}")
+    before = contents("mine")
+    kernkit("profile", "--", "make")
+    os.symlink("../../mine/data.json", ".kernkit/profile/launcher.cmake")
+    kernkit("profile", status=2)
+    script = """make -B && mine=$PWD/mine && cd $KERNKIT_TRACE_DIR && mkdir x && echo {} > x/a.json
+        ln -s $mine folder; ln -s $mine/data.json build.json; ln -s $mine/data.json x/a.json.zst"""
+    kernkit("profile", "--", "sh", "-c", script)
+    assert contents("mine") == before
+
+
+def test_the_cache_of_graph_run_is_not_used_through_a_link():
+    cache = Path(os.environ["XDG_CACHE_HOME"], "kernkit")
+    cache.mkdir(parents=True)
+    os.mkdir("mine")
+    os.utime("mine", (0, 0))
+    os.symlink(os.path.abspath("mine"), cache / "graph")
+    kernkit("graph", "cc", "--compiler", "false", write("a.hip", ""), status=1)
+    assert os.stat("mine").st_mtime == 0
