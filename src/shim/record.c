@@ -8,6 +8,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/base/secret.h"
 #include "common/base/utf8.h"
 #include "common/shim_api/shim_protocol.h"
 
@@ -182,7 +183,10 @@ static const char *record_json(const struct run *run)
     put_member(&out, ",\n  ", "directory", invocation->directory);
     put_member(&out, ",\n  ", "output", invocation->output);
     put_list(&out, "sources", &invocation->sources);
-    put_list(&out, "arguments", &invocation->args);
+    string_list arguments = {0};
+    secrets_mask_inherited(&invocation->args, &arguments, run->arena);
+    put_list(&out, "arguments", &arguments);
+    VEC_FREE(&arguments);
     put_number(&out, "status", run->result.status);
     put_number(&out, "start_us", quantity_us(run->result.started_ns));
     put_number(&out, "wall_us", quantity_us(run->result.wall_ns));
