@@ -53,6 +53,10 @@ static int run(struct context *context, const struct arguments *arguments, struc
         error_set(error, "there is no log yet: `configure`, `build` and `test` write one");
         return EXIT_USAGE;
     }
+    if (output.path && file_is_same(output.path, path)) {
+        error_set(error, "%s is the log, and writing to it would lose it", output.path);
+        return EXIT_USAGE;
+    }
     str log;
     if (!file_read(path, arena, &log, error) ||
         !write_log(&output, path, last_lines(log, line_count), arena, error))

@@ -66,6 +66,13 @@ def test_a_build_that_became_smaller_replaces_the_profile_and_the_snapshot(remov
     assert sources() == sources("main.db") == ["a.c", "b.c"]
 
 
+def test_the_same_sources_built_into_another_folder_replace_the_profile():
+    for folder in ["debug", "release"]:
+        os.mkdir(folder)
+        kernkit("profile", "--", "sh", "-c", "cc -c a.c -o $OUT/a.o", env={"OUT": folder})
+    assert not os.path.exists(".kernkit/profile/traces.kernkit-incremental")
+
+
 @pytest.mark.parametrize("end, status", [("exit 3", 3), ("kill -INT $PPID; sleep 9", 130), ("", 2)])
 def test_a_part_of_a_build_does_not_replace_a_whole_snapshot(end, status):
     kernkit("profile", "--save", "main.db", "--", "make")

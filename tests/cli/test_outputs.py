@@ -108,6 +108,14 @@ def test_logs_lists_and_junit_reports_replace_themselves():
         kernkit("test", "--junit", "junit.xml")
         kernkit("test", "--list", "-o", "tests.txt")
         kernkit("logs", "--tail", "2", "-o", "last.log")
+    assert "is the log" in kernkit("logs", "-o", ".kernkit/logs/last.log", status=2).stderr
+
+
+@pytest.mark.parametrize("inputs, output", [("a.c", "a.c"), ("-c b.c", "a.c"), ("a.o", "a.o")])
+def test_graph_cc_does_not_replace_an_input_or_a_source(inputs, output):
+    write("a.o", "")
+    errors = kernkit("graph", "cc", *inputs.split(), "-o", output, status=2).stderr
+    assert "would lose it" in errors
 
 
 def test_the_reports_of_the_first_release_are_replaced():

@@ -69,6 +69,7 @@ def test_only_the_tools_that_say_so_write_files():
         assert client.call("analyze_write", paths=["b"], save="b.db")["written"] == ["b.db"]
         assert client.call("merge", snapshots=["a.db"], output="c.db")["written"] == ["c.db"]
         (page,) = client.call("docs_write", dir="relu")["written"]
+        assert "would lose it" in client.refusal("analyze_write", paths=["b"], output="b/a.json")
         assert "writes no file" in client.refusal("analyze_write", paths=["b"])
         assert "no usable" in client.refusal("analyze_write", paths=["relu"], output="r.html")
     assert Path("r.html").read_text().startswith("<!")

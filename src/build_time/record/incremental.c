@@ -42,8 +42,8 @@ struct build_outline outline_of_traces(const char *folder, struct arena *arena)
     struct error ignored;
     folder_list(folder, arena, &names, &ignored);
     VEC_EACH (name, &names) {
-        record = json_load_file(arena_printf(arena, "%s/%s/" SHIM_RECORD_FILE, folder, *name), 0,
-                                NULL);
+        record =
+            json_load_file(arena_printf(arena, "%s/%s/" SHIM_RECORD_FILE, folder, *name), 0, NULL);
         add_command(&outline, json_object_get(record, SHIM_RECORD_KEY), arena);
         json_decref(record);
     }
@@ -107,9 +107,12 @@ static string_list keep_linked(const string_list *objects, const string_list *li
 string_list outline_up_to_date(const struct build_outline *earlier,
                                const struct build_outline *later, struct arena *arena)
 {
-    struct map remade = {0};
-    VEC_EACH (product, &later->products)
+    struct map remade = {0}; // outputs and sources
+    VEC_EACH (product, &later->products) {
         map_put(&remade, hash_key(str_from(product->output)), 0);
+        if (product->source)
+            map_put(&remade, hash_key(str_from(product->source)), 0);
+    }
 
     string_list left = {0};
     bool is_same_build = strcmp(earlier->command, later->command) == 0;
@@ -124,8 +127,11 @@ string_list outline_up_to_date(const struct build_outline *earlier,
             continue;
         if (!is_object_file(str_from(output)))
             made_all_links = false;
-        if (product->source &&
-            file_exists(move_path(product->source, earlier->root, later->root, arena)))
+        if (!product->source)
+            continue;
+        // A source that was compiled into another folder, as for another configuration, is covered.
+        const char *source = move_path(product->source, earlier->root, later->root, arena);
+        if (file_exists(source) && map_get(&remade, hash_key(str_from(source))) == MAP_ABSENT)
             ARENA_PUSH(arena, &left, output);
     }
     map_free(&remade);

@@ -1,6 +1,7 @@
 #include "graph_run/driver/invocation.h"
 
 #include "common/base/argv.h"
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/compiler/flags.h"
 #include "common/compiler/response_file.h"
@@ -174,6 +175,20 @@ static void add_flags_from_environment(string_list *args, struct arena *arena)
         argv_split(str_from(text_or(getenv("HIPCC_LINK_FLAGS_APPEND"), "")), arena, args);
 }
 
+// Preprocessed text and assembly may be named like a source, but an object or a program is not.
+static bool check_output(const struct hipcc_invocation *invocation, struct error *error)
+{
+    const char *output = invocation->output;
+    if (!output || !file_is_regular(output))
+        return true;
+    if (invocation->goal != GOAL_OTHER && language_of(output))
+        return error_set(error, "%s is a source, and writing to it would lose it", output);
+    VEC_EACH (input, &invocation->link)
+        if (file_is_same(*input, output))
+            return error_set(error, "%s is an input, and writing to it would lose it", output);
+    return true;
+}
+
 bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_list *args,
                            struct arena *arena, struct error *error)
 {
@@ -189,7 +204,7 @@ bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_lis
         choose_gpu(invocation, str_from(text_or(getenv("HCC_AMDGPU_TARGET"), "")), arena);
     if (!invocation->sources.count && !invocation->has_other_inputs)
         invocation->goal = GOAL_OTHER;
-    return ok;
+    return ok && check_output(invocation, error);
 }
 
 void hipcc_invocation_free(struct hipcc_invocation *invocation)

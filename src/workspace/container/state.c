@@ -117,5 +117,5 @@ bool state_claim(const struct state_paths *paths, struct arena *arena, struct er
     const char *path = path_join(arena, paths->folder, STORED_CONTEXT_FILE);
     if (!paths->context || file_exists(path))
         return true;
-    return file_write(path, str_from(paths->context), error);
+    return file_write_below(paths->folder, STORED_CONTEXT_FILE, str_from(paths->context), error);
 }
