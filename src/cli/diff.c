@@ -70,10 +70,18 @@ static int compare(const struct analysis *analysis, const struct diff_report_opt
     int status = EXIT_SUCCESS;
     if (!write_report(analysis, &diff, report, error)) {
         status = EXIT_USAGE;
+    } else if (report->has_limit && diff.problem) {
+        error_set(error, "cannot check the limit, because %s; profile it again", diff.problem);
+        status = EXIT_USAGE;
     } else if (diff_exceeds(&diff, report)) {
-        error_set(error, "the compile time grew by %.1f%%, which is over the limit of %g%%",
+        error_set(error,
+                  "the compile and link time grew by %.1f%%, which is over the limit of %g%%",
                   100 * diff_share(&diff), 100 * report->limit);
         status = EXIT_GATE;
+    } else if (diff_fails(&diff, report)) {
+        error_set(error, "cannot check the limit, because -ftime-report slowed only the first "
+                         "build; pass that flag yourself in both");
+        status = EXIT_USAGE;
     }
     diff_free(&diff);
     return status;

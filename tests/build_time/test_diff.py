@@ -1,16 +1,48 @@
 """`kernkit diff`, on builds with planted changes and simulated noise."""
 
+import json
 import random
+from pathlib import Path
 
 import pytest
 
 from support.builds import S, function, header, write_log, write_pass
-from support.compilers import clang
+from support.compilers import PLAIN, clang
 from support.programs import answer, compact, kernkit, profile, rules, span, write
 
 
+def write_command(folder, source, seconds, speed=1, **members):
+    """The launcher's record, from a machine on which all work takes `speed` times as long."""
+    record = {"schema": 1, "kind": "compile", "compiler": "cc", "compiler_version": "cc 1"}
+    record |= {"directory": "/", "sources": [source], "output": f"{source}.o", "arguments": ["-c"]}
+    record |= {"wall_us": round(seconds * S), "cpu_us": round(seconds * S), "start_us": 1}
+    record |= {"calibration_us": round(1000 * speed), **members}
+    write(f"{folder}/command.json", json.dumps({"kernkit_command": record}))
+
+
+def write_end(folder, **members):
+    build = {"schema": 1, "command": "make", "root": "/p", "wall_us": S, **members}
+    write(f"{folder}/build.json", json.dumps({"kernkit_build": build}))
+
+
+def write_gcc_build(folder, seconds, link=1, **members):
+    for unit in range(4):
+        write_command(f"{folder}/u{unit}", f"/p/u{unit}.cpp", seconds, **members)
+    speed = members.get("speed", 1)
+    write_command(f"{folder}/app", "", link * speed, speed, kind="link", sources=[], output="/app")
+    write_end(folder)
+    return folder
+
+
 def write_build(
-    folder, speeds=(1, 1, 1), extra=None, jitter=0, seed=0, root="/ci/1", family="lib::Tile"
+    folder,
+    speeds=(1, 1, 1),
+    extra=None,
+    jitter=0,
+    seed=0,
+    root="/ci/1",
+    family="lib::Tile",
+    **record,
 ):
     """Three units of 20 s: 20 headers of 0.1 s, and 20 instantiations of `family` of 0.2 s."""
     chance = random.Random(seed)
@@ -23,13 +55,10 @@ def write_build(
             events.append(make(now, seconds * speed * chance.uniform(1 - jitter, 1 + jitter), name))
             now += events[-1][2] + 1e-5
         length = now + 14 * speed * chance.uniform(1 - jitter, 1 + jitter)
-        write_pass(
-            f"{folder}/u{unit}.json",
-            length,
-            *events,
-            source=f"{root}/src/u{unit}.cpp",
-            work=len(work),
-        )
+        source = f"{root}/src/u{unit}.cpp"
+        write_pass(f"{folder}/u{unit}/host.json", length, *events, source=source, work=len(work))
+        jobs = [{"source": source, "arch": "host", "trace": "host.json"}]
+        write_command(f"{folder}/u{unit}", source, length, speed, jobs=jobs, **record)
     return folder
 
 
@@ -70,6 +99,137 @@ def test_more_instantiations_are_caught_on_any_machine(speed):
 @pytest.mark.parametrize("speed, text", [(1.5, "50% more time"), (9, "9.0 times as long")])
 def test_the_machine_is_described(speed, text):
     assert text in kernkit("diff", write_build("a"), write_build("b", [speed] * 3)).stdout
+
+
+def messages(result):
+    return {item["rule"]: item["message"] for item in result["findings"]}
+
+
+def gate(status):
+    result = answer("diff", "a", "b", "--fail-over", "5%", status=status)
+    assert result["failed"] == bool(status)
+    return result
+
+
+def test_a_slowdown_of_everything_is_real_if_the_calibration_does_not_share_it():
+    write_build("a")
+    write_build("b", [3] * 3, calibration_us=1500)
+    result = gate(1)
+    assert (round(result["change_percent"]), result["machine_factor"]) == (100, 1.5)
+
+
+def test_plain_traces_put_nothing_down_to_the_machine():
+    write_build("a")
+    write_build("b", [1.08] * 3)
+    for record in Path().glob("?/*/command.json"):
+        record.unlink()
+    result = gate(1)
+    assert (round(result["change_percent"]), result["machine_factor"]) == (8, 1)
+
+
+def test_a_bare_log_puts_nothing_down_to_the_machine():
+    for side, seconds in [("a", 10), ("b", 11)]:
+        write_log(side, [(0, seconds, f"{number}.o") for number in range(6)])
+    assert gate(1)["change_us"] == 6 * S
+
+
+def test_an_old_record_from_a_busy_machine_hides_no_regression():
+    write_gcc_build("a", 20, cpu_us=10 * S, calibration_us=0)
+    write_gcc_build("b", 15)
+    assert gate(1)["change_percent"] > 40
+
+
+@pytest.mark.parametrize("seconds, speed, change", [(20, 2, 0), (10.5, 1, 0), (12, 1, 8), (30, 2, 20)])
+def test_units_with_no_detail_are_held_to_the_calibration(seconds, speed, change):
+    write_gcc_build("a", 10)
+    write_gcc_build("b", seconds, speed=speed)
+    assert gate(int(change > 0))["change_us"] == change * S
+
+
+@pytest.mark.parametrize(
+    "members, rule, text",
+    [
+        ({"arguments": ["-c", "-O3", "-I/x"]}, "other-flags", "12.0 s longer: added `-O3`."),
+        ({"compiler_version": "cc 2"}, "other-compiler", "12.0 s longer: `cc 1` became `cc 2`."),
+    ],
+)
+def test_a_change_of_toolchain_is_caught_and_named(members, rule, text):
+    write_build("a")
+    write_build("b", [1.2] * 3, calibration_us=1000, **members)
+    assert messages(gate(1))[rule].endswith(f"for 3 commands, which took {text}")
+
+
+def test_a_slower_link_is_caught():
+    write_gcc_build("a", 10)
+    write_gcc_build("b", 10, link=4)
+    assert changes(gate(1)["regressions"]) == {("link", "/app"): 3}
+
+
+def test_a_slower_link_is_caught_in_a_command_that_also_compiles():
+    for side, seconds in [("a", 11), ("b", 14)]:
+        write_pass(f"{side}/u/host.json", 10)
+        jobs = [{"source": "/u.cpp", "arch": "host", "trace": "host.json"}]
+        write_command(f"{side}/u", "/u.cpp", seconds, jobs=jobs, arguments=[], output="/app")
+    assert changes(gate(1)["regressions"]) == {("link", "/app"): 3}
+
+
+def test_a_slower_link_is_caught_in_the_log_beside_plain_traces():
+    for side, end in [("a", 11), ("b", 14)]:
+        write_pass(f"{side}/u.json", 10)
+        write_log(side, [(0, 10, "u.o"), (10, end, "libu.so")])
+    assert changes(gate(1)["regressions"]) == {("link", "libu.so"): 3}
+
+
+@pytest.mark.parametrize("side, name", [("a", "first"), ("b", "second")])
+@pytest.mark.parametrize(
+    "damage, problem",
+    [
+        (lambda side: write_end(side, status=2), "failed"),
+        (lambda side: write_end(side, interrupted=True), "was interrupted"),
+        (lambda side: write(f"{side}/u1/host.json", '{"traceEvents":[{"'), "has a file that could"),
+        (lambda side: Path(f"{side}/u1/host.json").unlink(), "has lost a trace"),
+        (lambda side: write_command(f"{side}/x", "/x.c", 1, status=1), "has a command that failed"),
+    ],
+)
+def test_an_incomplete_build_never_passes(side, name, damage, problem):
+    write_build("a")
+    write_build("b")
+    damage(side)
+    assert f"the {name} build {problem}" in messages(gate(2))["incomplete-build"]
+
+
+def test_a_build_with_no_end_or_with_a_failed_shard_never_passes():
+    write_gcc_build("a", 10)
+    Path(write_gcc_build("b", 10), "build.json").unlink()
+    gate(2)
+    write_end("b")
+    write_end("b/shard", status=1)
+    gate(2)
+
+
+def test_the_cost_of_gccs_own_report_is_no_saving():
+    write_gcc_build("a", 10, gcc_tables_us=[{"TOTAL": 10 * S}])
+    write_gcc_build("b", 8, arguments=["-c", "-g"])
+    assert "-ftime-report" in messages(gate(2))["incomplete-build"]
+
+
+@pytest.mark.parametrize(
+    "arguments, shown",
+    [
+        (["-DTOKEN=hunter2", "-D", "TILES=16", "-DPIN=4711"], "-DTOKEN=… -DTILES=16 -DPIN=…"),
+        (["-Wp,-DA=1,-DB=hunter2", "-DC=-hunter2"], "-Wp,-DA=1,-DB=… -DC=…"),
+        (["-Xcompiler", "-O2 -DB=hunter2", "-Xptxas=-v"], "-Xcompiler -O2 -DB=… -Xptxas=-v"),
+        (["-Wl,--key,hunter2", "--licence=hunter2", "hunter2"], "-Wl,--key,… --licence=…"),
+        (["-fsanitize=undefined", "-include", "/hunter2.h"], "-fsanitize=undefined -include …"),
+    ],
+)
+def test_flags_are_stored_and_shown_without_their_secrets(arguments, shown):
+    write_gcc_build("a", 10)
+    write_gcc_build("b", 10, arguments=["-c", *arguments])
+    write_end("b", command="make -j2 'CFLAGS=-DAPI_KEY=hunter2 -O2' TOKEN=hunter2")
+    kernkit("analyze", "b", "--save", "b.db")
+    assert b"hunter2" not in Path("b.db").read_bytes()
+    assert messages(answer("diff", "a", "b.db"))["other-flags"].endswith(f"added `{shown}`.")
 
 
 def test_a_regression_in_every_unit_is_not_taken_for_the_machine():
@@ -157,7 +317,10 @@ def test_units_of_one_name_are_matched_by_their_folders():
 def test_added_and_removed_units_and_architectures():
     write_build("a")
     write_build("b", (2, 2))
-    write_pass("b/u0-gfx908.json", 8, source="/ci/1/src/u0.cpp")
+    write_pass("b/u0/gfx908.json", 8)
+    source = "/ci/1/src/u0.cpp"
+    jobs = [{"source": source, "arch": a, "trace": f"{a}.json"} for a in ["host", "gfx908"]]
+    write_command("b/u0", source, 48, 2, jobs=jobs)
     write_pass(
         "b/new.json", 6, source="new.cpp"
     )
@@ -172,7 +335,7 @@ def test_added_and_removed_units_and_architectures():
 
 def test_logs_alone_are_compared_step_by_step():
     write_log("a", [(0, 10, f"{number}.o") for number in range(6)])
-    write_log("b", [(0, 15, f"{number}.o") for number in range(5)] + [(0, 30, "5.o")])
+    write_log("b", [(0, 10, f"{number}.o") for number in range(5)] + [(0, 20, "5.o")])
     result = answer("diff", "a", "b")
     assert (changes(result["regressions"]), rules(result)) == (
         {("unit", "5.o"): 10},
@@ -182,14 +345,14 @@ def test_logs_alone_are_compared_step_by_step():
 
 def test_a_build_with_only_a_log_cannot_be_compared_with_one_that_has_only_traces():
     write_log("a", [(0, 10, "u0.o")])
-    assert "a has no compiler traces" in kernkit("diff", "a", write_build("b"), status=2).stderr
+    write_pass("b/u0.json", 10)
+    assert "a has no compiler traces" in kernkit("diff", "a", "b", status=2).stderr
 
 
 def test_an_incremental_build_is_reported_with_its_side():
     write_log("a", [(0, 1, "a.o"), (0, 5, "b.o")])
     write_log("b", [(0, 1, "a.o"), (0, 5, "b.o"), (0, 1, "a.o")])
-    messages = {item["rule"]: item["message"] for item in answer("diff", "a", "b")["findings"]}
-    assert messages["partial-build"].startswith("Second build: ")
+    assert messages(answer("diff", "a", "b"))["partial-build"].startswith("Second build: ")
 
 
 @pytest.mark.parametrize("limit, status", [("4%", 1), ("4.9", 1), ("5.5%", 0)])
@@ -207,7 +370,7 @@ def test_the_comment_stays_short_however_much_changed():
     many = [(function, 1, f"n{number}::{'x' * 3000}<int>") for number in range(100)]
     write_build("a")
     write_pass(
-        "b/u0.json",
+        "b/u0/host.json",
         400,
         *[make(at, 1, name) for at, (make, _, name) in enumerate(many)],
         source="/ci/1/src/u0.cpp",
@@ -237,3 +400,13 @@ def test_a_real_include_is_named_across_two_checkouts():
     regressions = answer("diff", "old.db", "new.db", "--fail-over", "5%", status=1)["regressions"]
     first = {row["kind"]: row["name"] for row in reversed(regressions)}
     assert first["unit"] == "a.cpp" and first["header"].endswith("/regex")
+
+
+@pytest.mark.slow
+def test_real_flags_and_compilers_are_named():
+    write("a.cpp", PLAIN)
+    profile("--save", "a.db", "--", clang(15), "-O0", "-c", "a.cpp")
+    profile("--save", "b.db", "--", clang(19), "-O3", "-c", "a.cpp")
+    found = messages(answer("diff", "a.db", "b.db"))
+    assert found["other-flags"].endswith("added `-O3`, removed `-O0`.")
+    assert "version 15." in found["other-compiler"] and "version 19." in found["other-compiler"]

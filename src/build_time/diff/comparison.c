@@ -4,6 +4,7 @@
 
 #include "build_time/diff/matching.h"
 #include "build_time/model/ranking.h"
+#include "common/base/argv.h"
 #include "common/base/hash.h"
 
 static const struct {
@@ -145,26 +146,48 @@ static void add_pass(const struct build_comparison *comparison, struct compile_p
     }
 }
 
-static void add_cpu_usage(struct compile_pair *compile, enum side side,
-                          const struct compile_command *command)
+// The launcher's first version left the stalls in the times, but its CPU time tells of them.
+static double uncorrected_load(const struct compile_command *command)
 {
-    if (!command->cpu_ns)
-        return;
-    compile->stalled_ns = MAX(compile->stalled_ns, command->wall_ns - command->cpu_ns);
-    compile->wall_per_cpu[side] = MAX((double)command->wall_ns / (double)command->cpu_ns, 1);
+    if (command->calibration_ns || !command->cpu_ns)
+        return 1;
+    return MAX((double)command->wall_ns / (double)command->cpu_ns, 1);
 }
 
-static void add_compile_pair(struct build_comparison *comparison, uint32_t subject,
+// Either command may be null. The subject must have its toolchain's change.
+static struct compile_pair begin_pair(const struct build_comparison *comparison, uint32_t subject,
+                                      const struct compile_command *const *commands)
+{
+    struct compile_pair compile = {.subject = subject, .known_slowdown = 1};
+    const struct compile_command *before = commands[BEFORE], *after = commands[AFTER];
+    if (!before || !after)
+        return compile;
+    const struct toolchain_change *change = &comparison->subjects.items[subject].toolchain;
+    compile.has_same_toolchain = !change->compiler && !change->flags;
+    compile.known_slowdown = uncorrected_load(after) / uncorrected_load(before);
+    compile.is_calibrated = before->calibration_ns && after->calibration_ns;
+    if (compile.is_calibrated)
+        compile.known_slowdown = (double)after->calibration_ns / (double)before->calibration_ns;
+    return compile;
+}
+
+static const struct compile_command *command_of(const struct profile *profile,
+                                                const struct unit *unit)
+{
+    if (!unit || unit->command == NO_INDEX)
+        return NULL;
+    return &profile->commands.items[unit->command];
+}
+
+// `compile` is from begin_pair.
+static void add_compile_pair(struct build_comparison *comparison, struct compile_pair compile,
                              const struct unit **units, const struct arch_times **archs)
 {
-    struct compile_pair compile = {.subject = subject};
     struct map items = {0};
     for (enum side side = BEFORE; side <= AFTER; side++) {
         const struct profile *profile = comparison->diff->profiles[side];
         compile.total_ns[side] = archs[side]->times.total_ns;
         compile.backend_ns[side] = archs[side]->times.backend_ns;
-        if (units[side]->command != NO_INDEX)
-            add_cpu_usage(&compile, side, &profile->commands.items[units[side]->command]);
         VEC_EACH (pass, &units[side]->passes)
             if (profile->passes.items[*pass].arch == archs[side]->arch)
                 add_pass(comparison, &compile, &items, side, &profile->passes.items[*pass]);
@@ -201,6 +224,10 @@ static void compare_units(struct build_comparison *comparison, uint32_t subject,
                           const struct unit **units)
 {
     const struct profile *const *profiles = comparison->diff->profiles;
+    const struct compile_command *commands[2] = {command_of(profiles[BEFORE], units[BEFORE]),
+                                                 command_of(profiles[AFTER], units[AFTER])};
+    comparison->subjects.items[subject].toolchain =
+        toolchain_compare(commands[BEFORE], commands[AFTER], &comparison->diff->arena);
     for (enum side side = BEFORE; side <= AFTER; side++) {
         if (!units[side])
             continue;
@@ -213,7 +240,8 @@ static void compare_units(struct build_comparison *comparison, uint32_t subject,
                 add_unpaired_pass(comparison, pass, name, units[other] != NULL);
             } else if (side == BEFORE) {
                 const struct arch_times *archs[2] = {entry, partner};
-                add_compile_pair(comparison, subject, units, archs);
+                add_compile_pair(comparison, begin_pair(comparison, subject, commands), units,
+                                 archs);
             }
         }
     }
@@ -246,42 +274,110 @@ static void match_units(struct build_comparison *comparison)
         compare_units(comparison, first + i, &pairs[2 * i]);
 }
 
-// With only ninja's logs, the steps take the place of units.
-static void match_steps(struct build_comparison *comparison)
+// A link or a step, of which only the whole time is known.
+struct timed_step {
+    const char *output;
+    int64_t duration_ns;
+    const struct compile_command *command; // null if it was not recorded
+};
+
+typedef VEC(struct timed_step) timed_step_list;
+
+static timed_step_list list_steps(const struct profile *profile, bool only_links)
+{
+    timed_step_list steps = {0};
+    VEC_EACH (schedule, &profile->schedules)
+        VEC_EACH (step, &schedule->steps)
+            if (only_links ? step->kind == STEP_LINK : step->kind != STEP_PHONY)
+                VEC_PUSH(&steps, (struct timed_step){.output = step->output,
+                                                     .duration_ns = step->duration_ns});
+    return steps;
+}
+
+// A command without -c links too, in the time that its units leave.
+static void add_recorded_links(const struct profile *profile, timed_step_list *links)
+{
+    int64_t *units_ns = memory_zeroed(profile->commands.count, sizeof *units_ns);
+    VEC_EACH (unit, &profile->units)
+        if (unit->command != NO_INDEX)
+            units_ns[unit->command] += unit->times.total_ns;
+    for (size_t i = 0; i < profile->commands.count; i++) {
+        const struct compile_command *command = &profile->commands.items[i];
+        bool links_too =
+            command->jobs.count && command->calibration_ns && !argv_contains(&command->flags, "-c");
+        if (command->status || !(command->is_link || links_too))
+            continue;
+        // A linker's wall time depends on how many cores were free for its threads.
+        int64_t duration_ns = MAX(command_time_ns(command), command->cpu_ns) - units_ns[i];
+        const char *output = *command->output ? command->output : "a.out";
+        VEC_PUSH(links, (struct timed_step){output, MAX(duration_ns, 0), command});
+    }
+    free(units_ns);
+}
+
+// From the launcher's records, or else from ninja's log, or else from lld's traces.
+static timed_step_list list_links(const struct profile *profile)
+{
+    timed_step_list links = {0};
+    if (profile->commands.count)
+        add_recorded_links(profile, &links);
+    else
+        links = list_steps(profile, true);
+    if (!links.count)
+        VEC_EACH (link, &profile->links)
+            VEC_PUSH(&links,
+                     (struct timed_step){.output = link->name, .duration_ns = link->total_ns});
+    return links;
+}
+
+// Either step may be null.
+static void compare_steps(struct build_comparison *comparison, uint32_t index,
+                          const struct timed_step *const *steps)
+{
+    struct subject *subject = &comparison->subjects.items[index];
+    if (!steps[BEFORE] || !steps[AFTER]) {
+        enum side side = steps[BEFORE] ? BEFORE : AFTER;
+        VEC_PUSH(&comparison->unpaired_passes,
+                 (struct unpaired_pass){index, NO_INDEX, side, subject->measured_ns[side]});
+        return;
+    }
+    const struct compile_command *commands[2] = {steps[BEFORE]->command, steps[AFTER]->command};
+    subject->toolchain =
+        toolchain_compare(commands[BEFORE], commands[AFTER], &comparison->diff->arena);
+    struct compile_pair compile = begin_pair(comparison, index, commands);
+    memcpy(compile.total_ns, subject->measured_ns, sizeof compile.total_ns);
+    VEC_PUSH(&comparison->compiles, compile);
+}
+
+// Frees the lists.
+static void match_steps(struct build_comparison *comparison, enum subject_kind kind,
+                        timed_step_list *steps)
 {
     label_list paths[2] = {0};
-    VEC(int64_t) durations_ns[2] = {0};
     uint32_t *subjects[2];
     uint32_t first = (uint32_t)comparison->subjects.count;
     for (enum side side = BEFORE; side <= AFTER; side++) {
-        VEC_EACH (schedule, &comparison->diff->profiles[side]->schedules) {
-            VEC_EACH (step, &schedule->steps) {
-                if (step->kind != STEP_PHONY) {
-                    VEC_PUSH(&paths[side], path_label_plain(step->output));
-                    VEC_PUSH(&durations_ns[side], step->duration_ns);
-                }
-            }
+        const struct profile *profile = comparison->diff->profiles[side];
+        VEC_EACH (step, &steps[side])
+            VEC_PUSH(&paths[side],
+                     path_label_plain(profile_short_path(profile, str_from(step->output)).data));
+    }
+    match_paths(comparison, kind, paths, subjects);
+
+    size_t count = comparison->subjects.count - first;
+    const struct timed_step **pairs =
+        ARENA_ARRAY(&comparison->diff->arena, const struct timed_step *, 2 * count);
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        for (size_t i = 0; i < steps[side].count; i++) {
+            const struct timed_step *step = &steps[side].items[i];
+            pairs[2 * (subjects[side][i] - first) + side] = step;
+            comparison->subjects.items[subjects[side][i]].measured_ns[side] += step->duration_ns;
         }
     }
-    match_paths(comparison, SUBJECT_UNIT, paths, subjects);
-    for (enum side side = BEFORE; side <= AFTER; side++) {
-        for (size_t i = 0; i < durations_ns[side].count; i++)
-            comparison->subjects.items[subjects[side][i]].measured_ns[side] =
-                durations_ns[side].items[i];
-        VEC_FREE(&durations_ns[side]);
-    }
-    for (uint32_t i = first; i < comparison->subjects.count; i++) {
-        const struct subject *step = &comparison->subjects.items[i];
-        enum side side = step->exists[BEFORE] ? BEFORE : AFTER;
-        if (step->exists[other_side(side)])
-            VEC_PUSH(&comparison->compiles,
-                     (struct compile_pair){
-                         .subject = i,
-                         .total_ns = {step->measured_ns[BEFORE], step->measured_ns[AFTER]}});
-        else
-            VEC_PUSH(&comparison->unpaired_passes,
-                     (struct unpaired_pass){i, NO_INDEX, side, step->measured_ns[side]});
-    }
+    for (uint32_t i = 0; i < count; i++)
+        compare_steps(comparison, first + i, &pairs[2 * i]);
+    VEC_FREE(&steps[BEFORE]);
+    VEC_FREE(&steps[AFTER]);
 }
 
 struct build_comparison comparison_make(struct diff *diff)
@@ -290,10 +386,16 @@ struct build_comparison comparison_make(struct diff *diff)
     match_headers(&comparison);
     match_names(&comparison, ROW_FAMILY, SUBJECT_FAMILY);
     match_names(&comparison, ROW_FUNCTION_FAMILY, SUBJECT_FUNCTION_FAMILY);
-    if (diff->profiles[BEFORE]->units.count && diff->profiles[AFTER]->units.count)
+    const struct profile *before = diff->profiles[BEFORE], *after = diff->profiles[AFTER];
+    if (before->units.count && after->units.count) {
         match_units(&comparison);
-    else
-        match_steps(&comparison);
+        timed_step_list links[2] = {list_links(before), list_links(after)};
+        match_steps(&comparison, SUBJECT_LINK, links);
+    } else {
+        // With only ninja's logs, the steps take the place of units.
+        timed_step_list steps[2] = {list_steps(before, false), list_steps(after, false)};
+        match_steps(&comparison, SUBJECT_UNIT, steps);
+    }
     return comparison;
 }
 

@@ -3,11 +3,14 @@
 #include "build_time/diff/diff.h"
 
 #include "build_time/diff/comparison.h"
+#include "build_time/diff/completeness.h"
+#include "common/base/hash.h"
 #include "common/base/quantity.h"
 
 enum {
     // A change is listed if it is at least 1/200 of the first build's time.
     LISTED_FRACTION = 200,
+    CAUSES_NAMED = 3,
 };
 
 static int64_t self_change_ns(const struct compile_pair *compile, const struct item_pair *item)
@@ -89,11 +92,14 @@ static int compare_changes(const void *a, const void *b)
 static void add_up_units(struct diff *diff, const subject_list *subjects)
 {
     VEC_EACH (subject, subjects) {
-        if (subject->kind != SUBJECT_UNIT)
+        if (subject->kind != SUBJECT_UNIT && subject->kind != SUBJECT_LINK)
             continue;
         diff->total_ns[BEFORE] += subject->measured_ns[BEFORE];
         diff->total_ns[AFTER] += subject->measured_ns[AFTER];
         diff->change_ns += subject->change_ns;
+        diff->is_understated |= subject->toolchain.lost_gcc_table;
+        if (subject->kind == SUBJECT_LINK)
+            continue;
         if (!subject->exists[BEFORE])
             diff->added_units++;
         else if (!subject->exists[AFTER])
@@ -155,11 +161,97 @@ static void copy_findings(struct diff *diff, enum side side, const char *label)
                         arena_printf(&diff->arena, "%s: %s", label, finding->message));
 }
 
-static void add_findings(struct diff *diff, const struct build_comparison *comparison)
+// The units and links whose toolchain changed in the same way.
+struct cause {
+    const char *description;
+    int64_t commands, change_ns;
+};
+
+typedef VEC(struct cause) cause_list;
+
+static int compare_causes(const void *a, const void *b)
+{
+    const struct cause *first = a, *second = b;
+    int order = COMPARE(llabs(second->change_ns), llabs(first->change_ns));
+    return order ? order : strcmp(first->description, second->description);
+}
+
+static cause_list list_causes(const subject_list *subjects, enum rule rule)
+{
+    cause_list causes = {0};
+    struct map by_description = {0};
+    VEC_EACH (subject, subjects) {
+        const struct toolchain_change *change = &subject->toolchain;
+        const char *description = rule == RULE_OTHER_COMPILER ? change->compiler : change->flags;
+        if (!description)
+            continue;
+        uint32_t index =
+            map_get_or_put(&by_description, hash_key(str_from(description)), causes.count);
+        if (index == causes.count)
+            VEC_PUSH(&causes, (struct cause){.description = description});
+        causes.items[index].commands++;
+        causes.items[index].change_ns += subject->change_ns;
+    }
+    map_free(&by_description);
+    VEC_SORT(&causes, compare_causes);
+    return causes;
+}
+
+static void add_causes(struct diff *diff, const subject_list *subjects, enum rule rule)
 {
     struct arena *arena = &diff->arena;
+    cause_list causes = list_causes(subjects, rule);
+    causes.count = MIN(causes.count, CAUSES_NAMED);
+    VEC_EACH (cause, &causes) {
+        const char *effect = "no longer than before";
+        if (cause->change_ns)
+            effect = arena_printf(arena, "%s %s", quantity_duration(arena, llabs(cause->change_ns)),
+                                  cause->change_ns > 0 ? "longer" : "less");
+        add_finding(diff, rule, cause->change_ns > 0 ? SEVERITY_WARNING : SEVERITY_NOTE,
+                    arena_printf(arena, "The %s changed for %s, which took %s: %s.",
+                                 rule == RULE_OTHER_COMPILER ? "compiler" : "flags",
+                                 quantity_of(arena, cause->commands, "command"), effect,
+                                 cause->description));
+    }
+    VEC_FREE(&causes);
+}
+
+static void describe_evidence(struct diff *diff, const struct build_comparison *comparison)
+{
+    struct arena *arena = &diff->arena;
+    int64_t total_ns = diff->total_ns[BEFORE];
+    int64_t uncalibrated_ns = 0, unexplained_ns = 0;
+    VEC_EACH (compile, &comparison->compiles) {
+        if (!compile->is_calibrated)
+            uncalibrated_ns += compile->total_ns[BEFORE];
+        unexplained_ns += noise_corrected_ns(compile, compile->total_ns) - compile->change_ns;
+    }
+    if (uncalibrated_ns > total_ns / 10)
+        add_finding(diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
+                    arena_printf(arena,
+                                 "The machine's speed is unknown for %s of the time, so noise "
+                                 "counts as a change. `kernkit profile` records it.",
+                                 quantity_share(arena, uncalibrated_ns, total_ns)));
+    if (unexplained_ns > total_ns / 10)
+        add_finding(diff, RULE_UNEXPLAINED_TIME, SEVERITY_NOTE,
+                    arena_printf(arena,
+                                 "A further increase of %s is within the noise. Profile again to "
+                                 "confirm.",
+                                 quantity_share(arena, unexplained_ns, total_ns)));
+}
+
+static void add_findings(struct diff *diff, const struct build_comparison *comparison)
+{
     const struct build *before = &diff->profiles[BEFORE]->build;
     const struct build *after = &diff->profiles[AFTER]->build;
+    if (diff->problem)
+        add_finding(diff, RULE_INCOMPLETE_BUILD, SEVERITY_WARNING,
+                    arena_printf(&diff->arena, "The comparison cannot be trusted, because %s.",
+                                 diff->problem));
+    if (diff->is_understated)
+        add_finding(diff, RULE_INCOMPLETE_BUILD, SEVERITY_WARNING,
+                    "The real change is larger than shown: gcc's `-ftime-report` slowed the first "
+                    "build only. Pass that flag yourself in both.");
     if (!diff->matched_units)
         add_finding(diff, RULE_NOTHING_IN_COMMON, SEVERITY_WARNING,
                     "The two builds have no unit in common, so the times are not corrected for "
@@ -169,27 +261,9 @@ static void add_findings(struct diff *diff, const struct build_comparison *compa
                     "The builds were traced at different granularities, which changes their counts "
                     "and times. Use the same `--granularity` for both.");
 
-    int64_t total_ns = diff->total_ns[BEFORE];
-    int64_t undetailed_ns = 0, unexplained_ns = 0;
-    VEC_EACH (compile, &comparison->compiles) {
-        if (!compile->has_own_slowdown)
-            undetailed_ns += compile->total_ns[BEFORE];
-        unexplained_ns += noise_corrected_ns(compile, compile->total_ns) - compile->change_ns;
-    }
-    if (undetailed_ns > total_ns / 10)
-        add_finding(
-            diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
-            arena_printf(
-                arena,
-                "Units with %s of the compile time have too little detail to measure machine "
-                "speed. They are compared with each other instead, which is less reliable.",
-                quantity_share(arena, undetailed_ns, total_ns)));
-    if (unexplained_ns > total_ns / 10)
-        add_finding(diff, RULE_UNEXPLAINED_TIME, SEVERITY_NOTE,
-                    arena_printf(arena,
-                                 "A further increase of %s is unexplained and treated as noise. "
-                                 "Profile again to confirm.",
-                                 quantity_share(arena, unexplained_ns, total_ns)));
+    add_causes(diff, &comparison->subjects, RULE_OTHER_COMPILER);
+    add_causes(diff, &comparison->subjects, RULE_OTHER_FLAGS);
+    describe_evidence(diff, comparison);
     copy_findings(diff, BEFORE, "First build");
     copy_findings(diff, AFTER, "Second build");
 }
@@ -198,8 +272,8 @@ struct diff diff_profiles(const struct profile *before, const struct profile *af
 {
     struct diff diff = {.profiles = {before, after}};
     struct build_comparison comparison = comparison_make(&diff);
-    diff.slowdown = noise_measure_slowdown(comparison.compiles.items, comparison.compiles.count);
-    noise_find_changes(comparison.compiles.items, comparison.compiles.count);
+    diff.problem = completeness_problem(before, after, &diff.arena);
+    diff.slowdown = noise_find_changes(comparison.compiles.items, comparison.compiles.count);
     attribute_changes(&comparison);
     add_up_units(&diff, &comparison.subjects);
     list_changes(&diff, &comparison.subjects);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build_time/diff/noise.h"
+#include "build_time/diff/toolchain.h"
 #include "build_time/model/profile.h"
 
 enum subject_kind {
@@ -10,13 +11,14 @@ enum subject_kind {
     SUBJECT_FAMILY,
     SUBJECT_HEADER,
     SUBJECT_FUNCTION_FAMILY,
+    SUBJECT_LINK,
 };
 
-// A unit, header or family of either build. Arrays of two are indexed by enum side.
+// A unit, link, header or family of either build. Arrays of two are indexed by enum side.
 struct subject {
     enum subject_kind kind;
     const char *name;        // as the second build has it, if it does
-    struct path_label label; // of a unit or a header; its text is `name`
+    struct path_label label; // of a unit, link or header; its text is `name`
     bool exists[2];
     // As measured: a family's self time, and the total of anything else.
     int64_t measured_ns[2], count[2];
@@ -25,15 +27,18 @@ struct subject {
     const char *unit;      // the unit in which it changed most, or null
     const char *unit_path; // that name without its variant
     int64_t unit_change_ns;
+    struct toolchain_change toolchain; // of a unit or a link
 };
 
 typedef VEC(struct subject) subject_list;
 
 struct diff {
     const struct profile *profiles[2];
-    int64_t total_ns[2]; // the compile time, as measured
+    int64_t total_ns[2]; // of the compiles and links, as measured
     double slowdown;     // how many times as long the same work took in the second build
-    int64_t change_ns;   // the real change, over all units
+    int64_t change_ns;   // the real change, over all units and links
+    const char *problem; // why the builds cannot be judged, or null
+    bool is_understated; // only the first build paid for being measured
     int64_t matched_units, added_units, removed_units;
     subject_list regressions, improvements; // the largest first
     finding_list findings;

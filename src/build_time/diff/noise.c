@@ -1,16 +1,17 @@
-// An overloaded machine can double a compile's time, and not evenly over a build. So each unit is
+// A compile's time varies from run to run, even after its stalls are taken out. So each unit is
 // judged by itself, for each architecture:
 //
-// 1. The machine is measured by the headers and template families whose counts are the same in both
-//    builds. The median ratio of their times is the slowdown, which is taken out.
+// 1. The machine is estimated from the headers and template families whose counts are the same in
+//    both builds. The median ratio of their times is the slowdown, which is taken out.
 // 2. Counts say whether the work changed. clang counts its own work exactly, whatever the
 //    granularity. If that differs, the items whose counts moved are the evidence.
 // 3. Time alone is evidence for an item, or for the whole back end, that stands out from the
 //    machine's scatter.
 // 4. The size of the change is the corrected time, within a factor of two of the evidence.
+// 5. A change that slows everything alike would pass for the machine. So what steps 1 to 4 put down
+//    to it must agree with the launcher's calibration. If not, only the calibration is taken out.
 //
-// gcc's units and ninja's steps have no items. They are corrected by their CPU time where the
-// launcher recorded it, and then compared with each other.
+// Links, gcc's units and ninja's steps have no items, and so only step 5.
 #include "build_time/diff/noise.h"
 
 #include "common/base/map.h"
@@ -26,6 +27,8 @@ enum {
     MAX_CONFIRMATIONS = 4,
     // One stall of the machine can add this much to any span.
     MAX_STALL_NS = 100 * NS_PER_MS,
+    // Two runs of the shortest command can differ by this much.
+    JITTER_NS = 30 * NS_PER_MS,
 };
 
 #define MAX_SLOWDOWN 100.0
@@ -45,6 +48,13 @@ enum {
 #define MIN_OUTLIER 0.05         // of one item whose time moved
 #define MIN_UNCOUNTED_CHANGE 0.1 // of a compile with few items
 #define MIN_PART_OF_A_TREND 0.02
+
+// How far the ratio of two CPU times may be from that of the calibrations, as a logarithm.
+#define COMMON_ERROR 0.05 // shared by all compiles
+#define OWN_ERROR 0.2     // of each compile, which averages out over many
+// More is allowed where the same compiler, with the same flags, has counted the same work. Another
+// processor need not speed it up as much as it does the calibration.
+#define SAME_WORK_ERROR 0.2
 
 // In a compile with few items, an item is blamed if it is this share of the change.
 #define MIN_PART_OF_A_CHANGE 0.2
@@ -143,14 +153,6 @@ static void measure_own_slowdown(struct compile_pair *compile)
     compile->has_own_slowdown = true;
 }
 
-// The slowdown that waiting for a core explains, or 1 if the CPU times are unknown.
-static double load_ratio(const struct compile_pair *compile)
-{
-    if (compile->wall_per_cpu[BEFORE] <= 0 || compile->wall_per_cpu[AFTER] <= 0)
-        return 1;
-    return compile->wall_per_cpu[AFTER] / compile->wall_per_cpu[BEFORE];
-}
-
 struct ratio_sample {
     double log_ratio;
     int64_t duration_ns;
@@ -163,8 +165,9 @@ static void add_sample(ratio_sample_list *samples, const struct compile_pair *co
 {
     int64_t duration_ns = MIN(times_ns[BEFORE], times_ns[AFTER]);
     if (duration_ns > 0)
-        VEC_PUSH(samples, (struct ratio_sample){
-                              noise_log_ratio(times_ns) - log(load_ratio(compile)), duration_ns});
+        VEC_PUSH(samples,
+                 (struct ratio_sample){noise_log_ratio(times_ns) - log(compile->known_slowdown),
+                                       duration_ns});
 }
 
 // A compile with no slowdown of its own gives a sample for its time outside its items. Its steady
@@ -173,7 +176,7 @@ static void sample_compile(ratio_sample_list *samples, const struct compile_pair
 {
     int64_t rest_ns[2] = {compile->total_ns[BEFORE], compile->total_ns[AFTER]};
     if (compile->has_own_slowdown) {
-        VEC_PUSH(samples, (struct ratio_sample){log(compile->slowdown / load_ratio(compile)),
+        VEC_PUSH(samples, (struct ratio_sample){log(compile->slowdown / compile->known_slowdown),
                                                 rest_ns[BEFORE]});
         return;
     }
@@ -210,23 +213,19 @@ static struct ratio_estimate estimate_common_slowdown(const struct compile_pair 
     return estimate_ratio(&ratios);
 }
 
-double noise_measure_slowdown(struct compile_pair *compiles, size_t count)
+static void measure_slowdowns(struct compile_pair *compiles, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         measure_own_slowdown(&compiles[i]);
     struct ratio_estimate estimate = estimate_common_slowdown(compiles, count);
-    double weighted = 0, weights = 0;
     for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
         if (!compile->has_own_slowdown) {
-            compile->slowdown = estimate.ratio * load_ratio(compile);
+            compile->slowdown = estimate.ratio * compile->known_slowdown;
             compile->scatter = estimate.scatter;
         }
         compile->slowdown = fmin(fmax(compile->slowdown, 1 / MAX_SLOWDOWN), MAX_SLOWDOWN);
         compile->uncertainty = fmax(compile->scatter, estimate.scatter);
-        weighted += compile->slowdown * (double)compile->total_ns[BEFORE];
-        weights += (double)compile->total_ns[BEFORE];
     }
-    return weights > 0 ? weighted / weights : 1;
 }
 
 static double relative_change(const int64_t *pair)
@@ -297,15 +296,14 @@ static double count_confirmations(const struct trend_table *trends, uint32_t sub
 }
 
 // Whether a time changed by more than noise explains. A change that other compiles confirm may be
-// smaller. It must exceed the time that the compiler was stalled, which may all have hit one item.
+// smaller. It must exceed a stall that is too short for the launcher to place exactly.
 static bool is_outlier(const struct compile_pair *compile, const struct trend_table *trends,
                        uint32_t subject, const int64_t *times_ns)
 {
     double size_ns = (double)compile->total_ns[BEFORE];
     double deviation = deviation_of(compile, times_ns);
     double confirmations = count_confirmations(trends, subject, deviation);
-    double stall_ns =
-        fmax((double)compile->stalled_ns, fmin(MAX_STALL_NS, 50 * compile->uncertainty * size_ns));
+    double stall_ns = fmin(MAX_STALL_NS, 50 * compile->uncertainty * size_ns);
     double threshold_ns = fmax(MIN_OUTLIER * size_ns / confirmations, stall_ns);
     return fabs((double)noise_corrected_ns(compile, times_ns)) >= threshold_ns &&
            fabs(deviation) * sqrt(confirmations) >= 1;
@@ -319,8 +317,15 @@ static double clamp(double value, double one_end, double other_end)
 // A compile with few items can only be judged by its total, against the scatter of the others.
 static bool is_whole_outlier(const struct compile_pair *compile, double change_ns, double size_ns)
 {
-    return !compile->has_own_slowdown &&
+    return !compile->has_own_slowdown && compile->items.count &&
            fabs(change_ns) >= size_ns * fmax(MIN_UNCOUNTED_CHANGE, 4 * compile->scatter);
+}
+
+static void blame_large_items(struct compile_pair *compile, double change_ns)
+{
+    VEC_EACH (item, &compile->items)
+        if ((double)noise_corrected_ns(compile, item->self_ns) / change_ns >= MIN_PART_OF_A_CHANGE)
+            item->has_changed = true;
 }
 
 // Sets each item's `has_changed`, and returns the total change of those that are evidence.
@@ -364,10 +369,7 @@ static void find_change(struct compile_pair *compile, const struct trend_table *
     double work = work_change(compile);
     double work_ns = fabs(work) >= CLEAR_WORK_CHANGE ? work * size_ns : 0;
     if (is_whole_outlier(compile, change_ns, size_ns)) {
-        VEC_EACH (item, &compile->items)
-            if ((double)noise_corrected_ns(compile, item->self_ns) / change_ns >=
-                MIN_PART_OF_A_CHANGE)
-                item->has_changed = true;
+        blame_large_items(compile, change_ns);
     } else if (evidence_ns != 0) {
         double bound_ns = evidence_ns;
         if (work_ns / evidence_ns > 1)
@@ -379,7 +381,7 @@ static void find_change(struct compile_pair *compile, const struct trend_table *
     compile->change_ns = (int64_t)change_ns;
 }
 
-void noise_find_changes(struct compile_pair *compiles, size_t count)
+static void find_changes(struct compile_pair *compiles, size_t count)
 {
     struct trend_table trends = {0};
     for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
@@ -391,4 +393,73 @@ void noise_find_changes(struct compile_pair *compiles, size_t count)
         find_change(&compiles[i], &trends);
     VEC_FREE(&trends.items);
     map_free(&trends.by_subject);
+}
+
+// The time that some compiles have put down to the machine, beyond what is known of it.
+struct discount {
+    double size_ns, squared_sizes, discounted_ns;
+};
+
+static void add_discount(struct discount *sum, const struct compile_pair *compile)
+{
+    double size_ns = (double)(compile->total_ns[BEFORE] + compile->change_ns);
+    sum->size_ns += size_ns;
+    sum->squared_sizes += size_ns * size_ns;
+    sum->discounted_ns += (double)compile->total_ns[AFTER] / compile->known_slowdown - size_ns;
+}
+
+static bool has_counted_same_work(const struct compile_pair *compile)
+{
+    return compile->has_own_slowdown && compile->has_same_toolchain;
+}
+
+static bool is_plausible(const struct discount *discount, bool has_same_work)
+{
+    if (fabs(discount->discounted_ns) <= JITTER_NS)
+        return true;
+    if (discount->size_ns <= 0)
+        return false;
+    double error = COMMON_ERROR + OWN_ERROR * sqrt(discount->squared_sizes) / discount->size_ns;
+    if (has_same_work)
+        error += SAME_WORK_ERROR;
+    return fabs(log1p(discount->discounted_ns / discount->size_ns)) <= error;
+}
+
+static void discount_only_what_is_known(struct compile_pair *compile)
+{
+    compile->slowdown = compile->known_slowdown;
+    compile->change_ns = noise_corrected_ns(compile, compile->total_ns);
+    if (compile->change_ns)
+        blame_large_items(compile, (double)compile->change_ns);
+}
+
+// Together, the compiles can show a smaller change than each can alone.
+static void check_discounts(struct compile_pair *compiles, size_t count)
+{
+    struct discount sums[2] = {0}; // by has_counted_same_work
+    for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
+        struct discount own = {0};
+        add_discount(&own, compile);
+        if (!compile->is_calibrated || !is_plausible(&own, has_counted_same_work(compile)))
+            discount_only_what_is_known(compile);
+        add_discount(&sums[has_counted_same_work(compile)], compile);
+    }
+    for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
+        bool has_same_work = has_counted_same_work(compile);
+        if (!is_plausible(&sums[has_same_work], has_same_work))
+            discount_only_what_is_known(compile);
+    }
+}
+
+double noise_find_changes(struct compile_pair *compiles, size_t count)
+{
+    measure_slowdowns(compiles, count);
+    find_changes(compiles, count);
+    check_discounts(compiles, count);
+    double weighted = 0, weights = 0;
+    for (const struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
+        weighted += compile->slowdown * (double)compile->total_ns[BEFORE];
+        weights += (double)compile->total_ns[BEFORE];
+    }
+    return weights > 0 ? weighted / weights : 1;
 }

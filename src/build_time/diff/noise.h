@@ -27,29 +27,29 @@ struct item_pair {
     bool has_changed; // from noise_find_changes
 };
 
-// One unit, for one architecture, in both builds.
+// One link, or one unit for one architecture, in both builds.
 struct compile_pair {
-    uint32_t subject; // the unit
+    uint32_t subject; // the unit or link
     int64_t total_ns[2], backend_ns[2];
     int64_t template_work[2], other_work[2];
-    double wall_per_cpu[2]; // its command's wall time over its CPU time; 0 if unknown
-    int64_t stalled_ns;     // its wall time less its CPU time, in the build where that is more
     VEC(struct item_pair) items;
 
-    // From noise_measure_slowdown
+    // Evidence about the machine that does not depend on the compiler's work
+    double known_slowdown;
+    bool is_calibrated;      // in both builds
+    bool has_same_toolchain; // as far as is known
+
+    // The rest is set by noise_find_changes.
     double slowdown;       // of the machine, while it ran
     double scatter;        // the standard deviation of its logarithm
     bool has_own_slowdown; // if not, those two come from all compiles together
     double uncertainty;    // the larger of `scatter` and the scatter among all compiles
 
-    int64_t change_ns; // from noise_find_changes: the real change, at the first machine's speed
+    int64_t change_ns; // the real change, at the first machine's speed
 };
 
 // Returns the slowdown of the machine over all compiles.
-double noise_measure_slowdown(struct compile_pair *compiles, size_t count);
-
-// Call it after noise_measure_slowdown.
-void noise_find_changes(struct compile_pair *compiles, size_t count);
+double noise_find_changes(struct compile_pair *compiles, size_t count);
 
 static inline double noise_log_ratio(const int64_t *pair)
 {

@@ -20,6 +20,7 @@ static const struct {
     [SUBJECT_FAMILY] = {"family", "Template family", false},
     [SUBJECT_HEADER] = {"header", "Header", true},
     [SUBJECT_FUNCTION_FAMILY] = {"function_family", "Function family", false},
+    [SUBJECT_LINK] = {"link", "Link", true},
 };
 
 static const char *signed_duration(struct arena *arena, int64_t duration_ns)
@@ -39,13 +40,16 @@ static const char *describe_verdict(const struct diff *diff,
                                     const struct diff_report_options *options, struct arena *arena)
 {
     const char *gate = "";
-    if (options->has_limit) {
+    if (diff->problem)
+        return arena_printf(arena, "unknown, because %s", diff->problem);
+    if (options->has_limit && diff_fails(diff, options) == diff_exceeds(diff, options)) {
         const char *relation = diff_exceeds(diff, options) ? "over" : "within";
         gate = arena_printf(arena, ", %s the limit of %g%%", relation, 100 * options->limit);
     }
     if (!diff->regressions.count && !diff->improvements.count && fabs(diff_share(diff)) < 0.005)
         return arena_printf(arena, "none beyond noise%s", gate);
-    return arena_printf(arena, "%s (%s) of compile time%s", signed_duration(arena, diff->change_ns),
+    return arena_printf(arena, "%s (%s) of compile and link time%s",
+                        signed_duration(arena, diff->change_ns),
                         prose_change(arena, diff->change_ns, diff->total_ns[BEFORE]), gate);
 }
 
@@ -202,7 +206,7 @@ json_t *diff_json(const struct diff *diff, const struct diff_report_options *opt
     json_object_set_new(object, "before_wall_us", wall_json(diff->profiles[BEFORE]));
     json_object_set_new(object, "after_wall_us", wall_json(diff->profiles[AFTER]));
     json_object_set_new(object, "limit_percent", limit_percent);
-    json_object_set_new(object, "failed", json_boolean(diff_exceeds(diff, options)));
+    json_object_set_new(object, "failed", json_boolean(diff_fails(diff, options)));
     json_object_set_new(object, "units", units);
     json_object_set_new(object, "regressions", changes_json(&diff->regressions, limit));
     json_object_set_new(object, "improvements", changes_json(&diff->improvements, limit));

@@ -15,6 +15,12 @@ static inline bool diff_exceeds(const struct diff *diff, const struct diff_repor
     return options->has_limit && diff_share(diff) > options->limit;
 }
 
+static inline bool diff_fails(const struct diff *diff, const struct diff_report_options *options)
+{
+    return diff_exceeds(diff, options) ||
+           (options->has_limit && (diff->problem || diff->is_understated));
+}
+
 void diff_document(const struct diff *diff, const struct diff_report_options *options,
                    struct document *document);
 

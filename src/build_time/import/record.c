@@ -1,5 +1,6 @@
 #include "build_time/import/record.h"
 
+#include "build_time/import/public_flags.h"
 #include "build_time/import/stalls.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
@@ -31,7 +32,8 @@ static struct gcc_table read_gcc_table(const json_t *rows)
     };
 }
 
-static void read_arguments(struct compile_command *command, const json_t *arguments)
+static void read_arguments(struct compile_command *command, const json_t *arguments,
+                           struct arena *arena)
 {
     string_list args = {0};
     for (size_t i = 0; i < json_array_size(arguments); i++)
@@ -46,6 +48,9 @@ static void read_arguments(struct compile_command *command, const json_t *argume
             command->splits_compile = true;
         if (flag.kind == FLAG_THREADS)
             command->has_threads = true;
+        const char *text = public_flag(&flag, &args, arena);
+        if (text)
+            VEC_PUSH(&command->flags, text);
     }
     VEC_FREE(&args);
 }
@@ -98,7 +103,7 @@ static void read_command(struct profile *profile, uint32_t file, const json_t *o
         .calibration_ns = json_member_us_as_ns(object, "calibration_us"),
     };
     read_stalls(&command, json_object_get(object, "stalls"));
-    read_arguments(&command, json_object_get(object, "arguments"));
+    read_arguments(&command, json_object_get(object, "arguments"), arena);
     json_member_texts(object, "sources", arena, &command.sources);
     const json_t *tables = json_object_get(object, "gcc_tables_us");
     if (json_array_size(tables) == command.sources.count)
@@ -121,7 +126,8 @@ static void read_build(struct profile *profile, uint32_t file, const json_t *obj
         .file = file,
         .known = true,
         .interrupted = json_is_true(json_object_get(object, "interrupted")),
-        .command = json_member_text(object, "command", &profile->arena),
+        .command =
+            public_command(json_member_text(object, "command", &profile->arena), &profile->arena),
         .root = json_member_text(object, "root", &profile->arena),
         .status = json_member_count(object, "status"),
         .wall_ns = json_member_us_as_ns(object, "wall_us"),
