@@ -1,5 +1,7 @@
 // Advice on device architectures: build for fewer, or let nvcc compile them on more cores.
 #include "build_time/advice/rules.h"
+#include "build_time/model/pass_layout.h"
+#include "build_time/model/trace_name.h"
 #include "common/base/quantity.h"
 
 enum {
@@ -36,6 +38,16 @@ static const char *describe_arch_setting(struct arena *arena, str arch)
                         number.data);
 }
 
+// sm_90, sm_90a and compute_90 are for one GPU, as are gfx90a:xnack+ and gfx90a:xnack-.
+static bool is_same_gpu(const struct profile *profile, name_id a, name_id b)
+{
+    str first = profile_text(profile, a), second = profile_text(profile, b);
+    struct cuda_arch first_parts, second_parts;
+    if (cuda_arch_parse(first, &first_parts) && cuda_arch_parse(second, &second_parts))
+        return first_parts.number == second_parts.number;
+    return str_equal(str_next(&first, ':'), str_next(&second, ':'));
+}
+
 // The estimate keeps the costliest architecture, so it is a lower bound whichever the user keeps.
 void advise_on_archs(struct advisor *advisor)
 {
@@ -53,7 +65,7 @@ void advise_on_archs(struct advisor *advisor)
         return;
     struct scenario scenario = advisor_scenario(advisor);
     VEC_EACH (entry, &profile->archs)
-        if (entry != kept && is_named_device(profile, entry->arch))
+        if (is_named_device(profile, entry->arch) && !is_same_gpu(profile, entry->arch, kept->arch))
             scenario_drop_arch(&scenario, entry->arch);
     str arch = profile_text(profile, kept->arch);
     struct advice advice = {.rule = ADVICE_FEWER_ARCHITECTURES, .subject = arch.data};
@@ -142,6 +154,8 @@ static bool lacks_option(const struct profile *profile, const struct unit *unit,
                          const struct nvcc_option *option)
 {
     if (!(unit->tools & (1U << TOOL_NVCC | 1U << TOOL_NVCC_CSV)))
+        return false;
+    if (option->rule == ADVICE_NVCC_THREADS && pass_layout_find(profile, unit).jobs > 1)
         return false;
     if (unit->command == NO_INDEX)
         return true;

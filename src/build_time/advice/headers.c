@@ -7,6 +7,7 @@
 
 #include "build_time/advice/rules.h"
 #include "build_time/model/ranking.h"
+#include "build_time/model/system_headers.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
@@ -45,7 +46,7 @@ static struct header_keywords find_keywords(const struct profile *profile, uint3
     str path = header_path(profile, header);
     str folder = path_name(path_folder(path));
     struct header_keywords keywords = {.file = path_stem(path_name(path)), .folder = STR("")};
-    if (profile_is_system_path(profile, path) && !str_is(folder, "include") &&
+    if (is_system_header(profile, path) && !str_is(folder, "include") &&
         !str_contains(path, "/c++/"))
         keywords.folder = folder;
     return keywords;
@@ -175,7 +176,7 @@ static bool is_editable(const struct profile *profile, const struct branch *bran
     while (branch->parent != NO_INDEX) {
         branch = &profile->include_tree.items[branch->parent];
         if (is_unavoidable(header_path(profile, branch->row)) ||
-            profile_is_system_path(profile, header_path(profile, branch->row)))
+            is_system_header(profile, header_path(profile, branch->row)))
             return false;
     }
     return true;

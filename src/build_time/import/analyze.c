@@ -7,6 +7,7 @@
 #include "build_time/import/read_files.h"
 #include "build_time/import/schedules.h"
 #include "build_time/import/units.h"
+#include "build_time/model/system_headers.h"
 #include "build_time/ninja/ninja.h"
 #include "common/base/buffer.h"
 #include "common/base/path.h"
@@ -117,6 +118,7 @@ struct profile *analyze_paths(const string_list *paths, const struct analyze_opt
         profile_free(profile);
         return NULL;
     }
+    system_headers_find_prefixes(profile);
     missing_data_find(profile);
     return profile;
 }

@@ -1,6 +1,11 @@
 #include "build_time/import/nvcc.h"
 
+#include "build_time/model/trace_name.h"
 #include "common/base/path.h"
+
+enum {
+    MAX_ARCHS = 64 // of one compile; any more keep their names
+};
 
 enum phase nvcc_step_phase(str step)
 {
@@ -49,20 +54,64 @@ void nvcc_set_duration(struct compiler_pass *pass, int64_t duration_ns)
     pass->times.phase_ns[pass->step] = duration_ns;
 }
 
-// compute_80 is the PTX stage of sm_80. It keeps its own name if the unit has no sm_80.
-static name_id real_arch(struct profile *profile, const uint32_t *passes, size_t count,
-                         name_id arch)
+// The architectures of one compile. cicc runs for each compute_N, and ptxas for each sm_N.
+struct nvcc_arch {
+    name_id name;
+    struct cuda_arch parts;
+    bool runs_cicc;
+};
+
+typedef VEC(struct nvcc_arch) nvcc_arch_list;
+
+static void add_arch(nvcc_arch_list *archs, const struct profile *profile,
+                     const struct compiler_pass *pass)
 {
-    str number = profile_text(profile, arch);
-    if (!str_cut_prefix(&number, "compute_"))
-        return arch;
-    for (size_t i = 0; i < count; i++) {
-        name_id other = profile->passes.items[passes[i]].arch;
-        str text = profile_text(profile, other);
-        if (str_cut_prefix(&text, "sm_") && str_equal(text, number))
-            return other;
+    VEC_EACH (arch, archs) {
+        if (arch->name == pass->arch) {
+            arch->runs_cicc |= pass->step == PHASE_CICC;
+            return;
+        }
     }
-    return arch;
+    struct nvcc_arch arch = {.name = pass->arch, .runs_cicc = pass->step == PHASE_CICC};
+    if (archs->count < MAX_ARCHS && cuda_arch_parse(profile_text(profile, pass->arch), &arch.parts))
+        VEC_PUSH(archs, arch);
+}
+
+// Whether cicc's output for `ptx` is what ptxas takes for `real`: it is the latest that could be.
+static bool feeds(const nvcc_arch_list *archs, const struct nvcc_arch *ptx,
+                  const struct nvcc_arch *real)
+{
+    VEC_EACH (other, archs)
+        if (other->runs_cicc && other->parts.number > ptx->parts.number &&
+            other->parts.number <= real->parts.number)
+            return false;
+    return ptx->parts.number <= real->parts.number;
+}
+
+static bool is_better_match(const struct nvcc_arch *ptx, const struct nvcc_arch *real,
+                            const struct nvcc_arch *best)
+{
+    if (!best)
+        return true;
+    if (real->parts.number != best->parts.number)
+        return real->parts.number < best->parts.number;
+    return str_equal(real->parts.suffix, ptx->parts.suffix);
+}
+
+// compute_80 is the first stage of sm_80, or of sm_86 with `arch=compute_80,code=sm_86`. For
+// `-arch=sm_90a`, nvcc also compiles compute_90. PTX that leads to no machine code keeps its name.
+static name_id real_arch(const nvcc_arch_list *archs, name_id name)
+{
+    const struct nvcc_arch *ptx = NULL, *best = NULL;
+    VEC_EACH (arch, archs)
+        if (arch->name == name && arch->parts.is_virtual)
+            ptx = arch;
+    if (!ptx)
+        return name;
+    VEC_EACH (real, archs)
+        if (!real->parts.is_virtual && feeds(archs, ptx, real) && is_better_match(ptx, real, best))
+            best = real;
+    return best ? best->name : name;
 }
 
 // The table's rows keep what the traced step does not account for.
@@ -82,12 +131,16 @@ static void subtract_from_table(struct profile *profile, const uint32_t *passes,
 
 void nvcc_reconcile(struct profile *profile, const uint32_t *passes, size_t count)
 {
+    nvcc_arch_list archs = {0};
+    for (size_t i = 0; i < count; i++)
+        add_arch(&archs, profile, &profile->passes.items[passes[i]]);
     for (size_t i = 0; i < count; i++) {
         struct compiler_pass *pass = &profile->passes.items[passes[i]];
-        pass->arch = real_arch(profile, passes, count, pass->arch);
+        pass->arch = real_arch(&archs, pass->arch);
         if (pass->tool == TOOL_NVCC_CSV)
             nvcc_set_duration(pass, pass->table_ns);
     }
+    VEC_FREE(&archs);
     for (size_t i = 0; i < count; i++)
         if (profile->passes.items[passes[i]].tool == TOOL_NVCC)
             subtract_from_table(profile, passes, count, &profile->passes.items[passes[i]]);

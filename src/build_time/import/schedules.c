@@ -1,5 +1,6 @@
 #include "build_time/import/schedules.h"
 
+#include "build_time/model/pass_layout.h"
 #include "build_time/model/trace_name.h"
 #include "build_time/ninja/ninja.h"
 #include "common/base/file.h"
@@ -282,6 +283,15 @@ static void find_steps(struct profile *profile, uint32_t index)
     map_free(&steps);
 }
 
+static void count_threads(struct profile *profile, const struct unit *unit)
+{
+    if (pass_layout_find(profile, unit).jobs == 1)
+        return;
+    struct step *step = &profile->schedules.items[unit->schedule].steps.items[unit->step];
+    step->extra_threads =
+        (double)unit->times.total_ns / (double)(step->duration_ns - step->stalled_ns) - 1;
+}
+
 // One command may compile several units.
 static void share_among_units(struct profile *profile, uint32_t index)
 {
@@ -328,10 +338,16 @@ static int compare_schedules(const void *a, const void *b)
 void schedules_attribute_wall_time(struct profile *profile)
 {
     VEC_EACH (schedule, &profile->schedules)
-        schedule_finish(schedule);
+        VEC_EACH (step, &schedule->steps)
+            if (step->ran)
+                schedule->wall_ns = MAX(schedule->wall_ns, step->start_ns + step->duration_ns);
     VEC_SORT(&profile->schedules, compare_schedules);
     for (uint32_t i = 0; i < profile->schedules.count; i++)
         find_steps(profile, i);
+    VEC_EACH (unit, &profile->units)
+        count_threads(profile, unit);
+    VEC_EACH (schedule, &profile->schedules)
+        schedule_finish(schedule);
     for (uint32_t i = 0; i < profile->schedules.count; i++)
         share_among_units(profile, i);
     VEC_EACH (pass, &profile->passes)

@@ -116,6 +116,7 @@ void profile_free(struct profile *profile)
     VEC_FREE(&profile->archs);
     VEC_FREE(&profile->untraced_objects);
     VEC_FREE(&profile->findings);
+    map_free(&profile->system_prefixes);
     VEC_FREE(&profile->inputs);
     names_destroy(profile->names);
     arena_free(&profile->arena);
@@ -135,17 +136,6 @@ struct path_label unit_label(const struct profile *profile, const struct unit *u
     str path = str_from(unit->path);
     size_t root_length = path.length - profile_short_path(profile, path).length;
     return (struct path_label){unit->name + root_length, unit->path + root_length, unit->variant};
-}
-
-bool profile_is_system_path(const struct profile *profile, str path)
-{
-    if (profile_short_path(profile, path).length < path.length)
-        return false;
-    return str_starts(path, "/usr/") || str_starts(path, "/lib/") ||
-           str_starts(path, "/opt/rocm") || str_starts(path, "/opt/cuda") ||
-           str_contains(path, "/lib/clang/") || str_contains(path, "/include/c++/") ||
-           str_contains(path, "/site-packages/") || str_contains(path, "/SDKs/") ||
-           str_contains(path, ":/Program Files");
 }
 
 index_list *profile_units_by_step(const struct profile *profile, uint32_t schedule)

@@ -251,6 +251,7 @@ struct profile {
     VEC(struct link) links; // costliest first
     arch_list archs;        // the host, then by name
     struct times times;
+    struct map system_prefixes; // see system_headers.h
 
     // Set by missing_data_find
     string_list untraced_objects;
@@ -286,9 +287,6 @@ void profile_skip(struct profile *profile, const char *path, const char *reason)
 
 // A path as reports show it: relative to the project, if `kernkit profile` named one.
 str profile_short_path(const struct profile *profile, str path);
-
-// Whether a header is the compiler's or the system's, which the project cannot change.
-bool profile_is_system_path(const struct profile *profile, str path);
 
 // Sorts the passes and records into an order that depends only on the paths, and sets `build`.
 void profile_sort(struct profile *profile);

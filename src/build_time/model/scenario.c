@@ -1,5 +1,6 @@
 #include "build_time/model/scenario.h"
 
+#include "build_time/model/pass_layout.h"
 #include "common/base/quantity.h"
 
 static struct schedule *make_synthetic_schedule(const struct profile *profile)
@@ -79,12 +80,38 @@ void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_
         replay->cores = replay->jobs;
 }
 
+// The step gets shorter only by what the passes that run beside a dropped one do not hide.
+static void lay_out_remaining_passes(struct scenario *scenario, const struct unit *unit)
+{
+    const struct map *dropped = &scenario->dropped_archs;
+    const struct profile *profile = scenario->profile;
+    struct replay *replay = &scenario->replays.items[unit->schedule];
+    const struct step *step = &replay->schedule->steps.items[unit->step];
+    struct pass_layout layout = pass_layout_find(profile, unit);
+    int64_t measured_ns = step->duration_ns - step->stalled_ns;
+    int64_t outside_ns = MAX(measured_ns - pass_layout_run(profile, unit, layout, NULL, NULL), 0);
+    int64_t left_ns = outside_ns + pass_layout_run(profile, unit, layout, dropped, NULL);
+    int64_t serial_ns =
+        pass_layout_run(profile, unit, (struct pass_layout){.jobs = 1}, dropped, NULL);
+
+    struct task *task = &replay->tasks[unit->step];
+    task->work_ns = quantity_scale(step->work_ns, MIN(left_ns, measured_ns), measured_ns);
+    task->threads = MAX((double)serial_ns / (double)MAX(left_ns, 1), 1);
+}
+
 void scenario_drop_arch(struct scenario *scenario, name_id arch)
 {
+    map_put(&scenario->dropped_archs, arch, 0);
     VEC_EACH (unit, &scenario->profile->units) {
         const struct arch_times *entry = arch_list_find(&unit->archs, arch);
-        if (entry)
+        if (!entry)
+            continue;
+        if (pass_layout_find(scenario->profile, unit).jobs == 1) {
             scenario_reduce(scenario, unit, entry->times.total_ns);
+        } else {
+            scenario->saved_ns += entry->times.total_ns;
+            lay_out_remaining_passes(scenario, unit);
+        }
     }
 }
 
@@ -119,6 +146,7 @@ void scenario_free(struct scenario *scenario)
     VEC_EACH (replay, &scenario->replays)
         replay_free(replay);
     VEC_FREE(&scenario->replays);
+    map_free(&scenario->dropped_archs);
     if (scenario->synthetic)
         schedule_free(scenario->synthetic);
     free(scenario->synthetic);

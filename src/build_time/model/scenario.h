@@ -10,6 +10,7 @@ struct scenario {
     // If the profile has no schedule: one in which every unit starts at once. Otherwise null.
     struct schedule *synthetic;
     int64_t saved_ns; // of compile time
+    struct map dropped_archs;
 };
 
 // With `clean`, the steps that the measured build skipped as up to date run too.

@@ -79,6 +79,19 @@ str trace_name_take_arch(str *stem)
     return STR("");
 }
 
+bool cuda_arch_parse(str name, struct cuda_arch *arch)
+{
+    arch->is_virtual = str_starts(name, "compute_");
+    if (!arch->is_virtual && !str_starts(name, "sm_"))
+        return false;
+    str_next(&name, '_');
+    size_t digits = 0;
+    while (digits < name.length && char_is_digit(name.data[digits]))
+        digits++;
+    arch->suffix = str_drop(name, digits);
+    return str_to_count(str_take(name, digits), &arch->number);
+}
+
 const char *recorded_path(struct arena *arena, const char *directory, const char *path)
 {
     bool has_drive = path[0] && path[1] == ':' && (path[2] == '/' || path[2] == '\\');

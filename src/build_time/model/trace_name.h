@@ -17,6 +17,16 @@ bool trace_name_is_usual(str path);
 // "o/m-hip-amdgcn-amd-amdhsa-gfx90a" and "o/m-gfx90a" both leave "o/m".
 str trace_name_take_arch(str *stem);
 
+// "sm_90a" has the number 90 and the suffix "a". "compute_90" is virtual.
+struct cuda_arch {
+    int64_t number;
+    str suffix;
+    bool is_virtual;
+};
+
+// False for the name of any other architecture.
+bool cuda_arch_parse(str name, struct cuda_arch *arch);
+
 // A path that a build recorded, normalized and joined to its `directory` unless it is absolute, as
 // C:/a.h from a build on Windows is.
 const char *recorded_path(struct arena *arena, const char *directory, const char *path);

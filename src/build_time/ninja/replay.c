@@ -43,7 +43,7 @@ struct replay replay_begin(const struct schedule *schedule, bool clean)
         replay.tasks[i] = (struct task){.runs = step->ran || (clean && step->kind != STEP_PHONY),
                                         .pieces = 1,
                                         .work_ns = step->work_ns,
-                                        .threads = 1};
+                                        .threads = 1 + step->extra_threads};
     }
     return replay;
 }

@@ -143,6 +143,7 @@ struct schedule_sweep {
     heap ends, free_lanes;
     int64_t now_ns, memory_bytes;
     int64_t work_ns, share_ns, alone_ns;
+    double extra_threads;
 };
 
 static void advance_to(struct schedule_sweep *sweep, int64_t until_ns)
@@ -160,8 +161,9 @@ static void advance_to(struct schedule_sweep *sweep, int64_t until_ns)
         schedule->idle_ns += duration_ns;
     if (running == 1)
         sweep->alone_ns += duration_ns;
-    if (schedule->cores > 0 && running > schedule->cores)
-        sweep->work_ns += duration_ns / running * schedule->cores;
+    double threads = (double)running + sweep->extra_threads;
+    if (schedule->cores > 0 && threads > (double)schedule->cores)
+        sweep->work_ns += (int64_t)((double)duration_ns / threads) * schedule->cores;
     else
         sweep->work_ns += duration_ns;
     sweep->share_ns += duration_ns / MAX(running, 1);
@@ -179,6 +181,7 @@ static void start_step(struct schedule_sweep *sweep, uint32_t index)
     step->wall_share_ns = -sweep->share_ns;
     step->alone_ns = -sweep->alone_ns;
     sweep->memory_bytes += step->peak_memory_bytes;
+    sweep->extra_threads += step->extra_threads;
     heap_push(&sweep->ends, end_ns(step), index);
 }
 
@@ -194,6 +197,7 @@ static void end_steps(struct schedule_sweep *sweep, int64_t until_ns)
         step->wall_share_ns += sweep->share_ns;
         step->alone_ns += sweep->alone_ns;
         sweep->memory_bytes -= step->peak_memory_bytes;
+        sweep->extra_threads -= step->extra_threads;
         heap_push(&sweep->free_lanes, 0, step->lane);
     }
 }

@@ -25,6 +25,7 @@ struct step {
     int64_t start_ns, duration_ns;     // the run's first step starts at 0
     int64_t cpu_ns, peak_memory_bytes; // 0 if unknown
     int64_t stalled_ns;   // the part of its duration in which the machine kept it waiting, if known
+    double extra_threads; // how many cores it uses on average, beyond the first
     uint32_t pool;        // NO_INDEX for none
     index_list needs;     // the steps that must end before it starts
     index_list triggers;  // those of `needs` that are not order-only

@@ -4,8 +4,13 @@
 // clipped to its parent.
 #include "build_time/report/perfetto.h"
 
+#include "build_time/model/pass_layout.h"
 #include "common/base/file.h"
 #include "common/base/quantity.h"
+
+enum {
+    PARALLEL_PASS_TID_STRIDE = 100000
+};
 
 struct perfetto_writer {
     const struct profile *profile;
@@ -33,6 +38,15 @@ static void put_name(struct perfetto_writer *writer, const char *what, const cha
 {
     put_event(writer, json_pack("{ss ss s{so}}", "ph", "M", "name", what, "args", "name",
                                 json_text_or_null(name)));
+}
+
+static void put_parallel_track_name(struct perfetto_writer *writer, json_int_t job,
+                                    uint32_t pass_job)
+{
+    struct arena arena = {0};
+    put_name(writer, "thread_name",
+             arena_printf(&arena, "job %lld, pass %u", (long long)job, pass_job + 1));
+    arena_free(&arena);
 }
 
 // Writes a span that starts `offset_ns` into `outer`, and returns it as clipped. Takes ownership of
@@ -109,15 +123,23 @@ static void put_pass(struct perfetto_writer *writer, const struct compiler_pass 
     put_span(writer, "phase", STR("Back end"), span, frontend_ns, backend_ns, NULL);
 }
 
-// The traces do not say when a pass began, so they are laid end to end. Returns where they end.
+// The traces do not say when a pass began, so pass_layout.h does. Passes that ran beside the first
+// job's get tracks of their own. Returns where they end.
 static int64_t put_unit(struct perfetto_writer *writer, const struct unit *unit,
                         struct trace_range step, int64_t offset_ns)
 {
     const struct profile *profile = writer->profile;
+    struct pass_slot *slots = memory_zeroed(unit->archs.count, sizeof *slots);
+    int64_t length_ns =
+        pass_layout_run(profile, unit, pass_layout_find(profile, unit), NULL, slots);
+    json_int_t step_tid = writer->tid;
     for (size_t i = 0; i < unit->archs.count; i++) {
         const struct arch_times *entry = unit_arch_in_order(profile, unit, i);
+        writer->tid = step_tid + (json_int_t)slots[i].job * PARALLEL_PASS_TID_STRIDE;
+        if (slots[i].job)
+            put_parallel_track_name(writer, step_tid, slots[i].job);
         struct trace_range arch = put_span(
-            writer, "pass", profile_text(profile, entry->arch), step, offset_ns,
+            writer, "pass", profile_text(profile, entry->arch), step, offset_ns + slots[i].start_ns,
             entry->times.total_ns, json_pack("{so}", "unit", json_text_or_null(unit->name)));
         VEC_EACH (index, &unit->passes) {
             const struct compiler_pass *pass = &profile->passes.items[*index];
@@ -127,9 +149,10 @@ static int64_t put_unit(struct perfetto_writer *writer, const struct unit *unit,
             put_pass(writer, pass, (struct trace_range){arch.start_us, end_us});
             arch.start_us = end_us;
         }
-        offset_ns += entry->times.total_ns;
     }
-    return offset_ns;
+    writer->tid = step_tid;
+    free(slots);
+    return offset_ns + length_ns;
 }
 
 static void put_step(struct perfetto_writer *writer, const struct step *step,

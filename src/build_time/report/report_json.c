@@ -3,6 +3,7 @@
 #include "build_time/model/ranking.h"
 #include "build_time/model/rebuild.h"
 #include "build_time/model/scenario.h"
+#include "build_time/model/system_headers.h"
 #include "build_time/report/report.h"
 #include "common/base/machine.h"
 #include "common/symbols/demangle.h"
@@ -286,7 +287,7 @@ static json_t *rebuilds_json(const struct json_report *writer)
     for (size_t i = 0; i < shown; i++) {
         const struct rebuild *rebuild = &writer->rebuilds.items[i];
         bool with_wall = simulated < MAX_SIMULATED_REBUILDS &&
-                         !profile_is_system_path(profile, profile_text(profile, rebuild->header));
+                         !is_system_header(profile, profile_text(profile, rebuild->header));
         if (with_wall)
             simulated++;
         json_array_append_new(array, rebuild_json(profile, rebuild, with_wall));

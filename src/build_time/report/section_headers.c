@@ -1,5 +1,6 @@
 // The sections that rank headers: by total time, by self time and by rebuild cost.
 #include "build_time/model/rebuild.h"
+#include "build_time/model/system_headers.h"
 #include "build_time/report/sections.h"
 #include "common/base/path.h"
 
@@ -130,8 +131,7 @@ static rebuild_rows choose_rebuilds(const struct sections *sections,
     bool merges_rows = sections->options->top && !sections->options->is_interactive;
     rebuild_rows rows = {0};
     VEC_EACH (rebuild, rebuilds) {
-        if (profile_is_system_path(sections->profile,
-                                   profile_text(sections->profile, rebuild->header)))
+        if (is_system_header(sections->profile, profile_text(sections->profile, rebuild->header)))
             continue;
         if (merges_rows && rows.count && has_same_cost(VEC_LAST(&rows)->first, rebuild))
             VEC_LAST(&rows)->others++;

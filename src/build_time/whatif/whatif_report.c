@@ -14,8 +14,9 @@ static string_list list_omissions(const struct whatif *whatif)
              "Each command takes as long as it did, unless it must share a core. In a real build, "
              "more jobs also compete for caches, memory bandwidth, hyperthreads and the disk.");
     if (!schedule->cores)
-        ARGV_ADD(&omissions, "The log comes from another machine, whose cores it does not record. "
-                             "Each job is taken to have had one. If not, pass `--logged-cores N`.");
+        ARGV_ADD(&omissions,
+                 "The cores that ran the build are unknown, as for a log from another machine. "
+                 "Each job is taken to have had one. If not, pass `--logged-cores N`.");
     if (!schedule->has_graph)
         ARGV_ADD(&omissions,
                  "There is no build graph. Each link is assumed to depend on everything that ended "
