@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import analyze, by_name, kernkit, names, rules, span, write, write_trace
+from support.programs import analyze, by_name, kernkit, names, rules, span, write
+from support.programs import write_events, write_trace
 
 AMD_PASS = span("AMDGPUPromoteAllocaPass", 600, 5, "f")
 HIP_HEADER = span("Source", 5, 50, "/llvm/include/__clang_hip_runtime_wrapper.h")
@@ -149,3 +150,10 @@ def test_brackets_in_a_source_path_are_not_taken_for_a_variant():
         assert names(report["units"]) == [f"{source} [fast]", f"{source} [safe]"]
         assert "2 units (`s.hip`, `s.hip`)" in report["findings"][0]["message"]
     assert "/p/v2 [old]/<b>s.hip</b> [fast]" in page
+
+
+def test_both_jobs_of_a_module_are_one_unit():
+    write_events("o/m.json", [span("Frontend", 0, 500), span("ExecuteCompiler", 0, 600)])
+    write_trace("o/m.cppm.json", source="m.cppm")
+    [unit] = analyze("o")["units"]
+    assert (unit["name"], unit["total_us"]) == ("m.cppm", 1600)

@@ -274,12 +274,32 @@ static void start_unit(struct grouping *grouping, struct compiler_pass *pass)
     index_unit(grouping, pass, KEY_STEM, KEY_NAME);
 }
 
+// clang compiles a C++ module in two jobs: m.json has the front end, and m.cppm.json the rest.
+static void try_joining_module(struct grouping *grouping, struct compiler_pass *pass)
+{
+    uint64_t stem = key_of(grouping->profile, pass, KEY_STEM);
+    uint32_t candidate = map_get(&grouping->first_candidate[KEY_SHORT_STEM], stem);
+    if (candidate < grouping->candidates.count)
+        join(grouping->profile, pass, grouping->candidates.items[candidate].unit);
+}
+
+static bool is_unassigned_host(const struct profile *profile, const struct compiler_pass *pass)
+{
+    return is_unassigned(pass, TOOL_CLANG) && pass->arch == profile->host;
+}
+
 static void group_clang(struct grouping *grouping)
 {
     struct profile *profile = grouping->profile;
     VEC_EACH (pass, &profile->passes)
-        if (is_unassigned(pass, TOOL_CLANG) && pass->arch == profile->host)
+        if (is_unassigned_host(profile, pass) && (pass->source || pass->times.backend_ns))
             start_unit(grouping, pass);
+    VEC_EACH (pass, &profile->passes) {
+        if (is_unassigned_host(profile, pass))
+            try_joining_module(grouping, pass);
+        if (is_unassigned_host(profile, pass))
+            start_unit(grouping, pass);
+    }
     for (enum grouping_key key = KEY_STEM; key <= KEY_NAME; key++)
         VEC_EACH (pass, &profile->passes)
             try_joining(grouping, pass, key);
