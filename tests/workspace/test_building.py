@@ -249,6 +249,8 @@ def test_the_architectures_go_to_cmake(project):
         "cacheVariables": {"GPU_TARGETS": "gfx950", "X": "preset"},
     }
     project.write("CMakePresets.json", json.dumps({"version": 3, "configurePresets": [preset]}))
+    project.kernkit("build", "other", "--preset=dev", env=env)
+    assert seen(project) == "gfx950||preset"
     project.kernkit("configure", "--clean", "--preset=dev", "--gpu=gfx90a,sm_80", env=env)
     assert seen(project) == "gfx90a|80|preset"
     project.kernkit("build", "other", env=env)

@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from support.engines import on_engines
+from support.engines import USR_LINKS, on_engines, tarball
 
-pytestmark = on_engines("native")
+only_native = on_engines("native")
 
 NAMES = ["A", "B", "CMAKE_BUILD_TYPE", "GPU_TARGETS"]
 # DERIVED is computed only for a new cache.
@@ -46,6 +46,7 @@ def as_flags(defines):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *[pytest.param(n, marks=pytest.mark.full) for n in [1, 2, 3]]])
+@only_native
 def test_any_sequence_of_edits_equals_a_clean_configuration(project, seed):
     generator = random.Random(seed)
 
@@ -90,6 +91,7 @@ def test_any_sequence_of_edits_equals_a_clean_configuration(project, seed):
         assert "Configuring" not in project.kernkit("build", *flags(*given)).stdout
 
 
+@only_native
 def test_build_says_when_configure_overrides_the_file(project):
     project.write("kernkit.toml", '[build]\ndefines = { A = "file", B = "same" }\n')
     project.kernkit("configure", "-DA:STRING=held", "-DB=same")
@@ -99,12 +101,14 @@ def test_build_says_when_configure_overrides_the_file(project):
     assert project.kernkit("build").stderr == "" and cache(project)["A"] == "file"
 
 
+@only_native
 def test_a_flag_overrides_the_files_defines(project):
     project.write("kernkit.toml", '[build]\ndefines = { GPU_TARGETS = "gfx906" }\n')
     project.kernkit("build", "--gpu=gfx942")
     assert cache(project)["GPU_TARGETS"] == "gfx942"
 
 
+@only_native
 def test_the_users_own_configuration_comes_back(project):
     project.run("cmake", "-Bbuild", "-GUnix Makefiles", "-DA=mine", "-DUNUSED=kept ")
     before = cache(project)
@@ -118,6 +122,7 @@ def test_the_users_own_configuration_comes_back(project):
     assert "//The first\nA:" in (project.root / "build/CMakeCache.txt").read_text()
 
 
+@only_native
 def test_a_define_that_the_release_recorded_goes_and_the_rest_stays(project):
     project.run("cmake", "-Bbuild", "-DB=file", "-DA=flag", "-DGPU_TARGETS=gfx90a")
     project.write("build/.kernkit-settings", "this machine\nGPU_TARGETS=gfx90a\nB=file\n")
@@ -145,6 +150,7 @@ def compiled(checkout):
 @pytest.mark.parametrize(
     "generator", ["Ninja", pytest.param("Unix Makefiles", marks=pytest.mark.full)]
 )
+@only_native
 def test_only_what_changed_is_compiled_again_and_by_the_same_compiler(compiled, generator):
     compiled.kernkit("build", "-DSTATUS=3", env={"CMAKE_GENERATOR": generator, "CC": "gcc"})
     compiled.run("build/changed", status=3)
@@ -156,7 +162,30 @@ def test_only_what_changed_is_compiled_again_and_by_the_same_compiler(compiled, 
 
 @pytest.mark.slow
 @pytest.mark.full
+@only_native
 def test_no_object_of_another_generator_is_used(compiled):
     for generator, status in [("Unix Makefiles", 1), ("Ninja", 2), ("Unix Makefiles", 1)]:
         compiled.kernkit("build", f"-DSTATUS={status}", "-e", f"CMAKE_GENERATOR={generator}")
         compiled.run("build/changed", status=status)
+
+
+@pytest.mark.slow
+@only_native
+def test_a_compiler_that_failed_is_not_held(compiled):
+    for command in ["build", "configure"]:
+        compiled.kernkit(command, env={"CC": "absent"}, status=1)
+    compiled.kernkit("build", env={"CC": "gcc"})
+
+
+@pytest.mark.full
+@on_engines("docker")
+def test_no_object_of_another_image_is_used(checkout):
+    checkout.write("CMakeLists.txt", "project(p C)\nadd_subdirectory(sub)\n")
+    checkout.write("sub/CMakeLists.txt", "add_executable(a a.c)\n")
+    checkout.write("sub/a.c", '#include "/status.h"\nint main(void) { return STATUS; }\n')
+    for tag, status in [("a", 1), ("b", 2), ("b", 3)]:
+        image = f"localhost/kernkit-test:{tag}"
+        files = {"status.h": f"#define STATUS {status}\n".encode()}
+        checkout.engine.import_image(image, tarball(files, USR_LINKS))
+        checkout.kernkit("build", "--image", image)
+        checkout.run("build/sub/a", status=status)

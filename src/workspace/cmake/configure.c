@@ -104,42 +104,65 @@ static bool check_toolchain(const struct builder *builder, bool *is_fresh, struc
     return true;
 }
 
-// The variables that the folder holds reach every command, as those of kernkit.toml do. One that
-// was set here names this machine's paths, and so is dropped for another toolchain.
-static bool load_choices(struct builder *builder, bool loads_held, struct error *error)
+// The variables that the folder holds reach every command, as those of kernkit.toml do. They name
+// one toolchain's paths, and so are dropped for another. While no configuration has succeeded, the
+// user's environment may correct them.
+static void apply_held_variables(struct builder *builder)
 {
     struct workspace *workspace = builder->workspace;
-    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
-    choices_read_file(workspace, &builder->choices[CHOSEN_IN_FILE]);
-    choices_add_given_variables(workspace, &builder->choices[CHOSEN_BY_COMMAND].variables);
-    if (loads_held && !choices_load(builder->folder, held, workspace->arena, error))
-        return false;
+    string_list *variables = &builder->choices[CHOSEN_BY_CONFIGURE].variables;
     str record = read_build_file(builder, STORED_SETTINGS_FILE);
     if (!str_is(str_next(&record, '\n'), toolchain_of(workspace)))
-        held->variables.count = 0;
-    VEC_EACH (variable, &held->variables) {
-        const char *prefix =
-            arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "=") + 1});
+        variables->count = 0;
+    VEC_EACH (variable, variables) {
+        const char *name = arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "=")});
+        const char *prefix = arena_printf(workspace->arena, "%s=", name);
+        if (workspace_is_native(workspace) && getenv(name) && !is_configured(builder))
+            *variable = arena_printf(workspace->arena, "%s%s", prefix, getenv(name));
         if (!argv_suffix(&workspace->settings.environment, prefix))
             VEC_PUSH(&workspace->settings.environment, *variable);
     }
+}
+
+// With `holds_command`, this command's choices take the place of those that the folder holds.
+static bool load_choices(struct builder *builder, bool holds_command, struct error *error)
+{
+    struct workspace *workspace = builder->workspace;
+    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
+    struct cmake_choices *given = &builder->choices[CHOSEN_BY_COMMAND];
+    choices_read_file(workspace, &builder->choices[CHOSEN_IN_FILE]);
+    choices_add_given_variables(workspace, &given->variables);
+    if (holds_command) {
+        *held = *given;
+        *given = (struct cmake_choices){0};
+        return true;
+    }
+    if (!choices_load(builder->folder, held, workspace->arena, error))
+        return false;
+    apply_held_variables(builder);
     choices_report_overrides(workspace, builder->choices);
     return true;
 }
 
-// Makes the command's choices those that the folder holds. A first build holds only the variables
-// that it inherited, as CMake's cache would.
-static bool hold_choices(struct builder *builder, bool holds_command, struct error *error)
+// With -N, CMake only lists the preset's variables, as `  NAME="VALUE"` or `  NAME:TYPE="VALUE"`.
+static bool add_detected_archs(const struct builder *builder, string_list *definitions,
+                               struct error *error)
 {
-    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
-    struct cmake_choices *given = &builder->choices[CHOSEN_BY_COMMAND];
-    if (holds_command) {
-        choices_free(held);
-        *held = *given;
-        *given = (struct cmake_choices){0};
-    }
-    choices_add_inherited_variables(builder->workspace, &held->variables);
-    return choices_save(builder->workspace, builder->folder, held, error);
+    struct workspace *workspace = builder->workspace;
+    size_t count_before = definitions->count;
+    if (!workspace_define_archs(workspace, NULL, definitions, error))
+        return false;
+    const char *preset = choices_preset(builder->choices);
+    if (!preset || definitions->count == count_before)
+        return true;
+    const char *output;
+    if (!WORKSPACE_PROBE(workspace, &output, error, "cmake", "-S", text_or(builder->source, "."),
+                         "-B", builder->folder, "--preset", preset, "-N"))
+        return false;
+    for (str rest = str_from(text_or(output, "")); rest.length;)
+        if (gpus_is_definition(str_trim(str_next(&rest, '\n'))))
+            definitions->count = count_before;
+    return true;
 }
 
 // What a folder gets unless the user configured it first. A preset chooses the compiler itself.
@@ -151,13 +174,13 @@ static bool add_defaults(const struct builder *builder, string_list *definitions
         return false;
     if (choices_gpu(builder->choices))
         return true;
-    return workspace_define_archs(builder->workspace, NULL, definitions, error);
+    return add_detected_archs(builder, definitions, error);
 }
 
 bool builder_describe(struct builder *builder, const char **preset, string_list *definitions,
                       struct error *error)
 {
-    if (!load_choices(builder, true, error))
+    if (!load_choices(builder, false, error))
         return false;
     *preset = choices_preset(builder->choices);
     return add_defaults(builder, definitions, error) &&
@@ -187,12 +210,20 @@ static str describe_settings(const struct builder *builder, const string_list *s
     return str_from(buffer_finish(&text, arena));
 }
 
+// An image's name may come to stand for another image. A dry run does not know.
+static bool has_other_image(const struct builder *builder)
+{
+    const char *id = builder->workspace->image_id;
+    str recorded = read_build_file(builder, STORED_IMAGE_FILE);
+    return id && recorded.length && !str_is(recorded, id);
+}
+
 // A folder that the user configured has no record, which equals that of no settings.
 static bool is_current(const struct builder *builder, str description)
 {
     str record = read_build_file(builder, STORED_SETTINGS_FILE);
     str_next(&record, '\n');
-    return is_configured(builder) && str_equal(record, description);
+    return is_configured(builder) && str_equal(record, description) && !has_other_image(builder);
 }
 
 static bool write_record(const struct builder *builder, str description, bool has_failed,
@@ -214,7 +245,7 @@ static bool read_user_entries(const struct builder *builder, cache_entry_list *e
     string_list recorded = {0};
     for (str record = read_build_file(builder, STORED_SETTINGS_FILE); record.length;) {
         str line = str_next(&record, '\n');
-        if (!str_starts(line, "GPU_TARGETS=") && !str_contains(line, "_ARCHITECTURES="))
+        if (!gpus_is_definition(line))
             VEC_PUSH(&recorded, arena_copy(builder->workspace->arena, line));
     }
     bool ok = user_cache_read(builder, &recorded, entries, error);
@@ -255,18 +286,26 @@ static bool run_cmake(struct builder *builder, const struct cmake_configuration 
     return builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error);
 }
 
-// ninja and make write the same objects, and neither sees that the other has used other flags.
-static bool clean_after_other_generator(const struct builder *builder, struct error *error)
+// Neither ninja nor make sees that the compiler at a path is another, or that the other of the two
+// has written the same objects with other flags.
+static bool clean_stale_objects(const struct builder *builder, bool is_fresh, struct error *error)
 {
+    struct workspace *workspace = builder->workspace;
     const char *ninja = build_path(builder, "build.ninja");
     const char *make = build_path(builder, "Makefile");
-    if (!file_exists(ninja) || !file_exists(make) || !builder_owns_folder(builder))
-        return true;
-    const char *older = file_modified_ns(ninja) < file_modified_ns(make) ? ninja : make;
+    bool has_both = file_exists(ninja) && file_exists(make) && builder_owns_folder(builder);
+    const char *image = text_or(workspace->image_id, STORED_NATIVE_TOOLCHAIN);
+    str recorded = read_build_file(builder, STORED_IMAGE_FILE);
+    bool is_stale = recorded.length ? !str_is(recorded, image) : is_fresh;
     const char *output;
-    return WORKSPACE_PROBE(builder->workspace, &output, error, "cmake", "--build", builder->folder,
-                           "--target", "clean") &&
-           builder->workspace->runner->remove(older, error);
+    if ((has_both || is_stale) && !WORKSPACE_PROBE(workspace, &output, error, "cmake", "--build",
+                                                   builder->folder, "--target", "clean"))
+        return false;
+    const char *older = file_modified_ns(ninja) < file_modified_ns(make) ? ninja : make;
+    if (has_both && !workspace->runner->remove(older, error))
+        return false;
+    return workspace->runner->write_file(builder->folder, STORED_IMAGE_FILE, str_from(image),
+                                         error);
 }
 
 // Until CMake has succeeded the record says that it failed, so that the next build tries again.
@@ -291,7 +330,7 @@ static bool configure_new_cache(struct builder *builder, bool is_fresh, const st
     cmake_configuration_free(&configuration);
     if (!ok || builder->status)
         return ok;
-    return clean_after_other_generator(builder, error) &&
+    return clean_stale_objects(builder, is_fresh, error) &&
            write_record(builder, description, false, error);
 }
 
@@ -343,13 +382,17 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
         return true;
 
     bool holds_command = mode >= CONFIGURE_AND_HOLD;
-    if (!load_choices(builder, !holds_command, error))
+    if (!load_choices(builder, holds_command, error))
         return false;
-    if ((holds_command || is_first) && !hold_choices(builder, holds_command, error))
-        return false;
+    // A first build holds only the variables that it inherited, as CMake's cache would.
+    struct cmake_choices *held = &builder->choices[CHOSEN_BY_CONFIGURE];
+    if (holds_command || is_first)
+        choices_add_inherited_variables(workspace, &held->variables);
     string_list settings = {0};
     bool ok = choices_add_definitions(workspace, builder->choices, &settings, error) &&
               configure(builder, mode, is_fresh, &settings, error);
     VEC_FREE(&settings);
+    if (ok && (holds_command || (is_first && !builder->status)))
+        return choices_save(workspace, builder->folder, held, error);
     return ok;
 }

@@ -305,7 +305,7 @@ static bool start_locked(const struct workspace *workspace, const struct state_p
         if (connection->is_busy)
             return error_set(error,
                              "%s, but the container %s is running other commands. Wait for them, "
-                             "or end them with `kernkit stop`",
+                             "or remove it with `kernkit stop`",
                              changes, container.name);
     }
 

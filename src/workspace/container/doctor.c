@@ -135,7 +135,7 @@ static bool find_device_fix(const struct examination *exam, const struct gpu_nod
         return false;
     if (output && strstr(output, "denied"))
         *fix = "podman keeps the groups that you had when the container started, and only with the "
-               "runtime `crun`. Check both, then run `kernkit stop`.";
+               "runtime `crun`. Check both, then remove the container with `kernkit stop`.";
     return true;
 }
 

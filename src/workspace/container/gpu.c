@@ -166,3 +166,10 @@ void gpus_add_definitions(const string_list *archs, string_list *definitions, st
     add_definition("CMAKE_HIP_ARCHITECTURES", false, archs, definitions, arena);
     add_definition("CMAKE_CUDA_ARCHITECTURES", true, archs, definitions, arena);
 }
+
+bool gpus_is_definition(str definition)
+{
+    str name = str_next(&definition, '=');
+    return STR_IS_ANY(str_next(&name, ':'), "GPU_TARGETS", "CMAKE_HIP_ARCHITECTURES",
+                      "CMAKE_CUDA_ARCHITECTURES");
+}

@@ -35,3 +35,6 @@ bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena,
 
 // Adds NAME=VALUE for each variable in which CMake projects expect them.
 void gpus_add_definitions(const string_list *archs, string_list *definitions, struct arena *arena);
+
+// Whether NAME=VALUE or NAME:TYPE=VALUE sets one of those variables.
+bool gpus_is_definition(str definition);

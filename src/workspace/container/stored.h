@@ -94,6 +94,8 @@ const char *stored_consent_name(const char *content, struct arena *arena);
 #define STORED_INPUTS "inputs %s"
 const char *stored_inputs_digest(const char *text, struct arena *arena);
 
+// The ID of the image that the folder's objects are from, or STORED_NATIVE_TOOLCHAIN.
+#define STORED_IMAGE_FILE ".kernkit-image"
 // What the last `kernkit configure` was given, as JSON.
 #define STORED_CHOICES_FILE ".kernkit-choices"
 // CMake's cache as kernkit left it, and the entries that the user had made before that.
