@@ -8,6 +8,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/quantity.h"
+#include "common/base/secret.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_protocol.h"
 
@@ -102,6 +103,9 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
                             struct error *error)
 {
     options->runner = (struct runner){run_in_workspace, workspace};
+    VEC_EACH (argument, &options->command)
+        VEC_PUSH(&options->shown_command,
+                 secrets_mask(&workspace->settings.secrets, *argument, workspace->arena));
     if (!workspace_is_native(workspace))
         options->container_shim_path = RELAY_FOLDER "/" SHIM_PROGRAM;
     return workspace_check_path(workspace, path_absolute(workspace->arena, options->folder),
@@ -239,6 +243,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     VEC_FREE(&options.definitions);
     VEC_FREE(&options.defaults);
     VEC_FREE(&options.changes);
+    VEC_FREE(&options.shown_command);
     workspace_close(&workspace);
     if (built && capture.saw_compile)
         return report(&capture, &analysis, context->arena, error);

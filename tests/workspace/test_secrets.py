@@ -62,3 +62,16 @@ def test_no_process_or_container_shows_the_value(checkout):
                 shown += path.read_bytes()
         process.terminate()
     assert value == ENV["TOKEN"] + "\n" and MARK.encode() not in shown
+
+
+@pytest.mark.slow
+@on_engines("native")
+def test_a_profile_does_not_record_the_value(checkout):
+    checkout.write("a.c", "int a;\n")
+    command = ["gcc", f"-DKEY={ENV['TOKEN']}", "-c", "a.c"]
+    arguments = ["-e", "TOKEN", "--format=json", "--save=s.db", "--", *command]
+    result = checkout.kernkit("profile", *arguments, env=ENV)
+    records = [path.read_text() for path in checkout.root.glob(".kernkit/profile/**/*.json")]
+    assert any("-DKEY=${TOKEN}" in text for text in records)
+    snapshot = (checkout.root / "s.db").read_text("latin-1")
+    assert MARK not in "".join([result.stdout, result.stderr, snapshot, *records])

@@ -99,7 +99,7 @@ bool capture_build(const struct capture_options *options, struct capture *captur
             ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
         argv_add_all(&command, &options->command);
         capture->results = store.traces;
-        capture->command = argv_join(&options->command, arena);
+        capture->command = argv_join(&options->shown_command, arena);
 
     } else {
         capture->results = store.folder;

@@ -17,6 +17,7 @@ struct capture_options {
 
     // The user's own build command. If it is empty, the members below describe a CMake build.
     string_list command;
+    string_list shown_command; // the same, without secrets
 
     const char *source;        // the folder of the CMakeLists.txt
     const char *preset, *from; // may be null
