@@ -114,6 +114,50 @@ def test_shards_from_the_same_paths_on_different_machines_stay_apart():
     assert merged["schedule"]["wall_us"] == max(report["build"]["wall_us"] for report in reports)
 
 
+def write_two_snapshots():
+    """The unit and the family of z.db get other ids when a.db is merged into it."""
+    write_pass("z/z.json", 1, function(0, 0.1, "small<int>"), source="z.cpp")
+    write_pass("a/a.json", 9, function(0, 4, "large<int>"), source="a.cpp")
+    return save("z", to="z.db"), save("a", to="a.db")
+
+
+def test_merging_onto_an_input_keeps_what_the_user_added():
+    target, other = write_two_snapshots()
+    for statement in [
+        'CREATE TABLE "my notes" (unit INTEGER PRIMARY KEY REFERENCES units, text, data)',
+        """INSERT INTO "my notes" VALUES (0, 'it''s slow', x'00ff')""",
+        "CREATE TABLE log (line)",
+        'CREATE TRIGGER logs AFTER INSERT ON "my notes" BEGIN INSERT INTO log VALUES (1); END',
+        "ALTER TABLE families ADD COLUMN owner",
+        "UPDATE families SET owner = 7",
+        "CREATE INDEX by_owner ON families (owner)",
+        'CREATE VIEW noted AS SELECT name, text, data FROM "my notes" JOIN units ON id = unit',
+    ]:
+        sql(target, statement)
+    kernkit("merge", other, target, "-o", target)
+    assert sql(target, "SELECT * FROM noted") == [("z.cpp", "it's slow", b"\0\xff")]
+    assert sql(target, "SELECT name, owner FROM families") == [("large", None), ("small", 7)]
+    assert sql(target, "SELECT * FROM log") == []
+    assert {("logs",), ("by_owner",)} <= set(sql(target, "SELECT name FROM sqlite_schema"))
+    assert names(analyze(target)["units"]) == ["a.cpp", "z.cpp"]
+
+
+def test_a_merge_that_would_lose_a_column_is_refused():
+    target, other = write_two_snapshots()
+    sql(target, "ALTER TABLE passes ADD COLUMN note DEFAULT 'mine'")
+    before = Path(target).read_bytes()
+    result = kernkit("merge", other, target, "-o", target, status=2)
+    assert "keep your passes.note" in result.stderr and Path(target).read_bytes() == before
+
+
+def test_merging_across_formats_gives_the_newer(stored):
+    units = names(analyze(stored)["units"])
+    sql(stored, "CREATE TABLE mine AS SELECT 1")
+    kernkit("merge", stored, write_two_snapshots()[0], "-o", stored)
+    assert sorted(names(analyze(stored)["units"])) == sorted([*units, "z.cpp"])
+    assert sql(stored, "SELECT * FROM pragma_user_version, mine") == [(2, 1)]
+
+
 def test_a_trace_is_never_counted_twice():
     shutil.copy(save(write_small_build()), "copy.db")
     assert "counted twice" in kernkit("merge", "s.db", "copy.db", "-o", "m.db", status=2).stderr
@@ -231,7 +275,7 @@ def test_a_truncated_file_is_refused():
         (["merge", "s.db", "b", "-o", "m.db"], "b is not a snapshot"),
         (["analyze", "b/a.json", "--save", "b/a.json"], "is an input"),
         (["analyze", "s.db", "-o", "s.db"], "is an input"),
-        (["analyze", "b", "-o", "s.db"], "`--save FILE` to write a snapshot"),
+        (["analyze", "b", "-o", "s.db"], "`--save FILE`"),
         (["analyze", "b", "--save", "x", "--timeline", "./x"], "two outputs"),
         (["analyze", "b", "--save", "/dev/null"], "must be a regular file"),
     ],

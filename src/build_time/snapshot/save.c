@@ -7,6 +7,7 @@
 #include "build_time/model/trace_name.h"
 #include "build_time/snapshot/snapshot.h"
 #include "build_time/snapshot/table_writer.h"
+#include "build_time/snapshot/user_tables.h"
 #include "common/base/file.h"
 
 static uint32_t *new_ids(struct table_writer *writer, enum table_id id, size_t count)
@@ -221,10 +222,13 @@ static bool write_database(const struct profile *profile, const struct atomic_fi
                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     if (writer.status == SQLITE_OK)
         write_profile(&writer, profile);
-    if (writer.status != SQLITE_OK)
+    bool ok = writer.status == SQLITE_OK;
+    if (ok)
+        ok = user_tables_copy(writer.database, file->path, error);
+    else
         error_set(error, "cannot write %s: %s", file->path, describe_failure(&writer));
     sqlite3_close(writer.database);
-    if (writer.status != SQLITE_OK)
+    if (!ok)
         return false;
     if (fsync(file->fd) != 0 && errno != EINVAL)
         return error_system(error, "cannot write %s", file->path);
