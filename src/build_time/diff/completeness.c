@@ -46,7 +46,12 @@ static const char *own_problem(const struct profile *profile)
             return "was interrupted";
         if (build->status)
             return "failed";
+        if (build->up_to_date)
+            return "compiled only what had changed";
     }
+    VEC_EACH (schedule, &profile->schedules)
+        if (schedule->damage && !profile->units.count)
+            return "has a damaged log";
     // A build that succeeded may have tried commands that it expected to fail.
     if (!profile->builds.count && has_finding(profile, RULE_COMMAND_FAILED))
         return "has a command that failed";
