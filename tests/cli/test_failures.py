@@ -465,6 +465,7 @@ def test_out_of_memory_gives_one_json_document(inputs):
 def test_out_of_memory_is_not_reported_as_a_damaged_file():
     """The frame's header asks for a window of 1 GiB."""
     trace = write_trace("t/whole.json").read_bytes()
+    write_trace("t/whole.json")
     block = (len(trace) << 3 | 1).to_bytes(3, "little")
     write("t/wide.json.zst", b"\x28\xb5\x2f\xfd\x00\xa0" + block + trace)
     assert analyze("t")["totals"]["traces"] == 2

@@ -101,6 +101,7 @@ void compile_database_load(struct compile_database *database, struct profile *pr
         if (!read_database(database, file->path, &profile->arena, &error))
             profile_skip(profile, file->path, error.message);
     }
+    profile_sort(profile); // for the order of the skipped files
 }
 
 const struct database_entry *compile_database_find(const struct compile_database *database,
