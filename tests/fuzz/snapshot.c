@@ -56,12 +56,19 @@ static size_t count_fields(const struct snapshot_table *table)
     return count;
 }
 
+// The snapshot that is changed is in format 1.
+static bool is_stored(const struct snapshot_field *field)
+{
+    return field->since <= 1;
+}
+
 static const char *column_list(const struct snapshot_table *table, struct arena *arena)
 {
     struct buffer columns = {0};
     buffer_puts(&columns, table->fields[0].name);
     for (const struct snapshot_field *field = table->fields + 1; field->type; field++)
-        buffer_printf(&columns, ",%s", field->name);
+        if (is_stored(field))
+            buffer_printf(&columns, ",%s", field->name);
     return buffer_finish(&columns, arena);
 }
 
@@ -69,7 +76,8 @@ static const char *column_list(const struct snapshot_table *table, struct arena 
 static const char *change_statement(str *line, struct arena *arena)
 {
     const struct snapshot_table *table = &snapshot_tables[take_number(line) % TABLE_COUNT];
-    const char *column = table->fields[take_number(line) % count_fields(table)].name;
+    const struct snapshot_field *field = &table->fields[take_number(line) % count_fields(table)];
+    const char *column = is_stored(field) ? field->name : table->fields[0].name;
     size_t row = take_number(line);
     const char *where = arena_printf(arena, "rowid = (SELECT min(rowid) + %zu %% count(*) FROM %s)",
                                      row, table->name);
