@@ -91,7 +91,7 @@ def test_a_changed_setting_or_image_is_explained(checkout):
     assert len(checkout.engine.containers()) == 4
 
 
-@both_engines
+@either_engine
 def test_a_replaced_container_is_kept_and_comes_back_with_its_settings(checkout):
     checkout.output("touch", "/tmp/installed")
     (name,) = checkout.engine.containers()
