@@ -8,6 +8,8 @@ import pytest
 
 from support.programs import analyze, kernkit, need, profile, run, write
 
+pytestmark = pytest.mark.slow
+
 MAKEFILE = "app: {objects}\n\t$(CC) $^ -o $@\nlib.a: b.o c.o\n\tar rc $@ $^\n"
 NINJA = """
 rule cc

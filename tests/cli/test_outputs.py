@@ -89,7 +89,7 @@ def test_two_outputs_are_not_one_file():
         "graph advise kernels.csv",
         "graph compare kernels.csv kernels.csv",
         "status",
-        pytest.param("doctor", marks=pytest.mark.slow),
+        pytest.param("doctor", marks=[pytest.mark.slow, pytest.mark.full]),
         pytest.param("build", marks=pytest.mark.slow),
         pytest.param("test", marks=pytest.mark.slow),
         "clean",
