@@ -91,6 +91,9 @@ if(NOT KERNKIT_SANITIZE)
   target_link_options(kernkit-shim PRIVATE -static)
 endif()
 
+add_subdirectory(preload)
+add_dependencies(kernkit-shim kernkit-preload)
+
 set_target_properties(kernkit kernkit-shim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS kernkit)
 install(TARGETS kernkit-shim DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)

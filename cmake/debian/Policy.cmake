@@ -40,8 +40,9 @@ foreach(package libxxhash-dev llvm-${CPACK_KERNKIT_LLVM}-dev libc6-dev)
 endforeach()
 
 file(WRITE ${share}/lintian/overrides/kernkit
-  "# It is mounted into containers, whose images may have any C library or none.\n"
-  "kernkit: statically-linked-binary [usr/libexec/kernkit/kernkit-shim]\n")
+  "# They run in containers, whose images may have any C library or none.\n"
+  "kernkit: statically-linked-binary [usr/libexec/kernkit/kernkit-shim]\n"
+  "kernkit: library-not-linked-against-libc [usr/libexec/kernkit/libkernkit-preload.so]\n")
 
 # Whatever the umask of the checkout and of whoever packs it.
 execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)

@@ -9,7 +9,6 @@
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/secret.h"
-#include "common/exec/message.h"
 #include "common/shim_api/shim_protocol.h"
 
 enum {
@@ -106,8 +105,7 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
     VEC_EACH (argument, &options->command)
         VEC_PUSH(&options->shown_command,
                  secrets_mask(&workspace->settings.secrets, *argument, workspace->arena));
-    if (!workspace_is_native(workspace))
-        options->container_shim_path = RELAY_FOLDER "/" SHIM_PROGRAM;
+    options->in_container = !workspace_is_native(workspace);
     return workspace_check_path(workspace, path_absolute(workspace->arena, options->folder),
                                 error) &&
            workspace_prepare(workspace, error);
@@ -191,20 +189,14 @@ static void explain_no_compile(const struct capture_options *options, const stru
         error_set(error, "the build failed with status %d before any compile finished",
                   capture->status);
     else if (!options->command.count)
-        error_set(
-            error,
-            "saw no compile: those targets compile nothing, or only through custom commands.\n"
-            "For custom commands, wrap the configure step and the build in `kernkit profile -- "
-            "COMMAND`.");
+        error_set(error, "saw no compile: those targets compile nothing");
     else
         error_set(error,
                   "saw no compile while `%s` ran. The usual causes:\n"
                   "  - Everything was up to date. Clean the build first.\n"
-                  "  - It is a CMake build that was configured earlier. Use `kernkit profile "
-                  "--from BUILD_DIR`.\n"
-                  "  - It runs the compiler by its full path. Give that path in CC or CXX, or put "
-                  "its folder on\n"
-                  "    PATH and use the bare name.",
+                  "  - A static program or a server runs the compiler. Have it run `" SHIM_PROGRAM
+                  " COMPILER`.\n"
+                  "  - The compiler has an unusual name. Give it in CC or CXX.",
                   capture->command);
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/compiler/compiler_name.h"
 #include "common/shim_api/shim_protocol.h"
 
 static bool is_not_the_shim(const char *path)
@@ -65,13 +66,27 @@ bool compiler_find(string_list *command, int count, char **arguments, struct are
     return true;
 }
 
+// ccache takes settings, as KEY=VALUE, before the compiler.
+static size_t index_of_compiler(const string_list *command)
+{
+    size_t index = 1;
+    while (index < command->count && command->items[index][0] != '-' &&
+           command->items[index][strcspn(command->items[index], "=/")] == '=')
+        index++;
+    return index;
+}
+
 void compiler_drop_caches(string_list *command)
 {
-    // With an option first, as in "ccache -s", the command is for the cache itself.
-    while (command->count > 1 && shim_is_cache(path_name(str_from(command->items[0]))) &&
-           command->items[1][0] != '-') {
-        command->count--;
-        memmove((void *)command->items, (const void *)(command->items + 1),
+    for (;;) {
+        const char *name = path_name(str_from(command->items[0])).data;
+        size_t index = index_of_compiler(command);
+        bool is_launcher = compiler_name_is_cache(name) || strcmp(name, SHIM_PROGRAM) == 0;
+        // With an option first, as in "ccache -s", the command is for the cache itself.
+        if (!is_launcher || index == command->count || command->items[index][0] == '-')
+            return;
+        command->count -= index;
+        memmove((void *)command->items, (const void *)(command->items + index),
                 command->count * sizeof *command->items);
     }
 }

@@ -2,20 +2,22 @@
 //
 //     kernkit-shim COMPILER ARGUMENTS...
 //
-// or through a link that has the compiler's name. It adds the flags that trace each pass, runs the
-// compiler, and leaves the traces and a record of the command in a folder of their own. If tracing
-// fails the compile still runs, and the output and exit status are always the compiler's.
+// either itself or because src/preload sends it here. It adds the flags that trace each pass, runs
+// the compiler, and leaves the traces and a record of the command in a folder of their own. If
+// tracing fails the compile still runs, and the output and exit status are always the compiler's.
 //
 // It is also the only part of kernkit that runs in a container: see the options in shim_protocol.h.
 #include <stdio.h>
 
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/shim_api/interpose.h"
+#include "common/shim_api/cpu_log.h"
 #include "common/shim_api/shim_protocol.h"
 #include "shim/compiler.h"
+#include "shim/interpose.h"
 #include "shim/record.h"
 #include "shim/server.h"
+#include "shim/sources.h"
 #include "shim/tracer.h"
 
 static void print_error(const struct error *error)
@@ -75,7 +77,7 @@ static void run_and_record(struct run *run)
 static int launch(string_list *command, const char *traces, struct arena *arena)
 {
     // What the compiler runs in turn, as nvcc runs gcc, is part of this command.
-    unsetenv(SHIM_TRACES_VARIABLE);
+    setenv(SHIM_TRACES_VARIABLE, "", 1);
     compiler_drop_caches(command);
     turn_caches_off();
 
@@ -90,6 +92,10 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
         run.result.status = pass_through(command);
     } else if (record_begin(&run, traces, &error)) {
         run_and_record(&run);
+        int64_t recorded_ns = run.result.cpu_ns;
+        const struct cpu_log part = {.recorded_ns = recorded_ns,
+                                     .shim_ns = process_own_cpu_ns() - recorded_ns};
+        cpu_log_append(traces, part, arena);
     } else {
         print_error(&error);
         run.result.status = pass_through(command);
@@ -102,29 +108,32 @@ static int launch(string_list *command, const char *traces, struct arena *arena)
     return run.result.status;
 }
 
-static int serve(const char *user, const char *setup)
+static int status_of(bool ok, const struct error *error)
 {
-    struct error error;
-    if (server_run(user, setup, &error))
+    if (ok)
         return 0;
-    print_error(&error);
+    print_error(error);
     return 2;
 }
 
-// Runs in the container, since kernkit cannot see the image's compilers from outside.
-static int interpose(const char *shim, const char *folder, string_list *command,
-                     struct arena *arena)
+static int interpose(char **arguments, struct arena *arena)
 {
-    string_list environment = {0};
-    struct error error;
-    bool ok = interpose_everywhere(shim, folder, &environment, arena, &error);
-    VEC_EACH (setting, &environment)
-        putenv((char *)*setting);
-    VEC_FREE(&environment);
-    if (ok)
-        return pass_through(command);
-    print_error(&error);
-    return 2;
+    struct interposed_build build = {
+        .shim = arguments[0], .folder = arguments[2], .sources = arguments[3]};
+    for (char **argument = arguments + 4; *argument; argument++)
+        VEC_PUSH(&build.command, *argument);
+    struct process_result result = {0};
+    interpose_run(&build, &result, arena);
+    VEC_FREE(&build.command);
+    if (result.signal)
+        process_die_by_signal(result.signal);
+    return result.status;
+}
+
+static bool has_option(int count, char **arguments, const char *option, int operands)
+{
+    return count >= 2 + operands && str_is(path_name(str_from(arguments[0])), SHIM_PROGRAM) &&
+           strcmp(arguments[1], option) == 0;
 }
 
 int main(int count, char **arguments)
@@ -134,13 +143,14 @@ int main(int count, char **arguments)
     struct error error;
     const char *traces = getenv(SHIM_TRACES_VARIABLE);
     int status = 0;
-    bool may_have_option = count > 3 && str_is(path_name(str_from(arguments[0])), SHIM_PROGRAM);
-    if (may_have_option && strcmp(arguments[1], SHIM_SERVE_OPTION) == 0) {
-        status = serve(arguments[2], arguments[3]);
-    } else if (may_have_option && strcmp(arguments[1], SHIM_INTERPOSE_OPTION) == 0) {
-        for (int i = 3; i < count; i++)
-            VEC_PUSH(&command, arguments[i]);
-        status = interpose(arguments[0], arguments[2], &command, &arena);
+    if (has_option(count, arguments, SHIM_SERVE_OPTION, 2)) {
+        status = status_of(server_run(arguments[2], arguments[3], &error), &error);
+    } else if (has_option(count, arguments, SHIM_INTERPOSE_OPTION, 3)) {
+        status = interpose(arguments, &arena);
+    } else if (has_option(count, arguments, SHIM_SAVE_OPTION, 2)) {
+        status = status_of(sources_save(arguments[2], arguments[3], &arena, &error), &error);
+    } else if (has_option(count, arguments, SHIM_RESTORE_OPTION, 1)) {
+        status = status_of(sources_restore(arguments[2], &arena, &error), &error);
     } else if (!compiler_find(&command, count, arguments, &arena, &error)) {
         print_error(&error);
         status = command.count ? 127 : 2;

@@ -196,7 +196,7 @@ def test_an_interrupted_build_ends_and_reports_what_finished(project, number, wh
         "/usr/bin/ccache /usr/bin/clang++-19",
     ],
 )
-def test_make_is_wrapped_through_path_and_variables(compiler, own_folder):
+def test_make_is_recorded_however_it_names_the_compiler(compiler, own_folder):
     need("ccache"), clang(19)
     os.mkdir("a b,ü")
     os.chdir("a b,ü")
@@ -231,35 +231,16 @@ def test_a_cmake_build_configured_inside_the_command_is_seen_and_works_afterward
         "a.cpp",
         "b.cpp",
     ]
+    assert "kernkit" not in Path("b/CMakeCache.txt").read_text() + Path("b/build.ninja").read_text()
     run("rm", "-r", ".kernkit")
     run("cmake", "--build", "b", "--clean-first")
     assert not os.path.exists(".kernkit")
-
-
-def test_a_toolkit_is_still_found_behind_the_links(own_folder):
-    write("cuda/bin/nvcc", '#!/bin/sh\nexec /usr/bin/g++ "$@"\n').chmod(0o755)
-    write("a.cpp", PLAIN)
-    os.mkdir("tools")
-    for tool in ["as", "sh"]:
-        os.symlink(f"/usr/bin/{tool}", f"tools/{tool}")
-    settings = {
-        key: value for key, value in os.environ.items() if not key.startswith(("CUDA_", "ROCM_"))
-    }
-    script = f'[ "$CUDA_HOME" = {own_folder}/cuda ] && $PYTORCH_NVCC -c a.cpp'
-    result = subprocess.run(
-        [KERNKIT, "profile", "--format=json", "--", "sh", "-c", script],
-        text=True,
-        capture_output=True,
-        env=settings | {"PATH": f"{own_folder}/cuda/bin:{own_folder}/tools"},
-    )
-    assert sources(checked(result.stdout)) == ["a.cpp"]
 
 
 @pytest.mark.parametrize(
     "command, message",
     [
         (["true"], "saw no compile while `true` ran"),
-        (["/usr/bin/g++", "-c", "a.cpp"], "by its full path"),
         (["false"], "the build failed with status 1"),
         (["no-such-build"], "cannot run no-such-build"),
     ],
@@ -338,11 +319,6 @@ def test_outputs_in_the_source_tree_are_not_overwritten(project, variable):
     write("bin/two", "the user's")
     assert sources(profile("-DCMAKE_BUILD_TYPE=Debug", "two")) == ["b.cpp"]
     assert Path("bin/two").read_text() == "the user's"
-
-
-def test_a_cache_folder_with_a_space_does_not_break_make(project, own_folder):
-    settings = {"XDG_CACHE_HOME": str(own_folder / "my cache"), "CXX": "/usr/bin/g++"}
-    assert sources(profile("--", need("make"), "a.o", env=settings)) == ["a.cpp"]
 
 
 def test_a_profile_among_other_traces_is_read_alone(project):

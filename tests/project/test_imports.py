@@ -40,7 +40,7 @@ def test_no_folder_is_in_a_cycle():
 
 def test_the_shim_and_the_runtime_include_only_what_needs_only_libc():
     for folder, others in includes().items():
-        if folder in LIBC_ONLY or folder.startswith(("shim", "graph_run/runtime")):
+        if folder in LIBC_ONLY or folder.startswith(("shim", "preload", "graph_run/runtime")):
             shared = {other for other in others if part_of(other) == "common"}
             assert shared <= LIBC_ONLY, folder
 

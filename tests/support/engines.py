@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import KERNKIT, SHIM, validated, need, run, write
+from support.programs import KERNKIT, PRELOAD, SHIM, validated, need, run, write
 
 IMAGE = "localhost/kernkit-test:usr"
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
@@ -82,7 +82,7 @@ class Engine:
             "HOME": str(folder / "home"),
             "KERNKIT_SYSROOT": str(folder / "none"),
         }
-        for program in [KERNKIT, SHIM]:
+        for program in [KERNKIT, SHIM, PRELOAD]:
             shutil.copy(program, folder)
         for link in ["ck-docker", "ck-exec", "ck-build-analysis"]:
             (folder / link).symlink_to("kernkit")

@@ -15,6 +15,7 @@ BUILD = Path(os.environ.get("KERNKIT_BUILD", ROOT / "build"))
 KERNKIT = str(BUILD / "kernkit")
 SHIM = str(BUILD / "kernkit-shim")
 CLOCK_US = itertools.count(10**15)
+PRELOAD = str(BUILD / "libkernkit-preload.so")
 SCHEMAS = {
     path.stem: jsonschema.Draft202012Validator(json.loads(path.read_text()))
     for path in (ROOT / "docs/schemas").glob("*.json")

@@ -512,7 +512,7 @@ def test_a_docker_that_is_podman_is_treated_as_podman(project):
 )
 def test_an_interrupted_query_is_not_taken_for_a_missing_program(project, program, command):
     env = fake_gpus(project)
-    started = project.root / "started"
+    started = project.outside / "started"
     script = f"#!/bin/sh\ntouch '{started}'\nexec sleep 600\n"
     project.write(f"../machine/{program}", script, 0o755)
     with project.popen(*command.split(), env=env, stderr=subprocess.PIPE) as process:

@@ -70,6 +70,19 @@ static void check_build(struct profile *profile)
     VEC_FREE(&failed);
 }
 
+static void check_unrecorded_time(struct profile *profile)
+{
+    const struct build *build = &profile->build;
+    if (build->unrecorded_cpu_ns < MAX(build->cpu_ns / 4, NS_PER_S))
+        return;
+    report(profile, RULE_UNRECORDED_TIME, SEVERITY_WARNING,
+           "%s of the build's CPU time (%s) is in no recorded compile or link, and so in no other "
+           "figure. It may be a configure step, a code generator, or compilers that a static "
+           "program or a server runs.",
+           quantity_share(&profile->arena, build->unrecorded_cpu_ns, build->cpu_ns),
+           quantity_duration(&profile->arena, build->unrecorded_cpu_ns));
+}
+
 static void check_mixed_builds(struct profile *profile)
 {
     string_list others = {0};
@@ -389,10 +402,11 @@ static void check_schedule(struct profile *profile)
 void missing_data_find(struct profile *profile)
 {
     static void (*const checks[])(struct profile *) = {
-        check_build,       check_mixed_builds, check_skipped,      check_devices,
-        check_device_code, check_objects,      check_stale_traces, check_launcher_problems,
-        check_nvcc,        check_granularity,  check_stalls,       check_overload,
-        check_schedule,    check_leftovers,
+        check_build,    check_unrecorded_time, check_mixed_builds,
+        check_skipped,  check_devices,         check_device_code,
+        check_objects,  check_stale_traces,    check_launcher_problems,
+        check_nvcc,     check_granularity,     check_stalls,
+        check_overload, check_schedule,        check_leftovers,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

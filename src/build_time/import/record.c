@@ -131,6 +131,8 @@ static void read_build(struct profile *profile, uint32_t file, const json_t *obj
         .root = json_member_text(object, "root", &profile->arena),
         .status = json_member_count(object, "status"),
         .wall_ns = json_member_us_as_ns(object, "wall_us"),
+        .cpu_ns = json_member_us_as_ns(object, "cpu_us"),
+        .unrecorded_cpu_ns = json_member_us_as_ns(object, "unrecorded_cpu_us"),
         .granularity_us = json_member_us_as_ns(object, "granularity_us") / NS_PER_US,
         .up_to_date = json_member_count(object, "up_to_date"),
         .jobs = json_member_count(object, "jobs"),

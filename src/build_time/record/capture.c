@@ -4,14 +4,14 @@
 
 #include "build_time/model/build_record.h"
 #include "build_time/record/cmake.h"
+#include "build_time/record/interposer.h"
 #include "build_time/record/store.h"
 #include "common/base/argv.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
-#include "common/shim_api/interpose.h"
-#include "common/shim_api/shim_path.h"
+#include "common/shim_api/cpu_log.h"
 #include "common/shim_api/shim_protocol.h"
 
 static void tend_store(void *store)
@@ -21,14 +21,19 @@ static void tend_store(void *store)
 
 // A failure is only a warning, because the traces that are on the disk can still be reported.
 static void save_build(const struct capture_options *options, const struct capture *capture,
-                       const struct store *store, int64_t wall_ns, struct arena *arena)
+                       const struct store *store, int64_t wall_ns, struct cpu_log cpu,
+                       struct arena *arena)
 {
+    // The time of a process that nobody waited for is missing from the total.
+    int64_t cpu_ns = MAX(cpu.total_ns - cpu.shim_ns, cpu.recorded_ns);
     const struct build build = {
         .command = capture->command,
         .root = options->root,
         .status = capture->status,
         .interrupted = capture->interrupted,
         .wall_ns = wall_ns,
+        .cpu_ns = cpu_ns,
+        .unrecorded_cpu_ns = cpu_ns - cpu.recorded_ns,
         .granularity_us = options->granularity_us,
         .jobs = options->command.count ? 0 : options->jobs,
         .cores = cpu_count(),
@@ -54,10 +59,12 @@ static bool run_build(const struct capture_options *options, const string_list *
         .on_tick = tend_store,
         .context = store,
     };
-    struct process_result result;
+    struct process_result result = {0};
     if (!store_begin(store, error))
         return false;
-    bool ran = options->runner.run(options->runner.context, &process, &result, error);
+    bool ran = cpu_log_create(store->traces, error) &&
+               options->runner.run(options->runner.context, &process, &result, error);
+    struct cpu_log cpu = cpu_log_finish(store->traces, arena);
     store_finish(store);
     if (ran && result.interrupted) {
         capture->interrupted = true;
@@ -66,7 +73,7 @@ static bool run_build(const struct capture_options *options, const string_list *
         capture->status = result.status;
     }
     if (ran && store->saw_compile)
-        save_build(options, capture, store, result.wall_ns, arena);
+        save_build(options, capture, store, result.wall_ns, cpu, arena);
     store_commit(store, ran && !capture->status);
     capture->saw_compile = store->saw_compile;
     if (store->is_incremental)
@@ -78,39 +85,43 @@ static bool run_build(const struct capture_options *options, const string_list *
     return ran;
 }
 
+static bool prepare_and_run(const struct capture_options *given, struct interposer *interposer,
+                            struct store *store, struct capture *capture, struct error *error)
+{
+    struct arena *arena = interposer->arena;
+    struct capture_options options = *given;
+    options.runner = interposer_runner(interposer);
+    string_list command = {0}, environment = {0};
+    bool ok = true;
+    if (options.command.count) {
+        argv_add_all(&command, &options.command);
+        capture->results = store->traces;
+        capture->command = argv_join(&options.shown_command, arena);
+    } else {
+        capture->results = store->folder;
+        capture->command = capture_cmake_describe(&options, arena);
+        ok = interposer_protect(interposer, capture_cmake_sources(&options, arena), error) &&
+             capture_cmake_prepare(&options, store->folder, interposer->shim, &command, arena,
+                                   error);
+    }
+    if (ok)
+        ok = run_build(&options, &command, &environment, store, capture, arena, error);
+    VEC_FREE(&command);
+    VEC_FREE(&environment);
+    return ok;
+}
+
 bool capture_build(const struct capture_options *options, struct capture *capture,
                    struct arena *arena, struct error *error)
 {
     *capture = (struct capture){0};
-    const char *shim = options->container_shim_path;
-    if (!shim)
-        shim = shim_path_find(arena, error);
     struct store store;
-    if (!shim || !store_open(&store, options->folder, &options->progress, arena, error))
+    if (!store_open(&store, options->folder, &options->progress, arena, error))
         return false;
-
-    string_list command = {0}, environment = {0};
-    bool ok = true;
-    if (options->command.count) {
-        // In a container, only the shim can see which compilers there are to wrap.
-        if (options->container_shim_path)
-            ARGV_ADD(&command, shim, SHIM_INTERPOSE_OPTION, store.folder);
-        else
-            ok = interpose_everywhere(shim, store.folder, &environment, arena, error);
-        argv_add_all(&command, &options->command);
-        capture->results = store.traces;
-        capture->command = argv_join(&options->shown_command, arena);
-
-    } else {
-        capture->results = store.folder;
-        capture->command = capture_cmake_describe(options, arena);
-        interpose_in_cmake(shim, &environment, arena);
-        ok = capture_cmake_prepare(options, store.folder, shim, &command, arena, error);
-    }
-    if (ok)
-        ok = run_build(options, &command, &environment, &store, capture, arena, error);
-    VEC_FREE(&command);
-    VEC_FREE(&environment);
+    struct interposer interposer;
+    bool ok = interposer_open(&interposer, options, store.folder, arena, error) &&
+              prepare_and_run(options, &interposer, &store, capture, error);
+    interposer_close(&interposer, &options->progress);
     store_close(&store);
     return ok;
 }

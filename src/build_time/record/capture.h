@@ -13,7 +13,7 @@ struct capture_options {
     int64_t granularity_us;
     struct progress progress;
     struct runner runner;
-    const char *container_shim_path; // null unless the runner runs in a container
+    bool in_container;
 
     // The user's own build command. If it is empty, the members below describe a CMake build.
     string_list command;

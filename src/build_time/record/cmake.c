@@ -64,8 +64,8 @@ static bool describe_configuration(const struct capture_options *options,
                project_check_cmake(configuration->source, arena, error);
     if (options->preset)
         return true;
-    return cmake_choose_generator(configuration, &options->runner, !options->container_shim_path,
-                                  arena, error);
+    return cmake_choose_generator(configuration, &options->runner, !options->in_container, arena,
+                                  error);
 }
 
 static void add_hook(struct cmake_configuration *configuration, const char *script,
@@ -118,10 +118,11 @@ static bool clean(const struct runner *runner, const char *build, struct arena *
     return ok;
 }
 
-static bool apply_changes(const struct capture_options *options, const char *build,
-                          struct arena *arena, struct error *error)
+// It also makes again what the last configuration wrote among the sources, which is gone.
+static bool apply_changes(const struct capture_options *options, const char *folder,
+                          const char *build, struct arena *arena, struct error *error)
 {
-    if (!options->changes.count)
+    if (!options->changes.count && !file_exists(path_join(arena, folder, PROFILE_REPLACED_FOLDER)))
         return true;
     string_list command = {0};
     ARGV_ADD(&command, "cmake", build, "--no-warn-unused-cli");
@@ -138,7 +139,7 @@ static bool prepare_folder(const struct capture_options *options, const char *fo
 {
     if (!options->keep_configuration || !file_exists(path_join(arena, build, CONFIGURED_MARKER)))
         return configure(options, folder, build, shim, arena, error);
-    return apply_changes(options, build, arena, error) &&
+    return apply_changes(options, folder, build, arena, error) &&
            clean(&options->runner, build, arena, error);
 }
 
@@ -158,6 +159,20 @@ bool capture_cmake_prepare(const struct capture_options *options, const char *fo
                                         .jobs = options->jobs};
     cmake_build_command(&request, command, arena);
     return true;
+}
+
+const char *capture_cmake_sources(const struct capture_options *options, struct arena *arena)
+{
+    cache_entry_list entries = {0};
+    struct error ignored;
+    if (options->from)
+        cmake_cache_read(options->from, &entries, arena, &ignored);
+    const char *source =
+        text_or(cmake_cache_value(&entries, "CMAKE_HOME_DIRECTORY"), options->source);
+    VEC_FREE(&entries);
+    if (!source || path_is_within(source, options->root))
+        return options->root;
+    return source;
 }
 
 const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena)

@@ -9,5 +9,8 @@ bool capture_cmake_prepare(const struct capture_options *options, const char *fo
                            const char *shim, string_list *command, struct arena *arena,
                            struct error *error);
 
+// The folder of the user's that this build must leave as it is.
+const char *capture_cmake_sources(const struct capture_options *options, struct arena *arena);
+
 // The build command for the report, without the folder.
 const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena);

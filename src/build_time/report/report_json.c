@@ -106,10 +106,12 @@ static json_t *build_json(const struct build *build)
 {
     if (!build->known)
         return json_null();
-    return json_pack("{so so sI sb so sI}", "command", json_text_or_null(build->command), "root",
-                     json_text_or_null(build->root), "status", (json_int_t)build->status,
+    return json_pack("{so so sI sb so so so sI}", "command", json_text_or_null(build->command),
+                     "root", json_text_or_null(build->root), "status", (json_int_t)build->status,
                      "interrupted", build->interrupted, "wall_us", json_us(build->wall_ns),
-                     "granularity_us", (json_int_t)build->granularity_us);
+                     "cpu_us", json_us(build->cpu_ns), "unrecorded_cpu_us",
+                     json_us(build->unrecorded_cpu_ns), "granularity_us",
+                     (json_int_t)build->granularity_us);
 }
 
 static void put_usage(json_t *object, const struct compile_command *command)

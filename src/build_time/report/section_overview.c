@@ -25,6 +25,10 @@ static void add_build_facts(const struct sections *sections, struct table *facts
             ending = ", failed";
         table_fact(facts, "Wall time", "%s%s: %s", quantity_duration(arena, build->wall_ns), ending,
                    prose_code(arena, str_from(build->command)));
+        if (build->cpu_ns)
+            table_fact(facts, "CPU time", "%s, of which %s is in no recorded compile or link",
+                       quantity_duration(arena, build->cpu_ns),
+                       quantity_share(arena, build->unrecorded_cpu_ns, build->cpu_ns));
     } else if (schedule) {
         table_fact(facts, "Wall time", "%s, for %s with %s",
                    quantity_duration(arena, schedule->wall_ns),

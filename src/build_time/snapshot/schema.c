@@ -65,7 +65,8 @@ const struct snapshot_table snapshot_tables[TABLE_COUNT] = {
         REFERENCE("file", file, FILES), PLAIN(command, TEXT), PLAIN(root, TEXT),
         PLAIN(status, INTEGER),
         PLAIN(interrupted, FLAG), PLAIN(wall_ns, AMOUNT), PLAIN(granularity_us, AMOUNT),
-        PLAIN(jobs, INTEGER), PLAIN(cores, INTEGER), SINCE(2, up_to_date, AMOUNT))},
+        PLAIN(jobs, INTEGER), PLAIN(cores, INTEGER), SINCE(2, up_to_date, AMOUNT),
+        SINCE(2, cpu_ns, AMOUNT), SINCE(2, unrecorded_cpu_ns, AMOUNT))},
 #undef ROW
 #define ROW compile_command
     [TABLE_COMMANDS] = {"commands", true, FIELDS(

@@ -64,27 +64,42 @@ static void signals_restore(const struct signal_state *saved)
     sigprocmask(SIG_SETMASK, &saved->mask, NULL);
 }
 
-static pid_t parent_of(const char *pid, struct arena *arena)
+struct process_entry {
+    pid_t pid, parent;
+    int64_t cpu_ticks; // with the children that it has waited for
+};
+
+typedef VEC(struct process_entry) process_entry_list;
+
+// "PID (NAME) STATE PARENT ...", where the name may hold anything. proc(5) numbers the fields.
+static struct process_entry read_entry(pid_t pid, struct arena *arena)
 {
+    enum {
+        STATE = 3,
+        PARENT = 4,
+        UTIME = 14,
+        CSTIME = 17,
+    };
+    struct process_entry entry = {.pid = pid};
     str status;
     struct error ignored;
-    int64_t parent = 0;
-    if (file_read(arena_printf(arena, "/proc/%s/stat", pid), arena, &status, &ignored)) {
-        // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-        str fields = str_drop(str_drop(status, str_find_last(status, ")")), sizeof ") S");
-        str_to_count(str_next(&fields, ' '), &parent);
+    file_read(arena_printf(arena, "/proc/%d/stat", (int)pid), arena, &status, &ignored);
+    str fields = str_drop(str_drop(status, str_find_last(status, ")")), strlen(") "));
+    for (int field = STATE; field <= CSTIME; field++) {
+        int64_t value = 0;
+        str_to_count(str_next(&fields, ' '), &value);
+        if (field == PARENT)
+            entry.parent = (pid_t)value;
+        if (field >= UTIME)
+            entry.cpu_ticks += value;
     }
-    return (pid_t)parent;
+    return entry;
 }
 
-// The child shares our process group, so that it keeps the terminal. That rules out killpg().
-void process_signal_descendants(pid_t root, int number)
+// `root` comes first, with nothing but its id.
+static process_entry_list list_tree(pid_t root)
 {
-    struct process_link {
-        pid_t pid, parent;
-    };
-    VEC(struct process_link) processes = {0};
-    VEC(pid_t) tree = {0};
+    process_entry_list processes = {0}, tree = {0};
     string_list names = {0};
     struct arena arena = {0};
     struct error ignored;
@@ -93,19 +108,25 @@ void process_signal_descendants(pid_t root, int number)
     folder_list("/proc", &arena, &names, &ignored);
     VEC_EACH (name, &names)
         if (str_to_count(str_from(*name), &pid))
-            VEC_PUSH(&processes, (struct process_link){(pid_t)pid, parent_of(*name, &arena)});
-    VEC_PUSH(&tree, root);
-    for (size_t i = 0; i < tree.count; i++) {
-        if (i)
-            kill(tree.items[i], number);
+            VEC_PUSH(&processes, read_entry((pid_t)pid, &arena));
+    VEC_PUSH(&tree, (struct process_entry){.pid = root});
+    for (size_t i = 0; i < tree.count; i++)
         VEC_EACH (process, &processes)
-            if (process->parent == tree.items[i] && process->pid != root)
-                VEC_PUSH(&tree, process->pid);
-    }
+            if (process->parent == tree.items[i].pid && process->pid != root)
+                VEC_PUSH(&tree, *process);
     VEC_FREE(&processes);
-    VEC_FREE(&tree);
     VEC_FREE(&names);
     arena_free(&arena);
+    return tree;
+}
+
+// The child shares our process group, so that it keeps the terminal. That rules out killpg().
+void process_signal_descendants(pid_t root, int number)
+{
+    process_entry_list tree = list_tree(root);
+    for (size_t i = 1; i < tree.count; i++)
+        kill(tree.items[i].pid, number);
+    VEC_FREE(&tree);
 }
 
 static int64_t clock_ns(clockid_t clock)
@@ -123,6 +144,28 @@ int64_t process_clock_ns(void)
 static int64_t timeval_ns(struct timeval time)
 {
     return (int64_t)time.tv_sec * NS_PER_S + (int64_t)time.tv_usec * NS_PER_US;
+}
+
+static int64_t usage_ns(int who)
+{
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+}
+
+int64_t process_own_cpu_ns(void)
+{
+    return usage_ns(RUSAGE_SELF) + usage_ns(RUSAGE_CHILDREN);
+}
+
+int64_t process_descendants_cpu_ns(void)
+{
+    int64_t cpu_ns = usage_ns(RUSAGE_CHILDREN);
+    process_entry_list tree = list_tree(getpid());
+    VEC_EACH (process, &tree)
+        cpu_ns += process->cpu_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+    VEC_FREE(&tree);
+    return cpu_ns;
 }
 
 static int describe_failure_to_start(const char *program, struct error *error)

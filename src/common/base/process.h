@@ -73,6 +73,11 @@ bool process_drain(const struct process_options *options, int fd);
 
 void process_signal_descendants(pid_t root, int number);
 
+// The CPU time of this process and of the descendants that have been waited for.
+int64_t process_own_cpu_ns(void);
+// The CPU time of its descendants alone, with those that still run.
+int64_t process_descendants_cpu_ns(void);
+
 // The monotonic clock.
 int64_t process_clock_ns(void);
 

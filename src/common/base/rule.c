@@ -17,6 +17,7 @@ const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_NVCC_NO_TABLE] = "nvcc-no-table",
     [RULE_NVCC_NO_TRACE] = "nvcc-no-trace",
     [RULE_PARTIAL_BUILD] = "partial-build",
+    [RULE_UNRECORDED_TIME] = "unrecorded-time",
     [RULE_SEVERAL_SCHEDULES] = "several-schedules",
     [RULE_SKIPPED_FILE] = "skipped-file",
     [RULE_STALE_TRACE] = "stale-trace",

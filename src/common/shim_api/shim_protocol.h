@@ -8,19 +8,33 @@
 
 // As a container's first process: USER SETUP follow. See shim/server.h.
 #define SHIM_SERVE_OPTION "--serve"
-// Runs a build with the shim in front of the compilers that it finds: FOLDER COMMAND... follow.
+// Runs a build with the shim in front of the compilers that it runs. The profile's FOLDER, the
+// SOURCES to protect or "", and the COMMAND... follow.
 #define SHIM_INTERPOSE_OPTION "--interpose"
+// FOLDER PATH follow the first, and FOLDER the second. See shim/sources.h.
+#define SHIM_SAVE_OPTION "--save-source"
+#define SHIM_RESTORE_OPTION "--restore-sources"
 
 // The shim records only while this names a folder.
 #define SHIM_TRACES_VARIABLE "KERNKIT_TRACE_DIR"
 #define SHIM_GRANULARITY_VARIABLE "KERNKIT_GRANULARITY"
+
+// The library that sends a build's compilers to the shim. It is in the shim's folder.
+#define PRELOAD_LIBRARY "libkernkit-preload.so"
+// For the library: the shim's path, its own, the sources to protect, and the profile's folder.
+#define PRELOAD_SHIM_VARIABLE "KERNKIT_PRELOAD_SHIM"
+#define PRELOAD_LIBRARY_VARIABLE "KERNKIT_PRELOAD_LIBRARY"
+#define PRELOAD_SOURCES_VARIABLE "KERNKIT_PRELOAD_SOURCES"
+#define PRELOAD_PROFILE_VARIABLE "KERNKIT_PRELOAD_PROFILE"
+#define PRELOAD_ASAN_OPTION "verify_asan_link_order=0"
 
 // Each command gets a folder, whose name has this suffix until the command has ended.
 #define SHIM_UNFINISHED_SUFFIX ".kernkit-partial"
 #define SHIM_RECORD_FILE "command.json"
 #define SHIM_RECORD_KEY "kernkit_command"
 
-// A link to the shim called X runs the link X.target if there is one, else the next X on PATH.
+// Build folders that kernkit 0.1.0 profiled may name links to the shim as their compilers.
+// A link called X runs the link X.target if there is one, else the next X on PATH.
 #define SHIM_TARGET_SUFFIX ".target"
 
 // Marks a folder of such links that is on PATH.
@@ -38,17 +52,14 @@
 #define PROFILE_INCREMENTAL_FOLDER "traces.kernkit-incremental"
 // The traces of an earlier profile, until a new build has succeeded.
 #define PROFILE_PREVIOUS_FOLDER "traces.kernkit-previous"
+// The user's files from before the build changed them, and then the build's versions of them.
+#define PROFILE_SAVED_FOLDER "saved-sources"
+#define PROFILE_REPLACED_FOLDER "written-sources"
 
 #define SHIM_RECORD_SCHEMA 1
 
 // docs/dev/benchmarks.md has the measurement behind it.
 #define SHIM_DEFAULT_GRANULARITY_US 50
-
-// Launchers that would serve a compile from a cache, or send it to another machine.
-static inline bool shim_is_cache(str program_name)
-{
-    return STR_IS_ANY(program_name, "ccache", "sccache", "buildcache", "distcc", "icecc");
-}
 
 // Whether a path is in a folder where CMake tests the compiler.
 static inline bool shim_is_cmake_probe(str path)

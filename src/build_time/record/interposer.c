@@ -1,0 +1,101 @@
+#include "build_time/record/interposer.h"
+
+#include "common/base/argv.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/shim_api/shim_path.h"
+#include "common/shim_api/shim_protocol.h"
+
+#define TOOLS_FOLDER "tools"
+
+// A container sees the profile's folder. Its own shim may be from an older kernkit.
+static bool copy_tool(const struct interposer *interposer, const char *name, struct error *error)
+{
+    struct arena *arena = interposer->arena;
+    const char *installed = arena_copy(arena, path_folder(str_from(interposer->shim)));
+    const char *copy = path_join(arena, TOOLS_FOLDER, name);
+    str content;
+    if (!file_read(path_join(arena, installed, name), arena, &content, error) ||
+        !file_write_below(interposer->folder, copy, content, error))
+        return false;
+    if (chmod(path_join(arena, interposer->folder, copy), 0755) != 0)
+        return error_system(error, "cannot make %s in %s executable", copy, interposer->folder);
+    return true;
+}
+
+bool interposer_open(struct interposer *interposer, const struct capture_options *options,
+                     const char *folder, struct arena *arena, struct error *error)
+{
+    *interposer = (struct interposer){.runner = options->runner, .folder = folder, .arena = arena};
+    interposer->shim = shim_path_find(arena, error);
+    if (!interposer->shim)
+        return false;
+    if (!options->in_container)
+        return true;
+    if (!copy_tool(interposer, SHIM_PROGRAM, error) ||
+        !copy_tool(interposer, PRELOAD_LIBRARY, error))
+        return false;
+    interposer->shim = path_join(arena, folder, TOOLS_FOLDER "/" SHIM_PROGRAM);
+    return true;
+}
+
+// What a killed profile saved is too old to be put back now.
+bool interposer_protect(struct interposer *interposer, const char *sources, struct error *error)
+{
+    const char *saved = path_join(interposer->arena, interposer->folder, PROFILE_SAVED_FOLDER);
+    if (!folder_remove(saved, error))
+        return false;
+    interposer->sources = sources;
+    return true;
+}
+
+static bool run(void *context, const struct process_options *options, struct process_result *result,
+                struct error *error)
+{
+    const struct interposer *interposer = context;
+    string_list command = {0};
+    ARGV_ADD(&command, interposer->shim, SHIM_INTERPOSE_OPTION, interposer->folder,
+             text_or(interposer->sources, ""));
+    argv_add_all(&command, options->command);
+    struct process_options interposed = *options;
+    interposed.command = &command;
+    bool started = interposer->runner.run(interposer->runner.context, &interposed, result, error);
+    VEC_FREE(&command);
+    if (!started || !options->output || result->status != STATUS_NOT_FOUND)
+        return started;
+    // The shim started, but could not find the program.
+    str message = str_trim(buffer_str(options->output));
+    str_cut_prefix(&message, SHIM_PROGRAM ": ");
+    return error_set(error, "%.*s", STR_ARG(message));
+}
+
+struct runner interposer_runner(struct interposer *interposer)
+{
+    return (struct runner){run, interposer};
+}
+
+void interposer_close(const struct interposer *interposer, const struct progress *progress)
+{
+    struct arena *arena = interposer->arena;
+    const char *saved = path_join(arena, interposer->folder, PROFILE_SAVED_FOLDER);
+    if (!interposer->sources || !file_exists(saved))
+        return;
+    string_list command = {0};
+    ARGV_ADD(&command, interposer->shim, SHIM_RESTORE_OPTION, interposer->folder);
+    str output;
+    struct error error;
+    bool restored = process_capture(&interposer->runner, &command, NULL, arena, &output, &error);
+    VEC_FREE(&command);
+    const char *replaced = path_join(arena, interposer->folder, PROFILE_REPLACED_FOLDER);
+    if (!restored)
+        progress_message(progress,
+                         arena_printf(arena,
+                                      "warning: the build changed files in %s, and not all could "
+                                      "be put back from %s: %s\n%s",
+                                      interposer->sources, saved, error.message, output.data));
+    else if (file_exists(replaced))
+        progress_message(progress, arena_printf(arena,
+                                                "The build wrote among your sources. They are as "
+                                                "they were again, and what it wrote is in %s",
+                                                replaced));
+}

@@ -1,0 +1,14 @@
+// Puts back what kernkit's own CMake build changed among the user's sources. Both steps run where
+// the build does, so that a container cannot name a file of the host's to be restored.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+
+// Before the first change to `path`, keeps the file or link, or notes that there is none. `folder`
+// is the profile's.
+bool sources_save(const char *folder, const char *path, struct arena *arena, struct error *error);
+
+// Restores each with its permissions and times, and removes what is new. The user may have edited a
+// file since the build did, so what is replaced or removed goes to PROFILE_REPLACED_FOLDER.
+bool sources_restore(const char *folder, struct arena *arena, struct error *error);
