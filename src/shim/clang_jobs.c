@@ -116,17 +116,26 @@ static void note_recording(const struct run *run, struct recorded_lines *recorde
 }
 
 // With -grecord-command-line our flags would end up in the object, so clang is told what to record.
-static void keep_recorded_line(struct run *run, const struct recorded_lines *recorded)
+static const char *keep_recorded_line(struct run *run, const struct recorded_lines *recorded)
 {
     if (recorded->differ) {
         run->problem = "clang records its command line in the object, which therefore contains "
                        "kernkit's tracing flags";
-        return;
+        return "";
     }
-    for (size_t i = 0; i < COUNT_OF(recordings); i++)
-        if (recorded->lines[i])
-            ARGV_ADD(&run->flags, recordings[i].off, "-Xclang", recordings[i].option, "-Xclang",
-                     recorded->lines[i]);
+    struct buffer flags = {0};
+    for (size_t i = 0; i < COUNT_OF(recordings); i++) {
+        if (!recorded->lines[i])
+            continue;
+        buffer_printf(&flags, "%s -Xclang %s -Xclang \"", recordings[i].off, recordings[i].option);
+        for (const char *c = recorded->lines[i]; *c; c++) {
+            if (*c == '"' || *c == '\\')
+                buffer_putc(&flags, '\\');
+            buffer_putc(&flags, *c);
+        }
+        buffer_puts(&flags, "\"\n");
+    }
+    return buffer_finish(&flags, run->arena);
 }
 
 // lld writes its trace beside its output, which is in $TMPDIR unless that is to be kept.
@@ -167,7 +176,7 @@ struct clang_jobs clang_jobs_list(struct run *run)
         VEC_PUSH(&archs, job.arch);
         VEC_PUSH(&run->jobs, job);
     }
-    keep_recorded_line(run, &recorded);
+    found.recording_flags = keep_recorded_line(run, &recorded);
     VEC_FREE(&args);
     VEC_FREE(&archs);
     return found;

@@ -8,8 +8,9 @@ struct clang_jobs {
     // The device passes stop at bitcode, and the same command runs lld to generate the code.
     bool links_devices;
     bool links_are_untraceable;
+    // The text of a response file that keeps the tracing flags out of the object, or "".
+    const char *recording_flags;
 };
 
-// Sets the run's jobs from its probe output, and adds flags that keep the tracing flags out of the
-// object. It changes no file.
+// Sets the run's jobs from its probe output. It changes no file.
 struct clang_jobs clang_jobs_list(struct run *run);

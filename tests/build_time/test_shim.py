@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,9 +94,7 @@ def test_each_way_to_compile_hip_is_traced(version, flags, archs):
     write("k.hip", BARE_HIP)
     report = assert_same_object([clang(version), *BARE_FLAGS, *flags, "-cuid=fixed", "-c", "k.hip"])
     assert ([names(unit["archs"]) for unit in report["units"]], report["findings"]) == ([archs], [])
-    # clang 14 overwrites the front end's trace with the next step's.
-    if version > 14 or "-save-temps=obj" not in flags:
-        assert by_name(report["families"])["Count"]["passes"] == len(archs)
+    assert by_name(report["families"])["Count"]["passes"] == len(archs)
 
 
 @pytest.mark.parametrize("version", [14, 19])
@@ -314,9 +313,75 @@ def test_clang_14_does_not_overwrite_a_file_named_like_its_trace():
 @pytest.mark.parametrize("version", [14, 22])
 def test_a_recorded_command_line_has_none_of_our_flags(version):
     write("a.cpp", PLAIN)
-    flags = ["-g", "-grecord-command-line", "-frecord-command-line", "-DX=a b"]
+    flags = ["-g", "-grecord-command-line", "-frecord-command-line", "-DX=a b", '-DY="\\\'"']
     report = assert_same_object([clang(version), *flags, "-c", "a.cpp"])
     assert names(report["templates"]) == ["same<int>"]
+
+
+@pytest.mark.slow
+def test_hipcc_does_not_take_the_recorded_command_line_for_a_source():
+    write("a.c", "int a;")
+    command = [need("hipcc"), "--offload-arch=gfx90a", "-g", "-grecord-gcc-switches", "-c", "a.c"]
+    run(*command)
+    expected = Path("a.o").read_bytes()
+    shim(*command)
+    assert (Path("a.o").read_bytes(), analyze("traces")["totals"]["traces"]) == (expected, 1)
+
+
+MODULE = "export module m;\ntemplate <class T> T same(T t) { return t; }\nint f = same(1);\n"
+TWO_STEPS = pytest.mark.parametrize(
+    "version, source, flags",
+    [(14, "m.cpp", ["-save-temps"]), (19, "m.cpp", ["-save-temps"]), (19, "m.cppm", [])],
+)
+
+
+@TWO_STEPS
+def test_a_later_step_does_not_overwrite_the_front_end_s_trace(version, source, flags):
+    write("m.cpp", PLAIN), write("m.cppm", MODULE)
+    shim(clang(version), "-std=c++20", "-ftime-trace", *flags, "-c", source)
+    report = analyze("traces")
+    assert (names(report["units"]), names(report["templates"]), report["findings"]) == (
+        [os.path.abspath(source)],
+        ["same<int>"],
+        [],
+    )
+    assert Path("m.json").is_file()
+
+
+@TWO_STEPS
+def test_a_trace_that_was_overwritten_without_the_shim_is_reported(version, source, flags):
+    write("m.cpp", PLAIN), write("m.cppm", MODULE)
+    trace = ["-ftime-trace", "-ftime-trace-granularity=0"]
+    run(clang(version), "-std=c++20", *trace, *flags, "-c", source)
+    report = analyze("m.json")
+    assert (names(report["units"]), rules(report)) == (["m"], ["no-front-end"])
+
+
+# AMD's clang, as far as -parallel-jobs goes: with more than one job, the passes end in reverse.
+PARALLEL_CLANG = """
+import shlex, subprocess, sys
+jobs = [arg for arg in sys.argv if arg.startswith("-parallel-jobs=")]
+command = [arg for arg in sys.argv[1:] if arg not in jobs]
+if "-###" in command or jobs[-1] == "-parallel-jobs=1":
+    sys.exit(subprocess.run(command).returncode)
+listed = subprocess.run([*command, "-###"], capture_output=True, text=True).stderr
+for line in reversed(listed.splitlines()):
+    if '"-cc1"' in line:
+        subprocess.run(shlex.split(line), check=True)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sources, found", [(["a.hip"], []), (["a.hip", "b.hip"], ["no-detail"])])
+def test_passes_that_end_in_any_order_keep_their_architecture(sources, found):
+    for source in sources:
+        write(source, "template <int> struct T {};\n#ifdef __gfx90a__\nT<90> t;\n#endif\n")
+    write("amd.py", PARALLEL_CLANG)
+    compiler = write_script("cc", f'exec {sys.executable} amd.py {clang(19)} "$@"')
+    shim(compiler, "-parallel-jobs=2", *BARE_FLAGS, *TWO_ARCHS, "-fsyntax-only", *sources)
+    report = analyze("traces")
+    assert [arch["name"] for arch in report["archs"] if arch["instantiations"]] == ["gfx90a"]
+    assert rules(report) == found
 
 
 def test_each_compile_of_one_source_is_kept():

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "build_time/import/leftovers.h"
+#include "build_time/import/units.h"
 #include "build_time/model/trace_name.h"
 #include "common/base/argv.h"
 #include "common/base/buffer.h"
@@ -244,6 +245,20 @@ static void check_device_code(struct profile *profile)
     VEC_FREE(&units);
 }
 
+static void check_front_ends(struct profile *profile)
+{
+    string_list units = {0};
+    VEC_EACH (unit, &profile->units)
+        if (unit_lacks_front_end(profile, unit))
+            VEC_PUSH(&units, unit->path);
+    if (units.count)
+        report(profile, RULE_NO_FRONT_END, SEVERITY_WARNING,
+               "The front end is missing for %s. With a C++ module or `-save-temps`, clang "
+               "overwrites its trace with the next step's. `kernkit profile` records both.",
+               count_with_examples(profile, &units, "unit"));
+    VEC_FREE(&units);
+}
+
 static void check_nvcc(struct profile *profile)
 {
     string_list without_table = {0}, without_trace = {0};
@@ -402,11 +417,22 @@ static void check_schedule(struct profile *profile)
 void missing_data_find(struct profile *profile)
 {
     static void (*const checks[])(struct profile *) = {
-        check_build,    check_unrecorded_time, check_mixed_builds,
-        check_skipped,  check_devices,         check_device_code,
-        check_objects,  check_stale_traces,    check_launcher_problems,
-        check_nvcc,     check_granularity,     check_stalls,
-        check_overload, check_schedule,        check_leftovers,
+        check_build,
+        check_unrecorded_time,
+        check_mixed_builds,
+        check_skipped,
+        check_devices,
+        check_device_code,
+        check_objects,
+        check_stale_traces,
+        check_launcher_problems,
+        check_front_ends,
+        check_nvcc,
+        check_granularity,
+        check_stalls,
+        check_overload,
+        check_schedule,
+        check_leftovers,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](profile);

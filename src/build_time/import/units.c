@@ -31,6 +31,19 @@ static void add_to_arch(arch_list *archs, name_id arch, const struct times *time
         VEC_PUSH(archs, (struct arch_times){arch, *times});
 }
 
+bool unit_lacks_front_end(const struct profile *profile, const struct unit *unit)
+{
+    if (unit->command != NO_INDEX)
+        return false;
+    VEC_EACH (index, &unit->passes) {
+        const struct compiler_pass *pass = &profile->passes.items[*index];
+        str input = profile_text(profile, pass->source);
+        if (pass->tool == TOOL_CLANG && STR_IS_ANY(path_extension(input), ".pcm", ".bc"))
+            return true;
+    }
+    return false;
+}
+
 static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t *passes,
                      size_t count)
 {
@@ -51,6 +64,9 @@ static void sum_unit(struct profile *profile, struct unit *unit, const uint32_t 
             VEC_PUSH(&unit->files, pass->file);
     }
     VEC_SORT_WITH(&unit->archs, compare_archs, profile);
+    // Its trace names a temporary file, and not the source.
+    if (unit_lacks_front_end(profile, unit))
+        unit->source = 0;
 }
 
 static int compare_by_unit(const void *a, const void *b, void *passes)

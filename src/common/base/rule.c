@@ -18,6 +18,7 @@ const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_NVCC_NO_TRACE] = "nvcc-no-trace",
     [RULE_PARTIAL_BUILD] = "partial-build",
     [RULE_UNRECORDED_TIME] = "unrecorded-time",
+    [RULE_NO_FRONT_END] = "no-front-end",
     [RULE_SEVERAL_SCHEDULES] = "several-schedules",
     [RULE_SKIPPED_FILE] = "skipped-file",
     [RULE_STALE_TRACE] = "stale-trace",
