@@ -119,8 +119,9 @@ def test_a_preset_is_used_but_not_its_folder(project):
         "name": "p",
         "generator": "Ninja",
         "binaryDir": "${sourceDir}/build",
-        "cacheVariables": {"EXTRA": "c.cpp"},
+        "cacheVariables": {"STEM": "c", "CMAKE_PROJECT_INCLUDE_BEFORE": "${sourceDir}/hook.cmake"},
     }
+    write("hook.cmake", "set(EXTRA ${STEM}.cpp)\n")
     write("CMakePresets.json", json.dumps({"version": 2, "configurePresets": [preset]}))
     assert sources(profile("--preset", "p", "extra")) == ["c.cpp"]
     assert not os.path.exists("build")

@@ -103,6 +103,12 @@ def test_the_package_depends_on_the_libraries_that_it_loads_and_on_nothing_else(
     assert field(deb, "Maintainer") == "A Packager <packager@example.org>"
 
 
+def test_the_package_has_the_preloaded_library_beside_the_shim(usr):
+    write("a.c", "")
+    report = run(usr / "bin/kernkit", "profile", "--", "sh", "-c", "/usr/bin/gcc -c a.c").stdout
+    assert "1 unit" in report
+
+
 def test_the_package_is_hardened(usr):
     for program in ["bin/kernkit", "libexec/kernkit/hiprt/libkernkit-hip.so"]:
         headers = run("readelf", "--wide", "--all", usr / program).stdout

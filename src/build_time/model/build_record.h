@@ -10,7 +10,7 @@ struct build {
     bool known, interrupted;
     const char *command, *root;
     int64_t status, wall_ns, granularity_us;
-    int64_t up_to_date;  // the units that an incremental build did not compile
+    int64_t up_to_date; // the units that an incremental build did not compile
     // Of all the build's processes, and the part that is in no recorded command. 0 if unknown.
     int64_t cpu_ns, unrecorded_cpu_ns;
     int64_t jobs, cores; // 0 if unknown

@@ -51,11 +51,37 @@ static void rename_user_hook(string_list *arguments, const char *prefix, struct 
     }
 }
 
+// Our own hook would replace the preset's. With -N, CMake lists a preset's variables and stops. If
+// that fails, so will the configuration, which then says why.
+static void add_preset_hook(const struct runner *runner, struct cmake_configuration *configuration,
+                            struct arena *arena)
+{
+    string_list command = {0};
+    ARGV_ADD(&command, "cmake", "-S", configuration->source,
+             arena_printf(arena, "--preset=%s", configuration->preset), "-N");
+    str output;
+    struct error ignored;
+    process_capture(runner, &command, NULL, arena, &output, &ignored);
+    VEC_FREE(&command);
+    while (output.length) {
+        str value = str_next(&output, '\n');
+        str typed_name = str_trim(str_next(&value, '='));
+        if (!str_is(str_next(&typed_name, ':'), CMAKE_HOOK_VARIABLE))
+            continue;
+        str_cut_prefix(&value, "\"");
+        str_cut_suffix(&value, "\"");
+        ARGV_ADD(&configuration->definitions,
+                 arena_printf(arena, CMAKE_HOOK_VARIABLE "=%.*s", STR_ARG(value)));
+    }
+}
+
 // The configuration that the user asked for.
 static bool describe_configuration(const struct capture_options *options,
                                    struct cmake_configuration *configuration, struct arena *arena,
                                    struct error *error)
 {
+    if (options->preset)
+        add_preset_hook(&options->runner, configuration, arena);
     argv_add_all(&configuration->definitions, &options->defaults);
     argv_add_all(&configuration->definitions, &options->definitions);
     if (options->from)
