@@ -118,6 +118,17 @@ def test_a_slowdown_of_everything_is_real_if_the_calibration_does_not_share_it()
     assert (round(result["change_percent"]), result["machine_factor"]) == (100, 1.5)
 
 
+def test_steady_headers_do_not_vouch_for_work_that_the_compiler_does_not_count():
+    """As under nvcc, whose host compiler has no trace."""
+    headers = [header(at / 4, 0.2, f"/{at}.h") for at in range(20)]
+    for side, seconds in [("a", 20), ("b", 28)]:
+        events = [span(name, round(at * S), round(n * S), path) for name, at, n, path in headers]
+        write(f"{side}/u/host.json", compact([*events, span("ExecuteCompiler", 0, seconds * S)]))
+        jobs = [{"source": "/u.cu", "arch": "host", "trace": "host.json"}]
+        write_command(f"{side}/u", "/u.cu", seconds, jobs=jobs)
+    assert gate(1)["change_us"] == 8 * S
+
+
 def test_plain_traces_put_nothing_down_to_the_machine():
     write_build("a")
     write_build("b", [1.08] * 3)
@@ -139,7 +150,9 @@ def test_an_old_record_from_a_busy_machine_hides_no_regression():
     assert gate(1)["change_percent"] > 40
 
 
-@pytest.mark.parametrize("seconds, speed, change", [(20, 2, 0), (10.5, 1, 0), (12, 1, 8), (30, 2, 20)])
+@pytest.mark.parametrize(
+    "seconds, speed, change", [(20, 2, 0), (10.5, 1, 0), (12, 1, 8), (30, 2, 20)]
+)
 def test_units_with_no_detail_are_held_to_the_calibration(seconds, speed, change):
     write_gcc_build("a", 10)
     write_gcc_build("b", seconds, speed=speed)

@@ -408,9 +408,11 @@ static void add_discount(struct discount *sum, const struct compile_pair *compil
     sum->discounted_ns += (double)compile->total_ns[AFTER] / compile->known_slowdown - size_ns;
 }
 
+// Only clang counts all its work: nvcc's trace has nothing on the host's code.
 static bool has_counted_same_work(const struct compile_pair *compile)
 {
-    return compile->has_own_slowdown && compile->has_same_toolchain;
+    return compile->has_own_slowdown && compile->has_same_toolchain &&
+           fabs(work_change(compile)) < CLEAR_WORK_CHANGE;
 }
 
 static bool is_plausible(const struct discount *discount, bool has_same_work)
