@@ -79,14 +79,13 @@ def peer_job(program: Path, traces: Path) -> list[Command]:
 
 
 def write_copies(name: str, files: Sequence[Path], copies: int) -> Path:
-    """Each copy has other spaces before its first event, since equal traces count once."""
+    """Each copy has more spaces before its first event, since equal traces count once."""
     folder = SCRATCH / name
     for copy in range(copies):
         (folder / str(copy)).mkdir(parents=True)
-        spaces = f"{copy:b}".replace("0", " ").replace("1", "\n").encode()
         for file in files:
             with file.open("rb") as source, (folder / str(copy) / file.name).open("wb") as target:
-                target.write(source.read(4096).replace(b"[", b"[" + spaces, 1))
+                target.write(source.read(4096).replace(b"[", b"[" + b" " * copy, 1))
                 shutil.copyfileobj(source, target)
     return folder
 

@@ -105,7 +105,7 @@ struct profile *analyze_paths(const string_list *paths, const struct analyze_opt
     struct arena arena = {0};
     struct inputs inputs = {0};
     struct profile *profile = NULL;
-    if (inputs_find(&inputs, paths, options->reading.threads, &arena, error))
+    if (inputs_find(&inputs, paths, options, &arena, error))
         profile = read_build(&inputs, options, error);
     inputs_free(&inputs);
     if (!profile) {

@@ -84,22 +84,66 @@ static void hash_content(struct hashed_file *file, struct input *input, struct b
     file->content = pair[0];
 }
 
-static bool may_be_read(const struct walk_file *file)
+static void count_key(struct map *counts, uint64_t key)
 {
+    uint32_t earlier = map_get_or_put(counts, key, 0);
+    map_put(counts, key, earlier + 1);
+}
+
+static bool may_be_read(const struct found_file *found)
+{
+    const struct walk_file *file = &found->file;
     str name = trace_name_uncompressed(path_name(str_from(file->path)));
     bool is_usual =
         trace_name_is_usual(name) || str_ends(name, ".csv") || str_is(name, NINJA_LOG_NAME);
-    return !file->stream && (file->named || is_usual);
+    return found_file_counts(found) && !file->stream && (file->named || is_usual);
 }
 
-void copies_identify(struct inputs *inputs, int threads)
+static bool is_compressed(const struct found_file *found)
 {
+    str path = str_from(found->file.path);
+    return trace_name_uncompressed(path).length < path.length;
+}
+
+// Whether a trace and its copy could differ in size.
+static bool may_differ_in_size(const struct inputs *inputs)
+{
+    bool has_plain = false, has_gzip = false, has_zstd = false;
+    VEC_EACH (found, &inputs->files) {
+        str name = path_name(str_from(found->file.path));
+        if (!found_file_counts(found) || !trace_name_is_usual(name) ||
+            STR_IS_ANY(name, SHIM_RECORD_FILE, PROFILE_BUILD_RECORD))
+            continue;
+        has_plain |= !is_compressed(found);
+        has_gzip |= str_ends(name, ".gz");
+        has_zstd |= is_compressed(found) && !str_ends(name, ".gz");
+    }
+    // gzip stores the file's name, so a renamed copy has another size.
+    return has_gzip || (has_plain && has_zstd);
+}
+
+void copies_identify(struct inputs *inputs, bool all, int threads)
+{
+    all = all || may_differ_in_size(inputs);
+    struct map sizes = {0};
+    VEC_EACH (found, &inputs->files)
+        if (may_be_read(found))
+            count_key(&sizes, (uint64_t)found->file.size);
     struct hashing hashing = {.hash = hash_head};
     VEC_EACH (found, &inputs->files)
-        if (found_file_counts(found) && may_be_read(&found->file))
+        if (may_be_read(found) && (all || map_get(&sizes, (uint64_t)found->file.size) > 1))
             VEC_PUSH(&hashing.files, (struct hashed_file){.found = found});
     run_hashing(&hashing, threads);
     VEC_FREE(&hashing.files);
+    map_free(&sizes);
+}
+
+void copies_identify_file(struct found_file *found)
+{
+    struct hashing hashing = {.hash = hash_head,
+                              .files = {&(struct hashed_file){.found = found}, 1, 1}};
+    if (may_be_read(found) && !found->digest)
+        hash_files(&hashing);
 }
 
 // The original is among objects or beside a manifest, or else has the shortest path. Of a folder
@@ -124,10 +168,8 @@ static void list_suspects(struct inputs *inputs, struct hashing *hashing)
         str path = str_from(found->absolute);
         if (is_object_file(path) || str_ends(path, ".ninja"))
             map_put(&build_folders, hash_key(path_folder(path)), 0);
-        if (found->digest && found_file_counts(found)) {
-            uint32_t earlier = map_get_or_put(&counts, (uint64_t)found->digest, 0);
-            map_put(&counts, (uint64_t)found->digest, earlier + 1);
-        }
+        if (found->digest && found_file_counts(found))
+            count_key(&counts, (uint64_t)found->digest);
     }
     VEC_EACH (found, &inputs->files) {
         if (!found->digest || !found_file_counts(found) ||

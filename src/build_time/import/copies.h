@@ -4,8 +4,12 @@
 
 #include "build_time/import/inputs.h"
 
-// Sets each file's `digest` and `is_trace`, from its first bytes.
-void copies_identify(struct inputs *inputs, int threads);
+// Sets `digest` and `is_trace` from the first bytes of all files, or else only of those whose sizes
+// and names leave open that they are copies.
+void copies_identify(struct inputs *inputs, bool all, int threads);
+
+// The same for one file.
+void copies_identify_file(struct found_file *found);
 
 // Of the files with the same content, keeps the one that is most likely the original.
 void copies_drop(struct inputs *inputs, int threads);

@@ -115,17 +115,19 @@ static void note_unfinished_profiles(struct walk *walk, const string_list *paths
     }
 }
 
-bool inputs_find(struct inputs *inputs, const string_list *paths, int threads, struct arena *arena,
-                 struct error *error)
+bool inputs_find(struct inputs *inputs, const string_list *paths,
+                 const struct analyze_options *options, struct arena *arena, struct error *error)
 {
     if (!walk_paths(&inputs->walk, paths, is_part_of_the_build, arena, error))
         return false;
     note_unfinished_profiles(&inputs->walk, paths, arena);
     list_files(inputs, arena);
     drop_duplicates(inputs, arena);
-    copies_identify(inputs, threads);
     leftovers_choose_between_builds(inputs, paths, arena);
-    copies_drop(inputs, threads);
+    // Snapshots know their traces by digest.
+    copies_identify(inputs, options->is_for_saving || inputs->snapshots.count,
+                    options->reading.threads);
+    copies_drop(inputs, options->reading.threads);
     drop_inner_logs(inputs);
     return copies_drop_saved(inputs, error);
 }

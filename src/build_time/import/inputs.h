@@ -1,12 +1,13 @@
 // Finds the files under the given paths that belong to the build.
 #pragma once
 
-#include "build_time/model/profile.h"
+#include "build_time/import/analyze.h"
 
 // A file that was found, and what is known of it before it is read.
 struct found_file {
     struct walk_file file;
     const char *absolute;
+    // The next two are set only where they are needed: see copies.h.
     int64_t digest;       // of its start, if it is a trace, a record, nvcc's table or a log; or 0
     bool is_trace;        // in Chrome's format
     bool is_dropped;      // as if it had not been found
@@ -20,8 +21,8 @@ struct inputs {
 };
 
 // Texts live in the arena. The caller frees `inputs` in any case.
-bool inputs_find(struct inputs *inputs, const string_list *paths, int threads, struct arena *arena,
-                 struct error *error);
+bool inputs_find(struct inputs *inputs, const string_list *paths,
+                 const struct analyze_options *options, struct arena *arena, struct error *error);
 
 // Fills `walk` with the files that are neither dropped nor left out.
 void inputs_choose(struct inputs *inputs);

@@ -1,5 +1,6 @@
 #include "build_time/import/leftovers.h"
 
+#include "build_time/import/copies.h"
 #include "build_time/model/trace_name.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
@@ -21,10 +22,16 @@ enum {
     SOURCE_SEARCH_DEPTH = 8,
 };
 
+static bool has_trace_name(const struct found_file *found)
+{
+    return trace_name_is_usual(str_from(found->file.path));
+}
+
 static void leave_out(struct found_file *found, const char *reason)
 {
     if (found->file.named || !found_file_counts(found))
         return;
+    copies_identify_file(found);
     if (found->is_trace)
         found->left_out = reason;
     else
@@ -51,7 +58,7 @@ static int64_t last_other_trace_ns(const struct inputs *inputs, const char *fold
             map_put(&objects, object_file_key(str_from(found->absolute)), 0);
     int64_t last_ns = 0;
     VEC_EACH (found, &inputs->files) {
-        if (!found->is_trace || !path_is_within(found->absolute, folder) ||
+        if (!has_trace_name(found) || !path_is_within(found->absolute, folder) ||
             is_within_any(found->absolute, profiles))
             continue;
         if (map_get(&objects, object_file_key(trace_name_stem(str_from(found->absolute)))) !=
@@ -120,7 +127,7 @@ static bool has_object_of(const struct map *objects, str path)
 
 static bool is_trace_or_object(const struct found_file *found)
 {
-    return found->is_trace || is_object_file(str_from(found->absolute));
+    return has_trace_name(found) || is_object_file(str_from(found->absolute));
 }
 
 // ninja keeps an output in its log for as long as the file exists.
@@ -351,7 +358,7 @@ void leftovers_remove_table_rows(const struct inputs *inputs, struct profile *pr
         if (found->left_out)
             add_path_ends(&lost, trace_name_stem(str_from(found->absolute)));
     VEC_EACH (found, &inputs->files)
-        if (lost.count && found->is_trace && found_file_counts(found))
+        if (lost.count && has_trace_name(found) && found_file_counts(found))
             add_path_ends(&counted, trace_name_stem(str_from(found->absolute)));
     size_t kept = 0;
     VEC_EACH (pass, &profile->passes) {
