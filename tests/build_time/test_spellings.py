@@ -9,7 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import reference
-from support.programs import KERNKIT, analyze, checked, compact, figures, kernkit, need, run, span, write
+from support.programs import (
+    KERNKIT,
+    analyze,
+    checked,
+    compact,
+    figures,
+    kernkit,
+    need,
+    run,
+    span,
+    write,
+)
 
 pytestmark = pytest.mark.threaded
 
