@@ -1,3 +1,4 @@
+#define ERROR_IMPLEMENTATION
 #include "common/base/error.h"
 
 #include <errno.h>

@@ -31,3 +31,17 @@ bool error_set_interrupted(struct error *error, int signal);
 // Rewords an error that is already set, and keeps its kind. Its message may be an argument.
 // An interruption stays as it is.
 PRINTF_LIKE(2, 3) bool error_wrap(struct error *error, const char *format, ...);
+
+// clang's analyzer sees one file at a time. This tells it that these return false.
+#if defined(__clang_analyzer__) && !defined(ERROR_IMPLEMENTATION)
+static inline bool error_result(bool result)
+{
+    (void)result;
+    return false;
+}
+#define error_set(...) error_result(error_set(__VA_ARGS__))
+#define error_system(...) error_result(error_system(__VA_ARGS__))
+#define error_set_kind(...) error_result(error_set_kind(__VA_ARGS__))
+#define error_set_interrupted(...) error_result(error_set_interrupted(__VA_ARGS__))
+#define error_wrap(...) error_result(error_wrap(__VA_ARGS__))
+#endif

@@ -146,13 +146,13 @@ static void add_schema(const struct call_site *site, struct registration *def,
 static const char *key_of(const struct call_site *site)
 {
     static const struct {
-        int position;
         const char *keyword;
+        int position;
         bool is_impl_only;
-    } parameters[] = {{-1, "device_types", false},
-                      {-1, "dispatch_key", false},
-                      {1, "types", true},
-                      {2, "dispatch_key", true}};
+    } parameters[] = {{"device_types", -1, false},
+                      {"dispatch_key", -1, false},
+                      {"types", 1, true},
+                      {"dispatch_key", 2, true}};
     for (size_t i = 0; i < COUNT_OF(parameters); i++) {
         if (parameters[i].is_impl_only && site->form != FORM_IMPL)
             continue;

@@ -33,5 +33,5 @@ enum publish_result {
 
 // `path` must resolve to a file inside `root`, unless that is null. `stale_line` gets the first
 // line that differs.
-enum publish_result publish(const char *path, const char *root, struct page_text text,
+enum publish_result publish(const char *path, const char *root, struct page_text page,
                             enum publish_mode mode, uint32_t *stale_line, struct error *error);

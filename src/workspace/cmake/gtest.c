@@ -119,7 +119,7 @@ static void attach_output(const result_list *printed, result_list *results)
             map_put(&failed, hash_key(str_from(printed->items[i].name)), i);
     VEC_EACH (test, results) {
         uint32_t index = map_get(&failed, hash_key(str_from(test->name)));
-        if (test->status == TEST_FAILED && index != MAP_ABSENT)
+        if (test->status == TEST_FAILED && index < printed->count)
             test->output = printed->items[index].output;
     }
     map_free(&failed);

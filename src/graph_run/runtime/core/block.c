@@ -157,7 +157,7 @@ static void run_as_fibers(struct block_runner *block)
     block->wave_count = (count + wave_size - 1) / wave_size;
     for (uint32_t i = 0; i < block->wave_count; i++) {
         uint32_t lanes = MIN(count - i * wave_size, wave_size);
-        block->waves[i].ready = UINT64_MAX >> (MAX_WAVE_SIZE - lanes);
+        block->waves[i].ready = lanes < MAX_WAVE_SIZE ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
     }
     block->wave = block->wave_count - 1;
     yield(block, &block->worker);
