@@ -1,4 +1,4 @@
-"""Snapshots: saving, loading, merging, and format 1 as the first release wrote it."""
+"""Snapshots: saving, loading, merging, and each format as its release wrote it."""
 
 import gzip
 import os
@@ -16,6 +16,7 @@ from support.compilers import BARE_FLAGS, BARE_HIP, KERNEL, PLAIN, TWO_ARCHS, cl
 from support.programs import ROOT, analyze, answer, kernkit, names, need, profile, rules, write
 
 FORMAT_1 = ROOT / "tests/data/snapshot-1.db.gz"
+FORMAT_2 = ROOT / "tests/data/snapshot-2.db.gz"
 
 
 def save(*paths, to="s.db"):
@@ -182,6 +183,19 @@ def stored():
     return write("old.db", gzip.decompress(FORMAT_1.read_bytes()))
 
 
+@pytest.fixture
+def stored_2():
+    """The same in format 2, with a stalled compile added. This file must never change either."""
+    return write("two.db", gzip.decompress(FORMAT_2.read_bytes()))
+
+
+def test_format_2_gives_its_figures(stored_2):
+    units = {Path(unit["name"]).name: unit["total_us"] for unit in analyze(stored_2)["units"]}
+    assert (units["busy.cpp"], units["g.cpp"], len(units)) == (4 * S, 900_000, 6)
+    query = "SELECT stalled_ns, calibration_ns, flags FROM commands WHERE compiler_version != ''"
+    assert sql(save(stored_2), query) == [(3 * 10**9, 220_000, '["-c","-O2","-DTOKEN=…"]')]
+
+
 def test_format_1_gives_its_figures(stored):
     report = analyze(stored)
     assert {Path(unit["name"]).name: unit["total_us"] for unit in report["units"]} == {
@@ -199,8 +213,10 @@ def test_format_1_gives_its_figures(stored):
     assert (names(why["instantiated_by"]), len(why["units"])) == (["f<int>"], 2)
 
 
-def test_format_1_loses_nothing_when_saved_again(stored):
+@pytest.mark.parametrize("fixture", ["stored", "stored_2"])
+def test_no_format_loses_anything_when_saved_again(fixture, request):
     """Only the program's version and the wording of findings may differ, and origins shift."""
+    stored = request.getfixturevalue(fixture)
     save(stored, to="new.db")
     for (table,) in sql(stored, "SELECT name FROM sqlite_schema WHERE name != 'findings'"):
         columns = [row[1] for row in sql(stored, f"PRAGMA table_info({table})")]
@@ -211,12 +227,10 @@ def test_format_1_loses_nothing_when_saved_again(stored):
     assert old_rules <= set(rules(analyze(stored)))
 
 
-def test_a_changed_schema_needs_a_new_format_number(stored):
+def test_a_changed_schema_needs_a_new_format_number(stored_2):
     save(write_small_build())
-    schema = "SELECT sql FROM sqlite_schema"
-    assert sql("s.db", "PRAGMA user_version") != [(1,)] or sql("s.db", schema) == sql(
-        stored, schema
-    )
+    for query in ["PRAGMA user_version", "SELECT sql FROM sqlite_schema"]:
+        assert sql("s.db", query) == sql(stored_2, query)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +256,8 @@ def test_a_snapshot_that_cannot_be_read_is_refused_by_name(statement, message):
     "value",
     [2**55, pytest.param(0, marks=pytest.mark.full), pytest.param(1, marks=pytest.mark.full)],
 )
-def test_an_extreme_value_in_any_column_is_read_or_refused(stored, value):
+def test_an_extreme_value_in_any_column_is_read_or_refused(stored_2, value):
+    stored = stored_2
     for (table,) in sql(stored, "SELECT name FROM sqlite_schema"):
         columns = [row[1] for row in sql(stored, f"PRAGMA table_info({table})") if row[1] != "id"]
         for column in columns:
