@@ -47,6 +47,13 @@ def test_a_burst_is_taken_out_of_the_spans_that_it_hit():
     assert analyze("p/a/host.json")["totals"]["compile_us"] == 7 * S
 
 
+def test_time_with_no_record_is_corrected_like_the_rest():
+    """The machine gave the compile half of its time, and so the 4 s after it count as 2 s."""
+    write_record("p/a", 8, [(8, 4)])
+    write("p/build.json", json.dumps({"kernkit_build": {"schema": 1, "wall_us": 12 * S}}))
+    assert answer("whatif", "p")["predicted_wall_us"] == 6 * S
+
+
 def test_the_phases_of_gcc_and_a_link_are_corrected():
     table = {"phase parsing": 6 * S, "phase opt and generate": 2 * S, "TOTAL": 8 * S}
     write_record("p/a", 8, [(6, 4), (8, 4)], gcc_tables_us=[table])

@@ -36,7 +36,7 @@ struct replay replay_begin(const struct schedule *schedule, bool clean)
         .tasks = memory_zeroed(schedule->steps.count, sizeof *replay.tasks),
         .jobs = schedule->jobs,
         .cores = schedule->cores,
-        .extra_ns = schedule->idle_ns,
+        .extra_ns = schedule->idle_work_ns,
     };
     for (size_t i = 0; i < schedule->steps.count; i++) {
         const struct step *step = &schedule->steps.items[i];

@@ -4,6 +4,7 @@
 
 #include "common/base/heap.h"
 #include "common/base/path.h"
+#include "common/base/quantity.h"
 
 const char *const step_kind_names[] = {"compile", "link", "other", "phony", NULL};
 const char *const order_names[] = {"listed", "deepest", "observed", NULL};
@@ -192,8 +193,6 @@ static void end_steps(struct schedule_sweep *sweep, int64_t until_ns)
         uint32_t index = heap_pop(&sweep->ends).value;
         struct step *step = &sweep->schedule->steps.items[index];
         step->work_ns += sweep->work_ns;
-        if (step->stalled_ns)
-            step->work_ns = MAX(step->duration_ns - step->stalled_ns, 0);
         step->wall_share_ns += sweep->share_ns;
         step->alone_ns += sweep->alone_ns;
         sweep->memory_bytes -= step->peak_memory_bytes;
@@ -234,12 +233,35 @@ static void count_steps(struct schedule *schedule)
     }
 }
 
+// A recorded step knows its own stalls. The other steps, and the time between steps, are taken to
+// have been stalled as much as those were on average, beyond what the build's own jobs explain.
+static void take_out_stalls(struct schedule *schedule)
+{
+    int64_t measured_ns = 0, corrected_ns = 0;
+    VEC_EACH (step, &schedule->steps) {
+        if (!step->cpu_ns)
+            continue;
+        measured_ns += step->work_ns;
+        if (step->stalled_ns)
+            step->work_ns = MAX(step->duration_ns - step->stalled_ns, 0);
+        corrected_ns += step->work_ns;
+    }
+    schedule->idle_work_ns = schedule->idle_ns;
+    if (corrected_ns >= measured_ns)
+        return;
+    schedule->idle_work_ns = quantity_scale(schedule->idle_ns, corrected_ns, measured_ns);
+    VEC_EACH (step, &schedule->steps)
+        if (step->ran && !step->cpu_ns)
+            step->work_ns = quantity_scale(step->work_ns, corrected_ns, measured_ns);
+}
+
 void schedule_finish(struct schedule *schedule)
 {
     sort_steps(schedule);
     find_critical_path(schedule);
     count_steps(schedule);
     sweep_run(schedule);
+    take_out_stalls(schedule);
     schedule->jobs = MAX(MAX(schedule->jobs, schedule->max_running), 1);
 }
 

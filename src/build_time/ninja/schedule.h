@@ -86,6 +86,7 @@ struct schedule {
     int64_t earlier_count; // steps that only an earlier run built
     int64_t busy_ns;       // the sum of the durations of the steps that ran
     int64_t idle_ns;       // the wall time in which none did
+    int64_t idle_work_ns;  // the same on a quiet machine
     int64_t critical_ns;   // the length of the critical path
     int64_t max_running, peak_memory_bytes;
 };
