@@ -383,8 +383,8 @@ def test_a_profile_of_ninja_has_its_graph_and_the_records_memory():
     assert (schedule["has_graph"], names(schedule["critical_path"])) == (True, ["a.o", "liba.a"])
     assert schedule["memory"]["peak_bytes"] > 10**6
 
-    # Once the log is about another build, only the records hold.
+    # Once the log is about another build, the profile's copy of it holds.
     os.remove("liba.a")
     time.sleep(0.1)
     run("ninja")
-    assert analyze(".kernkit/profile")["schedule"]["has_graph"] is False
+    assert names(analyze(".kernkit/profile")["schedule"]["critical_path"]) == ["a.o", "liba.a"]
