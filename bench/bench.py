@@ -113,16 +113,18 @@ def measure_whole_job(traces: Path, files: list[Path], peers: list[Path], runs: 
 
 
 def measure_scaling(files: list[Path], runs: int) -> None:
+    by_size = sorted(files, key=lambda file: file.stat().st_size)
+    # Ten copies of these still fit in the page cache.
+    smallest = by_size[: len(by_size) // 3 + 1]
     compare(
-        "Ten times the input",
+        f"Ten times the input: {describe(smallest)}",
         {
-            "once": kernkit(write_copies("once", files, 1)),
-            "ten copies": kernkit(write_copies("tenfold", files, 10)),
+            "once": kernkit(write_copies("once", smallest, 1)),
+            "ten copies": kernkit(write_copies("tenfold", smallest, 10)),
         },
         runs,
     )
 
-    by_size = sorted(files, key=lambda file: file.stat().st_size)
     granularity.coarsen(by_size[0], {500: SCRATCH / "small.json"})
     small = write_copies("small", [SCRATCH / "small.json"], SMALL_FILES)
     small_size = (SCRATCH / "small.json").stat().st_size
