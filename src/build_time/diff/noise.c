@@ -417,7 +417,7 @@ static bool has_counted_same_work(const struct compile_pair *compile)
 
 static bool is_plausible(const struct discount *discount, bool has_same_work)
 {
-    if (fabs(discount->discounted_ns) <= JITTER_NS)
+    if (fabs(discount->discounted_ns) <= (double)JITTER_NS)
         return true;
     if (discount->size_ns <= 0)
         return false;

@@ -258,8 +258,8 @@ static void take_paths(str *text, raw_list *paths)
 static void expand_paths(struct manifest_reader *reader, const struct ninja_scope *scope,
                          raw_list *raws, string_list *paths)
 {
-    VEC_EACH (raw, raws)
-        VEC_PUSH(paths, path_normalize(reader->arena, expand(reader, scope, *raw)));
+    for (size_t i = 0; i < raws->count; i++)
+        VEC_PUSH(paths, path_normalize(reader->arena, expand(reader, scope, raws->items[i])));
     VEC_FREE(raws);
 }
 
