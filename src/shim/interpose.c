@@ -31,8 +31,9 @@ static const char *append_to(const char *variable, const char *value, struct are
     return arena_printf(arena, "%s=%s%s%s", variable, old, *old ? ":" : "", value);
 }
 
-// The loader would repeat its complaint for each process, or with musl refuse to start it.
-static bool check_library(const char *library, struct arena *arena)
+// Empty if the library loads here. The loader would repeat its complaint for each process, or with
+// musl refuse to start it.
+static str loader_complaint(const char *library, struct arena *arena)
 {
     string_list command = {0}, environment = {0};
     ARGV_ADD(&command, "/bin/sh", "-c", ":");
@@ -43,18 +44,31 @@ static bool check_library(const char *library, struct arena *arena)
     VEC_FREE(&command);
     VEC_FREE(&environment);
     if (!str_contains(output, library))
+        return STR("");
+    return str_next(&output, '\n');
+}
+
+bool interpose_add_library(string_list *environment, struct arena *arena)
+{
+    const char *inherited = getenv(PRELOAD_LIBRARY_VARIABLE);
+    if (inherited && strstr(text_or(getenv("LD_PRELOAD"), ""), inherited))
         return true;
-    str complaint = str_next(&output, '\n');
-    fprintf(stderr, SHIM_PROGRAM ": warning: compilers may go unrecorded: %.*s\n",
-            STR_ARG(complaint));
-    return false;
+    const char *library = library_path(path_resolve(arena, "/proc/self/exe"), arena);
+    if (loader_complaint(library, arena).length)
+        return false;
+    ARGV_ADD(environment, append_to("LD_PRELOAD", library, arena));
+    return true;
 }
 
 static void preload(const struct interposed_build *build, struct arena *arena)
 {
     const char *library = library_path(build->shim, arena);
-    if (!check_library(library, arena))
+    str complaint = loader_complaint(library, arena);
+    if (complaint.length) {
+        fprintf(stderr, SHIM_PROGRAM ": warning: compilers may go unrecorded: %.*s\n",
+                STR_ARG(complaint));
         return;
+    }
     setenv(PRELOAD_SHIM_VARIABLE, build->shim, 1);
     setenv(PRELOAD_PROFILE_VARIABLE, path_resolve(arena, build->folder), 1);
     setenv(PRELOAD_SOURCES_VARIABLE, *build->sources ? path_resolve(arena, build->sources) : "", 1);

@@ -14,3 +14,6 @@ struct interposed_build {
 // runs the build without.
 void interpose_run(const struct interposed_build *build, struct process_result *result,
                    struct arena *arena);
+
+// Preloads the library into one command, unless it inherits it. False if it cannot be loaded here.
+bool interpose_add_library(string_list *environment, struct arena *arena);

@@ -12,6 +12,8 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/compiler/flags.h"
+#include "common/shim_api/shim_protocol.h"
+#include "shim/interpose.h"
 #include "shim/tracer.h"
 
 // Older versions print the table in another form.
@@ -141,12 +143,19 @@ static void request_table(struct run *run, const string_list *cc1_args)
             "would change the object. Add `-ftime-report` yourself to accept that";
         return;
     }
+    if (!user_wants_table && !interpose_add_library(&run->environment, run->arena)) {
+        run->problem = "gcc's phases are not known: without " PRELOAD_LIBRARY
+                       ", the flag that reports them would slow the compile";
+        return;
+    }
     struct gcc_filter *filter = ARENA_NEW(run->arena, struct gcc_filter);
     *filter = (struct gcc_filter){run, STDERR_FILENO, .user_wants_table = user_wants_table};
     run->options.on_errors = gcc_filter_take;
     run->options.context = filter;
-    if (!user_wants_table)
+    if (!user_wants_table) {
         ARGV_ADD(&run->flags, "-ftime-report");
+        ARGV_ADD(&run->environment, PRELOAD_WALL_TIMES_VARIABLE "=1");
+    }
     if (would_use_color(&run->invocation->args))
         ARGV_ADD(&run->flags, "-fdiagnostics-color=always");
 }

@@ -204,6 +204,24 @@ def test_gcc_gets_its_phase_table_and_keeps_its_diagnostics():
     assert "Time variable" in shim("g++", "-c", "a.cpp", "-ftime-report").stderr
 
 
+@pytest.mark.parametrize("flags, has_cpu_times", [([], False), (["-ftime-report"], True)])
+def test_gcc_reads_a_cheap_clock_unless_the_user_wants_its_table(flags, has_cpu_times):
+    """The wrapper runs as cc1 would, and asks for the CPU time that it has used."""
+    write("a.c", "int x;\n")
+    write(
+        "wrapper.py",
+        "import os, sys, time\n"
+        "while time.process_time() < 0.03: pass\n"
+        "open('times', 'w').write(str(os.times().user + os.times().system > 0))\n"
+        "os.execvp(sys.argv[1], sys.argv[1:])\n",
+    )
+    write("bin/cc1", f'#!/bin/sh\nexec {sys.executable} wrapper.py "$REAL_CC1" "$@"\n')
+    Path("bin/cc1").chmod(0o755)
+    real = run("gcc", "-print-prog-name=cc1").stdout.strip()
+    shim("gcc", "-Bbin/", "-c", "a.c", *flags, env={"REAL_CC1": real})
+    assert Path("times").read_text() == str(has_cpu_times)
+
+
 def test_gcc_with_debug_information_keeps_its_object_rather_than_its_table():
     write("a.cpp", PLAIN)
     assert rules(assert_same_object(["g++", "-g", "-c", "a.cpp"])) == ["no-detail"]

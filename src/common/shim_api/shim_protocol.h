@@ -26,6 +26,8 @@
 #define PRELOAD_LIBRARY_VARIABLE "KERNKIT_PRELOAD_LIBRARY"
 #define PRELOAD_SOURCES_VARIABLE "KERNKIT_PRELOAD_SOURCES"
 #define PRELOAD_PROFILE_VARIABLE "KERNKIT_PRELOAD_PROFILE"
+// While this is set, `times` gives only the wall time. See preload/times.c.
+#define PRELOAD_WALL_TIMES_VARIABLE "KERNKIT_PRELOAD_WALL_TIMES"
 #define PRELOAD_ASAN_OPTION "verify_asan_link_order=0"
 
 // Each command gets a folder, whose name has this suffix until the command has ended.
