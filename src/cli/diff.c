@@ -78,9 +78,15 @@ static int compare(const struct analysis *analysis, const struct diff_report_opt
                   "the compile and link time grew by %.1f%%, which is over the limit of %g%%",
                   100 * diff_share(&diff), 100 * report->limit);
         status = EXIT_GATE;
-    } else if (diff_fails(&diff, report)) {
+    } else if (report->has_limit && diff.is_understated) {
         error_set(error, "cannot check the limit, because -ftime-report slowed only the first "
-                         "build; pass that flag yourself in both");
+                         "build; profile it again");
+        status = EXIT_USAGE;
+    } else if (diff_fails(&diff, report)) {
+        error_set(error,
+                  "cannot tell whether the limit holds: the compiler or its flags changed, and the "
+                  "time grew by %.1f%%, which is within the noise; profile both builds again",
+                  100 * diff_share_with_noise(&diff));
         status = EXIT_USAGE;
     }
     diff_free(&diff);

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
-// Runs the task, which takes under a millisecond. Profiles are compared by the result, so a
-// different task needs a new member in the record.
+// Runs the task, which takes under a millisecond.
 int64_t calibration_measure_ns(void);
+
+// Two results can be compared only if they come with the same value of this.
+uint32_t calibration_id(void);

@@ -11,6 +11,7 @@
 #include "common/base/secret.h"
 #include "common/base/utf8.h"
 #include "common/shim_api/shim_protocol.h"
+#include "shim/calibration.h"
 
 enum {
     MAX_LABEL_LENGTH = 100,
@@ -193,6 +194,7 @@ static const char *record_json(const struct run *run)
     put_number(&out, "cpu_us", quantity_us(run->result.cpu_ns));
     put_number(&out, "peak_memory_bytes", run->result.peak_memory_bytes);
     put_number(&out, "calibration_us", quantity_us(run->machine.calibration_ns));
+    put_number(&out, "calibration_id", calibration_id());
     put_stalls(&out, &run->machine);
     put_jobs(&out, run);
     put_gcc_tables(&out, run);

@@ -222,9 +222,52 @@ def test_a_build_with_no_end_or_with_a_failed_shard_never_passes():
 
 
 def test_the_cost_of_gccs_own_report_is_no_saving():
-    write_gcc_build("a", 10, gcc_tables_us=[{"TOTAL": 10 * S}])
-    write_gcc_build("b", 8, arguments=["-c", "-g"])
+    tables = [{"TOTAL": 8 * S}]
+    write_gcc_build("a", 10, gcc_tables_us=tables, calibration_us=0)
+    write_gcc_build("b", 8, gcc_tables_us=tables)
     assert "-ftime-report" in messages(gate(2))["incomplete-build"]
+    write_gcc_build("a", 10, gcc_tables_us=tables)
+    write_gcc_build("b", 8, arguments=["-c", "-g"])
+    gate(0)
+
+
+def test_calibrations_of_different_tasks_correct_nothing():
+    write_gcc_build("a", 10, calibration_id=1)
+    write_gcc_build("b", 20, calibration_us=2000, calibration_id=2)
+    for side in "ab":
+        kernkit("analyze", side, "--save", f"{side}.db")
+    assert answer("diff", "a.db", "b.db")["change_us"] == gate(1)["change_us"] == 40 * S
+
+
+@pytest.mark.parametrize("members", [{"wall_us": 26 * S}, {"cpu_us": 26 * S}])
+def test_time_in_a_command_but_in_no_pass_is_caught(members):
+    """As when ptxas runs after clang's passes."""
+    write_build("a")
+    write_build("b", **members)
+    assert changes(gate(1)["regressions"]) == {("unit", f"/ci/1/src/u{n}.cpp"): 6 for n in range(3)}
+
+
+@pytest.mark.parametrize("before, after, change", [(3, 9, 6), (30, 36, 0), (9, 3, 0), (0, 0.3, 0)])
+def test_a_large_growth_of_the_unrecorded_time_is_caught(before, after, change):
+    for side, seconds in [("a", before), ("b", after)]:
+        write_gcc_build(side, 10)
+        write_end(side, cpu_us=round((41 + seconds) * S), unrecorded_cpu_us=round(seconds * S))
+    result = gate(int(change > 0))
+    assert result["change_us"] == change * S
+    assert [row["kind"] for row in result["regressions"]] == ["unrecorded"] * (change > 0)
+
+
+@pytest.mark.parametrize(
+    "members, status",
+    [({}, 0), ({"arguments": ["-c", "-O3"]}, 2), ({"compiler_version": "cc 2"}, 2)],
+)
+def test_a_growth_over_the_limit_but_within_the_noise_is_inconclusive(members, status):
+    write_gcc_build("a", 10)
+    write_gcc_build("b", 11, **members)
+    assert gate(status)["inconclusive"]
+    text = kernkit("diff", "a", "b", "--fail-over", "5%", status=status).stdout
+    assert "cannot tell: the time grew by 9.8%" in text and "within the limit" not in text
+    assert not answer("diff", "a", "b", "--fail-over", "10%")["inconclusive"]
 
 
 @pytest.mark.parametrize(

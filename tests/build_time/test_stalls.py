@@ -103,7 +103,7 @@ def test_a_real_compile_that_shares_its_core_counts_its_cpu_time(one_busy_core):
     assert stalled and report["totals"]["compile_us"] <= record["wall_us"] - stalled
     assert record["wall_us"] - stalled == pytest.approx(record["cpu_us"], rel=0.25)
     assert "clang version 19." in record["compiler_version"]
-    assert record["calibration_us"] > 0
+    assert record["calibration_us"] > 0 and record["calibration_id"] > 0
 
 
 @pytest.mark.slow

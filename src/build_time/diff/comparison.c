@@ -7,6 +7,9 @@
 #include "common/base/argv.h"
 #include "common/base/hash.h"
 
+// The share of a unit's time by which its time outside the passes must change to be judged alone.
+#define MIN_UNTRACED_CHANGE 0.05
+
 static const struct {
     enum row_kind rows;
     enum subject_kind subject;
@@ -165,7 +168,8 @@ static struct compile_pair begin_pair(const struct build_comparison *comparison,
     const struct toolchain_change *change = &comparison->subjects.items[subject].toolchain;
     compile.has_same_toolchain = !change->compiler && !change->flags;
     compile.known_slowdown = uncorrected_load(after) / uncorrected_load(before);
-    compile.is_calibrated = before->calibration_ns && after->calibration_ns;
+    compile.is_calibrated = before->calibration_ns && after->calibration_ns &&
+                            before->calibration_id == after->calibration_id;
     if (compile.is_calibrated)
         compile.known_slowdown = (double)after->calibration_ns / (double)before->calibration_ns;
     return compile;
@@ -219,6 +223,71 @@ static void add_unpaired_pass(struct build_comparison *comparison, struct unpair
     VEC_PUSH(&comparison->unpaired_passes, pass);
 }
 
+// A command without -c links too, in the time that its units leave.
+static bool links_too(const struct compile_command *command)
+{
+    return command->jobs.count && command->calibration_ns && !argv_contains(&command->flags, "-c");
+}
+
+// For each command, its time that is in no pass, as that of ptxas is under clang.
+static int64_t *measure_untraced(const struct profile *profile, struct arena *arena)
+{
+    int64_t *untraced_ns = ARENA_ARRAY(arena, int64_t, profile->commands.count);
+    for (size_t i = 0; i < profile->commands.count; i++) {
+        const struct compile_command *command = &profile->commands.items[i];
+        // The wall time depends on how many cores were free for its threads.
+        untraced_ns[i] = MAX(command_time_ns(command), command->cpu_ns);
+    }
+    VEC_EACH (unit, &profile->units)
+        if (unit->command != NO_INDEX)
+            untraced_ns[unit->command] = MAX(untraced_ns[unit->command] - unit->times.total_ns, 0);
+    return untraced_ns;
+}
+
+// An equal share of its command's, unless that is a link's.
+static int64_t unit_untraced_ns(const struct build_comparison *comparison, enum side side,
+                                const struct unit *unit)
+{
+    const struct compile_command *command = command_of(comparison->diff->profiles[side], unit);
+    if (!command || command->is_link || links_too(command))
+        return 0;
+    return comparison->untraced_ns[side][unit->command] / (int64_t)MAX(command->sources.count, 1);
+}
+
+// Call it after the unit's passes are paired. `compile` is from begin_pair.
+static void compare_untraced(struct build_comparison *comparison, struct compile_pair compile,
+                             const struct unit **units)
+{
+    struct subject *subject = &comparison->subjects.items[compile.subject];
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        // A plain trace says nothing of it.
+        if (units[side] && units[side]->command == NO_INDEX)
+            return;
+        compile.total_ns[side] = unit_untraced_ns(comparison, side, units[side]);
+    }
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        subject->measured_ns[side] += compile.total_ns[side];
+        if (!units[other_side(side)])
+            VEC_PUSH(
+                &comparison->unpaired_passes,
+                (struct unpaired_pass){compile.subject, NO_INDEX, side, compile.total_ns[side]});
+    }
+    if (!units[BEFORE] || !units[AFTER])
+        return;
+    // Starting up and writing traces take little time, which varies much. So a difference that is
+    // small for the unit is judged with one of its passes.
+    double change_ns =
+        (double)compile.total_ns[AFTER] / compile.known_slowdown - (double)compile.total_ns[BEFORE];
+    bool is_small = fabs(change_ns) < MIN_UNTRACED_CHANGE * (double)subject->measured_ns[BEFORE];
+    struct compile_pair *last = comparison->compiles.count ? VEC_LAST(&comparison->compiles) : NULL;
+    if (is_small && last && last->subject == compile.subject) {
+        last->total_ns[BEFORE] += compile.total_ns[BEFORE];
+        last->total_ns[AFTER] += compile.total_ns[AFTER];
+    } else {
+        VEC_PUSH(&comparison->compiles, compile);
+    }
+}
+
 // Either unit may be null.
 static void compare_units(struct build_comparison *comparison, uint32_t subject,
                           const struct unit **units)
@@ -245,6 +314,7 @@ static void compare_units(struct build_comparison *comparison, uint32_t subject,
             }
         }
     }
+    compare_untraced(comparison, begin_pair(comparison, subject, commands), units);
 }
 
 static void match_units(struct build_comparison *comparison)
@@ -294,33 +364,24 @@ static timed_step_list list_steps(const struct profile *profile, bool only_links
     return steps;
 }
 
-// A command without -c links too, in the time that its units leave.
-static void add_recorded_links(const struct profile *profile, timed_step_list *links)
+static void add_recorded_links(const struct profile *profile, const int64_t *untraced_ns,
+                               timed_step_list *links)
 {
-    int64_t *units_ns = memory_zeroed(profile->commands.count, sizeof *units_ns);
-    VEC_EACH (unit, &profile->units)
-        if (unit->command != NO_INDEX)
-            units_ns[unit->command] += unit->times.total_ns;
     for (size_t i = 0; i < profile->commands.count; i++) {
         const struct compile_command *command = &profile->commands.items[i];
-        bool links_too =
-            command->jobs.count && command->calibration_ns && !argv_contains(&command->flags, "-c");
-        if (command->status || !(command->is_link || links_too))
+        if (command->status || !(command->is_link || links_too(command)))
             continue;
-        // A linker's wall time depends on how many cores were free for its threads.
-        int64_t duration_ns = MAX(command_time_ns(command), command->cpu_ns) - units_ns[i];
         const char *output = *command->output ? command->output : "a.out";
-        VEC_PUSH(links, (struct timed_step){output, MAX(duration_ns, 0), command});
+        VEC_PUSH(links, (struct timed_step){output, untraced_ns[i], command});
     }
-    free(units_ns);
 }
 
 // From the launcher's records, or else from ninja's log, or else from lld's traces.
-static timed_step_list list_links(const struct profile *profile)
+static timed_step_list list_links(const struct profile *profile, const int64_t *untraced_ns)
 {
     timed_step_list links = {0};
     if (profile->commands.count)
-        add_recorded_links(profile, &links);
+        add_recorded_links(profile, untraced_ns, &links);
     else
         links = list_steps(profile, true);
     if (!links.count)
@@ -388,8 +449,11 @@ struct build_comparison comparison_make(struct diff *diff)
     match_names(&comparison, ROW_FUNCTION_FAMILY, SUBJECT_FUNCTION_FAMILY);
     const struct profile *before = diff->profiles[BEFORE], *after = diff->profiles[AFTER];
     if (before->units.count && after->units.count) {
+        comparison.untraced_ns[BEFORE] = measure_untraced(before, &diff->arena);
+        comparison.untraced_ns[AFTER] = measure_untraced(after, &diff->arena);
         match_units(&comparison);
-        timed_step_list links[2] = {list_links(before), list_links(after)};
+        timed_step_list links[2] = {list_links(before, comparison.untraced_ns[BEFORE]),
+                                    list_links(after, comparison.untraced_ns[AFTER])};
         match_steps(&comparison, SUBJECT_LINK, links);
     } else {
         // With only ninja's logs, the steps take the place of units.

@@ -11,6 +11,7 @@ enum {
     // A change is listed if it is at least 1/200 of the first build's time.
     LISTED_FRACTION = 200,
     CAUSES_NAMED = 3,
+    MIN_UNRECORDED_GROWTH_NS = 500 * NS_PER_MS,
 };
 
 static int64_t self_change_ns(const struct compile_pair *compile, const struct item_pair *item)
@@ -65,6 +66,8 @@ static void attribute_changes(struct build_comparison *comparison)
     struct subject *subjects = comparison->subjects.items;
     VEC_EACH (compile, &comparison->compiles) {
         subjects[compile->subject].change_ns += compile->change_ns;
+        int64_t after_ns = (int64_t)((double)compile->total_ns[AFTER] / compile->known_slowdown);
+        comparison->diff->noise_ns += after_ns - compile->total_ns[BEFORE] - compile->change_ns;
         if (compile->change_ns)
             attribute_to_items(comparison, compile);
     }
@@ -97,7 +100,8 @@ static void add_up_units(struct diff *diff, const subject_list *subjects)
         diff->total_ns[BEFORE] += subject->measured_ns[BEFORE];
         diff->total_ns[AFTER] += subject->measured_ns[AFTER];
         diff->change_ns += subject->change_ns;
-        diff->is_understated |= subject->toolchain.lost_gcc_table;
+        diff->is_understated |= subject->toolchain.lost_gcc_overhead;
+        diff->has_other_toolchain |= subject->toolchain.compiler || subject->toolchain.flags;
         if (subject->kind == SUBJECT_LINK)
             continue;
         if (!subject->exists[BEFORE])
@@ -107,6 +111,39 @@ static void add_up_units(struct diff *diff, const subject_list *subjects)
         else
             diff->matched_units++;
     }
+}
+
+// 0 if it is unknown. A build that succeeded may have tried commands that it expected to fail.
+static int64_t unrecorded_ns(const struct profile *profile)
+{
+    int64_t sum_ns = 0;
+    VEC_EACH (build, &profile->builds)
+        sum_ns = MIN(sum_ns + build->unrecorded_cpu_ns, MAX_DURATION_NS);
+    VEC_EACH (command, &profile->commands)
+        if (command->status)
+            sum_ns = MIN(sum_ns + command->cpu_ns, MAX_DURATION_NS);
+    return sum_ns;
+}
+
+// Work can move to a generator, or to a compiler that the launcher does not see. Nothing more is
+// known of it, so only a large growth counts.
+static void add_unrecorded_growth(struct diff *diff, subject_list *subjects)
+{
+    const struct profile *before = diff->profiles[BEFORE];
+    if (!before->builds.count || !before->builds.items[0].cpu_ns)
+        return;
+    struct subject subject = {
+        .kind = SUBJECT_UNRECORDED,
+        .name = "CPU time outside compiles and links",
+        .exists = {true, true},
+        .measured_ns = {unrecorded_ns(before), unrecorded_ns(diff->profiles[AFTER])},
+    };
+    subject.change_ns = (int64_t)((double)subject.measured_ns[AFTER] / diff->slowdown) -
+                        subject.measured_ns[BEFORE];
+    if (subject.change_ns < MAX(subject.measured_ns[BEFORE] / 3, MIN_UNRECORDED_GROWTH_NS))
+        return;
+    diff->change_ns += subject.change_ns;
+    VEC_PUSH(subjects, subject);
 }
 
 // In a large build, a change can matter to one unit though it is little of the whole.
@@ -220,24 +257,23 @@ static void describe_evidence(struct diff *diff, const struct build_comparison *
 {
     struct arena *arena = &diff->arena;
     int64_t total_ns = diff->total_ns[BEFORE];
-    int64_t uncalibrated_ns = 0, unexplained_ns = 0;
-    VEC_EACH (compile, &comparison->compiles) {
+    int64_t uncalibrated_ns = 0;
+    VEC_EACH (compile, &comparison->compiles)
         if (!compile->is_calibrated)
             uncalibrated_ns += compile->total_ns[BEFORE];
-        unexplained_ns += noise_corrected_ns(compile, compile->total_ns) - compile->change_ns;
-    }
     if (uncalibrated_ns > total_ns / 10)
-        add_finding(diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
-                    arena_printf(arena,
-                                 "The machine's speed is unknown for %s of the time, so noise "
-                                 "counts as a change. `kernkit profile` records it.",
-                                 quantity_share(arena, uncalibrated_ns, total_ns)));
-    if (unexplained_ns > total_ns / 10)
+        add_finding(
+            diff, RULE_LITTLE_DETAIL, SEVERITY_NOTE,
+            arena_printf(arena,
+                         "The machine's speed is unknown for %s of the time, so noise "
+                         "counts as a change. Record both builds with the same `kernkit profile`.",
+                         quantity_share(arena, uncalibrated_ns, total_ns)));
+    if (diff->noise_ns > total_ns / 10)
         add_finding(diff, RULE_UNEXPLAINED_TIME, SEVERITY_NOTE,
                     arena_printf(arena,
                                  "A further increase of %s is within the noise. Profile again to "
                                  "confirm.",
-                                 quantity_share(arena, unexplained_ns, total_ns)));
+                                 quantity_share(arena, diff->noise_ns, total_ns)));
 }
 
 static void add_findings(struct diff *diff, const struct build_comparison *comparison)
@@ -251,7 +287,7 @@ static void add_findings(struct diff *diff, const struct build_comparison *compa
     if (diff->is_understated)
         add_finding(diff, RULE_INCOMPLETE_BUILD, SEVERITY_WARNING,
                     "The real change is larger than shown: gcc's `-ftime-report` slowed the first "
-                    "build only. Pass that flag yourself in both.");
+                    "build only. Profile it again.");
     if (!diff->matched_units)
         add_finding(diff, RULE_NOTHING_IN_COMMON, SEVERITY_WARNING,
                     "The two builds have no unit in common, so the times are not corrected for "
@@ -276,6 +312,7 @@ struct diff diff_profiles(const struct profile *before, const struct profile *af
     diff.slowdown = noise_find_changes(comparison.compiles.items, comparison.compiles.count);
     attribute_changes(&comparison);
     add_up_units(&diff, &comparison.subjects);
+    add_unrecorded_growth(&diff, &comparison.subjects);
     list_changes(&diff, &comparison.subjects);
     add_findings(&diff, &comparison);
     comparison_free(&comparison);

@@ -12,6 +12,7 @@ enum subject_kind {
     SUBJECT_HEADER,
     SUBJECT_FUNCTION_FAMILY,
     SUBJECT_LINK,
+    SUBJECT_UNRECORDED, // the build's CPU time outside the commands that succeeded
 };
 
 // A unit, link, header or family of either build. Arrays of two are indexed by enum side.
@@ -34,11 +35,13 @@ typedef VEC(struct subject) subject_list;
 
 struct diff {
     const struct profile *profiles[2];
-    int64_t total_ns[2]; // of the compiles and links, as measured
-    double slowdown;     // how many times as long the same work took in the second build
-    int64_t change_ns;   // the real change, over all units and links
-    const char *problem; // why the builds cannot be judged, or null
-    bool is_understated; // only the first build paid for being measured
+    int64_t total_ns[2];      // of the compiles and links, as measured
+    double slowdown;          // how many times as long the same work took in the second build
+    int64_t change_ns;        // the real change, over all units and links
+    int64_t noise_ns;         // the further change that was measured, but is within the noise
+    bool has_other_toolchain; // for some command
+    const char *problem;      // why the builds cannot be judged, or null
+    bool is_understated;      // only the first build paid for being measured
     int64_t matched_units, added_units, removed_units;
     subject_list regressions, improvements; // the largest first
     finding_list findings;
@@ -52,6 +55,12 @@ struct diff diff_profiles(const struct profile *before, const struct profile *af
 static inline double diff_share(const struct diff *diff)
 {
     return (double)diff->change_ns / (double)MAX(diff->total_ns[BEFORE], 1);
+}
+
+// The same, if none of what the calibration leaves were noise.
+static inline double diff_share_with_noise(const struct diff *diff)
+{
+    return (double)(diff->change_ns + diff->noise_ns) / (double)MAX(diff->total_ns[BEFORE], 1);
 }
 
 void diff_free(struct diff *diff);

@@ -21,6 +21,7 @@ static const struct {
     [SUBJECT_HEADER] = {"header", "Header", true},
     [SUBJECT_FUNCTION_FAMILY] = {"function_family", "Function family", false},
     [SUBJECT_LINK] = {"link", "Link", true},
+    [SUBJECT_UNRECORDED] = {"unrecorded", "Unrecorded", false},
 };
 
 static const char *signed_duration(struct arena *arena, int64_t duration_ns)
@@ -42,6 +43,11 @@ static const char *describe_verdict(const struct diff *diff,
     const char *gate = "";
     if (diff->problem)
         return arena_printf(arena, "unknown, because %s", diff->problem);
+    if (diff_is_unsure(diff, options))
+        return arena_printf(
+            arena,
+            "cannot tell: the time grew by %.1f%%, over the limit of %g%% but within the noise",
+            100 * diff_share_with_noise(diff), 100 * options->limit);
     if (options->has_limit && diff_fails(diff, options) == diff_exceeds(diff, options)) {
         const char *relation = diff_exceeds(diff, options) ? "over" : "within";
         gate = arena_printf(arena, ", %s the limit of %g%%", relation, 100 * options->limit);
@@ -207,6 +213,7 @@ json_t *diff_json(const struct diff *diff, const struct diff_report_options *opt
     json_object_set_new(object, "after_wall_us", wall_json(diff->profiles[AFTER]));
     json_object_set_new(object, "limit_percent", limit_percent);
     json_object_set_new(object, "failed", json_boolean(diff_fails(diff, options)));
+    json_object_set_new(object, "inconclusive", json_boolean(diff_is_unsure(diff, options)));
     json_object_set_new(object, "units", units);
     json_object_set_new(object, "regressions", changes_json(&diff->regressions, limit));
     json_object_set_new(object, "improvements", changes_json(&diff->improvements, limit));

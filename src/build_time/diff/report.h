@@ -15,8 +15,18 @@ static inline bool diff_exceeds(const struct diff *diff, const struct diff_repor
     return options->has_limit && diff_share(diff) > options->limit;
 }
 
+// The measured change is over the limit, but the noise could account for that.
+static inline bool diff_is_unsure(const struct diff *diff,
+                                  const struct diff_report_options *options)
+{
+    return options->has_limit && !diff_exceeds(diff, options) &&
+           diff_share_with_noise(diff) > options->limit;
+}
+
 static inline bool diff_fails(const struct diff *diff, const struct diff_report_options *options)
 {
+    if (diff_is_unsure(diff, options) && diff->has_other_toolchain)
+        return true;
     return diff_exceeds(diff, options) ||
            (options->has_limit && (diff->problem || diff->is_understated));
 }

@@ -59,6 +59,12 @@ static const char *compare_flags(const string_list *before, const string_list *a
     return text;
 }
 
+// The launcher's first version, which had no calibration, let -ftime-report slow gcc.
+static bool has_gcc_overhead(const struct compile_command *command)
+{
+    return command->gcc_tables.count && !command->calibration_ns;
+}
+
 struct toolchain_change toolchain_compare(const struct compile_command *before,
                                           const struct compile_command *after, struct arena *arena)
 {
@@ -66,8 +72,7 @@ struct toolchain_change toolchain_compare(const struct compile_command *before,
     if (!before || !after)
         return change;
     change.compiler = compare_compilers(before, after, arena);
-    change.lost_gcc_table =
-        before->gcc_tables.count && !after->gcc_tables.count && !after->jobs.count;
+    change.lost_gcc_overhead = has_gcc_overhead(before) && !has_gcc_overhead(after);
     // Snapshot format 1 has neither a calibration nor flags.
     if (before->calibration_ns && after->calibration_ns)
         change.flags = compare_flags(&before->flags, &after->flags, arena);

@@ -6,7 +6,7 @@
 // As prose. Each is null if there is no difference, or if a build does not say.
 struct toolchain_change {
     const char *compiler, *flags;
-    bool lost_gcc_table; // gcc was slowed by -ftime-report in the first build only
+    bool lost_gcc_overhead; // gcc was slowed by -ftime-report in the first build only
 };
 
 // Either command may be null.

@@ -187,6 +187,7 @@ struct compile_command {
     int64_t stalled_ns;
     VEC(struct moment) moments;   // in order of time; not in snapshots
     int64_t calibration_ns;       // the CPU time of a fixed task while it ran; 0 if unknown
+    int64_t calibration_id;       // of that task
     const char *compiler_version; // "" if unknown
     string_list flags;            // without paths, or values that could be secret
 };
