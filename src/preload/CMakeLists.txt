@@ -8,6 +8,7 @@ set_target_properties(kernkit-preload PROPERTIES
 # It runs after vfork, where only the stack may be used.
 target_compile_options(kernkit-preload PRIVATE
   -fno-sanitize=all -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS -Wno-vla)
-target_link_options(kernkit-preload PRIVATE -fno-sanitize=all -nostdlib LINKER:--no-as-needed)
+target_link_options(kernkit-preload PRIVATE -fno-sanitize=all -nostdlib
+  LINKER:--no-as-needed,-Bsymbolic-functions)
 target_link_libraries(kernkit-preload PRIVATE -l:libdl.so.2)
 install(TARGETS kernkit-preload DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/kernkit)

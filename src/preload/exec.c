@@ -9,6 +9,7 @@
 // These functions are called after vfork and from signal handlers: they take no lock and no heap.
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,6 +49,17 @@ static int call_shim(const struct exec_call *call, char *compiler, char *const a
     return call_libc(call, settings_get(SETTING_SHIM), command, envp);
 }
 
+// A server that the build started may outlive it, and must not add to a finished profile.
+static bool is_recording(char *const envp[])
+{
+    const char *traces = settings_find(envp, SHIM_TRACES_VARIABLE);
+    if (!traces || !*traces)
+        return false;
+    char log[PATH_MAX];
+    snprintf(log, sizeof log, "%s/" SHIM_CPU_LOG, traces);
+    return access(log, F_OK) == 0;
+}
+
 static int start(const struct exec_call *call, const char *file, char *const argv[],
                  char *const envp[])
 {
@@ -59,8 +71,7 @@ static int start(const struct exec_call *call, const char *file, char *const arg
     bool can_load = program_can_load(path, settings_get(SETTING_LIBRARY));
     settings_pass_on(envp, can_load, preload, environment);
 
-    const char *traces = settings_find(environment, SHIM_TRACES_VARIABLE);
-    if (traces && *traces && program_is_compiler(path, argv, envp) &&
+    if (program_is_compiler(path, argv, envp) && is_recording(environment) &&
         access(settings_get(SETTING_SHIM), X_OK) == 0)
         return call_shim(call, path, argv, environment);
     return call_libc(call, file, argv, environment);

@@ -51,10 +51,9 @@ static bool resolve(int folder_fd, const char *path, bool follows, char resolved
     return (size_t)snprintf(resolved + used, PATH_MAX - used, "/%s", slash + 1) < PATH_MAX - used;
 }
 
-static void run_shim(char *path)
+static void run_shim(char *option, char *path, char *moved)
 {
-    char *argv[] = {SHIM_PROGRAM, SHIM_SAVE_OPTION, (char *)settings_get(SETTING_PROFILE), path,
-                    NULL};
+    char *argv[] = {SHIM_PROGRAM, option, (char *)settings_get(SETTING_PROFILE), path, moved, NULL};
     char *envp[] = {NULL};
     pid_t shim = 0;
     if (LIBC(posix_spawn)(&shim, settings_get(SETTING_SHIM), NULL, NULL, argv, envp) != 0)
@@ -63,17 +62,46 @@ static void run_shim(char *path)
         continue;
 }
 
-// What git does, such as fetching a submodule, stays: its index must agree with the files.
-static void save(int folder_fd, const char *path, bool follows)
+static bool is_protected(int folder_fd, const char *path, bool follows, char resolved[PATH_MAX])
 {
     const char *sources = settings_get(SETTING_SOURCES);
-    if (!*sources || !path || strncmp(program_invocation_short_name, "git", strlen("git")) == 0)
-        return;
+    if (!*sources || !path)
+        return false;
+    // What git does, such as fetching a submodule, stays: its index must agree with the files.
+    if (strncmp(program_invocation_short_name, "git", strlen("git")) == 0)
+        return false;
+    // These may lead to the user's log of the build.
+    if (strncmp(path, "/dev/std", strlen("/dev/std")) == 0 || is_below(path, "/dev/fd"))
+        return false;
+    return resolve(folder_fd, path, follows, resolved) && is_below(resolved, sources) &&
+           !is_below(resolved, settings_get(SETTING_PROFILE));
+}
+
+static void save(int folder_fd, const char *path, bool follows)
+{
     int old_errno = errno;
     char resolved[PATH_MAX];
-    if (resolve(folder_fd, path, follows, resolved) && is_below(resolved, sources) &&
-        !is_below(resolved, settings_get(SETTING_PROFILE)))
-        run_shim(resolved);
+    if (is_protected(folder_fd, path, follows, resolved))
+        run_shim(SHIM_SAVE_OPTION, resolved, "");
+    errno = old_errno;
+}
+
+// libc chooses the name of a temporary file, so it is known only afterwards.
+static void note_new(const char *path)
+{
+    char resolved[PATH_MAX];
+    if (is_protected(AT_FDCWD, path, false, resolved))
+        run_shim(SHIM_NEW_OPTION, resolved, NULL);
+}
+
+static void before_rename(int from_fd, const char *from, int to_fd, const char *to)
+{
+    int old_errno = errno;
+    char moved[PATH_MAX] = "", target[PATH_MAX];
+    if (is_protected(from_fd, from, false, moved))
+        run_shim(SHIM_SAVE_OPTION, moved, moved);
+    if (is_protected(to_fd, to, false, target))
+        run_shim(SHIM_SAVE_OPTION, target, moved);
     errno = old_errno;
 }
 
@@ -85,6 +113,15 @@ static mode_t before_open(int folder_fd, const char *path, int flags, va_list re
     if ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE)
         return va_arg(rest, mode_t);
     return 0;
+}
+
+// Many programs try to make each folder on the way to a file.
+static void before_mkdir(int folder_fd, const char *path)
+{
+    int old_errno = errno;
+    if (faccessat(folder_fd, path, F_OK, 0) != 0)
+        save(folder_fd, path, false);
+    errno = old_errno;
 }
 
 static void before_fopen(const char *path, const char *mode)
@@ -119,18 +156,113 @@ EXPORTED FILE *fopen(const char *path, const char *mode)
     return LIBC(fopen)(path, mode);
 }
 
+EXPORTED FILE *freopen(const char *path, const char *mode, FILE *stream)
+{
+    before_fopen(path, mode);
+    return LIBC(freopen)(path, mode, stream);
+}
+
+EXPORTED int creat(const char *path, mode_t mode)
+{
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+}
+
+// What a program built with _FORTIFY_SOURCE calls when it gives no mode.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+EXPORTED int __open_2(const char *path, int flags);
+int __open_2(const char *path, int flags)
+{
+    return open(path, flags, 0);
+}
+
+EXPORTED int __openat_2(int folder_fd, const char *path, int flags);
+int __openat_2(int folder_fd, const char *path, int flags)
+{
+    return openat(folder_fd, path, flags, 0);
+}
+
+EXPORTED int mkostemps(char *path, int suffix_length, int flags)
+{
+    int fd = LIBC(mkostemps)(path, suffix_length, flags);
+    if (fd >= 0)
+        note_new(path);
+    return fd;
+}
+
+EXPORTED int mkostemp(char *path, int flags)
+{
+    return mkostemps(path, 0, flags);
+}
+
+EXPORTED int mkstemps(char *path, int suffix_length)
+{
+    return mkostemps(path, suffix_length, 0);
+}
+
+EXPORTED int mkstemp(char *path)
+{
+    return mkostemps(path, 0, 0);
+}
+
+EXPORTED int truncate(const char *path, off_t length)
+{
+    save(AT_FDCWD, path, true);
+    return LIBC(truncate)(path, length);
+}
+
 // On a 64-bit system these are the same functions.
 #ifdef __LP64__
-EXPORTED int open64(const char *path, int flags, ...) __attribute__((alias("open")));
-EXPORTED int openat64(int folder_fd, const char *path, int flags, ...)
-    __attribute__((alias("openat")));
-EXPORTED FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));
+#define ALIAS(name, original) EXPORTED __typeof__(original) name __attribute__((alias(#original)))
+ALIAS(open64, open);
+ALIAS(openat64, openat);
+ALIAS(__open64_2, __open_2);
+ALIAS(__openat64_2, __openat_2);
+ALIAS(fopen64, fopen);
+ALIAS(freopen64, freopen);
+ALIAS(creat64, creat);
+ALIAS(mkostemps64, mkostemps);
+ALIAS(mkostemp64, mkostemp);
+ALIAS(mkstemps64, mkstemps);
+ALIAS(mkstemp64, mkstemp);
+ALIAS(truncate64, truncate);
 #endif
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+EXPORTED int chmod(const char *path, mode_t mode)
+{
+    save(AT_FDCWD, path, true);
+    return LIBC(chmod)(path, mode);
+}
+
+EXPORTED int fchmodat(int folder_fd, const char *path, mode_t mode, int flags)
+{
+    save(folder_fd, path, !(flags & AT_SYMLINK_NOFOLLOW));
+    return LIBC(fchmodat)(folder_fd, path, mode, flags);
+}
+
+EXPORTED char *mkdtemp(char *path)
+{
+    char *made = LIBC(mkdtemp)(path);
+    note_new(made);
+    return made;
+}
 
 EXPORTED int mkdir(const char *path, mode_t mode)
 {
-    save(AT_FDCWD, path, false);
+    before_mkdir(AT_FDCWD, path);
     return LIBC(mkdir)(path, mode);
+}
+
+EXPORTED int mkdirat(int folder_fd, const char *path, mode_t mode)
+{
+    before_mkdir(folder_fd, path);
+    return LIBC(mkdirat)(folder_fd, path, mode);
+}
+
+EXPORTED int rmdir(const char *path)
+{
+    save(AT_FDCWD, path, false);
+    return LIBC(rmdir)(path);
 }
 
 EXPORTED int remove(const char *path)
@@ -153,23 +285,20 @@ EXPORTED int unlinkat(int folder_fd, const char *path, int flags)
 
 EXPORTED int rename(const char *from, const char *to)
 {
-    save(AT_FDCWD, from, false);
-    save(AT_FDCWD, to, false);
+    before_rename(AT_FDCWD, from, AT_FDCWD, to);
     return LIBC(rename)(from, to);
 }
 
 EXPORTED int renameat(int from_fd, const char *from, int to_fd, const char *to)
 {
-    save(from_fd, from, false);
-    save(to_fd, to, false);
+    before_rename(from_fd, from, to_fd, to);
     return LIBC(renameat)(from_fd, from, to_fd, to);
 }
 
 // An older libc lacks it, and a program that finds it here must still get an answer.
 EXPORTED int renameat2(int from_fd, const char *from, int to_fd, const char *to, unsigned flags)
 {
-    save(from_fd, from, false);
-    save(to_fd, to, false);
+    before_rename(from_fd, from, to_fd, to);
     if (LIBC(renameat2))
         return LIBC(renameat2)(from_fd, from, to_fd, to, flags);
     errno = ENOSYS;

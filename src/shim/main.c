@@ -147,8 +147,11 @@ int main(int count, char **arguments)
         status = status_of(server_run(arguments[2], arguments[3], &error), &error);
     } else if (has_option(count, arguments, SHIM_INTERPOSE_OPTION, 3)) {
         status = interpose(arguments, &arena);
-    } else if (has_option(count, arguments, SHIM_SAVE_OPTION, 2)) {
-        status = status_of(sources_save(arguments[2], arguments[3], &arena, &error), &error);
+    } else if (has_option(count, arguments, SHIM_SAVE_OPTION, 3)) {
+        bool saved = sources_save(arguments[2], arguments[3], arguments[4], &arena, &error);
+        status = status_of(saved, &error);
+    } else if (has_option(count, arguments, SHIM_NEW_OPTION, 2)) {
+        status = status_of(sources_note_new(arguments[2], arguments[3], &arena, &error), &error);
     } else if (has_option(count, arguments, SHIM_RESTORE_OPTION, 1)) {
         status = status_of(sources_restore(arguments[2], &arena, &error), &error);
     } else if (!compiler_find(&command, count, arguments, &arena, &error)) {

@@ -1,5 +1,5 @@
-// PROFILE_SAVED_FOLDER has two files for each path: HASH.path, which holds the path, and HASH, the
-// copy. Where there was nothing, there is no copy.
+// PROFILE_SAVED_FOLDER has two files for each path: NAME-HASH.path, which holds the path, and
+// NAME-HASH, the copy. Where there was nothing, there is no copy.
 #include "shim/sources.h"
 
 #include <fcntl.h>
@@ -15,14 +15,28 @@
 
 static const char *copy_path(const char *saved, const char *path, struct arena *arena)
 {
-    return arena_printf(arena, "%s/%016" PRIx64, saved, str_checksum(STR_CHECKSUM, path));
+    return arena_printf(arena, "%s/%.200s-%016" PRIx64, saved, path_name(str_from(path)).data,
+                        str_checksum(STR_CHECKSUM, path));
 }
 
-// Replaces `to` by a copy of a file or link. Does nothing if `from` is neither.
+static bool is_folder_itself(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// Replaces `to` by a copy of a file or link, or makes a folder. Does nothing for anything else.
 static bool copy_entry(const char *from, const char *to, struct arena *arena, struct error *error)
 {
     struct stat status;
-    if (lstat(from, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+    if (lstat(from, &status) != 0)
+        return true;
+    if (S_ISDIR(status.st_mode)) {
+        bool created = folder_create(to, error);
+        chmod(to, status.st_mode & ALLPERMS);
+        return created;
+    }
+    if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
         return true;
     if (!folder_create(arena_copy(arena, path_folder(str_from(to))), error))
         return false;
@@ -41,35 +55,78 @@ static bool copy_entry(const char *from, const char *to, struct arena *arena, st
     return true;
 }
 
-bool sources_save(const char *folder, const char *path, struct arena *arena, struct error *error)
+static bool save(const char *saved, const char *path, bool is_new, struct arena *arena,
+                 struct error *error)
 {
-    const char *saved = path_join(arena, folder, PROFILE_SAVED_FOLDER);
     const char *copy = copy_path(saved, path, arena);
     const char *note = arena_printf(arena, "%s" PATH_SUFFIX, copy);
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+    if (file_exists(note))
         return true;
+    // A pipe or a socket could not be put back.
+    if (file_exists(path) && !file_is_regular(path) && !file_is_folder(path))
+        return true;
+    if (!is_new && !copy_entry(path, copy, arena, error))
+        return false;
+    return file_write(note, str_from(path), error);
+}
+
+static bool save_tree(const char *saved, const char *path, const char *moved, struct arena *arena,
+                      struct error *error)
+{
+    string_list names = {0};
+    bool ok = save(saved, path, false, arena, error);
+    if (ok && is_folder_itself(moved))
+        ok = folder_list(moved, arena, &names, error);
+    VEC_EACH (name, &names)
+        if (!save_tree(saved, path_join(arena, path, *name), path_join(arena, moved, *name), arena,
+                       error))
+            ok = false;
+    VEC_FREE(&names);
+    return ok;
+}
+
+bool sources_save(const char *folder, const char *path, const char *moved, struct arena *arena,
+                  struct error *error)
+{
+    const char *saved = path_join(arena, folder, PROFILE_SAVED_FOLDER);
     if (!folder_create(saved, error))
         return false;
     // It lasts until this process ends. Another writer of the file must wait for the copy.
     int lock = -1;
     file_lock(saved, true, &lock);
-    if (file_exists(note))
-        return true;
-    return copy_entry(path, copy, arena, error) && file_write(note, str_from(path), error);
+    return save_tree(saved, path, moved, arena, error);
 }
 
-static bool restore(const char *folder, const char *path, struct arena *arena, struct error *error)
+bool sources_note_new(const char *folder, const char *path, struct arena *arena,
+                      struct error *error)
+{
+    const char *saved = path_join(arena, folder, PROFILE_SAVED_FOLDER);
+    return folder_create(saved, error) && save(saved, path, true, arena, error);
+}
+
+// The build may have put a link where a folder was. What that leads to is not ours to change.
+static bool is_behind_link(const char *path, struct arena *arena)
+{
+    const char *parent = arena_copy(arena, path_folder(str_from(path)));
+    return file_exists(parent) && strcmp(path_resolve(arena, parent), parent) != 0;
+}
+
+static bool take_away(const char *folder, const char *path, struct arena *arena,
+                      struct error *error)
 {
     const char *copy = copy_path(path_join(arena, folder, PROFILE_SAVED_FOLDER), path, arena);
+    if (is_behind_link(path, arena))
+        return true;
+    if (is_folder_itself(path)) {
+        // A new folder stays if something else has filled it.
+        if (!is_folder_itself(copy))
+            rmdir(path);
+        return true;
+    }
     const char *replaced = arena_printf(arena, "%s/" PROFILE_REPLACED_FOLDER "%s", folder, path);
     if (!copy_entry(path, replaced, arena, error))
         return false;
-    if (file_is_listed(copy))
-        return copy_entry(copy, path, arena, error);
-    // A new folder stays if something else has filled it.
-    if (unlink(path) != 0)
-        rmdir(path);
+    unlink(path);
     return true;
 }
 
@@ -95,8 +152,15 @@ bool sources_restore(const char *folder, struct arena *arena, struct error *erro
             ok = false;
     }
     VEC_SORT(&paths, compare_descending);
-    VEC_EACH (path, &paths)
-        if (!restore(folder, *path, arena, error))
+    string_list cleared = {0};
+    VEC_EACH (path, &paths) {
+        if (take_away(folder, *path, arena, error))
+            ARENA_PUSH(arena, &cleared, *path);
+        else
+            ok = false;
+    }
+    VEC_EACH (path, &cleared)
+        if (!copy_entry(copy_path(saved, *path, arena), *path, arena, error))
             ok = false;
     VEC_FREE(&names);
     VEC_FREE(&paths);

@@ -238,6 +238,63 @@ def test_what_a_project_writes_among_its_sources_is_put_back():
         assert b".kernkit/profile" in Path(".kernkit/profile/build/libone.a").read_bytes()
 
 
+def project_that_runs(command):
+    write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.19)\nproject(p C)\nadd_library(one a.c)\n"
+        "add_custom_target(step ALL sh step.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR} "
+        "USES_TERMINAL)\n",
+    )
+    write("step.sh", f"set -e\n{command}\n")
+
+
+TOOLS = """
+sed -i s/mine/built/ edited
+ar rc new.a a.c
+mktemp -d new.XXXXXX
+chmod +x mode
+rmdir empty
+mv renamed renamed.old; mkdir renamed; echo built >renamed/below; rm -r renamed.old
+mv moved elsewhere
+rm -r linked; ln -s other linked
+mkdir -p .kernkit/profile/in/sub; touch .kernkit/profile/in/sub/f; mv .kernkit/profile/in new
+tar cf new.tar other; mkdir unpacked; tar xf new.tar -C unpacked
+echo from the build >>/dev/stderr
+"""
+
+
+@pytest.mark.slow
+def test_temporary_files_modes_and_folders_are_put_back_but_not_the_user_s_log():
+    project_that_runs(TOOLS)
+    for name in ["edited", "mode", "renamed/below/f", "moved/f", "linked/f", "other/f"]:
+        write(name, f"mine: {name}")
+    os.mkdir("empty")
+    before = tree()
+    run("sh", "-c", f"{KERNKIT} profile >>log 2>&1")
+    log = Path("log").read_text()
+    os.remove("log")
+    assert tree() == before
+    assert "from the build\n" in log and "Summary" in log
+
+
+@pytest.mark.slow
+def test_what_a_killed_profile_saved_outlives_the_next_profile():
+    write("version.h", "mine")
+    project_that_runs("echo built >version.h; kill -KILL $PROFILE")
+    run("sh", "-c", f"sh -c 'export PROFILE=$$; exec {KERNKIT} profile' | cat")
+    project_that_runs("true")
+    kept = re.search(r"Your versions are in (\S+),", kernkit("profile").stderr)[1]
+    assert [path.read_text() for path in Path(kept).glob("version.h-*[!h]")] == ["mine"]
+
+
+def test_a_server_that_outlives_the_build_adds_nothing_to_the_profile():
+    write("b.c", "int b;\n")
+    run("mkfifo", "request", "reply")
+    script("gcc -c a.c; (read line <request; gcc -c b.c; echo >reply) >/dev/null 2>&1 &")
+    run("sh", "-c", "echo >request; read line <reply")
+    assert os.path.exists("b.o") and commands(analyze()) == ["a.c"]
+
+
 @pytest.mark.slow
 def test_an_edit_that_is_not_the_build_s_stays():
     """A static program does not load the library, and so stands for the user's editor."""

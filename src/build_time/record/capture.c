@@ -100,7 +100,8 @@ static bool prepare_and_run(const struct capture_options *given, struct interpos
     } else {
         capture->results = store->folder;
         capture->command = capture_cmake_describe(&options, arena);
-        ok = interposer_protect(interposer, capture_cmake_sources(&options, arena), error) &&
+        ok = interposer_protect(interposer, capture_cmake_sources(&options, arena),
+                                &options.progress, error) &&
              capture_cmake_prepare(&options, store->folder, interposer->shim, &command, arena,
                                    error);
     }

@@ -1,5 +1,8 @@
 #include "build_time/record/interposer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
@@ -39,12 +42,24 @@ bool interposer_open(struct interposer *interposer, const struct capture_options
     return true;
 }
 
-// What a killed profile saved is too old to be put back now.
-bool interposer_protect(struct interposer *interposer, const char *sources, struct error *error)
+// The user may have worked on since a profile was killed, so what it saved is kept but not put
+// back.
+bool interposer_protect(struct interposer *interposer, const char *sources,
+                        const struct progress *progress, struct error *error)
 {
-    const char *saved = path_join(interposer->arena, interposer->folder, PROFILE_SAVED_FOLDER);
-    if (!folder_remove(saved, error))
-        return false;
+    struct arena *arena = interposer->arena;
+    const char *saved = path_join(arena, interposer->folder, PROFILE_SAVED_FOLDER);
+    if (file_exists(saved)) {
+        const char *kept = arena_printf(arena, "%s-%" PRId64, saved, file_modified_ns(saved));
+        if (rename(saved, kept) != 0)
+            return error_system(error, "cannot move %s", saved);
+        progress_message(progress,
+                         arena_printf(arena,
+                                      "warning: an earlier profile ended before it had put back "
+                                      "what its build wrote among your sources. Your versions are "
+                                      "in %s, where each .path file names a path that it changed.",
+                                      kept));
+    }
     interposer->sources = sources;
     return true;
 }

@@ -15,7 +15,8 @@ bool interposer_open(struct interposer *interposer, const struct capture_options
                      const char *folder, struct arena *arena, struct error *error);
 
 // From now on, the files that the commands change below `sources` are saved first.
-bool interposer_protect(struct interposer *interposer, const char *sources, struct error *error);
+bool interposer_protect(struct interposer *interposer, const char *sources,
+                        const struct progress *progress, struct error *error);
 
 struct runner interposer_runner(struct interposer *interposer);
 

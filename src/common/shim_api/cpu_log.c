@@ -7,16 +7,15 @@
 #include "common/base/path.h"
 #include "common/shim_api/shim_protocol.h"
 
-#define LOG_NAME "cpu" SHIM_UNFINISHED_SUFFIX
-
 bool cpu_log_create(const char *traces, struct error *error)
 {
-    return file_write_below(traces, LOG_NAME, STR(""), error);
+    return file_write_below(traces, SHIM_CPU_LOG, STR(""), error);
 }
 
 void cpu_log_append(const char *traces, struct cpu_log part, struct arena *arena)
 {
-    int fd = open(path_join(arena, traces, LOG_NAME), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+    int fd =
+        open(path_join(arena, traces, SHIM_CPU_LOG), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return;
     file_write_fd(fd, (str){(const char *)&part, sizeof part});
@@ -25,7 +24,7 @@ void cpu_log_append(const char *traces, struct cpu_log part, struct arena *arena
 
 struct cpu_log cpu_log_finish(const char *traces, struct arena *arena)
 {
-    const char *path = path_join(arena, traces, LOG_NAME);
+    const char *path = path_join(arena, traces, SHIM_CPU_LOG);
     struct cpu_log sum = {0}, part;
     struct error ignored;
     str rest;

@@ -11,9 +11,10 @@
 // Runs a build with the shim in front of the compilers that it runs. The profile's FOLDER, the
 // SOURCES to protect or "", and the COMMAND... follow.
 #define SHIM_INTERPOSE_OPTION "--interpose"
-// FOLDER PATH follow the first, and FOLDER the second. See shim/sources.h.
-#define SHIM_SAVE_OPTION "--save-source"
-#define SHIM_RESTORE_OPTION "--restore-sources"
+// See shim/sources.h.
+#define SHIM_SAVE_OPTION "--save-source"        // FOLDER PATH MOVED
+#define SHIM_NEW_OPTION "--new-source"          // FOLDER PATH
+#define SHIM_RESTORE_OPTION "--restore-sources" // FOLDER
 
 // The shim records only while this names a folder.
 #define SHIM_TRACES_VARIABLE "KERNKIT_TRACE_DIR"
@@ -32,6 +33,8 @@
 
 // Each command gets a folder, whose name has this suffix until the command has ended.
 #define SHIM_UNFINISHED_SUFFIX ".kernkit-partial"
+// Among the traces while the build runs: see cpu_log.h.
+#define SHIM_CPU_LOG "cpu" SHIM_UNFINISHED_SUFFIX
 #define SHIM_RECORD_FILE "command.json"
 #define SHIM_RECORD_KEY "kernkit_command"
 
