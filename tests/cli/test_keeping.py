@@ -51,6 +51,20 @@ def test_an_incremental_build_is_named_and_the_whole_profile_stays(objects):
     assert "build-incremental" in rules(analyze("part.db"))
 
 
+def test_a_first_profile_that_is_incremental_is_named():
+    run("make", "b.o", "c.o")
+    report = profile("--", "make")
+    [message] = [row["message"] for row in report["findings"] if "incremental" in row["rule"]]
+    assert "leave out 2 units" in message
+
+
+def test_an_object_that_is_prebuilt_or_made_unseen_does_not_make_a_build_incremental():
+    run("cc", "-c", "c.c", "-o", "vendor.o")
+    run("cc", "-S", "b.c")
+    build = "as b.s -o b.o; cc -c a.c; cc a.o b.o vendor.o"
+    assert "build-incremental" not in rules(profile("--", "sh", "-ec", build))
+
+
 def test_finishing_a_failed_build_does_not_replace_the_whole_profile():
     kernkit("profile", "--", "make")
     run("rm", "a.o", "b.o", "c.o")

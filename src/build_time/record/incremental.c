@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/path.h"
+#include "common/compiler/flags.h"
 #include "common/formats/json.h"
 #include "common/shim_api/shim_protocol.h"
 
@@ -22,8 +23,12 @@ static void add_command(struct build_outline *outline, const json_t *command, st
         return;
     string_list arguments = {0};
     json_member_texts(command, "arguments", arena, &arguments);
-    VEC_EACH (argument, &arguments)
+    const char *directory = json_member_text(command, "directory", arena);
+    VEC_EACH (argument, &arguments) {
         ARENA_PUSH(arena, &outline->link_arguments, *argument);
+        if (is_object_file(str_from(*argument)))
+            ARENA_PUSH(arena, &outline->linked_objects, path_join(arena, directory, *argument));
+    }
     VEC_FREE(&arguments);
 }
 
@@ -140,4 +145,55 @@ string_list outline_up_to_date(const struct build_outline *earlier,
     if (made_all_links)
         return keep_linked(&left, &later->link_arguments, arena);
     return left;
+}
+
+// The same for gemm.hip, gemm.o and gemm.hip.o.
+static uint64_t unit_key(const char *path)
+{
+    str name = path_name(str_from(path));
+    return hash_key(str_next(&name, '.'));
+}
+
+// Adds the sources in the folder of `path`, unless that is among `folders`.
+static void add_sources_beside(const char *path, struct map *folders, struct map *sources,
+                               struct arena *arena)
+{
+    str folder = path_folder(str_from(path));
+    if (map_get(folders, hash_key(folder)) != MAP_ABSENT)
+        return;
+    map_put(folders, hash_key(folder), 0);
+    string_list names = {0};
+    struct error ignored;
+    folder_list(arena_copy(arena, folder), arena, &names, &ignored);
+    VEC_EACH (name, &names)
+        if (flag_operand_is_source(str_from(*name)))
+            map_put(sources, unit_key(*name), 0);
+    VEC_FREE(&names);
+}
+
+string_list outline_older_objects(const struct build_outline *build, int64_t start_ns,
+                                  struct arena *arena)
+{
+    struct map folders = {0}, sources = {0}, seen = {0};
+    VEC_EACH (product, &build->products) {
+        map_put(&seen, hash_key(str_from(product->output)), 0);
+        if (product->source)
+            add_sources_beside(product->source, &folders, &sources, arena);
+    }
+    string_list older = {0};
+    VEC_EACH (linked, &build->linked_objects) {
+        const char *object = path_normalize(arena, str_from(*linked));
+        if (map_get(&seen, hash_key(str_from(object))) != MAP_ABSENT)
+            continue;
+        map_put(&seen, hash_key(str_from(object)), 0);
+        if (!file_is_regular(object) || file_modified_ns(object) >= start_ns)
+            continue;
+        add_sources_beside(object, &folders, &sources, arena);
+        if (map_get(&sources, unit_key(object)) != MAP_ABSENT)
+            ARENA_PUSH(arena, &older, object);
+    }
+    map_free(&folders);
+    map_free(&sources);
+    map_free(&seen);
+    return older;
 }

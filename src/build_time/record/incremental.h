@@ -14,6 +14,7 @@ struct build_outline {
     bool is_whole;              // it was neither failed, interrupted nor incremental
     VEC(struct build_product) products;
     string_list link_arguments; // of all its links; known only for a folder of traces
+    string_list linked_objects; // the objects among those, by absolute paths
 };
 
 // Reads only the records in a profile's `traces` folder.
@@ -24,3 +25,8 @@ struct build_outline outline_of_profile(const struct profile *profile, struct ar
 // The objects of `earlier` that are still part of `later`, which did not compile them.
 string_list outline_up_to_date(const struct build_outline *earlier,
                                const struct build_outline *later, struct arena *arena);
+
+// For when no earlier profile tells: the objects that `build` linked, which are from before its
+// start. One with no source nearby is taken to be prebuilt, and left out.
+string_list outline_older_objects(const struct build_outline *build, int64_t start_ns,
+                                  struct arena *arena);

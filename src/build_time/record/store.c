@@ -123,6 +123,7 @@ bool store_begin(struct store *store, struct error *error)
 {
     if (!set_last_profile_aside(store, error) || !folder_create(store->traces, error))
         return false;
+    store->start_ns = file_modified_ns(store->traces);
     struct arena arena = {0};
     progress_message(store->progress,
                      arena_printf(&arena, "Building; traces go to %s", store->traces));
@@ -222,12 +223,14 @@ static void record_up_to_date(const struct store *store, size_t count, struct ar
     json_decref(record);
 }
 
-// After a build that succeeded. The earlier profile goes, unless this one is incremental.
+// After a build that succeeded. Any earlier profile goes, unless this one is incremental.
 static void replace_previous(struct store *store, struct arena *arena)
 {
     struct build_outline earlier = outline_of_traces(store->previous, arena);
     struct build_outline later = outline_of_traces(store->traces, arena);
     string_list up_to_date = outline_up_to_date(&earlier, &later, arena);
+    if (!up_to_date.count)
+        up_to_date = outline_older_objects(&later, store->start_ns, arena);
     if (!up_to_date.count) {
         struct error ignored;
         if (rename(store->previous, store->discarded) == 0)
@@ -259,7 +262,7 @@ void store_commit(struct store *store, bool build_succeeded)
     struct arena arena = {0};
     ninja_copy_keep(store->traces, &arena);
     folder_remove(store->discarded, &ignored);
-    if (build_succeeded && file_is_folder(store->previous))
+    if (build_succeeded)
         replace_previous(store, &arena);
     arena_free(&arena);
 }

@@ -23,6 +23,7 @@ struct store {
     const char *last;      // where the last profile was moved: `previous` or `discarded`
     const char *ninja_log;
     int64_t log_modified_ns; // before this profile
+    int64_t start_ns;        // of the build, by the clock that dates files
     int lock_fd, cores;
     struct map compressed; // the commands whose folders are done
     int64_t largest_trace_bytes, warned_at_free_bytes;
