@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import analyze, kernkit, need, profile, run, write
+from support.programs import KERNKIT, analyze, kernkit, need, profile, run, write
 
 pytestmark = pytest.mark.slow
 
@@ -89,7 +89,11 @@ def test_the_same_sources_built_into_another_folder_replace_the_profile():
     assert not os.path.exists(".kernkit/profile/traces.kernkit-incremental")
 
 
-@pytest.mark.parametrize("end, status", [("exit 3", 3), ("kill -INT $PPID; sleep 9", 130), ("", 2)])
+# The build's parent is the shim, whose own parent passes signals on.
+INTERRUPT = "kill -INT $(cut -d' ' -f4 /proc/$PPID/stat); sleep 9"
+
+
+@pytest.mark.parametrize("end, status", [("exit 3", 3), (INTERRUPT, 130), ("", 2)])
 def test_a_part_of_a_build_does_not_replace_a_whole_snapshot(end, status):
     kernkit("profile", "--save", "main.db", "--", "make")
     whole = Path("main.db").read_bytes()
@@ -100,6 +104,14 @@ def test_a_part_of_a_build_does_not_replace_a_whole_snapshot(end, status):
     assert "main.db was not replaced" in result.stderr and "Summary" in result.stdout
     kernkit("analyze", "--save", "main.db", status=2)
     assert Path("main.db").read_bytes() == whole
+
+
+def test_a_killed_profile_is_not_taken_for_a_whole_one():
+    kernkit("profile", "--save", "main.db", "--", "make")
+    killed = f"export PROFILE=$$; exec {KERNKIT} profile -- sh -c 'cc -c a.c; kill -KILL $PROFILE'"
+    run("sh", "-c", killed, status=-9)
+    assert "build-interrupted" in rules(analyze())
+    assert "was not replaced" in kernkit("analyze", "--save", "main.db", status=2).stderr
 
 
 def test_a_failed_build_replaces_the_snapshot_of_a_failed_one():

@@ -1,6 +1,7 @@
 #include "build_time/record/capture.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "build_time/model/build_record.h"
 #include "build_time/record/cmake.h"
@@ -62,6 +63,10 @@ static bool run_build(const struct capture_options *options, const string_list *
     struct process_result result = {0};
     if (!store_begin(store, error))
         return false;
+    // This record stays if kernkit is killed, so that a part is never taken for the whole.
+    const struct capture killed = {
+        .command = capture->command, .status = 128 + SIGKILL, .interrupted = true};
+    save_build(options, &killed, store, 0, (struct cpu_log){0}, arena);
     bool ran = cpu_log_create(store->traces, error) &&
                options->runner.run(options->runner.context, &process, &result, error);
     struct cpu_log cpu = cpu_log_finish(store->traces, arena);
