@@ -238,6 +238,23 @@ def test_what_a_project_writes_among_its_sources_is_put_back():
         assert b".kernkit/profile" in Path(".kernkit/profile/build/libone.a").read_bytes()
 
 
+@pytest.mark.slow
+def test_what_was_fetched_into_the_sources_is_fetched_again_for_a_kept_configuration():
+    write("dep/CMakeLists.txt", "add_library(dep b.c)\n")
+    write("dep/b.c", "#ifndef KEPT\n#error\n#endif\n")
+    run("tar", "cf", "dep.tar", "dep")
+    write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.19)\nproject(p C)\nadd_library(one a.c)\n"
+        "include(FetchContent)\nset(here ${CMAKE_SOURCE_DIR})\n"
+        "FetchContent_Declare(dep URL ${here}/dep.tar SOURCE_DIR ${here}/fetched)\n"
+        "FetchContent_MakeAvailable(dep)\n",
+    )
+    for option in ["-DCMAKE_C_FLAGS=-DKEPT", "--no-reconfigure"]:
+        assert commands(profile(option)) == ["a.c", "b.c"]
+        assert not os.path.exists("fetched")
+
+
 def project_that_runs(command):
     write(
         "CMakeLists.txt",

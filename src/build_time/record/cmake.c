@@ -144,12 +144,27 @@ static bool clean(const struct runner *runner, const char *build, struct arena *
     return ok;
 }
 
-// It also makes again what the last configuration wrote among the sources, which is gone.
+static bool remove_all_but_cache(const char *build, struct arena *arena, struct error *error)
+{
+    string_list names = {0};
+    bool ok = folder_list(build, arena, &names, error);
+    VEC_EACH (name, &names)
+        if (ok && !STR_IS_ANY(str_from(*name), CMAKE_CACHE_FILE, CONFIGURED_MARKER))
+            ok = folder_remove(path_join(arena, build, *name), error);
+    VEC_FREE(&names);
+    return ok;
+}
+
+// What the last configuration wrote among the sources is gone, so it is made again. A stamp, such
+// as FetchContent's, would say that there is no need.
 static bool apply_changes(const struct capture_options *options, const char *folder,
                           const char *build, struct arena *arena, struct error *error)
 {
-    if (!options->changes.count && !file_exists(path_join(arena, folder, PROFILE_REPLACED_FOLDER)))
+    bool wrote_sources = file_exists(path_join(arena, folder, PROFILE_REPLACED_FOLDER));
+    if (!options->changes.count && !wrote_sources)
         return true;
+    if (wrote_sources && !remove_all_but_cache(build, arena, error))
+        return false;
     string_list command = {0};
     ARGV_ADD(&command, "cmake", build, "--no-warn-unused-cli");
     VEC_EACH (definition, &options->changes)
