@@ -111,6 +111,7 @@ def test_a_killed_profile_is_not_taken_for_a_whole_one():
     killed = f"export PROFILE=$$; exec {KERNKIT} profile -- sh -c 'cc -c a.c; kill -KILL $PROFILE'"
     run("sh", "-c", killed, status=-9)
     assert "build-interrupted" in rules(analyze())
+    assert "unknown, interrupted" in kernkit("analyze").stdout
     assert "was not replaced" in kernkit("analyze", "--save", "main.db", status=2).stderr
 
 

@@ -23,7 +23,10 @@ static void add_build_facts(const struct sections *sections, struct table *facts
             ending = ", interrupted";
         else if (build->status)
             ending = ", failed";
-        table_fact(facts, "Wall time", "%s%s: %s", quantity_duration(arena, build->wall_ns), ending,
+        const char *wall = "unknown";
+        if (build->wall_ns)
+            wall = quantity_duration(arena, build->wall_ns);
+        table_fact(facts, "Wall time", "%s%s: %s", wall, ending,
                    prose_code(arena, str_from(build->command)));
         if (build->cpu_ns)
             table_fact(facts, "CPU time", "%s, of which %s is in no recorded compile or link",
