@@ -75,3 +75,76 @@ def test_a_profile_does_not_record_the_value(checkout):
     assert any("-DKEY=${TOKEN}" in text for text in records)
     snapshot = (checkout.root / "s.db").read_text("latin-1")
     assert MARK not in "".join([result.stdout, result.stderr, snapshot, *records])
+
+
+CACHING = """cmake_minimum_required(VERSION 3.19)
+project(p NONE)
+set(FLAGS "$ENV{CXXFLAGS}" CACHE STRING "")
+set(KEY "key:$ENV{TOKEN}" CACHE STRING "")
+add_custom_target(show ALL echo "with ${FLAGS} ${KEY}." VERBATIM)
+"""
+
+
+def own_files(checkout):
+    paths = [*checkout.root.glob("build/.kernkit*"), *checkout.root.glob(".kernkit/logs/*")]
+    return "".join(path.read_text() for path in paths)
+
+
+@on_engines("native", full=["docker"])
+def test_a_value_that_cmake_cached_stays_hidden_in_later_commands(checkout):
+    checkout.write("CMakeLists.txt", CACHING)
+    env = {"CXXFLAGS": f"-O1 -DK=a{MARK}", "TOKEN": f"b{MARK}"}
+    checkout.kernkit("configure", "-e", "CXXFLAGS", "-e", "TOKEN", env=env)
+    assert "with ${CXXFLAGS} key:${TOKEN}." in checkout.kernkit("build").stdout
+    for arguments in [["--dry-run", "-DX=1"], ["-v"], ["-v", "-DX=1"]]:
+        result = checkout.kernkit("build", *arguments)
+        assert MARK not in result.stdout + result.stderr + own_files(checkout)
+    assert f"FLAGS:STRING={env['CXXFLAGS']}" in (checkout.root / "build/CMakeCache.txt").read_text()
+
+
+@on_engines("native")
+def test_a_held_value_that_is_lost_is_asked_for_and_never_stored(checkout):
+    checkout.write("CMakeLists.txt", CACHING)
+    checkout.kernkit("configure", "-e", "LDFLAGS", env={"LDFLAGS": "Zq!"})
+    assert "Zq!" not in own_files(checkout)
+    assert "Configuring" not in checkout.kernkit("build").stdout
+    assert "-e LDFLAGS" in checkout.kernkit("build", "-DX=1", status=2).stderr
+    plan = checkout.kernkit("build", "-DX=1", "--dry-run", env={"LDFLAGS": "Zq!"}).stdout
+    assert "-DX=1" in plan and "Zq!" not in plan
+
+
+@on_engines("native")
+def test_a_value_cached_while_the_build_ran_cmake_stays_hidden(checkout):
+    checkout.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\n")
+    checkout.run("cmake", "-Bbuild", "-GNinja")
+    checkout.write("CMakeLists.txt", CACHING)
+    checkout.kernkit("build", "-e", "TOKEN", env={"TOKEN": f"b{MARK}"})
+    assert "key:${TOKEN}." in checkout.kernkit("build").stdout
+    assert "key:." in checkout.kernkit("build", "-DX=1").stdout
+    assert MARK not in own_files(checkout)
+
+
+@on_engines("native")
+def test_a_common_word_changes_no_result(checkout):
+    checkout.write(
+        "CMakeLists.txt",
+        "project(p NONE)\nenable_testing()\nadd_test(NAME gemm_Release COMMAND true)\n"
+        "add_test(NAME kernel COMMAND true)\nadd_test(NAME kernel_bad COMMAND false)\n",
+    )
+    env = {"KIND": "Release", "PART": "kernel"}
+    for name, shown in [("gemm_Release", "gemm_Release"), ("kernel", "${PART}")]:
+        checkout.kernkit("test", name, "-e", "KIND", "-e", "PART", "--junit=r.xml", env=env)
+        junit = (checkout.root / "r.xml").read_text()
+        assert f'name="{shown}" time' in junit and 'tests="1" failures="0"' in junit
+
+
+@pytest.mark.slow
+@on_engines("native")
+def test_a_profile_records_passed_flags_without_their_macros_values(checkout):
+    checkout.write("a.c", "int a;\n")
+    env = {"CFLAGS": "-fopenmp", "CPPFLAGS": f"-DN=1 -DKEY={MARK}"}
+    command = ["sh", "-c", "gcc $CFLAGS $CPPFLAGS -c a.c"]
+    checkout.kernkit("profile", "-e", "CFLAGS", "-e", "CPPFLAGS", "--", *command, env=env)
+    text = "".join(path.read_text() for path in checkout.root.glob(".kernkit/profile/**/*.json"))
+    assert MARK not in text
+    assert all(f'"{flag}"' in text for flag in ["-fopenmp", "-DN=1", "-DKEY=${CPPFLAGS}"])

@@ -130,6 +130,29 @@ def test_a_define_that_the_release_recorded_goes_and_the_rest_stays(project):
     assert [cache(project).get(name) for name in NAMES] == ["flag", None, None, "gfx90a"]
 
 
+@only_native
+def test_an_entry_made_while_the_build_ran_cmake_follows_the_settings(project):
+    project.write("kernkit.toml", '[build]\ndefines = { B = "one" }\n')
+    project.kernkit("build")
+    project.run("cmake", "build", "-DMINE=kept")
+    project.write("CMakeLists.txt", CMAKE + 'set(NEW "${B}" CACHE STRING "")\n')
+    project.kernkit("build")
+    project.kernkit("build", "-DB=two")
+    assert [cache(project)[name] for name in ["NEW", "MINE"]] == ["two", "kept"]
+
+
+@only_native
+def test_an_edit_of_the_toolchain_file_or_of_one_that_it_includes_counts(project):
+    toolchain = 'include("${CMAKE_CURRENT_LIST_DIR}/more.cmake")\nset(A %s CACHE STRING "")\n'
+    project.write("kernkit.toml", '[build]\ndefines = { CMAKE_TOOLCHAIN_FILE = "t/t.cmake" }\n')
+    for a, b in ["11", "21", "22"]:
+        project.write("t/t.cmake", toolchain % a)
+        project.write("t/more.cmake", f"set(B {b})\n")
+        project.kernkit("build")
+        assert cache(project)["DERIVED"] == f"{a}+{b}+"
+    assert "Configuring" not in project.kernkit("build").stdout
+
+
 COMPILED = """cmake_minimum_required(VERSION 3.19)
 project(p C)
 add_library(same OBJECT same.c)

@@ -2,19 +2,41 @@
 
 #include <stdlib.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 
 enum {
     MIN_SECRET_LENGTH = 6
 };
 
-void secrets_add(string_list *secrets, const char *name, struct arena *arena)
+// Masking these would hide nothing, and would spoil paths, test names and recorded flags.
+static bool is_public(const char *name, str value)
 {
-    const char *value = getenv(name);
-    if (!value || strlen(value) < MIN_SECRET_LENGTH || str_starts(str_from(value), "gfx"))
+    if (value.length < MIN_SECRET_LENGTH || str_starts(value, "gfx"))
+        return true;
+    if (STR_IS_ANY(value, "Release", "RelWithDebInfo", "MinSizeRel") ||
+        STR_IS_ANY(str_from(name), "CC", "CXX", "CUDACXX", "CUDAHOSTCXX", "HIPCXX",
+                   "CMAKE_GENERATOR"))
+        return true;
+    if (str_ends(str_from(name), "FLAGS") && str_starts(value, "-"))
+        return !str_contains(value, "-D");
+    return str_starts(value, "/") && file_exists(value.data);
+}
+
+void secrets_add(string_list *secrets, const char *name, const char *value, struct arena *arena)
+{
+    if (!value || is_public(name, str_from(value)))
         return;
-    if (value[0] != '/' || !file_exists(value))
-        VEC_PUSH(secrets, arena_printf(arena, "%s=%s", name, value));
+    VEC_PUSH(secrets, arena_printf(arena, "%s=%s", name, value));
+    // A list of flags is split before it reaches a compiler.
+    string_list flags = {0};
+    argv_split(str_from(value), arena, &flags);
+    VEC_EACH (flag, &flags) {
+        const char *equals = strchr(*flag, '=');
+        if (str_starts(str_from(*flag), "-D") && equals && !is_public("", str_from(equals + 1)))
+            VEC_PUSH(secrets, arena_printf(arena, "%s%s", name, equals));
+    }
+    VEC_FREE(&flags);
 }
 
 struct secret_match {
@@ -65,8 +87,10 @@ const char *secrets_mask(const string_list *secrets, const char *text, struct ar
 void secrets_mask_inherited(const string_list *arguments, string_list *masked, struct arena *arena)
 {
     string_list secrets = {0};
-    for (str names = str_from(text_or(getenv(SECRET_NAMES_VARIABLE), "")); names.length;)
-        secrets_add(&secrets, arena_copy(arena, str_next(&names, ',')), arena);
+    for (str names = str_from(text_or(getenv(SECRET_NAMES_VARIABLE), "")); names.length;) {
+        const char *name = arena_copy(arena, str_next(&names, ','));
+        secrets_add(&secrets, name, getenv(name), arena);
+    }
     VEC_EACH (argument, arguments)
         VEC_PUSH(masked, secrets_mask(&secrets, *argument, arena));
     VEC_FREE(&secrets);

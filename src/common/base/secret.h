@@ -8,9 +8,10 @@
 // between.
 #define SECRET_NAMES_VARIABLE "KERNKIT_SECRET_NAMES"
 
-// Adds NAME=VALUE for the variable, unless its value could not be told from ordinary output: one of
-// under 6 bytes, a GPU architecture, or a path that exists.
-void secrets_add(string_list *secrets, const char *name, struct arena *arena);
+// Adds NAME=VALUE, unless the value is null or could not be told from ordinary output: one of under
+// 6 bytes, a GPU architecture, a build type, a compiler, flags that define no macro, or a path that
+// exists.
+void secrets_add(string_list *secrets, const char *name, const char *value, struct arena *arena);
 
 // Appends `text` without the secrets, and returns how much of it was used. Unless `is_final`, an
 // end that may be the start of a secret is left for the next call.

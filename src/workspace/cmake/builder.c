@@ -8,6 +8,7 @@
 #include "common/cmake/cmake.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/cmake/targets.h"
+#include "workspace/cmake/user_cache.h"
 
 #define LOG_FOLDER ".kernkit/logs"
 #define LOG_FILE "last.log"
@@ -19,6 +20,15 @@ static void take_output(void *context, str output)
     struct builder *builder = context;
     buffer_append(&builder->log, output);
     builder->show(builder->context, output);
+}
+
+str builder_read_file(const struct builder *builder, const char *name)
+{
+    struct arena *arena = builder->workspace->arena;
+    str text;
+    struct error ignored;
+    file_read(path_join(arena, builder->folder, name), arena, &text, &ignored);
+    return text;
 }
 
 void builder_lock(struct builder *builder)
@@ -125,6 +135,19 @@ static bool shows_work(str output)
     return false;
 }
 
+// The build runs CMake again if the project's files have changed. Frees the command.
+static bool run_build(struct builder *builder, string_list *command, struct error *error)
+{
+    cache_entry_list users = {0};
+    bool ok = user_cache_read(builder, &users, error) &&
+              builder_run(builder, STEP_BUILD, builder->source, command, NULL, error);
+    if (ok && str_contains(builder_output(builder), "-- Configuring "))
+        ok = user_cache_note(builder, &users, error);
+    VEC_FREE(&users);
+    VEC_FREE(command);
+    return ok;
+}
+
 bool builder_build(struct builder *builder, const string_list *targets, bool cleans_first,
                    struct error *error)
 {
@@ -139,7 +162,7 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
     };
     string_list command = {0};
     cmake_build_command(&build, &command, builder->workspace->arena);
-    if (!builder_run(builder, STEP_BUILD, builder->source, &command, NULL, error))
+    if (!run_build(builder, &command, error))
         return false;
     if (shows_work(builder_output(builder)))
         builder->did_work = true;

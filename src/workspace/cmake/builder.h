@@ -21,6 +21,7 @@ struct builder {
     bool is_verbose, has_color;
     void (*show)(void *context, str output); // called as output arrives
     void *context;
+    const char *missing_variable; // one that the folder holds, whose value was not found
     bool is_locked;
     int lock;
 
@@ -60,6 +61,9 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
 // null.
 bool builder_run(struct builder *builder, enum builder_step step, const char *directory,
                  string_list *command, const char *variable, struct error *error);
+
+// A file of the build folder. Empty if it cannot be read.
+str builder_read_file(const struct builder *builder, const char *name);
 
 // The output of the last step.
 static inline str builder_output(const struct builder *builder)

@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "common/base/map.h"
 #include "common/base/path.h"
+#include "workspace/cmake/passed.h"
 #include "workspace/container/stored.h"
 
 // CMake reads these only when it makes a new cache.
@@ -59,7 +60,7 @@ static void read_assignments(const json_t *array, string_list *list, struct aren
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         str text = str_from(text_or(json_string_value(json_array_get(array, i)), ""));
-        if (str_contains(text, "="))
+        if (text.length)
             VEC_PUSH(list, arena_copy(arena, text));
     }
 }
@@ -115,7 +116,11 @@ void choices_add_given_variables(const struct workspace *workspace, string_list 
     for (size_t i = 0; i < COUNT_OF(cached_variables); i++) {
         const char *prefix = arena_printf(workspace->arena, "%s=", cached_variables[i]);
         const char *value = argv_suffix(&workspace->settings.given_environment, prefix);
-        if (value)
+        if (!value)
+            continue;
+        if (argv_contains(&workspace->settings.passed_names, cached_variables[i]))
+            VEC_PUSH(variables, passed_fingerprint(cached_variables[i], value, workspace->arena));
+        else
             VEC_PUSH(variables, arena_printf(workspace->arena, "%s%s", prefix, value));
     }
 }

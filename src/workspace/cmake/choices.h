@@ -7,7 +7,8 @@
 struct cmake_choices {
     const char *preset, *type, *launcher, *gpu; // may be null
     string_list definitions;                    // NAME=VALUE
-    string_list variables; // NAME=VALUE, of the environment variables that CMake caches
+    // The environment variables that CMake caches: NAME=VALUE, or a fingerprint for -e NAME.
+    string_list variables;
 };
 
 enum choice_source {

@@ -4,8 +4,10 @@
 #include "common/base/path.h"
 #include "common/cmake/cmake.h"
 #include "workspace/cmake/builder.h"
+#include "workspace/cmake/passed.h"
 #include "workspace/cmake/presets.h"
 #include "workspace/cmake/targets.h"
+#include "workspace/cmake/toolchain.h"
 #include "workspace/cmake/user_cache.h"
 #include "workspace/container/stored.h"
 
@@ -47,15 +49,6 @@ static const char *build_path(const struct builder *builder, const char *name)
     return path_join(builder->workspace->arena, builder->folder, name);
 }
 
-// Empty if it cannot be read.
-static str read_build_file(const struct builder *builder, const char *name)
-{
-    str text;
-    struct error ignored;
-    file_read(build_path(builder, name), builder->workspace->arena, &text, &ignored);
-    return text;
-}
-
 static str owner_text(const struct workspace *workspace)
 {
     return str_from(arena_printf(workspace->arena, STORED_OWNER_TEXT, workspace->project.root));
@@ -63,7 +56,7 @@ static str owner_text(const struct workspace *workspace)
 
 bool builder_owns_folder(const struct builder *builder)
 {
-    return str_equal(read_build_file(builder, STORED_OWNER_FILE), owner_text(builder->workspace));
+    return str_equal(builder_read_file(builder, STORED_OWNER_FILE), owner_text(builder->workspace));
 }
 
 static bool is_configured(const struct builder *builder)
@@ -83,7 +76,7 @@ static bool check_toolchain(const struct builder *builder, bool *is_fresh, struc
 {
     const struct workspace *workspace = builder->workspace;
     struct arena *arena = workspace->arena;
-    str record = read_build_file(builder, STORED_SETTINGS_FILE);
+    str record = builder_read_file(builder, STORED_SETTINGS_FILE);
     if (!record.length || *is_fresh)
         return true;
     str toolchain = str_next(&record, '\n');
@@ -111,17 +104,33 @@ static void apply_held_variables(struct builder *builder)
 {
     struct workspace *workspace = builder->workspace;
     string_list *variables = &builder->choices[CHOSEN_BY_CONFIGURE].variables;
-    str record = read_build_file(builder, STORED_SETTINGS_FILE);
+    str record = builder_read_file(builder, STORED_SETTINGS_FILE);
     if (!str_is(str_next(&record, '\n'), toolchain_of(workspace)))
         variables->count = 0;
     VEC_EACH (variable, variables) {
-        const char *name = arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "=")});
+        const char *name = arena_copy(workspace->arena, (str){*variable, strcspn(*variable, "= ")});
         const char *prefix = arena_printf(workspace->arena, "%s=", name);
+        if (argv_suffix(&workspace->settings.environment, prefix))
+            continue;
+        if (passed_is_fingerprint(*variable)) {
+            passed_restore(builder, variable);
+            continue;
+        }
         if (workspace_is_native(workspace) && getenv(name) && !is_configured(builder))
             *variable = arena_printf(workspace->arena, "%s%s", prefix, getenv(name));
-        if (!argv_suffix(&workspace->settings.environment, prefix))
-            VEC_PUSH(&workspace->settings.environment, *variable);
+        VEC_PUSH(&workspace->settings.environment, *variable);
     }
+}
+
+static bool check_held_variables(const struct builder *builder, struct error *error)
+{
+    if (!builder->missing_variable)
+        return true;
+    return error_set(
+        error,
+        "the last `kernkit configure` was given -e %s, and kernkit does not store such a "
+        "value; set the variable, or run `kernkit configure` again",
+        builder->missing_variable);
 }
 
 // With `holds_command`, this command's choices take the place of those that the folder holds.
@@ -182,6 +191,7 @@ bool builder_describe(struct builder *builder, const char **preset, string_list 
 {
     if (!load_choices(builder, false, error))
         return false;
+    passed_mask_earlier(builder);
     *preset = choices_preset(builder->choices);
     return add_defaults(builder, definitions, error) &&
            choices_add_definitions(builder->workspace, builder->choices, definitions, error);
@@ -200,6 +210,9 @@ static str describe_settings(const struct builder *builder, const string_list *s
         buffer_printf(&text, STORED_PRESET "\n", preset);
         presets_append_text(builder->source, &inputs, arena);
     }
+    // A folder that the user configured is used as it is.
+    if (file_exists(build_path(builder, STORED_SETTINGS_FILE)))
+        toolchain_append_text(builder->folder, &inputs, arena);
     for (size_t i = 0; i < CHOICE_SOURCE_COUNT; i++)
         VEC_EACH (variable, &builder->choices[i].variables)
             buffer_printf(&inputs, "%s\n", *variable);
@@ -214,14 +227,14 @@ static str describe_settings(const struct builder *builder, const string_list *s
 static bool has_other_image(const struct builder *builder)
 {
     const char *id = builder->workspace->image_id;
-    str recorded = read_build_file(builder, STORED_IMAGE_FILE);
+    str recorded = builder_read_file(builder, STORED_IMAGE_FILE);
     return id && recorded.length && !str_is(recorded, id);
 }
 
 // A folder that the user configured has no record, which equals that of no settings.
 static bool is_current(const struct builder *builder, str description)
 {
-    str record = read_build_file(builder, STORED_SETTINGS_FILE);
+    str record = builder_read_file(builder, STORED_SETTINGS_FILE);
     str_next(&record, '\n');
     return is_configured(builder) && str_equal(record, description) && !has_other_image(builder);
 }
@@ -235,22 +248,6 @@ static bool write_record(const struct builder *builder, str description, bool ha
                      has_failed ? STORED_CONFIGURE_FAILED "\n" : "", STR_ARG(description));
     return workspace->runner->write_file(builder->folder, STORED_SETTINGS_FILE, str_from(record),
                                          error);
-}
-
-// Version 0.1.0 kept no copy of the cache, so only its record tells which entries it made. That
-// does not tell detected architectures from named ones, so they stay.
-static bool read_user_entries(const struct builder *builder, cache_entry_list *entries,
-                              struct error *error)
-{
-    string_list recorded = {0};
-    for (str record = read_build_file(builder, STORED_SETTINGS_FILE); record.length;) {
-        str line = str_next(&record, '\n');
-        if (!gpus_is_definition(line))
-            VEC_PUSH(&recorded, arena_copy(builder->workspace->arena, line));
-    }
-    bool ok = user_cache_read(builder, &recorded, entries, error);
-    VEC_FREE(&recorded);
-    return ok;
 }
 
 // Adds the defaults and the generator for a cache that starts with `users`.
@@ -277,13 +274,14 @@ static bool describe_new_cache(const struct builder *builder, const cache_entry_
 }
 
 static bool run_cmake(struct builder *builder, const struct cmake_configuration *configuration,
-                      struct error *error)
+                      const cache_entry_list *users, struct error *error)
 {
     if (!targets_request(builder, error))
         return false;
     string_list command = {0};
     cmake_configure_command(configuration, &command, builder->workspace->arena);
-    return builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error);
+    return builder_run(builder, STEP_CONFIGURE, builder->source, &command, NULL, error) &&
+           user_cache_note(builder, users, error);
 }
 
 // Neither ninja nor make sees that the compiler at a path is another, or that the other of the two
@@ -295,7 +293,7 @@ static bool clean_stale_objects(const struct builder *builder, bool is_fresh, st
     const char *make = build_path(builder, "Makefile");
     bool has_both = file_exists(ninja) && file_exists(make) && builder_owns_folder(builder);
     const char *image = text_or(workspace->image_id, STORED_NATIVE_TOOLCHAIN);
-    str recorded = read_build_file(builder, STORED_IMAGE_FILE);
+    str recorded = builder_read_file(builder, STORED_IMAGE_FILE);
     bool is_stale = recorded.length ? !str_is(recorded, image) : is_fresh;
     const char *output;
     if ((has_both || is_stale) && !WORKSPACE_PROBE(workspace, &output, error, "cmake", "--build",
@@ -320,18 +318,19 @@ static bool configure_new_cache(struct builder *builder, bool is_fresh, const st
     if (is_fresh)
         ok = builder->workspace->runner->remove(build_path(builder, "CMakeFiles"), error);
     else
-        ok = read_user_entries(builder, &users, error);
+        ok = user_cache_read(builder, &users, error);
     ok = ok && describe_new_cache(builder, &users, &configuration, error);
     argv_add_all(&configuration.definitions, settings);
     ok = ok && write_record(builder, description, true, error) &&
-         user_cache_reset(builder, &users, error) && run_cmake(builder, &configuration, error) &&
-         user_cache_copy(builder, error);
+         user_cache_reset(builder, &users, error) &&
+         run_cmake(builder, &configuration, &users, error);
     VEC_FREE(&users);
     cmake_configuration_free(&configuration);
     if (!ok || builder->status)
         return ok;
+    // Only now does the cache name the toolchain file.
     return clean_stale_objects(builder, is_fresh, error) &&
-           write_record(builder, description, false, error);
+           write_record(builder, describe_settings(builder, settings), false, error);
 }
 
 static bool configure(struct builder *builder, enum configure_mode mode, bool is_fresh,
@@ -339,16 +338,18 @@ static bool configure(struct builder *builder, enum configure_mode mode, bool is
 {
     str description = describe_settings(builder, settings);
     if (is_fresh || !is_current(builder, description))
-        return configure_new_cache(builder, is_fresh, settings, description, error);
+        return check_held_variables(builder, error) &&
+               configure_new_cache(builder, is_fresh, settings, description, error);
     if (mode < CONFIGURE_ALWAYS)
         return true;
     const struct cmake_configuration same = {.source = builder->source,
                                              .build = builder->folder,
                                              .preset = choices_preset(builder->choices),
                                              .definitions = *settings};
-    if (!run_cmake(builder, &same, error))
-        return false;
-    return write_record(builder, description, builder->status, error);
+    cache_entry_list users = {0};
+    bool ok = user_cache_read(builder, &users, error) && run_cmake(builder, &same, &users, error);
+    VEC_FREE(&users);
+    return ok && write_record(builder, description, builder->status, error);
 }
 
 static bool create_folder(const struct builder *builder, struct error *error)
@@ -374,6 +375,7 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
         !workspace_prepare(workspace, error) || !create_folder(builder, error))
         return false;
     builder_lock(builder);
+    passed_mask_earlier(builder);
     if (!check_toolchain(builder, &is_fresh, error))
         return false;
     bool is_first = is_fresh || !is_configured(builder);

@@ -4,7 +4,7 @@
 
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "common/cmake/cache.h"
+#include "workspace/cmake/user_cache.h"
 
 #define FILE_API ".cmake/api/v1"
 
@@ -99,10 +99,15 @@ static bool read_code_model(const struct builder *builder, target_list *targets)
 bool targets_refresh(struct builder *builder, target_list *targets, struct error *error)
 {
     const char *output;
-    if (!WORKSPACE_PROBE(builder->workspace, &output, error, "cmake", builder->folder))
-        return false;
+    cache_entry_list users = {0};
+    bool ok = user_cache_read(builder, &users, error) &&
+              WORKSPACE_PROBE(builder->workspace, &output, error, "cmake", builder->folder);
+    struct error ignored; // the folder may be read-only
+    if (ok)
+        user_cache_note(builder, &users, &ignored);
+    VEC_FREE(&users);
     read_code_model(builder, targets);
-    return true;
+    return ok;
 }
 
 bool targets_read(struct builder *builder, target_list *targets, struct error *error)

@@ -44,7 +44,11 @@ bool tester_list(struct builder *builder, const char *label, string_list *names,
                  struct error *error)
 {
     bool is_known;
-    return list_tests(builder, label, names, &is_known, error);
+    bool ok = list_tests(builder, label, names, &is_known, error);
+    VEC_EACH (name, names)
+        *name =
+            secrets_mask(&builder->workspace->settings.secrets, *name, builder->workspace->arena);
+    return ok;
 }
 
 // A container sees the build folder, so reports go there. Each run has its own folder for them,
@@ -240,7 +244,9 @@ static bool run_named(struct builder *builder, const struct test_options *option
         ok = check_test_name(options, &tests, targets, arena, error);
     VEC_FREE(&tests);
     if (!ok)
-        return false;
+        return error_wrap(
+            error, "%s",
+            secrets_mask(&builder->workspace->settings.secrets, error->message, arena));
     if (program && !is_exact)
         return run_program(builder, options, program, results, error);
     return run_ctest(builder, options, name_pattern(options->name, is_exact, arena), results,
@@ -256,7 +262,8 @@ static bool read_targets(struct builder *builder, const struct test_options *opt
     if (!options->name || options->skips_build || targets_find(targets, options->name))
         return true;
     string_list tests = {0};
-    bool ok = tester_list(builder, NULL, &tests, error);
+    bool is_known;
+    bool ok = list_tests(builder, NULL, &tests, &is_known, error);
     if (ok && !argv_contains(&tests, options->name))
         ok = targets_refresh(builder, targets, error);
     VEC_FREE(&tests);

@@ -4,6 +4,7 @@
 #include "common/base/hash.h"
 #include "common/base/map.h"
 #include "common/base/path.h"
+#include "workspace/cmake/passed.h"
 #include "workspace/container/stored.h"
 
 struct indexed_cache {
@@ -44,37 +45,53 @@ static bool is_choice(const struct cache_entry *entry)
                       "CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR");
 }
 
-static void add_user_entries(const struct indexed_cache *current, const struct indexed_cache *copy,
-                             const struct indexed_cache *earlier, cache_entry_list *entries)
+static void add_user_entries(const struct indexed_cache *current, const struct indexed_cache *ours,
+                             const struct indexed_cache *overridden, cache_entry_list *entries,
+                             struct arena *arena)
 {
     VEC_EACH (entry, &current->entries) {
         if (!is_choice(entry) || !find_entry(current, entry->name))
             continue;
-        const struct cache_entry *copied = find_entry(copy, entry->name);
-        const struct cache_entry *users = find_entry(earlier, entry->name);
-        if (!copied || strcmp(copied->value, entry->value) != 0)
+        const struct cache_entry *noted = find_entry(ours, entry->name);
+        const struct cache_entry *users = find_entry(overridden, entry->name);
+        if (!noted || strcmp(noted->value, stored_inputs_digest(entry->value, arena)) != 0)
             users = entry;
         if (users)
             VEC_PUSH(entries, *users);
     }
 }
 
-bool user_cache_read(const struct builder *builder, const string_list *forgotten,
-                     cache_entry_list *entries, struct error *error)
+// Version 0.1.0 noted no entries, so only its record tells which it made. That does not tell
+// detected architectures from named ones, so they stay.
+static void forget_recorded(const struct builder *builder, struct indexed_cache *cache)
 {
-    struct indexed_cache current = {0}, copy = {0}, earlier = {0};
+    for (str record = builder_read_file(builder, STORED_SETTINGS_FILE); record.length;) {
+        str line = str_next(&record, '\n');
+        if (gpus_is_definition(line))
+            continue;
+        str typed_name = str_next(&line, '=');
+        map_put(&cache->by_name, hash_key(str_next(&typed_name, ':')), MAP_ABSENT);
+    }
+}
+
+bool user_cache_read(const struct builder *builder, cache_entry_list *entries, struct error *error)
+{
+    struct indexed_cache current = {0}, ours = {0}, overridden = {0};
     bool ok = read_cache(builder, CMAKE_CACHE_FILE, &current, error) &&
-              read_cache(builder, STORED_CACHE_COPY_FILE, &copy, error) &&
-              read_cache(builder, STORED_USER_CACHE_FILE, &earlier, error);
-    if (!copy.entries.count)
-        VEC_EACH (definition, forgotten)
-            map_put(&current.by_name, hash_key((str){*definition, strcspn(*definition, ":=")}),
-                    MAP_ABSENT);
-    add_user_entries(&current, &copy, &earlier, entries);
+              read_cache(builder, STORED_CACHE_DIGESTS_FILE, &ours, error) &&
+              read_cache(builder, STORED_USER_CACHE_FILE, &overridden, error);
+    if (!ours.entries.count)
+        forget_recorded(builder, &current);
+    add_user_entries(&current, &ours, &overridden, entries, builder->workspace->arena);
     free_cache(&current);
-    free_cache(&copy);
-    free_cache(&earlier);
+    free_cache(&ours);
+    free_cache(&overridden);
     return ok;
+}
+
+static void put_entry(struct buffer *text, const struct cache_entry *entry)
+{
+    buffer_printf(text, "%s%s:%s=%s\n\n", entry->help, entry->name, entry->type, entry->value);
 }
 
 bool user_cache_reset(const struct builder *builder, const cache_entry_list *entries,
@@ -83,7 +100,7 @@ bool user_cache_reset(const struct builder *builder, const cache_entry_list *ent
     const struct workspace_runner *runner = builder->workspace->runner;
     struct buffer text = {0};
     VEC_EACH (entry, entries)
-        buffer_printf(&text, "%s%s:%s=%s\n\n", entry->help, entry->name, entry->type, entry->value);
+        put_entry(&text, entry);
     bool ok =
         runner->write_file(builder->folder, STORED_USER_CACHE_FILE, buffer_str(&text), error) &&
         runner->write_file(builder->folder, CMAKE_CACHE_FILE, buffer_str(&text), error);
@@ -91,12 +108,32 @@ bool user_cache_reset(const struct builder *builder, const cache_entry_list *ent
     return ok;
 }
 
-bool user_cache_copy(const struct builder *builder, struct error *error)
+bool user_cache_note(const struct builder *builder, const cache_entry_list *users,
+                     struct error *error)
 {
     const struct workspace *workspace = builder->workspace;
-    str text;
-    struct error ignored;
-    file_read(path_join(workspace->arena, builder->folder, CMAKE_CACHE_FILE), workspace->arena,
-              &text, &ignored);
-    return workspace->runner->write_file(builder->folder, STORED_CACHE_COPY_FILE, text, error);
+    struct indexed_cache current = {0};
+    struct buffer overridden = {0}, digests = {0};
+    bool ok = read_cache(builder, CMAKE_CACHE_FILE, &current, error);
+    VEC_EACH (entry, users) {
+        const struct cache_entry *now = find_entry(&current, entry->name);
+        if (now && strcmp(now->value, entry->value) == 0)
+            map_put(&current.by_name, hash_key(str_from(entry->name)), MAP_ABSENT);
+        else
+            put_entry(&overridden, entry);
+    }
+    VEC_EACH (entry, &current.entries)
+        if (find_entry(&current, entry->name))
+            buffer_printf(&digests, "%s=%s\n", entry->name,
+                          stored_inputs_digest(entry->value, workspace->arena));
+    ok = ok &&
+         workspace->runner->write_file(builder->folder, STORED_USER_CACHE_FILE,
+                                       buffer_str(&overridden), error) &&
+         workspace->runner->write_file(builder->folder, STORED_CACHE_DIGESTS_FILE,
+                                       buffer_str(&digests), error) &&
+         passed_record(builder, error);
+    buffer_free(&overridden);
+    buffer_free(&digests);
+    free_cache(&current);
+    return ok;
 }

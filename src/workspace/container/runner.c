@@ -98,9 +98,9 @@ static bool run_masked(const string_list *secrets, int socket, const char *direc
     return ok;
 }
 
-static bool run_command(struct workspace *workspace, const char *directory,
-                        const struct process_options *options, struct process_result *result,
-                        struct error *error)
+static bool run_hiding(const string_list *secrets, struct workspace *workspace,
+                       const char *directory, const struct process_options *options,
+                       struct process_result *result, struct error *error)
 {
     int socket = -1;
     if (!workspace_is_native(workspace) && !container_connect(workspace, &socket, error))
@@ -110,9 +110,23 @@ static bool run_command(struct workspace *workspace, const char *directory,
         VEC_PUSH(&environment, secret_names_variable(workspace));
     struct process_options full = *options;
     full.environment = &environment;
-    bool ok = run_masked(&workspace->settings.secrets, socket, directory, &full, result, error);
+    bool ok = run_masked(secrets, socket, directory, &full, result, error);
     VEC_FREE(&environment);
     return ok;
+}
+
+static bool run_command(struct workspace *workspace, const char *directory,
+                        const struct process_options *options, struct process_result *result,
+                        struct error *error)
+{
+    return run_hiding(&workspace->settings.secrets, workspace, directory, options, result, error);
+}
+
+static bool run_query(struct workspace *workspace, const char *directory,
+                      const struct process_options *options, struct process_result *result,
+                      struct error *error)
+{
+    return run_hiding(&(string_list){0}, workspace, directory, options, result, error);
 }
 
 static bool start_container(struct workspace *workspace, struct error *error)
@@ -126,7 +140,7 @@ static bool start_container(struct workspace *workspace, struct error *error)
 
 const struct workspace_runner live_runner = {
     .run = run_command,
-    .query = run_command,
+    .query = run_query,
     .start_container = start_container,
     .remove_containers = container_remove,
     .write_file = file_write_below,

@@ -8,7 +8,8 @@ struct workspace;
 
 struct workspace_runner {
     // As process_run, in `directory` of the workspace. `query` is for a command that only informs
-    // kernkit: in a dry run it succeeds with no output, and is not recorded.
+    // kernkit: its output is not masked, and in a dry run it succeeds with none, and is not
+    // recorded.
     bool (*run)(struct workspace *workspace, const char *directory,
                 const struct process_options *options, struct process_result *result,
                 struct error *error);

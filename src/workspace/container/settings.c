@@ -256,7 +256,8 @@ static bool choose_environment(const struct settings_resolver *resolver)
         } else if (getenv(*variable)) {
             VEC_PUSH(given, arena_printf(resolver->arena, "%s=%s", *variable, getenv(*variable)));
             VEC_PUSH(&resolver->settings->passed_names, *variable);
-            secrets_add(&resolver->settings->secrets, *variable, resolver->arena);
+            secrets_add(&resolver->settings->secrets, *variable, getenv(*variable),
+                        resolver->arena);
         }
     }
     argv_add_all(environment, given);

@@ -86,7 +86,8 @@ const char *stored_consent_name(const char *content, struct arena *arena);
 
 // What a build folder was last configured with, one item to a line: the toolchain (an image's name,
 // or STORED_NATIVE_TOOLCHAIN), STORED_CONFIGURE_FAILED if it failed, each NAME=VALUE, and the
-// preset if there was one, and a digest of the preset files and variables if there were any.
+// preset if there was one, and a digest of the preset files, toolchain files and variables if there
+// were any.
 #define STORED_SETTINGS_FILE ".kernkit-settings"
 #define STORED_NATIVE_TOOLCHAIN "this machine"
 #define STORED_CONFIGURE_FAILED "failed"
@@ -98,6 +99,9 @@ const char *stored_inputs_digest(const char *text, struct arena *arena);
 #define STORED_IMAGE_FILE ".kernkit-image"
 // What the last `kernkit configure` was given, as JSON.
 #define STORED_CHOICES_FILE ".kernkit-choices"
-// CMake's cache as kernkit left it, and the entries that the user had made before that.
-#define STORED_CACHE_COPY_FILE ".kernkit-cache"
+// The variables that were passed to CMake with -e NAME, as workspace/cmake/passed.h describes.
+#define STORED_PASSED_FILE ".kernkit-passed"
+// NAME=DIGEST for the entries of CMake's cache that kernkit caused, and the user's that they
+// replaced.
+#define STORED_CACHE_DIGESTS_FILE ".kernkit-cache-digests"
 #define STORED_USER_CACHE_FILE ".kernkit-user-cache"
