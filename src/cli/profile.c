@@ -10,6 +10,7 @@
 #include "common/base/quantity.h"
 #include "common/base/secret.h"
 #include "common/shim_api/shim_protocol.h"
+#include "workspace/cmake/passed.h"
 
 enum {
     MAX_GRANULARITY_US = 1000000000,
@@ -131,9 +132,11 @@ static bool choose_configuration(struct capture_options *options, struct workspa
     if (options->keep_configuration &&
         !choose_changes(&options->changes, workspace, arguments, error))
         return false;
-    if (options->from)
+    if (options->from) {
+        passed_restore_cached(&(struct builder){.workspace = workspace, .folder = options->from});
         return builder_add_project_defaults(workspace, false, &options->defaults, error) &&
                choose_changes(&options->defaults, workspace, arguments, error);
+    }
     struct builder builder = {.workspace = workspace};
     bool ok = building_read_settings(&builder, arguments, error) &&
               builder_describe(&builder, &options->preset, &options->defaults, error);

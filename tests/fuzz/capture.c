@@ -128,14 +128,13 @@ static void check_pipe(str text, struct arena *arena)
 static void check_cache(str text, struct arena *arena)
 {
     struct error error;
-    string_list arguments = {0};
-    const char *source = NULL;
+    struct cmake_configuration configuration = {.build = "/new"};
     CHECK(file_write("CMakeCache.txt", text, &error));
-    if (cmake_cache_inherit(".", "/new", &source, &arguments, arena, &error))
-        CHECK(source && arguments.count >= 2);
-    for (size_t i = 2; i < arguments.count; i++)
-        CHECK(str_starts(str_from(arguments.items[i]), "-D") && strchr(arguments.items[i], '='));
-    VEC_FREE(&arguments);
+    if (cmake_cache_inherit(".", &configuration, arena, &error))
+        CHECK(configuration.source && configuration.generator);
+    VEC_EACH (entry, &configuration.inherited)
+        CHECK(strchr(*entry, '=') && !strchr(*entry, '\n'));
+    cmake_configuration_free(&configuration);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

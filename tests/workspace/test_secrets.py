@@ -148,3 +148,22 @@ def test_a_profile_records_passed_flags_without_their_macros_values(checkout):
     text = "".join(path.read_text() for path in checkout.root.glob(".kernkit/profile/**/*.json"))
     assert MARK not in text
     assert all(f'"{flag}"' in text for flag in ["-fopenmp", "-DN=1", "-DKEY=${CPPFLAGS}"])
+
+
+@pytest.mark.slow
+@on_engines("native")
+def test_a_profile_of_another_folder_shows_no_value_from_its_cache(checkout):
+    checkout.write("a.c", "int a;\n")
+    checkout.write(
+        "CMakeLists.txt",
+        "project(p C)\nadd_library(a OBJECT a.c)\n"
+        'execute_process(COMMAND sh -c "cat /proc/$PPID/cmdline" OUTPUT_FILE '
+        "${CMAKE_BINARY_DIR}/command)\n",
+    )
+    checkout.kernkit("configure", "-e", "CFLAGS", env={"CFLAGS": f"-O1 -DKEY={MARK}"})
+    checkout.kernkit("profile", "--from=build")
+    profile = checkout.root / ".kernkit/profile"
+    command = (profile / "build/command").read_text()
+    assert "--no-warn-unused-cli" in command and MARK not in command
+    records = [path.read_text() for path in profile.glob("**/*.json") if "build" not in path.parts]
+    assert "-DKEY=${CFLAGS}" in "".join(records) and MARK not in "".join(records)

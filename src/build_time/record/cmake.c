@@ -40,14 +40,14 @@ static bool run_quietly(const struct runner *runner, const string_list *command,
 }
 
 // launcher.cmake takes over the hook variable, and includes the user's own script from another.
-static void rename_user_hook(string_list *arguments, const char *prefix, struct arena *arena)
+static void rename_user_hook(string_list *definitions, struct arena *arena)
 {
-    VEC_EACH (argument, arguments) {
-        str rest = str_from(*argument);
-        if (!str_cut_prefix(&rest, prefix) || !str_cut_prefix(&rest, CMAKE_HOOK_VARIABLE))
+    VEC_EACH (definition, definitions) {
+        str rest = str_from(*definition);
+        if (!str_cut_prefix(&rest, CMAKE_HOOK_VARIABLE))
             continue;
         if (str_starts(rest, "=") || str_starts(rest, ":"))
-            *argument = arena_printf(arena, "%sKERNKIT_USER_INCLUDE%s", prefix, rest.data);
+            *definition = arena_printf(arena, "KERNKIT_USER_INCLUDE%s", rest.data);
     }
 }
 
@@ -85,8 +85,7 @@ static bool describe_configuration(const struct capture_options *options,
     argv_add_all(&configuration->definitions, &options->defaults);
     argv_add_all(&configuration->definitions, &options->definitions);
     if (options->from)
-        return cmake_cache_inherit(options->from, configuration->build, &configuration->source,
-                                   &configuration->inherited, arena, error) &&
+        return cmake_cache_inherit(options->from, configuration, arena, error) &&
                project_check_cmake(configuration->source, arena, error);
     if (options->preset)
         return true;
@@ -97,10 +96,24 @@ static bool describe_configuration(const struct capture_options *options,
 static void add_hook(struct cmake_configuration *configuration, const char *script,
                      const char *shim, struct arena *arena)
 {
-    rename_user_hook(&configuration->inherited, "-D", arena);
-    rename_user_hook(&configuration->definitions, "", arena);
+    rename_user_hook(&configuration->inherited, arena);
+    rename_user_hook(&configuration->definitions, arena);
     ARGV_ADD(&configuration->definitions, arena_printf(arena, CMAKE_HOOK_VARIABLE "=%s", script),
              arena_printf(arena, CMAKE_SHIM_VARIABLE "=%s", shim));
+}
+
+// The entries go in a file, because a command line would show any secret among them.
+static bool write_first_cache(const struct cmake_configuration *configuration, struct error *error)
+{
+    if (!configuration->inherited.count)
+        return true;
+    struct buffer text = {0};
+    VEC_EACH (entry, &configuration->inherited)
+        buffer_printf(&text, "%s\n", *entry);
+    bool ok = folder_create(configuration->build, error) &&
+              file_write_below(configuration->build, CMAKE_CACHE_FILE, buffer_str(&text), error);
+    buffer_free(&text);
+    return ok;
 }
 
 static bool configure(const struct capture_options *options, const char *folder, const char *build,
@@ -118,12 +131,12 @@ static bool configure(const struct capture_options *options, const char *folder,
     cmake_configure_command(&configuration, &command, arena);
     progress_message(&options->progress,
                      arena_printf(arena, "Configuring %s in %s", configuration.source, build));
-    cmake_configuration_free(&configuration);
 
-    bool ok = folder_remove(build, error) &&
+    bool ok = folder_remove(build, error) && write_first_cache(&configuration, error) &&
               file_write(script, str_from(capture_launcher_script), error) &&
               run_quietly(&options->runner, &command, "configure", arena, error);
     VEC_FREE(&command);
+    cmake_configuration_free(&configuration);
     if (!ok)
         return false;
     return file_write_below(folder, PROFILE_BUILD_FOLDER "/" CONFIGURED_MARKER, STR(""), error);

@@ -48,38 +48,40 @@ static bool is_inherited(const struct cache_entry *entry, bool is_profile_build)
 }
 
 // False if the cache is incomplete.
-static bool add_arguments(const cache_entry_list *entries, const char *new_build,
-                          const char **source, string_list *arguments, struct arena *arena)
+static bool inherit(const cache_entry_list *entries, struct cmake_configuration *configuration,
+                    struct arena *arena)
 {
     const char *generator = cmake_cache_value(entries, "CMAKE_GENERATOR");
     const char *old_build = cmake_cache_value(entries, "CMAKE_CACHEFILE_DIR");
-    *source = cmake_cache_value(entries, "CMAKE_HOME_DIRECTORY");
-    if (!generator || !old_build || !*source)
+    const char *source = cmake_cache_value(entries, "CMAKE_HOME_DIRECTORY");
+    if (!generator || !old_build || !source)
         return false;
-    ARGV_ADD(arguments, "-G", generator);
+    configuration->source = source;
+    configuration->generator = generator;
     // In an in-source build, a path in the build folder may just as well be a source.
-    bool is_in_source = strcmp(old_build, *source) == 0;
+    bool is_in_source = strcmp(old_build, source) == 0;
     bool is_profile_build = cmake_cache_value(entries, CMAKE_SHIM_VARIABLE);
     VEC_EACH (entry, entries) {
         if (!is_inherited(entry, is_profile_build))
             continue;
         const char *value = entry->value;
         if (!is_in_source)
-            value = relocate(entry, old_build, new_build, arena);
-        ARGV_ADD(arguments, arena_printf(arena, "-D%s:%s=%s", entry->name, entry->type, value));
+            value = relocate(entry, old_build, configuration->build, arena);
+        ARGV_ADD(&configuration->inherited,
+                 arena_printf(arena, "%s:%s=%s", entry->name, entry->type, value));
     }
     return true;
 }
 
-bool cmake_cache_inherit(const char *old_build, const char *new_build, const char **source,
-                         string_list *arguments, struct arena *arena, struct error *error)
+bool cmake_cache_inherit(const char *old_build, struct cmake_configuration *configuration,
+                         struct arena *arena, struct error *error)
 {
     const char *path = path_join(arena, old_build, "CMakeCache.txt");
     cache_entry_list entries = {0};
     if (!cmake_cache_read(old_build, &entries, arena, error))
         return error_wrap(error, "%s; --from takes a folder that CMake has configured",
                           error->message);
-    bool is_complete = add_arguments(&entries, new_build, source, arguments, arena);
+    bool is_complete = inherit(&entries, configuration, arena);
     VEC_FREE(&entries);
     if (!is_complete)
         return error_set(error, "%s names no project or no generator; configure that build again",

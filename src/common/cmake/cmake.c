@@ -39,7 +39,6 @@ void cmake_configure_command(const struct cmake_configuration *configuration, st
         ARGV_ADD(command, "--preset", configuration->preset);
     if (configuration->generator)
         ARGV_ADD(command, "-G", configuration->generator);
-    argv_add_all(command, &configuration->inherited);
     VEC_EACH (definition, &configuration->definitions)
         ARGV_ADD(command, arena_printf(arena, "-D%s", *definition));
 }

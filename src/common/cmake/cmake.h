@@ -7,7 +7,7 @@
 struct cmake_configuration {
     const char *source, *build;     // folders
     const char *preset, *generator; // may be null
-    string_list inherited;          // -G and -D arguments that reproduce another build's cache
+    string_list inherited;          // NAME:TYPE=VALUE, for the caller to start the cache with
     string_list definitions;        // NAME=VALUE. Later ones take precedence.
 };
 

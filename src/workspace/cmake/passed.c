@@ -78,9 +78,30 @@ void passed_mask_earlier(const struct builder *builder)
     }
 }
 
+static void pass(struct workspace *workspace, const char *name, const char *value)
+{
+    struct settings *settings = &workspace->settings;
+    VEC_PUSH(&settings->environment, arena_printf(workspace->arena, "%s=%s", name, value));
+    VEC_PUSH(&settings->passed_names, name);
+    secrets_add(&settings->secrets, name, value, workspace->arena);
+}
+
+void passed_restore_cached(const struct builder *builder)
+{
+    struct workspace *workspace = builder->workspace;
+    str cache = builder_read_file(builder, CMAKE_CACHE_FILE);
+    for (str lines = builder_read_file(builder, STORED_PASSED_FILE); lines.length;) {
+        str line = str_next(&lines, '\n');
+        const char *name = name_of(line, workspace->arena);
+        const char *value = find_value(line, cache, workspace->arena);
+        const char *prefix = arena_printf(workspace->arena, "%s=", name);
+        if (value && !argv_suffix(&workspace->settings.environment, prefix))
+            pass(workspace, name, value);
+    }
+}
+
 void passed_restore(struct builder *builder, const char **fingerprint)
 {
-    struct settings *settings = &builder->workspace->settings;
     struct arena *arena = builder->workspace->arena;
     const char *name = name_of(str_from(*fingerprint), arena);
     str cache = builder_read_file(builder, CMAKE_CACHE_FILE);
@@ -90,7 +111,5 @@ void passed_restore(struct builder *builder, const char **fingerprint)
         return;
     }
     *fingerprint = passed_fingerprint(name, value, arena);
-    VEC_PUSH(&settings->environment, arena_printf(arena, "%s=%s", name, value));
-    VEC_PUSH(&settings->passed_names, name);
-    secrets_add(&settings->secrets, name, value, arena);
+    pass(builder->workspace, name, value);
 }

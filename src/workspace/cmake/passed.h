@@ -19,6 +19,9 @@ bool passed_record(const struct builder *builder, struct error *error);
 // Makes secrets of those that the folder has noted.
 void passed_mask_earlier(const struct builder *builder);
 
+// Passes those whose values are in the folder's cache to this command too, which copies that cache.
+void passed_restore_cached(const struct builder *builder);
+
 // Passes the variable to this command too. If its value is not found, one in our environment takes
 // its place and changes the fingerprint. Failing that it becomes the builder's `missing_variable`.
 void passed_restore(struct builder *builder, const char **fingerprint);

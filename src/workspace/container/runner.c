@@ -42,8 +42,8 @@ static const char *secret_names_variable(const struct workspace *workspace)
 {
     struct buffer text = {0};
     buffer_puts(&text, SECRET_NAMES_VARIABLE "=");
-    VEC_EACH (name, &workspace->settings.passed_names)
-        buffer_printf(&text, "%s,", *name);
+    VEC_EACH (secret, &workspace->settings.secrets)
+        buffer_printf(&text, "%.*s,", (int)strcspn(*secret, "="), *secret);
     return buffer_finish(&text, workspace->arena);
 }
 
