@@ -124,10 +124,11 @@ def test_the_users_own_configuration_comes_back(project):
 
 @only_native
 def test_a_define_that_the_release_recorded_goes_and_the_rest_stays(project):
-    project.run("cmake", "-Bbuild", "-DB=file", "-DA=flag", "-DGPU_TARGETS=gfx90a")
-    project.write("build/.kernkit-settings", "this machine\nGPU_TARGETS=gfx90a\nB=file\n")
+    flags = ["GPU_TARGETS=gfx90a", "CMAKE_BUILD_TYPE=Release"]
+    project.run("cmake", "-Bbuild", "-DB=file", "-DA=flag", *["-D" + flag for flag in flags])
+    project.write("build/.kernkit-settings", "\n".join(["this machine", *flags, "B=file", ""]))
     project.kernkit("build")
-    assert [cache(project).get(name) for name in NAMES] == ["flag", None, None, "gfx90a"]
+    assert [cache(project).get(name) for name in NAMES] == ["flag", None, "Release", "gfx90a"]
 
 
 @only_native

@@ -62,12 +62,15 @@ static void add_user_entries(const struct indexed_cache *current, const struct i
 }
 
 // Version 0.1.0 noted no entries, so only its record tells which it made. That does not tell
-// detected architectures from named ones, so they stay.
+// detected architectures from named ones, nor a flag from a setting that has left kernkit.toml. So
+// architectures stay, and so do a build type and a launcher that the file does not name.
 static void forget_recorded(const struct builder *builder, struct indexed_cache *cache)
 {
+    const struct cmake_choices *file = &builder->choices[CHOSEN_IN_FILE];
     for (str record = builder_read_file(builder, STORED_SETTINGS_FILE); record.length;) {
         str line = str_next(&record, '\n');
-        if (gpus_is_definition(line))
+        if (gpus_is_definition(line) || (!file->type && str_starts(line, "CMAKE_BUILD_TYPE=")) ||
+            (!file->launcher && str_contains(line, "_COMPILER_LAUNCHER=")))
             continue;
         str typed_name = str_next(&line, '=');
         map_put(&cache->by_name, hash_key(str_next(&typed_name, ':')), MAP_ABSENT);
