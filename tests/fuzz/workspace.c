@@ -7,7 +7,9 @@
 #include "common/base/path.h"
 #include "fuzz.h"
 #include "scratch_folder.h"
+#include "workspace/cmake/passed.h"
 #include "workspace/cmake/targets.h"
+#include "workspace/cmake/toolchain.h"
 #include "workspace/container/devcontainer.h"
 #include "workspace/container/git.h"
 #include "workspace/container/spec.h"
@@ -15,11 +17,19 @@
 #define REPLY "project/build/.cmake/api/v1/reply/"
 
 static const char *const files[] = {
-    "project/kernkit.toml",  "project/.devcontainer.json",
-    "project/.git",          "main/worktrees/w/gitdir",
-    "main/worktrees/w/HEAD", "sys/class/kfd/kfd/topology/nodes/0/properties",
-    REPLY "index-1.json",    REPLY "model",
-    REPLY "cache",           REPLY "target",
+    "project/kernkit.toml",
+    "project/.devcontainer.json",
+    "project/.git",
+    "main/worktrees/w/gitdir",
+    "main/worktrees/w/HEAD",
+    "sys/class/kfd/kfd/topology/nodes/0/properties",
+    REPLY "index-1.json",
+    REPLY "model",
+    REPLY "cache",
+    REPLY "target",
+    "toolchain/first.cmake",
+    "toolchain/second.cmake",
+    "toolchain/.kernkit-passed",
 };
 
 // Plain JSON means what jansson says that it means.
@@ -118,6 +128,26 @@ static void check_targets(struct workspace *workspace)
     VEC_FREE(&targets);
 }
 
+// A value is only ever taken from the cache.
+static void check_earlier_configuration(struct workspace *workspace, const char *parent)
+{
+    struct arena *arena = workspace->arena;
+    const char *folder = path_join(arena, parent, "toolchain");
+    const char *cache =
+        arena_printf(arena, "CMAKE_TOOLCHAIN_FILE:FILEPATH=%s/first.cmake\n", folder);
+    struct error error;
+    CHECK(file_write_below(parent, "toolchain/CMakeCache.txt", str_from(cache), &error));
+    struct buffer text = {0};
+    toolchain_append_text(folder, &text, arena);
+    buffer_free(&text);
+
+    string_list *variables = &workspace->settings.environment;
+    size_t count_before = variables->count;
+    passed_restore_cached(&(struct builder){workspace, .folder = folder});
+    for (size_t i = count_before; i < variables->count; i++)
+        CHECK(strstr(cache, strrchr(variables->items[i], '=') + 1));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
@@ -145,6 +175,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             check_container(&workspace, folder);
     }
     check_targets(&workspace);
+    check_earlier_configuration(&workspace, folder);
     workspace_close(&workspace);
     CHECK(folder_remove(folder, &error));
     arena_free(&arena);
