@@ -460,6 +460,20 @@ def test_a_real_include_is_named_across_two_checkouts():
 
 
 @pytest.mark.slow
+def test_an_incremental_make_never_passes_though_no_earlier_profile_is_beside_it():
+    write("kernkit.toml", "")
+    write("a.c", "int a;\n")
+    write("b.c", "int b;\n")
+    write("Makefile", "all: a.o b.o\n")
+    profile("--dir", "first", "--save", "a.db", "--", "make")
+    Path("a.o").unlink()
+    profile("--dir", "second", "--save", "b.db", "--", "make")
+    assert "b.o" in kernkit("diff", "a.db", "b.db", "--fail-over", "500%", status=2).stderr
+    Path("b.c").unlink()
+    assert "incomplete-build" not in rules(answer("diff", "a.db", "b.db"))
+
+
+@pytest.mark.slow
 def test_real_flags_and_compilers_are_named():
     write("a.cpp", PLAIN)
     profile("--save", "a.db", "--", clang(15), "-O0", "-c", "a.cpp")

@@ -1,5 +1,9 @@
 #include "build_time/diff/completeness.h"
 
+#include "build_time/record/incremental.h"
+#include "common/base/file.h"
+#include "common/base/quantity.h"
+
 static bool has_finding(const struct profile *profile, enum rule rule)
 {
     VEC_EACH (finding, &profile->findings)
@@ -77,6 +81,23 @@ static const char *gap_in_second(const struct profile *before, const struct prof
     return NULL;
 }
 
+// With no earlier profile, `kernkit profile` cannot know what the user's own command skipped. The
+// first build tells: its object is still on the disk, from before the second began.
+static const char *find_skipped_object(const struct profile *before, const struct profile *after,
+                                       struct arena *arena)
+{
+    bool ran_own_command = after->build.known && !after->build.jobs;
+    if (!ran_own_command || !after->commands.count)
+        return NULL;
+    struct build_outline earlier = outline_of_profile(before, arena);
+    struct build_outline later = outline_of_profile(after, arena);
+    string_list objects = outline_up_to_date(&earlier, &later, arena);
+    VEC_EACH (object, &objects)
+        if (file_modified_ns(*object) / NS_PER_US < after->commands.items[0].start_us)
+            return *object;
+    return NULL;
+}
+
 const char *completeness_problem(const struct profile *before, const struct profile *after,
                                  struct arena *arena)
 {
@@ -84,5 +105,10 @@ const char *completeness_problem(const struct profile *before, const struct prof
     if (problem)
         return arena_printf(arena, "the first build %s", problem);
     problem = text_or(own_problem(after), gap_in_second(before, after));
-    return problem ? arena_printf(arena, "the second build %s", problem) : NULL;
+    if (problem)
+        return arena_printf(arena, "the second build %s", problem);
+    const char *object = find_skipped_object(before, after, arena);
+    if (object)
+        return arena_printf(arena, "the second build did not start clean, and kept %s", object);
+    return NULL;
 }
