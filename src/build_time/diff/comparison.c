@@ -157,6 +157,15 @@ static double uncorrected_load(const struct compile_command *command)
     return MAX((double)command->wall_ns / (double)command->cpu_ns, 1);
 }
 
+// gcc counts nothing, but does its work in one process, whose peak repeats to within 0.5%.
+static bool has_same_memory(const struct compile_command *before,
+                            const struct compile_command *after)
+{
+    return str_contains(str_from(before->compiler_version), "gcc version ") &&
+           llabs(after->peak_memory_bytes - before->peak_memory_bytes) <
+               before->peak_memory_bytes / 200;
+}
+
 // Either command may be null. The subject must have its toolchain's change.
 static struct compile_pair begin_pair(const struct build_comparison *comparison, uint32_t subject,
                                       const struct compile_command *const *commands)
@@ -167,6 +176,7 @@ static struct compile_pair begin_pair(const struct build_comparison *comparison,
         return compile;
     const struct toolchain_change *change = &comparison->subjects.items[subject].toolchain;
     compile.has_same_toolchain = !change->compiler && !change->flags;
+    compile.has_same_memory = has_same_memory(before, after);
     compile.known_slowdown = uncorrected_load(after) / uncorrected_load(before);
     compile.is_calibrated = before->calibration_ns && after->calibration_ns &&
                             before->calibration_id == after->calibration_id;

@@ -28,7 +28,7 @@ enum {
     // One stall of the machine can add this much to any span.
     MAX_STALL_NS = 100 * NS_PER_MS,
     // Two runs of the shortest command can differ by this much.
-    JITTER_NS = 30 * NS_PER_MS,
+    JITTER_NS = 60 * NS_PER_MS,
 };
 
 #define MAX_SLOWDOWN 100.0
@@ -442,7 +442,10 @@ static void check_discounts(struct compile_pair *compiles, size_t count)
     for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
         struct discount own = {0};
         add_discount(&own, compile);
-        if (!compile->is_calibrated || !is_plausible(&own, has_counted_same_work(compile)))
+        // Memory is weak evidence: it excuses one compile, but not the sum.
+        bool seems_same = has_counted_same_work(compile) ||
+                          (compile->has_same_toolchain && compile->has_same_memory);
+        if (!compile->is_calibrated || !is_plausible(&own, seems_same))
             discount_only_what_is_known(compile);
         add_discount(&sums[has_counted_same_work(compile)], compile);
     }

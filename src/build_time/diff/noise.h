@@ -38,6 +38,7 @@ struct compile_pair {
     double known_slowdown;
     bool is_calibrated;      // in both builds
     bool has_same_toolchain; // as far as is known
+    bool has_same_memory;    // gcc reached the same peak, which suggests the same work
 
     // The rest is set by noise_find_changes.
     double slowdown;       // of the machine, while it ran
