@@ -29,7 +29,7 @@ async function timeSteps() {
 const [path, ...extra] = process.argv.slice(2);
 const file = path && !extra.length ? statSync(path, { throwIfNoEntry: false }) : undefined;
 if (!file?.isFile()) {
-  console.error("Usage: node bench/html_open.mjs REPORT.html");
+  console.error("Usage: node bench/build_time/html_open.mjs REPORT.html");
   process.exit(2);
 }
 

@@ -1,4 +1,4 @@
-// Starts the system's Chromium, for the tests and for bench/html_open.mjs.
+// Starts the system's Chromium, for the tests and for bench/build_time/html_open.mjs.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
