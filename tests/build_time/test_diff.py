@@ -231,16 +231,12 @@ def test_the_cost_of_gccs_own_report_is_no_saving():
     gate(0)
 
 
-@pytest.mark.parametrize(
-    "slowed, megabytes, change", [([0], 100.2, 0), ([0], 102, 4), ([0, 1, 2, 3], 100, 16)]
-)
-def test_the_same_peak_memory_excuses_one_gcc_command_but_not_all(slowed, megabytes, change):
+@pytest.mark.parametrize("seconds, peak, change", [(13, 100.2, 0), (13, 102, 12), (15, 100, 20)])
+def test_gcc_is_allowed_more_noise_at_the_same_peak_memory(seconds, peak, change):
     gcc = {"compiler_version": "gcc version 12.2.0", "peak_memory_bytes": 10**8}
     write_gcc_build("a", 10, **gcc)
-    write_gcc_build("b", 10, **gcc)
-    gcc["peak_memory_bytes"] = round(megabytes * 10**6)
-    for unit in slowed:
-        write_command(f"b/u{unit}", f"/p/u{unit}.cpp", 14, **gcc)
+    gcc["peak_memory_bytes"] = round(peak * 10**6)
+    write_gcc_build("b", seconds, **gcc)
     assert gate(int(change > 0))["change_us"] == change * S
 
 

@@ -408,11 +408,13 @@ static void add_discount(struct discount *sum, const struct compile_pair *compil
     sum->discounted_ns += (double)compile->total_ns[AFTER] / compile->known_slowdown - size_ns;
 }
 
-// Only clang counts all its work: nvcc's trace has nothing on the host's code.
-static bool has_counted_same_work(const struct compile_pair *compile)
+// Only clang counts all its work: nvcc's trace has nothing on the host's code. gcc's peak
+// memory stands in for a count.
+static bool did_same_work(const struct compile_pair *compile)
 {
-    return compile->has_own_slowdown && compile->has_same_toolchain &&
-           fabs(work_change(compile)) < CLEAR_WORK_CHANGE;
+    bool has_same_counts =
+        compile->has_own_slowdown && fabs(work_change(compile)) < CLEAR_WORK_CHANGE;
+    return compile->has_same_toolchain && (has_same_counts || compile->has_same_memory);
 }
 
 static bool is_plausible(const struct discount *discount, bool has_same_work)
@@ -438,19 +440,16 @@ static void discount_only_what_is_known(struct compile_pair *compile)
 // Together, the compiles can show a smaller change than each can alone.
 static void check_discounts(struct compile_pair *compiles, size_t count)
 {
-    struct discount sums[2] = {0}; // by has_counted_same_work
+    struct discount sums[2] = {0}; // by did_same_work
     for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
         struct discount own = {0};
         add_discount(&own, compile);
-        // Memory is weak evidence: it excuses one compile, but not the sum.
-        bool seems_same = has_counted_same_work(compile) ||
-                          (compile->has_same_toolchain && compile->has_same_memory);
-        if (!compile->is_calibrated || !is_plausible(&own, seems_same))
+        if (!compile->is_calibrated || !is_plausible(&own, did_same_work(compile)))
             discount_only_what_is_known(compile);
-        add_discount(&sums[has_counted_same_work(compile)], compile);
+        add_discount(&sums[did_same_work(compile)], compile);
     }
     for (struct compile_pair *compile = compiles; compile < compiles + count; compile++) {
-        bool has_same_work = has_counted_same_work(compile);
+        bool has_same_work = did_same_work(compile);
         if (!is_plausible(&sums[has_same_work], has_same_work))
             discount_only_what_is_known(compile);
     }
