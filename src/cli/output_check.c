@@ -2,6 +2,7 @@
 // starts, so traces, sources and settings are safe wherever they are and whatever their names.
 #include "cli/output_check.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <regex.h>
 #include <unistd.h>
@@ -62,7 +63,11 @@ static bool matches(const char *text, const char *pattern)
     regex_t regex;
     if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
         memory_exhausted();
+    // glibc reports a failed allocation as no match.
+    errno = 0;
     int result = regexec(&regex, text, 0, NULL, 0);
+    if (result != 0 && errno == ENOMEM)
+        memory_exhausted();
     regfree(&regex);
     return result == 0;
 }

@@ -217,7 +217,10 @@ def test_make_links_relocatable_device_code_from_an_archive():
 def test_an_installed_kernkit_finds_its_runtime_and_installs_no_other_library(own_folder):
     run("cmake", "--install", BUILD, "--prefix", own_folder / "usr")
     libraries = [str(path) for path in Path("usr").rglob("*.so*")]
-    assert libraries == ["usr/libexec/kernkit/hiprt/libkernkit-hip.so"]
+    assert sorted(libraries) == [
+        "usr/libexec/kernkit/hiprt/libkernkit-hip.so",
+        "usr/libexec/kernkit/libkernkit-preload.so",
+    ]
     write(
         "count.c",
         "#include <hip/hip_runtime_api.h>\nint main() { int n; hipGetDeviceCount(&n); return n; }",

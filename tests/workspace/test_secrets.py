@@ -1,6 +1,7 @@
 """A value passed with `-e NAME` appears on no command line, label, log, report or dry run."""
 
 import contextlib
+import os
 from pathlib import Path
 
 import pytest
@@ -54,14 +55,16 @@ def test_a_dry_run_has_no_value_however_short(checkout, where):
 @on_engines("docker", full=["podman"])
 def test_no_process_or_container_shows_the_value(checkout):
     script = "printenv TOKEN; exec sleep 600"
-    with checkout.popen("exec", "-e", "TOKEN", "sh", "-c", script, env=ENV) as process:
+    # Other tests, which may be running, type the usual value on command lines of their own.
+    token = f"only-{os.getpid()}-here"
+    with checkout.popen("exec", "-e", "TOKEN", "sh", "-c", script, env={"TOKEN": token}) as process:
         value = process.stdout.readline()
         shown = checkout.engine.client("inspect", *checkout.engine.containers()).stdout.encode()
         for path in Path("/proc").glob("[0-9]*/cmdline"):
             with contextlib.suppress(OSError):
                 shown += path.read_bytes()
         process.terminate()
-    assert value == ENV["TOKEN"] + "\n" and MARK.encode() not in shown
+    assert value == token + "\n" and token.encode() not in shown
 
 
 @pytest.mark.slow

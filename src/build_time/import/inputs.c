@@ -99,15 +99,20 @@ static void list_files(struct inputs *inputs, struct arena *arena)
     }
 }
 
-// While a profile runs, the previous one is set aside and there is no build record yet. The traces
-// are then incomplete, and nothing else would say so.
+// A profile that is running, or was killed, still has its CPU log, or no build record yet.
+static bool is_unfinished(const char *folder, struct arena *arena)
+{
+    return file_exists(path_join(arena, folder, "traces/" SHIM_CPU_LOG)) ||
+           !file_exists(path_join(arena, folder, "traces/" PROFILE_BUILD_RECORD));
+}
+
+// Says where the previous profile was set aside.
 static void note_unfinished_profiles(struct walk *walk, const string_list *paths,
                                      struct arena *arena)
 {
     VEC_EACH (path, paths) {
         const char *previous = path_join(arena, *path, PROFILE_PREVIOUS_FOLDER);
-        if (file_is_folder(previous) &&
-            !file_exists(path_join(arena, *path, "traces/" PROFILE_BUILD_RECORD)))
+        if (file_is_folder(previous) && is_unfinished(*path, arena))
             VEC_PUSH(
                 &walk->problems,
                 (struct walk_problem){
