@@ -10,7 +10,7 @@ import pytest
 from support.hip_programs import IS_SANITIZED, cases, compiled, graph_run, marked_lines, run_correct
 from support.programs import need, run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.asan]
 
 # The rule, the nodes, the marked lines (the finding's own comes first), and a part of the message.
 MISTAKES = {

@@ -7,7 +7,7 @@ import pytest
 from support.hip_programs import SOURCES, cases, compiled, graph_run, plain_only, run_correct
 from support.programs import need, run
 
-pytestmark = [pytest.mark.threaded, pytest.mark.slow]
+pytestmark = [pytest.mark.threaded, pytest.mark.slow, pytest.mark.asan]
 
 
 @pytest.fixture(scope="session")

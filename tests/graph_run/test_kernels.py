@@ -9,7 +9,7 @@ import pytest
 from support.hip_programs import cases, compiled, graph_run, marked_lines, plain_only, run_correct
 from support.programs import kernkit, run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.asan]
 
 
 @pytest.fixture(scope="session")
