@@ -2,7 +2,7 @@
 #include "cli/building.h"
 #include "cli/profile_folder.h"
 #include "cli/terminal.h"
-#include "workspace/container/container.h"
+#include "workspace/container/engine.h"
 
 static const struct command_option options[] = {
     {"all", 0, NULL, .help = "also remove the containers, kept ones too, and their HOME"},
@@ -11,10 +11,10 @@ static const struct command_option options[] = {
 
 static bool remove_container(struct workspace *workspace, string_list *removed, struct error *error)
 {
-    if (!container_select_engine(workspace))
+    if (!engine_select(workspace))
         return true;
     return workspace->runner->remove_containers(workspace, true, removed, error) &&
-           container_remove_state(workspace, removed, error);
+           engine_remove_state(workspace, removed, error);
 }
 
 static bool report(const struct building *building, const string_list *removed,

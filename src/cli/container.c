@@ -1,5 +1,5 @@
 // kernkit start, stop and status
-#include "workspace/container/container.h"
+#include "workspace/container/engine.h"
 
 #include "cli/terminal.h"
 #include "cli/workspace.h"
@@ -62,7 +62,7 @@ static bool inspect(struct workspace *workspace, struct status_report *report, s
     report->state = "native";
     if (workspace_is_native(workspace))
         return true;
-    if (!container_inspect(workspace, &report->container, &report->changes, error))
+    if (!engine_of(workspace)->inspect(workspace, &report->container, &report->changes, error))
         return false;
     report->state = text_or(report->container.state, "absent");
     return true;
@@ -91,8 +91,8 @@ static bool start(struct workspace *workspace, const struct output *output, stru
 
 static bool remove_containers(struct workspace *workspace, string_list *names, struct error *error)
 {
-    enum engine configured = workspace->settings.engine;
-    if (!container_select_engine(workspace))
+    enum engine_kind configured = workspace->settings.engine;
+    if (!engine_select(workspace))
         return true;
     bool ok = workspace->runner->remove_containers(workspace, false, names, error);
     workspace->settings.engine = configured;

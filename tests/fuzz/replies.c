@@ -15,8 +15,8 @@
 #include "workspace/cmake/ctest.h"
 #include "workspace/cmake/diagnostics.h"
 #include "workspace/cmake/gtest.h"
+#include "workspace/container/docker_client.h"
 #include "workspace/container/doctor.h"
-#include "workspace/container/engine.h"
 #include "workspace/container/spec.h"
 
 static size_t count_of(str text, const char *needle)
@@ -105,7 +105,7 @@ static void check_machine(str output, struct arena *arena)
     struct container container;
     struct error error;
     string_list changes = {0}, archs = {0}, again = {0};
-    if (engine_read_container(output, &container, arena)) {
+    if (docker_read_container(output, &container, arena)) {
         spec_changes(container.setup, "the image=wanted|", &changes, arena);
         CHECK(changes.count || strstr(container.setup, "the image=wanted"));
     }

@@ -121,7 +121,7 @@ static const char *group_name(unsigned id, struct arena *arena)
 static bool find_device_fix(const struct examination *exam, const struct gpu_node *node,
                             const char **fix)
 {
-    enum engine engine = exam->workspace->settings.engine;
+    enum engine_kind engine = exam->workspace->settings.engine;
     if (!node->is_usable && engine != ENGINE_DOCKER) {
         *fix = arena_printf(exam->arena, "Run `sudo usermod -aG %s $USER`, and log in again.",
                             group_name(node->group, exam->arena));

@@ -1,4 +1,4 @@
-// Runs the docker or podman client.
+// What a container engine does for a workspace. Nothing above this knows which engine it is.
 #pragma once
 
 #include "workspace/container/workspace.h"
@@ -11,23 +11,35 @@ struct container {
     const char *former_name; // null unless it was set aside for one with other settings
 };
 
-typedef VEC(struct container) container_list;
+struct engine {
+    // Starts the container if necessary. `socket` is then connected to a supervisor inside it, and
+    // the caller must close it.
+    bool (*connect)(struct workspace *workspace, int *socket, struct error *error);
 
-// Runs the client with `args`, which end with null. The error quotes its output, and is
-// ERROR_ALREADY_EXISTS if a container's name is taken.
-bool engine_run(const struct workspace *workspace, const char *const *args, struct error *error);
-#define ENGINE_RUN(workspace, error, ...)                                                          \
-    engine_run(workspace, (const char *const[]){__VA_ARGS__, NULL}, error)
+    // Finds the container without starting it, and describes how it differs from the settings. Its
+    // `id` is null if there is none.
+    bool (*inspect)(struct workspace *workspace, struct container *found, string_list *changes,
+                    struct error *error);
 
-// Sets the workspace's `image_id`. A missing image is pulled first if the workspace allows that.
-bool engine_find_image(struct workspace *workspace, struct error *error);
+    // Removes the container with the name in the settings or, with no name, all of the checkout's.
+    // Those that were set aside go only with `removes_kept`. Adds their names.
+    bool (*remove)(struct workspace *workspace, bool removes_kept, string_list *names,
+                   struct error *error);
 
-// Adds this user's containers for the checkout, found by their labels.
-bool engine_find_containers(const struct workspace *workspace, container_list *containers,
-                            struct error *error);
+    // For a dry run, these add the command line by which a user would do the same, if one is
+    // needed. That of `exec` ends before the command. A variable with no value is passed on.
+    bool (*plan_start)(struct workspace *workspace, string_list *command, struct error *error);
+    void (*plan_exec)(const struct workspace *workspace, const char *directory,
+                      const string_list *environment, string_list *command);
+    void (*plan_removal)(const struct workspace *workspace, string_list *command);
+};
 
-// Fills in all but the id from the output of `container inspect`. False if it is not kernkit's.
-bool engine_read_container(str output, struct container *container, struct arena *arena);
+// The workspace must not be native.
+const struct engine *engine_of(const struct workspace *workspace);
 
-// The last lines that a container printed.
-bool engine_logs(const struct workspace *workspace, const char *id, str *logs, struct error *error);
+// Whether the checkout may have a container. A native workspace may, if one was started with flags:
+// it then switches to that container's engine.
+bool engine_select(struct workspace *workspace);
+
+// Removes the state folder, and adds its path if it existed. The container must be gone.
+bool engine_remove_state(struct workspace *workspace, string_list *removed, struct error *error);

@@ -7,11 +7,8 @@
 #include "common/base/secret.h"
 #include "common/base/temporary.h"
 #include "common/exec/client.h"
-#include "common/exec/message.h"
 #include "common/exec/python.h"
-#include "workspace/container/consent.h"
-#include "workspace/container/container.h"
-#include "workspace/container/spec.h"
+#include "workspace/container/engine.h"
 
 // The variables to add for a command. Later ones take precedence.
 static string_list list_environment(const struct workspace *workspace,
@@ -107,7 +104,8 @@ static bool run_hiding(const string_list *secrets, struct workspace *workspace,
                        struct process_result *result, struct error *error)
 {
     int socket = -1;
-    if (!workspace_is_native(workspace) && !container_connect(workspace, &socket, error))
+    if (!workspace_is_native(workspace) &&
+        !engine_of(workspace)->connect(workspace, &socket, error))
         return false;
     string_list environment = list_environment(workspace, options);
     if (workspace->settings.secrets.count)
@@ -138,17 +136,23 @@ static bool run_query(struct workspace *workspace, const char *directory,
 static bool start_container(struct workspace *workspace, struct error *error)
 {
     int socket = -1;
-    if (!container_connect(workspace, &socket, error))
+    if (!engine_of(workspace)->connect(workspace, &socket, error))
         return false;
     close(socket);
     return true;
+}
+
+static bool remove_containers(struct workspace *workspace, bool removes_kept, string_list *names,
+                              struct error *error)
+{
+    return engine_of(workspace)->remove(workspace, removes_kept, names, error);
 }
 
 const struct workspace_runner live_runner = {
     .run = run_command,
     .query = run_query,
     .start_container = start_container,
-    .remove_containers = container_remove,
+    .remove_containers = remove_containers,
     .write_file = file_write_below,
     .remove = folder_remove,
     .remove_if_empty = rmdir,
@@ -163,19 +167,6 @@ static void record(struct workspace *workspace, string_list *command)
         *argument = secrets_mask(&workspace->settings.secrets, *argument, workspace->arena);
     VEC_PUSH(&workspace->plan, argv_join(command, workspace->arena));
     VEC_FREE(command);
-}
-
-// The command line that does through the engine's client what kernkit does through the socket.
-static void add_engine_exec(const struct workspace *workspace, const char *directory,
-                            const string_list *environment, string_list *command)
-{
-    ARGV_ADD(command, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory, "-e",
-             ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
-    if (workspace->settings.engine == ENGINE_DOCKER)
-        ARGV_ADD(command, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
-    VEC_EACH (variable, environment)
-        ARGV_ADD(command, "-e", *variable);
-    ARGV_ADD(command, spec_name(workspace));
 }
 
 static bool record_command(struct workspace *workspace, const char *directory,
@@ -204,7 +195,7 @@ static bool record_command(struct workspace *workspace, const char *directory,
         ARGV_ADD(&command, "env", "-C", directory);
         argv_add_all(&command, &environment);
     } else {
-        add_engine_exec(workspace, directory, &environment, &command);
+        engine_of(workspace)->plan_exec(workspace, directory, &environment, &command);
     }
     argv_add_all(&command, options->command);
     record(workspace, &command);
@@ -214,12 +205,9 @@ static bool record_command(struct workspace *workspace, const char *directory,
 
 static bool record_start(struct workspace *workspace, struct error *error)
 {
-    const char *shared = container_shared_folder(workspace, error);
-    if (!shared || !consent_check(workspace, error) || !spec_check(workspace, error))
-        return false;
     string_list command = {0};
-    ARGV_ADD(&command, engine_names[workspace->settings.engine]);
-    spec_run_args(workspace, shared, &command);
+    if (!engine_of(workspace)->plan_start(workspace, &command, error))
+        return false;
     record(workspace, &command);
     return true;
 }
@@ -229,8 +217,7 @@ static bool record_removal(struct workspace *workspace, bool removes_kept, strin
 {
     (void)removes_kept, (void)names, (void)error;
     string_list command = {0};
-    ARGV_ADD(&command, engine_names[workspace->settings.engine], "rm", "--force",
-             spec_name(workspace));
+    engine_of(workspace)->plan_removal(workspace, &command);
     record(workspace, &command);
     return true;
 }

@@ -18,7 +18,7 @@ struct workspace_runner {
                   struct error *error);
 
     bool (*start_container)(struct workspace *workspace, struct error *error);
-    // As container_remove.
+    // As an engine's `remove`.
     bool (*remove_containers)(struct workspace *workspace, bool removes_kept, string_list *names,
                               struct error *error);
 

@@ -54,7 +54,7 @@ static bool is_podman(const char *docker, struct arena *arena)
     return str_starts(text, "#!") && str_contains(text, "podman");
 }
 
-static enum engine installed_engine(struct arena *arena)
+static enum engine_kind installed_engine(struct arena *arena)
 {
     const char *docker = path_find_program(arena, "docker", NULL);
     if (docker && !is_podman(docker, arena))
@@ -62,10 +62,10 @@ static enum engine installed_engine(struct arena *arena)
     return path_find_program(arena, "podman", NULL) ? ENGINE_PODMAN : ENGINE_DOCKER;
 }
 
-static bool parse_engine(const char *name, enum engine *engine, struct error *error)
+static bool parse_engine(const char *name, enum engine_kind *engine, struct error *error)
 {
     struct suggestion suggestion = {.typed = str_from(name)};
-    for (enum engine known = 0; engine_names[known]; known++) {
+    for (enum engine_kind known = 0; engine_names[known]; known++) {
         if (strcmp(name, engine_names[known]) == 0) {
             *engine = known;
             return true;

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "common/project/project.h"
 
-enum engine {
+enum engine_kind {
     ENGINE_NATIVE,
     ENGINE_DOCKER,
     ENGINE_PODMAN,
@@ -56,7 +56,7 @@ struct permission {
 };
 
 struct settings {
-    enum engine engine;
+    enum engine_kind engine;
     const char *image, *network, *launcher, *gpu, *name; // may be null
     int64_t shm_bytes;
     VEC(struct mount) mounts;

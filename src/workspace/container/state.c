@@ -9,7 +9,7 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/exec/message.h"
-#include "workspace/container/engine.h"
+#include "workspace/container/docker_client.h"
 #include "workspace/container/spec.h"
 #include "workspace/container/stored.h"
 
@@ -80,7 +80,7 @@ static bool check_other_daemon(const struct workspace *workspace, const struct s
         return true;
     close(socket);
     container_list containers = {0};
-    bool ok = engine_find_containers(workspace, &containers, error);
+    bool ok = docker_find_containers(workspace, &containers, error);
     VEC_EACH (container, &containers)
         if (strcmp(container->key, spec_key(workspace)) == 0)
             *is_other = false;

@@ -1,4 +1,4 @@
-#include "workspace/container/container.h"
+#include "workspace/container/docker.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/container/consent.h"
+#include "workspace/container/docker_client.h"
 #include "workspace/container/spec.h"
 #include "workspace/container/state.h"
 #include "workspace/container/stored.h"
@@ -82,7 +84,7 @@ static bool find_container(const struct workspace *workspace, struct container *
 {
     container_list containers = {0};
     *found = (struct container){0};
-    bool ok = engine_find_containers(workspace, &containers, error);
+    bool ok = docker_find_containers(workspace, &containers, error);
     const char *key = spec_key(workspace);
     VEC_EACH (container, &containers)
         if (strcmp(container->key, key) == 0 && !container->former_name)
@@ -97,7 +99,7 @@ static bool find_kept(const struct workspace *workspace, const struct state_path
 {
     container_list containers = {0};
     *found = (struct container){0};
-    bool ok = engine_find_containers(workspace, &containers, error);
+    bool ok = docker_find_containers(workspace, &containers, error);
     VEC_EACH (container, &containers)
         if (!found->id && container->former_name &&
             strcmp(container->key, spec_key(workspace)) == 0 &&
@@ -134,7 +136,7 @@ static bool check_still_running(const struct workspace *workspace, struct error 
     if (is_running(&container))
         return true;
     str logs = STR("it was removed");
-    if (container.id && !engine_logs(workspace, container.id, &logs, error))
+    if (container.id && !docker_logs(workspace, container.id, &logs, error))
         return false;
     return error_set(error, "the container of %s exited as soon as it started: %.*s",
                      workspace->settings.image, STR_ARG(logs));
@@ -162,7 +164,7 @@ static bool wait_for_shim(const struct workspace *workspace, const struct state_
 static bool run_container(const struct workspace *workspace, string_list *args, struct error *error)
 {
     VEC_PUSH(args, NULL);
-    bool ok = spec_check(workspace, error) && engine_run(workspace, args->items, error);
+    bool ok = spec_check(workspace, error) && docker_run(workspace, args->items, error);
     VEC_FREE(args);
     return ok;
 }
@@ -174,7 +176,7 @@ static void remove_failed(const struct workspace *workspace, struct error *error
     struct container failed;
     struct error cleanup = {0};
     if (find_container(workspace, &failed, &cleanup) && failed.id)
-        ENGINE_RUN(workspace, &cleanup, "rm", "--force", failed.id);
+        DOCKER_RUN(workspace, &cleanup, "rm", "--force", failed.id);
     if (cleanup.kind == ERROR_INTERRUPTED)
         *error = cleanup;
 }
@@ -203,11 +205,11 @@ static bool set_aside(const struct workspace *workspace, const struct container 
     struct arena *arena = workspace->arena;
     const char *name = arena_printf(arena, "%s" STORED_KEPT_SUFFIX, old->name, old->id);
     bool is_paused = strcmp(old->state, "paused") == 0;
-    if (is_paused && !ENGINE_RUN(workspace, error, "unpause", old->id))
+    if (is_paused && !DOCKER_RUN(workspace, error, "unpause", old->id))
         return false;
-    if ((is_paused || is_running(old)) && !ENGINE_RUN(workspace, error, "stop", old->id))
+    if ((is_paused || is_running(old)) && !DOCKER_RUN(workspace, error, "stop", old->id))
         return false;
-    if (!ENGINE_RUN(workspace, error, "rename", old->id, name))
+    if (!DOCKER_RUN(workspace, error, "rename", old->id, name))
         return false;
     progress_message(&workspace->progress,
                      arena_printf(arena,
@@ -239,7 +241,7 @@ static bool restart(const struct workspace *workspace, const struct state_paths 
 {
     const char *verb = strcmp(container->state, "paused") == 0 ? "unpause" : "start";
     struct error failure;
-    if (ENGINE_RUN(workspace, &failure, verb, container->id))
+    if (DOCKER_RUN(workspace, &failure, verb, container->id))
         return wait_for_shim(workspace, paths, connection, error);
     if (failure.kind == ERROR_INTERRUPTED)
         return error_set_interrupted(error, failure.signal);
@@ -255,7 +257,7 @@ static bool bring_back(const struct workspace *workspace, const struct state_pat
                                   "Starting the container %s again, which has these settings",
                                   kept.name));
     kept.name = kept.former_name;
-    return ENGINE_RUN(workspace, error, "rename", kept.id, kept.name) &&
+    return DOCKER_RUN(workspace, error, "rename", kept.id, kept.name) &&
            restart(workspace, paths, &kept, connection, error);
 }
 
@@ -362,12 +364,12 @@ static bool start(const struct workspace *workspace, const struct state_paths *p
 }
 
 // With the container running, this costs one query to the engine: whether the image has changed.
-bool container_connect(struct workspace *workspace, int *socket, struct error *error)
+static bool connect_container(struct workspace *workspace, int *socket, struct error *error)
 {
     struct state_paths paths;
     if (!state_find(workspace, &paths, error) || !consent_check(workspace, error))
         return false;
-    if (!workspace->image_id && !engine_find_image(workspace, error))
+    if (!workspace->image_id && !docker_find_image(workspace, error))
         return false;
     struct shim_connection connection = handshake(&paths, workspace->arena);
     if (connection.socket < 0 || describe_changes(workspace, &paths, connection.setup)) {
@@ -383,16 +385,8 @@ bool container_connect(struct workspace *workspace, int *socket, struct error *e
     return true;
 }
 
-const char *container_shared_folder(const struct workspace *workspace, struct error *error)
-{
-    struct state_paths paths;
-    if (!state_find(workspace, &paths, error))
-        return NULL;
-    return paths.shared;
-}
-
-bool container_inspect(struct workspace *workspace, struct container *found, string_list *changes,
-                       struct error *error)
+static bool inspect_container(struct workspace *workspace, struct container *found,
+                              string_list *changes, struct error *error)
 {
     struct state_paths paths;
     if (!state_find(workspace, &paths, error) || !find_container(workspace, found, error))
@@ -400,7 +394,7 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
     if (!found->id)
         return true;
     struct error failure;
-    if (engine_find_image(workspace, &failure))
+    if (docker_find_image(workspace, &failure))
         spec_changes(found->setup, spec_setup(workspace, paths.shared), changes, workspace->arena);
     else if (failure.kind == ERROR_INTERRUPTED)
         return error_set_interrupted(error, failure.signal);
@@ -409,47 +403,59 @@ bool container_inspect(struct workspace *workspace, struct container *found, str
     return true;
 }
 
-bool container_remove(struct workspace *workspace, bool removes_kept, string_list *names,
-                      struct error *error)
+static bool remove_containers(struct workspace *workspace, bool removes_kept, string_list *names,
+                              struct error *error)
 {
     const char *wanted = workspace->settings.name;
     container_list containers = {0};
-    bool ok = engine_find_containers(workspace, &containers, error);
+    bool ok = docker_find_containers(workspace, &containers, error);
     for (size_t i = 0; ok && i < containers.count; i++) {
         const struct container *container = &containers.items[i];
         if (container->former_name && !removes_kept)
             continue;
         if (wanted && strcmp(text_or(container->former_name, container->name), wanted) != 0)
             continue;
-        ok = ENGINE_RUN(workspace, error, "rm", "--force", container->id);
+        ok = DOCKER_RUN(workspace, error, "rm", "--force", container->id);
         VEC_PUSH(names, container->name);
     }
     VEC_FREE(&containers);
     return ok;
 }
 
-bool container_remove_state(struct workspace *workspace, string_list *removed, struct error *error)
+static bool plan_start(struct workspace *workspace, string_list *command, struct error *error)
 {
     struct state_paths paths;
-    if (!state_find(workspace, &paths, error))
+    if (!state_find(workspace, &paths, error) || !consent_check(workspace, error) ||
+        !spec_check(workspace, error))
         return false;
-    if (file_exists(paths.folder))
-        VEC_PUSH(removed, paths.folder);
-    return workspace->runner->remove(paths.folder, error);
+    ARGV_ADD(command, engine_names[workspace->settings.engine]);
+    spec_run_args(workspace, paths.shared, command);
+    return true;
 }
 
-bool container_select_engine(struct workspace *workspace)
+static void plan_exec(const struct workspace *workspace, const char *directory,
+                      const string_list *environment, string_list *command)
 {
-    static const enum engine engines[] = {ENGINE_DOCKER, ENGINE_PODMAN};
-    if (!workspace_is_native(workspace))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(engines); i++) {
-        workspace->settings.engine = engines[i];
-        struct state_paths paths;
-        struct error ignored;
-        if (state_find(workspace, &paths, &ignored) && file_exists(paths.folder))
-            return true;
-    }
-    workspace->settings.engine = ENGINE_NATIVE;
-    return false;
+    ARGV_ADD(command, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory, "-e",
+             ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
+    if (workspace->settings.engine == ENGINE_DOCKER)
+        ARGV_ADD(command, arena_printf(workspace->arena, "--user=%u:%u", getuid(), getgid()));
+    VEC_EACH (variable, environment)
+        ARGV_ADD(command, "-e", *variable);
+    ARGV_ADD(command, spec_name(workspace));
 }
+
+static void plan_removal(const struct workspace *workspace, string_list *command)
+{
+    ARGV_ADD(command, engine_names[workspace->settings.engine], "rm", "--force",
+             spec_name(workspace));
+}
+
+const struct engine docker_engine = {
+    .connect = connect_container,
+    .inspect = inspect_container,
+    .remove = remove_containers,
+    .plan_start = plan_start,
+    .plan_exec = plan_exec,
+    .plan_removal = plan_removal,
+};
