@@ -25,6 +25,7 @@ MISTAKES = {
     "missing_barrier": ("kernel-race", [], "fill_tile read_tile", "byte 512 of static shared"),
     "missing_barrier_before_reuse": ("kernel-race", [], "take refill", "of dynamic shared"),
     "two_blocks_write_one_element": ("kernel-race", [0], "announce", "byte 8 of the 16-byte"),
+    "missing_grid_barrier": ("kernel-race", [], "", "of the 8-byte"),
     "sum_without_atomics": ("kernel-race", [], "plain", "thread (1, 0, 0) of block (0, 0, 0)"),
     "last_block_is_not_the_last_to_finish": ("kernel-race", [], "", "thread (70, 0, 0) of block"),
     "atomics_are_read_too_early": ("kernel-race", [], "bins bin", "atomically writes"),

@@ -100,6 +100,8 @@ def test_each_of_several_devices_has_its_own_variables(program, flags):
         ("division", ["--no-check"], "division_launch", "`divide` divided an integer by zero"),
         ("pointer", [], "pointer", "`call` used a null pointer"),
         ("stack", [], None, "`recurse` ran out of stack"),
+        ("grid", [], "grid", "`wait_for_grid` waits for the grid, which needs a cooperative"),
+        ("absent", [], "grid", "`wait_for_grid` would hang"),
     ],
 )
 def test_a_crash_names_the_kernel_and_the_line(program, what, flags, mark, phrase):

@@ -234,7 +234,7 @@ static const char *describe_unsupported(struct arena *arena, str name)
     } kinds[] = {
         {".mfma.", "the matrix instruction"}, {".smfmac.", "the matrix instruction"},
         {".wmma.", "the matrix instruction"}, {".swmmac.", "the matrix instruction"},
-        {"image", "the texture function"},    {"grid_sync", "the barrier across blocks"},
+        {"image", "the texture function"},    {"grid_sync", "the barrier across devices"},
     };
     const char *kind = "the device function";
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

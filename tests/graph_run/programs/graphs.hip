@@ -1,9 +1,12 @@
 // Graphs, capture, streams and devices. Every case is a correct program.
+#include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <random>
 #include <thread>
 
 #include "cases.h"
+#include <hip/hip_cooperative_groups.h>
 
 using Ints = std::vector<int>;
 
@@ -310,8 +313,126 @@ CASE(a_user_object_lives_as_long_as_its_graphs)
     replay(exec);
     EXPECT(destroyed == 0);
     OK(hipGraphExecDestroy(exec));
+    EXPECT(destroyed == 1);
+    OK(hipUserObjectRelease(object));
+    EXPECT(destroyed == 1);
+}
+
+CASE(a_user_object_outlives_a_pending_launch)
+{
+    static std::atomic<int> destroyed, may_end;
+    hipUserObject_t object;
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t node;
+    hipHostNodeParams call = {[](void *) {
+                                  while (!may_end)
+                                      std::this_thread::yield();
+                              },
+                              nullptr};
+    OK(hipGraphAddHostNode(&node, graph, nullptr, 0, &call));
+    OK(hipUserObjectCreate(
+        &object, &destroyed, [](void *) { destroyed++; }, 1, hipUserObjectNoDestructorSync));
+    OK(hipGraphRetainUserObject(graph, object, INT32_MAX, 0));
+    hipGraphExec_t exec = instantiated(graph);
+    OK(hipGraphLaunch(exec, nullptr));
+    OK(hipGraphExecDestroy(exec));
+    OK(hipGraphDestroy(graph));
+    OK(hipUserObjectRelease(object));
+    EXPECT(destroyed == 0);
+    may_end = 1;
     OK(hipDeviceSynchronize());
     EXPECT(destroyed == 1);
+}
+
+CASE(the_generic_calls_add_and_change_nodes)
+{
+    int *number = zeroed<int>(1), digit = 1;
+    void *arguments[] = {&number, &digit};
+    hipGraph_t graph = new_graph(), two = new_graph(), three = new_graph();
+    add_kernel(two, {}, append, 1, 1, number, 2);
+    add_kernel(three, {}, append, 1, 1, number, 3);
+    hipGraphNodeParams kernel = {hipGraphNodeTypeKernel}, child = {hipGraphNodeTypeGraph};
+    kernel.kernel = launch_of((void *)append, 1, 1, arguments);
+    child.graph.graph = two;
+    hipGraphNode_t first, second;
+    OK(hipGraphAddNode(&first, graph, nullptr, 0, &kernel));
+    OK(hipGraphAddNode(&second, graph, &first, 1, &child));
+    digit = 4;
+    child.graph.graph = three;
+    OK(hipGraphNodeSetParams(first, &kernel));
+    OK(hipGraphNodeSetParams(second, &child));
+    EXPECT(hipGraphNodeSetParams(first, &child) == hipErrorInvalidValue);
+    hipGraphExec_t exec;
+    hipGraphInstantiateParams how = {};
+    how.flags = 3;
+    EXPECT(hipGraphInstantiateWithParams(&exec, graph, &how) == hipErrorInvalidValue);
+    EXPECT(how.result_out == hipGraphInstantiateError);
+    how.flags = 2; // upload
+    OK(hipGraphInstantiateWithParams(&exec, graph, &how));
+    EXPECT(how.result_out == hipGraphInstantiateSuccess);
+    replay(exec);
+    digit = 5;
+    child.graph.graph = two;
+    OK(hipGraphExecNodeSetParams(exec, first, &kernel));
+    OK(hipGraphExecNodeSetParams(exec, second, &child));
+    EXPECT(hipGraphExecNodeSetParams(nullptr, first, &kernel) == hipErrorInvalidValue);
+    replay(exec);
+    EXPECT(fetched(number, 1)[0] == 4352);
+}
+
+CASE(a_kernel_node_keeps_its_attributes)
+{
+    int *number = zeroed<int>(1);
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t first = add_kernel(graph, {}, append, 1, 1, number, 1);
+    hipGraphNode_t second = add_kernel(graph, {first}, append, 1, 1, number, 2);
+    const auto policy = hipKernelNodeAttributeAccessPolicyWindow;
+    hipKernelNodeAttrValue value = {}, found = {};
+    value.accessPolicyWindow.base_ptr = number;
+    value.accessPolicyWindow.hitRatio = 2;
+    EXPECT(hipGraphKernelNodeSetAttribute(first, policy, &value) == hipErrorInvalidValue);
+    value.accessPolicyWindow.hitRatio = 0.5;
+    OK(hipGraphKernelNodeSetAttribute(first, policy, &value));
+    OK(hipGraphKernelNodeCopyAttributes(first, second));
+    hipKernelNodeParams launch;
+    OK(hipGraphKernelNodeGetParams(second, &launch));
+    OK(hipGraphKernelNodeSetParams(second, &launch));
+    OK(hipGraphKernelNodeGetAttribute(second, policy, &found));
+    EXPECT(found.accessPolicyWindow.base_ptr == number && found.accessPolicyWindow.hitRatio == 0.5);
+    replay(instantiated(graph));
+    EXPECT(fetched(number, 1)[0] == 12);
+}
+
+CASE(the_drivers_copies_count_bytes_in_an_array)
+{
+    hipCtx_t context, popped;
+    OK(hipCtxCreate(&context, 0, 0));
+    hipArray_t array;
+    hipChannelFormatDesc format = hipCreateChannelDesc<int>();
+    OK(hipMallocArray(&array, &format, 4, 1));
+    Ints numbers = {1, 2, 3, 4}, result(4);
+    OK(hipMemcpy2DToArray(array, 0, 0, numbers.data(), 16, 16, 1, hipMemcpyHostToDevice));
+    HIP_MEMCPY3D copy = {}, found;
+    copy.srcMemoryType = hipMemoryTypeArray;
+    copy.srcArray = array;
+    copy.dstMemoryType = hipMemoryTypeHost;
+    copy.dstHost = result.data();
+    copy.dstPitch = 16;
+    copy.WidthInBytes = 8;
+    copy.Height = copy.Depth = 1;
+    hipGraph_t graph = new_graph();
+    hipGraphNode_t node;
+    OK(hipDrvGraphAddMemcpyNode(&node, graph, nullptr, 0, &copy, context));
+    copy.srcXInBytes = 8;
+    copy.dstXInBytes = 4;
+    OK(hipDrvGraphMemcpyNodeSetParams(node, &copy));
+    OK(hipDrvGraphMemcpyNodeGetParams(node, &found));
+    EXPECT(found.srcXInBytes == 8 && found.dstXInBytes == 4 && found.WidthInBytes == 8);
+    EXPECT(found.srcMemoryType == hipMemoryTypeArray && found.dstMemoryType == hipMemoryTypeHost);
+    replay(instantiated(graph));
+    EXPECT(result == Ints{0, 3, 4, 0});
+    OK(hipCtxPopCurrent(&popped));
+    EXPECT(popped == context && hipCtxPopCurrent(&popped) == hipErrorInvalidContext);
 }
 
 // --- Capture
@@ -500,6 +621,65 @@ CASE(pitched_memory_and_the_default_pool)
     OK(hipFreeAsync(rows, nullptr));
 }
 
+static uint64_t pool_bytes(hipMemPool_t pool, hipMemPoolAttr attribute)
+{
+    uint64_t bytes;
+    OK(hipMemPoolGetAttribute(pool, attribute, &bytes));
+    return bytes;
+}
+
+CASE(a_pool_counts_its_memory_and_outlives_its_handle)
+{
+    hipMemPoolProps properties = {};
+    properties.allocType = hipMemAllocationTypePinned;
+    properties.location.type = hipMemLocationTypeDevice;
+    hipMemPool_t pool, current, standard;
+    uint64_t threshold = 1 << 20, zero = 0;
+    int *a, *b;
+    OK(hipMemPoolCreate(&pool, &properties));
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold));
+    OK(hipDeviceSetMemPool(0, pool));
+    OK(hipMallocAsync((void **)&a, 4096, nullptr));
+    OK(hipMallocFromPoolAsync((void **)&b, 8192, pool, nullptr));
+    OK(hipFreeAsync(b, nullptr));
+    EXPECT(pool_bytes(pool, hipMemPoolAttrUsedMemCurrent) == 4096);
+    EXPECT(pool_bytes(pool, hipMemPoolAttrUsedMemHigh) == 12288);
+    EXPECT(pool_bytes(pool, hipMemPoolAttrReservedMemCurrent) == 12288);
+    OK(hipMemPoolTrimTo(pool, 0));
+    EXPECT(pool_bytes(pool, hipMemPoolAttrReservedMemCurrent) == 4096);
+    EXPECT(hipMemPoolSetAttribute(pool, hipMemPoolAttrUsedMemHigh, &threshold) ==
+           hipErrorInvalidValue);
+    OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrUsedMemHigh, &zero));
+    EXPECT(pool_bytes(pool, hipMemPoolAttrUsedMemHigh) == 0);
+    OK(hipMemPoolDestroy(pool));
+    OK(hipDeviceGetMemPool(&current, 0));
+    OK(hipDeviceGetDefaultMemPool(&standard, 0));
+    EXPECT(current == standard && hipMemPoolDestroy(standard) == hipErrorInvalidValue);
+    OK(hipMemsetD32Async(a, 7, 1));
+    EXPECT(fetched(a, 1)[0] == 7);
+    OK(hipFreeAsync(a, nullptr));
+}
+
+CASE(the_memory_of_graphs_counts_from_a_launch_to_its_free)
+{
+    auto bytes = [](hipGraphMemAttributeType attribute) {
+        uint64_t count;
+        OK(hipDeviceGetGraphMemAttribute(0, attribute, &count));
+        return count;
+    };
+    int *items;
+    hipGraph_t graph = new_graph();
+    add_allocation(graph, &items, 1024);
+    hipGraphExec_t exec = instantiated(graph);
+    EXPECT(bytes(hipGraphMemAttrUsedMemHigh) == 0);
+    replay(exec);
+    EXPECT(bytes(hipGraphMemAttrUsedMemCurrent) == 4096);
+    OK(hipFree(items));
+    OK(hipDeviceGraphMemTrim(0));
+    EXPECT(bytes(hipGraphMemAttrReservedMemCurrent) == 0);
+    EXPECT(bytes(hipGraphMemAttrReservedMemHigh) == 4096);
+}
+
 // The test limits the address space to less than these add up to.
 CASE(freed_memory_can_be_allocated_again)
 {
@@ -563,6 +743,43 @@ CASE(independent_nodes_and_blocks_run_at_once)
 
 // count_allocations.c defines this when it is preloaded.
 extern "C" __attribute__((weak)) long allocations_so_far();
+
+// Each round moves every item into the block before, which is right only if all blocks keep step.
+__global__ void rotate_blocks(int *items, int rounds)
+{
+    auto grid = cooperative_groups::this_grid();
+    __shared__ int taken[96];
+    for (int round = 0; grid.is_valid() && round < rounds; round++) {
+        taken[threadIdx.x] = items[(grid.thread_rank() + blockDim.x) % grid.size()];
+        grid.sync();
+        items[grid.thread_rank()] = taken[threadIdx.x];
+        grid.sync();
+    }
+}
+
+CASE(cooperative_launches_have_more_blocks_than_workers)
+{
+    int rounds = 3, count = 7 * 96, *a = zeroed<int>(count), *b = zeroed<int>(count);
+    Ints numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    for (int *items : {a, b})
+        OK(hipMemcpy(items, numbers.data(), count * sizeof(int), hipMemcpyHostToDevice));
+    void *arguments[] = {&a, &rounds}, *kernel = (void *)rotate_blocks;
+    hipStream_t stream = new_stream();
+    hipGraph_t graph;
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    OK(hipLaunchCooperativeKernel(kernel, 7, 96, arguments, 0, stream));
+    OK(hipStreamEndCapture(stream, &graph));
+    hipKernelNodeAttrValue value;
+    value.cooperative = 1;
+    hipGraphNode_t beside = add_kernel(graph, {}, rotate_blocks, 7, 96, b, rounds);
+    OK(hipGraphKernelNodeSetAttribute(beside, hipKernelNodeAttributeCooperative, &value));
+    replay(instantiated(graph), 2);
+    std::rotate(numbers.begin(), numbers.begin() + 6 * 96, numbers.end());
+    EXPECT(fetched(a, count) == numbers && fetched(b, count) == numbers);
+    EXPECT(hipLaunchCooperativeKernel(kernel, 1 << 20, 96, arguments, 0, stream) ==
+           hipErrorCooperativeLaunchTooLarge);
+}
 
 CASE(unchecked_replay_allocates_nothing)
 {

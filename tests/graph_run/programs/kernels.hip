@@ -701,10 +701,18 @@ __global__ void recurse(int *out)
     *out = descend(out, 1 << 20);
 }
 
+__global__ void wait_for_grid(unsigned absent_block)
+{
+    if (blockIdx.x != absent_block)
+        cooperative_groups::this_grid().sync(); // @grid
+}
+
 CASE(refused)
 {
     float *out = zeroed<float>(4);
     hipModule_t module;
+    unsigned absent_block = 1;
+    void *arguments[] = {&absent_block};
     if (!std::strcmp(argument, "matrix"))
         multiply_matrices<<<1, 64>>>(out);
     if (!std::strcmp(argument, "assembly"))
@@ -719,6 +727,10 @@ CASE(refused)
         call<<<1, 1>>>(nullptr);
     if (!std::strcmp(argument, "stack"))
         recurse<<<1, 1>>>((int *)out);
+    if (!std::strcmp(argument, "grid"))
+        wait_for_grid<<<2, 1>>>(2);
+    if (!std::strcmp(argument, "absent"))
+        OK(hipLaunchCooperativeKernel((void *)wait_for_grid, 3, 1, arguments, 0, nullptr));
     if (!std::strcmp(argument, "host"))
         *(volatile int *)16 = 1;
     if (!std::strcmp(argument, "waiting"))

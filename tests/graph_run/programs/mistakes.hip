@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cases.h"
+#include <hip/hip_cooperative_groups.h>
 
 #define WRONG (!std::strcmp(argument, "wrong"))
 
@@ -200,6 +201,26 @@ CASE(two_blocks_write_one_element)
     hipGraph_t graph = new_graph();
     add_kernel(graph, {}, announce, 2, 64, zeroed<double>(2), WRONG);
     replay(instantiated(graph));
+}
+
+__global__ void swap_blocks(int *items, bool waits_twice)
+{
+    auto grid = cooperative_groups::this_grid();
+    items[blockIdx.x] = blockIdx.x + 1;
+    grid.sync();
+    int other = items[1 - blockIdx.x];
+    if (waits_twice)
+        grid.sync();
+    items[blockIdx.x] = other;
+}
+
+CASE(missing_grid_barrier)
+{
+    int *items = zeroed<int>(2);
+    bool waits_twice = !WRONG;
+    void *arguments[] = {&items, &waits_twice};
+    OK(hipLaunchCooperativeKernel((void *)swap_blocks, 2, 1, arguments, 0, nullptr));
+    OK(hipDeviceSynchronize());
 }
 
 CASE(sum_without_atomics)

@@ -131,11 +131,16 @@ EXPORT hipError_t hipMemcpyFromSymbol(void *to, const void *symbol, size_t size,
 
 // --- Copies in two dimensions, whose widths and offsets are in bytes even for an array
 
+size_t hiprt_element_bytes(const void *array)
+{
+    API_CALL;
+    return array_find(array) ? array_find(array)->element_bytes : 1;
+}
+
 static hipError_t copy_rows(struct hiprt_place to, struct hiprt_place from, size_t width,
                             size_t height, hipMemcpyKind kind, hipStream_t stream)
 {
-    const struct hip_array *array = array_find(to.array ? to.array : from.array);
-    size_t element = array ? array->element_bytes : 1;
+    size_t element = hiprt_element_bytes(to.array ? to.array : from.array);
     REQUIRE((to.array || width <= to.pitch) && (from.array || width <= from.pitch),
             hipErrorInvalidPitchValue);
     REQUIRE_VALID(width % element == 0 && to.x % element == 0 && from.x % element == 0);

@@ -1,7 +1,6 @@
-// API calls for devices, contexts, errors and versions.
+// API calls for devices, errors and versions.
 #include <stdio.h>
 
-#include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/core/variable.h"
 #include "graph_run/runtime/graph/capture.h"
@@ -105,34 +104,6 @@ EXPORT hipError_t hipDeviceGet(int *device, int ordinal)
     REQUIRE_VALID(device);
     REQUIRE_DEVICE(ordinal);
     *device = ordinal;
-    return hipSuccess;
-}
-
-// On AMD's GPUs, a context is only a name for its device.
-EXPORT hipError_t hipCtxCreate(void **context, unsigned flags, int ordinal)
-{
-    API_CALL;
-    (void)flags;
-    REQUIRE_VALID(context && is_device(ordinal));
-    *context = handle_create(HANDLE_CONTEXT, &devices[ordinal]);
-    return hipSetDevice(ordinal);
-}
-
-EXPORT hipError_t hipCtxSetCurrent(void *context)
-{
-    API_CALL;
-    const struct device_state *device = handle_find(context, HANDLE_CONTEXT);
-    REQUIRE(device || !context, hipErrorInvalidContext);
-    if (!device)
-        return hipSuccess;
-    return hipSetDevice((int)(device - devices));
-}
-
-EXPORT hipError_t hipCtxDestroy(void *context)
-{
-    API_CALL;
-    REQUIRE_VALID(handle_find(context, HANDLE_CONTEXT));
-    handle_destroy(context);
     return hipSuccess;
 }
 

@@ -11,8 +11,11 @@
 #include "graph_run/runtime/graph/order.h"
 #include "graph_run/runtime/graph/user_object.h"
 
+// The flags of an instantiation that old headers lack.
 enum {
-    USE_NODE_PRIORITY = 8, // a flag that old headers lack
+    UPLOAD = 2,
+    DEVICE_LAUNCH = 4,
+    USE_NODE_PRIORITY = 8,
 };
 
 static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle,
@@ -21,8 +24,7 @@ static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle,
     struct hip_graph *graph = graph_find(graph_handle);
     REQUIRE_VALID(handle && graph);
     // AMD's runtime takes one flag at most.
-    REQUIRE_VALID(!flags || flags == hipGraphInstantiateFlagAutoFreeOnLaunch ||
-                  flags == USE_NODE_PRIORITY);
+    REQUIRE_VALID(flags <= USE_NODE_PRIORITY && !(flags & (flags - 1)));
     // Two instantiations would allocate at the same addresses.
     REQUIRE(!exec_find(graph->last_exec) || !graph_has_memory_nodes(graph), hipErrorNotSupported);
     work_list works = {0};
@@ -48,7 +50,17 @@ EXPORT hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *handle, hipGraph_
                                                unsigned long long flags)
 {
     API_CALL;
+    REQUIRE_VALID(!(flags & (UPLOAD | DEVICE_LAUNCH)));
     return instantiate(handle, graph, flags, &(hipGraphNode_t){0});
+}
+
+int hiprt_hipGraphInstantiateWithParams(void **exec, void *graph, unsigned long long flags,
+                                        void *upload_stream, void **error_node)
+{
+    API_CALL;
+    if (flags & UPLOAD)
+        TRY(stream_find(upload_stream, &(struct hip_stream *){0}));
+    return instantiate(exec, graph, flags, error_node);
 }
 
 EXPORT hipError_t hipGraphInstantiate(hipGraphExec_t *handle, hipGraph_t graph,

@@ -54,8 +54,22 @@ EXPORT hipError_t hipLaunchKernel(const void *function, dim3 grid, dim3 block, v
         caller.return_address = launch_address;
     launch_address = NULL;
     struct work *work;
-    TRY(work_for_kernel(
-        &(struct hiprt_launch){function, grid, block, shared_bytes, arguments, NULL}, &work));
+    struct hiprt_launch launch = {function, grid, block, shared_bytes, arguments, NULL, {0}};
+    TRY(work_for_kernel(&launch, &work));
+    return capture_or_run(stream, work, NULL);
+}
+
+EXPORT hipError_t hipLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
+                                             void **arguments, unsigned shared_bytes,
+                                             hipStream_t stream)
+{
+    API_CALL;
+    struct work *work;
+    struct hiprt_launch launch = {function,          grid, block, shared_bytes, arguments, NULL,
+                                  {.cooperative = 1}};
+    REQUIRE(shared_bytes <= module_shared_limit(), hipErrorCooperativeLaunchTooLarge);
+    TRY(work_for_kernel(&launch, &work));
+    work->site = site_of_call(true); // the direct caller is a template in HIP's headers
     return capture_or_run(stream, work, NULL);
 }
 

@@ -1,6 +1,4 @@
-// API calls that allocate and free memory, memory pools, and queries about pointers.
-#include "graph_run/runtime/core/handle.h"
-#include "graph_run/runtime/core/journal.h"
+// API calls that allocate and free memory, and queries about pointers.
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/core/variable.h"
@@ -10,12 +8,11 @@ enum {
     PITCH_ALIGNMENT = 256,
     INVALID_DEVICE_ID = -2, // hipInvalidDeviceId
     HOST_DEVICE_ID = -1,    // hipCpuDeviceId
-    LOCATION_DEVICE = 1,    // hipMemLocationTypeDevice
 };
 
-static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory, unsigned flags,
-                           int device)
+static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory, unsigned flags)
 {
+    TRY(capture_forbid_unsafe("allocates memory"));
     REQUIRE_VALID(pointer);
     *pointer = NULL;
     if (!size)
@@ -23,7 +20,7 @@ static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory
     struct allocation *allocation =
         allocation_create((struct allocation){.size = size,
                                               .memory = memory,
-                                              .device = device,
+                                              .device = caller.device,
                                               .flags = flags,
                                               .created_at = site_of_call(true)});
     REQUIRE(allocation, hipErrorOutOfMemory);
@@ -31,29 +28,22 @@ static hipError_t allocate(void **pointer, size_t size, enum hiprt_memory memory
     return hipSuccess;
 }
 
-static hipError_t allocate_now(void **pointer, size_t size, enum hiprt_memory memory,
-                               unsigned flags)
-{
-    TRY(capture_forbid_unsafe("allocates memory"));
-    return allocate(pointer, size, memory, flags, caller.device);
-}
-
 EXPORT hipError_t hipMalloc(void **pointer, size_t size)
 {
     API_CALL;
-    return allocate_now(pointer, size, HIPRT_MEMORY_DEVICE, 0);
+    return allocate(pointer, size, HIPRT_MEMORY_DEVICE, 0);
 }
 
 EXPORT hipError_t hipExtMallocWithFlags(void **pointer, size_t size, unsigned flags)
 {
     API_CALL;
-    return allocate_now(pointer, size, HIPRT_MEMORY_DEVICE, flags);
+    return allocate(pointer, size, HIPRT_MEMORY_DEVICE, flags);
 }
 
 EXPORT hipError_t hipHostMalloc(void **pointer, size_t size, unsigned flags)
 {
     API_CALL;
-    return allocate_now(pointer, size, HIPRT_MEMORY_PINNED, flags);
+    return allocate(pointer, size, HIPRT_MEMORY_PINNED, flags);
 }
 
 EXPORT hipError_t hipMallocHost(void **pointer, size_t size)
@@ -69,7 +59,7 @@ EXPORT hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)
 {
     API_CALL;
     REQUIRE_VALID(size);
-    return allocate_now(pointer, size, HIPRT_MEMORY_MANAGED, flags);
+    return allocate(pointer, size, HIPRT_MEMORY_MANAGED, flags);
 }
 
 int hiprt_hipMalloc3D(void **pointer, size_t *pitch, struct hiprt_extent extent)
@@ -126,23 +116,6 @@ EXPORT hipError_t hipHostFree(void *pointer)
 }
 
 ALIAS(hipFreeHost, hipHostFree);
-
-// --- Stream-ordered allocation
-
-EXPORT hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle)
-{
-    API_CALL;
-    struct hip_stream *stream;
-    TRY(stream_find(handle, &stream));
-    if (!stream->capture || !size || !pointer)
-        return allocate(pointer, size, HIPRT_MEMORY_DEVICE, 0, stream->device);
-    struct hiprt_reservation reservation = {size, stream->device, NULL};
-    struct work *work;
-    TRY(work_for_allocation(&reservation, &work));
-    TRY(capture_add(stream, work));
-    *pointer = reservation.pointer;
-    return hipSuccess;
-}
 
 EXPORT hipError_t hipFreeAsync(void *pointer, hipStream_t handle)
 {
@@ -321,18 +294,13 @@ EXPORT hipError_t hipMemPrefetchAsync(const void *pointer, size_t size, int devi
     return check_hint(pointer, size, device);
 }
 
-// hipMemLocation, which later versions of these calls take.
-struct memory_location {
-    int type, id;
-};
-
-static int device_at(struct memory_location location)
+static int device_at(struct hiprt_location location)
 {
-    return location.type == LOCATION_DEVICE ? location.id : HOST_DEVICE_ID;
+    return location.type == hipMemLocationTypeDevice ? location.id : HOST_DEVICE_ID;
 }
 
 EXPORT hipError_t hipMemAdvise_v2(const void *pointer, size_t size, int advice,
-                                  struct memory_location location)
+                                  struct hiprt_location location)
 {
     API_CALL;
     REQUIRE_VALID(location.type);
@@ -340,85 +308,10 @@ EXPORT hipError_t hipMemAdvise_v2(const void *pointer, size_t size, int advice,
 }
 
 EXPORT hipError_t hipMemPrefetchAsync_v2(const void *pointer, size_t size,
-                                         struct memory_location location, unsigned flags,
+                                         struct hiprt_location location, unsigned flags,
                                          hipStream_t stream)
 {
     API_CALL;
     REQUIRE_VALID(location.type && !flags);
     return hipMemPrefetchAsync(pointer, size, device_at(location), stream);
-}
-
-// --- Each device's default pool. Freed memory goes straight back to the system, so a pool never
-// holds any, and its release threshold is only stored.
-
-static struct memory_pool {
-    void *handle;
-    uint64_t release_threshold;
-} pools[HIPRT_MAX_DEVICES];
-
-EXPORT hipError_t hipDeviceGetDefaultMemPool(void **handle, int device)
-{
-    API_CALL;
-    REQUIRE_VALID(handle);
-    REQUIRE(is_device(device), hipErrorInvalidDevice);
-    if (!pools[device].handle)
-        pools[device].handle = handle_create(HANDLE_MEMORY_POOL, &pools[device]);
-    *handle = pools[device].handle;
-    return hipSuccess;
-}
-
-ALIAS(hipDeviceGetMemPool, hipDeviceGetDefaultMemPool);
-
-static hipError_t find_threshold(void *handle, int attribute, const void *value,
-                                 uint64_t **threshold)
-{
-    struct memory_pool *pool = handle_find(handle, HANDLE_MEMORY_POOL);
-    REQUIRE_VALID(pool && value);
-    if (attribute != hipMemPoolAttrReleaseThreshold)
-        journal_refuse(site_of_call(true),
-                       "the program calls `%s` for an attribute other than the "
-                       "release threshold, which kernkit's runtime does not implement",
-                       call_name());
-    *threshold = &pool->release_threshold;
-    return hipSuccess;
-}
-
-EXPORT hipError_t hipMemPoolSetAttribute(void *handle, int attribute, const uint64_t *value)
-{
-    API_CALL;
-    uint64_t *threshold;
-    TRY(find_threshold(handle, attribute, value, &threshold));
-    *threshold = *value;
-    return hipSuccess;
-}
-
-EXPORT hipError_t hipMemPoolGetAttribute(void *handle, int attribute, uint64_t *value)
-{
-    API_CALL;
-    uint64_t *threshold;
-    TRY(find_threshold(handle, attribute, value, &threshold));
-    *value = *threshold;
-    return hipSuccess;
-}
-
-EXPORT hipError_t hipMallocFromPoolAsync(void **pointer, size_t size, void *handle,
-                                         hipStream_t stream)
-{
-    API_CALL;
-    REQUIRE_VALID(handle_find(handle, HANDLE_MEMORY_POOL));
-    return hipMallocAsync(pointer, size, stream);
-}
-
-EXPORT hipError_t hipMemPoolTrimTo(void *handle)
-{
-    API_CALL;
-    REQUIRE_VALID(handle_find(handle, HANDLE_MEMORY_POOL));
-    return hipSuccess;
-}
-
-EXPORT hipError_t hipDeviceGraphMemTrim(int device)
-{
-    API_CALL;
-    REQUIRE(is_device(device), hipErrorInvalidDevice);
-    return hipSuccess;
 }

@@ -78,17 +78,63 @@ int hiprt_get_node(void *handle, enum hiprt_kind kind, void *parameters)
     return hipSuccess;
 }
 
+static void replace_work(struct hip_node *node, struct work *work)
+{
+    work_release(node->work);
+    node->work = work;
+}
+
+static hipError_t replace_child(struct hip_node *node, const struct hip_graph *child)
+{
+    REQUIRE_VALID(child);
+    REQUIRE(!graph_has_memory_nodes(child), hipErrorNotSupported);
+    node_set_child(node, child);
+    return hipSuccess;
+}
+
+// New parameters leave a kernel node's attributes as they are.
+static void keep_attributes(const struct work *old, void *parameters)
+{
+    if (old->kind == HIPRT_KERNEL && parameters)
+        ((struct hiprt_launch *)parameters)->attributes = old->kernel.launch.attributes;
+}
+
 int hiprt_set_node(const char *call, void *handle, enum hiprt_kind kind, void *parameters)
 {
     API_CALL_NAMED(call);
     struct hip_node *node = node_of_kind(handle, kind);
     struct work *work;
     REQUIRE_VALID(node);
+    if (kind == HIPRT_CHILD)
+        return replace_child(node, graph_find(parameters));
+    keep_attributes(node->work, parameters);
     TRY(make_work(kind, parameters, &work));
     work_prepare_for_graph(work);
-    work_release(node->work);
-    node->work = work;
+    replace_work(node, work);
     return hipSuccess;
+}
+
+int hiprt_hipGraphKernelNodeSetAttribute(void *handle, const struct hiprt_attributes *attributes)
+{
+    API_CALL;
+    struct hip_node *node = node_of_kind(handle, HIPRT_KERNEL);
+    struct work *work;
+    REQUIRE_VALID(node);
+    struct hiprt_launch launch = node->work->kernel.launch;
+    launch.attributes = *attributes;
+    TRY(work_for_kernel(&launch, &work));
+    work->site = node->work->site;
+    work->device = node->work->device;
+    replace_work(node, work);
+    return hipSuccess;
+}
+
+EXPORT hipError_t hipGraphKernelNodeCopyAttributes(hipGraphNode_t from, hipGraphNode_t to)
+{
+    API_CALL;
+    struct hiprt_launch launch = {0};
+    TRY(hiprt_get_node(from, HIPRT_KERNEL, &launch));
+    return hiprt_hipGraphKernelNodeSetAttribute(to, &launch.attributes);
 }
 
 int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kind kind,
@@ -96,9 +142,11 @@ int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kin
 {
     API_CALL_NAMED(call);
     struct work *work;
-    REQUIRE_VALID(exec_find(exec) && node_find(node));
+    uint32_t step = exec_step(exec_find(exec), node, kind);
+    REQUIRE_VALID(step != NO_INDEX);
+    keep_attributes(exec_find(exec)->plan->steps[step].work, parameters);
     TRY(make_work(kind, parameters, &work));
-    return exec_set_work(exec, node, work);
+    return exec_set_work(exec_find(exec), step, work);
 }
 
 int hiprt_hipGraphNodeGetType(void *handle, enum hiprt_kind *kind)
@@ -148,6 +196,8 @@ SIMPLE_NODE(ChildGraph, GetGraph, HIPRT_CHILD)
 SIMPLE_NODE(MemFree, GetParams, HIPRT_FREE)
 SIMPLE_NODE(EventRecord, GetEvent, HIPRT_RECORD)
 SIMPLE_NODE(EventWait, GetEvent, HIPRT_WAIT)
+
+ALIAS(hipDrvGraphAddMemFreeNode, hipGraphAddMemFreeNode);
 
 #define EVENT_SETTERS(Name, kind)                                                                  \
     EXPORT hipError_t hipGraph##Name##NodeSetEvent(hipGraphNode_t node, hipEvent_t event)          \

@@ -145,6 +145,11 @@ void access_checker_begin(struct access_checker *checker, const struct pool_task
     checker->is_tracing = task->work->kind == HIPRT_KERNEL && trace_is_on(&task->work->kernel);
 }
 
+void access_checker_pause(struct access_checker *checker)
+{
+    trace_finish_access(checker->tracer);
+}
+
 static void hand_over_ranges(const struct access_checker *checker)
 {
     if (!checker->task->plan) {

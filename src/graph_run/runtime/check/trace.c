@@ -270,8 +270,7 @@ static void unlock_shard(struct access_tracer *tracer)
     tracer->locked = NULL;
 }
 
-// The previous access has happened by now.
-static void finish_access(struct access_tracer *tracer)
+void trace_finish_access(struct access_tracer *tracer)
 {
     struct suspect_write *suspect = &tracer->suspect;
     if (suspect->size && memcmp(suspect->old, suspect->start, suspect->size) != 0)
@@ -412,7 +411,7 @@ static struct access_record record_of(struct block_runner *block,
 
 bool trace_access(struct access_tracer *tracer, const struct traced_access *access)
 {
-    finish_access(tracer);
+    trace_finish_access(tracer);
     // One access may be as large as an allocation.
     if (access->size / WORD_BYTES > BUDGET / LINE_COST)
         tracer->cost += BUDGET;
@@ -440,9 +439,24 @@ void trace_end_share(struct access_tracer *tracer)
 {
     if (!tracer->launch)
         return;
-    finish_access(tracer);
+    trace_finish_access(tracer);
     pay(tracer);
     tracer->launch = NULL;
+}
+
+static void forget_accesses(struct launch_trace *launch)
+{
+    for (size_t i = 0; i < SHARD_COUNT; i++) {
+        map_free(&launch->shards[i].line_ids);
+        VEC_FREE(&launch->shards[i].lines);
+    }
+    map_free(&launch->release_times);
+}
+
+// Nothing before the barrier can race with anything after it.
+void trace_open_grid_barrier(struct pool_task *task)
+{
+    forget_accesses(task->trace);
 }
 
 void trace_end_launch(struct pool_task *task)
@@ -451,10 +465,6 @@ void trace_end_launch(struct pool_task *task)
     task->trace = NULL;
     if (launch->unwritten.record.time && !launch->has_race)
         report_unwritten(task, &launch->unwritten);
-    for (size_t i = 0; i < SHARD_COUNT; i++) {
-        map_free(&launch->shards[i].line_ids);
-        VEC_FREE(&launch->shards[i].lines);
-    }
-    map_free(&launch->release_times);
+    forget_accesses(launch);
     free(launch);
 }

@@ -34,8 +34,9 @@ struct access_tracer *tracer_create(struct block_runner *block);
 bool trace_is_on(const struct kernel_work *kernel);
 
 // Called before the access happens. Returns false if the budget has ended. A write keeps a lock
-// until the next call of either function, by when it has happened.
+// until the next call of this function or one below, by when it has happened.
 bool trace_access(struct access_tracer *tracer, const struct traced_access *access);
+void trace_finish_access(struct access_tracer *tracer);
 
 // Called after a worker has run its share of a kernel's blocks.
 void trace_end_share(struct access_tracer *tracer);

@@ -52,6 +52,7 @@ static hipDeviceProp_t properties_of(const struct hiprt_device *device, int ordi
         .maxThreadsPerMultiProcessor = 2048,
         .arch = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, .hasThreadFenceSystem = 1, .has3dGrid = 1},
         .concurrentKernels = 1,
+        .cooperativeLaunch = 1,
         .pciBusID = ordinal + 1,
         .canMapHostMemory = 1,
         .memPitch = INT32_MAX,
@@ -125,6 +126,7 @@ CALL hipGetDeviceProperties(hipDeviceProp_t *properties, int ordinal)
     X(ConcurrentManagedAccess, props.concurrentManagedAccess)                                      \
     X(DirectManagedMemAccessFromHost, props.directManagedMemAccessFromHost)                        \
     X(PageableMemoryAccess, props.pageableMemoryAccess)                                            \
+    X(AccessPolicyMaxWindowSize, 0)                                                                \
     X(UnifiedAddressing, 1)                                                                        \
     X(MemoryPoolsSupported, 1)                                                                     \
     X(CanUseStreamWaitValue, 0)                                                                    \
@@ -296,6 +298,26 @@ CALL hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *poin
 #endif
 }
 
+_Static_assert(sizeof(hipMemAccessDesc) == sizeof(struct hiprt_location) + sizeof(unsigned),
+               "kernkit expects a different size of hipMemAccessDesc");
+
+static int is_device_pool(const hipMemPoolProps *props)
+{
+    return props->allocType == hipMemAllocationTypePinned &&
+           props->location.type == hipMemLocationTypeDevice;
+}
+
+CALL hipMemPoolCreate(hipMemPool_t *pool, const hipMemPoolProps *props)
+{
+    if (!props || !is_device_pool(props))
+        return hiprt_fail(hipErrorInvalidValue);
+    size_t max_bytes = 0;
+#if KERNKIT_HIP_RELEASE >= 602
+    max_bytes = props->maxSize;
+#endif
+    return hiprt_hipMemPoolCreate((void **)pool, props->location.id, max_bytes);
+}
+
 // --- Node types and parameters
 
 static struct hiprt_launch launch_in(const hipKernelNodeParams *launch)
@@ -381,8 +403,7 @@ CALL hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph,
                              const hipGraphNode_t *dependencies, size_t count,
                              hipMemAllocNodeParams *params)
 {
-    if (!params || params->poolProps.allocType != hipMemAllocationTypePinned ||
-        params->poolProps.location.type != hipMemLocationTypeDevice)
+    if (!params || !is_device_pool(&params->poolProps))
         return hiprt_fail(hipErrorInvalidValue);
     struct hiprt_reservation reservation = {params->bytesize, params->poolProps.location.id, NULL};
     hipError_t error =
@@ -416,8 +437,77 @@ CALL hipGraphNodeGetType(hipGraphNode_t node, hipGraphNodeType *type)
     return error;
 }
 
-// ROCm 6.1 added calls that take the parameters of any node.
-#if KERNKIT_HIP_RELEASE >= 601
+// --- Attributes of kernel nodes
+
+// AMD's GPUs have no window for a cache policy, so only an empty one is valid.
+static int is_valid_policy(const hipAccessPolicyWindow *window)
+{
+    return window->hitRatio >= 0 && window->hitRatio <= 1 &&
+           window->missProp != hipAccessPropertyPersisting && !window->num_bytes;
+}
+
+CALL hipGraphKernelNodeSetAttribute(hipGraphNode_t node, hipKernelNodeAttrID id,
+                                    const hipKernelNodeAttrValue *value)
+{
+    struct hiprt_launch launch;
+    hipError_t error = hiprt_get_node(node, HIPRT_KERNEL, value ? &launch : NULL);
+    if (error)
+        return error;
+    const hipAccessPolicyWindow *window = &value->accessPolicyWindow;
+    if (id == hipKernelNodeAttributeAccessPolicyWindow && is_valid_policy(window))
+        launch.attributes.policy =
+            (struct hiprt_access_policy){window->base_ptr, window->num_bytes, window->hitRatio,
+                                         window->hitProp, window->missProp};
+    else if (id == hipKernelNodeAttributeCooperative)
+        launch.attributes.cooperative = value->cooperative;
+#ifdef hipKernelNodeAttributePriority
+    else if (id == hipKernelNodeAttributePriority)
+        launch.attributes.priority = value->priority;
+#endif
+    else
+        return hiprt_fail(hipErrorInvalidValue);
+    return hiprt_hipGraphKernelNodeSetAttribute(node, &launch.attributes);
+}
+
+CALL hipGraphKernelNodeGetAttribute(hipGraphNode_t node, hipKernelNodeAttrID id,
+                                    hipKernelNodeAttrValue *value)
+{
+    struct hiprt_launch launch;
+    hipError_t error = hiprt_get_node(node, HIPRT_KERNEL, value ? &launch : NULL);
+    if (error)
+        return error;
+    const struct hiprt_access_policy *policy = &launch.attributes.policy;
+    if (id == hipKernelNodeAttributeAccessPolicyWindow)
+        value->accessPolicyWindow = (hipAccessPolicyWindow){.base_ptr = policy->start,
+                                                            .num_bytes = policy->size,
+                                                            .hitRatio = policy->hit_ratio,
+                                                            .hitProp = policy->on_hit,
+                                                            .missProp = policy->on_miss};
+    else if (id == hipKernelNodeAttributeCooperative)
+        value->cooperative = launch.attributes.cooperative;
+#ifdef hipKernelNodeAttributePriority
+    else if (id == hipKernelNodeAttributePriority)
+        value->priority = launch.attributes.priority;
+#endif
+    else
+        return hiprt_fail(hipErrorInvalidValue);
+    return hipSuccess;
+}
+
+// --- Instantiation, and the calls that take the parameters of any node
+
+CALL hipGraphInstantiateWithParams(hipGraphExec_t *exec, hipGraph_t graph,
+                                   hipGraphInstantiateParams *params)
+{
+    if (!params)
+        return hiprt_fail(hipErrorInvalidValue);
+    params->errNode_out = NULL;
+    hipError_t error = hiprt_hipGraphInstantiateWithParams(
+        (void **)exec, graph, params->flags, params->uploadStream, (void **)&params->errNode_out);
+    params->result_out = error ? hipGraphInstantiateError : hipGraphInstantiateSuccess;
+    return error;
+}
+
 CALL hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *after,
                      size_t count, hipGraphNodeParams *params)
 {
@@ -448,4 +538,57 @@ CALL hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_
         return hiprt_fail(hipErrorInvalidValue);
     }
 }
-#endif
+
+// Sets the node's parameters in `exec`, or in its graph if that is null.
+static hipError_t set_node(const char *call, hipGraphExec_t exec, hipGraphNode_t node,
+                           enum hiprt_kind kind, void *parameters)
+{
+    if (!exec)
+        return hiprt_set_node(call, node, kind, parameters);
+    if (kind == HIPRT_CHILD)
+        return hipGraphExecChildGraphNodeSetParams(exec, node, parameters);
+    return hiprt_set_exec_node(call, exec, node, kind, parameters);
+}
+
+static hipError_t set_any_node(const char *call, hipGraphExec_t exec, hipGraphNode_t node,
+                               const hipGraphNodeParams *params)
+{
+    if (!params)
+        return hiprt_fail(hipErrorInvalidValue);
+    switch (params->type) {
+    case hipGraphNodeTypeKernel:
+        return set_node(call, exec, node, HIPRT_KERNEL,
+                        IN(hiprt_launch, launch_in, &params->kernel));
+    case hipGraphNodeTypeMemcpy:
+        return set_node(call, exec, node, HIPRT_COPY,
+                        IN(hiprt_copy, copy_in, &params->memcpy.copyParams));
+    case hipGraphNodeTypeMemset:
+        return set_node(call, exec, node, HIPRT_FILL, IN(hiprt_fill, fill_in, &params->memset));
+    case hipGraphNodeTypeHost:
+        return set_node(call, exec, node, HIPRT_HOST,
+                        IN(hiprt_host_call, host_call_in, &params->host));
+    case hipGraphNodeTypeGraph:
+        return set_node(call, exec, node, HIPRT_CHILD, params->graph.graph);
+    case hipGraphNodeTypeWaitEvent:
+        return set_node(call, exec, node, HIPRT_WAIT, params->eventWait.event);
+    case hipGraphNodeTypeEventRecord:
+        return set_node(call, exec, node, HIPRT_RECORD, params->eventRecord.event);
+    case hipGraphNodeTypeMemAlloc:
+    case hipGraphNodeTypeMemFree:
+        return hiprt_fail(hipErrorNotSupported);
+    default:
+        return hiprt_fail(hipErrorInvalidValue);
+    }
+}
+
+CALL hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *params)
+{
+    return set_any_node(__func__, NULL, node, params);
+}
+
+CALL hipGraphExecNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node, hipGraphNodeParams *params)
+{
+    return set_any_node(__func__, exec, node, exec ? params : NULL);
+}
+
+#include "driver_calls.h"

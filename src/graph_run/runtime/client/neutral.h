@@ -31,6 +31,7 @@
     X(hipErrorHostMemoryAlreadyRegistered, 712, "the memory is already registered")                \
     X(hipErrorHostMemoryNotRegistered, 713, "the memory is not registered")                        \
     X(hipErrorLaunchFailure, 719, "unspecified launch failure")                                    \
+    X(hipErrorCooperativeLaunchTooLarge, 720, "too many blocks in a cooperative launch")           \
     X(hipErrorNotSupported, 801, "operation not supported")                                        \
     X(hipErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")   \
     X(hipErrorStreamCaptureInvalidated, 901, "an earlier error invalidated the capture")           \
@@ -56,7 +57,15 @@
     X(hipEventInterprocess, 4)                                                                     \
     X(hipLimitPrintfFifoSize, 1)                                                                   \
     X(hipLimitMallocHeapSize, 2)                                                                   \
+    X(hipMemLocationTypeDevice, 1)                                                                 \
+    X(hipMemAccessFlagsProtReadWrite, 3)                                                           \
+    X(hipMemPoolReuseFollowEventDependencies, 1)                                                   \
+    X(hipMemPoolReuseAllowInternalDependencies, 3)                                                 \
     X(hipMemPoolAttrReleaseThreshold, 4)                                                           \
+    X(hipMemPoolAttrReservedMemCurrent, 5)                                                         \
+    X(hipMemPoolAttrReservedMemHigh, 6)                                                            \
+    X(hipMemPoolAttrUsedMemCurrent, 7)                                                             \
+    X(hipMemPoolAttrUsedMemHigh, 8)                                                                \
     X(hipStreamCaptureModeGlobal, 0)                                                               \
     X(hipStreamCaptureModeThreadLocal, 1)                                                          \
     X(hipStreamCaptureModeRelaxed, 2)                                                              \
@@ -102,11 +111,23 @@ struct hiprt_size {
     uint32_t x, y, z;
 };
 
+// A kernel node's attributes. Only `cooperative` has an effect.
+struct hiprt_attributes {
+    int cooperative, priority;
+    struct hiprt_access_policy {
+        void *start;
+        size_t size;
+        float hit_ratio;
+        int on_hit, on_miss;
+    } policy;
+};
+
 struct hiprt_launch {
     const void *function;
     struct hiprt_size grid, block;
     size_t shared_bytes;
     void **arguments, **extra;
+    struct hiprt_attributes attributes;
 };
 
 struct hiprt_extent {
@@ -142,6 +163,11 @@ struct hiprt_reservation {
     size_t size;
     int device;
     void *pointer;
+};
+
+// The layout of hipMemLocation.
+struct hiprt_location {
+    int type, id;
 };
 
 struct hiprt_pointer {
@@ -181,7 +207,14 @@ int hiprt_hipMemcpy3DAsync(const struct hiprt_copy *copy, void *stream);
 int hiprt_hipMemset3D(struct hiprt_place to, int value, struct hiprt_extent extent);
 int hiprt_hipMemset3DAsync(struct hiprt_place to, int value, struct hiprt_extent extent,
                            void *stream);
+int hiprt_hipMemPoolCreate(void **handle, int device, size_t max_bytes);
+int hiprt_hipGraphKernelNodeSetAttribute(void *handle, const struct hiprt_attributes *attributes);
+int hiprt_hipGraphInstantiateWithParams(void **exec, void *graph, unsigned long long flags,
+                                        void *upload_stream, void **error_node);
 int hiprt_hipGraphNodeGetType(void *handle, enum hiprt_kind *kind);
+
+// Returns 1 unless the handle is a live array.
+size_t hiprt_element_bytes(const void *array);
 
 // `parameters` is the structure above that belongs to `kind`. `call` is the name of the HIP call.
 int hiprt_add_node(const char *call, void *node_out, void *handle, const void *dependencies,

@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "graph_run/runtime/core/memory_pool.h"
+
 enum {
     PAGE_BYTES = 4096,
     HUGE_PAGE_BYTES = 2 << 20,
@@ -183,6 +185,8 @@ struct allocation *allocation_create(struct allocation spec)
     struct allocation *allocation = allocation_adopt(spec);
     if (!allocation) // the program unmapped registered memory, and this took its place
         munmap(mapping, mapping_size(&spec));
+    else if (allocation->pool && allocation->is_outstanding)
+        memory_pool_add(allocation->pool, allocation->size);
     return allocation;
 }
 
@@ -236,6 +240,10 @@ void allocation_set_outstanding(struct allocation *allocation, bool is_outstandi
     if (is_outstanding)
         allocation->references++;
     pthread_mutex_unlock(&lock);
+    if (allocation->pool && is_outstanding && !was_outstanding)
+        memory_pool_add(allocation->pool, allocation->size);
+    if (allocation->pool && was_outstanding && !is_outstanding)
+        memory_pool_remove(allocation->pool, allocation->size);
     if (was_outstanding)
         allocation_release(allocation);
 }

@@ -32,6 +32,7 @@ struct allocation {
     unsigned flags;
     const char *name;                 // of a variable
     struct allocation *const *copies; // of a variable, by device
+    struct memory_pool *pool;         // that counts it while it is outstanding, or null
     site_id created_at, freed_at;
     struct written_bytes
         *written; // of device memory that starts with no value, if the checks are on
@@ -42,8 +43,8 @@ struct allocation {
     unsigned references; // one while outstanding, one per node or pending free
 };
 
-// Maps new memory with the size, kind, origin, device, flags and site of `spec`. Returns null if
-// there is not enough memory. The result is live and outstanding unless it belongs to a graph.
+// Maps new memory with the size, kind, origin, device, flags, pool and site of `spec`. Returns null
+// if there is not enough memory. The result is live and outstanding unless it belongs to a graph.
 struct allocation *allocation_create(struct allocation spec);
 
 // Like allocation_create, for memory that already exists. Returns null if it overlaps a known

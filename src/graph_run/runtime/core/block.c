@@ -84,6 +84,9 @@ static void release_barrier(struct block_runner *block)
 {
     if (block->checker)
         check_barrier(block);
+    if (block->grid_barrier_code)
+        grid_wait(block);
+    block->grid_barrier_code = NULL;
     block->trace_clock.at_barrier = block->trace_clock.now;
     for (uint32_t i = 0; i < block->wave_count; i++)
         block->waves[i] = (struct wave){.ready = block->waves[i].at_barrier};
@@ -209,6 +212,8 @@ void block_run(struct block_runner *block, uint64_t first, uint64_t count)
             at.z++;
         }
     }
+    if (kernel->launch.attributes.cooperative)
+        grid_leave(&block->task->grid_barrier);
 }
 
 void block_end(struct block_runner *block)

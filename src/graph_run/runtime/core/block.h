@@ -62,6 +62,7 @@ struct block_runner {
     uint32_t operands[MAX_WAVE_SIZE]; // their operands, and 0 for other lanes
     int32_t votes, counted_votes;     // at the current barrier, and at the previous one
     struct wave waves[MAX_WAVES];
+    void *grid_barrier_code; // the call, if the current barrier is for the whole grid
 
     // For the checks: the block's linear index, and a count of traced accesses that serves as a
     // clock.

@@ -26,12 +26,18 @@ struct hiprt_window *access_checker_windows(struct access_checker *checker);
 void access_checker_begin(struct access_checker *checker, const struct pool_task *task);
 void access_checker_end(struct access_checker *checker);
 
+// Called before a worker waits for other workers in the middle of a kernel.
+void access_checker_pause(struct access_checker *checker);
+
 // Checks a task that is not a kernel. Returns false if it would touch invalid memory, and so must
 // be skipped.
 bool access_checker_allows(struct access_checker *checker, const struct pool_task *task);
 
 // Called when a kernel whose task has a trace has ended (check/trace.c).
 void trace_end_launch(struct pool_task *task);
+
+// Called while all blocks of such a kernel wait at a barrier for the grid.
+void trace_open_grid_barrier(struct pool_task *task);
 
 // Called when each lane of a block waits at a barrier or has ended (check/barrier.c).
 void check_barrier(const struct block_runner *block);

@@ -31,7 +31,7 @@ static struct {
     atomic_uint taken;
     _Alignas(64) atomic_uint finished; // approximate: workers may overwrite each other
     _Alignas(64) atomic_uint polling, sleeping, wakeups;
-    _Alignas(64) atomic_int worker_count, in_host_functions;
+    _Alignas(64) atomic_int worker_count, blocked_count;
 } pool;
 
 static _Thread_local bool is_worker;
@@ -152,6 +152,8 @@ static bool claim_blocks(struct pool_task *task, uint64_t *first, uint64_t *coun
     uint64_t total = task->work->kernel.block_count;
     for (*first = task->next_block; *first < total;) {
         *count = MAX((total - *first) / (SHARES_PER_WORKER * (uint64_t)settings.thread_count), 1);
+        if (task->work->kernel.launch.attributes.cooperative)
+            *count = 1;
         if (atomic_compare_exchange_weak(&task->next_block, first, *first + *count))
             return true;
     }
@@ -180,19 +182,22 @@ static bool share_blocks(struct block_runner *block, struct pool_task *task)
     if (--task->sharers)
         return false;
     task->next_block = 0;
+    task->grid_barrier.phase = 0;
     return true;
 }
 
 static void add_worker(void);
 
-// A host function may block, so keep at least one worker free for other work.
-static void run_host_function(const struct work *work)
+void pool_begin_blocking(void)
 {
-    int busy_count = ++pool.in_host_functions;
-    if (busy_count >= pool.worker_count)
+    int blocked_count = ++pool.blocked_count;
+    if (blocked_count >= pool.worker_count)
         add_worker();
-    work_run(work);
-    pool.in_host_functions--;
+}
+
+void pool_end_blocking(void)
+{
+    pool.blocked_count--;
 }
 
 // Returns whether the task is complete.
@@ -208,7 +213,9 @@ static bool run_task(struct block_runner *block, struct pool_task *task)
     } else if (settings.checks && !access_checker_allows(block->checker, task)) {
         return true;
     } else if (work->kind == HIPRT_HOST) {
-        run_host_function(work);
+        pool_begin_blocking();
+        work_run(work);
+        pool_end_blocking();
     } else {
         work_run(work);
     }

@@ -1,6 +1,7 @@
 // The worker threads, which run the work of all devices. Nothing here allocates.
 #pragma once
 
+#include "graph_run/runtime/core/grid.h"
 #include "graph_run/runtime/core/work.h"
 
 struct pool_task {
@@ -11,6 +12,7 @@ struct pool_task {
     // Used while workers share the blocks of a kernel.
     atomic_uint sharers;
     _Atomic uint64_t next_block;
+    struct grid_barrier grid_barrier;
     struct launch_trace *_Atomic trace; // the checks create it
 
     // Releases the tasks that waited for this one. Returns one of them for the caller to run next,
@@ -48,5 +50,9 @@ static inline struct pool_task *pool_push_others(struct task_list ready)
         pool_push((struct task_list){ready.first->next, ready.last});
     return ready.first;
 }
+
+// A worker calls these around a wait of unknown length. At least one other stays free meanwhile.
+void pool_begin_blocking(void);
+void pool_end_blocking(void);
 
 bool pool_is_this_thread(void);

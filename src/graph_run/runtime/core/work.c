@@ -2,6 +2,7 @@
 
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/core/hooks.h"
+#include "graph_run/runtime/core/memory_pool.h"
 #include "graph_run/runtime/core/module.h"
 
 enum {
@@ -87,6 +88,9 @@ static hipError_t check_configuration(const struct hiprt_launch *launch,
     }
     REQUIRE(threads <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
     REQUIRE(threads <= code->max_threads, hipErrorLaunchFailure);
+    // Each block of a cooperative launch needs a worker of its own.
+    REQUIRE(!launch->attributes.cooperative || blocks <= HIPRT_MAX_THREADS,
+            hipErrorCooperativeLaunchTooLarge);
     size_t limit = module_shared_limit();
     REQUIRE_VALID(launch->shared_bytes <= limit &&
                   code->shared_bytes <= limit - launch->shared_bytes);
@@ -181,6 +185,7 @@ hipError_t work_for_allocation(struct hiprt_reservation *reservation, struct wor
         .memory = HIPRT_MEMORY_DEVICE,
         .origin = ORIGIN_GRAPH,
         .device = reservation->device,
+        .pool = memory_pool_of_graphs(reservation->device),
         .created_at = site_of_call(true),
     });
     REQUIRE(allocation, hipErrorOutOfMemory);

@@ -38,11 +38,9 @@ static bool can_set(const struct work *old, const struct work *new)
     return check_replacement(old, new) == hipGraphExecUpdateSuccess;
 }
 
-hipError_t exec_set_work(hipGraphExec_t handle, hipGraphNode_t node, struct work *work)
+hipError_t exec_set_work(struct graph_exec *exec, uint32_t step, struct work *work)
 {
-    struct graph_exec *exec = exec_find(handle);
-    uint32_t step = exec_step(exec, node, work->kind);
-    bool is_compatible = step != NO_INDEX && can_set(exec->plan->steps[step].work, work);
+    bool is_compatible = can_set(exec->plan->steps[step].work, work);
     if (is_compatible) {
         work_prepare_for_graph(work);
         plan_set_work(plan_make_writable(&exec->plan), step, work);

@@ -25,7 +25,7 @@ struct graph_exec *exec_find(hipGraphExec_t handle);
 uint32_t exec_step(const struct graph_exec *exec, hipGraphNode_t node, enum hiprt_kind kind);
 
 // Takes over the reference to `work`.
-hipError_t exec_set_work(hipGraphExec_t handle, hipGraphNode_t node, struct work *work);
+hipError_t exec_set_work(struct graph_exec *exec, uint32_t step, struct work *work);
 
 // Replaces the work of the steps from `start` to its end step with that of the graph, if the
 // topologies match. Returns a hipGraphExecUpdateResult, and sets `error_node` to the node that

@@ -55,6 +55,15 @@ bool graph_has_memory_nodes(const struct hip_graph *graph)
     return false;
 }
 
+void node_set_child(struct hip_node *node, const struct hip_graph *child)
+{
+    struct hip_graph *old = node->child;
+    node->child = graph_clone(child);
+    node->child->is_owned = true;
+    if (old)
+        graph_destroy(old);
+}
+
 struct hip_node *graph_add(struct hip_graph *graph, struct work *work,
                            const struct hip_graph *child, const hipGraphNode_t *dependencies,
                            size_t count)
@@ -62,10 +71,8 @@ struct hip_node *graph_add(struct hip_graph *graph, struct work *work,
     struct hip_node *node = memory_alloc(sizeof *node);
     *node =
         (struct hip_node){.handle = handle_create(HANDLE_NODE, node), .graph = graph, .work = work};
-    if (child) {
-        node->child = graph_clone(child);
-        node->child->is_owned = true;
-    }
+    if (child)
+        node_set_child(node, child);
     VEC_PUSH(&graph->nodes, node);
     for (size_t i = 0; i < count; i++)
         if (node_find(dependencies[i]))

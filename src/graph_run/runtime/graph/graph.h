@@ -4,7 +4,14 @@
 #include "graph_run/runtime/core/stream.h"
 
 typedef VEC(struct hip_node *) node_list;
-typedef VEC(struct user_object *) user_object_list;
+
+// References to a user object. It is a handle, since the program may end the object early.
+struct user_reference {
+    void *handle;
+    size_t count;
+};
+
+typedef VEC(struct user_reference) user_object_list;
 
 struct hip_node {
     hipGraphNode_t handle;
@@ -19,7 +26,7 @@ struct hip_node {
 struct hip_graph {
     hipGraph_t handle;
     node_list nodes;
-    user_object_list objects; // once for each reference
+    user_object_list objects;
     hipGraphExec_t last_exec;
     bool is_owned; // by a node or a capture, so that the program cannot destroy it
 };
@@ -44,6 +51,9 @@ bool graph_has_memory_nodes(const struct hip_graph *graph);
 struct hip_node *graph_add(struct hip_graph *graph, struct work *work,
                            const struct hip_graph *child, const hipGraphNode_t *dependencies,
                            size_t count);
+
+// Gives a child-graph node a copy of `child`, in place of the graph that it has.
+void node_set_child(struct hip_node *node, const struct hip_graph *child);
 void node_destroy(struct hip_node *node);
 
 bool edge_exists(const struct hip_node *from, const struct hip_node *to);

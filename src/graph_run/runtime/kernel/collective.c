@@ -1,5 +1,6 @@
-// Collective operations of a wavefront or a block: votes, shuffles and barriers.
+// Collective operations of a wavefront, a block or a grid: votes, shuffles and barriers.
 #include "graph_run/runtime/core/block.h"
+#include "graph_run/runtime/core/journal.h"
 
 EXPORT void hiprt_wave_enter(uint32_t position)
 {
@@ -193,4 +194,20 @@ EXPORT int hiprt_block_ockl_wgred_and_i32(int32_t vote)
 EXPORT int hiprt_block_ockl_wgred_or_i32(int32_t vote)
 {
     return hiprt_block_ockl_wgred_add_i32(vote != 0) != 0;
+}
+
+EXPORT int hiprt_pure_ockl_grid_is_valid(void)
+{
+    return this_block->kernel->launch.attributes.cooperative != 0;
+}
+
+EXPORT void hiprt_block_ockl_grid_sync(void)
+{
+    struct block_runner *block = this_block;
+    block->grid_barrier_code = __builtin_return_address(0);
+    if (!block->kernel->launch.attributes.cooperative)
+        journal_abort(site_at(block->grid_barrier_code),
+                      "the kernel " NAME " waits for the grid, which needs a cooperative launch",
+                      block->kernel->code->name);
+    block_barrier(block);
 }

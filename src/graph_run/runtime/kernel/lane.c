@@ -134,7 +134,8 @@ EXPORT void *hiprt_lane_ockl_dm_alloc(size_t size)
 EXPORT void hiprt_lane_ockl_dm_dealloc(void *pointer)
 {
     struct allocation found = allocation_at(pointer);
-    if (found.is_outstanding && found.start == pointer && found.origin == ORIGIN_CALL)
+    if (found.is_outstanding && found.start == pointer && found.origin == ORIGIN_CALL &&
+        !found.pool)
         allocation_free(found.self, site_at(__builtin_return_address(0)));
 }
 

@@ -38,6 +38,15 @@ typedef enum hipUserObjectRetainFlags {
     hipGraphUserObjectMove = 1
 } hipUserObjectRetainFlags;
 
+typedef enum hipGraphMemAttributeType {
+    hipGraphMemAttrUsedMemCurrent,
+    hipGraphMemAttrUsedMemHigh,
+    hipGraphMemAttrReservedMemCurrent,
+    hipGraphMemAttrReservedMemHigh
+} hipGraphMemAttributeType;
+
+hipError_t hipDeviceGetGraphMemAttribute(int device, hipGraphMemAttributeType type, void *value);
+hipError_t hipDeviceSetGraphMemAttribute(int device, hipGraphMemAttributeType type, void *value);
 hipError_t hipGraphUpload(hipGraphExec_t exec, hipStream_t stream);
 hipError_t hipDeviceGraphMemTrim(int device);
 hipError_t hipUserObjectCreate(hipUserObject_t *object, void *data, hipHostFn_t destroy,
@@ -80,9 +89,66 @@ hipError_t hipGraphMemAllocNodeGetParams(hipGraphNode_t node, hipMemAllocNodePar
 hipError_t hipGraphAddMemFreeNode(hipGraphNode_t *node, hipGraph_t graph,
                                   const hipGraphNode_t *dependencies, size_t count, void *pointer);
 hipError_t hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void *pointer_out);
+hipError_t hipGraphKernelNodeCopyAttributes(hipGraphNode_t from, hipGraphNode_t to);
 hipError_t hipGraphDebugDotPrint(hipGraph_t graph, const char *path, unsigned flags);
 hipError_t hipGraphNodeSetEnabled(hipGraphExec_t exec, hipGraphNode_t node, unsigned is_enabled);
 hipError_t hipGraphNodeGetEnabled(hipGraphExec_t exec, hipGraphNode_t node, unsigned *is_enabled);
+#endif
+
+#if KERNKIT_HIP_RELEASE < 601
+typedef struct hipGraphNodeParams {
+    hipGraphNodeType type;
+    union {
+        hipKernelNodeParams kernel;
+        struct {
+            int flags;
+            hipMemcpy3DParms copyParams;
+        } memcpy;
+        hipMemsetParams memset;
+        hipHostNodeParams host;
+        struct {
+            hipGraph_t graph;
+        } graph;
+        struct {
+            hipEvent_t event;
+        } eventWait, eventRecord;
+        hipMemAllocNodeParams alloc;
+        struct {
+            void *dptr;
+        } free;
+    };
+} hipGraphNodeParams;
+#endif
+
+#if KERNKIT_HIP_RELEASE < 602
+typedef enum hipGraphInstantiateResult {
+    hipGraphInstantiateSuccess,
+    hipGraphInstantiateError
+} hipGraphInstantiateResult;
+
+typedef struct hipGraphInstantiateParams {
+    hipGraphNode_t errNode_out;
+    unsigned long long flags;
+    hipGraphInstantiateResult result_out;
+    hipStream_t uploadStream;
+} hipGraphInstantiateParams;
+
+hipError_t hipGraphInstantiateWithParams(hipGraphExec_t *exec, hipGraph_t graph,
+                                         hipGraphInstantiateParams *parameters);
+hipError_t hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph,
+                           const hipGraphNode_t *dependencies, size_t count,
+                           hipGraphNodeParams *parameters);
+#endif
+
+#if KERNKIT_HIP_RELEASE < 603
+hipError_t hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNodeParams *parameters);
+hipError_t hipGraphExecNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
+                                     hipGraphNodeParams *parameters);
+hipError_t hipDrvGraphAddMemcpyNode(hipGraphNode_t *node, hipGraph_t graph,
+                                    const hipGraphNode_t *dependencies, size_t count,
+                                    const HIP_MEMCPY3D *copy, hipCtx_t context);
+hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D *copy);
+hipError_t hipDrvGraphMemcpyNodeSetParams(hipGraphNode_t node, const HIP_MEMCPY3D *copy);
 #endif
 
 #ifdef __cplusplus
