@@ -80,20 +80,13 @@ char *arena_copy(struct arena *arena, str text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-    char first_try[256];
-    va_list again;
-    va_copy(again, arguments);
-    int length = vsnprintf(first_try, sizeof first_try, format, arguments);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
     if (length < 0)
         memory_exhausted();
-    size_t size = (size_t)length + 1;
-    char *text = allocate(arena, size);
-    if (size <= sizeof first_try)
-        memcpy(text, first_try, size);
-    else if (vsnprintf(text, size, format, again) < 0)
-        memory_exhausted();
-    va_end(again);
-    return text;
+    char *copy = arena_copy(arena, (str){text, (size_t)length});
+    free(text);
+    return copy;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)

@@ -75,19 +75,9 @@ static bool append_digit(int64_t *value, int digit)
            !__builtin_add_overflow(*value, digit, value);
 }
 
-static str take_digits(str *text)
-{
-    size_t length = 0;
-    while (length < text->length && char_is_digit(text->data[length]))
-        length++;
-    str digits = str_take(*text, length);
-    *text = str_drop(*text, length);
-    return digits;
-}
-
 bool str_to_count(str text, int64_t *value)
 {
-    str digits = take_digits(&text);
+    str digits = str_take_while(&text, char_is_digit);
     *value = 0;
     for (size_t i = 0; i < digits.length; i++)
         if (!append_digit(value, digits.data[i] - '0'))
@@ -123,10 +113,10 @@ static int digit_at(str whole, str fraction, size_t index)
 bool str_to_scaled(str text, int decimals, int64_t *value)
 {
     bool negative = str_cut_prefix(&text, "-");
-    str whole = take_digits(&text);
+    str whole = str_take_while(&text, char_is_digit);
     str fraction = STR("");
     if (str_cut_prefix(&text, "."))
-        fraction = take_digits(&text);
+        fraction = str_take_while(&text, char_is_digit);
     int64_t exponent = 0;
     if (!whole.length || !read_exponent(text, &exponent))
         return false;

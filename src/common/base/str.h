@@ -94,6 +94,17 @@ bool str_cut_suffix(str *text, const char *suffix);
 // Takes the text before the first `separator` out of `rest`, and the separator with it.
 str str_next(str *rest, char separator);
 
+// Takes the characters at the start of `rest` that pass the test out of it.
+static inline str str_take_while(str *rest, bool (*passes)(char c))
+{
+    size_t length = 0;
+    while (length < rest->length && passes(rest->data[length]))
+        length++;
+    str taken = str_take(*rest, length);
+    *rest = str_drop(*rest, length);
+    return taken;
+}
+
 // Reads a whole text as an unsigned decimal number.
 bool str_to_count(str text, int64_t *value);
 

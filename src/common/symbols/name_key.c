@@ -28,12 +28,7 @@ static bool is_word_character(char c)
 
 static str take_word(str *rest)
 {
-    size_t length = 0;
-    while (length < rest->length && is_word_character(rest->data[length]))
-        length++;
-    str word = str_take(*rest, length);
-    *rest = str_drop(*rest, length);
-    return word;
+    return str_take_while(rest, is_word_character);
 }
 
 // Takes the group that `rest` starts with. If that is never closed, the name is cut there.
