@@ -2,6 +2,9 @@
 
 A project is a git repository that `make` builds. Its branch `advised` has the first free advice,
 followed to the letter, with that advice's title as the subject of the commit.
+
+The versions of a project are built at the same time on one core, so a machine whose speed drifts
+slows them alike.
 """
 
 import json
@@ -12,7 +15,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Sequence
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Sequence
 
 import builds
 
@@ -23,9 +27,9 @@ READER_FLAG = re.compile(r"-[IDU].+|-std=.+|--rocm-.+|--offload-arch=.+")
 READER_FLAGS_WITH_VALUE = ("-isystem", "-include", "-x")
 CUDA_FOR_CLANG = ("-x", "cuda", "-nocudalib", "-Wno-unknown-cuda-version")
 HEADING = """\
-| Project | Build | First free advice | Estimate | Measured | `fix` keeps | Reported | Measured \
-| Include cleaner |
-|---|--:|---|--:|--:|---|--:|--:|---|"""
+| Project | Build | First free advice, and its estimate | Measured | `fix` keeps, and reports \
+| Measured | Include cleaner | Measured |
+|---|--:|---|--:|---|--:|---|--:|"""
 
 
 def cpu_seconds(command: Sequence[str]) -> float | None:
@@ -41,7 +45,6 @@ class Checkout:
     def __init__(self, project: Path, core: int) -> None:
         self.folder = builds.SCRATCH / project.name
         self.core = core
-        self.seconds_by_tree: dict[str, float | None] = {}
         builds.run("git", "clone", "--quiet", project, self.folder)
 
     def git(self, *arguments: object) -> str:
@@ -55,50 +58,53 @@ class Checkout:
         self.folder.with_name(f"{self.folder.name}-{verb}.json").write_text(output)
         return json.loads(output)
 
-    def restore(self) -> None:
-        self.git("reset", "--quiet", "--hard")
-        self.git("clean", "--quiet", "-dxf", "--exclude=.kernkit")
-
-    def build_and_restore(self) -> float | None:
-        """The CPU time of a plain build of the files as they are. The same files are built once."""
-        self.git("add", "--all")
+    def take_version(self) -> str:
+        """Undoes the edits to the files, and returns the git tree that has them."""
+        self.git("add", "--all", "--", ".", ":!.kernkit")
         tree = self.git("write-tree")
-        if tree not in self.seconds_by_tree:
-            self.seconds_by_tree[tree] = cpu_seconds(self.pinned("make"))
-        self.restore()
-        return self.seconds_by_tree[tree]
+        self.git("reset", "--quiet", "--hard")
+        return tree
 
-    def saving(self) -> str:
-        """What the edits in the checkout save. They are then undone."""
-        after = self.build_and_restore()
-        before = self.build_and_restore()
-        if after is None or before is None:
-            return "breaks the build"
-        return f"{before - after:.1f} s, {1 - after / before:.0%}"
+    def build(self, tree: str) -> float | None:
+        """The CPU time of a plain build of that version."""
+        with TemporaryDirectory(dir=builds.SCRATCH) as folder:
+            archive = Path(folder) / "version.tar"
+            self.git("archive", "--output", archive, tree)
+            builds.run("tar", "-C", folder, "-xf", archive)
+            return cpu_seconds(self.pinned("make", "-C", folder))
 
 
-def follow_advice(checkout: Checkout, report: Any) -> list[str]:
+class Change(NamedTuple):
+    description: str
+    promise: str = ""
+    tree: str | None = None
+
+
+def describe_saving(saving_us: float, whole_us: float) -> str:
+    return f"{saving_us / 1e6:.1f} s, {saving_us / whole_us:.0%}"
+
+
+def follow_advice(checkout: Checkout, report: Any) -> Change:
     advice = next((item for item in report["advice"] if not item["is_trade_off"]), None)
     if not advice:
-        return ["none", "", ""]
-    saving_us = advice["saving_compile_us"]
-    estimate = f"{saving_us / 1e6:.1f} s, {saving_us / report['totals']['compile_us']:.0%}"
+        return Change("none")
+    estimate = describe_saving(advice["saving_compile_us"], report["totals"]["compile_us"])
     followed = checkout.git("for-each-ref", "--format=%(subject)", "refs/remotes/origin/advised")
     if followed != advice["title"]:
-        return [advice["title"], estimate, "the branch `advised` does not follow this"]
-    checkout.git("restore", "--source=origin/advised", ".")
-    return [advice["title"], estimate, checkout.saving()]
+        return Change(f"{advice['title']}, which `advised` does not follow", estimate)
+    return Change(advice["title"], estimate, checkout.git("rev-parse", "origin/advised^{tree}"))
 
 
-def apply_patch(checkout: Checkout, fix: Any) -> list[str]:
+def apply_patch(checkout: Checkout, fix: Any) -> Change:
     kept = [change["rule"] for change in fix["changes"] if change["state"] == "verified"]
     if not kept:
-        return ["nothing", "", ""]
+        return Change("nothing")
     patch = checkout.folder.with_name(f"{checkout.folder.name}.patch")
     patch.write_text(fix["patch"])
     checkout.git("apply", patch)
-    reported = (fix["before_us"] - fix["after_us"]) / 1e6
-    return [", ".join(kept), f"{reported:.1f} s", checkout.saving()]
+    whole_us = fix["before_us"] + fix["unaffected_us"]
+    reported = describe_saving(fix["before_us"] - fix["after_us"], whole_us)
+    return Change(", ".join(kept), reported, checkout.take_version())
 
 
 def reader_flags(command: list[str]) -> list[str]:
@@ -113,7 +119,7 @@ def reader_flags(command: list[str]) -> list[str]:
     return flags
 
 
-def clean_includes(checkout: Checkout, cleaner: Path) -> str:
+def clean_includes(checkout: Checkout, cleaner: Path) -> Change:
     """clang-include-cleaner edits each source that it can read."""
     was_read = []
     for line in builds.run(*checkout.pinned("make", "--dry-run")).splitlines():
@@ -122,23 +128,39 @@ def clean_includes(checkout: Checkout, cleaner: Path) -> str:
         if sources and "-c" in command:
             edit = checkout.pinned(cleaner, "--edit", *sources, "--", *reader_flags(command))
             was_read.append(cpu_seconds(edit) is not None)
-    if not any(was_read):
-        return "cannot read it"
-    return f"{checkout.saving()}; reads {sum(was_read)} of {len(was_read)}"
+    description = f"reads {sum(was_read)} of {len(was_read)}"
+    return Change(description, tree=checkout.take_version() if any(was_read) else None)
+
+
+def build_versions(checkout: Checkout, changes: Sequence[Change]) -> list[str]:
+    """The time of the project as it is, and each change with what it saves."""
+    original = checkout.git("rev-parse", "HEAD^{tree}")
+    trees = list({original} | {change.tree for change in changes if change.tree})
+    with ThreadPoolExecutor(len(trees)) as pool:
+        seconds = dict(zip(trees, pool.map(checkout.build, trees)))
+    before = seconds[original]
+    if before is None:
+        raise SystemExit(f"{checkout.folder.name} does not build")
+    cells = [f"{before:.1f} s"]
+    for change in changes:
+        saving = ""
+        if change.tree:
+            after = seconds[change.tree]
+            saving = "breaks the build"
+            if after is not None:
+                saving = describe_saving((before - after) * 1e6, before * 1e6)
+        cells.append("; ".join(filter(None, [change.description, change.promise])))
+        cells.append(saving)
+    return cells
 
 
 def measure(checkout: Checkout, cleaner: Path | None) -> list[str]:
     report = checkout.kernkit("profile", "--", "make")
-    fix = checkout.kernkit("fix")
-    checkout.restore()
-    seconds = checkout.build_and_restore()
-    return [
-        checkout.folder.name,
-        f"{seconds:.1f} s",
-        *follow_advice(checkout, report),
-        *apply_patch(checkout, fix),
-        clean_includes(checkout, cleaner) if cleaner else "",
-    ]
+    fix = checkout.kernkit("fix", "--jobs", "2")
+    checkout.git("clean", "--quiet", "-dxf", "--exclude=.kernkit")
+    changes = [follow_advice(checkout, report), apply_patch(checkout, fix)]
+    changes.append(clean_includes(checkout, cleaner) if cleaner else Change(""))
+    return [checkout.folder.name, *build_versions(checkout, changes)]
 
 
 def compare(projects: Sequence[Path], cleaner: Path | None) -> None:
