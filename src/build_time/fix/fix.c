@@ -187,8 +187,12 @@ static void add_up(struct fix_session *session)
     VEC_EACH (candidate, &session->candidates) {
         if (candidate->is_done || candidate->next_edit == candidate->edits.count)
             continue;
-        ARENA_PUSH(session->arena, &result->untried,
-                   candidate->edits.items[candidate->next_edit].title);
+        // A kept change may have taken the same lines.
+        const struct edit *edit = &candidate->edits.items[candidate->next_edit];
+        struct patch patch;
+        if (!patch_add(&result->patch, edit, &patch, session->arena))
+            continue;
+        ARENA_PUSH(session->arena, &result->untried, edit->title);
         if (result->ending == FIX_FINISHED)
             result->ending = FIX_OUT_OF_TIME;
     }

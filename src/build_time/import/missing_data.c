@@ -49,8 +49,10 @@ static const char *count_with_examples(struct profile *profile, const string_lis
 static void check_build(struct profile *profile)
 {
     if (profile->build.interrupted)
-        report(profile, RULE_BUILD_INTERRUPTED, SEVERITY_WARNING,
-               "The build was interrupted. The figures cover only the compiles that finished.");
+        report(
+            profile, RULE_BUILD_INTERRUPTED, SEVERITY_WARNING,
+            "The build was interrupted, or is still running. The figures cover only the compiles "
+            "that finished.");
     else if (profile->build.status)
         report(profile, RULE_BUILD_FAILED, SEVERITY_WARNING,
                "The build failed with status %" PRId64
