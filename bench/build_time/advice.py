@@ -9,6 +9,7 @@ from builds import Project
 RULES = [
     "precompile-header",
     "cut-header",
+    "unity-build",
     "extern-template",
     "repeated-instantiation",
     "deep-recursion",

@@ -1,6 +1,5 @@
 """Advice on includes. Each test follows it to the letter, and has a real compiler judge."""
 
-import os
 import re
 from pathlib import Path
 
@@ -8,7 +7,8 @@ import pytest
 
 from support.builds import S, header, write_pass
 from support.compilers import clang, hip_compiler, nvcc
-from support.programs import analyze, compact, need, profile, run, write
+from support.includes import record
+from support.programs import analyze, need, profile, run, write
 
 RULES = ["cut-header", "narrow-header"]
 SENTENCE = re.compile(r"(Delete|Replace|Include) (.*?) (?:at|after) (`.*?`)\.(?= |$)")
@@ -39,30 +39,6 @@ def follow(item):
 
 def includes_of(path):
     return re.findall(r'# *include ([<"].*[>"])', Path(path).read_text())
-
-
-def record(source):
-    """A compile of 10 s, in which each header with "big" in its name takes 2 s."""
-    root = Path.cwd()
-    entered = run(clang(19), "-Ithird_party", "-MM", source).stdout.replace("\\\n", "").split()[1:]
-    files = list(dict.fromkeys(root / os.path.normpath(path) for path in entered))
-    lines = ["kernkit headers 1", f"pass host {files[0]}", *(f"file {path}" for path in files[1:])]
-    for number, path in enumerate(files):
-        for line, text in enumerate(path.read_text().splitlines(), 1):
-            for spelling in re.findall(r'# *include ([<"].*[>"])', text):
-                places = [folder / spelling[1:-1] for folder in (path.parent, root / "third_party")]
-                found = [files.index(place) for place in places if place in files]
-                lines += [f"include {number} {to} {line} {spelling}" for to in found[:1]]
-    folder = f"p/{source}"
-    write(f"{folder}/headers.txt", "\n".join([*lines, "end\n"]))
-    costly = [path for path in files if "big" in path.name]
-    events = [header(2 * number, 2, str(path)) for number, path in enumerate(costly)]
-    write_pass(f"{folder}/host.json", 10, *events, source=str(files[0]))
-    command = {"schema": 1, "kind": "compile", "compiler": "clang", "directory": str(root)}
-    command |= {"output": f"{files[0]}.o", "sources": [str(files[0])], "arguments": []}
-    command |= {"jobs": [{"source": str(files[0]), "arch": "host", "trace": "host.json"}]}
-    command |= {"start_us": 10**15, "wall_us": 10 * S}
-    write(f"{folder}/command.json", compact({"kernkit_command": command}))
 
 
 def advise(files):

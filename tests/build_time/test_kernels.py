@@ -284,6 +284,14 @@ def test_namesakes_and_other_architectures_are_no_duplicates(options):
     assert not advice("duplicate-kernel")
 
 
+@pytest.mark.parametrize("macro, count", [("HEAD", 0), ("UNRELATED", 1)])
+def test_a_kernel_that_each_source_configures_is_no_duplicate(macro, count):
+    write_copies()
+    for value, stem in enumerate("abc"):
+        write(f"{stem}.hip", f'#define {macro} {value}\n#include "attend.cuh"\n')
+    assert len(advice("duplicate-kernel")) == count
+
+
 LOOP = """constexpr int STEPS = 2 * 128;
 __global__ void k(float *x) {
 #pragma unroll %s

@@ -36,6 +36,7 @@ static void (*const finders[])(struct advisor *advisor) = {
     advise_on_ptx,
     advise_on_recursion,
     advise_on_repeats,
+    advise_on_unity,
     advise_on_unlaunched_kernels,
 };
 // clang-format on
@@ -118,7 +119,8 @@ const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns)
 // Such a change pays on any machine, whereas one that only spreads the work out needs idle cores.
 static bool removes_much_work(const struct advisor *advisor, const struct advice *advice)
 {
-    return advice->cpu_ns > advisor->profile->times.total_ns / 100 * MUCH_WORK_PERCENT;
+    return !advice->rule->slows_rebuilds &&
+           advice->cpu_ns > advisor->profile->times.total_ns / 100 * MUCH_WORK_PERCENT;
 }
 
 // The share of the wait that it saves and the share of the work count equally.

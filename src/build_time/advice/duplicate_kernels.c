@@ -1,6 +1,7 @@
 // Advice on kernels that several units compile. Each unit has its own device code, so all of the
 // work is done again.
 #include "build_time/advice/rules.h"
+#include "build_time/includes/clashes.h"
 #include "build_time/model/kernels.h"
 #include "build_time/model/source_index.h"
 #include "common/base/path.h"
@@ -111,12 +112,25 @@ static bool is_defined_in_header(struct kernels *kernels, struct kernel_family *
     return true;
 }
 
-static void keep_families_in_headers(struct kernels *kernels, struct duplicates *found)
+// One symbol may then stand for other code in each.
+static bool is_configured_apart(struct clash_finder *finder, const struct kernel_family *family,
+                                const index_list *units)
+{
+    str header = location_file(str_from(family->location));
+    for (size_t i = 1; i < units->count; i++)
+        if (units_configure_apart(finder, units->items[0], units->items[i], header))
+            return true;
+    return false;
+}
+
+static void keep_true_copies(struct kernels *kernels, struct clash_finder *finder,
+                             struct duplicates *found)
 {
     size_t kept = 0;
     VEC_EACH (index, &found->families) {
         struct kernel_family *family = &kernels->families.items[*index];
-        if (!is_defined_in_header(kernels, family))
+        if (!is_defined_in_header(kernels, family) ||
+            is_configured_apart(finder, family, &found->units))
             continue;
         found->families.items[kept++] = *index;
         VEC_EACH (kernel, &family->instances)
@@ -140,35 +154,16 @@ static void add_duplicates(duplicates_list *list, struct duplicates found, struc
 
 // --- The edit
 
-static bool defines_main(struct source_index *sources, const struct unit *unit)
-{
-    source_index_select(sources, unit);
-    return source_index_function(sources, STR("main"), false);
-}
-
-// The first link or archive that takes the unit's object, or NO_INDEX.
-static uint32_t consumer_of(const struct profile *profile, const struct unit *unit)
-{
-    if (unit->step == NO_INDEX || !profile->schedules.items[unit->schedule].has_graph)
-        return NO_INDEX;
-    const struct schedule *schedule = &profile->schedules.items[unit->schedule];
-    for (uint32_t i = 0; i < schedule->steps.count; i++)
-        VEC_EACH (need, &schedule->steps.items[i].needs)
-            if (*need == unit->step && schedule->steps.items[i].kind == STEP_LINK)
-                return i;
-    return NO_INDEX;
-}
-
 // Whether nothing shows that the units end up in different programs or libraries.
 static bool may_be_linked_together(struct kernels *kernels, const index_list *units)
 {
     const struct profile *profile = kernels->profile;
-    uint32_t consumer = consumer_of(profile, &profile->units.items[units->items[0]]);
+    uint32_t consumer = unit_consumer(profile, &profile->units.items[units->items[0]]);
     size_t programs = 0;
     VEC_EACH (index, units) {
         const struct unit *unit = &profile->units.items[*index];
-        programs += defines_main(kernels_sources(kernels), unit);
-        if (programs > 1 || consumer_of(profile, unit) != consumer)
+        programs += unit_defines_main(profile, unit);
+        if (programs > 1 || unit_consumer(profile, unit) != consumer)
             return false;
     }
     return true;
@@ -352,11 +347,13 @@ void advise_on_duplicate_kernels(struct advisor *advisor)
         add_duplicates(&list, found, arena);
         tried++;
     }
+    struct clash_finder *finder = clash_finder_create(advisor->profile);
     VEC_EACH (found, &list) {
         if (!advisor_may_matter(advisor, repeated_ns(kernels, found)))
             continue;
-        keep_families_in_headers(kernels, found);
+        keep_true_copies(kernels, finder, found);
         if (found->families.count)
             try_duplicates(advisor, found);
     }
+    clash_finder_free(finder);
 }

@@ -2,7 +2,6 @@
 // and flags, so each such group pays for making its own.
 #include "build_time/advice/rules.h"
 #include "build_time/model/header_name.h"
-#include "common/base/hash.h"
 #include "common/base/quantity.h"
 
 // Both are shares of the time to parse the header.
@@ -37,28 +36,13 @@ static const struct advice_rule precompile_header = {.name = "precompile-header"
 static const struct precompiler *find_precompiler(const struct profile *profile,
                                                   const struct unit *unit)
 {
-    if (unit->offloads || profile_device_ns(profile, &unit->archs))
+    if (unit_has_device_code(profile, unit))
         return NULL;
     if (unit->tools == 1U << TOOL_CLANG)
         return &clang;
     if (unit->times.phase_ns[PHASE_GCC_PARSE])
         return &gcc;
     return NULL;
-}
-
-// Units with no recorded command are taken to have the same one.
-static uint64_t command_key(const struct profile *profile, const struct unit *unit)
-{
-    if (unit->command == NO_INDEX)
-        return 0;
-    const struct compile_command *command = &profile->commands.items[unit->command];
-    struct buffer text = {0};
-    buffer_puts(&text, command->compiler);
-    VEC_EACH (flag, &command->flags)
-        buffer_printf(&text, " %s", *flag);
-    uint64_t key = hash_key((str){text.data, text.length});
-    buffer_free(&text);
-    return key;
 }
 
 static flag_group_list find_groups(const struct profile *profile, uint32_t header,
@@ -72,7 +56,7 @@ static flag_group_list find_groups(const struct profile *profile, uint32_t heade
         int64_t parse_ns = unit_cost(profile, unit, ROW_HEADER, header).total_ns;
         if (!first.precompiler || !parse_ns)
             continue;
-        size_t index = map_get_or_put(&by_command, command_key(profile, unit), groups.count);
+        size_t index = map_get_or_put(&by_command, unit_command_key(profile, unit), groups.count);
         if (index >= groups.count)
             ARENA_PUSH(arena, &groups, first);
         ARENA_PUSH(arena, &groups.items[index].units, i);

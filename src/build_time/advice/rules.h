@@ -30,6 +30,14 @@ bool advisor_may_matter(const struct advisor *advisor, int64_t max_saving_ns);
 int64_t unit_ptxas_ns(const struct profile *profile, const struct unit *unit,
                       const struct arch_times *entry);
 
+// Equal for units with the same compiler and flags, and for all that have no recorded command.
+uint64_t unit_command_key(const struct profile *profile, const struct unit *unit);
+// Equal for units that go into one program or library. 0 if that cannot be told.
+uint64_t unit_target_key(const struct profile *profile, const struct unit *unit);
+// The step of the first link or archive that takes the unit's object, or NO_INDEX.
+uint32_t unit_consumer(const struct profile *profile, const struct unit *unit);
+bool unit_defines_main(const struct profile *profile, const struct unit *unit);
+
 // For prose: a shortened C++ name; a path; a unit's label; "12.3 s (4.5% of the compile time)".
 const char *advisor_code(const struct advisor *advisor, name_id name);
 const char *advisor_path(const struct advisor *advisor, str path);
@@ -64,6 +72,7 @@ void advise_on_code_growth(struct advisor *advisor);
 void advise_on_duplicate_kernels(struct advisor *advisor);
 void advise_on_kernel_axes(struct advisor *advisor);
 void advise_on_unlaunched_kernels(struct advisor *advisor);
+void advise_on_unity(struct advisor *advisor);
 void advise_on_headers(struct advisor *advisor);
 void advise_on_includes(struct advisor *advisor);
 void advise_on_repeats(struct advisor *advisor);

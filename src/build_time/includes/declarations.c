@@ -48,6 +48,8 @@ static void open_group(struct declaration_reader *reader, bool is_guard)
     VEC_PUSH(&reader->groups, (struct if_group){.braces = reader->braces, .is_guard = is_guard});
     if (!is_guard)
         reader->conditions++;
+    else if (reader->file.first_code_line == UINT32_MAX)
+        reader->file.is_guarded = true;
 }
 
 // Branches that each open or close a brace are alternatives, and only the first is read.
@@ -111,6 +113,8 @@ static void read_directive(struct declaration_reader *reader, const struct cxx_t
     } else if (str_is(keyword, "include")) {
         read_include(reader, hash);
     } else if (str_is(keyword, "pragma")) {
+        if (str_is(name, "once"))
+            reader->file.is_guarded = true;
         if (STR_IS_ANY(name, "pack", "comment", "STDC", "weak", "nv_diag_suppress"))
             reader->file.has_effects = true;
     } else {

@@ -59,6 +59,7 @@ struct file_declarations {
     VEC(struct include_line) includes;
     VEC(str) tested_macros;   // in conditions
     uint32_t first_code_line; // UINT32_MAX if it has only directives
+    bool is_guarded;          // against being included twice
     // Including it may do more than declare: it defines a symbol or has a #pragma. Its macro calls
     // may do so too.
     bool has_effects;

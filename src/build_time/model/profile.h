@@ -336,5 +336,10 @@ struct arch_times *arch_list_find(const arch_list *archs, name_id arch);
 // The time of all architectures but the host.
 int64_t profile_device_ns(const struct profile *profile, const arch_list *archs);
 
+static inline bool unit_has_device_code(const struct profile *profile, const struct unit *unit)
+{
+    return unit->offloads || profile_device_ns(profile, &unit->archs);
+}
+
 // The granularity of the traces: as recorded, or else the shortest span seen. 0 if unknown.
 int64_t profile_granularity_ns(const struct profile *profile);

@@ -87,6 +87,16 @@ void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_
         replay->cores = replay->jobs;
 }
 
+void scenario_join(struct scenario *scenario, const struct unit *into, const struct unit *unit)
+{
+    uint32_t from = NO_INDEX, to = NO_INDEX;
+    struct replay *replay = replay_of(scenario, unit, &from);
+    if (!replay || replay_of(scenario, into, &to) != replay || from == to)
+        return;
+    replay->tasks[to].work_ns += replay->tasks[from].work_ns;
+    replay->tasks[from].work_ns = 0;
+}
+
 // The step gets shorter only by what the passes that run beside a dropped one do not hide.
 static void lay_out_remaining_passes(struct scenario *scenario, const struct unit *unit)
 {

@@ -23,6 +23,9 @@ void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t
 // Spreads a unit's work over more cores, so that its step takes `hidden_ns` less.
 void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns);
 
+// Moves what is left of a unit's step into that of another unit.
+void scenario_join(struct scenario *scenario, const struct unit *into, const struct unit *unit);
+
 void scenario_drop_arch(struct scenario *scenario, name_id arch);
 
 // The wall time of the slowest schedule.
