@@ -1,5 +1,6 @@
 // kernkit build
 #include "cli/building.h"
+#include "cli/slurm.h"
 #include "workspace/cmake/targets.h"
 
 static const struct command_option options[] = {
@@ -60,9 +61,10 @@ const struct command command_build = {
                                          {"kernkit build --format json",
                                           "get the first errors, with file and line"},
                                          {0}},
-    .options = (const struct command_option *const[]){options, configuration_options,
-                                                      folder_options, workspace_options,
-                                                      dry_options, output_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, configuration_options, folder_options,
+                                               workspace_options, slurm_options, dry_options,
+                                               output_options, NULL},
     .operands =
         (const struct command_option[]){{"targets",
                                          .help = "the CMake targets to build (default: all)",

@@ -143,17 +143,30 @@ static const struct ck_script {
     {"ck-build-analysis", translate_ck_build_analysis, ck_analysis_option_defaults},
 };
 
+static const struct ck_script *find_script(const char *program)
+{
+    for (size_t i = 0; i < COUNT_OF(ck_scripts); i++)
+        if (str_is(path_name(str_from(program)), ck_scripts[i].name))
+            return &ck_scripts[i];
+    return NULL;
+}
+
+struct program_defaults ck_defaults(const char *program)
+{
+    const struct ck_script *script = find_script(program);
+    if (!script)
+        return (struct program_defaults){0};
+    return (struct program_defaults){script->name, script->option_defaults, &ck_workspace_defaults};
+}
+
 struct program_defaults ck_translate(const char *program, string_list *args, struct arena *arena)
 {
-    for (size_t i = 0; i < COUNT_OF(ck_scripts); i++) {
-        const struct ck_script *script = &ck_scripts[i];
-        if (!str_is(path_name(str_from(program)), script->name))
-            continue;
+    const struct ck_script *script = find_script(program);
+    if (script) {
         string_list translated = {0};
         script->translate(*args, &translated, arena);
         VEC_FREE(args);
         *args = translated;
-        return (struct program_defaults){script->option_defaults, &ck_workspace_defaults};
     }
-    return (struct program_defaults){0};
+    return ck_defaults(program);
 }

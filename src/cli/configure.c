@@ -1,5 +1,6 @@
 // kernkit configure
 #include "cli/building.h"
+#include "cli/slurm.h"
 #include "common/cmake/cmake.h"
 
 static const struct command_option options[] = {
@@ -60,9 +61,10 @@ const struct command command_configure = {
             {"kernkit configure --preset dev --gpu gfx942", "use a preset, for one architecture"},
             {"kernkit configure -D BUILD_TESTING=OFF", "change one variable"},
             {0}},
-    .options = (const struct command_option *const[]){options, configuration_options,
-                                                      folder_options, workspace_options,
-                                                      dry_options, output_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, configuration_options, folder_options,
+                                               workspace_options, slurm_options, dry_options,
+                                               output_options, NULL},
     .schema = "workspace#configure",
     .effect = EFFECT_RUNS,
     .run = run,

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/output_check.h"
 #include "cli/program.h"
+#include "cli/slurm.h"
 #include "cli/terminal.h"
 #include "common/base/argv.h"
 #include "common/options/failure.h"
@@ -46,6 +47,17 @@ static int show_help(struct context *context, const char *name, bool wants_json,
     return status;
 }
 
+static int run_here_or_on_node(struct context *context, const struct command *command,
+                               const struct arguments *arguments, struct error *error)
+{
+    if (!output_check_all(arguments, context->arena, error) ||
+        !slurm_choose(context, command, arguments, error))
+        return EXIT_USAGE;
+    if (context->uses_slurm && !slurm_can_shard(command))
+        return slurm_forward(context, arguments, error);
+    return command->run(context, arguments, error);
+}
+
 // Corrects `wants_json` once the arguments are parsed.
 static int run_command(struct context *context, const string_list *args, bool *wants_json,
                        struct error *error)
@@ -74,11 +86,11 @@ static int run_command(struct context *context, const string_list *args, bool *w
         memory_set_oom_message(
             "{\"schema\": 1, \"error\": {\"message\": \"out of memory\", \"status\": 2}}\n");
 
-    int status = EXIT_USAGE;
+    int status;
     if (arguments.wants_help && !is_short)
         status = show_help(context, command->name, *wants_json, error);
-    else if (output_check_all(&arguments, context->arena, error))
-        status = command->run(context, &arguments, error);
+    else
+        status = run_here_or_on_node(context, command, &arguments, error);
     arguments_free(&arguments);
     return status;
 }
@@ -115,6 +127,8 @@ int dispatch(const string_list *args, const struct dispatch_options *options)
         .progress = terminal_progress(&display),
         .profile_cache = options->profile_cache,
         .defaults = options->defaults,
+        .args = args,
+        .options = options,
         .written_files = json_array(),
     };
     struct error error = {0};

@@ -5,7 +5,17 @@
 
 struct profile_cache;
 
+// What a kernkit that another has started through Slurm is to do of the command.
+enum node_role {
+    NODE_NONE, // the user started this one
+    NODE_WHOLE,
+    NODE_PLAN, // all that comes before the shards
+    NODE_SHARD,
+    NODE_LINKS, // of a sharded profile
+};
+
 struct dispatch_options {
+    enum node_role role;
     struct program_defaults defaults;
     struct profile_cache *profile_cache; // may be null
     bool progress_as_lines;

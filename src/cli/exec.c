@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/slurm.h"
 #include "cli/workspace.h"
 #include "common/base/argv.h"
 #include "common/base/file.h"
@@ -111,8 +112,8 @@ const struct command command_exec = {
             {"kernkit exec -e HIP_VISIBLE_DEVICES=1 build/bin/gemm", "set a variable"},
             {0},
         },
-    .options = (const struct command_option *const[]){options, workspace_options, dry_options,
-                                                      json_options, NULL},
+    .options = (const struct command_option *const[]){options, workspace_options, slurm_options,
+                                                      dry_options, json_options, NULL},
     .takes_command = true,
     .takes_bare_command = true,
     .operands =
@@ -161,8 +162,8 @@ const struct command command_shell = {
     .usage = "[OPTIONS]",
     .description = "In a container it is bash, or else sh. On this machine it is your own shell.",
     .examples = (const struct example[]){{"kernkit shell", "start in the current folder"}, {0}},
-    .options = (const struct command_option *const[]){options, workspace_options, dry_options,
-                                                      json_options, NULL},
+    .options = (const struct command_option *const[]){options, workspace_options, slurm_options,
+                                                      dry_options, json_options, NULL},
     .schema = "workspace#shell",
     .effect = EFFECT_NOT_A_TOOL,
     .run = run_shell,

@@ -3,6 +3,7 @@
 
 #include "cli/analysis.h"
 #include "cli/profile_folder.h"
+#include "cli/slurm.h"
 #include "cli/terminal.h"
 #include "cli/workspace.h"
 #include "common/base/file.h"
@@ -240,7 +241,8 @@ const struct command command_fix = {
             {"kernkit fix --apply -o pull-request.md", "change the files, and describe it"},
             {0},
         },
-    .options = (const struct command_option *const[]){options, workspace_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, workspace_options, slurm_options, NULL},
     .operands =
         (const struct command_option[]){
             {"profile", .help = "the folder of a profile (default: the last one)", OPTION_PATH},

@@ -4,6 +4,8 @@
 
 #include "cli/ck.h"
 #include "cli/dispatch.h"
+#include "cli/slurm.h"
+#include "cli/terminal.h"
 #include "common/formats/json.h"
 #include "common/startup/termination.h"
 
@@ -27,9 +29,17 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++)
         VEC_PUSH(&args, argv[i]);
     struct dispatch_options options = {0};
-    if (argc > 0)
+    struct error error;
+    bool ok = true;
+    if (argc > 1 && strcmp(argv[1], SLURM_NODE_OPTION) == 0)
+        ok = slurm_enter_node(&args, &options, &error);
+    else if (argc > 0)
         options.defaults = ck_translate(argv[0], &args, &arena);
-    int status = dispatch(&args, &options);
+    int status = EXIT_USAGE;
+    if (ok)
+        status = dispatch(&args, &options);
+    else
+        terminal_message("error: %s", error.message);
     VEC_FREE(&args);
     arena_free(&arena);
     return termination_finish(status);

@@ -3,6 +3,8 @@
 #include "cli/analysis.h"
 #include "cli/building.h"
 #include "cli/profile_folder.h"
+#include "cli/profile_shards.h"
+#include "cli/shards.h"
 #include "cli/terminal.h"
 #include "common/base/cpu.h"
 #include "common/base/file.h"
@@ -191,8 +193,10 @@ static bool choose_options(struct capture_options *options, struct workspace *wo
     options->folder = profile_folder_find(arguments, options->root, arena, error);
     if (!options->folder)
         return false;
-    bool ok;
-    if (options->command.count)
+    bool ok = true;
+    if (context->uses_slurm)
+        options->targets = arguments->operands;
+    else if (options->command.count)
         ok = enter_workspace(options, workspace, error);
     else
         ok = choose_cmake(options, arguments, arena, error) &&
@@ -239,26 +243,43 @@ static int report(const struct capture *capture, const struct analysis *analysis
     profile_free(profile);
     if (!ok)
         return capture->status ? capture->status : EXIT_USAGE;
-    if (capture->status)
+    // A lost shard has left its own message.
+    if (capture->status && !*error->message)
         error_set(error, "the build %s; the report covers only what finished",
                   capture->interrupted ? "was interrupted" : "failed");
     return capture->status;
 }
 
+static bool build(const struct submission *submission, const struct capture_options *options,
+                  struct capture *capture, struct error *error)
+{
+    const struct context *context = submission->context;
+    if (context->uses_slurm)
+        return profile_shards_join(submission, options, capture, error);
+    if (context->options->role > NODE_WHOLE)
+        return profile_shards_run(context, submission->arguments, options, error);
+    return capture_build(options, capture, context->arena, error);
+}
+
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
+    if (context->uses_slurm && !shards_are_wanted(arguments))
+        return slurm_forward(context, arguments, error);
     struct analysis analysis;
     struct capture_options options = {0};
     struct capture capture = {0};
     struct workspace workspace = {0};
+    const struct submission submission = {context, arguments, &workspace};
     bool built = analysis_choose(&analysis, context, arguments, error) &&
                  choose_options(&options, &workspace, context, arguments, error) &&
-                 capture_build(&options, &capture, context->arena, error);
+                 build(&submission, &options, &capture, error);
     VEC_FREE(&options.definitions);
     VEC_FREE(&options.defaults);
     VEC_FREE(&options.changes);
     VEC_FREE(&options.shown_command);
     workspace_close(&workspace);
+    if (built && context->options->role > NODE_WHOLE)
+        return EXIT_SUCCESS;
     if (built && (arguments_value(arguments, "dir") || arguments_value(arguments, "source")))
         analysis_name_inputs(&analysis, &(string_list){&options.folder, 1, 1});
     if (built && capture.saw_compile)
@@ -285,7 +306,8 @@ const struct command command_profile = {
         },
     .options = (const struct command_option *const[]){build_options, cmake_options, output_options,
                                                       list_options, report_options, reading_options,
-                                                      workspace_options, NULL},
+                                                      workspace_options, slurm_options,
+                                                      shard_options, NULL},
     .takes_command = true,
     .operands =
         (const struct command_option[]){

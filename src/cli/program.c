@@ -4,6 +4,7 @@
 #include "cli/building.h"
 #include "cli/graph_cc.h"
 #include "cli/launched.h"
+#include "cli/slurm.h"
 
 // clang-format off
 static const struct command *const commands[] = {
@@ -48,6 +49,8 @@ static const struct option_group groups[] = {
     {"configuration", configuration_options},
     {"build folder", folder_options},
     {"workspace", workspace_options},
+    {"Slurm", slurm_options},
+    {"shards", shard_options},
     {"dry run", dry_options},
     {"compiler", graph_compiler_options},
     {0},
@@ -85,7 +88,7 @@ static const struct help_topic topics[] = {
      "COLUMNS\tthe width of tables\n"
      "kernkit.toml\t[profile] granularity, jobs, dir; [build] dir, type, preset, jobs, defines; "
      "[workspace] engine, image, gpu, launcher, network, shm, mounts, env, capabilities, devices, "
-     "privileged\n"
+     "privileged; [slurm] partition, account, gpus, cpus, time, options\n"
      ".kernkit/\tholds the last profile and the last build's log"},
     {0},
 };

@@ -2,9 +2,10 @@
 #include <inttypes.h>
 
 #include "cli/building.h"
+#include "cli/shards.h"
+#include "cli/test_shards.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "workspace/cmake/tester.h"
 
 static const struct command_option options[] = {
     {"filter", 0, "PATTERN",
@@ -19,14 +20,6 @@ static const struct command_option options[] = {
     {0},
 };
 
-static json_t *result_json(const struct test_result *result)
-{
-    return json_pack("{so ss so so so}", "name", json_text_or_null(result->name), "status",
-                     test_status_names[result->status], "duration_us", json_us(result->duration_ns),
-                     "reason", json_text_or_null(result->reason), "output",
-                     json_text_or_null(result->output));
-}
-
 // Failed tests come first, for a reader who sees only the start of a long list.
 static json_t *results_json(const struct building *building, const result_list *results)
 {
@@ -37,10 +30,10 @@ static json_t *results_json(const struct building *building, const result_list *
     json_t *tests = json_array();
     VEC_EACH (result, results)
         if (result->status == TEST_FAILED)
-            json_array_append_new(tests, result_json(result));
+            json_array_append_new(tests, results_test_json(result));
     VEC_EACH (result, results)
         if (result->status != TEST_FAILED)
-            json_array_append_new(tests, result_json(result));
+            json_array_append_new(tests, results_test_json(result));
     json_t *report = building_json(building);
     json_object_update_new(report, json_pack("{so so}", "totals", totals, "tests", tests));
     return report;
@@ -98,12 +91,12 @@ static bool write_junit(const struct building *building, const result_list *resu
     return ok;
 }
 
-static bool check_any_ran(const struct builder *builder, const struct test_options *wanted,
+static bool check_any_ran(const struct builder *builder, const struct arguments *arguments,
                           const result_list *results, struct error *error)
 {
     if (builder->status || results->count)
         return true;
-    if (wanted->filter || wanted->label)
+    if (arguments_value(arguments, "filter") || arguments_value(arguments, "label"))
         return error_set(error, "no test was run: none matches");
     return error_set(
         error,
@@ -141,23 +134,13 @@ static bool configure(struct building *building, const struct arguments *argumen
 }
 
 // `ok` is false if kernkit has failed already, which the JUnit file must then say.
-static bool test_and_report(struct building *building, const struct arguments *arguments, bool ok,
-                            result_list *results, struct error *error)
+static bool finish(const struct building *building, const struct arguments *arguments, bool ok,
+                   const result_list *results, struct error *error)
 {
-    struct builder *builder = &building->builder;
-    const struct test_options wanted = {
-        .name = arguments->operands.count ? arguments->operands.items[0] : NULL,
-        .filter = arguments_value(arguments, "filter"),
-        .label = arguments_value(arguments, "label"),
-        .arguments = arguments->command,
-        .skips_build = arguments_value(arguments, "no-build"),
-    };
-    if (ok && !builder->status)
-        ok = tester_run(builder, &wanted, results, error);
     if (workspace_is_dry_run(&building->workspace))
         return ok;
     if (ok)
-        ok = check_any_ran(builder, &wanted, results, error);
+        ok = check_any_ran(&building->builder, arguments, results, error);
 
     const char *junit = arguments_value(arguments, "junit");
     const char *own_error = ok ? NULL : error->message;
@@ -167,16 +150,67 @@ static bool test_and_report(struct building *building, const struct arguments *a
     return ok && report(building, results, error);
 }
 
+static bool run_here(struct building *building, const struct context *context,
+                     const struct arguments *arguments, result_list *results, struct error *error)
+{
+    struct builder *builder = &building->builder;
+    enum node_role role = context->options->role;
+    const struct test_options wanted = {
+        .name = arguments->operands.count ? arguments->operands.items[0] : NULL,
+        .filter = arguments_value(arguments, "filter"),
+        .label = arguments_value(arguments, "label"),
+        .arguments = arguments->command,
+        .skips_build = arguments_value(arguments, "no-build"),
+    };
+    if (role == NODE_SHARD)
+        return test_shards_run(builder, context, wanted, error);
+    bool ok = configure(building, arguments, error);
+    if (!ok || builder->status)
+        return finish(building, arguments, ok, results, error);
+    if (arguments_value(arguments, "list"))
+        return list_tests(building, wanted.label, error);
+    if (role == NODE_PLAN)
+        ok = test_shards_plan(builder, arguments, wanted, error);
+    else
+        ok = tester_run(builder, &wanted, results, error);
+    if (role == NODE_PLAN && ok && !builder->status)
+        return true;
+    return finish(building, arguments, ok, results, error);
+}
+
+// The compute node reports, unless there are shards or its job did not come to an end. Even then
+// it may have written the JUnit file, with the tests that had finished.
+static bool run_on_nodes(struct building *building, struct context *context,
+                         const struct arguments *arguments, result_list *results,
+                         struct error *error)
+{
+    struct builder *builder = &building->builder;
+    const struct submission submission = {context, arguments, &building->workspace};
+    const char *junit = text_or(arguments_value(arguments, "junit"), "");
+    int64_t junit_ns = file_modified_ns(junit);
+    bool ok;
+    if (shards_are_wanted(arguments))
+        ok = test_shards_join(building, &submission, results, error);
+    else
+        ok = slurm_submit(&submission, NODE_WHOLE, &builder->status, error);
+    if (!ok)
+        builder->status = EXIT_USAGE;
+    if (builder->step == STEP_NONE && (ok || file_modified_ns(junit) != junit_ns))
+        return ok;
+    return finish(building, arguments, ok, results, error);
+}
+
 static int run(struct context *context, const struct arguments *arguments, struct error *error)
 {
     struct building building;
     result_list results = {0};
-    bool ok = building_begin(&building, context, arguments, error) &&
-              configure(&building, arguments, error);
-    if (ok && !building.builder.status && arguments_value(arguments, "list"))
-        ok = list_tests(&building, arguments_value(arguments, "label"), error);
-    else
-        ok = test_and_report(&building, arguments, ok, &results, error);
+    bool ok = building_begin(&building, context, arguments, error);
+    if (ok && context->uses_slurm)
+        ok = run_on_nodes(&building, context, arguments, &results, error);
+    else if (ok)
+        ok = run_here(&building, context, arguments, &results, error);
+    else if (context->options->role != NODE_SHARD)
+        ok = finish(&building, arguments, false, &results, error);
     VEC_FREE(&results);
     return building_end(&building, ok);
 }
@@ -193,9 +227,10 @@ const struct command command_test = {
             {"kernkit test gemm_test --filter 'Gemm.F16*'", "run some cases of one program"},
             {"kernkit test --junit results.xml", "run everything, for CI"},
             {0}},
-    .options = (const struct command_option *const[]){options, configuration_options,
-                                                      folder_options, workspace_options,
-                                                      dry_options, output_options, NULL},
+    .options =
+        (const struct command_option *const[]){options, configuration_options, folder_options,
+                                               workspace_options, slurm_options, shard_options,
+                                               dry_options, output_options, NULL},
     .takes_command = true,
     .operands =
         (const struct command_option[]){

@@ -70,7 +70,12 @@ bool workspace_begin(struct workspace *workspace, const char *root, struct conte
     };
     if (!root)
         root = project_find_root(".", arena);
-    bool ok = workspace_open(workspace, root, &overrides, error);
+    // The engine, the mounts and the GPUs are those of the compute node.
+    bool ok;
+    if (context->uses_slurm)
+        ok = project_open(&workspace->project, root, arena, error);
+    else
+        ok = workspace_open(workspace, root, &overrides, error);
     VEC_FREE(&overrides.environment);
     VEC_FREE(&overrides.mounts);
     return ok;

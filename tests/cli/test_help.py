@@ -52,7 +52,7 @@ def test_the_full_help_is_one_compact_page():
     page = kernkit("help", "--all").stdout
     assert all(f"\nkernkit {name} " in page for name in COMMANDS)
     assert page.count("--top N") == 1, "shared options are listed once"
-    assert len(page) < 20_000 and max(map(len, page.splitlines())) <= 100
+    assert len(page) < 21_000 and max(map(len, page.splitlines())) <= 100
 
 
 def test_man_renders_the_page_without_warnings_or_typographic_characters():

@@ -1,11 +1,14 @@
 // Runs a build with kernkit-shim in front of every compiler, and keeps what it records.
 #pragma once
 
+#include "build_time/model/build_record.h"
+#include "build_time/record/store.h"
 #include "common/base/arena.h"
 #include "common/base/error.h"
 #include "common/base/process.h"
 #include "common/base/progress.h"
 #include "common/base/vec.h"
+#include "common/shim_api/cpu_log.h"
 
 struct capture_options {
     const char *root;   // the project's
@@ -43,3 +46,12 @@ struct capture {
 // Fails only if the build could not be started. The build's own output goes to standard error.
 bool capture_build(const struct capture_options *options, struct capture *capture,
                    struct arena *arena, struct error *error);
+
+// The steps that a sharded build has too.
+
+// Runs a command through a runner that interposes, and compresses its traces in the store.
+bool capture_record(const struct capture_options *options, const string_list *command,
+                    struct store *store, struct process_result *result, struct cpu_log *cpu,
+                    struct arena *arena, struct error *error);
+int64_t capture_cpu_ns(struct cpu_log cpu);
+void capture_save_build(const struct build *build, const struct store *store, struct arena *arena);

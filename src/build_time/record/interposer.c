@@ -17,11 +17,17 @@ static bool copy_tool(const struct interposer *interposer, const char *name, str
     struct arena *arena = interposer->arena;
     const char *installed = arena_copy(arena, path_folder(str_from(interposer->shim)));
     const char *copy = path_join(arena, TOOLS_FOLDER, name);
-    str content;
+    const char *path = path_join(arena, interposer->folder, copy);
+    str content, present;
+    struct error ignored;
     if (!file_read(path_join(arena, installed, name), arena, &content, error) ||
-        !file_write_below(interposer->folder, copy, content, error))
+        !file_check_direct(interposer->folder, copy, error))
         return false;
-    if (chmod(path_join(arena, interposer->folder, copy), 0755) != 0)
+    // On NFS, replacing the copy would crash the shards that are running it on other nodes.
+    file_read(path, arena, &present, &ignored);
+    if (!str_equal(present, content) && !file_write_below(interposer->folder, copy, content, error))
+        return false;
+    if (chmod(path, 0755) != 0)
         return error_system(error, "cannot make %s in %s executable", copy, interposer->folder);
     return true;
 }

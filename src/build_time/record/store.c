@@ -52,12 +52,11 @@ static bool claim(const char *folder, const char *marker, struct arena *arena, s
            file_write(path_join(arena, folder, ".gitignore"), STR("*\n"), error);
 }
 
-bool store_open(struct store *store, const char *folder, const string_list *secrets,
-                const struct progress *progress, struct arena *arena, struct error *error)
+static void set_paths(struct store *store, const char *folder, const struct progress *progress,
+                      struct arena *arena)
 {
     *store = (struct store){.folder = path_absolute(arena, folder),
                             .progress = progress,
-                            .secrets = secrets,
                             .cores = cpu_count(),
                             .warned_at_free_bytes = INT64_MAX};
     store->traces = path_join(arena, store->folder, "traces");
@@ -65,6 +64,23 @@ bool store_open(struct store *store, const char *folder, const string_list *secr
     store->incremental = path_join(arena, store->folder, PROFILE_INCREMENTAL_FOLDER);
     store->discarded = path_join(arena, store->folder, "traces" SHIM_UNFINISHED_SUFFIX);
     store->ninja_log = path_join(arena, store->folder, NINJA_LOG);
+    store->shards = path_join(arena, store->folder, PROFILE_SHARDS_FOLDER);
+}
+
+bool store_open_part(struct store *store, const char *folder, const char *name,
+                     const struct progress *progress, struct arena *arena, struct error *error)
+{
+    set_paths(store, folder, progress, arena);
+    store->traces = path_join(arena, store->traces, name);
+    return file_check_direct(store->folder, "traces", error) &&
+           folder_remove(store->traces, error) && folder_create(store->traces, error);
+}
+
+bool store_open(struct store *store, const char *folder, const string_list *secrets,
+                const struct progress *progress, struct arena *arena, struct error *error)
+{
+    set_paths(store, folder, progress, arena);
+    store->secrets = secrets;
     const char *marker = path_join(arena, store->folder, PROFILE_FOLDER_MARKER);
     if (!file_is_direct_in_own_folder(store->folder))
         return error_set(
@@ -113,7 +129,8 @@ static bool set_last_profile_aside(struct store *store, struct error *error)
     store->last = store->previous;
     if (has_last && file_exists(store->previous))
         store->last = store->discarded;
-    if (!folder_remove(store->discarded, error) || !folder_remove(store->incremental, error))
+    if (!folder_remove(store->discarded, error) || !folder_remove(store->incremental, error) ||
+        !folder_remove(store->shards, error))
         return false;
     if (has_last && rename(store->traces, store->last) != 0)
         return error_system(error, "cannot move %s", store->traces);
@@ -225,6 +242,13 @@ static void record_up_to_date(const struct store *store, size_t count, struct ar
     json_decref(record);
 }
 
+static void remove_previous(const struct store *store)
+{
+    struct error ignored;
+    if (rename(store->previous, store->discarded) == 0)
+        folder_remove(store->discarded, &ignored);
+}
+
 // After a build that succeeded. Any earlier profile goes, unless this one is incremental.
 static void replace_previous(struct store *store, struct arena *arena)
 {
@@ -235,9 +259,7 @@ static void replace_previous(struct store *store, struct arena *arena)
     if (!up_to_date.count)
         up_to_date = outline_older_objects(&later, store->start_ns, arena);
     if (!up_to_date.count) {
-        struct error ignored;
-        if (rename(store->previous, store->discarded) == 0)
-            folder_remove(store->discarded, &ignored);
+        remove_previous(store);
         return;
     }
     record_up_to_date(store, up_to_date.count, arena);
@@ -265,7 +287,9 @@ void store_commit(struct store *store, bool build_succeeded)
     struct arena arena = {0};
     ninja_copy_keep(store->traces, store->secrets, &arena);
     folder_remove(store->discarded, &ignored);
-    if (build_succeeded)
+    if (build_succeeded && store->is_sharded)
+        remove_previous(store);
+    else if (build_succeeded)
         replace_previous(store, &arena);
     arena_free(&arena);
 }

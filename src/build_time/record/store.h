@@ -3,6 +3,7 @@
 //     .kernkit-profile   marks it as kernkit's, and is locked while a profile runs
 //     traces/            a folder from kernkit-shim for each command
 //     traces.kernkit-*/  an earlier or an incremental profile, which is read only if it is named
+//     shards.kernkit-run/  as workspace/slurm/shard_folder.h has it
 //     build/             CMake's build
 #pragma once
 
@@ -13,10 +14,11 @@
 #include "common/base/vec.h"
 
 struct store {
-    const char *folder, *traces, *previous, *incremental; // absolute
-    int64_t trace_bytes, stored_bytes;                    // before and after compression
+    const char *folder, *traces, *previous, *incremental, *shards; // absolute
+    int64_t trace_bytes, stored_bytes;                             // before and after compression
 
     bool saw_compile;
+    bool is_sharded;     // its traces are in the folders of its parts, and it is never incremental
     bool is_incremental; // the new traces are in `incremental`, and the earlier ones in `traces`
 
     const struct progress *progress;
@@ -35,6 +37,11 @@ struct store {
 // Creates the folder if need be. Refuses one that has someone else's files, or is in use.
 bool store_open(struct store *store, const char *folder, const string_list *secrets,
                 const struct progress *progress, struct arena *arena, struct error *error);
+
+// For one part of a sharded build, whose store another kernkit holds open. Its traces go to a new
+// folder of that `name` among the store's. Only the two functions that compress may follow.
+bool store_open_part(struct store *store, const char *folder, const char *name,
+                     const struct progress *progress, struct arena *arena, struct error *error);
 
 // Sets the traces of the last profile aside, and says where the new ones go.
 bool store_begin(struct store *store, struct error *error);

@@ -48,6 +48,10 @@ int cpu_count(void)
         cores = CPU_COUNT(&allowed);
     else
         cores = sysconf(_SC_NPROCESSORS_ONLN);
+    // Slurm binds a job to its share of a node only where it is set up to.
+    int64_t allocated = 0;
+    if (str_to_count(str_from(text_or(getenv("SLURM_CPUS_ON_NODE"), "")), &allocated))
+        cores = MIN(cores, allocated);
     int64_t quota = quota_in_cores();
     return (int)MAX(MIN(cores, quota), 1);
 }

@@ -10,6 +10,8 @@
 #include "common/base/path.h"
 #include "common/base/quantity.h"
 
+#define FOLDER_LOCK_FILE ".kernkit-lock"
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -114,12 +116,21 @@ bool file_was_changed(const struct stat *before, const struct stat *now)
             now->st_mtim.tv_nsec != before->st_mtim.tv_nsec);
 }
 
+// NFS shares a lock between machines only if it is on a file that is open for writing.
+static int open_for_lock(const char *path)
+{
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return open(path, O_RDWR | O_CLOEXEC);
+    int fd = openat(folder, FOLDER_LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    close(folder);
+    return fd;
+}
+
 bool file_lock(const char *path, bool waits, int *fd)
 {
-    // NFS locks only what is open for writing, which a folder cannot be.
-    int access_mode = file_is_folder(path) ? O_RDONLY : O_RDWR;
     int operation = waits ? LOCK_EX : LOCK_EX | LOCK_NB;
-    *fd = open(path, access_mode | O_CLOEXEC);
+    *fd = open_for_lock(path);
     if (*fd < 0 || flock(*fd, operation) == 0 || errno != EWOULDBLOCK)
         return true;
     close(*fd);

@@ -36,7 +36,7 @@ bool file_was_changed(const struct stat *before, const struct stat *now);
 
 // Takes an exclusive lock on a file or folder, which lasts until `fd` is closed. False if another
 // process holds it and `waits` is not set. If the path cannot be locked at all, as when it is
-// absent, this succeeds and `fd` may be -1.
+// absent, this succeeds and `fd` may be -1. A folder gets a hidden file for it.
 bool file_lock(const char *path, bool waits, int *fd);
 
 // Appends all that `fd` still gives to `content`. False, with errno, on failure.

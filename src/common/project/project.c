@@ -29,7 +29,10 @@ static const struct {
     {"workspace.devices", SETTING_LIST},   {"workspace.privileged", SETTING_FLAG},
     {"build.dir", SETTING_TEXT},           {"build.type", SETTING_TEXT},
     {"build.preset", SETTING_TEXT},        {"build.jobs", SETTING_TEXT},
-    {"build.defines", SETTING_LIST},
+    {"build.defines", SETTING_LIST},       {"slurm.partition", SETTING_TEXT},
+    {"slurm.account", SETTING_TEXT},       {"slurm.gpus", SETTING_TEXT},
+    {"slurm.cpus", SETTING_TEXT},          {"slurm.time", SETTING_TEXT},
+    {"slurm.options", SETTING_LIST},
 };
 
 // Null for "/".

@@ -78,6 +78,8 @@
 #define PROFILE_INCREMENTAL_FOLDER "traces.kernkit-incremental"
 // The traces of an earlier profile, until a new build has succeeded.
 #define PROFILE_PREVIOUS_FOLDER "traces.kernkit-previous"
+// The plan and the results of the last profile's shards, if it had any.
+#define PROFILE_SHARDS_FOLDER "shards.kernkit-run"
 // The user's files from before the build changed them, and then the build's versions of them.
 #define PROFILE_SAVED_FOLDER "saved-sources"
 #define PROFILE_REPLACED_FOLDER "written-sources"

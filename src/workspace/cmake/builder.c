@@ -16,7 +16,7 @@
 
 const char *const builder_step_names[] = {NULL, "configure", "build", "test"};
 
-static void take_output(void *context, str output)
+void builder_take_output(void *context, str output)
 {
     struct builder *builder = context;
     buffer_append(&builder->log, output);
@@ -70,7 +70,7 @@ bool builder_run(struct builder *builder, enum builder_step step, const char *di
         .environment = &environment,
         .no_input = true,
         .output_to_errors = true,
-        .on_errors = take_output,
+        .on_errors = builder_take_output,
         .context = builder,
     };
     builder->step = step;
@@ -85,6 +85,7 @@ bool builder_run(struct builder *builder, enum builder_step step, const char *di
     VEC_FREE(command);
 
     builder->status = workspace_status(&result);
+    builder->was_interrupted = result.interrupted;
     builder->wall_ns += result.wall_ns;
     if (builder->status || step != STEP_BUILD)
         builder->did_work = true;
@@ -212,9 +213,11 @@ static bool remove_unless_busy(const struct workspace *workspace, const char *fo
     if (!workspace->runner->lock(lock_path, false, &lock))
         return error_set(error, "another kernkit is using %s; wait for it to finish", folder);
     bool ok = workspace->runner->remove(folder, error);
-    if (lock >= 0)
-        close(lock);
-    return ok;
+    if (lock < 0)
+        return ok;
+    close(lock);
+    // NFS keeps a file that is open, and so its folder.
+    return ok || workspace->runner->remove(folder, error);
 }
 
 bool builder_clean(const struct builder *builder, const char *profile, string_list *removed,

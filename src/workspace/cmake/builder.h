@@ -30,6 +30,7 @@ struct builder {
     // The results so far. No step follows one whose status is not 0.
     enum builder_step step; // the last that ran
     int status;
+    bool was_interrupted;
     int64_t wall_ns;
     struct buffer log;
     size_t step_start; // in the log
@@ -39,6 +40,7 @@ struct builder {
 // The functions that run a step return false if it could not be run, and otherwise set `status`.
 
 enum configure_mode {
+    CONFIGURE_NEVER,      // only loads the folder's settings, while other shards use it
     CONFIGURE_IF_MISSING, // the folder has no configuration, or this command names a setting
     CONFIGURE_IF_NEEDED,  // the folder has no finished configuration, or one with other settings
     CONFIGURE_ALWAYS,
@@ -52,6 +54,9 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
 // run or the builder is finished. Neither CMake nor ninja does that.
 void builder_lock(struct builder *builder);
 
+// Makes the build folder if it is missing, and marks it as kernkit's.
+bool builder_create_folder(const struct builder *builder, struct error *error);
+
 // Whether kernkit made the build folder, for this project.
 bool builder_owns_folder(const struct builder *builder);
 
@@ -63,6 +68,9 @@ bool builder_build(struct builder *builder, const string_list *targets, bool cle
 // null.
 bool builder_run(struct builder *builder, enum builder_step step, const char *directory,
                  string_list *command, const char *variable, struct error *error);
+
+// Shows output, and keeps it for the log. `context` is the builder.
+void builder_take_output(void *context, str output);
 
 // A file of the build folder. Empty if it cannot be read.
 str builder_read_file(const struct builder *builder, const char *name);

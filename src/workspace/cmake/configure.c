@@ -10,6 +10,7 @@
 #include "workspace/cmake/toolchain.h"
 #include "workspace/cmake/user_cache.h"
 #include "workspace/container/stored.h"
+#include "workspace/slurm/request.h"
 
 bool builder_add_archs(struct workspace *workspace, string_list *definitions, struct error *error)
 {
@@ -260,6 +261,38 @@ static bool has_other_image(const struct builder *builder)
     return id && recorded.length && !str_is(recorded, id);
 }
 
+// The detected architectures that a new configuration would get here, as text.
+static bool describe_archs(const struct builder *builder, str *text, struct error *error)
+{
+    string_list definitions = {0};
+    bool ok = choices_gpu(builder->choices) || add_detected_archs(builder, &definitions, error);
+    *text = str_from(argv_join(&definitions, builder->workspace->arena));
+    VEC_FREE(&definitions);
+    return ok;
+}
+
+// The folder may have been configured on the login node, or for another partition. A node with no
+// GPU builds for those that the folder has.
+static bool check_other_gpus(const struct builder *builder, bool *are_other, struct error *error)
+{
+    str archs = STR("");
+    bool is_ours = file_exists(build_path(builder, STORED_SETTINGS_FILE));
+    if (slurm_allocation() && is_ours && !describe_archs(builder, &archs, error))
+        return false;
+    *are_other = archs.length && !str_equal(archs, builder_read_file(builder, STORED_ARCHS_FILE));
+    return true;
+}
+
+static bool write_archs(const struct builder *builder, struct error *error)
+{
+    const struct workspace_runner *runner = builder->workspace->runner;
+    if (!slurm_allocation())
+        return runner->remove(build_path(builder, STORED_ARCHS_FILE), error);
+    str archs;
+    return describe_archs(builder, &archs, error) &&
+           runner->write_file(builder->folder, STORED_ARCHS_FILE, archs, error);
+}
+
 // A folder that the user configured has no record, which equals that of no settings.
 static bool is_current(const struct builder *builder, str description)
 {
@@ -358,7 +391,7 @@ static bool configure_new_cache(struct builder *builder, bool is_fresh, const st
     if (!ok || builder->status)
         return ok;
     // Only now does the cache name the toolchain file.
-    return clean_stale_objects(builder, is_fresh, error) &&
+    return clean_stale_objects(builder, is_fresh, error) && write_archs(builder, error) &&
            write_record(builder, describe_settings(builder, settings, STR("")), false, error);
 }
 
@@ -369,7 +402,10 @@ static bool configure(struct builder *builder, enum configure_mode mode, bool is
     if (mode < CONFIGURE_ALWAYS)
         record = builder_read_file(builder, STORED_SETTINGS_FILE);
     str description = describe_settings(builder, settings, record);
-    if (is_fresh || !is_current(builder, description))
+    bool has_other_gpus;
+    if (!check_other_gpus(builder, &has_other_gpus, error))
+        return false;
+    if (is_fresh || has_other_gpus || !is_current(builder, description))
         return check_held_variables(builder, error) &&
                configure_new_cache(builder, is_fresh, settings, description, error);
     if (mode < CONFIGURE_ALWAYS)
@@ -384,7 +420,7 @@ static bool configure(struct builder *builder, enum configure_mode mode, bool is
     return ok && write_record(builder, description, builder->status, error);
 }
 
-static bool create_folder(const struct builder *builder, struct error *error)
+bool builder_create_folder(const struct builder *builder, struct error *error)
 {
     const struct workspace *workspace = builder->workspace;
     if (file_exists(builder->folder))
@@ -404,7 +440,7 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
     bool is_fresh = mode == CONFIGURE_FRESH;
     if (!project_check_cmake(builder->source, workspace->arena, error) ||
         !workspace_check_path(workspace, builder->folder, error) ||
-        !workspace_prepare(workspace, error) || !create_folder(builder, error))
+        !workspace_prepare(workspace, error) || !builder_create_folder(builder, error))
         return false;
     builder_lock(builder);
     passed_mask_earlier(builder);
@@ -414,6 +450,8 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
     bool holds_command = mode >= CONFIGURE_AND_HOLD;
     if (!load_choices(builder, holds_command, error) || !load_preset(builder, error))
         return false;
+    if (mode == CONFIGURE_NEVER)
+        return true;
     if (mode == CONFIGURE_IF_MISSING && !is_first &&
         !choices_name_any(&builder->choices[CHOSEN_BY_COMMAND]))
         return true;

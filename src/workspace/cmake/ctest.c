@@ -38,16 +38,23 @@ bool ctest_check_version(str output, struct error *error)
 }
 
 // The project's CTest scripts may print messages before the JSON, and CTest after it.
-bool ctest_read_listing(str output, string_list *names, struct arena *arena)
+json_t *ctest_read_tests(str output)
 {
     if (!str_starts(output, "{\n"))
         output = str_drop(output, str_find(output, "\n{\n"));
     json_t *listing = json_loadb(output.data, output.length, JSON_DISABLE_EOF_CHECK, NULL);
-    const json_t *tests = json_object_get(listing, "tests");
+    json_t *tests = json_incref(json_object_get(listing, "tests"));
+    json_decref(listing);
+    return tests;
+}
+
+bool ctest_read_listing(str output, string_list *names, struct arena *arena)
+{
+    json_t *tests = ctest_read_tests(output);
     for (size_t i = 0; i < json_array_size(tests); i++)
         VEC_PUSH(names, json_member_text(json_array_get(tests, i), "name", arena));
     bool is_listing = json_is_array(tests);
-    json_decref(listing);
+    json_decref(tests);
     return is_listing;
 }
 

@@ -7,7 +7,10 @@
 // Fails if the output of `ctest --version` names a version that has no --output-junit.
 bool ctest_check_version(str output, struct error *error);
 
-// Adds the names in the output of `ctest --show-only=json-v1`. False if it has no listing.
+// The "tests" in the output of `ctest --show-only=json-v1`, or null. The caller owns them.
+json_t *ctest_read_tests(str output);
+
+// Adds the names in that output. False if it has no listing.
 bool ctest_read_listing(str output, string_list *names, struct arena *arena);
 
 // Adds the results in the file that --output-junit wrote. `console` is what that run printed.

@@ -53,6 +53,33 @@ int64_t results_read_duration_ns(str number, int exponent)
     return duration_ns;
 }
 
+json_t *results_test_json(const struct test_result *result)
+{
+    return json_pack("{so ss so so so}", "name", json_text_or_null(result->name), "status",
+                     test_status_names[result->status], "duration_us", json_us(result->duration_ns),
+                     "reason", json_text_or_null(result->reason), "output",
+                     json_text_or_null(result->output));
+}
+
+void results_read_json(const json_t *tests, result_list *results, struct arena *arena)
+{
+    for (size_t i = 0; i < json_array_size(tests); i++) {
+        const json_t *test = json_array_get(tests, i);
+        struct test_result result = {
+            .name = json_member_text(test, "name", arena),
+            .status = TEST_FAILED,
+            .duration_ns = json_member_us_as_ns(test, "duration_us"),
+            .reason = json_member_text(test, "reason", arena),
+            .output = json_member_text(test, "output", arena),
+        };
+        const char *name = json_member_text(test, "status", arena);
+        for (enum test_status status = 0; status < TEST_STATUS_COUNT; status++)
+            if (strcmp(name, test_status_names[status]) == 0)
+                result.status = status;
+        VEC_PUSH(results, result);
+    }
+}
+
 // XML cannot represent most control characters, even as references.
 static bool is_xml_character(uint32_t c)
 {

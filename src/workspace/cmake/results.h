@@ -1,8 +1,7 @@
 // Test results, from any source, and their JUnit XML for CI services.
 #pragma once
 
-#include "common/base/buffer.h"
-#include "common/base/vec.h"
+#include "common/formats/json.h"
 
 enum test_status {
     TEST_PASSED,
@@ -33,5 +32,9 @@ const char *results_output_tail(str output, struct arena *arena);
 
 // A number of 10^`exponent` nanoseconds, or 0 if it is not a plausible duration.
 int64_t results_read_duration_ns(str number, int exponent);
+
+// An element of "tests" in docs/schemas/workspace.json, and the reader for an array of them.
+json_t *results_test_json(const struct test_result *result);
+void results_read_json(const json_t *tests, result_list *results, struct arena *arena);
 
 void results_write_junit(const result_list *results, const char *suite, struct buffer *out);

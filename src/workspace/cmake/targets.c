@@ -129,19 +129,23 @@ const struct cmake_target *targets_find(const target_list *targets, const char *
     return NULL;
 }
 
-const char *targets_program(const struct builder *builder, const target_list *targets,
-                            const char *name)
+const char *targets_artifact(const struct builder *builder, const struct cmake_target *target,
+                             const char *type)
 {
     struct arena *arena = builder->workspace->arena;
-    const struct cmake_target *target = targets_find(targets, name);
-    if (!target)
-        return NULL;
     json_t *details = load(target->details);
     const json_t *artifact = json_array_get(json_object_get(details, "artifacts"), 0);
     const char *path = json_member_text(artifact, "path", arena);
-    const char *type = json_member_text(details, "type", arena);
+    const char *own_type = json_member_text(details, "type", arena);
     json_decref(details);
-    if (!*path || strcmp(type, "EXECUTABLE") != 0)
+    if (!*path || (type && strcmp(own_type, type) != 0))
         return NULL;
     return path_join(arena, builder->folder, path);
+}
+
+const char *targets_program(const struct builder *builder, const target_list *targets,
+                            const char *name)
+{
+    const struct cmake_target *target = targets_find(targets, name);
+    return target ? targets_artifact(builder, target, "EXECUTABLE") : NULL;
 }

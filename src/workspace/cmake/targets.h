@@ -26,6 +26,11 @@ bool targets_refresh(struct builder *builder, target_list *targets, struct error
 // Null if there is no such target.
 const struct cmake_target *targets_find(const target_list *targets, const char *name);
 
+// The absolute path of the file that the target builds. Null if it builds none, or if it is not of
+// that `type`, which may be null for any.
+const char *targets_artifact(const struct builder *builder, const struct cmake_target *target,
+                             const char *type);
+
 // The absolute path of the program that the target builds. Null if there is no such target or it
 // builds none.
 const char *targets_program(const struct builder *builder, const target_list *targets,

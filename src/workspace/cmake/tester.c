@@ -7,8 +7,10 @@
 #include "common/base/suggest.h"
 #include "common/base/temporary.h"
 #include "workspace/cmake/ctest.h"
+#include "workspace/cmake/durations.h"
 #include "workspace/cmake/gtest.h"
 #include "workspace/cmake/targets.h"
+#include "workspace/cmake/test_split.h"
 
 #define REPORT_FILE "ctest.xml"
 #define CTEST_LOG "Testing/Temporary/LastTest.log"
@@ -26,19 +28,29 @@ static void add_ctest(const struct builder *builder, const char *label, string_l
         ARGV_ADD(command, "-L", label);
 }
 
-// `is_known` becomes false if CTest gave no listing: it failed, or this is a dry run.
-static bool list_tests(struct builder *builder, const char *label, string_list *names,
-                       bool *is_known, struct error *error)
+// `output` is empty if CTest failed, or this is a dry run.
+static bool run_listing(struct builder *builder, const char *label, const string_list *filters,
+                        const char **output, struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "-E", "chdir", builder->folder);
     add_ctest(builder, label, &command);
+    argv_add_all(&command, filters);
     ARGV_ADD(&command, "--show-only=json-v1");
     VEC_PUSH(&command, NULL);
-    const char *output;
-    bool ok = workspace_probe(builder->workspace, command.items, &output, error);
+    bool ok = workspace_probe(builder->workspace, command.items, output, error);
+    *output = text_or(*output, "");
     VEC_FREE(&command);
-    *is_known = ctest_read_listing(str_from(text_or(output, "")), names, builder->workspace->arena);
+    return ok;
+}
+
+// `is_known` becomes false if CTest gave no listing.
+static bool list_tests(struct builder *builder, const char *label, string_list *names,
+                       bool *is_known, struct error *error)
+{
+    const char *output;
+    bool ok = run_listing(builder, label, &(string_list){0}, &output, error);
+    *is_known = ctest_read_listing(str_from(output), names, builder->workspace->arena);
     return ok;
 }
 
@@ -151,6 +163,42 @@ static bool read_ctest_report(const struct builder *builder, const struct test_o
            copy_report_for_user(builder, &options->arguments, report, error);
 }
 
+static void add_filters(const struct test_options *options, const char *pattern,
+                        string_list *command)
+{
+    if (pattern)
+        ARGV_ADD(command, "-R", pattern);
+    argv_add_all(command, &options->arguments);
+}
+
+// CTest's -I counts the tests that pass the filters, without those that their fixtures bring in.
+static bool plan_shards(struct builder *builder, const struct test_options *options,
+                        const char *pattern, struct error *error)
+{
+    struct arena *arena = builder->workspace->arena;
+    const string_list *secrets = &builder->workspace->settings.secrets;
+    string_list filters = {0};
+    add_filters(options, pattern, &filters);
+    ARGV_ADD(&filters, "--fixture-exclude-any", ".*");
+    const char *all_text, *chosen_text;
+    bool ok = run_listing(builder, NULL, &(string_list){0}, &all_text, error) &&
+              run_listing(builder, options->label, &filters, &chosen_text, error);
+    VEC_FREE(&filters);
+    if (!ok)
+        return false;
+    json_t *all = ctest_read_tests(str_from(secrets_mask(secrets, all_text, arena)));
+    json_t *chosen = ctest_read_tests(str_from(secrets_mask(secrets, chosen_text, arena)));
+    json_t *durations = durations_read(builder);
+    if (all && chosen)
+        *options->shards = test_split(all, chosen, durations, options->max_shards);
+    else
+        ok = error_set(error, "CTest could not list the tests; without --shards it says why");
+    json_decref(all);
+    json_decref(chosen);
+    json_decref(durations);
+    return ok;
+}
+
 static bool run_ctest(struct builder *builder, const struct test_options *options,
                       const char *pattern, result_list *results, struct error *error)
 {
@@ -158,6 +206,8 @@ static bool run_ctest(struct builder *builder, const struct test_options *option
     if (!WORKSPACE_PROBE(builder->workspace, &version, error, "ctest", "--version") ||
         !ctest_check_version(str_from(text_or(version, "")), error))
         return false;
+    if (options->shards)
+        return plan_shards(builder, options, pattern, error);
     const char *folder = make_report_folder(builder, error);
     if (!folder)
         return false;
@@ -167,9 +217,9 @@ static bool run_ctest(struct builder *builder, const struct test_options *option
     add_ctest(builder, options->label, &command);
     // With a size limit, the report would keep the start of the output, and lose the failure.
     ARGV_ADD(&command, "--output-on-failure", "--test-output-size-failed", "0");
-    if (pattern)
-        ARGV_ADD(&command, "-R", pattern);
-    argv_add_all(&command, &options->arguments);
+    add_filters(options, pattern, &command);
+    if (options->selection)
+        ARGV_ADD(&command, "-I", options->selection);
     ARGV_ADD(&command, JUNIT_OPTION, report);
     bool ok = builder_run(builder, STEP_TEST, builder->folder, &command, NULL, error) &&
               mask_file(builder, builder->folder, CTEST_LOG, error) &&
@@ -204,6 +254,9 @@ static bool run_program(struct builder *builder, const struct test_options *opti
                         const char *program, result_list *results, struct error *error)
 {
     struct arena *arena = builder->workspace->arena;
+    if (options->shards)
+        return error_set(error, "--shards spreads CTest's tests, and this would run the program %s",
+                         options->name);
     struct error ignored;
     const char *folder = make_report_folder(builder, &ignored);
     const char *variable = NULL;
@@ -357,6 +410,8 @@ bool tester_run(struct builder *builder, const struct test_options *options, res
     bool ok = read_targets(builder, options, &targets, error) &&
               build_and_test(builder, options, &targets, results, error);
     mask_secrets(builder->workspace, results);
+    if (!options->selection)
+        durations_update(builder, results);
     VEC_FREE(&targets);
     return ok;
 }

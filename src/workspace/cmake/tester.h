@@ -10,6 +10,11 @@ struct test_options {
     const char *label;     // a CTest label
     string_list arguments; // for the program, or else for CTest
     bool skips_build;
+
+    // If set, no test runs, and this gets the shards that test_split.h describes.
+    json_t **shards;
+    size_t max_shards;
+    const char *selection; // the file of one shard's numbers, for CTest's -I; or null
 };
 
 // The build folder must be configured. The builder's status is that of the build if that failed,

@@ -78,3 +78,31 @@ bool consent_check(const struct workspace *workspace, struct error *error)
                      "If you trust this project, run `kernkit start --allow` once.",
                      root, missing);
 }
+
+bool consent_check_slurm(const struct workspace *workspace, const char *command,
+                         struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    const char *root = workspace->project.root;
+    if (strlen(command) > MAX_LIST_LENGTH)
+        return error_set(error,
+                         "%s/" PROJECT_SETTINGS_FILE
+                         " has too many options in [slurm] to list for your consent",
+                         root);
+    const char *state = settings_state_folder(arena, error);
+    if (!state)
+        return false;
+    const char *folder = path_join(arena, state, STORED_CONSENT_FOLDER);
+    const char *content =
+        stored_consent(root, arena_printf(arena, STORED_CONSENT_SLURM, command), arena);
+    const char *name = stored_consent_name(content, arena);
+    if (file_has(path_join(arena, folder, name), content, arena))
+        return true;
+    if (workspace->grants_consent)
+        return workspace->runner->write_file(folder, name, str_from(content), error);
+    return error_set(error,
+                     "%s/" PROJECT_SETTINGS_FILE " asks to submit jobs as you, with:\n  %s\n"
+                     "If you trust this project, pass --allow once. That also allows any mounts "
+                     "and privileges in the file.",
+                     root, command);
+}

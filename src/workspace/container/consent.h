@@ -7,3 +7,7 @@
 // Fails, with a list, if any permission in the settings has not been allowed. With --allow, it
 // stores a consent for each one instead.
 bool consent_check(const struct workspace *workspace, struct error *error);
+
+// The same for the [slurm] table, given as the `command` that it stands for.
+bool consent_check_slurm(const struct workspace *workspace, const char *command,
+                         struct error *error);

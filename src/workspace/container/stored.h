@@ -75,6 +75,7 @@ const char *stored_context_folder(const char *folder, const char *context, struc
 #define STORED_CONSENT_CAPABILITY "have the capability %s"
 #define STORED_CONSENT_DEVICE "use the device %s"
 #define STORED_CONSENT_NETWORK "join the network %s"
+#define STORED_CONSENT_SLURM "submit jobs as %s" // srun and the options of [slurm]
 
 // The content of the consent file for one of those, and that file's name.
 const char *stored_consent(const char *root, const char *permission, struct arena *arena);
@@ -99,6 +100,8 @@ const char *stored_inputs_digest(const char *text, struct arena *arena);
 
 // The ID of the image that the folder's objects are from, or STORED_NATIVE_TOOLCHAIN.
 #define STORED_IMAGE_FILE ".kernkit-image"
+// The definitions for the GPUs that were detected, if the folder was configured in a Slurm job.
+#define STORED_ARCHS_FILE ".kernkit-archs"
 // What the last `kernkit configure` was given, as JSON.
 #define STORED_CHOICES_FILE ".kernkit-choices"
 // The variables that were passed to CMake with -e NAME, as workspace/cmake/passed.h describes.
