@@ -60,7 +60,7 @@ class Checkout:
 
     def take_version(self) -> str:
         """Undoes the edits to the files, and returns the git tree that has them."""
-        self.git("add", "--all", "--", ".", ":!.kernkit")
+        self.git("add", "--update")
         tree = self.git("write-tree")
         self.git("reset", "--quiet", "--hard")
         return tree

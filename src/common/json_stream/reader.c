@@ -3,6 +3,7 @@
 // huge file keeps the cores as busy as many small ones do.
 #include "common/json_stream/reader.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
 #include "common/base/threads.h"
@@ -14,6 +15,8 @@ enum {
     // More would only queue up for the stages that run in order.
     MAX_THREADS_PER_FILE = 8,
     STEPS_BETWEEN_REPORTS = 64,
+    // malloc would raise this by itself, and then keep the large arrays of each finished file.
+    MIN_MAPPED_BYTES = 2 << 20,
 };
 
 struct file_task {
@@ -139,6 +142,7 @@ void trace_read(const struct walk_file *files, size_t count, const struct trace_
         reader.bytes_total += (uint64_t)files[i].size;
     }
     VEC_SORT(&reader.tasks, largest_first);
+    mallopt(M_MMAP_THRESHOLD, MIN_MAPPED_BYTES);
 
     pthread_mutex_init(&reader.lock, NULL);
     threads_run((int)MIN((size_t)options->threads, count * MAX_THREADS_PER_FILE), run_worker,
