@@ -7,14 +7,29 @@
 #include <fstream>
 #include <future>
 #include <hip/hip_runtime.h>
+#include <iomanip>
 #include <iostream>
 #include <map>
 #include <random>
 #include <regex>
+#include <valarray>
 #include <vector>
 
 namespace tiled
 {
+
+// The shortest of a few runs, in seconds.
+template <typename Run> double best_time(Run run)
+{
+    std::valarray<double> seconds(5);
+    for (double &time : seconds) {
+        const auto start = std::chrono::steady_clock::now();
+        run();
+        (void)hipDeviceSynchronize();
+        time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    return seconds.min();
+}
 
 // Times the variants whose names match `filter`, in a random order, while the caller goes on.
 template <typename Variants, typename Problem, typename Filter = std::regex>
@@ -27,16 +42,12 @@ auto tune(Variants variants, Problem problem, std::filesystem::path cache, Filte
                 names.push_back(variant.first);
         std::shuffle(names.begin(), names.end(), std::mt19937{});
 
-        std::map<std::chrono::nanoseconds, typename Variants::key_type> by_time;
-        for (const auto &name : names) {
-            const auto start = std::chrono::steady_clock::now();
-            variants.at(name)(problem);
-            (void)hipDeviceSynchronize();
-            by_time[std::chrono::steady_clock::now() - start] = name;
-        }
+        std::map<double, typename Variants::key_type> by_time;
+        for (const auto &name : names)
+            by_time[best_time([&] { variants.at(name)(problem); })] = name;
         const auto best = by_time.empty() ? "" : by_time.begin()->second;
         std::ofstream(cache) << best;
-        std::clog << "fastest: " << best << '\n';
+        std::clog << "fastest: " << std::quoted(best) << '\n';
         return best;
     });
 }
