@@ -73,7 +73,7 @@ static void time_streams(const Shape &shape, const std::vector<hipStream_t> &str
     });
 }
 
-// Beside a rival node, the checks must note each byte. Alone, they need only its bounds.
+// Beside a rival node, the checks also search the launch for races between nodes.
 static void time_saxpy(int count, bool has_rival, hipStream_t stream)
 {
     float *x, *y, a = 2;
@@ -95,19 +95,61 @@ static void time_saxpy(int count, bool has_rival, hipStream_t stream)
     if (has_rival)
         check(hipGraphAddEmptyNode(&node, graph, nullptr, 0));
     check(hipGraphInstantiate(&exec, graph, nullptr, nullptr, 0));
-    auto turn = [&] {
+    report(has_rival ? "rival" : "alone", std::to_string(count), count, [&] {
         check(hipGraphLaunch(exec, stream));
         check(hipStreamSynchronize(stream));
-    };
-    // The checks trace a kernel's first accesses. This and the turn that warms up use up that
-    // budget.
-    if (count == saxpy_counts[0] && !has_rival) {
-        auto start = std::chrono::steady_clock::now();
-        turn();
-        std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
-        std::printf("first saxpy %g\n", spent.count() / count);
+    });
+}
+
+// The checks follow these kernels' accesses one by one, since their threads share elements.
+__global__ void multiply(const float *a, const float *b, float *c, int side)
+{
+    int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.y * 16 + threadIdx.y;
+    float sum = 0;
+    for (int k = 0; k < side; k++)
+        sum += a[row * side + k] * b[k * side + column];
+    c[row * side + column] = sum;
+}
+
+__global__ void reduce(const float *items, float *sums)
+{
+    __shared__ float tile[256];
+    tile[threadIdx.x] = items[blockIdx.x * 256 + threadIdx.x];
+    for (int half = 128; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            tile[threadIdx.x] += tile[threadIdx.x + half];
     }
-    report(has_rival ? "rival" : "alone", std::to_string(count), count, turn);
+    if (!threadIdx.x)
+        sums[blockIdx.x] = tile[0];
+}
+
+__global__ void scale(float *items, int count)
+{
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+        items[i] *= 2;
+}
+
+template <typename Launch> static void time_kernel(const char *name, int count, Launch launch)
+{
+    report("kernel", name, count, [&] {
+        launch();
+        check(hipDeviceSynchronize());
+    });
+}
+
+static void time_kernels()
+{
+    const int side = 256, count = 1 << 20;
+    float *a, *b, *c;
+    for (float **items : {&a, &b, &c}) {
+        check(hipMalloc(items, count * sizeof(float)));
+        check(hipMemset(*items, 0, count * sizeof(float)));
+    }
+    time_kernel("multiply", side * side,
+                [&] { multiply<<<dim3(side / 16, side / 16), dim3(16, 16)>>>(a, b, c, side); });
+    time_kernel("reduce", count, [&] { reduce<<<count / 256, 256>>>(a, c); });
+    time_kernel("grid-stride", count, [&] { scale<<<256, 256>>>(a, count); });
 }
 
 int main()
@@ -123,4 +165,5 @@ int main()
         time_saxpy(count, false, streams[0]);
         time_saxpy(count, true, streams[0]);
     }
+    time_kernels();
 }

@@ -50,8 +50,13 @@ def print_saxpy(figures: Figures) -> None:
             f"{fast:.3f} ns, {fast / loop:.2f}× the loop",
             *(f"{ns:.2f} ns, {ns / fast:.1f}× unchecked" for ns in checked),
         )
-    fast, traced = (figures[program, "first", "saxpy"] for program in ["fast", "checked"])
-    print(f"\nThe first launch, which is traced: {traced:.0f} ns, {traced / fast:.0f}× unchecked")
+
+
+def print_kernels(figures: Figures) -> None:
+    print_row("For each element", "Unchecked", "Checked")
+    for name in dict.fromkeys(what for _, way, what in figures if way == "kernel"):
+        fast, checked = (figures[program, "kernel", name] for program in ["fast", "checked"])
+        print_row(name, f"{fast:.2f} ns", f"{checked:.1f} ns, {checked / fast:.1f}× unchecked")
 
 
 def compare(compiler: str, runs: int, _only: str) -> None:
@@ -73,3 +78,5 @@ def compare(compiler: str, runs: int, _only: str) -> None:
     print_graphs(figures)
     print()
     print_saxpy(figures)
+    print()
+    print_kernels(figures)

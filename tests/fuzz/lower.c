@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         text = buffer_str(&out);
     finish(text, &options);
     struct buffer host = {0};
-    lower_host_locals(text, &host);
+    lower_host(text, &host);
     CHECK(host.length >= text.length);
     buffer_free(&host);
     buffer_free(&out);

@@ -22,6 +22,20 @@ MISTAKES = {
     "variable_in_a_child_graph": ("race", [1, 3], "", "variable `setting`"),
     "two_copies_to_the_host": ("race", [0, 1], "", "pageable host memory"),
     "free_node_does_not_wait": ("race", [1, 2], "free_node store", "frees it"),
+    "second_stream_does_not_wait": (
+        "stream-race",
+        [],
+        "load store producer consumer",
+        "thread (6, 0, 0) of block (1, 0, 0) writes it",
+    ),
+    "event_recorded_too_early": ("stream-race", [], "cleared store", "byte 28 of the 32-byte"),
+    "null_stream_skips_a_non_blocking_one": ("stream-race", [], "blocking_copy store", "null str"),
+    "graph_launched_on_another_stream": ("stream-race", [], "store load overwriter", "byte 0 of"),
+    "streams_share_scattered_bytes": ("stream-race", [], "strided", "byte 19998 of the 40000-"),
+    "result_read_before_the_wait": ("stream-race", [], "peek store", "(2, 0, 0) of block (2, 0,"),
+    "upload_source_refilled": ("stream-race", [], "refilled upload", "the host writes it"),
+    "waits_for_the_wrong_stream": ("stream-race", [], "reused store", "the 4-byte host buffer"),
+    "host_polls_a_flag": ("stream-race", [], "unpolled store", "byte 0 of the 8-byte host"),
     "missing_barrier": ("kernel-race", [], "fill_tile read_tile", "byte 512 of static shared"),
     "missing_barrier_before_reuse": ("kernel-race", [], "take refill", "of dynamic shared"),
     "two_blocks_write_one_element": ("kernel-race", [0], "announce", "byte 8 of the 16-byte"),
@@ -30,13 +44,17 @@ MISTAKES = {
     "last_block_is_not_the_last_to_finish": ("kernel-race", [], "", "thread (70, 0, 0) of block"),
     "atomics_are_read_too_early": ("kernel-race", [], "bins bin", "atomically writes"),
     "neighbours_share_a_byte": ("kernel-race", [], "mark", "of the 64-byte"),
+    "race_at_the_end_of_a_long_run": ("kernel-race", [], "replaced shifted", "byte 8388604 of"),
+    "blocks_read_each_other": ("kernel-race", [], "folded", "Blocks run in any order"),
     "barrier_in_a_branch": ("barrier-divergence", [], "guarded beyond", "(64, 0, 0) of block"),
     "two_barriers": ("barrier-divergence", [], "this_side that_side", "(3, 0, 0) of block"),
     "barrier_in_an_uneven_loop": ("barrier-divergence", [], "looped after_loop", "(4, 0, 0) of"),
     "upload_too_short": ("uninitialized-read", [], "load unset", "byte 28 of the 64-byte"),
     "counter_never_cleared": ("uninitialized-read", [], "atomic", "byte 0 of the 8-byte"),
     "shared_tile_partly_filled": ("uninitialized-read", [], "padded", "byte 28 of static shared"),
-    "read_after_a_long_kernel": ("uninitialized-read", [], "load", "the 32-byte"),
+    "last_element_never_written": ("uninitialized-read", [], "load", "byte 16777216 of"),
+    "unwritten_beside_another_node": ("uninitialized-read", [0], "load", "byte 0 of the 32-byte"),
+    "too_much_to_trace": ("unchecked", [], "sparse", "only partly checked for `kernel-race`"),
     "user_data_freed": ("stale-pointer", [0], "host_node deleted", "`userData` that points to"),
     "buffer_replaced": ("stale-pointer", [0], "store captured first freed", "256-byte buffer"),
     "pointer_kept_in_memory": ("stale-pointer", [0], "through freed_in_order", "4-byte buffer"),
@@ -79,8 +97,11 @@ NEED_AN_UNSANITIZED_RUNTIME = {
     "heap_source_freed",
     "heap_source_moved",
     "source_unmapped",
+    "too_much_to_trace",
     "user_data_freed",
 }
+# Each worker takes address space.
+FLAGS = {"too_much_to_trace": ["--threads", "1"]}
 
 
 @pytest.fixture(scope="session")
@@ -90,16 +111,19 @@ def program(tmp_path_factory):
 
 @pytest.mark.parametrize("case", cases("mistakes"))
 def test_the_corrected_program_gets_no_finding(program, case):
-    run_correct(program, case)
+    if IS_SANITIZED and case == "too_much_to_trace":
+        pytest.skip("the sanitizer needs more address space")
+    run_correct(program, case, flags=FLAGS.get(case, []))
 
 
 @pytest.mark.parametrize("case", cases("mistakes"))
 def test_the_mistake_is_found(program, case):
     if IS_SANITIZED and case in NEED_AN_UNSANITIZED_RUNTIME:
-        pytest.skip("the sanitizer has its own free")
+        pytest.skip("the sanitizer manages the memory")
     rule, nodes, marks, phrase = MISTAKES[case]
-    is_error = rule != "reinstantiated"
-    result, report = graph_run(program, arguments=[case, "wrong"], status=is_error)
+    is_error = rule not in ("reinstantiated", "unchecked")
+    flags = FLAGS.get(case, [])
+    result, report = graph_run(*flags, program, arguments=[case, "wrong"], status=is_error)
     (finding,) = report["findings"]
     assert (finding["rule"], finding["nodes"]) == (rule, nodes)
     assert finding["severity"] == ("error" if is_error else "warning")

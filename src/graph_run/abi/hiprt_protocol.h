@@ -23,7 +23,7 @@
 #define HIPRT_CALLER_MARK "+"
 
 enum {
-    HIPRT_ABI = 2, // the version of the layouts below
+    HIPRT_ABI = 3, // the version of the layouts below
     HIPRT_MAX_DEVICES = 64,
     HIPRT_MAX_THREADS = 256,
     HIPRT_SHARED_BYTES = 160 * 1024, // each for a block's static and dynamic part
@@ -50,21 +50,26 @@ struct hiprt_lane {
 enum hiprt_access {
     HIPRT_WRITE = 1,
     HIPRT_ATOMIC = 2,
-    HIPRT_ACCESS_KIND = HIPRT_WRITE | HIPRT_ATOMIC, // the others matter only to check/trace.h
+    HIPRT_ACCESS_KIND = HIPRT_WRITE | HIPRT_ATOMIC, // the others matter only to races
 
     HIPRT_VOLATILE = 4,
+    HIPRT_SYNCHRONIZES = HIPRT_ATOMIC | HIPRT_VOLATILE,
     HIPRT_OBSERVES = 8, // an atomic or volatile access whose result the thread uses
     HIPRT_UPDATES = 16, // a write that depends on the old value
     HIPRT_GUESS = 32, // a plain read that only spares the thread a write, so it may be out of date
     HIPRT_BULK = 64,  // a copy of a whole object, whose padding has no value
 };
 
-// The bytes that one load or store instruction may access without calling the runtime: [low, high).
-// An access that starts exactly at `high` is allowed too if `high` <= `last`, and then extends the
-// window by its size.
+// What one load or store instruction may do without calling the runtime. It may access the `count`
+// addresses from `low` on. And in a kernel without fibers it may extend a run: access `next` and
+// advance it by its size, if next <= last and next == origin + size * the thread's index in the
+// grid.
 struct hiprt_window {
-    uintptr_t low, high, last;
+    uintptr_t next, origin, last, low, count;
 };
+
+// A non-canonical address, for a window that has no run.
+#define HIPRT_NOWHERE ((uintptr_t)0x5A5A << 48)
 
 // Runs all threads of a block, or only the thread in `lane` if the kernel uses fibers.
 typedef void hiprt_entry(const void *arguments, struct hiprt_lane *lane,

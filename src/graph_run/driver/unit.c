@@ -127,7 +127,7 @@ static bool compile_host(const struct unit_job *job, const char *id, const char 
     str text;
     bool ok = emit_host_ir(job, id, path, error) && file_read(path, &arena, &text, error);
     if (ok) {
-        lower_host_locals(text, &lowered);
+        lower_host(text, &lowered);
         ok = file_write(path, buffer_str(&lowered), error);
     }
     arena_free(&arena);

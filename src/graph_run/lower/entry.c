@@ -42,16 +42,16 @@ static uint64_t lay_out_parameters(const struct ir_module *module, str text,
     return end;
 }
 
-static void put_added_parameters(const char *x_tag, struct buffer *out)
+static void put_added_parameters(const char *thread, const char *x_tag, struct buffer *out)
 {
-    buffer_printf(out, "ptr %%hiprt.windows, i32 %%hiprt.i%s", x_tag);
+    buffer_printf(out, "ptr %%hiprt.windows, i64 %s, i32 %%hiprt.i%s", thread, x_tag);
     for (int i = 1; i < HIPRT_INDEX_COUNT; i++)
         buffer_printf(out, ", i32 %%hiprt.i%d", i);
 }
 
 void entry_put_added_parameters(struct buffer *out)
 {
-    put_added_parameters("0", out);
+    put_added_parameters("%hiprt.thread", "0", out);
 }
 
 static void put_loads(const parameter_list *parameters, int first_index, struct buffer *out)
@@ -96,16 +96,33 @@ struct entry_variant {
     const char *prefix; // ENTRY_FAST, or "" for the checked variant
 };
 
+// Defines %number0, the thread's index in the grid. Its digits are the block's index from z to x,
+// and then the thread's.
+static void put_thread_number(struct buffer *out)
+{
+    buffer_printf(out, "  %%number%d = add i64 0, 0\n", HIPRT_BLOCK_SIZE);
+    for (int i = HIPRT_BLOCK_SIZE; i--;)
+        buffer_printf(out,
+                      "  %%digit%d = zext i32 %%hiprt.i%d to i64\n"
+                      "  %%radix%d = zext i32 %%hiprt.i%d to i64\n"
+                      "  %%scaled%d = mul i64 %%number%d, %%radix%d\n"
+                      "  %%number%d = add i64 %%scaled%d, %%digit%d\n",
+                      i, i, i, HIPRT_BLOCK_SIZE + i, i, i + 1, i, i, i, i);
+}
+
 // Calls a variant of the kernel for the thread whose x index is %hiprt.iTAG. `start` is the
 // instruction up to and including the result type.
 static void put_call(const struct entry_variant *entry, const char *start, const char *prefix,
                      const char *tag, struct buffer *out)
 {
+    bool has_runs = !*entry->prefix && !entry->kernel->uses_fibers;
+    if (has_runs)
+        put_thread_number(out);
     buffer_printf(out, "  %s @\"%s%.*s\"(", start, prefix,
                   STR_ARG(ir_bare_name(entry->kernel->symbol->name)));
     for (size_t i = 0; i < entry->parameters->count; i++)
         buffer_printf(out, "%.*s %%a%zu, ", STR_ARG(entry->parameters->items[i].type), i);
-    put_added_parameters(tag, out);
+    put_added_parameters(has_runs ? "%number0" : "0", tag, out);
     buffer_putc(out, ')');
     if (entry->subprogram)
         buffer_printf(out, ", !dbg !DILocation(line: 0, scope: !%zu)", entry->subprogram);

@@ -18,8 +18,8 @@ typedef VEC(struct entry_kernel) entry_kernel_list;
 // The prefix of a function's unchecked variant.
 #define ENTRY_FAST "fast."
 
-// Appends the parameters that each kernel gets after its own: %hiprt.windows, and the lane's
-// indexes as %hiprt.i0 and so on.
+// Appends the parameters that each kernel gets after its own: %hiprt.windows, the thread's index in
+// the grid as %hiprt.thread, and the lane's indexes as %hiprt.i0 and so on.
 void entry_put_added_parameters(struct buffer *out);
 
 void entry_put_all(const struct ir_module *module, const entry_kernel_list *kernels,

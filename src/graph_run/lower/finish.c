@@ -164,7 +164,10 @@ static void put_header(const struct finisher *pass, const struct ir_symbol *symb
 
 static void put_function(struct finisher *pass, const struct ir_symbol *symbol, bool is_fast)
 {
-    struct instrumenter instrumenter = {.module = &pass->module, .has_windows = is_kernel(symbol)};
+    struct instrumenter instrumenter = {.module = &pass->module,
+                                        .has_windows = is_kernel(symbol),
+                                        .has_runs =
+                                            is_kernel(symbol) && !(symbol->marks & MARK_FIBERS)};
     for (str rest = symbol->contents; rest.length;) {
         str parameter = ir_take_operand(&rest);
         if (is_kernel(symbol) && ir_find(parameter, "byref(") != STR_NOT_FOUND)

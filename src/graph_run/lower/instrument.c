@@ -5,42 +5,53 @@
 #include "common/base/hash.h"
 #include "graph_run/abi/hiprt_protocol.h"
 
-#define LIKELY ", !prof !{!\"branch_weights\", i32 2, i32 1}"
-#define UNLIKELY ", !prof !{!\"branch_weights\", i32 1, i32 2000}"
+#define LIKELY ", !prof !{!\"branch_weights\", i32 2000, i32 1}"
 
-// @hiprt.access is the fast path that `struct hiprt_window` describes.
+// These are the fast paths that `struct hiprt_window` describes.
 const char instrument_prelude[] =
     "declare ptr @hiprt_access_slow(ptr, i64, i32, i32)\n"
     "declare ptr @hiprt_access(ptr, i64, i32)\n"
     "define internal ptr @hiprt.access(ptr %p, i64 %size, i32 %kind, ptr %all, i32 %n)\n"
     "    alwaysinline nounwind {\n"
-    "start:\n"
     "  %a = ptrtoint ptr %p to i64\n"
-    "  %high.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 1\n"
-    "  %high = load i64, ptr %high.p\n"
-    "  %follows = icmp eq i64 %a, %high\n"
-    "  br i1 %follows, label %next, label %other" LIKELY "\n"
-    "next:\n"
-    "  %last.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 2\n"
-    "  %last = load i64, ptr %last.p\n"
-    "  %past = icmp ugt i64 %a, %last\n"
-    "  br i1 %past, label %slow, label %grow" UNLIKELY "\n"
-    "grow:\n"
-    "  %end = add i64 %a, %size\n"
-    "  store i64 %end, ptr %high.p\n"
-    "  ret ptr %p\n"
-    "other:\n"
-    "  %low.p = getelementptr [3 x i64], ptr %all, i32 %n, i32 0\n"
+    "  %low.p = getelementptr [5 x i64], ptr %all, i32 %n, i32 3\n"
     "  %low = load i64, ptr %low.p\n"
+    "  %count.p = getelementptr [5 x i64], ptr %all, i32 %n, i32 4\n"
+    "  %count = load i64, ptr %count.p\n"
     "  %offset = sub i64 %a, %low\n"
-    "  %length = sub i64 %high, %low\n"
-    "  %room = sub i64 %length, %size\n"
-    "  %over = icmp ugt i64 %offset, %room\n"
-    "  br i1 %over, label %slow, label %inside" UNLIKELY "\n"
+    "  %is.inside = icmp ult i64 %offset, %count\n"
+    "  br i1 %is.inside, label %inside, label %slow\n"
     "inside:\n"
     "  ret ptr %p\n"
     "slow:\n"
     "  %q = notail call ptr @hiprt_access_slow(ptr %p, i64 %size, i32 %kind, i32 %n) nomerge\n"
+    "  ret ptr %q\n"
+    "}\n"
+    "define internal ptr @hiprt.run(ptr %p, i64 %size, i32 %kind, ptr %all, i32 %n, i64 %thread)\n"
+    "    alwaysinline nounwind {\n"
+    "  %a = ptrtoint ptr %p to i64\n"
+    "  %next.p = getelementptr [5 x i64], ptr %all, i32 %n, i32 0\n"
+    "  %next = load i64, ptr %next.p\n"
+    "  %follows = icmp eq i64 %a, %next\n"
+    "  br i1 %follows, label %owner, label %other" LIKELY "\n"
+    "owner:\n"
+    "  %origin.p = getelementptr [5 x i64], ptr %all, i32 %n, i32 1\n"
+    "  %origin = load i64, ptr %origin.p\n"
+    "  %offset = mul i64 %thread, %size\n"
+    "  %own = add i64 %origin, %offset\n"
+    "  %is.own = icmp eq i64 %a, %own\n"
+    "  br i1 %is.own, label %bound, label %other" LIKELY "\n"
+    "bound:\n"
+    "  %last.p = getelementptr [5 x i64], ptr %all, i32 %n, i32 2\n"
+    "  %last = load i64, ptr %last.p\n"
+    "  %fits = icmp ule i64 %a, %last\n"
+    "  br i1 %fits, label %grow, label %other" LIKELY "\n"
+    "grow:\n"
+    "  %end = add i64 %a, %size\n"
+    "  store i64 %end, ptr %next.p\n"
+    "  ret ptr %p\n"
+    "other:\n"
+    "  %q = call ptr @hiprt.access(ptr %p, i64 %size, i32 %kind, ptr %all, i32 %n)\n"
     "  ret ptr %q\n"
     "}\n";
 
@@ -177,8 +188,9 @@ static struct ir_accesses find_accesses(struct instrumenter *instrumenter, str l
         (str_is(operation, "getelementptr") && is_private(instrumenter, ir_last_word(second))))
         instrument_mark_private(instrumenter, result);
     if (STR_IS_ANY(operation, "load", "store")) {
-        if (is_atomic) // the ordering follows the pointer
-            second = str_take(second, str_find_last(second, " "));
+        if (is_atomic) // the scope and the ordering follow the pointer
+            second =
+                str_take(second, MIN(str_find_last(second, " "), ir_find(second, " syncscope(")));
         struct ir_access access = {pointer_value(second), is_atomic ? HIPRT_ATOMIC : 0};
         if (str_starts(first, "volatile "))
             access.kind |= HIPRT_VOLATILE;
@@ -200,50 +212,94 @@ static struct ir_accesses find_accesses(struct instrumenter *instrumenter, str l
     return found;
 }
 
-static void put_check(const struct instrumenter *instrumenter, const struct ir_accesses *all,
-                      struct ir_access access, struct buffer *out)
+static bool needs_check(const struct instrumenter *instrumenter, struct ir_access access)
 {
-    unsigned number = instrumenter->count;
+    return access.pointer.length && !is_private(instrumenter, access.pointer);
+}
+
+// Returns the access's size, or 0 after it has defined %hiprt.sizeNUMBER.
+static int64_t put_size(const struct ir_accesses *all, unsigned number, struct buffer *out)
+{
     str length = all->length;
-    if (length.length) {
-        str type = ir_take_type(&length);
-        buffer_printf(out, "  %%hiprt.size%u = %s %.*s %.*s to i64\n", number,
-                      str_is(type, "i64") ? "bitcast" : "zext", STR_ARG(type),
-                      STR_ARG(ir_last_word(length)));
-    }
     int64_t size = (int64_t)all->size;
-    bool is_fixed = !all->length.length || str_to_count(ir_last_word(length), &size);
-    bool is_inline = is_fixed && size && size <= HIPRT_MAX_INLINE_ACCESS &&
-                     instrumenter->has_windows && number < HIPRT_INLINE_WINDOWS;
-    buffer_printf(out, "  %%hiprt.p%u = notail call ptr %s(ptr %.*s, ", number,
-                  is_inline ? "@hiprt.access" : "@hiprt_access", STR_ARG(access.pointer));
-    if (is_fixed)
+    bool is_fixed = !length.length || str_to_count(ir_last_word(length), &size);
+    if (is_fixed && size)
+        return size;
+    if (!length.length)
+        length = STR("i64 0");
+    str type = ir_take_type(&length);
+    buffer_printf(out, "  %%hiprt.size%u = %s %.*s %.*s to i64\n", number,
+                  str_is(type, "i64") ? "bitcast" : "zext", STR_ARG(type),
+                  STR_ARG(ir_last_word(length)));
+    return 0;
+}
+
+static void put_arguments(struct ir_access access, int64_t size, unsigned number,
+                          struct buffer *out)
+{
+    buffer_printf(out, "(ptr %.*s, ", STR_ARG(access.pointer));
+    if (size)
         buffer_printf(out, "i64 %" PRId64 ", i32 %u", size, access.kind);
     else
         buffer_printf(out, "i64 %%hiprt.size%u, i32 %u", number, access.kind);
+}
+
+static void put_check(const struct instrumenter *instrumenter, const struct ir_accesses *all,
+                      size_t index, unsigned number, struct buffer *out)
+{
+    int64_t size = put_size(all, number, out);
+    bool is_inline = size && size <= HIPRT_MAX_INLINE_ACCESS && instrumenter->has_windows &&
+                     number < HIPRT_INLINE_WINDOWS;
+    bool is_run = is_inline && instrumenter->has_runs;
+    const char *function = is_inline ? "@hiprt.access" : "@hiprt_access";
+    buffer_printf(out, "  %%hiprt.p%u = notail call ptr %s", number,
+                  is_run ? "@hiprt.run" : function);
+    put_arguments(all->items[index], size, number, out);
     if (is_inline)
         buffer_printf(out, ", ptr %%hiprt.windows, i32 %u", number);
+    if (is_run)
+        buffer_puts(out, ", i64 %hiprt.thread");
     buffer_puts(out, ") nomerge");
 }
 
 void instrument_line(struct instrumenter *instrumenter, str line, struct buffer *out)
 {
     struct ir_accesses found = find_accesses(instrumenter, line);
-    struct buffer changed = {0};
-    str rest = line;
-    for (size_t i = 0; i < found.count; i++) {
-        str pointer = found.items[i].pointer;
-        if (!pointer.length || is_private(instrumenter, pointer))
+    unsigned first_number = instrumenter->count;
+    // A copy's write is checked last: the runtime takes a write to have happened by its next call.
+    for (size_t i = found.count; i--;) {
+        if (!needs_check(instrumenter, found.items[i]))
             continue;
-        put_check(instrumenter, &found, found.items[i], out);
+        put_check(instrumenter, &found, i, instrumenter->count, out);
         buffer_printf(out, "%.*s\n", STR_ARG(ir_location(line)));
-        size_t at = (size_t)(pointer.data - rest.data);
-        buffer_printf(&changed, "%.*s%%hiprt.p%u", STR_ARG(str_take(rest, at)),
-                      instrumenter->count);
         instrumenter->count++;
+    }
+    str rest = line;
+    for (unsigned i = 0, number = instrumenter->count; number > first_number; i++) {
+        if (!needs_check(instrumenter, found.items[i]))
+            continue;
+        str pointer = found.items[i].pointer;
+        size_t at = (size_t)(pointer.data - rest.data);
+        number--;
+        buffer_printf(out, "%.*s%%hiprt.p%u", STR_ARG(str_take(rest, at)), number);
         rest = str_drop(rest, at + pointer.length);
     }
-    buffer_printf(out, "%.*s%.*s\n", STR_ARG(buffer_str(&changed)), STR_ARG(rest));
-    buffer_free(&changed);
+    buffer_printf(out, "%.*s\n", STR_ARG(rest));
+    instrumenter->line++;
+}
+
+void instrument_host_line(struct instrumenter *instrumenter, str line, struct buffer *out)
+{
+    // An address in a segment, such as that of the stack's canary, is no plain pointer.
+    struct ir_accesses found = find_accesses(instrumenter, line);
+    for (size_t i = 0; i < found.count && !str_contains(line, "addrspace("); i++) {
+        if (!needs_check(instrumenter, found.items[i]))
+            continue;
+        int64_t size = put_size(&found, instrumenter->count, out);
+        buffer_puts(out, "  call void @hiprt_host_access");
+        put_arguments(found.items[i], size, instrumenter->count, out);
+        buffer_printf(out, ") nomerge%.*s\n", STR_ARG(ir_location(line)));
+        instrumenter->count++;
+    }
     instrumenter->line++;
 }

@@ -15,6 +15,7 @@ struct instrumenter {
     struct map flag_stores;      // by pointer, the last line that stores a number there
     struct map used_values;
     bool has_windows; // the function has the parameter %hiprt.windows
+    bool has_runs;    // and %hiprt.thread, and its threads run one after the other
     unsigned count, line;
 };
 
@@ -28,3 +29,6 @@ void instrument_free(struct instrumenter *instrumenter);
 
 // Appends the next instruction, preceded by its checks.
 void instrument_line(struct instrumenter *instrumenter, str line, struct buffer *out);
+
+// For the next instruction of host code, appends only the calls that report its accesses.
+void instrument_host_line(struct instrumenter *instrumenter, str line, struct buffer *out);

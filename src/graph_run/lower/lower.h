@@ -41,5 +41,5 @@ bool lower_finish(str text, const struct lower_options *options, struct buffer *
                   struct error *error);
 
 // Takes the optimised IR of the host pass, and makes it tell the runtime when a local variable
-// ends.
-void lower_host_locals(str text, struct buffer *out);
+// ends, and what memory it accesses.
+void lower_host(str text, struct buffer *out);

@@ -1,6 +1,9 @@
 // Each case makes one mistake if its argument is "wrong", and is otherwise correct.
+#include <atomic>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <thread>
+#include <unistd.h>
 
 #include "cases.h"
 #include <hip/hip_cooperative_groups.h>
@@ -153,6 +156,156 @@ CASE(free_node_does_not_wait)
     replay(instantiated(graph), 5);
 }
 
+// --- stream-race
+
+static hipStream_t non_blocking_stream()
+{
+    hipStream_t stream;
+    OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+    return stream;
+}
+
+// The first kernel has ended long before the second starts, but nothing tells the program so.
+CASE(second_stream_does_not_wait)
+{
+    int *data = zeroed<int>(512), *out = zeroed<int>(8);
+    hipStream_t first = new_stream(), second = new_stream();
+    hipEvent_t event = new_event();
+    store<<<8, 64, 0, first>>>(data, 1); // @producer
+    OK(hipEventRecord(event, first));
+    usleep(20000);
+    if (!WRONG)
+        OK(hipStreamWaitEvent(second, event, 0));
+    load<<<1, 8, 0, second>>>(out, data + 70); // @consumer
+    OK(hipDeviceSynchronize());
+}
+
+CASE(event_recorded_too_early)
+{
+    int *data = zeroed<int>(8);
+    hipStream_t first = new_stream(), middle = new_stream(), last = new_stream();
+    hipEvent_t event = new_event();
+    if (WRONG)
+        OK(hipEventRecord(event, first));
+    store<<<1, 8, 0, first>>>(data, 1);
+    if (!WRONG)
+        OK(hipEventRecord(event, first));
+    OK(hipStreamWaitEvent(middle, event, 0));
+    OK(hipEventRecord(event, middle));
+    OK(hipStreamWaitEvent(last, event, 0));
+    OK(hipMemsetAsync(data + 7, 0, 4, last)); // @cleared
+    OK(hipDeviceSynchronize());
+}
+
+CASE(null_stream_skips_a_non_blocking_one)
+{
+    int *data = zeroed<int>(8), host[8];
+    store<<<1, 8, 0, WRONG ? non_blocking_stream() : new_stream()>>>(data, 1);
+    OK(hipMemcpy(host, data, 32, hipMemcpyDeviceToHost)); // @blocking_copy
+}
+
+CASE(graph_launched_on_another_stream)
+{
+    int *data = zeroed<int>(8);
+    hipGraph_t graph = new_graph();
+    add_kernel(graph, {}, load, 1, 8, zeroed<int>(8), data);
+    hipStream_t stream = new_stream();
+    OK(hipGraphLaunch(instantiated(graph), stream));
+    store<<<1, 8, 0, WRONG ? new_stream() : stream>>>(data, 1); // @overwriter
+    OK(hipDeviceSynchronize());
+}
+
+CASE(streams_share_scattered_bytes)
+{
+    char *bytes = zeroed<char>(40000);
+    store_every_other<<<1, 64, 0, new_stream()>>>(bytes, 10000);
+    store_every_other<<<1, 64, 0, new_stream()>>>(bytes + (WRONG ? 19998 : 1), 10000);
+    OK(hipDeviceSynchronize());
+}
+
+CASE(result_read_before_the_wait)
+{
+    int *result;
+    OK(hipMallocManaged(&result, 1024));
+    store<<<4, 64>>>(result, 0);
+    if (!WRONG)
+        OK(hipDeviceSynchronize());
+    EXPECT(result[130] != 1); // @peek
+}
+
+CASE(upload_source_refilled)
+{
+    int *data = zeroed<int>(8), *source;
+    OK(hipHostMalloc(&source, 32));
+    hipStream_t stream = new_stream();
+    for (int step = 0; step < 2; step++) {
+        std::memset(source + (WRONG ? 0 : 4 * step), step, 16);                         // @refilled
+        OK(hipMemcpyAsync(data, source + 4 * step, 16, hipMemcpyHostToDevice, stream)); // @upload
+    }
+    OK(hipStreamSynchronize(stream));
+}
+
+// Each way of learning that work is done, but the last is for another stream.
+CASE(waits_for_the_wrong_stream)
+{
+    int *data;
+    OK(hipHostMalloc(&data, 4));
+    hipStream_t stream = non_blocking_stream(), busy = non_blocking_stream();
+    hipEvent_t event = new_event();
+    std::atomic<bool> is_done(false);
+    float time;
+    for (int way = 0; way < 9; way++) {
+        store<<<1, 1, 0, busy>>>(zeroed<int>(1), 1);
+        store<<<1, 1, 0, stream>>>(data, 1);
+        OK(hipEventRecord(event, stream));
+        while (way == 0 && hipStreamQuery(stream) != hipSuccess) {
+        }
+        while (way == 1 && hipEventQuery(event) != hipSuccess) {
+        }
+        while (way == 2 && hipEventElapsedTime(&time, event, event) != hipSuccess) {
+        }
+        if (way == 3)
+            OK(hipEventSynchronize(event));
+        if (way == 4)
+            OK(hipFree(zeroed<int>(1)));
+        if (way == 5)
+            std::thread([stream] { OK(hipStreamSynchronize(stream)); }).join();
+        if (way == 6)
+            OK(hipLaunchHostFunc(
+                stream, [](void *flag) { *(std::atomic<bool> *)flag = true; }, &is_done));
+        while (way == 6 && !is_done) {
+        }
+        if (way == 7) {
+            OK(hipStreamDestroy(stream));
+            OK(hipDeviceSynchronize());
+            stream = non_blocking_stream();
+        }
+        if (way == 8)
+            OK(hipStreamSynchronize(WRONG ? busy : stream));
+        *data = 2; // @reused
+    }
+}
+
+__global__ void raise_flag(volatile int *flag)
+{
+    __threadfence_system();
+    *flag = 1;
+}
+
+CASE(host_polls_a_flag)
+{
+    int *data;
+    OK(hipHostMalloc(&data, 8));
+    volatile int *flag = data + 1;
+    *flag = 0;
+    store<<<1, 1>>>(data, 0);
+    raise_flag<<<1, 1>>>(flag);
+    while (!WRONG && !*flag) {
+    }
+    *data = 2; // @unpolled
+    OK(hipDeviceSynchronize());
+}
+
 // --- kernel-race
 
 __global__ void reverse(int *items, bool waits)
@@ -287,6 +440,37 @@ CASE(neighbours_share_a_byte)
     OK(hipDeviceSynchronize());
 }
 
+__global__ void shift(int *items, int first, int distance)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int value = items[i < first ? i : i + distance]; // @shifted
+    items[i] = value + 1;                            // @replaced
+}
+
+// Only the last launch's last threads race.
+CASE(race_at_the_end_of_a_long_run)
+{
+    const int count = 1 << 21;
+    int *items = zeroed<int>(count + 1);
+    for (int step = 0; step < 3; step++)
+        shift<<<count / 256, 256>>>(items, count - 2, WRONG && step == 2);
+    OK(hipDeviceSynchronize());
+}
+
+// Each block reads the other half, so that two workers meet in pages that both have claimed.
+__global__ void fold(int *items, int count, int offset)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    items[i] = items[(i + count / 2) % count + offset] + 1; // @folded
+}
+
+CASE(blocks_read_each_other)
+{
+    const int count = 1 << 14;
+    fold<<<count / 64, 64>>>(zeroed<int>(2 * count), count, WRONG ? 0 : count);
+    OK(hipDeviceSynchronize());
+}
+
 // --- barrier-divergence
 
 __global__ void wait_if_below(int *out, int limit)
@@ -375,15 +559,42 @@ CASE(shared_tile_partly_filled)
     OK(hipDeviceSynchronize());
 }
 
-// The first kernel is too long to be traced to its end.
-CASE(read_after_a_long_kernel)
+CASE(last_element_never_written)
 {
     const int count = 1 << 22;
-    int *data, *other;
-    OK(hipMalloc(&data, count * sizeof(int)));
-    OK(hipMalloc(&other, 32));
+    int *data;
+    OK(hipMalloc(&data, (count + 1) * sizeof(int)));
     store<<<count / 256, 256>>>(data, 0);
-    load<<<1, 8>>>(zeroed<int>(8), WRONG ? other : data + count - 8);
+    load<<<1, 8>>>(zeroed<int>(8), data + count - 8 + WRONG);
+    OK(hipDeviceSynchronize());
+}
+
+CASE(unwritten_beside_another_node)
+{
+    int *data;
+    OK(hipMalloc(&data, 32));
+    hipGraph_t graph = new_graph();
+    add_kernel(graph, {}, load, 1, 8, zeroed<int>(8), WRONG ? data : zeroed<int>(8));
+    add_kernel(graph, {}, store, 1, 8, zeroed<int>(8), 1);
+    replay(instantiated(graph));
+}
+
+// --- unchecked
+
+__global__ void count_in_pages(int *counters)
+{
+    atomicAdd(&counters[blockIdx.x * 1024], 1);
+}
+
+// The records of a page take 16 KiB, and may have a quarter of the limit.
+CASE(too_much_to_trace)
+{
+    const int pages = 17000;
+    int *counters;
+    OK(hipHostMalloc(&counters, pages * 4096));
+    rlimit limit = {1 << 30, RLIM_INFINITY};
+    EXPECT(setrlimit(RLIMIT_AS, &limit) == 0);
+    count_in_pages<<<WRONG ? pages : 8, 1>>>(counters); // @sparse
     OK(hipDeviceSynchronize());
 }
 

@@ -132,7 +132,10 @@ EXPORT hipError_t hipEventQuery(hipEvent_t handle)
     API_CALL;
     struct hip_event *event;
     TRY(find_uncaptured(handle, &event));
-    return ticket_is_done(event->ticket) ? hipSuccess : hipErrorNotReady;
+    if (!ticket_is_done(event->ticket))
+        return hipErrorNotReady;
+    ticket_wait(event->ticket);
+    return hipSuccess;
 }
 
 EXPORT hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t first, hipEvent_t second)
@@ -147,6 +150,8 @@ EXPORT hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t first, hip
             hipErrorInvalidHandle);
     if (!ticket_is_done(start->ticket) || !ticket_is_done(stop->ticket))
         return hipErrorNotReady;
+    ticket_wait(start->ticket);
+    ticket_wait(stop->ticket);
     *milliseconds = (float)((double)(stop->time_ns - start->time_ns) / 1e6);
     return hipSuccess;
 }

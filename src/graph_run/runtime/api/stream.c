@@ -85,7 +85,10 @@ EXPORT hipError_t hipStreamQuery(hipStream_t handle)
     API_CALL;
     struct hip_stream *stream;
     TRY(capture_find_waitable(handle, "queries a stream", &stream));
-    return stream_is_idle(stream) ? hipSuccess : hipErrorNotReady;
+    if (!stream_is_idle(stream))
+        return hipErrorNotReady;
+    ticket_wait(stream_ticket(stream));
+    return hipSuccess;
 }
 
 EXPORT hipError_t hipLaunchHostFunc(hipStream_t stream, void (*function)(void *), void *data)

@@ -1,15 +1,14 @@
-// Checks each memory access of the task that a worker runs against its allocation. If the task may
-// race with another, it also logs the bytes accessed.
+// Checks each memory access of the task that a worker runs against its allocation, and passes it on
+// to be traced and logged.
 //
-// Each load or store instruction of a kernel has a probe, which caches the bounds of the allocation
-// that it last accessed, and a window, within which the kernel itself extends a run of adjacent
-// bytes. The runtime is therefore called only when an instruction jumps elsewhere. If the task
-// cannot race, the window is the whole allocation. While a kernel is traced (trace.h), windows stay
-// closed.
+// Each load or store instruction of a kernel has a probe, which caches the bounds of the memory
+// that it last accessed, and a window, within which the kernel does not call the runtime. The
+// window is all of a memory that cannot race, or else a run that the tracer has opened.
 #include <pthread.h>
 
 #include "graph_run/runtime/check/escape.h"
 #include "graph_run/runtime/check/fault.h"
+#include "graph_run/runtime/check/stream_race.h"
 #include "graph_run/runtime/check/trace.h"
 #include "graph_run/runtime/check/written.h"
 #include "graph_run/runtime/core/hooks.h"
@@ -19,25 +18,12 @@
 #include "graph_run/runtime/graph/plan.h"
 
 enum {
-    PROBE_COUNT = 2 * HIPRT_INLINE_WINDOWS, // the second half serves accesses with no inline window
-    LONG_RUN_BYTES = 4 * BITMAP_PAGE,       // longer runs are logged as a range, not as a bitmap
+    PROBE_COUNT = 4 * HIPRT_INLINE_WINDOWS, // the rest serve accesses with no inline window
     SCRATCH_BYTES = 1 << 16,
 };
 
-struct access_probe {
-    uintptr_t start, end; // the bounds of the memory that it last accessed
-    void *code;           // the address of the instruction
-    unsigned kind;
-    bool is_in_use;
-    bool is_logged; // its accesses go into the log
-    uintptr_t page; // the page of its latest bitmap
-    uint32_t range; // the index of that bitmap's range
-    enum traced_space space;
-    struct written_bytes *written;
-};
-
 struct access_checker {
-    struct hiprt_window windows[PROBE_COUNT];
+    struct hiprt_window windows[HIPRT_INLINE_WINDOWS];
     struct access_probe probes[PROBE_COUNT];
     index_list probes_in_use;
     struct map probe_ids; // by code
@@ -45,18 +31,14 @@ struct access_checker {
     uintptr_t stack, stack_size;
 
     const struct pool_task *task;
-    bool may_race, is_logging, is_tracing;
     struct access_tracer *tracer;
-    VEC(struct access_range) ranges;
-    struct map range_ids; // by page and probe
+    struct share_log log;
 
     // An invalid access is redirected here.
     _Alignas(256) char scratch[SCRATCH_BYTES];
 };
 
-// A non-canonical address, so no access falls inside a closed window.
-#define NOWHERE ((uintptr_t)0x5A5A << 48)
-static const struct hiprt_window closed_window = {NOWHERE, NOWHERE + HIPRT_MAX_INLINE_ACCESS, 0};
+static const struct hiprt_window closed_window = {.next = HIPRT_NOWHERE};
 
 struct access_checker *access_checker_create(struct block_runner *block)
 {
@@ -66,8 +48,8 @@ struct access_checker *access_checker_create(struct block_runner *block)
         memory_exhausted();
     memset(checker, 0, sizeof *checker);
     checker->block = block;
-    checker->tracer = tracer_create(block);
-    for (size_t i = 0; i < PROBE_COUNT; i++)
+    checker->tracer = tracer_create(block, &checker->log);
+    for (size_t i = 0; i < HIPRT_INLINE_WINDOWS; i++)
         checker->windows[i] = closed_window;
     pthread_attr_t attributes;
     void *stack = NULL;
@@ -86,63 +68,11 @@ struct hiprt_window *access_checker_windows(struct access_checker *checker)
     return checker->windows;
 }
 
-// --- Logging accesses
-
-static void log_range(struct access_checker *checker, uintptr_t low, uintptr_t high, void *code,
-                      unsigned kind)
-{
-    VEC_PUSH(&checker->ranges,
-             (struct access_range){low, high, NULL, code, checker->task->step, kind, NULL});
-}
-
-static struct access_range *bitmap_for_page(struct access_checker *checker,
-                                            struct access_probe *probe, uintptr_t page)
-{
-    if (probe->page != page) {
-        uint64_t key = (page / BITMAP_PAGE * PROBE_COUNT + (uint64_t)(probe - checker->probes)) * 4;
-        probe->page = page;
-        probe->range =
-            map_get_or_put(&checker->range_ids, key + probe->kind, checker->ranges.count);
-    }
-    if (probe->range == checker->ranges.count) {
-        log_range(checker, UINTPTR_MAX, 0, probe->code, probe->kind);
-        VEC_LAST(&checker->ranges)->bits = memory_zeroed(BITMAP_WORDS, sizeof(uint64_t));
-    }
-    return &checker->ranges.items[probe->range];
-}
-
-static void log_run(struct access_checker *checker, struct access_probe *probe, uintptr_t low,
-                    uintptr_t high)
-{
-    if (high - low >= LONG_RUN_BYTES) {
-        log_range(checker, low, high, probe->code, probe->kind);
-        return;
-    }
-    while (low < high) {
-        uintptr_t page = low / BITMAP_PAGE * BITMAP_PAGE, end = MIN(high, page + BITMAP_PAGE);
-        struct access_range *range = bitmap_for_page(checker, probe, page);
-        range->low = MIN(range->low, low);
-        range->high = MAX(range->high, end);
-        for (size_t word = (low - page) / 64; word * 64 < end - page; word++)
-            range->bits[word] |= bitmap_mask(word, low - page, end - page);
-        low = end;
-    }
-}
-
-static void close_window(struct access_checker *checker, uint32_t id)
-{
-    struct hiprt_window *window = &checker->windows[id];
-    if (checker->probes[id].is_logged && window->low != NOWHERE)
-        log_run(checker, &checker->probes[id], window->low, window->high);
-    *window = closed_window;
-}
+// --- A worker's share of a task
 
 void access_checker_begin(struct access_checker *checker, const struct pool_task *task)
 {
     checker->task = task;
-    checker->may_race = task->plan && order_is_concurrent(task->plan->topology->order, task->step);
-    checker->is_logging = checker->may_race || escape_needs_log(task->work);
-    checker->is_tracing = task->work->kind == HIPRT_KERNEL && trace_is_on(&task->work->kernel);
 }
 
 void access_checker_pause(struct access_checker *checker)
@@ -150,35 +80,46 @@ void access_checker_pause(struct access_checker *checker)
     trace_finish_access(checker->tracer);
 }
 
-static void hand_over_ranges(const struct access_checker *checker)
+// Gives the ranges to the rules that compare tasks.
+static void hand_over_ranges(const struct pool_task *task, const access_range_list *ranges)
 {
-    if (!checker->task->plan) {
-        VEC_EACH (range, &checker->ranges)
-            escape_add_range(checker->task->work, *range);
+    stream_race_add_task(task, ranges);
+    bool needs_log = escape_needs_log(task->work);
+    if (task->plan && (needs_log || order_is_concurrent(task->plan->topology->order, task->step))) {
+        struct access_log *log = &task->plan->access_log;
+        spin_lock(&log->lock);
+        VEC_EACH (range, ranges) {
+            range->step = task->step;
+            VEC_PUSH(&log->ranges, *range);
+        }
+        spin_unlock(&log->lock);
         return;
     }
-    struct access_log *access_log = &checker->task->plan->access_log;
-    spin_lock(&access_log->lock);
-    VEC_EACH (range, &checker->ranges)
-        VEC_PUSH(&access_log->ranges, *range);
-    spin_unlock(&access_log->lock);
+    VEC_EACH (range, ranges) {
+        if (needs_log)
+            escape_add_range(task->work, *range);
+        else
+            free(range->bits);
+    }
 }
 
 void access_checker_end(struct access_checker *checker)
 {
     trace_end_share(checker->tracer);
     VEC_EACH (id, &checker->probes_in_use) {
-        close_window(checker, *id);
+        access_log_flush(&checker->log, &checker->probes[*id]);
         checker->probes[*id] = (struct access_probe){0};
+        if (*id < HIPRT_INLINE_WINDOWS)
+            checker->windows[*id] = closed_window;
     }
     checker->probes_in_use.count = 0;
     if (checker->probe_ids.count)
         map_free(&checker->probe_ids);
-    if (!checker->ranges.count)
+    if (!checker->log.ranges.count)
         return;
-    hand_over_ranges(checker);
-    checker->ranges.count = 0;
-    map_free(&checker->range_ids);
+    hand_over_ranges(checker->task, &checker->log.ranges);
+    checker->log.ranges.count = 0;
+    map_free(&checker->log.bitmap_ids);
 }
 
 // --- Finding the memory that an access belongs to
@@ -219,7 +160,6 @@ static bool bind_within(struct access_probe *probe, const struct memory_fault *a
         return false;
     probe->start = start;
     probe->end = start + size;
-    probe->is_logged = false;
     probe->space = SPACE_NONE;
     probe->written = NULL;
     return true;
@@ -265,76 +205,66 @@ static bool bind_probe(const struct access_checker *checker, struct access_probe
         return false;
     if (!bind_within(probe, access, (uintptr_t)found.start, found.size))
         return false;
-    if (found.origin == ORIGIN_CONSTANT)
-        return true;
-    probe->is_logged = checker->is_logging;
-    if (is_valid) {
+    if (is_valid && found.origin != ORIGIN_CONSTANT) {
         probe->space = SPACE_GLOBAL;
         probe->written = found.written;
     }
     return true;
 }
 
-// Returns whether the access was traced.
-static bool trace_if_on(struct access_checker *checker, const struct access_probe *probe,
-                        struct traced_access access)
-{
-    if (checker->is_tracing && probe->space != SPACE_NONE) {
-        access.offset = (uintptr_t)access.address - probe->start;
-        access.space = probe->space;
-        access.written = probe->written;
-        access.may_race = checker->may_race;
-        checker->is_tracing = trace_access(checker->tracer, &access);
-        if (checker->is_tracing)
-            return true;
-    }
-    // Nothing will tell which bytes this instruction goes on to write.
-    if (access.kind & HIPRT_WRITE)
-        written_add_all(probe->written);
-    return false;
-}
-
-// Moves the probe's window to an access that fell outside it. Returns the address to use.
-static void *move_window(struct access_checker *checker, uint32_t id, void *pointer, size_t size,
-                         unsigned flags, void *code)
+// Readies the probe for an access outside the memory that it was bound to. Returns false if the
+// access must be redirected.
+__attribute__((noinline)) static bool rebind_probe(struct access_checker *checker, uint32_t id,
+                                                   const struct memory_fault *access, unsigned kind)
 {
     struct access_probe *probe = &checker->probes[id];
-    unsigned kind = flags & HIPRT_ACCESS_KIND;
+    access_log_flush(&checker->log, probe);
+    if (!probe->is_in_use)
+        VEC_PUSH(&checker->probes_in_use, id);
+    if (probe->code != access->code || probe->kind != kind)
+        *probe = (struct access_probe){
+            .code = access->code, .kind = kind, .is_in_use = true, .is_listed = probe->is_listed};
+    bool is_bound = bind_probe(checker, probe, access);
+    if (!is_bound && access->size > SCRATCH_BYTES)
+        journal_abort(site_at(access->code),
+                      "a kernel made an invalid access of more than 64 KiB, so it cannot continue");
+    if (!is_bound || id >= HIPRT_INLINE_WINDOWS)
+        return is_bound;
+    checker->windows[id] = closed_window;
+    if (probe->space == SPACE_NONE) {
+        checker->windows[id].low = probe->start;
+        checker->windows[id].count = probe->end - probe->start - access->size + 1;
+    }
+    if (!checker->block->kernel->code->uses_fibers)
+        probe->window = &checker->windows[id];
+    return true;
+}
+
+// Handles an access that no window allows. Returns the address to use.
+static inline void *check_kernel_access(struct access_checker *checker, uint32_t id, void *pointer,
+                                        size_t size, unsigned kind, void *code)
+{
+    struct access_probe *probe = &checker->probes[id];
     uintptr_t address = (uintptr_t)pointer;
-    close_window(checker, id);
-    if (!probe->is_in_use || probe->kind != kind) {
-        if (!probe->is_in_use)
-            VEC_PUSH(&checker->probes_in_use, id);
-        *probe = (struct access_probe){.code = code, .kind = kind, .is_in_use = true};
-    }
-    if (address < probe->start || address >= probe->end || size > probe->end - address) {
-        struct memory_fault access = {
-            checker->task, &checker->block->lane->ids, probe->code, address, size, kind};
-        if (!bind_probe(checker, probe, &access)) {
-            if (size > SCRATCH_BYTES)
-                journal_abort(
-                    site_at(code),
-                    "a kernel made an invalid access of more than 64 KiB, so it cannot continue");
+    if (probe->page)
+        trace_end_run(checker->tracer, probe);
+    if (address < probe->start || address >= probe->end || size > probe->end - address ||
+        probe->kind != kind || (id >= HIPRT_INLINE_WINDOWS && probe->code != code)) {
+        struct memory_fault access = {checker->task, &checker->block->lane->ids, code, address,
+                                      size,          kind & HIPRT_ACCESS_KIND};
+        bool is_bound = rebind_probe(checker, id, &access, kind);
+        if (!is_bound)
             return memset(checker->scratch, 0, size);
-        }
     }
-    struct traced_access traced = {.address = pointer, .size = size, .code = code, .kind = flags};
-    if (trace_if_on(checker, probe, traced)) {
-        if (probe->is_logged)
-            log_run(checker, probe, address, address + size);
-        return pointer;
-    }
-    uintptr_t last = probe->end - size;
-    if (probe->is_logged)
-        checker->windows[id] = (struct hiprt_window){address, address + size, last};
-    else
-        checker->windows[id] = (struct hiprt_window){probe->start, probe->end, last};
+    if (probe->space != SPACE_NONE)
+        trace_access(checker->tracer, probe, address, size);
     return pointer;
 }
 
 EXPORT void *hiprt_access_slow(void *pointer, size_t size, unsigned kind, uint32_t id)
 {
-    return move_window(this_block->checker, id, pointer, size, kind, __builtin_return_address(0));
+    return check_kernel_access(this_block->checker, id, pointer, size, kind,
+                               __builtin_return_address(0));
 }
 
 // Handles an access that has no inline window. Function pointers always lead to checked code, so
@@ -348,14 +278,7 @@ EXPORT void *hiprt_access(void *pointer, size_t size, unsigned kind)
     uint32_t number =
         map_get_or_put(&checker->probe_ids, (uintptr_t)code, checker->probe_ids.count);
     uint32_t id = HIPRT_INLINE_WINDOWS + number % (PROBE_COUNT - HIPRT_INLINE_WINDOWS);
-    struct hiprt_window *window = &checker->windows[id];
-    const struct access_probe *probe = &checker->probes[id];
-    uintptr_t address = (uintptr_t)pointer;
-    if (address < window->low || address > window->high || size > probe->end - address ||
-        probe->kind != (kind & HIPRT_ACCESS_KIND))
-        return move_window(checker, id, pointer, size, kind, code);
-    window->high = MAX(window->high, address + size);
-    return pointer;
+    return check_kernel_access(checker, id, pointer, size, kind, code);
 }
 
 // --- Work that is not a kernel
@@ -381,15 +304,16 @@ static bool check_region(struct access_checker *checker, const struct memory_reg
     struct written_bytes *written = kind & HIPRT_WRITE ? found.written : NULL;
     if (extent.width == found.size)
         written_add_all(written);
-    for (size_t layer = 0; (checker->is_logging || written) && layer < extent.depth; layer++) {
+    struct access_probe probe = {.kind = kind, .space = found.self ? SPACE_GLOBAL : SPACE_NONE};
+    for (size_t layer = 0; layer < extent.depth; layer++) {
         for (size_t row = 0; row < extent.height; row++) {
             uintptr_t low = access.address + row * region->pitch + layer * region->layer_pitch;
             size_t offset = low - (uintptr_t)found.start;
             written_add(written, offset, offset + extent.width);
-            if (checker->is_logging)
-                log_range(checker, low, low + extent.width, NULL, kind);
+            access_log_add(&checker->log, &probe, low, extent.width, 1, 0);
         }
     }
+    access_log_flush(&checker->log, &probe);
     return true;
 }
 
@@ -420,9 +344,11 @@ bool access_checker_allows(struct access_checker *checker, const struct pool_tas
         is_allowed = check_region(checker, &work->fill.to, work->fill.extent, HIPRT_WRITE);
     } else if (work->watch) {
         is_allowed = check_user_data(task);
-    } else if (work->kind >= HIPRT_ALLOCATE && checker->may_race) {
-        uintptr_t start = (uintptr_t)work->allocation->start;
-        log_range(checker, start, start + work->allocation->size, NULL, HIPRT_WRITE);
+    } else if (work->kind == HIPRT_ALLOCATE || work->kind == HIPRT_FREE) {
+        struct access_probe probe = {.kind = HIPRT_WRITE, .space = SPACE_GLOBAL};
+        access_log_add(&checker->log, &probe, (uintptr_t)work->allocation->start,
+                       work->allocation->size, 1, 0);
+        access_log_flush(&checker->log, &probe);
     }
     access_checker_end(checker);
     return is_allowed;

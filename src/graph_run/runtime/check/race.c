@@ -2,6 +2,7 @@
 
 #include "graph_run/runtime/check/describe.h"
 #include "graph_run/runtime/check/escape.h"
+#include "graph_run/runtime/check/launch_trace.h"
 #include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/graph/order.h"
 #include "graph_run/runtime/graph/plan.h"
@@ -178,6 +179,7 @@ void report_races(struct launch_plan *plan)
     VEC_SORT(&search.races, compare_races);
     VEC_EACH (race, &search.races)
         report_race(plan, race);
+    launch_trace_end_graph(plan, search.races.count);
     VEC_EACH (range, &log->ranges)
         free(range->bits);
     log->ranges.count = 0;

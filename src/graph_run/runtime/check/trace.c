@@ -1,438 +1,465 @@
 #include "graph_run/runtime/check/trace.h"
 
-#include "common/base/map.h"
-#include "graph_run/runtime/check/describe.h"
+#include "graph_run/runtime/check/launch_trace.h"
+#include "graph_run/runtime/check/stream_race.h"
 #include "graph_run/runtime/check/written.h"
-#include "graph_run/runtime/core/hooks.h"
-#include "graph_run/runtime/core/spinlock.h"
 
 enum {
-    WORD_BYTES = 4,
-    LINE_WORDS = 16,
-    SHARD_COUNT = 64,
     SHARED_WORDS = HIPRT_SHARED_BYTES / WORD_BYTES,
     MAX_COMPARED_BYTES = 64,
-
-    // The budget is in accesses of a word. These costs bound the time and the memory.
-    BUDGET = 1 << 23,
-    LINE_COST = 32,
-    LAUNCH_COST = 256,
-    COST_PER_UPDATE = 4096, // a worker adds this much to the shared count at once
-
-    SYNCHRONIZING = HIPRT_ATOMIC | HIPRT_VOLATILE,
+    CACHED_PAGES = 2048,
 };
 
-struct access_record {
-    int32_t code;   // relative to the kernel's entry
-    uint32_t block; // its linear index
-    uint32_t time;  // by its worker's trace_clock; 0 if the record is empty
-    uint32_t thread : 10, kind : 8;
-    uint32_t bytes : 4, written : 4; // masks: those accessed, and all that the block has written
-    uint32_t is_repeat : 1;          // several threads wrote this value, so any of them may read it
-    uint32_t is_locked : 1;          // a write that was complete before another worker could see it
-};
-
-struct word_state {
-    struct access_record write, read;
-};
-
-struct line_state {
-    struct word_state words[LINE_WORDS];
-};
-
-struct trace_shard {
-    spinlock lock;
-    struct map line_ids;
-    VEC(struct line_state) lines;
-};
-
-// An access and where it went.
-struct located_access {
-    struct access_record record;
-    enum traced_space space;
-    uintptr_t address; // in shared memory, the offset
-};
-
-struct launch_trace {
-    struct trace_shard shards[SHARD_COUNT]; // of global memory
-    atomic_bool has_race;
-    spinlock lock;
-    struct map release_times;        // by block: its last synchronizing write to global memory
-    struct located_access unwritten; // the first uninitialized read
-};
+#define NO_BLOCK UINT64_MAX
 
 // A write that races, unless it turns out to change nothing.
 struct suspect_write {
     struct located_access access;
-    struct access_record earlier;
+    uint64_t earlier;
     const char *start;
     size_t size; // 0 if there is no suspect
     char old[MAX_COMPARED_BYTES];
 };
 
-struct access_tracer {
-    struct block_runner *block;
-    struct launch_trace *launch; // null until the share's first access
-    int64_t cost;                // not yet added to the kernel's count
-    struct trace_shard *locked;
-    struct suspect_write suspect;
-
-    uint32_t release_times[MAX_WAVES], acquire_times[MAX_WAVES];
-    uint64_t acquiring_block; // the last that observed global memory, plus 1
-    struct word_state shared[2][SHARED_WORDS];
+struct cached_page {
+    uint64_t serial; // of the launch's trace
+    uintptr_t number;
+    struct shadow_page *page;
+    struct shadow_cell *cells; // null until this worker has seen them
 };
 
-struct access_tracer *tracer_create(struct block_runner *block)
+struct shared_state {
+    struct shadow_cell cells[SHARED_WORDS];
+    uint8_t written[SHARED_WORDS]; // a RECORD_BYTES for each word
+};
+
+struct access_tracer {
+    struct block_runner *block;
+    struct share_log *log;
+    struct launch_trace *launch; // null until the share's first access
+
+    // The running block. A record's time counts from `first_time` of the worker's clock.
+    uint64_t block_number, first_thread, first_time;
+    bool has_acquired; // it has observed global memory
+    bool has_shared;   // it has accessed shared memory
+    uint64_t release_times[MAX_WAVES], acquire_times[MAX_WAVES];
+
+    // The access that is being traced.
+    struct access_probe *probe;
+    uint64_t thread, record;
+
+    VEC(struct shadow_cell *) pending;
+    struct suspect_write suspect;
+    VEC(struct access_probe *) run_probes; // those that may have an open run
+    struct cached_page pages[CACHED_PAGES];
+    struct shared_state shared[2];
+};
+
+struct access_tracer *tracer_create(struct block_runner *block, struct share_log *log)
 {
     struct access_tracer *tracer = memory_zeroed(1, sizeof *tracer);
     tracer->block = block;
+    tracer->log = log;
+    tracer->block_number = NO_BLOCK;
     return tracer;
 }
 
-bool trace_is_on(const struct kernel_work *kernel)
+static uint64_t load_record(const _Atomic uint64_t *slot)
 {
-    return *kernel->traced_count < BUDGET;
+    return atomic_load_explicit(slot, memory_order_acquire);
 }
 
-// --- Findings
-
-static site_id site_of(const struct pool_task *task, struct access_record record)
+static void store_record(_Atomic uint64_t *slot, uint64_t record)
 {
-    uintptr_t entry = (uintptr_t)task->work->kernel.code->checked;
-    return site_at(address_pointer(entry + (uintptr_t)record.code));
+    atomic_store_explicit(slot, record, memory_order_release);
 }
 
-static void put_place(const struct located_access *access, struct buffer *out)
+static struct located_access locate(const struct access_tracer *tracer, uintptr_t address)
 {
-    if (access->space == SPACE_GLOBAL)
-        describe_address(access->address, out);
-    else
-        buffer_printf(out, "byte %zu of %s shared memory", (size_t)access->address,
-                      access->space == SPACE_STATIC_SHARED ? "static" : "dynamic");
+    const struct access_probe *probe = tracer->probe;
+    if (probe->space != SPACE_GLOBAL)
+        address -= probe->start;
+    return (struct located_access){tracer->record, probe->space, address};
 }
 
-static void put_access(const struct pool_task *task, struct access_record record,
-                       struct buffer *out)
+// --- Runs
+
+void trace_end_run(struct access_tracer *tracer, struct access_probe *probe)
 {
-    describe_thread(&task->work->kernel.launch, record.block, record.thread, out);
-    buffer_printf(out, " %s it at " SITE, describe_access(NULL, record.kind),
-                  site_of(task, record));
+    struct shadow_page *page = probe->page;
+    const struct shadow_claim *claim = &page->claims[probe->claim];
+    uintptr_t high = probe->window->next;
+    uintptr_t page_start = (high - 1) / BITMAP_PAGE * BITMAP_PAGE, low = page_start + claim->low;
+    access_log_add(tracer->log, probe, low, claim->size, (high - low) / claim->size,
+                   claim->record >> RECORD_THREAD_SHIFT & tracer->launch->thread_mask);
+    if (probe->kind & HIPRT_WRITE)
+        written_add(probe->written, low - probe->start, high - probe->start);
+    shadow_end_claim(page, probe->claim, high - page_start);
+    probe->window->next = HIPRT_NOWHERE;
+    probe->page = NULL;
 }
 
-// One launch site gets one finding of a rule: an unrolled loop would repeat it otherwise.
-static bool should_report(enum rule rule, const struct work *work)
+static void end_runs(struct access_tracer *tracer)
 {
-    return journal_should_report(rule, key_mix((uintptr_t)work->kernel.code, work->site));
+    VEC_EACH (probe, &tracer->run_probes) {
+        if ((*probe)->page)
+            trace_end_run(tracer, *probe);
+        (*probe)->is_listed = false;
+    }
+    tracer->run_probes.count = 0;
 }
 
-static void report_race(struct access_tracer *tracer, struct access_record earlier,
-                        const struct located_access *access)
+// Lets the kernel go on from this access to the end of the page by itself, if that cannot race.
+static bool begin_run(struct access_tracer *tracer, struct shadow_page *page, uintptr_t address,
+                      size_t size)
 {
-    const struct pool_task *task = tracer->block->task;
-    // A worker that has stopped tracing may have ordered the two.
-    if (!trace_is_on(&task->work->kernel))
-        return;
-    bool had_race = atomic_exchange(&tracer->launch->has_race, true);
-    if (had_race || !should_report(RULE_KERNEL_RACE, task->work))
-        return;
-    struct journal_finding finding =
-        finding_for_task(RULE_KERNEL_RACE, task, site_of(task, access->record));
-    buffer_puts(&finding.text, " has a race on ");
-    put_place(access, &finding.text);
-    buffer_puts(&finding.text, ": ");
-    put_access(task, earlier, &finding.text);
-    buffer_puts(&finding.text, ", and ");
-    put_access(task, access->record, &finding.text);
-    if (earlier.block == access->record.block)
-        buffer_puts(&finding.text, ". Put a `__syncthreads` between them, or use atomics.");
-    else
-        buffer_puts(&finding.text, ". Blocks run in any order: use atomics, or two kernels.");
-    journal_write_finding(&finding);
+    struct access_probe *probe = tracer->probe;
+    uintptr_t page_start = address / BITMAP_PAGE * BITMAP_PAGE;
+    uintptr_t end = MIN(page_start + BITMAP_PAGE, probe->end);
+    if (!probe->window || probe->kind & HIPRT_SYNCHRONIZES || page->is_expanded ||
+        tracer->record >> tracer->launch->time_shift != 1)
+        return false;
+    if (!(probe->kind & (HIPRT_WRITE | HIPRT_BULK)) &&
+        !written_has_all(probe->written, address - probe->start, end - probe->start))
+        return false;
+    probe->claim =
+        shadow_claim(page, (struct shadow_claim){tracer->record, (uint16_t)(address - page_start),
+                                                 (uint16_t)(end - page_start), (uint16_t)size,
+                                                 (uint16_t)probe->kind});
+    if (probe->claim == NO_INDEX)
+        return false;
+    probe->page = page;
+    *probe->window = (struct hiprt_window){
+        .next = address + size, .last = end - size, .origin = address - tracer->thread * size};
+    if (!probe->is_listed)
+        VEC_PUSH(&tracer->run_probes, probe);
+    probe->is_listed = true;
+    return true;
 }
 
-static void report_unwritten(const struct pool_task *task, const struct located_access *access)
+// Other workers end their runs at their next call. None of them waits while it has one open.
+static struct shadow_cell *expand(struct access_tracer *tracer, struct shadow_page *page)
 {
-    if (!should_report(RULE_UNINITIALIZED_READ, task->work))
-        return;
-    struct journal_finding finding =
-        finding_for_task(RULE_UNINITIALIZED_READ, task, site_of(task, access->record));
-    buffer_puts(&finding.text, " uses ");
-    put_place(access, &finding.text);
-    buffer_puts(&finding.text, " before anything has written it: ");
-    put_access(task, access->record, &finding.text);
-    buffer_puts(&finding.text, ". On a GPU it holds whatever was there before.");
-    journal_write_finding(&finding);
+    if (!page->is_expanded && !shadow_expand(page)) {
+        end_runs(tracer);
+        tracer->launch->waiter_count++;
+        while (!shadow_expand(page))
+            sched_yield();
+        tracer->launch->waiter_count--;
+    }
+    if (!page->cells)
+        launch_trace_report_gap(tracer->launch, "accesses too much memory");
+    return page->cells;
+}
+
+static struct cached_page *page_at(struct access_tracer *tracer, uintptr_t address)
+{
+    uintptr_t number = address / BITMAP_PAGE;
+    struct cached_page *cached = &tracer->pages[(number ^ number / CACHED_PAGES) % CACHED_PAGES];
+    struct launch_trace *launch = tracer->launch;
+    if (cached->number != number || cached->serial != launch->serial)
+        *cached = (struct cached_page){launch->serial, number,
+                                       shadow_page_at(&launch->shadow, number), NULL};
+    return cached;
 }
 
 // --- Races
 
-static bool is_ordered(const struct access_tracer *tracer, struct access_record earlier,
-                       struct access_record later)
+static bool is_released(const struct launch_trace *launch, uint64_t thread, uint64_t time)
 {
+    return launch->release_times && launch->release_times[thread / launch->block_threads] >= time;
+}
+
+// Whether the earlier access happens before the one that is being traced.
+static inline bool is_ordered(const struct access_tracer *tracer, uint64_t earlier)
+{
+    const struct launch_trace *launch = tracer->launch;
     const struct block_runner *block = tracer->block;
-    if (earlier.block != later.block) {
-        if (tracer->acquiring_block != block->number + 1)
-            return false;
-        spin_lock(&tracer->launch->lock);
-        uint32_t released = map_get(&tracer->launch->release_times, earlier.block);
-        spin_unlock(&tracer->launch->lock);
-        return released != MAP_ABSENT && released >= earlier.time;
-    }
-    if (earlier.thread == later.thread || earlier.time <= block->trace_clock.at_barrier)
+    uint64_t thread = earlier >> RECORD_THREAD_SHIFT & launch->thread_mask;
+    uint64_t time = earlier >> launch->time_shift;
+    if (thread == tracer->thread)
         return true;
-    uint32_t from = earlier.thread / block->kernel->wave_size;
-    uint32_t to = later.thread / block->kernel->wave_size;
-    if (from == to && earlier.time <= block->trace_clock.at_wave_op[to])
+    if (thread - tracer->first_thread >= launch->block_threads)
+        return tracer->has_acquired && is_released(launch, thread, time);
+    time += tracer->first_time;
+    if (time <= block->trace_clock.at_barrier)
         return true;
-    return tracer->release_times[from] >= earlier.time && tracer->acquire_times[to] > earlier.time;
+    unsigned wave_shift = (unsigned)__builtin_ctz(block->kernel->wave_size);
+    uint64_t from = (thread - tracer->first_thread) >> wave_shift;
+    uint64_t to = (tracer->thread - tracer->first_thread) >> wave_shift;
+    if (from == to && time <= block->trace_clock.at_wave_op[to])
+        return true;
+    return tracer->release_times[from] >= time && tracer->acquire_times[to] > time;
 }
 
-static bool races(const struct access_tracer *tracer, struct access_record earlier,
-                  struct access_record later)
+static inline bool races(const struct access_tracer *tracer, uint64_t earlier, uint64_t record)
 {
-    if (!(earlier.bytes & later.bytes) ||
-        (earlier.kind & SYNCHRONIZING && later.kind & SYNCHRONIZING))
-        return false;
-    return !is_ordered(tracer, earlier, later);
+    uint64_t common = earlier & record;
+    return common & RECORD_BYTES && !(common & RECORD_SYNCHRONIZES) && !is_ordered(tracer, earlier);
 }
 
-static void note_synchronization(struct access_tracer *tracer, const struct traced_access *access,
-                                 struct access_record record)
+static void note_synchronization(struct access_tracer *tracer)
 {
-    uint32_t wave = record.thread / tracer->block->kernel->wave_size;
-    bool is_global = access->space == SPACE_GLOBAL;
-    if (access->kind & HIPRT_OBSERVES)
-        tracer->acquire_times[wave] = record.time;
-    if (access->kind & HIPRT_OBSERVES && is_global)
-        tracer->acquiring_block = tracer->block->number + 1;
-    if (access->kind & HIPRT_WRITE)
-        tracer->release_times[wave] = record.time;
-    if (access->kind & HIPRT_WRITE && is_global) {
-        spin_lock(&tracer->launch->lock);
-        map_put(&tracer->launch->release_times, record.block, record.time);
-        spin_unlock(&tracer->launch->lock);
+    const struct access_probe *probe = tracer->probe;
+    uint64_t wave = (tracer->thread - tracer->first_thread) / tracer->block->kernel->wave_size;
+    uint64_t now = tracer->block->trace_clock.now++;
+    bool is_global = probe->space == SPACE_GLOBAL;
+    end_runs(tracer); // they stand for the time before this
+    if (probe->kind & HIPRT_OBSERVES)
+        tracer->acquire_times[wave] = now;
+    if (probe->kind & HIPRT_OBSERVES && is_global && !tracer->has_acquired) {
+        tracer->has_acquired = true;
+        stream_race_note_poll();
     }
+    if (probe->kind & HIPRT_WRITE)
+        tracer->release_times[wave] = now;
+    if (probe->kind & HIPRT_WRITE && is_global)
+        launch_trace_release(tracer->launch, tracer->block_number,
+                             (uint32_t)MIN(now - tracer->first_time, UINT32_MAX));
 }
 
 // Keeps the bytes at `word` that both accesses cover, if they continue those kept so far.
-static void suspect_word(struct access_tracer *tracer, struct access_record earlier,
-                         struct located_access access, const char *word)
+static void suspect_word(struct access_tracer *tracer, uint64_t earlier, uint64_t record,
+                         uintptr_t word)
 {
     struct suspect_write *suspect = &tracer->suspect;
-    unsigned common = earlier.bytes & access.record.bytes;
-    size_t first = (size_t)__builtin_ctz(common), size = (size_t)__builtin_popcount(common);
+    uint64_t common = earlier & record & RECORD_BYTES;
+    size_t size = (size_t)__builtin_popcountll(common);
+    uintptr_t first = word + (uintptr_t)__builtin_ctzll(common);
+    const char *start = address_pointer(first);
     if (!suspect->size) {
-        access.address += first;
-        suspect->access = access;
+        suspect->access = locate(tracer, first);
         suspect->earlier = earlier;
-        suspect->start = word + first;
+        suspect->start = start;
     }
-    if (suspect->start + suspect->size != word + first || suspect->size + size > MAX_COMPARED_BYTES)
+    if (suspect->start + suspect->size != start || suspect->size + size > MAX_COMPARED_BYTES)
         return;
-    memcpy(suspect->old + suspect->size, word + first, size);
+    memcpy(suspect->old + suspect->size, start, size);
     suspect->size += size;
 }
 
-static void check_write(struct access_tracer *tracer, struct word_state *state,
-                        const struct located_access *access, const char *word)
+// Keeps other workers from writing the word, so that neither compares its bytes with a write that
+// is still to come.
+static void lock_cell(struct access_tracer *tracer, struct shadow_cell *cell)
 {
-    struct access_record record = access->record;
-    bool has_landed = state->write.is_locked || state->write.block == record.block;
-    record.is_repeat = races(tracer, state->write, record);
-    if (record.is_repeat && has_landed)
-        suspect_word(tracer, state->write, *access, word);
-    else if (!record.is_repeat && races(tracer, state->read, record))
-        suspect_word(tracer, state->read, *access, word);
-    // A thread that writes the value once more does not make it its own.
-    if (state->write.is_repeat && state->write.block == record.block &&
-        state->write.time > tracer->block->trace_clock.at_barrier)
-        record.is_repeat = true;
-    record.written = state->write.written | record.bytes;
-    state->write = record;
-}
-
-static void check_read(struct access_tracer *tracer, struct word_state *state,
-                       struct located_access access)
-{
-    if (!state->write.is_repeat && races(tracer, state->write, access.record)) {
-        access.address += (uintptr_t)__builtin_ctz(state->write.bytes & access.record.bytes);
-        report_race(tracer, state->write, &access);
+    VEC_PUSH(&tracer->pending, cell);
+    for (;;) {
+        uint64_t earlier = load_record(&cell->write) & ~(uint64_t)RECORD_PENDING;
+        bool is_locked =
+            atomic_compare_exchange_strong(&cell->write, &earlier, earlier | RECORD_PENDING);
+        if (is_locked)
+            return;
+        end_runs(tracer);
+        sched_yield();
     }
-    // If the kept read is ordered before this one, whatever races with it races with this too.
-    if (!state->read.time || is_ordered(tracer, state->read, access.record))
-        state->read = access.record;
 }
 
-static void unlock_shard(struct access_tracer *tracer)
+// Whether the write was since the last barrier of the running block.
+static bool is_recent(const struct access_tracer *tracer, uint64_t record)
 {
-    if (tracer->locked)
-        spin_unlock(&tracer->locked->lock);
-    tracer->locked = NULL;
+    const struct launch_trace *launch = tracer->launch;
+    uint64_t thread = record >> RECORD_THREAD_SHIFT & launch->thread_mask;
+    return thread - tracer->first_thread < launch->block_threads &&
+           (record >> launch->time_shift) + tracer->first_time >
+               tracer->block->trace_clock.at_barrier;
+}
+
+// This and check_read return the record that the word had of that kind.
+static inline uint64_t check_write(struct access_tracer *tracer, struct shadow_cell *cell,
+                                   uint64_t record, uintptr_t word)
+{
+    if (tracer->probe->space == SPACE_GLOBAL)
+        lock_cell(tracer, cell);
+    uint64_t earlier = load_record(&cell->write);
+    bool is_race = races(tracer, earlier, record);
+    // A thread that writes the value once more does not make it its own.
+    if (is_race || (earlier & RECORD_REPEAT && is_recent(tracer, earlier)))
+        record |= RECORD_REPEAT;
+    store_record(&cell->write, record | (earlier & RECORD_PENDING));
+    uint64_t read = load_record(&cell->read);
+    if (is_race)
+        suspect_word(tracer, earlier, record, word);
+    else if (races(tracer, read, record))
+        suspect_word(tracer, read, record, word);
+    return earlier;
+}
+
+static inline uint64_t check_read(struct access_tracer *tracer, struct shadow_cell *cell,
+                                  uint64_t record, uintptr_t word)
+{
+    // If the kept read is ordered before this one, whatever races with it races with this too.
+    uint64_t earlier = load_record(&cell->read);
+    if (!earlier || is_ordered(tracer, earlier))
+        store_record(&cell->read, record);
+    uint64_t write = load_record(&cell->write);
+    if (!(write & RECORD_REPEAT) && races(tracer, write, record))
+        launch_trace_report_race(tracer->launch, write,
+                                 locate(tracer, word + (uintptr_t)__builtin_ctzll(write & record)));
+    return earlier;
+}
+
+// Checks and records [low, high), whose first word has `cell`. Returns whether the instruction is
+// known to have accessed all of it before.
+static inline bool check_cells(struct access_tracer *tracer, struct shadow_cell *cell,
+                               uintptr_t low, uintptr_t high)
+{
+    unsigned kind = tracer->probe->kind;
+    if (!tracer->record || kind & HIPRT_GUESS)
+        return false;
+    uint64_t differences = 0;
+    for (uintptr_t word = low / WORD_BYTES * WORD_BYTES; word < high; word += WORD_BYTES, cell++) {
+        uint64_t record = tracer->record | record_bytes(word, low, high), earlier = 0;
+        if (kind & HIPRT_WRITE)
+            earlier = check_write(tracer, cell, record, word);
+        else
+            earlier = check_read(tracer, cell, record, word);
+        differences |= (earlier ^ record) & (RECORD_INSTRUCTION | RECORD_SYNCHRONIZES);
+        differences |= ~earlier & record & RECORD_BYTES;
+    }
+    return !differences;
 }
 
 void trace_finish_access(struct access_tracer *tracer)
 {
     struct suspect_write *suspect = &tracer->suspect;
     if (suspect->size && memcmp(suspect->old, suspect->start, suspect->size) != 0)
-        report_race(tracer, suspect->earlier, &suspect->access);
+        launch_trace_report_race(tracer->launch, suspect->earlier, suspect->access);
     suspect->size = 0;
-    unlock_shard(tracer);
+    VEC_EACH (cell, &tracer->pending)
+        store_record(&(*cell)->write, load_record(&(*cell)->write) & ~(uint64_t)RECORD_PENDING);
+    tracer->pending.count = 0;
 }
 
-// --- The state of memory
+// --- The two kinds of memory
 
-// Leaves the word's shard locked.
-static struct word_state *global_state(struct access_tracer *tracer, uintptr_t word)
+static bool needs_value(unsigned kind)
 {
-    uint64_t line = word / LINE_WORDS;
-    struct trace_shard *shard = &tracer->launch->shards[key_mix(0, line) % SHARD_COUNT];
-    if (shard != tracer->locked) {
-        unlock_shard(tracer);
-        spin_lock(&shard->lock);
-        tracer->locked = shard;
-    }
-    uint32_t id = map_get_or_put(&shard->line_ids, line, shard->lines.count);
-    if (id == shard->lines.count) {
-        VEC_PUSH(&shard->lines, (struct line_state){0});
-        tracer->cost += LINE_COST;
-    }
-    return &shard->lines.items[id].words[word % LINE_WORDS];
+    return (!(kind & HIPRT_WRITE) || kind & HIPRT_UPDATES) && !(kind & HIPRT_BULK);
 }
 
-static struct word_state *shared_state(struct access_tracer *tracer, enum traced_space space,
-                                       size_t word)
+static void note_unwritten(struct access_tracer *tracer, uintptr_t address)
 {
-    struct word_state *state = &tracer->shared[space == SPACE_DYNAMIC_SHARED][word];
-    uint32_t block = (uint32_t)tracer->block->number;
-    if (state->write.block != block)
-        *state = (struct word_state){.write.block = block};
-    return state;
+    struct located_access access = locate(tracer, address);
+    access.record = tracer->probe->record | tracer->thread << RECORD_THREAD_SHIFT;
+    launch_trace_note_unwritten(tracer->launch, access);
 }
 
-// Checks and records each word of the access. Returns whether the launch has written any byte.
-static bool trace_words(struct access_tracer *tracer, const struct traced_access *access,
-                        struct access_record record)
+static void clear_shared(struct access_tracer *tracer)
 {
-    bool is_global = access->space == SPACE_GLOBAL, is_written = false;
-    uintptr_t low = is_global ? (uintptr_t)access->address : access->offset;
-    uintptr_t high = low + access->size;
-    for (uintptr_t word = low / WORD_BYTES; word * WORD_BYTES < high; word++) {
-        uintptr_t start = word * WORD_BYTES;
-        unsigned before = (unsigned)(MAX(low, start) - start);
-        unsigned end = (unsigned)MIN(high - start, WORD_BYTES);
-        record.bytes = ((1U << end) - (1U << before)) & 0xF;
-        record.is_locked = word / LINE_WORDS == (high - 1) / WORD_BYTES / LINE_WORDS;
-        struct word_state *state =
-            is_global ? global_state(tracer, word) : shared_state(tracer, access->space, word);
-        is_written |= (state->write.written & record.bytes) != 0;
-        struct located_access located = {record, access->space, start};
-        if (access->kind & HIPRT_WRITE)
-            check_write(tracer, state, &located, access->address + (ptrdiff_t)(start - low));
-        else if (!(access->kind & HIPRT_GUESS))
-            check_read(tracer, state, located);
-        tracer->cost++;
+    const struct kernel_work *kernel = tracer->block->kernel;
+    const size_t sizes[] = {kernel->code->shared_bytes, kernel->launch.shared_bytes};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        size_t words = (sizes[i] + WORD_BYTES - 1) / WORD_BYTES;
+        memset((void *)tracer->shared[i].cells, 0, words * sizeof(struct shadow_cell));
+        memset(tracer->shared[i].written, 0, words);
     }
-    return is_written;
+    tracer->has_shared = true;
+}
+
+static void trace_shared(struct access_tracer *tracer, uintptr_t address, size_t size)
+{
+    const struct access_probe *probe = tracer->probe;
+    struct shared_state *state = &tracer->shared[probe->space == SPACE_DYNAMIC_SHARED];
+    if (!tracer->has_shared)
+        clear_shared(tracer);
+    size_t low = address - probe->start, high = low + size;
+    check_cells(tracer, &state->cells[low / WORD_BYTES], address, address + size);
+    uint64_t written = 0;
+    for (size_t word = low / WORD_BYTES; word * WORD_BYTES < high; word++) {
+        uint64_t bytes = record_bytes(word * WORD_BYTES, low, high);
+        written |= state->written[word] & bytes;
+        if (probe->kind & HIPRT_WRITE)
+            state->written[word] |= (uint8_t)bytes;
+    }
+    if (!written && needs_value(probe->kind))
+        note_unwritten(tracer, address);
 }
 
 // A host that can reach device memory writes it unseen, but then it is no longer zero.
-static bool is_unwritten_global(const struct traced_access *access)
+static bool is_unwritten(const struct access_probe *probe, uintptr_t address, size_t size)
 {
-    if (access->may_race ||
-        written_has_any(access->written, access->offset, access->offset + access->size))
+    if (written_has_any(probe->written, address - probe->start, address - probe->start + size))
         return false;
-    for (size_t i = 0; i < access->size; i++)
-        if (access->address[i])
+    const char *bytes = address_pointer(address);
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i])
             return false;
     return true;
 }
 
-// The finding waits for the end of the launch, since a race may turn out to be the cause.
-static void check_unwritten(struct access_tracer *tracer, const struct traced_access *access,
-                            struct access_record record)
+static void trace_global(struct access_tracer *tracer, uintptr_t address, size_t size)
 {
-    bool reads = !(access->kind & HIPRT_WRITE) || access->kind & HIPRT_UPDATES;
-    bool is_global = access->space == SPACE_GLOBAL;
-    if (!reads || access->kind & HIPRT_BULK || (is_global && !is_unwritten_global(access)))
+    struct access_probe *probe = tracer->probe;
+    bool is_known = true;
+    for (uintptr_t low = address, high; low < address + size; low = high) {
+        high = MIN(address + size, low / BITMAP_PAGE * BITMAP_PAGE + BITMAP_PAGE);
+        struct cached_page *cached = page_at(tracer, low);
+        if (!cached->cells) {
+            bool is_run = high - low == size && begin_run(tracer, cached->page, address, size);
+            if (is_run)
+                return;
+            cached->cells = expand(tracer, cached->page);
+        }
+        if (cached->cells)
+            is_known &=
+                check_cells(tracer, &cached->cells[low % BITMAP_PAGE / WORD_BYTES], low, high);
+        else
+            is_known = false;
+    }
+    if (is_known)
         return;
-    struct launch_trace *launch = tracer->launch;
-    spin_lock(&launch->lock);
-    if (!launch->unwritten.record.time)
-        launch->unwritten = (struct located_access){
-            record, access->space, is_global ? (uintptr_t)access->address : access->offset};
-    spin_unlock(&launch->lock);
+    if (needs_value(probe->kind) && is_unwritten(probe, address, size))
+        note_unwritten(tracer, address);
+    if (probe->kind & HIPRT_WRITE)
+        written_add(probe->written, address - probe->start, address - probe->start + size);
+    access_log_add(tracer->log, probe, address, size, 1, tracer->thread);
 }
 
-// --- Launches
+// --- Blocks and shares
 
-static void begin_share(struct access_tracer *tracer)
+static void begin_block(struct access_tracer *tracer)
 {
     struct block_runner *block = tracer->block;
-    tracer->launch = block->task->trace;
-    if (!tracer->launch) {
-        struct launch_trace *created = memory_zeroed(1, sizeof *created);
-        if (atomic_compare_exchange_strong(&block->task->trace, &tracer->launch, created))
-            tracer->launch = created;
-        else
-            free(created);
-    }
-    const size_t sizes[] = {block->kernel->code->shared_bytes, block->kernel->launch.shared_bytes};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        size_t words = (sizes[i] + WORD_BYTES - 1) / WORD_BYTES;
-        memset(tracer->shared[i], 0, words * sizeof(struct word_state));
-        tracer->cost += (int64_t)(words / LINE_WORDS);
-    }
-    tracer->cost += LAUNCH_COST;
-    block->trace_clock = (struct trace_clock){0};
-    memset(tracer->release_times, 0, sizeof tracer->release_times);
-    memset(tracer->acquire_times, 0, sizeof tracer->acquire_times);
-    tracer->acquiring_block = 0;
-}
-
-static void pay(struct access_tracer *tracer)
-{
-    *tracer->block->kernel->traced_count += tracer->cost;
-    tracer->cost = 0;
-}
-
-static struct access_record record_of(struct block_runner *block,
-                                      const struct traced_access *access)
-{
-    const uint32_t *index = block->lane->ids.index, *size = index + HIPRT_BLOCK_SIZE;
-    block->trace_clock.now++;
-    return (struct access_record){
-        .code = (int32_t)((uintptr_t)access->code - (uintptr_t)block->kernel->code->checked),
-        .block = (uint32_t)block->number,
-        .time = block->trace_clock.now,
-        .thread = (index[0] + size[0] * (index[1] + size[1] * index[2])) & (MAX_LANES - 1),
-        .kind = access->kind & UINT8_MAX,
-    };
-}
-
-bool trace_access(struct access_tracer *tracer, const struct traced_access *access)
-{
-    trace_finish_access(tracer);
-    // One access may be as large as an allocation.
-    if (access->size / WORD_BYTES > BUDGET / LINE_COST)
-        tracer->cost += BUDGET;
-    if (tracer->cost >= COST_PER_UPDATE) {
-        pay(tracer);
-        if (!trace_is_on(tracer->block->kernel))
-            return false;
-    }
     if (!tracer->launch)
-        begin_share(tracer);
-    struct access_record record = record_of(tracer->block, access);
-    bool is_written = trace_words(tracer, access, record);
-    if (!is_written)
-        check_unwritten(tracer, access, record);
-    if (access->kind & SYNCHRONIZING)
-        note_synchronization(tracer, access, record);
-    if (access->kind & HIPRT_WRITE)
-        written_add(access->written, access->offset, access->offset + access->size);
+        tracer->launch = launch_trace_of(block->task);
+    tracer->block_number = block->number;
+    tracer->first_thread = block->number * tracer->launch->block_threads;
+    tracer->first_time = block->trace_clock.now++;
+    tracer->has_acquired = false;
+    tracer->has_shared = false;
+}
+
+void trace_access(struct access_tracer *tracer, struct access_probe *probe, uintptr_t address,
+                  size_t size)
+{
+    const struct block_runner *block = tracer->block;
+    if (tracer->pending.count || tracer->suspect.size)
+        trace_finish_access(tracer);
+    if (block->number != tracer->block_number)
+        begin_block(tracer);
+    struct launch_trace *launch = tracer->launch;
+    if (tracer->run_probes.count && launch->waiter_count)
+        end_runs(tracer);
+    if (!probe->record)
+        probe->record = launch_trace_record(launch, probe);
+
+    const uint32_t *index = block->lane->ids.index, *width = index + HIPRT_BLOCK_SIZE;
+    uint64_t time = block->trace_clock.now - tracer->first_time;
+    tracer->probe = probe;
+    tracer->thread =
+        tracer->first_thread + (index[0] + width[0] * (index[1] + width[1] * index[2]));
+    tracer->record =
+        probe->record | tracer->thread << RECORD_THREAD_SHIFT | time << launch->time_shift;
+    if (time > launch->max_time) {
+        tracer->record = 0;
+        launch_trace_report_gap(launch, "synchronizes too often for the size of its grid");
+    }
+    if (probe->space == SPACE_GLOBAL)
+        trace_global(tracer, address, size);
     else
-        unlock_shard(tracer);
-    return true;
+        trace_shared(tracer, address, size);
+    if (probe->kind & HIPRT_SYNCHRONIZES)
+        note_synchronization(tracer);
 }
 
 void trace_end_share(struct access_tracer *tracer)
@@ -440,31 +467,7 @@ void trace_end_share(struct access_tracer *tracer)
     if (!tracer->launch)
         return;
     trace_finish_access(tracer);
-    pay(tracer);
+    end_runs(tracer);
     tracer->launch = NULL;
-}
-
-static void forget_accesses(struct launch_trace *launch)
-{
-    for (size_t i = 0; i < SHARD_COUNT; i++) {
-        map_free(&launch->shards[i].line_ids);
-        VEC_FREE(&launch->shards[i].lines);
-    }
-    map_free(&launch->release_times);
-}
-
-// Nothing before the barrier can race with anything after it.
-void trace_open_grid_barrier(struct pool_task *task)
-{
-    forget_accesses(task->trace);
-}
-
-void trace_end_launch(struct pool_task *task)
-{
-    struct launch_trace *launch = task->trace;
-    task->trace = NULL;
-    if (launch->unwritten.record.time && !launch->has_race)
-        report_unwritten(task, &launch->unwritten);
-    forget_accesses(launch);
-    free(launch);
+    tracer->block_number = NO_BLOCK;
 }

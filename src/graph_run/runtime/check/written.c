@@ -30,3 +30,13 @@ bool written_has_any(const struct written_bytes *written, size_t low, size_t hig
             return true;
     return false;
 }
+
+bool written_has_all(const struct written_bytes *written, size_t low, size_t high)
+{
+    if (!written || written->has_all)
+        return true;
+    for (size_t word = low / 64; word * 64 < high; word++)
+        if (~written->bits[word] & bitmap_mask(word, low, high))
+            return false;
+    return true;
+}

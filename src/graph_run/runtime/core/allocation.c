@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/memory_pool.h"
 
 enum {
@@ -70,6 +71,14 @@ size_t allocation_capacity(void)
     return (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
 }
 
+size_t allocation_address_limit(void)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY}, data = space;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN(space.rlim_cur, data.rlim_cur);
+}
+
 size_t allocation_used(int device)
 {
     pthread_mutex_lock(&lock);
@@ -92,6 +101,8 @@ struct allocation *allocation_adopt(struct allocation spec)
     if (is_new)
         used_bytes[spec.device] += device_bytes(allocation);
     pthread_mutex_unlock(&lock);
+    if (is_new && settings.checks && spec.memory != HIPRT_MEMORY_DEVICE)
+        host_access_watch(allocation);
     if (is_new)
         return allocation;
     free(allocation);
@@ -135,15 +146,6 @@ static void shrink_quarantine(size_t max_count, size_t max_bytes)
     }
 }
 
-// Under a limit on address space, most of it must remain for the program's own allocations.
-static size_t max_quarantined_bytes(void)
-{
-    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY}, data = space;
-    getrlimit(RLIMIT_AS, &space);
-    getrlimit(RLIMIT_DATA, &data);
-    return MIN(MAX_QUARANTINED_BYTES, MIN(space.rlim_cur, data.rlim_cur) / QUARANTINE_SHARE);
-}
-
 static void add_to_quarantine(struct allocation *allocation)
 {
     madvise(allocation->start, mapping_size(allocation) - allocation->gap_before, MADV_DONTNEED);
@@ -151,7 +153,9 @@ static void add_to_quarantine(struct allocation *allocation)
     quarantine.ring[(quarantine.first + quarantine.count) % MAX_QUARANTINED] = allocation;
     quarantine.count++;
     quarantine.bytes += mapping_size(allocation);
-    shrink_quarantine(MAX_QUARANTINED, max_quarantined_bytes());
+    // Under a limit on address space, most of it must remain for the program's own allocations.
+    shrink_quarantine(MAX_QUARANTINED,
+                      MIN(MAX_QUARANTINED_BYTES, allocation_address_limit() / QUARANTINE_SHARE));
 }
 
 static char *map_memory(size_t size)

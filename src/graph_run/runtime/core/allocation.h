@@ -79,4 +79,5 @@ void allocation_free(struct allocation *allocation, site_id site);
 void allocation_free_all(int device, site_id site);
 
 size_t allocation_capacity(void);
+size_t allocation_address_limit(void); // by `ulimit -v` or `ulimit -d`
 size_t allocation_used(int device);

@@ -56,7 +56,7 @@ static void resume_converged_lanes(struct block_runner *block, struct wave *wave
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
         block->operands[i] = (active >> i & 1) ? lanes[i].operand : 0;
     wave->at_wave_op &= ~active;
-    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now;
+    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now++;
     block->active = active;
     block->running = active;
 }
@@ -87,7 +87,7 @@ static void release_barrier(struct block_runner *block)
     if (block->grid_barrier_code)
         grid_wait(block);
     block->grid_barrier_code = NULL;
-    block->trace_clock.at_barrier = block->trace_clock.now;
+    block->trace_clock.at_barrier = block->trace_clock.now++;
     for (uint32_t i = 0; i < block->wave_count; i++)
         block->waves[i] = (struct wave){.ready = block->waves[i].at_barrier};
     block->wave = block->wave_count - 1;

@@ -64,11 +64,10 @@ struct block_runner {
     struct wave waves[MAX_WAVES];
     void *grid_barrier_code; // the call, if the current barrier is for the whole grid
 
-    // For the checks: the block's linear index, and a count of traced accesses that serves as a
-    // clock.
+    // For the checks: the block's linear index, and a clock that ticks when threads synchronize.
     uint64_t number;
     struct trace_clock {
-        uint32_t now, at_barrier, at_wave_op[MAX_WAVES];
+        uint64_t now, at_barrier, at_wave_op[MAX_WAVES];
     } trace_clock;
     struct lane_path *paths; // by lane; check/barrier.c creates them
 

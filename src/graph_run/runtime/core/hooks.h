@@ -11,6 +11,8 @@ struct stream_capture;
 struct hip_node;
 struct launch_plan;
 struct pool_task;
+struct queue_item;
+struct queue_ticket;
 struct host_watch;
 struct hip_stream;
 struct escape_log;
@@ -41,6 +43,22 @@ void trace_open_grid_barrier(struct pool_task *task);
 
 // Called when each lane of a block waits at a barrier or has ended (check/barrier.c).
 void check_barrier(const struct block_runner *block);
+
+// --- What orders streams and the host (check/stream_race.c). Only if the checks are on.
+
+// The item waits for the ticket. Then, if it has work, it is submitted to a stream.
+void stream_race_note_dependency(const struct queue_item *item, struct queue_ticket ticket);
+void stream_race_note_submit(const struct queue_item *item, const struct hip_stream *stream);
+
+// The program has learnt that the ticket is done.
+void stream_race_note_wait(struct queue_ticket ticket);
+
+// Called around a host function, which may signal to the program's threads or wait for them.
+void stream_race_begin_host_function(const struct pool_task *task);
+void stream_race_end_host_function(void);
+
+// Called for new memory that both the host and work can access (check/host_access.c).
+void host_access_watch(const struct allocation *allocation);
 
 // --- Work during a capture (check/escape.c and check/staging.c). Each needs the API lock, except
 // escape_log_release.

@@ -17,7 +17,6 @@ struct loaded_module {
     bool is_claimed;
     struct map indexes; // into the kernel and variable tables, by name_key
     index_list symbols;
-    _Atomic int64_t *traced_counts; // by kernel
 };
 
 // What clang passes to __hipRegisterFatBinary.
@@ -63,7 +62,6 @@ EXPORT void hiprt_add_module(const struct hiprt_module *code)
     check_compatible(code);
     struct loaded_module *module = memory_zeroed(1, sizeof *module);
     module->code = code;
-    module->traced_counts = memory_zeroed(code->kernel_count, sizeof *module->traced_counts);
     VEC_PUSH(&modules, module);
     if (!wave_size && code->kernel_count) {
         strncpy(gpu, code->gpu, sizeof gpu - 1);
@@ -143,8 +141,7 @@ EXPORT void __hipRegisterFunction(struct loaded_module *module, const void *func
     if (index != MAP_ABSENT)
         add_symbol(module, function,
                    (struct device_symbol){.module = module->code,
-                                          .kernel = &module->code->kernels[index],
-                                          .traced_count = &module->traced_counts[index]});
+                                          .kernel = &module->code->kernels[index]});
     else if (!module->code)
         add_symbol(module, function,
                    (struct device_symbol){.module = &gpu_only, .address = (char *)name});
@@ -155,9 +152,8 @@ EXPORT void __hipRegisterVar(struct loaded_module *module, const void *shadow, c
     API_CALL;
     const struct hiprt_variable *variable = find_variable(module, name);
     if (variable)
-        add_symbol(
-            module, shadow,
-            (struct device_symbol){module->code, NULL, variable->address, variable->size, NULL});
+        add_symbol(module, shadow,
+                   (struct device_symbol){module->code, NULL, variable->address, variable->size});
 }
 
 // Host and device each hold a pointer to a managed variable. `value` is its initial value.
@@ -178,7 +174,7 @@ EXPORT void __hipRegisterManagedVar(struct loaded_module *module, void **pointer
     if (variable)
         variable_set_pointer(variable->address, *pointer);
     add_symbol(module, *pointer,
-               (struct device_symbol){module->code, NULL, allocation->start, size, NULL});
+               (struct device_symbol){module->code, NULL, allocation->start, size});
 }
 
 // Registering a texture or surface succeeds, since a program may contain kernels that it never

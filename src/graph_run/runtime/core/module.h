@@ -8,7 +8,6 @@ struct device_symbol {
     const struct hiprt_kernel *kernel; // null for a variable
     char *address;                     // on the first device
     size_t size;
-    _Atomic int64_t *traced_count; // of a kernel
 };
 
 // Each returns null if the address is not registered. The result is valid while the API lock is

@@ -200,6 +200,17 @@ void pool_end_blocking(void)
     pool.blocked_count--;
 }
 
+static void run_host_function(const struct pool_task *task)
+{
+    if (settings.checks)
+        stream_race_begin_host_function(task);
+    pool_begin_blocking();
+    work_run(task->work);
+    pool_end_blocking();
+    if (settings.checks)
+        stream_race_end_host_function();
+}
+
 // Returns whether the task is complete.
 static bool run_task(struct block_runner *block, struct pool_task *task)
 {
@@ -213,9 +224,7 @@ static bool run_task(struct block_runner *block, struct pool_task *task)
     } else if (settings.checks && !access_checker_allows(block->checker, task)) {
         return true;
     } else if (work->kind == HIPRT_HOST) {
-        pool_begin_blocking();
-        work_run(work);
-        pool_end_blocking();
+        run_host_function(task);
     } else {
         work_run(work);
     }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "graph_run/runtime/core/clock.h"
+#include "graph_run/runtime/core/hooks.h"
 #include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/spinlock.h"
 
@@ -15,6 +16,7 @@ enum {
 static spinlock lock;
 static struct queue_item *free_items;
 static size_t item_count;
+static uint64_t last_serial;
 static atomic_size_t pending_count;
 static atomic_uint completions; // a futex: counts completed items that had a sleeper
 
@@ -50,6 +52,7 @@ struct queue_item *item_create(struct work *work)
         allocate_items();
     struct queue_item *item = free_items;
     free_items = item->next;
+    item->serial = ++last_serial;
     spin_unlock(&lock);
     pending_count++;
     item->task = (struct pool_task){.work = work, .waits = 1, .finish = finish_item};
@@ -110,6 +113,8 @@ struct pool_task *item_complete(struct queue_item *item)
 
 void task_wait_for(struct pool_task *task, struct queue_ticket ticket)
 {
+    if (settings.checks && !task->plan)
+        stream_race_note_dependency((struct queue_item *)task, ticket);
     if (ticket_is_done(ticket))
         return;
     spin_lock(&lock);
@@ -123,10 +128,8 @@ void task_wait_for(struct pool_task *task, struct queue_ticket ticket)
     spin_unlock(&lock);
 }
 
-void ticket_wait(struct queue_ticket ticket)
+static void block_until_done(struct queue_ticket ticket)
 {
-    if (ticket_is_done(ticket))
-        return;
     if (pool_is_this_thread())
         journal_refuse(
             site_of_call(true),
@@ -143,6 +146,14 @@ void ticket_wait(struct queue_ticket ticket)
             futex_wait(&completions, seen);
     }
     call_lock();
+}
+
+void ticket_wait(struct queue_ticket ticket)
+{
+    if (!ticket_is_done(ticket))
+        block_until_done(ticket);
+    if (settings.checks)
+        stream_race_note_wait(ticket);
 }
 
 void ticket_cancel_timestamp(struct queue_ticket ticket)

@@ -8,11 +8,13 @@
 struct queue_ticket {
     struct queue_item *item;
     uint64_t generation;
+    uint64_t serial; // the item's
 };
 
 struct queue_item {
     struct pool_task task; // first, so that a task pointer converts to its item
     _Atomic uint64_t generation;
+    uint64_t serial;       // names it to the checks, even after it is recycled
     struct work *work;     // released on completion
     int64_t *timestamp_ns; // gets the time of completion
     struct pool_task *first_waiter;
@@ -38,7 +40,7 @@ struct pool_task *item_complete(struct queue_item *item);
 
 static inline struct queue_ticket item_ticket(struct queue_item *item)
 {
-    return (struct queue_ticket){item, item->generation};
+    return (struct queue_ticket){item, item->generation, item->serial};
 }
 
 static inline bool ticket_is_done(struct queue_ticket ticket)
@@ -46,11 +48,13 @@ static inline bool ticket_is_done(struct queue_ticket ticket)
     return !ticket.item || ticket.item->generation != ticket.generation;
 }
 
-// Makes the task wait for the ticket. The task must still have another unfinished dependency.
+// Makes the task wait for the ticket. The task must still have another unfinished dependency. It is
+// an item's, or a step of a plan.
 void task_wait_for(struct pool_task *task, struct queue_ticket ticket);
 
 // Blocks an API call until the ticket is done. The API lock is released meanwhile, so any handle
-// may have been destroyed on return.
+// may have been destroyed on return. A call that only finds a ticket done, and tells the program
+// so, calls this too, because that orders work.
 void ticket_wait(struct queue_ticket ticket);
 
 // Stops the item from writing its completion time.

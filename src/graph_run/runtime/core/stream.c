@@ -1,6 +1,7 @@
 #include "graph_run/runtime/core/stream.h"
 
 #include "graph_run/runtime/core/handle.h"
+#include "graph_run/runtime/core/hooks.h"
 
 enum {
     LEGACY_STREAM = 1,
@@ -43,7 +44,8 @@ void device_adopt(int device, struct queue_item *item)
 
 void stream_destroy(struct hip_stream *stream)
 {
-    if (!ticket_is_done(stream->last)) {
+    // Even if its work is done, the checks must learn when the program waits for it.
+    if (stream->last.item) {
         struct queue_item *item = item_create(NULL);
         task_wait_for(&item->task, stream->last);
         device_adopt(stream->device, item);
@@ -106,6 +108,8 @@ struct queue_ticket stream_add(struct hip_stream *stream, struct queue_item *ite
     } else if (!(stream->flags & hipStreamNonBlocking) && null_streams[stream->device]) {
         task_wait_for(&item->task, null_streams[stream->device]->last);
     }
+    if (settings.checks && (item->work || item->plan))
+        stream_race_note_submit(item, stream);
     stream->last = release_for_ticket(item);
     return stream->last;
 }

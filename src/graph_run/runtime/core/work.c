@@ -139,13 +139,9 @@ hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work
         if (launch->arguments)
             memcpy(arguments[i], launch->arguments[i], code->parameters[i].size);
     }
-    (*work)->kernel =
-        (struct kernel_work){code,
-                             *launch,
-                             (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
-                             symbol->module->wave_size,
-                             values,
-                             symbol->traced_count};
+    (*work)->kernel = (struct kernel_work){
+        code, *launch, (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
+        symbol->module->wave_size, values};
     (*work)->kernel.launch.arguments = arguments;
     (*work)->kernel.launch.extra = NULL;
     return hipSuccess;

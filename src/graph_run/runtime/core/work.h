@@ -21,7 +21,6 @@ struct kernel_work {
     uint64_t block_count;
     uint32_t wave_size;
     char *values;
-    _Atomic int64_t *traced_count; // over all launches of this kernel; see check/trace.h
 };
 
 struct copy_work {

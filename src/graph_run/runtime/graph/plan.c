@@ -76,6 +76,10 @@ struct queue_item *plan_launch(struct launch_plan *plan)
         last = last->next;
         last->step = *id;
         last->awaited = event->ticket;
+        // To the checks, an event node stands for the whole launch.
+        last->serial = launch->serial;
+        if (settings.checks && has_kind(step, HIPRT_WAIT))
+            stream_race_note_dependency(launch, event->ticket);
         if (has_kind(step, HIPRT_RECORD))
             event_attach(event, last);
     }

@@ -18,7 +18,8 @@ struct plan_step {
 // The bytes that the running launch has accessed. Only the checks fill and read it.
 struct access_log {
     spinlock lock;
-    VEC(struct access_range) ranges; // check/race.h defines the type
+    VEC(struct access_range) ranges;            // check/race.h defines the type
+    VEC(struct unwritten_read) unwritten_reads; // and check/launch_trace.c this one
 };
 
 struct launch_plan {

@@ -1,21 +1,20 @@
 // The only rewriting of host code. A graph may keep the address of a local variable, and once
-// functions are inlined, nothing but the compiler's lifetime markers says when that has gone.
+// functions are inlined, nothing but the compiler's lifetime markers says when that has gone. And
+// an access to pinned or managed memory may race with a stream.
 #include "common/base/hash.h"
-#include "graph_run/lower/ir_module.h"
+#include "graph_run/lower/instrument.h"
 #include "graph_run/lower/lower.h"
 
-// Other units are left alone, since each local of theirs would pay for a call.
-static bool may_build_graphs(str text)
+// Other units are left alone, since each local and each access of theirs would pay for a call.
+static bool shares_memory(const struct ir_module *module)
 {
-    while (text.length) {
-        str line = str_next(&text, '\n');
-        if (!str_starts(line, "declare "))
+    static const char *const parts[] = {"Graph", "Capture", "Async", "Host", "Managed"};
+    VEC_EACH (symbol, &module->symbols) {
+        if (symbol->kind != IR_DECLARATION || ir_name_starts(symbol, "_Z"))
             continue;
-        line = str_drop(line, str_find(line, " @hip"));
-        str name = str_next(&line, '(');
-        if (str_contains(name, "Graph") || str_contains(name, "Capture") ||
-            str_contains(name, "Async") || str_contains(name, "HostFunc"))
-            return true;
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            if (str_contains(symbol->name, parts[i]))
+                return true;
     }
     return false;
 }
@@ -52,23 +51,37 @@ static void put_notice(struct local_types *locals, str line, struct buffer *out)
     locals->call_count++;
 }
 
-void lower_host_locals(str text, struct buffer *out)
+static void put_module(const struct ir_module *module, str text, struct buffer *out)
 {
-    if (!may_build_graphs(text)) {
-        buffer_append(out, text);
-        return;
-    }
     struct local_types locals = {0};
+    struct instrumenter instrumenter = {.module = module};
     while (text.length) {
         str line = str_next(&text, '\n');
-        if (str_is(line, "}"))
+        if (str_is(line, "}")) {
             map_free(&locals.ids);
-        note_alloca(&locals, line);
-        put_notice(&locals, line, out);
+            instrument_free(&instrumenter);
+        } else if (str_starts(line, "  ")) {
+            note_alloca(&locals, line);
+            put_notice(&locals, line, out);
+            instrument_host_line(&instrumenter, line, out);
+        }
         buffer_append(out, line);
         buffer_putc(out, '\n');
     }
-    buffer_puts(out, "declare void @hiprt_end_local(ptr, ptr) nounwind\n");
+    buffer_puts(out, "declare void @hiprt_end_local(ptr, ptr) nounwind\n"
+                     "declare void @hiprt_host_access(ptr, i64, i32) nounwind\n");
+    instrument_free(&instrumenter);
     map_free(&locals.ids);
     VEC_FREE(&locals.types);
+}
+
+void lower_host(str text, struct buffer *out)
+{
+    struct ir_module module;
+    ir_module_read(&module, text);
+    if (shares_memory(&module))
+        put_module(&module, text, out);
+    else
+        buffer_append(out, text);
+    ir_module_free(&module);
 }
