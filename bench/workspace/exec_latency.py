@@ -1,4 +1,5 @@
-"""Times `kernkit exec true` beside the engine's own `exec`, in the same running container."""
+"""Times `kernkit exec true` beside the engine's own `exec`, in the same running container or,
+for Apptainer, from the same image."""
 
 import os
 import time
@@ -16,16 +17,18 @@ def seconds(*command: object) -> float:
 
 
 def compare(_compiler: str, _runs: int, _only: str) -> None:
-    """The engine and the image are those that KERNKIT_ENGINE and KERNKIT_IMAGE name."""
+    """The engine and the image are those that KERNKIT_ENGINE and KERNKIT_IMAGE name. Give Apptainer
+    the absolute path of a .sif or a sandbox."""
     (builds.SCRATCH / "kernkit.toml").write_text("")
     os.chdir(builds.SCRATCH)
     status = builds.kernkit_json("start")
-    if not status["container"]:
+    if status["engine"] == "native":
         raise SystemExit("Set KERNKIT_IMAGE to an image that your engine has.")
     kernkit, engine = builds.BUILD / "kernkit", status["engine"]
+    target = status["container"] or status["image"]
     try:
         turns = [
-            (seconds(kernkit, "exec", "true"), seconds(engine, "exec", status["container"], "true"))
+            (seconds(kernkit, "exec", "true"), seconds(engine, "exec", target, "true"))
             for _ in range(TURNS)
         ]
     finally:

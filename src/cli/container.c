@@ -39,12 +39,16 @@ static bool write_document(const struct workspace *workspace, const struct statu
         table_fact(facts, "Engine", "native: commands run on this machine");
     } else {
         table_fact(facts, "Engine", "%s", engine_names[workspace->settings.engine]);
+        if (workspace->daemon_host)
+            table_fact(facts, "Host", "%s", prose_code(arena, str_from(workspace->daemon_host)));
         table_fact(facts, "Image", "%s", prose_code(arena, str_from(workspace->settings.image)));
         if (report->container.id)
             table_fact(facts, "Container", "%s, %s",
                        prose_code(arena, str_from(report->container.name)), report->state);
-        else
+        else if (engine_keeps_container(workspace))
             table_fact(facts, "Container", "none; the next command starts it");
+        else
+            table_fact(facts, "Container", "each command starts its own");
     }
     if (report->archs.count)
         table_fact(facts, "GPU", "%s", argv_join(&report->archs, arena));
@@ -57,15 +61,14 @@ static bool write_document(const struct workspace *workspace, const struct statu
 
 static bool inspect(struct workspace *workspace, struct status_report *report, struct error *error)
 {
-    if (!workspace_archs(workspace, &report->archs, error))
-        return false;
     report->state = "native";
-    if (workspace_is_native(workspace))
-        return true;
-    if (!engine_of(workspace)->inspect(workspace, &report->container, &report->changes, error))
-        return false;
-    report->state = text_or(report->container.state, "absent");
-    return true;
+    if (!workspace_is_native(workspace)) {
+        if (engine_keeps_container(workspace) &&
+            !engine_of(workspace)->inspect(workspace, &report->container, &report->changes, error))
+            return false;
+        report->state = text_or(report->container.state, "absent");
+    }
+    return workspace_archs(workspace, &report->archs, error);
 }
 
 static bool write_status(struct workspace *workspace, const struct output *output,

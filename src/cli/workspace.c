@@ -4,9 +4,10 @@
 
 const struct command_option workspace_options[] = {
     {"engine", 0, "ENGINE",
-     .help = "native, docker or podman (default: native if there is no image)", OPTION_RUNS_CODE,
-     "native|docker|podman"},
-    {"image", 0, "IMAGE", .help = "the container's image", OPTION_RUNS_CODE},
+     .help = "native, docker, podman or apptainer (default: native if there is no image)",
+     OPTION_RUNS_CODE, "native|docker|podman|apptainer"},
+    {"image", 0, "IMAGE", .help = "the container's image: a name, a .sif or a sandbox",
+     OPTION_RUNS_CODE},
     {"gpu", 0, "ARCHS",
      .help = "GPU architectures, such as gfx942 or sm_90; or none (default: this machine's)",
      OPTION_SHELL_WORD},

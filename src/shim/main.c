@@ -20,6 +20,7 @@
 #include "shim/server.h"
 #include "shim/sources.h"
 #include "shim/tracer.h"
+#include "shim/tunnel_end.h"
 
 static void print_error(const struct error *error)
 {
@@ -140,6 +141,10 @@ int main(int count, char **arguments)
     int status = 0;
     if (has_option(count, arguments, SHIM_SERVE_OPTION, 2)) {
         status = status_of(server_run(arguments[2], arguments[3], &error), &error);
+    } else if (has_option(count, arguments, SHIM_SERVE_STDIN_OPTION, 0)) {
+        server_run_on_stdin();
+    } else if (has_option(count, arguments, SHIM_TUNNEL_OPTION, 0)) {
+        status = status_of(tunnel_end_run(&error), &error);
     } else if (has_option(count, arguments, SHIM_INTERPOSE_OPTION, 3)) {
         status = interpose(arguments, &arena);
     } else if (has_option(count, arguments, SHIM_BATCH_OPTION, 1)) {

@@ -13,17 +13,16 @@
 #include "common/exec/message.h"
 #include "common/exec/supervisor.h"
 
-static int open_socket(struct error *error)
+// Returns -1, with errno, on failure.
+static int open_socket(struct sockaddr_un address)
 {
-    struct sockaddr_un address = {AF_UNIX, RELAY_FOLDER "/" RELAY_SOCKET};
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     unlink(address.sun_path);
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-        listen(fd, SOMAXCONN) == 0)
+    if (fd < 0)
+        return -1;
+    if (bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0)
         return fd;
-    error_system(error, "cannot listen on %s", address.sun_path);
-    if (fd >= 0)
-        close(fd);
+    close(fd);
     return -1;
 }
 
@@ -60,11 +59,12 @@ static void accept_client(int listener, const char *setup, const sigset_t *old_m
     pid_t pid = fork();
     if (pid == 0) {
         struct buffer hello = {0};
-        close(listener);
+        dup2(connection, STDIN_FILENO);
+        closefrom(STDERR_FILENO + 1);
         sigprocmask(SIG_SETMASK, old_mask, NULL);
         buffer_printf(&hello, "%d%s", supervisors->count > 0, setup);
-        message_send(connection, MESSAGE_HELLO, buffer_str(&hello), NULL, 0);
-        supervisor_run(connection, true);
+        message_send(STDIN_FILENO, MESSAGE_HELLO, buffer_str(&hello), NULL, 0);
+        supervisor_run(STDIN_FILENO, true);
     }
     if (pid > 0)
         VEC_PUSH(supervisors, pid);
@@ -79,24 +79,46 @@ bool server_run(const char *user, const char *setup, struct error *error)
     sigaddset(&watched, SIGTERM);
     sigaddset(&watched, SIGINT);
     sigprocmask(SIG_BLOCK, &watched, &old_mask);
+    int inner = open_socket((struct sockaddr_un){AF_UNIX, RELAY_INNER_SOCKET});
     if (!account_become(user, error))
         return false;
     if (!*setup)
         return true;
-    int listener = open_socket(error);
-    if (listener < 0)
-        return false;
-    struct pollfd events[] = {{signalfd(-1, &watched, SFD_CLOEXEC), POLLIN, 0},
-                              {listener, POLLIN, 0}};
+    // A folder that is shared with a virtual machine may not take a socket.
+    int shared = open_socket((struct sockaddr_un){AF_UNIX, RELAY_FOLDER "/" RELAY_SOCKET});
+    if (shared < 0 && inner < 0)
+        return error_system(error, "cannot listen on " RELAY_FOLDER "/" RELAY_SOCKET);
+    struct pollfd events[] = {
+        {signalfd(-1, &watched, SFD_CLOEXEC), POLLIN, 0}, {shared, POLLIN, 0}, {inner, POLLIN, 0}};
     struct signalfd_siginfo received = {.ssi_signo = SIGCHLD};
     pid_list supervisors = {0};
     while (received.ssi_signo == SIGCHLD && poll(events, COUNT_OF(events), -1) >= 0) {
         if (events[0].revents && read(events[0].fd, &received, sizeof received) < 0)
             break;
         reap(&supervisors);
-        if (events[1].revents)
-            accept_client(listener, setup, &old_mask, &supervisors);
+        for (size_t i = 1; i < COUNT_OF(events); i++)
+            if (events[i].revents)
+                accept_client(events[i].fd, setup, &old_mask, &supervisors);
     }
     VEC_FREE(&supervisors);
     return true;
+}
+
+// kernkit runs one command at a time. If it is killed, the last one's supervisor needs a moment to
+// end that command, before the end of process 1 kills all that is left.
+void server_run_on_stdin(void)
+{
+    signal(SIGCHLD, SIG_IGN);
+    message_send(STDIN_FILENO, MESSAGE_HELLO, STR(""), NULL, 0);
+    struct message message = {0};
+    pid_t supervisor = -1;
+    while (message_receive(STDIN_FILENO, &message) && message.file_count == 1) {
+        supervisor = fork();
+        if (supervisor == 0)
+            supervisor_run(message.files[0], true);
+        close(message.files[0]);
+    }
+    if (supervisor > 0)
+        waitpid(supervisor, NULL, 0);
+    buffer_free(&message.content);
 }

@@ -1,6 +1,6 @@
 // Whatever a tool or the other end of the relay prints, what is read from it is sound. The one
 // input goes to every reader: of compilers, CTest, GoogleTest, the engines, nvidia-smi and
-// --version, of /etc/passwd, and of the relay's messages.
+// --version, of /etc/passwd, and of the relay's messages and frames.
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +11,7 @@
 #include "common/exec/message.h"
 #include "common/exec/python.h"
 #include "common/exec/request.h"
+#include "common/exec/tunnel.h"
 #include "fuzz.h"
 #include "workspace/cmake/ctest.h"
 #include "workspace/cmake/diagnostics.h"
@@ -109,7 +110,12 @@ static void check_machine(str output, struct arena *arena)
         spec_changes(container.setup, "the image=wanted|", &changes, arena);
         CHECK(changes.count || strstr(container.setup, "the image=wanted"));
     }
+    struct gpus gpus = {0};
+    gpus_read_survey(&gpus, output, arena);
+    VEC_EACH (node, &gpus.amd_nodes)
+        CHECK(str_starts(str_from(node->target), "/dev/") && !strpbrk(node->target, ".:, "));
     gpus_read_capabilities(output, &archs, arena);
+    gpus_read_agents(output, &archs, arena);
     CHECK(gpus_read_archs(argv_join(&archs, arena), &again, arena, &error) &&
           again.count == archs.count);
     CHECK(!str_contains(doctor_version_line(output), "\n"));
@@ -160,6 +166,24 @@ static void check_messages(str bytes)
     buffer_free(&message.content);
 }
 
+// The input arrives as one frame, and then as raw bytes. No frame has more than was sent.
+static void check_tunnel(str bytes)
+{
+    struct tunnel tunnel = {0};
+    tunnel.streams[STDOUT_FILENO] = (struct tunnel_stream){-1, .is_written = true};
+    tunnel_send(&tunnel, TUNNEL_DATA, STDOUT_FILENO, bytes);
+    buffer_append(&tunnel.incoming, buffer_str(&tunnel.outgoing));
+    buffer_append(&tunnel.incoming, bytes);
+    struct tunnel_frame frame;
+    CHECK(tunnel_next(&tunnel, &frame) &&
+          str_equal(buffer_str(&tunnel.streams[STDOUT_FILENO].pending), bytes));
+    for (size_t taken = 0; tunnel_next(&tunnel, &frame);) {
+        taken += frame.content.length;
+        CHECK(frame.type <= TUNNEL_CLOSE && taken < bytes.length);
+    }
+    tunnel_free(&tunnel);
+}
+
 // As a program, it is Python only by its first line. As a script, it runs Python all the same after
 // another command. With no slash and no PATH, a script names no file of this machine.
 static void check_command(str input, struct arena *arena)
@@ -189,6 +213,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_tests(input, &arena);
     check_machine(input, &arena);
     check_messages(input);
+    check_tunnel(input);
     check_command(input, &arena);
     arena_free(&arena);
     return 0;

@@ -73,8 +73,11 @@ static void check_container(const struct workspace *workspace, const char *folde
     const char *setup = spec_setup(workspace, root);
     string_list args = {0}, changes = {0};
     size_t grants = 0;
+    bool has_privileges = settings->engine != ENGINE_APPTAINER;
     CHECK(!git || strcmp(git, path_join(arena, folder, "main")) == 0);
-    CHECK(char_is_word(settings->image[0]) && !strpbrk(spec_name(workspace), " /\n"));
+    CHECK(char_is_word(settings->image[0]) ||
+          (settings->image[0] == '/' && settings->engine == ENGINE_APPTAINER));
+    CHECK(!strpbrk(spec_name(workspace), " /\n"));
     spec_run_args(workspace, root, &args);
     for (size_t i = 1; i < args.count; i++) {
         str arg = str_from(args.items[i]);
@@ -83,7 +86,7 @@ static void check_container(const struct workspace *workspace, const char *folde
             if (!path_is_within(source, root) && !(git && strcmp(source, git) == 0))
                 grants++;
         }
-        if (str_is(arg, "--privileged") || str_starts(arg, "--cap-add") ||
+        if ((has_privileges && (str_is(arg, "--privileged") || str_starts(arg, "--cap-add"))) ||
             str_starts(arg, "--device=") ||
             (str_is(arg, "host") && strcmp(args.items[i - 1], "--network") == 0))
             grants++;

@@ -9,6 +9,7 @@ import io
 import json
 import os
 import pwd
+import random
 import shutil
 import signal
 import subprocess
@@ -48,6 +49,24 @@ def wait_until(condition, seconds=30):
     return result
 
 
+def marked(marker):
+    """The processes with that argument, in any container."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [path] if path.read_bytes() == f"sleep\0{marker}\0".encode() else []
+        except OSError:
+            pass
+    return found
+
+
+def process_tree(trap=""):
+    """One child in the background, one in a session of its own, and one in front."""
+    marker = f"600.{random.SystemRandom().randrange(10**9)}"
+    script = f"{trap}\nsleep {marker} & setsid sleep {marker} & sleep {marker}; echo survived"
+    return marker, ["exec", "sh", "-c", script]
+
+
 def give_to_user(folder):
     for path in [folder, *Path(folder).rglob("*")]:
         os.chown(path, USER.pw_uid, USER.pw_gid, follow_symlinks=False)
@@ -75,8 +94,12 @@ USR_LINKS = {name: f"usr/{name}" for name in ["bin", "sbin", "lib", "lib64"]}
 
 
 class Engine:
-    def __init__(self, name, folder):
+    def __init__(self, kind, folder):
+        self.is_remote = kind == "remote"
+        name = "docker" if self.is_remote else kind
         self.name, self.folder = name, folder
+        self.projects = folder / "projects" if self.is_remote else folder
+        self.on_its_machine = []  # runs a command where the daemon runs
         self.env = {
             "PATH": PATH,
             "HOME": str(folder / "home"),
@@ -102,14 +125,24 @@ class Engine:
         )
 
     def import_image(self, tag, content):
+        """Returns its name for kernkit."""
         path = write(self.folder / "image.tar", content)
-        self.client("import", "--change", f"ENV PATH={PATH}", path, tag)
+        if self.name != "apptainer":
+            self.client("import", "--change", f"ENV PATH={PATH}", path, tag)
+            return tag
+        sandbox = self.folder / "images" / tag.split(":")[-1]
+        for part in ["dev", "proc", "sys", "var/tmp"]:
+            (sandbox / part).mkdir(parents=True, exist_ok=True)
+        run("tar", "-xf", path, "-C", sandbox)
+        give_to_user(sandbox.parent)
+        self.client("build", "--force", f"{sandbox}.sif", sandbox)
+        return f"{sandbox}.sif"
 
     def containers(self):
         return sorted(self.client("ps", "--all", "--format={{.Names}}").stdout.split())
 
     def remove_containers(self):
-        if self.name != "native" and (names := self.containers()):
+        if self.name in ["docker", "podman"] and (names := self.containers()):
             self.client("rm", "--force", *names)
 
 
@@ -146,7 +179,7 @@ def dockerd(engine):
     }
     with open(folder / "log", "w") as log, contextlib.ExitStack() as stack:
         for command, socket in zip(commands, ["containerd.sock", "socket"]):
-            daemon = subprocess.Popen(command, stdout=log, stderr=log)
+            daemon = subprocess.Popen([*engine.on_its_machine, *command], stdout=log, stderr=log)
             stack.callback(daemon.wait)
             stack.callback(daemon.terminate)
             wait_until(lambda: daemon.poll() is not None or (folder / socket).exists())
@@ -155,6 +188,44 @@ def dockerd(engine):
         yield
     if os.path.ismount(folder / "exec/netns/default"):
         run("umount", folder / "exec/netns/default")
+
+
+@contextlib.contextmanager
+def remote_dockerd(engine):
+    """A daemon with a name and mounts of its own, as in a virtual machine. It has the folder
+    `projects` through FUSE, which no socket crosses, and another folder at the path `unshared`."""
+    if os.getuid() != 0:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("dockerd needs root")
+    for part in ["projects", "unshared"]:
+        (engine.folder / part).mkdir()
+    give_to_user(engine.folder)
+    script = (
+        "echo far-away >/proc/sys/kernel/hostname && mount -t tmpfs none unshared && exec"
+        f" {need('bindfs')} -f -o attr_timeout=0,entry_timeout=0,dev projects projects"
+    )
+    # With this on its PATH, dockerd accepts --gpus.
+    write(engine.folder / "bin/nvidia-container-runtime-hook", "#!/bin/sh\n").chmod(0o755)
+    with subprocess.Popen(
+        ["unshare", "--mount", "--uts", "sh", "-c", script], cwd=engine.folder
+    ) as machine:
+        mounts = Path(f"/proc/{machine.pid}/mounts")
+        try:
+            wait_until(lambda: f"{engine.projects} fuse" in mounts.read_text())
+            engine.on_its_machine = ["nsenter", f"--target={machine.pid}", "--mount", "--uts"]
+            engine.on_its_machine += ["env", f"PATH={engine.folder}/bin:{PATH}"]
+            with dockerd(engine):
+                yield
+        finally:
+            machine.kill()
+
+
+@contextlib.contextmanager
+def apptainer(engine):
+    """`./dev` installs it from conda-forge, where there is micromamba."""
+    program = shutil.which("apptainer", path="/opt/kernkit-apptainer/bin")
+    program = program or shutil.which(need("apptainer", optional=not shutil.which("micromamba")))
+    engine.env["PATH"] = f"{PATH}:{Path(program).parent}"
+    yield
 
 
 @contextlib.contextmanager
@@ -187,10 +258,16 @@ def started(name):
         engine = Engine(name, Path(folder))
         os.chmod(folder, 0o755)
         give_to_user(folder)
-        services = {"docker": dockerd, "podman": rootless_podman, "native": contextlib.nullcontext}
+        services = {
+            "docker": dockerd,
+            "remote": remote_dockerd,
+            "podman": rootless_podman,
+            "apptainer": apptainer,
+            "native": contextlib.nullcontext,
+        }
         with services[name](engine):
             if name != "native":
-                engine.import_image(IMAGE, tarball(links=USR_LINKS))
+                engine.env["KERNKIT_IMAGE"] = engine.import_image(IMAGE, tarball(links=USR_LINKS))
             yield engine
 
 
@@ -199,7 +276,7 @@ class Checkout:
 
     def __init__(self, engine):
         self.engine = engine
-        self.outside = Path(tempfile.mkdtemp(dir=engine.folder))
+        self.outside = Path(tempfile.mkdtemp(dir=engine.projects))
         self.root = self.outside / "my project,1"
         self.env = engine.env | {"XDG_STATE_HOME": str(self.outside / "state")}
         self.write("kernkit.toml", "")

@@ -48,7 +48,7 @@ def seen(project):
 
 
 @pytest.mark.slow
-@on_engines("native", "docker", full=["podman"])
+@on_engines("native", "docker", full=["podman", "apptainer", "remote"])
 def test_build_configures_first_and_test_builds_first(project):
     project.kernkit("build", "other", cwd="src")
     assert (project.root / "build/other").exists() and not (
@@ -522,17 +522,6 @@ def test_an_interrupted_query_is_not_taken_for_a_missing_program(project, progra
     assert (process.returncode, output) == (128 + signal.SIGTERM, "")
     assert errors == "kernkit: error: interrupted\n"
     assert not list(project.root.rglob("CMakeCache.txt"))
-
-
-@only_native
-def test_under_wsl_only_a_gpu_with_nvidias_driver_is_passed(project):
-    machine = project.outside / "machine"
-    write(machine / "dev/dxg", "")
-    env = {"KERNKIT_SYSROOT": str(machine)}
-    assert "--gpus" not in project.kernkit("start", "--dry-run", "--image=x", env=env).stdout
-    project.write("../machine/usr/lib/wsl/lib/nvidia-smi", "#!/bin/sh\necho 8.9\n", 0o755)
-    assert "--gpus all" in project.kernkit("start", "--dry-run", "--image=x", env=env).stdout
-    assert project.json("status", env=env)["archs"] == ["sm_89"]
 
 
 @only_native

@@ -274,6 +274,17 @@ def test_doctor_knows_whether_a_gpu_of_a_group_can_be_opened_inside(checkout):
     assert ["kernkit stop" in fix for fix in fixes] == ([] if is_docker else [True])
 
 
+@on_engines("docker")
+def test_doctor_says_how_a_container_gets_its_lost_gpu_back(checkout):
+    env = fake_amd_gpu(checkout)
+    name = checkout.json("start", env=env)["container"]
+    checkout.engine.client("exec", name, "rm", "/dev/kfd")
+    (check,) = [c for c in checkout.json("doctor", env=env, status=1)["checks"] if c["status"] == "error"]
+    assert "has lost its GPUs" in check["detail"] and f"`docker restart {name}`" in check["fix"]
+    checkout.engine.client("restart", name)
+    checkout.json("doctor", env=env)
+
+
 def leaves_nothing(checkout):
     return not checkout.engine.containers() and not list(
         checkout.outside.glob("state/kernkit/workspaces/*")
@@ -361,18 +372,18 @@ def test_an_image_with_only_busybox_will_do(checkout):
 CMAKE = "cmake_minimum_required(VERSION 3.19)\nproject(p CXX)\nadd_library(k STATIC k.cpp)\n"
 
 
-@either_engine
+@on_engines("docker", full=["podman", "apptainer", "remote"])
 @pytest.mark.parametrize(
     "args", [["-DCMAKE_CXX_COMPILER=clang++-19", "k"], ["--", "clang++-19", "-c", "k.cpp"]]
 )
 def test_profile_runs_inside_and_reports_the_hosts_paths(checkout, args):
     need("clang++-19")
-    checkout.engine.import_image(
+    image = checkout.engine.import_image(
         "localhost/kernkit-test:inside", tarball({"only/inside.h": b""}, USR_LINKS)
     )
     checkout.write("CMakeLists.txt", CMAKE)
     checkout.write("k.cpp", '#include "/only/inside.h"\n')
-    env = {"KERNKIT_IMAGE": "localhost/kernkit-test:inside"}
+    env = {"KERNKIT_IMAGE": image}
     report = checked(
         checkout.kernkit("profile", "--format=json", "--granularity=0", *args, env=env).stdout
     )

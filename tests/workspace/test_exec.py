@@ -3,24 +3,22 @@
 import fcntl
 import os
 import pty
-import random
 import select
 import signal
 import struct
 import subprocess
 import termios
 import time
-from pathlib import Path
 
 import pytest
 
-from support.engines import USER, on_engines, wait_until
+from support.engines import USER, marked, on_engines, process_tree, wait_until
 
-every_engine = on_engines("native", "docker", "podman")
-# Once connected, kernkit talks to the same supervisor in either engine.
-native_and_container = on_engines("native", "docker", full=["podman"])
+every_engine = on_engines("native", "docker", "podman", "apptainer", full=["remote"])
+# Once connected, kernkit talks to the same supervisor in each engine.
+native_and_container = on_engines("native", "docker", full=["podman", "apptainer", "remote"])
 # The supervisor is the same code with and without a container.
-any_engine = on_engines("native", full=["docker", "podman"])
+any_engine = on_engines("native", full=["docker", "podman", "apptainer", "remote"])
 
 SHOW = 'printf "[%s]" "$@"'
 
@@ -97,24 +95,6 @@ def test_the_environment_comes_from_the_file_and_then_the_user(checkout):
     assert text == "flag 2 passed\n"
 
 
-def marked(marker):
-    """The processes with that argument, in any container."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found += [path] if path.read_bytes() == f"sleep\0{marker}\0".encode() else []
-        except OSError:
-            pass
-    return found
-
-
-def process_tree(trap=""):
-    """One child in the background, one in a session of its own, and one in front."""
-    marker = f"600.{random.SystemRandom().randrange(10**9)}"
-    script = f"{trap}\nsleep {marker} & setsid sleep {marker} & sleep {marker}; echo survived"
-    return marker, ["exec", "sh", "-c", script]
-
-
 @native_and_container
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_ends_the_command_and_its_children(checkout, number):
@@ -139,7 +119,7 @@ def test_an_interrupted_command_never_looks_like_a_success(checkout, trap, statu
         assert (process.wait(30), marked(marker)) == (status, [])
 
 
-@native_and_container
+@on_engines("native", "docker", full=["podman", "remote"])
 def test_what_a_finished_command_started_lives_on(checkout):
     checkout.output(
         "sh", "-c", "(while [ ! -e go ]; do sleep 0.05; done; touch done) >/dev/null 2>&1 &"
@@ -176,7 +156,7 @@ class Terminal:
         self.seen = self.seen.split(text, 1)[1]
 
 
-@every_engine
+@on_engines("native", "docker", "podman", "apptainer", "remote")
 def test_a_terminal_is_passed_on_and_left_as_it_was(checkout):
     script = "stty size </dev/tty; read line; echo got $line; stty size; echo err >&2"
     terminal = Terminal(checkout, "exec", "sh", "-c", script, stderr=subprocess.PIPE)

@@ -63,6 +63,14 @@ bool account_become(const char *name, struct error *error)
     setenv("HOME", HOME, true);
     setenv("USER", name, true);
     setenv("LOGNAME", name, true);
+    return account_take_ids(error);
+}
+
+bool account_take_ids(struct error *error)
+{
+    struct stat folder;
+    if (stat(RELAY_FOLDER, &folder) != 0)
+        return error_system(error, "cannot find " RELAY_FOLDER);
     if (setgid(folder.st_gid) != 0 || setuid(folder.st_uid) != 0)
         return error_system(error, "cannot become user %u", folder.st_uid);
     return true;

@@ -54,23 +54,26 @@ static bool show_output(struct console *console)
     return got > 0 && file_write_fd(STDOUT_FILENO, (str){bytes, (size_t)got});
 }
 
+enum console_event console_classify(int master, str keys)
+{
+    struct termios settings;
+    if (tcgetattr(master, &settings) == 0 && settings.c_lflag & ISIG &&
+        (cc_t)keys.data[keys.length - 1] == settings.c_cc[VINTR])
+        return CONSOLE_INTERRUPT;
+    return STR_IS_ANY(keys, "\r", "\n") ? CONSOLE_QUIET : CONSOLE_TYPED;
+}
+
 static enum console_event read_keys(struct console *console)
 {
     char *keys = buffer_reserve(&console->pending_input, BLOCK_SIZE);
     ssize_t got = read(STDIN_FILENO, keys, BLOCK_SIZE);
-    struct termios settings;
     if (got < 0 && errno == EAGAIN)
         return CONSOLE_QUIET;
     console->input_closed = got <= 0;
     if (console->input_closed)
         return CONSOLE_CLOSED;
     console->pending_input.length = (size_t)got;
-    bool interrupts = tcgetattr(console->master, &settings) == 0 && settings.c_lflag & ISIG &&
-                      (cc_t)keys[got - 1] == settings.c_cc[VINTR];
-    bool is_only_return = got == 1 && (keys[0] == '\r' || keys[0] == '\n');
-    if (interrupts)
-        return CONSOLE_INTERRUPT;
-    return is_only_return ? CONSOLE_QUIET : CONSOLE_TYPED;
+    return console_classify(console->master, buffer_str(&console->pending_input));
 }
 
 enum console_event console_pump(struct console *console, const struct pollfd *watched)

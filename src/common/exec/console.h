@@ -28,6 +28,9 @@ bool console_is_wanted(void);
 void console_open(struct console *console, int master);
 void console_resize(const struct console *console);
 
+// What these keys, at least one, mean to the terminal with that master side.
+enum console_event console_classify(int master, str keys);
+
 // The first fills in two descriptors to poll, and the second handles their events.
 void console_prepare(const struct console *console, struct pollfd *watched);
 enum console_event console_pump(struct console *console, const struct pollfd *watched);

@@ -11,9 +11,12 @@
 #define RELAY_FOLDER "/.kernkit"
 #define RELAY_SOCKET "socket"
 #define RELAY_HOME "home"
+// The same socket for the container's root, on a file system that is the container's own.
+#define RELAY_INNER_SOCKET "/.kernkit-socket"
 
 enum message_type {
     // From a container, on connecting: '1' if it is running other commands or '0', and its setup.
+    // To a shim that serves its standard input: a new connection's socket.
     MESSAGE_HELLO,
     MESSAGE_RUN,      // a request, as request.h has it, and the three standard files
     MESSAGE_TERMINAL, // has the master side of the terminal that was asked for

@@ -8,6 +8,10 @@
 
 // As a container's first process: USER SETUP follow. See shim/server.h.
 #define SHIM_SERVE_OPTION "--serve"
+// The same for a container that ends with kernkit, which is at the other end of standard input.
+#define SHIM_SERVE_STDIN_OPTION "--serve-stdin"
+// Under an engine's own `exec`. See shim/tunnel_end.h.
+#define SHIM_TUNNEL_OPTION "--tunnel"
 // Runs a build with the shim in front of the compilers that it runs. The profile's FOLDER, the
 // SOURCES to protect or "", and the COMMAND... follow.
 #define SHIM_INTERPOSE_OPTION "--interpose"

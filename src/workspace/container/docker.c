@@ -10,57 +10,23 @@
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/base/quantity.h"
 #include "common/exec/message.h"
 #include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
+#include "workspace/container/connection.h"
 #include "workspace/container/consent.h"
 #include "workspace/container/docker_client.h"
+#include "workspace/container/remote.h"
 #include "workspace/container/spec.h"
 #include "workspace/container/state.h"
 #include "workspace/container/stored.h"
 
 enum {
-    HANDSHAKE_TIMEOUT_MS = 5000,
-    // A new container has 30 s to open its socket.
+    START_TIMEOUT_S = 30,
     RETRY_MS = 10,
-    MAX_RETRIES = 3000,
     RETRIES_PER_STATE_CHECK = 50,
 };
-
-// A connection to the container's shim, and what the shim output in the handshake.
-struct shim_connection {
-    int socket;        // -1 if it is not connected
-    bool is_busy;      // with other commands
-    const char *setup; // the value of the setup label
-};
-
-static void disconnect(struct shim_connection *connection)
-{
-    if (connection->socket >= 0)
-        close(connection->socket);
-    connection->socket = -1;
-}
-
-static bool receive_hello(int socket, struct message *hello)
-{
-    if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, HANDSHAKE_TIMEOUT_MS) <= 0)
-        return false;
-    return message_receive(socket, hello) && hello->type == MESSAGE_HELLO;
-}
-
-static struct shim_connection handshake(const struct state_paths *paths, struct arena *arena)
-{
-    struct shim_connection connection = {.socket = state_connect(paths, arena), .setup = ""};
-    struct message hello = {0};
-    if (connection.socket >= 0 && receive_hello(connection.socket, &hello)) {
-        connection.is_busy = str_starts(buffer_str(&hello.content), "1");
-        connection.setup = arena_copy(arena, str_drop(buffer_str(&hello.content), 1));
-    } else {
-        disconnect(&connection);
-    }
-    buffer_free(&hello.content);
-    return connection;
-}
 
 // Null if a container with that setup matches the settings.
 static const char *describe_changes(const struct workspace *workspace,
@@ -119,7 +85,7 @@ static bool is_running(const struct container *container)
 static bool install_shim(const struct state_paths *paths, struct arena *arena, struct error *error)
 {
     const char *shim = shim_path_find(arena, error);
-    const char *copy = path_join(arena, paths->folder, SHIM_PROGRAM);
+    const char *copy = path_join(arena, text_or(paths->in_project, paths->folder), SHIM_PROGRAM);
     unlink(copy);
     if (!shim || !file_copy(shim, copy, error))
         return false;
@@ -128,36 +94,40 @@ static bool install_shim(const struct state_paths *paths, struct arena *arena, s
     return true;
 }
 
-static bool check_still_running(const struct workspace *workspace, struct error *error)
+static bool find_running(const struct workspace *workspace, struct container *container,
+                         struct error *error)
 {
-    struct container container;
-    if (!find_container(workspace, &container, error))
+    if (!find_container(workspace, container, error))
         return false;
-    if (is_running(&container))
+    if (is_running(container))
         return true;
     str logs = STR("it was removed");
-    if (container.id && !docker_logs(workspace, container.id, &logs, error))
+    if (container->id && !docker_logs(workspace, container->id, &logs, error))
         return false;
     return error_set(error, "the container of %s exited as soon as it started: %.*s",
                      workspace->settings.image, STR_ARG(logs));
 }
 
-static bool wait_for_shim(const struct workspace *workspace, const struct state_paths *paths,
+static bool wait_for_shim(struct workspace *workspace, const struct state_paths *paths,
                           struct shim_connection *connection, struct error *error)
 {
-    for (int retry = 1; retry <= MAX_RETRIES; retry++) {
-        *connection = handshake(paths, workspace->arena);
+    int64_t deadline_ns = process_clock_ns() + START_TIMEOUT_S * (int64_t)NS_PER_S;
+    for (int retry = 1; process_clock_ns() < deadline_ns; retry++) {
+        *connection = connection_open_socket(paths, workspace->arena);
         if (connection->socket >= 0)
             return true;
         poll(NULL, 0, RETRY_MS);
-        if (retry % RETRIES_PER_STATE_CHECK == 0 && !check_still_running(workspace, error))
+        if (retry % RETRIES_PER_STATE_CHECK != 0 && !workspace->daemon_host)
+            continue;
+        struct container container;
+        if (!find_running(workspace, &container, error) ||
+            !connection_discover(workspace, paths, container.id, connection, error))
             return false;
+        if (connection->socket >= 0)
+            return true;
     }
-    return error_set(
-        error,
-        "the container is running, but its socket in %s does not respond. The engine must run on "
-        "this machine's own kernel, not in a virtual machine or on another host",
-        paths->shared);
+    return error_set(error, "the container is running, but does not respond: %.*s",
+                     STR_ARG(link_read_log(&workspace->link, workspace->arena)));
 }
 
 // Frees `args`.
@@ -181,7 +151,7 @@ static void remove_failed(const struct workspace *workspace, struct error *error
         *error = cleanup;
 }
 
-static bool create(const struct workspace *workspace, const struct state_paths *paths,
+static bool create(struct workspace *workspace, const struct state_paths *paths,
                    struct shim_connection *connection, struct error *error)
 {
     string_list args = {0};
@@ -223,7 +193,7 @@ static bool set_aside(const struct workspace *workspace, const struct container 
 }
 
 // Stopping the old container ends its background processes, so a trial of the new one comes first.
-static bool replace(const struct workspace *workspace, const struct state_paths *paths,
+static bool replace(struct workspace *workspace, const struct state_paths *paths,
                     const struct container *old, const char *reason,
                     struct shim_connection *connection, struct error *error)
 {
@@ -235,7 +205,7 @@ static bool replace(const struct workspace *workspace, const struct state_paths 
     return set_aside(workspace, old, reason, error) && create(workspace, paths, connection, error);
 }
 
-static bool restart(const struct workspace *workspace, const struct state_paths *paths,
+static bool restart(struct workspace *workspace, const struct state_paths *paths,
                     const struct container *container, struct shim_connection *connection,
                     struct error *error)
 {
@@ -248,7 +218,7 @@ static bool restart(const struct workspace *workspace, const struct state_paths 
     return replace(workspace, paths, container, "it failed to restart", connection, error);
 }
 
-static bool bring_back(const struct workspace *workspace, const struct state_paths *paths,
+static bool bring_back(struct workspace *workspace, const struct state_paths *paths,
                        struct container kept, struct shim_connection *connection,
                        struct error *error)
 {
@@ -262,7 +232,7 @@ static bool bring_back(const struct workspace *workspace, const struct state_pat
 }
 
 // For when no container that matches the settings is in use. `old` may have a null `id`.
-static bool start_another(const struct workspace *workspace, const struct state_paths *paths,
+static bool start_another(struct workspace *workspace, const struct state_paths *paths,
                           const struct container *old, const char *changes,
                           struct shim_connection *connection, struct error *error)
 {
@@ -283,7 +253,7 @@ static bool start_another(const struct workspace *workspace, const struct state_
 }
 
 // Needs the lock. Another kernkit may have started the container while this one waited for it.
-static bool start_locked(const struct workspace *workspace, const struct state_paths *paths,
+static bool start_locked(struct workspace *workspace, const struct state_paths *paths,
                          struct shim_connection *connection, struct error *error)
 {
     struct arena *arena = workspace->arena;
@@ -295,7 +265,8 @@ static bool start_locked(const struct workspace *workspace, const struct state_p
         changes = describe_changes(workspace, paths, container.setup);
 
     if (is_running(&container)) {
-        *connection = handshake(paths, arena);
+        if (!connection_discover(workspace, paths, container.id, connection, error))
+            return false;
         if (connection->socket < 0)
             return error_set(error,
                              "the container %s does not respond, and may be running other "
@@ -303,7 +274,7 @@ static bool start_locked(const struct workspace *workspace, const struct state_p
                              container.name);
         if (!changes)
             return true;
-        disconnect(connection);
+        connection_close(connection);
         if (connection->is_busy)
             return error_set(error,
                              "%s, but the container %s is running other commands. Wait for them, "
@@ -343,7 +314,7 @@ static int take_lock(const struct state_paths *paths, struct arena *arena, struc
 }
 
 // A first start that fails leaves no state folder.
-static bool start(const struct workspace *workspace, const struct state_paths *paths,
+static bool start(struct workspace *workspace, struct state_paths *paths,
                   struct shim_connection *connection, struct error *error)
 {
     str folder = str_from(paths->folder);
@@ -353,32 +324,47 @@ static bool start(const struct workspace *workspace, const struct state_paths *p
     int lock = take_lock(paths, workspace->arena, error);
     if (lock < 0)
         return false;
-    bool is_first = !file_exists(paths->shared);
-    bool ok = folder_create(path_join(workspace->arena, paths->shared, RELAY_HOME), error) &&
-              start_locked(workspace, paths, connection, error);
+    // Another kernkit may have moved the shared folder while this one waited for the lock.
+    bool ok = state_find(workspace, paths, error);
+    bool is_first = !paths->in_project && !file_exists(paths->shared);
+    ok = ok && remote_survey(workspace, paths, error) &&
+         state_create(paths, workspace->arena, error) &&
+         start_locked(workspace, paths, connection, error);
     struct error ignored;
+    if (!ok && is_first && paths->in_project)
+        folder_remove(paths->in_project, &ignored);
     if (!ok && is_first)
         folder_remove(paths->folder, &ignored);
     close(lock);
     return ok;
 }
 
+static bool find_state(struct workspace *workspace, struct state_paths *paths, struct error *error)
+{
+    if (!state_find(workspace, paths, error))
+        return false;
+    remote_load(workspace, paths);
+    return true;
+}
+
 // With the container running, this costs one query to the engine: whether the image has changed.
 static bool connect_container(struct workspace *workspace, int *socket, struct error *error)
 {
     struct state_paths paths;
-    if (!state_find(workspace, &paths, error) || !consent_check(workspace, error))
+    if (!find_state(workspace, &paths, error) || !consent_check(workspace, error))
         return false;
     if (!workspace->image_id && !docker_find_image(workspace, error))
         return false;
-    struct shim_connection connection = handshake(&paths, workspace->arena);
+    struct shim_connection connection;
+    if (!connection_open(workspace, &paths, &connection, error))
+        return false;
     if (connection.socket < 0 || describe_changes(workspace, &paths, connection.setup)) {
-        disconnect(&connection);
+        connection_close(&connection);
         if (!start(workspace, &paths, &connection, error))
             return false;
     }
     if (!state_claim(&paths, workspace->arena, error)) {
-        disconnect(&connection);
+        connection_close(&connection);
         return false;
     }
     *socket = connection.socket;
@@ -389,7 +375,7 @@ static bool inspect_container(struct workspace *workspace, struct container *fou
                               string_list *changes, struct error *error)
 {
     struct state_paths paths;
-    if (!state_find(workspace, &paths, error) || !find_container(workspace, found, error))
+    if (!find_state(workspace, &paths, error) || !find_container(workspace, found, error))
         return false;
     if (!found->id)
         return true;
@@ -425,7 +411,7 @@ static bool remove_containers(struct workspace *workspace, bool removes_kept, st
 static bool plan_start(struct workspace *workspace, string_list *command, struct error *error)
 {
     struct state_paths paths;
-    if (!state_find(workspace, &paths, error) || !consent_check(workspace, error) ||
+    if (!find_state(workspace, &paths, error) || !consent_check(workspace, error) ||
         !spec_check(workspace, error))
         return false;
     ARGV_ADD(command, engine_names[workspace->settings.engine]);
@@ -433,9 +419,10 @@ static bool plan_start(struct workspace *workspace, string_list *command, struct
     return true;
 }
 
-static void plan_exec(const struct workspace *workspace, const char *directory,
-                      const string_list *environment, string_list *command)
+static bool plan_exec(const struct workspace *workspace, const char *directory,
+                      const string_list *environment, string_list *command, struct error *error)
 {
+    (void)error;
     ARGV_ADD(command, engine_names[workspace->settings.engine], "exec", "-i", "-w", directory, "-e",
              ("HOME=" RELAY_FOLDER "/" RELAY_HOME));
     if (workspace->settings.engine == ENGINE_DOCKER)
@@ -443,6 +430,7 @@ static void plan_exec(const struct workspace *workspace, const char *directory,
     VEC_EACH (variable, environment)
         ARGV_ADD(command, "-e", *variable);
     ARGV_ADD(command, spec_name(workspace));
+    return true;
 }
 
 static void plan_removal(const struct workspace *workspace, string_list *command)

@@ -1,5 +1,7 @@
 #include "workspace/container/docker_client.h"
 
+#include <sys/utsname.h>
+
 #include "common/base/argv.h"
 #include "common/exec/message.h"
 #include "workspace/container/stored.h"
@@ -22,7 +24,9 @@ static bool explain_failure(const struct workspace *workspace, str output, struc
     const char *name = client_name(workspace);
     if (error->kind == ERROR_NOT_INSTALLED)
         return error_wrap(
-            error, "%s is not installed. Install docker or podman, or use `--engine native`", name);
+            error,
+            "%s is not installed. Install docker, podman or apptainer, or use `--engine native`",
+            name);
     if (error->kind != ERROR_COMMAND_FAILED)
         return false;
     output = str_take(str_trim(output), MAX_QUOTED_OUTPUT);
@@ -37,13 +41,21 @@ static bool explain_failure(const struct workspace *workspace, str output, struc
             error,
             "the %s daemon cannot be reached. Start it, or use `--engine native`. Details: %.*s",
             name, STR_ARG(output));
+    if (str_contains(output, "bind source path does not exist") ||
+        str_contains(output, "Error: statfs ") ||
+        str_contains(output, "is not shared from the host"))
+        return error_wrap(error,
+                          "the %s daemon cannot see a folder that the container needs. If it runs "
+                          "in a virtual machine or on another host, share the folder with it at "
+                          "the same path. Details: %.*s",
+                          name, STR_ARG(output));
     if (str_contains(output, "is already in use by"))
         error->kind = ERROR_ALREADY_EXISTS;
     return error_wrap(error, "%s failed: %.*s", name, STR_ARG(output));
 }
 
-static bool run_client(const struct workspace *workspace, const char *const *args, str *output,
-                       struct error *error)
+bool docker_query(const struct workspace *workspace, const char *const *args, str *output,
+                  struct error *error)
 {
     string_list command = {0};
     ARGV_ADD(&command, client_name(workspace));
@@ -56,7 +68,7 @@ static bool run_client(const struct workspace *workspace, const char *const *arg
     return true;
 }
 #define RUN_CLIENT(workspace, output, error, ...)                                                  \
-    run_client(workspace, (const char *const[]){__VA_ARGS__, NULL}, output, error)
+    docker_query(workspace, (const char *const[]){__VA_ARGS__, NULL}, output, error)
 
 // `kind` is "image" or "container". One that does not exist is no error, and gives no output.
 static bool inspect(const struct workspace *workspace, const char *kind, const char *format,
@@ -89,7 +101,7 @@ static bool next_marked_line(str *output, str *line)
 bool docker_run(const struct workspace *workspace, const char *const *args, struct error *error)
 {
     str output;
-    return run_client(workspace, args, &output, error);
+    return docker_query(workspace, args, &output, error);
 }
 
 // The client shows its own progress and errors.
@@ -178,6 +190,32 @@ bool docker_find_containers(const struct workspace *workspace, container_list *c
             container.former_name = arena_copy(arena, name);
         VEC_PUSH(containers, container);
     }
+    return true;
+}
+
+// `podman info` is slow, and podman has no daemon unless a variable names one.
+bool docker_find_other_host(const struct workspace *workspace, const char **host,
+                            struct error *error)
+{
+    const char *format = "--format=" LINE_MARK "{{.Name}} {{.KernelVersion}}";
+    const char *address = text_or(getenv("DOCKER_HOST"), "");
+    *host = NULL;
+    if (workspace->settings.engine == ENGINE_PODMAN) {
+        format = "--format=" LINE_MARK "{{.Host.Hostname}} {{.Host.Kernel}}";
+        address = text_or(getenv("CONTAINER_HOST"), "");
+        if (!*address && !*text_or(getenv("CONTAINER_CONNECTION"), ""))
+            return true;
+    }
+    str output, line;
+    if (!RUN_CLIENT(workspace, &output, error, "info", format))
+        return false;
+    struct utsname own;
+    if (!next_marked_line(&output, &line) || uname(&own) != 0)
+        return true;
+    str name = str_next(&line, ' ');
+    bool uses_network = *address && !str_starts(str_from(address), "unix:");
+    if (uses_network || !str_is(name, own.nodename) || !str_is(line, own.release))
+        *host = arena_copy(workspace->arena, name);
     return true;
 }
 

@@ -11,6 +11,14 @@ bool docker_run(const struct workspace *workspace, const char *const *args, stru
 #define DOCKER_RUN(workspace, error, ...)                                                          \
     docker_run(workspace, (const char *const[]){__VA_ARGS__, NULL}, error)
 
+// The same, and `output` always gets what it printed.
+bool docker_query(const struct workspace *workspace, const char *const *args, str *output,
+                  struct error *error);
+
+// The name of the daemon's machine, or null if that is this one.
+bool docker_find_other_host(const struct workspace *workspace, const char **host,
+                            struct error *error);
+
 // Sets the workspace's `image_id`. A missing image is pulled first if the workspace allows that.
 bool docker_find_image(struct workspace *workspace, struct error *error);
 

@@ -3,6 +3,7 @@
 #include <grp.h>
 
 #include "common/base/argv.h"
+#include "workspace/container/engine.h"
 
 enum {
     MAX_PROGRAMS = 4
@@ -91,23 +92,81 @@ static bool check_tools(const struct examination *exam)
     return check_tool(exam, &tool);
 }
 
-static bool check_engine(struct examination *exam)
+static const char *describe_engine(const struct examination *exam)
+{
+    const struct workspace *workspace = exam->workspace;
+    if (workspace_is_native(workspace))
+        return "native: commands run on this machine";
+    const char *engine = engine_names[workspace->settings.engine];
+    if (workspace->daemon_host)
+        engine = arena_printf(exam->arena, "%s on %s", engine, workspace->daemon_host);
+    return arena_printf(exam->arena, "%s, with the image %s", engine, workspace->settings.image);
+}
+
+static void check_apptainer(const struct examination *exam)
 {
     const struct settings *settings = &exam->workspace->settings;
-    const char *detail = "native: commands run on this machine";
-    if (!workspace_is_native(exam->workspace))
-        detail = arena_printf(exam->arena, "%s, with the image %s", engine_names[settings->engine],
-                              settings->image);
+    if (settings->is_privileged || settings->capabilities.count)
+        add_check(exam, "Privileges", "note",
+                  "Apptainer runs as you, so `privileged` and `capabilities` have no effect", NULL);
+    if (str_contains(link_read_log(&exam->workspace->link, exam->arena), "temporary sandbox"))
+        add_check(exam, "Image", "warning",
+                  "Apptainer cannot mount the .sif here, so each command unpacks all of it",
+                  "Install `squashfuse`, and check that you may open /dev/fuse. Or unpack it once "
+                  "with `apptainer build --sandbox`, and name that folder as the image.");
+}
+
+static bool check_engine(struct examination *exam)
+{
+    struct workspace *workspace = exam->workspace;
     struct error failure;
-    exam->can_run = workspace_prepare(exam->workspace, &failure);
-    if (exam->can_run)
-        add_check(exam, "Engine", "ok", detail, NULL);
-    else if (failure.kind == ERROR_INTERRUPTED)
+    exam->can_run = workspace_prepare(workspace, &failure);
+    if (!exam->can_run && failure.kind == ERROR_INTERRUPTED)
         return error_set_interrupted(exam->error, failure.signal);
-    else
-        add_check(exam, "Engine", "error", detail,
-                  arena_copy(exam->arena, str_from(failure.message)));
+    if (!exam->can_run) {
+        char *cause = arena_copy(exam->arena, str_from(failure.message));
+        for (char *c = cause; *c; c++)
+            if (*c == '\n')
+                *c = ' ';
+        add_check(exam, "Engine", "error", describe_engine(exam), cause);
+        return true;
+    }
+    add_check(exam, "Engine", "ok", describe_engine(exam), NULL);
+    if (workspace->settings.engine == ENGINE_APPTAINER)
+        check_apptainer(exam);
+    else if (workspace->link.pid)
+        add_check(exam, "Connection", "note",
+                  "the container's socket cannot be reached from here, so commands go through the "
+                  "engine's `exec`, and their streams are copied",
+                  NULL);
     return true;
+}
+
+// A restart keeps what was installed in the container.
+static bool add_lost_gpus(const struct examination *exam, const char *symptom)
+{
+    struct workspace *workspace = exam->workspace;
+    struct container container = {0};
+    string_list changes = {0};
+    struct error failure = {0};
+    engine_of(workspace)->inspect(workspace, &container, &changes, &failure);
+    VEC_FREE(&changes);
+    if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(exam->error, failure.signal);
+    add_check(exam, "GPU access", "error",
+              arena_printf(exam->arena, "the container has lost its GPUs: %s", symptom),
+              arena_printf(exam->arena,
+                           "That happens when the driver or systemd is reloaded while it runs. Run "
+                           "`%s restart %s`.",
+                           engine_names[workspace->settings.engine],
+                           text_or(container.name, "CONTAINER")));
+    return true;
+}
+
+static bool has_lasting_container(const struct examination *exam)
+{
+    return exam->can_run && !workspace_is_native(exam->workspace) &&
+           engine_keeps_container(exam->workspace);
 }
 
 static const char *group_name(unsigned id, struct arena *arena)
@@ -116,69 +175,115 @@ static const char *group_name(unsigned id, struct arena *arena)
     return group ? group->gr_name : arena_printf(arena, "%u", id);
 }
 
-// Sets `fix` if the device cannot be opened. docker adds the device's group inside the container,
-// whether or not the user is in it. podman can only keep the user's own groups, and only with crun.
-static bool find_device_fix(const struct examination *exam, const struct gpu_node *node,
-                            const char **fix)
+// What a shell in the container finds: "denied" by the file's mode, "lost" if it is gone or does
+// not open in spite of its mode, or nothing. A probe that cannot run finds nothing.
+static bool probe_device(const struct examination *exam, const struct gpu_node *node, str *found)
 {
-    enum engine_kind engine = exam->workspace->settings.engine;
-    if (!node->is_usable && engine != ENGINE_DOCKER) {
-        *fix = arena_printf(exam->arena, "Run `sudo usermod -aG %s $USER`, and log in again.",
-                            group_name(node->group, exam->arena));
-        return true;
-    }
-    if (engine != ENGINE_PODMAN || !exam->can_run)
-        return true;
-    const char *output;
-    if (!WORKSPACE_PROBE(exam->workspace, &output, exam->error, "sh", "-c",
-                         "test -r \"$0\" && test -w \"$0\" || echo denied", node->target))
+    static const char script[] =
+        "if test -e \"$0\" && ! { test -r \"$0\" && test -w \"$0\"; }; then echo denied; "
+        "elif ! test -e \"$0\" || ! (: <>\"$0\") 2>/dev/null; then echo lost; fi";
+    const char *output = NULL;
+    if (has_lasting_container(exam) &&
+        !WORKSPACE_PROBE(exam->workspace, &output, exam->error, "sh", "-c", script, node->target))
         return false;
-    if (output && strstr(output, "denied"))
-        *fix = "podman keeps the groups that you had when the container started, and only with the "
-               "runtime `crun`. Check both, then remove the container with `kernkit stop`.";
+    *found = str_trim(str_from(text_or(output, "")));
     return true;
 }
 
+// docker adds the device's group inside the container, whether or not the user is in it. podman can
+// only keep the user's own groups, and only with crun.
 static bool check_amd_access(const struct examination *exam)
 {
     const struct gpus *gpus = &exam->workspace->gpus;
+    enum engine_kind engine = exam->workspace->settings.engine;
     VEC_EACH (node, &gpus->amd_nodes) {
-        const char *fix = NULL;
-        if (!find_device_fix(exam, node, &fix))
+        const char *denied = arena_printf(exam->arena, "no permission to open %s", node->target);
+        if (!node->is_usable && engine != ENGINE_DOCKER) {
+            add_check(exam, "GPU access", "error", denied,
+                      arena_printf(exam->arena,
+                                   "Run `sudo usermod -aG %s $USER`, and log in again.",
+                                   group_name(node->group, exam->arena)));
+            return true;
+        }
+        str found;
+        if (!probe_device(exam, node, &found))
             return false;
-        if (!fix)
-            continue;
-        const char *where = node->is_usable ? " in the container" : "";
-        const char *detail =
-            arena_printf(exam->arena, "no permission to open %s%s", node->target, where);
-        add_check(exam, "GPU access", "error", detail, fix);
-        return true;
+        if (str_is(found, "denied") && engine == ENGINE_PODMAN) {
+            add_check(exam, "GPU access", "error",
+                      arena_printf(exam->arena, "%s in the container", denied),
+                      "podman keeps the groups that you had when the container started, and only "
+                      "with the runtime `crun`. Check both, then remove the container with "
+                      "`kernkit stop`.");
+            return true;
+        }
+        if (STR_IS_ANY(found, "denied", "lost"))
+            return add_lost_gpus(exam, arena_printf(exam->arena, "%s does not open", node->target));
     }
-    if (gpus->amd_nodes.count == 1)
+    if (gpus->amd_nodes.count == 1 && !gpus->wsl_device)
         add_check(exam, "GPU access", "warning", "there is /dev/kfd, but no /dev/dri/renderD*",
                   "Load the `amdgpu` driver or, in a container, pass `/dev/dri` through.");
     return true;
 }
 
+// `output` is empty if it is missing.
+static bool run_nvidia_smi(const struct examination *exam, const struct runner *runner,
+                           const char *program, bool *works, str *output)
+{
+    string_list command = {0};
+    ARGV_ADD(&command, program, "-L");
+    struct error failure = {0};
+    *works = process_capture(runner, &command, NULL, exam->arena, output, &failure);
+    VEC_FREE(&command);
+    if (failure.kind == ERROR_INTERRUPTED)
+        return error_set_interrupted(exam->error, failure.signal);
+    return true;
+}
+
 static bool check_nvidia_access(const struct examination *exam)
 {
-    if (!exam->workspace->gpus.nvidia_smi)
+    struct workspace *workspace = exam->workspace;
+    const struct gpus *gpus = &workspace->gpus;
+    if (!gpus->nvidia_smi)
         return true;
-    const char *program = "nvidia-smi";
-    if (workspace_is_native(exam->workspace))
-        program = exam->workspace->gpus.nvidia_smi;
-    const char *output = NULL;
-    if (exam->can_run && !WORKSPACE_PROBE(exam->workspace, &output, exam->error, program, "-L"))
+    bool works_outside = true, works = false;
+    str output = STR("");
+    if (!gpus->survey &&
+        !run_nvidia_smi(exam, &process_local_runner, gpus->nvidia_smi, &works_outside, &output))
         return false;
-    if (output)
+    const struct runner runner = workspace_query_runner(workspace);
+    if (workspace_is_native(workspace))
+        works = works_outside;
+    else if (exam->can_run && !run_nvidia_smi(exam, &runner, "nvidia-smi", &works, &output))
+        return false;
+    if (works)
         return true;
+    if (works_outside && has_lasting_container(exam) && str_contains(output, "initialize NVML")) {
+        output = str_trim(output);
+        return add_lost_gpus(exam, arena_copy(exam->arena, str_next(&output, '\n')));
+    }
     const char *fix = "Install the NVIDIA Container Toolkit; for podman, also run `nvidia-ctk cdi "
                       "generate`. To work without the GPU, use `--gpu none`.";
-    if (workspace_is_native(exam->workspace))
+    if (!works_outside)
         fix = "Reinstall the driver, or reboot if it was just upgraded.";
+    else if (workspace->settings.engine == ENGINE_APPTAINER)
+        fix =
+            "Apptainer takes the driver's files from `ldconfig -p` and PATH, as its nvliblist.conf "
+            "lists them. Check that they are there.";
     add_check(exam, "GPU access", "warning",
               "there is an NVIDIA GPU, but nvidia-smi does not see it", fix);
     return true;
+}
+
+static void check_wsl(const struct examination *exam)
+{
+    const struct gpus *gpus = &exam->workspace->gpus;
+    if (gpus->wsl_device && (gpus->nvidia_smi || gpus->rocminfo))
+        add_check(exam, "WSL", "ok", "the GPU is reached through " WSL_DEVICE, NULL);
+    else if (gpus->wsl_device)
+        add_check(exam, "WSL", "note",
+                  "there is " WSL_DEVICE ", but neither CUDA nor ROCm can use it",
+                  "For NVIDIA's GPUs, install the driver in Windows, and not in Linux. For AMD's, "
+                  "install ROCm for WSL in /opt/rocm.");
 }
 
 static bool check_archs(const struct examination *exam)
@@ -216,5 +321,6 @@ bool doctor_examine(struct workspace *workspace, check_list *checks, struct erro
         return false;
     if (exam.can_run && !check_tools(&exam))
         return false;
+    check_wsl(&exam);
     return check_archs(&exam) && check_amd_access(&exam) && check_nvidia_access(&exam);
 }

@@ -1,12 +1,14 @@
 #include "workspace/container/engine.h"
 
 #include "common/base/file.h"
+#include "workspace/container/apptainer.h"
 #include "workspace/container/docker.h"
 #include "workspace/container/state.h"
 
 static const struct engine *const engines[] = {
     [ENGINE_DOCKER] = &docker_engine,
     [ENGINE_PODMAN] = &docker_engine,
+    [ENGINE_APPTAINER] = &apptainer_engine,
 };
 
 const struct engine *engine_of(const struct workspace *workspace)
@@ -34,6 +36,11 @@ bool engine_remove_state(struct workspace *workspace, string_list *removed, stru
     struct state_paths paths;
     if (!state_find(workspace, &paths, error))
         return false;
+    if (paths.in_project) {
+        VEC_PUSH(removed, paths.in_project);
+        if (!workspace->runner->remove(paths.in_project, error))
+            return false;
+    }
     if (file_exists(paths.folder))
         VEC_PUSH(removed, paths.folder);
     return workspace->runner->remove(paths.folder, error);

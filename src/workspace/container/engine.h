@@ -16,6 +16,8 @@ struct engine {
     // the caller must close it.
     bool (*connect)(struct workspace *workspace, int *socket, struct error *error);
 
+    // An engine with no lasting container has no `inspect`, `remove` or `plan_removal`.
+    //
     // Finds the container without starting it, and describes how it differs from the settings. Its
     // `id` is null if there is none.
     bool (*inspect)(struct workspace *workspace, struct container *found, string_list *changes,
@@ -29,17 +31,22 @@ struct engine {
     // For a dry run, these add the command line by which a user would do the same, if one is
     // needed. That of `exec` ends before the command. A variable with no value is passed on.
     bool (*plan_start)(struct workspace *workspace, string_list *command, struct error *error);
-    void (*plan_exec)(const struct workspace *workspace, const char *directory,
-                      const string_list *environment, string_list *command);
+    bool (*plan_exec)(const struct workspace *workspace, const char *directory,
+                      const string_list *environment, string_list *command, struct error *error);
     void (*plan_removal)(const struct workspace *workspace, string_list *command);
 };
 
 // The workspace must not be native.
 const struct engine *engine_of(const struct workspace *workspace);
 
+static inline bool engine_keeps_container(const struct workspace *workspace)
+{
+    return engine_of(workspace)->inspect;
+}
+
 // Whether the checkout may have a container. A native workspace may, if one was started with flags:
 // it then switches to that container's engine.
 bool engine_select(struct workspace *workspace);
 
-// Removes the state folder, and adds its path if it existed. The container must be gone.
+// Removes the state folders, and adds the paths of those that existed. The container must be gone.
 bool engine_remove_state(struct workspace *workspace, string_list *removed, struct error *error);

@@ -12,11 +12,39 @@ struct gpu_node {
     bool is_usable; // by this user
 };
 
-// Zeroed, it has no GPUs.
-struct gpus {
-    VEC(struct gpu_node) amd_nodes; // /dev/kfd first
-    const char *nvidia_smi;         // the program; null if there is no NVIDIA GPU
+// A file of the driver's that a container needs.
+struct gpu_file {
+    const char *path, *target;
 };
+
+typedef VEC(struct gpu_file) gpu_file_list;
+
+// Zeroed, it has no GPUs. All of it is in an arena.
+struct gpus {
+    VEC(struct gpu_node) amd_nodes; // /dev/kfd first, or WSL's device alone
+    const char *nvidia_smi;         // the program; null if there is no NVIDIA GPU
+    const char *survey;             // null unless they are another machine's
+
+    // Under WSL 2, and null or empty elsewhere
+    const char *wsl_device;
+    const char *rocminfo; // the program, if the GPU is AMD's
+    gpu_file_list amd_files;
+    gpu_file_list nvidia_files; // for an engine that does not use NVIDIA's Container Toolkit
+};
+
+// WSL 2 has one device for the GPUs of all vendors. ROCm before 7.13 uses it only if told to.
+#define WSL_DEVICE "/dev/dxg"
+#define WSL_ROCM_SETTING "HSA_ENABLE_DXG_DETECTION=1"
+
+#define KFD_NODES "/sys/class/kfd/kfd/topology/nodes"
+
+// `path`, below KERNKIT_SYSROOT.
+const char *gpus_host_path(const char *path, struct arena *arena);
+
+// Replaces this machine's GPUs with another's. A survey has a line "device NAME GID" for each
+// device, with its name below /dev; those of KFD's properties and of nvidia-smi; and any others.
+#define GPU_SURVEY_DEVICE "device "
+void gpus_read_survey(struct gpus *gpus, str survey, struct arena *arena);
 
 // Looks only at the device files, which is quick.
 struct gpus gpus_find(struct arena *arena);
@@ -28,6 +56,9 @@ bool gpus_detect_archs(const struct gpus *gpus, string_list *archs, struct arena
 
 // Adds those in nvidia-smi's output, which has a line such as "9.0" for each GPU.
 void gpus_read_capabilities(str text, string_list *archs, struct arena *arena);
+
+// Adds those of the agents in rocminfo's output.
+void gpus_read_agents(str text, string_list *archs, struct arena *arena);
 
 // Adds those of a list such as "gfx90a;gfx942" or "sm_80,90".
 bool gpus_read_archs(const char *text, string_list *archs, struct arena *arena,

@@ -28,6 +28,8 @@ static string_list list_environment(const struct workspace *workspace,
         if (value && !workspace_is_native(workspace))
             VEC_PUSH(&environment, arena_printf(workspace->arena, "%s=%s", forwarded[i], value));
     }
+    if (workspace->gpus.rocminfo && !workspace_is_native(workspace))
+        ARGV_ADD(&environment, WSL_ROCM_SETTING);
     argv_add_all(&environment, &workspace->settings.environment);
     if (options->environment)
         argv_add_all(&environment, options->environment);
@@ -145,6 +147,8 @@ static bool start_container(struct workspace *workspace, struct error *error)
 static bool remove_containers(struct workspace *workspace, bool removes_kept, string_list *names,
                               struct error *error)
 {
+    if (!engine_keeps_container(workspace))
+        return true;
     return engine_of(workspace)->remove(workspace, removes_kept, names, error);
 }
 
@@ -165,7 +169,8 @@ static void record(struct workspace *workspace, string_list *command)
 {
     VEC_EACH (argument, command)
         *argument = secrets_mask(&workspace->settings.secrets, *argument, workspace->arena);
-    VEC_PUSH(&workspace->plan, argv_join(command, workspace->arena));
+    if (command->count)
+        VEC_PUSH(&workspace->plan, argv_join(command, workspace->arena));
     VEC_FREE(command);
 }
 
@@ -194,8 +199,10 @@ static bool record_command(struct workspace *workspace, const char *directory,
     if (workspace_is_native(workspace)) {
         ARGV_ADD(&command, "env", "-C", directory);
         argv_add_all(&command, &environment);
-    } else {
-        engine_of(workspace)->plan_exec(workspace, directory, &environment, &command);
+    } else if (!engine_of(workspace)->plan_exec(workspace, directory, &environment, &command,
+                                                error)) {
+        VEC_FREE(&environment);
+        return false;
     }
     argv_add_all(&command, options->command);
     record(workspace, &command);
@@ -217,7 +224,8 @@ static bool record_removal(struct workspace *workspace, bool removes_kept, strin
 {
     (void)removes_kept, (void)names, (void)error;
     string_list command = {0};
-    engine_of(workspace)->plan_removal(workspace, &command);
+    if (engine_keeps_container(workspace))
+        engine_of(workspace)->plan_removal(workspace, &command);
     record(workspace, &command);
     return true;
 }

@@ -20,7 +20,7 @@ enum {
     MAX_WRAPPER_SCRIPT_SIZE = 4096
 };
 
-const char *const engine_names[] = {"native", "docker", "podman", NULL};
+const char *const engine_names[] = {"native", "docker", "podman", "apptainer", NULL};
 
 struct settings_resolver {
     struct settings *settings;
@@ -54,12 +54,25 @@ static bool is_podman(const char *docker, struct arena *arena)
     return str_starts(text, "#!") && str_contains(text, "podman");
 }
 
-static enum engine_kind installed_engine(struct arena *arena)
+static bool needs_apptainer(const char *image)
 {
+    return image[0] == '/' || (strstr(image, "://") && !str_starts(str_from(image), DOCKER_SCHEME));
+}
+
+// docker:// is Apptainer's notation, though the others can run such an image too.
+static enum engine_kind installed_engine(const char *image, struct arena *arena)
+{
+    if (needs_apptainer(image))
+        return ENGINE_APPTAINER;
+    bool has_apptainer = path_find_program(arena, "apptainer", NULL);
+    if (has_apptainer && str_starts(str_from(image), DOCKER_SCHEME))
+        return ENGINE_APPTAINER;
     const char *docker = path_find_program(arena, "docker", NULL);
     if (docker && !is_podman(docker, arena))
         return ENGINE_DOCKER;
-    return path_find_program(arena, "podman", NULL) ? ENGINE_PODMAN : ENGINE_DOCKER;
+    if (path_find_program(arena, "podman", NULL))
+        return ENGINE_PODMAN;
+    return has_apptainer && !docker ? ENGINE_APPTAINER : ENGINE_DOCKER;
 }
 
 static bool parse_engine(const char *name, enum engine_kind *engine, struct error *error)
@@ -74,18 +87,65 @@ static bool parse_engine(const char *name, enum engine_kind *engine, struct erro
     }
     if (suggestion.best)
         return error_set(error, "unknown engine '%s'; did you mean '%s'?", name, suggestion.best);
-    return error_set(error, "unknown engine '%s'; the engines are native, docker and podman", name);
+    return error_set(
+        error, "unknown engine '%s'; the engines are native, docker, podman and apptainer", name);
 }
 
+static const char *expand_home(str path, struct arena *arena)
+{
+    const char *home = getenv("HOME");
+    if (home && (str_is(path, "~") || str_starts(path, "~/")))
+        return arena_printf(arena, "%s%.*s", home, STR_ARG(str_drop(path, 1)));
+    return arena_copy(arena, path);
+}
+
+static void require(struct settings *settings, enum permission_kind kind, const char *subject)
+{
+    VEC_PUSH(&settings->permissions, (struct permission){kind, subject});
+}
+
+// A folder in the project may well have the name of its docker image.
+static bool is_image_file(const char *image, const char *path, struct arena *arena)
+{
+    if (strstr(image, "://"))
+        return false;
+    return strchr("/.~", image[0]) || str_ends(str_from(image), ".sif") ||
+           file_is_folder(path_join(arena, path, ".singularity.d"));
+}
+
+// A sandbox shows the container a folder, as a mount does.
 static bool choose_image(const struct settings_resolver *resolver)
 {
     struct settings *settings = resolver->settings;
-    settings->image =
-        text_or(resolve(resolver, resolver->overrides->image, "image"), settings->defaults.image);
-    if (settings->image)
+    struct arena *arena = resolver->arena;
+    const char *root = resolver->project->root;
+    const char *given = resolver->overrides->image;
+    settings->image = text_or(resolve(resolver, given, "image"), settings->defaults.image);
+    if (!settings->image && !devcontainer_image(root, &settings->image, arena, resolver->error))
+        return false;
+    if (!settings->image || !*settings->image)
         return true;
-    return devcontainer_image(resolver->project->root, &settings->image, resolver->arena,
-                              resolver->error);
+    const char *path = expand_home(str_from(settings->image), arena);
+    path = path_absolute(arena, path_join(arena, given ? "." : root, path));
+    if (!is_image_file(settings->image, path, arena))
+        return true;
+    settings->image = path;
+    const char *real = path_resolve(arena, path);
+    if (!given && file_is_folder(real) && !path_is_within(real, root))
+        require(settings, PERMISSION_READ_ONLY_MOUNT, real);
+    return true;
+}
+
+static bool fit_image_to_engine(struct settings *settings, struct error *error)
+{
+    if (settings->engine == ENGINE_APPTAINER)
+        return true;
+    if (needs_apptainer(settings->image))
+        return error_set(error, "%s cannot run the image %s; use `--engine apptainer`",
+                         engine_names[settings->engine], settings->image);
+    if (str_starts(str_from(settings->image), DOCKER_SCHEME))
+        settings->image += strlen(DOCKER_SCHEME);
+    return true;
 }
 
 static bool choose_engine(const struct settings_resolver *resolver)
@@ -111,7 +171,7 @@ static bool choose_engine(const struct settings_resolver *resolver)
     if (!settings->image)
         settings->engine = ENGINE_NATIVE;
     else if (!name)
-        settings->engine = installed_engine(resolver->arena);
+        settings->engine = installed_engine(settings->image, resolver->arena);
     return true;
 }
 
@@ -124,14 +184,6 @@ static bool check_name(const char *name, const char *what, const char *punctuati
         if (!char_is_word(*c) && (c == name || !strchr(punctuation, *c)))
             return error_set(error, "'%s' is not the name of %s", name, what);
     return true;
-}
-
-static const char *expand_home(str path, struct arena *arena)
-{
-    const char *home = getenv("HOME");
-    if (home && (str_is(path, "~") || str_starts(path, "~/")))
-        return arena_printf(arena, "%s%.*s", home, STR_ARG(str_drop(path, 1)));
-    return arena_copy(arena, path);
 }
 
 // `text` is SOURCE[:TARGET][:ro], where a relative SOURCE starts at `base`.
@@ -158,11 +210,6 @@ static bool parse_mount(const char *text, const char *base, struct mount *mount,
         return error_system(error, "cannot mount %s", path);
     mount->source = arena_copy(arena, str_from(real));
     return true;
-}
-
-static void require(struct settings *settings, enum permission_kind kind, const char *subject)
-{
-    VEC_PUSH(&settings->permissions, (struct permission){kind, subject});
 }
 
 // The first mount at a target is the one that counts.
@@ -205,10 +252,13 @@ static void add_privileges(const struct settings_resolver *resolver)
     project_list(resolver->project, "workspace", "capabilities", arena, &settings->capabilities);
     project_list(resolver->project, "workspace", "devices", arena, &settings->devices);
     settings->is_privileged = project_flag(resolver->project, "workspace", "privileged");
-    if (settings->is_privileged)
-        require(settings, PERMISSION_PRIVILEGED, "");
-    VEC_EACH (capability, &settings->capabilities)
-        require(settings, PERMISSION_CAPABILITY, *capability);
+    // Apptainer gives no privileges, so there is nothing to allow.
+    if (settings->engine != ENGINE_APPTAINER) {
+        if (settings->is_privileged)
+            require(settings, PERMISSION_PRIVILEGED, "");
+        VEC_EACH (capability, &settings->capabilities)
+            require(settings, PERMISSION_CAPABILITY, *capability);
+    }
     VEC_EACH (device, &settings->devices)
         require(settings, PERMISSION_DEVICE, *device);
     if (resolver->overrides->network || !settings->network)
@@ -229,7 +279,10 @@ static bool choose_container(const struct settings_resolver *resolver)
         return error_set(resolver->error,
                          "the shared memory must be a size with its unit, such as 16G, not '%s'",
                          shm);
-    if (!check_name(settings->image, "an image", "./:@-", resolver->error) ||
+    if (!fit_image_to_engine(settings, resolver->error))
+        return false;
+    const char *image_name = settings->image[0] == '/' ? NULL : settings->image;
+    if (!check_name(image_name, "an image", "./:@-", resolver->error) ||
         !check_name(settings->name, "a container", ".-", resolver->error) ||
         !check_name(settings->network, "a network", "./:=,-", resolver->error))
         return false;

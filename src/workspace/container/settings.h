@@ -9,9 +9,12 @@ enum engine_kind {
     ENGINE_NATIVE,
     ENGINE_DOCKER,
     ENGINE_PODMAN,
+    ENGINE_APPTAINER,
 };
 
 extern const char *const engine_names[]; // ends with null
+
+#define DOCKER_SCHEME "docker://"
 
 // The defaults that go with a program name such as ck-docker. kernkit's own are all zero.
 struct workspace_defaults {
@@ -42,6 +45,8 @@ struct mount {
     bool is_read_only;
 };
 
+typedef VEC(struct mount) mount_list;
+
 // Access beyond the project that kernkit.toml asks for, and that the user must allow.
 struct permission {
     enum permission_kind {
@@ -57,9 +62,10 @@ struct permission {
 
 struct settings {
     enum engine_kind engine;
-    const char *image, *network, *launcher, *gpu, *name; // may be null
+    const char *image; // a name, a URI, or the absolute path of a .sif or a sandbox; may be null
+    const char *network, *launcher, *gpu, *name; // may be null
     int64_t shm_bytes;
-    VEC(struct mount) mounts;
+    mount_list mounts;
     string_list environment;       // NAME=VALUE
     string_list given_environment; // the part of it that is from -e
     string_list passed_names;      // from -e NAME

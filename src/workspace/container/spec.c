@@ -74,6 +74,8 @@ static const char *mounts_value(const struct workspace *workspace)
     const char *repository = git_external_repository(workspace->project.root, arena);
     if (repository)
         ARGV_ADD(&mounts, repository);
+    VEC_EACH (file, &workspace->gpus.amd_files)
+        ARGV_ADD(&mounts, stored_mount(file->path, file->target, true, arena));
     const char *value = stored_list(&mounts, arena);
     VEC_FREE(&mounts);
     return value;
@@ -240,7 +242,7 @@ static void put_csv_field(struct buffer *option, const char *key, const char *pa
 }
 
 // --mount takes a line of CSV. Unlike -v, it does not create a source that is missing.
-static void add_mount(string_list *args, struct mount mount, struct arena *arena)
+void spec_add_mount(string_list *args, struct mount mount, struct arena *arena)
 {
     struct buffer option = {0};
     buffer_puts(&option, "type=bind");
@@ -251,25 +253,36 @@ static void add_mount(string_list *args, struct mount mount, struct arena *arena
     ARGV_ADD(args, "--mount", buffer_finish(&option, arena));
 }
 
-static void add_mounts(const struct workspace *workspace, const char *shared_folder,
-                       string_list *args)
+mount_list spec_mounts(const struct workspace *workspace)
 {
-    struct arena *arena = workspace->arena;
     const char *root = workspace->project.root;
-    const char *repository = git_external_repository(root, arena);
-    add_mount(args, (struct mount){root, root, false}, arena);
+    const char *repository = git_external_repository(root, workspace->arena);
+    mount_list mounts = {0};
+    VEC_PUSH(&mounts, (struct mount){root, root, false});
     const char *alias = spec_alias(workspace);
     if (alias)
-        add_mount(args, (struct mount){root, alias, false}, arena);
-    add_mount(args, (struct mount){shared_folder, RELAY_FOLDER, false}, arena);
+        VEC_PUSH(&mounts, (struct mount){root, alias, false});
     VEC_EACH (mount, &workspace->settings.mounts) {
         if (repository && strcmp(repository, mount->target) == 0)
             repository = NULL;
         if (strcmp(mount->target, root) != 0)
-            add_mount(args, *mount, arena);
+            VEC_PUSH(&mounts, *mount);
     }
     if (repository)
-        add_mount(args, (struct mount){repository, repository, false}, arena);
+        VEC_PUSH(&mounts, (struct mount){repository, repository, false});
+    VEC_EACH (file, &workspace->gpus.amd_files)
+        VEC_PUSH(&mounts, (struct mount){file->path, file->target, true});
+    return mounts;
+}
+
+static void add_mounts(const struct workspace *workspace, const char *shared_folder,
+                       string_list *args)
+{
+    mount_list mounts = spec_mounts(workspace);
+    VEC_PUSH(&mounts, (struct mount){shared_folder, RELAY_FOLDER, false});
+    VEC_EACH (mount, &mounts)
+        spec_add_mount(args, *mount, workspace->arena);
+    VEC_FREE(&mounts);
 }
 
 static void add_group(string_list *groups, unsigned group, struct arena *arena)
@@ -300,7 +313,7 @@ static void add_groups(const struct workspace *workspace, string_list *args)
     VEC_FREE(&groups);
 }
 
-static void add_devices(const struct workspace *workspace, string_list *args)
+void spec_add_gpus(const struct workspace *workspace, string_list *args)
 {
     struct arena *arena = workspace->arena;
     VEC_EACH (node, &workspace->gpus.amd_nodes) {
@@ -317,8 +330,6 @@ static void add_devices(const struct workspace *workspace, string_list *args)
         else
             ARGV_ADD(args, "--gpus", "all");
     }
-    VEC_EACH (device, &workspace->settings.devices)
-        ARGV_ADD(args, arena_printf(arena, "--device=%s", *device));
 }
 
 bool spec_check(const struct workspace *workspace, struct error *error)
@@ -327,7 +338,7 @@ bool spec_check(const struct workspace *workspace, struct error *error)
         return error_set(error, "/ cannot be mounted as a project; change to the project's folder");
     VEC_EACH (device, &workspace->settings.devices) {
         const char *host_path = arena_copy(workspace->arena, (str){*device, strcspn(*device, ":")});
-        if (host_path[0] == '/' && !file_exists(host_path))
+        if (host_path[0] == '/' && !workspace->daemon_host && !file_exists(host_path))
             return error_set(error,
                              "the device %s in " PROJECT_SETTINGS_FILE " is not on this machine",
                              *device);
@@ -351,7 +362,9 @@ static void add_common_args(const struct workspace *workspace, const char *share
         ARGV_ADD(args, "--privileged");
     VEC_EACH (capability, &settings->capabilities)
         ARGV_ADD(args, arena_printf(arena, "--cap-add=%s", *capability));
-    add_devices(workspace, args);
+    spec_add_gpus(workspace, args);
+    VEC_EACH (device, &settings->devices)
+        ARGV_ADD(args, arena_printf(arena, "--device=%s", *device));
     add_mounts(workspace, shared_folder, args);
     ARGV_ADD(args, "--workdir", workspace->project.root,
              ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,

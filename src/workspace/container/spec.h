@@ -18,6 +18,15 @@ const char *spec_setup(const struct workspace *workspace, const char *shared_fol
 // Adds a description of each way in which the setup `old` differs from the one that is wanted.
 void spec_changes(const char *old, const char *wanted, string_list *changes, struct arena *arena);
 
+// The project, its repository, the settings' mounts and the files that a GPU needs.
+mount_list spec_mounts(const struct workspace *workspace);
+
+// Adds --mount and its value, which every engine takes.
+void spec_add_mount(string_list *args, struct mount mount, struct arena *arena);
+
+// Adds the arguments that give a container of docker or podman the GPUs.
+void spec_add_gpus(const struct workspace *workspace, string_list *args);
+
 // Catches errors that the engine would explain badly, or only after it had created the container.
 bool spec_check(const struct workspace *workspace, struct error *error);
 

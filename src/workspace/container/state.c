@@ -59,6 +59,7 @@ static const char *current_context(const struct workspace *workspace)
 static void set_folder(struct state_paths *paths, const char *folder, struct arena *arena)
 {
     paths->folder = folder;
+    paths->in_project = NULL;
     paths->shared = path_join(arena, folder, STORED_SHARED_FOLDER);
 }
 
@@ -89,16 +90,18 @@ static bool check_other_daemon(const struct workspace *workspace, const struct s
 }
 
 // The first context to use a folder keeps it, and each other gets its own.
-bool state_find(const struct workspace *workspace, struct state_paths *paths, struct error *error)
+static bool find_folder(const struct workspace *workspace, struct state_paths *paths,
+                        struct error *error)
 {
     struct arena *arena = workspace->arena;
     const char *state = settings_state_folder(arena, error);
     if (!state)
         return false;
-    enum stored_engine engine = STORED_ENGINE_DOCKER;
-    if (workspace->settings.engine == ENGINE_PODMAN)
-        engine = STORED_ENGINE_PODMAN;
-    const char *name = stored_state_folder(spec_key(workspace), engine, arena);
+    static const enum stored_engine engines[] = {[ENGINE_DOCKER] = STORED_ENGINE_DOCKER,
+                                                 [ENGINE_PODMAN] = STORED_ENGINE_PODMAN,
+                                                 [ENGINE_APPTAINER] = STORED_ENGINE_APPTAINER};
+    const char *name =
+        stored_state_folder(spec_key(workspace), engines[workspace->settings.engine], arena);
     set_folder(paths, path_join(arena, state, name), arena);
     paths->context = current_context(workspace);
     if (!paths->context)
@@ -110,6 +113,49 @@ bool state_find(const struct workspace *workspace, struct state_paths *paths, st
     if (needs_own)
         set_folder(paths, own, arena);
     return true;
+}
+
+// A project or its container could plant a link there.
+static bool use_project(const struct workspace *workspace, struct state_paths *paths,
+                        struct error *error)
+{
+    struct arena *arena = workspace->arena;
+    const char *root = workspace->project.root;
+    const char *name =
+        path_join(arena, STORED_PROJECT_STATE_FOLDER, path_name(str_from(paths->folder)).data);
+    if (!file_check_direct(root, path_join(arena, name, STORED_SHARED_FOLDER), error))
+        return false;
+    paths->in_project = path_join(arena, root, name);
+    paths->shared = path_join(arena, paths->in_project, STORED_SHARED_FOLDER);
+    return true;
+}
+
+bool state_find(const struct workspace *workspace, struct state_paths *paths, struct error *error)
+{
+    if (!find_folder(workspace, paths, error))
+        return false;
+    if (file_exists(path_join(workspace->arena, paths->folder, STORED_IN_PROJECT_FILE)))
+        return use_project(workspace, paths, error);
+    return true;
+}
+
+bool state_create(const struct state_paths *paths, struct arena *arena, struct error *error)
+{
+    const char *parent = text_or(paths->in_project, paths->folder);
+    if (!folder_create(path_join(arena, paths->shared, RELAY_HOME), error))
+        return false;
+    if (chmod(parent, 0700) != 0)
+        return error_system(error, "cannot protect %s", parent);
+    if (paths->in_project)
+        return file_write_below(parent, ".gitignore", STR("*\n"), error);
+    return true;
+}
+
+bool state_move_into_project(const struct workspace *workspace, struct state_paths *paths,
+                             struct error *error)
+{
+    return use_project(workspace, paths, error) &&
+           file_write_below(paths->folder, STORED_IN_PROJECT_FILE, STR(""), error);
 }
 
 bool state_claim(const struct state_paths *paths, struct arena *arena, struct error *error)

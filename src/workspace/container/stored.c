@@ -106,11 +106,14 @@ const char *stored_container_key(const char *root, const char *name, struct aren
     return digest(arena_printf(arena, "%s %s", checkout, text_or(name, "")), arena);
 }
 
-// A home folder may be shared among machines, and a machine may have several daemons.
+// A home folder may be shared among machines, and a machine may have several daemons. Apptainer
+// has none, so the nodes of a cluster have one HOME.
 const char *stored_state_folder(const char *key, enum stored_engine engine, struct arena *arena)
 {
     static const char *const daemon_variables[] = {"DOCKER_HOST", "DOCKER_CONTEXT",
                                                    "CONTAINER_HOST", "CONTAINER_CONNECTION"};
+    if (engine == STORED_ENGINE_APPTAINER)
+        return arena_printf(arena, "workspaces/%s-apptainer", key);
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     const char *daemon = arena_printf(arena, "%s %d", host, engine);
@@ -122,6 +125,25 @@ const char *stored_state_folder(const char *key, enum stored_engine engine, stru
 const char *stored_context_folder(const char *folder, const char *context, struct arena *arena)
 {
     return arena_printf(arena, "%s-%s", folder, short_digest(context, arena));
+}
+
+const char *stored_pulled_image(const char *uri, struct arena *arena)
+{
+    const char *name = strrchr(uri, '/') + 1;
+    int length = (int)MIN(strcspn(name, ":@"), (size_t)100);
+    return arena_printf(arena, "images/%.*s-%s.sif", length, name, digest(uri, arena));
+}
+
+// Each build of a sandbox writes its labels. Some file systems keep only whole seconds.
+const char *stored_image_file_id(const char *path, struct arena *arena)
+{
+    struct stat status = {0};
+    if (stat(arena_printf(arena, "%s/.singularity.d/labels.json", path), &status) != 0 &&
+        (stat(path, &status) != 0 || S_ISDIR(status.st_mode)))
+        return digest(path, arena);
+    return digest(
+        arena_printf(arena, "%lld %lld", (long long)status.st_size, (long long)status.st_mtime),
+        arena);
 }
 
 const char *stored_consent(const char *root, const char *permission, struct arena *arena)

@@ -53,6 +53,7 @@ const char *stored_container_key(const char *root, const char *name, struct aren
 enum stored_engine {
     STORED_ENGINE_DOCKER = 1,
     STORED_ENGINE_PODMAN = 2,
+    STORED_ENGINE_APPTAINER = 3,
 };
 
 // A container's state folder, relative to kernkit's own, and the part of it that is mounted.
@@ -61,6 +62,19 @@ const char *stored_state_folder(const char *key, enum stored_engine engine, stru
 // The docker context that uses a state folder, and the folder for any other context.
 #define STORED_CONTEXT_FILE "context"
 const char *stored_context_folder(const char *folder, const char *context, struct arena *arena);
+
+// For a daemon on another machine: its name, and then its GPUs, as gpu.h describes.
+#define STORED_SURVEY_FILE "survey"
+// The ID of a container whose socket cannot be reached from here.
+#define STORED_REMOTE_ID_FILE "remote-container"
+// If this exists, the shared folder is in a folder with the state folder's name in the project's.
+#define STORED_IN_PROJECT_FILE "in-project"
+#define STORED_PROJECT_STATE_FOLDER ".kernkit/containers"
+
+// The .sif of a registry's image, relative to kernkit's cache.
+const char *stored_pulled_image(const char *uri, struct arena *arena);
+// The ID of a .sif or a sandbox. It is the same on each machine that shares the file.
+const char *stored_image_file_id(const char *path, struct arena *arena);
 
 // What is added to the name of a container that is kept, stopped. "%.8s" is its ID.
 #define STORED_KEPT_SUFFIX "-kept-%.8s"

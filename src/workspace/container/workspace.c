@@ -16,7 +16,7 @@ bool workspace_open(struct workspace *workspace, const char *root,
                           error))
         return false;
     const char *gpu = workspace->settings.gpu;
-    if (!gpu || strcmp(gpu, "none") != 0)
+    if (workspace_wants_gpus(workspace))
         workspace->gpus = gpus_find(workspace->arena);
     if (!names_archs(gpu))
         return true;
@@ -29,9 +29,9 @@ bool workspace_open(struct workspace *workspace, const char *root,
 
 void workspace_close(struct workspace *workspace)
 {
+    link_close(&workspace->link);
     project_close(&workspace->project);
     settings_free(&workspace->settings);
-    VEC_FREE(&workspace->gpus.amd_nodes);
     VEC_FREE(&workspace->plan);
 }
 

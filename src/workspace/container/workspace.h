@@ -4,6 +4,7 @@
 #include "common/base/process.h"
 #include "common/base/progress.h"
 #include "workspace/container/gpu.h"
+#include "workspace/container/link.h"
 #include "workspace/container/runner.h"
 #include "workspace/container/settings.h"
 
@@ -19,8 +20,10 @@ struct workspace {
     const struct workspace_runner *runner;
     string_list plan; // the command lines of a dry run
 
-    const char *image_id; // null until the engine has been asked
-    bool is_ready;        // the container has been started
+    const char *image_id;    // null until the engine has been asked
+    const char *daemon_host; // null unless the engine's daemon is on another machine
+    struct container_link link;
+    bool is_ready; // the container has been started
 };
 
 // The caller first sets the arena, progress, runner, grants_consent and pulls_image. Call
@@ -32,6 +35,11 @@ void workspace_close(struct workspace *workspace);
 static inline bool workspace_is_native(const struct workspace *workspace)
 {
     return workspace->settings.engine == ENGINE_NATIVE;
+}
+
+static inline bool workspace_wants_gpus(const struct workspace *workspace)
+{
+    return strcmp(text_or(workspace->settings.gpu, ""), "none") != 0;
 }
 
 // For deciding what to report. Actions go through the runner, and need not ask.
