@@ -23,7 +23,7 @@ import builds
 KERNKIT = builds.BUILD / "kernkit"
 SOURCE_SUFFIXES = (".cu", ".hip", ".cpp", ".cc")
 # What clang needs, to read a source for the host.
-READER_FLAG = re.compile(r"-[IDU].+|-std=.+|--rocm-.+|--offload-arch=.+")
+READER_FLAG = re.compile(r"-[IDU].+|-Wno-.+|-std=.+|--rocm-.+|--offload-arch=.+")
 READER_FLAGS_WITH_VALUE = ("-isystem", "-include", "-x")
 CUDA_FOR_CLANG = ("-x", "cuda", "-nocudalib", "-Wno-unknown-cuda-version")
 HEADING = """\
