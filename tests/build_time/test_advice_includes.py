@@ -266,9 +266,10 @@ def test_pytorch_keeps_the_operators_of_tensors_only_where_they_are_used(result,
 
 
 @pytest.mark.parametrize(
-    "other, saving", [("/t/c10/util/Half.h", 6 * S), ("/t/ATen/native/cuda/Loops.cuh", None)]
+    "other, saving", [("/t/c10/util/Half.h", 5 * S), ("/t/ATen/native/cuda/Loops.cuh", None)]
 )
 def test_a_binding_leaves_a_device_source_unless_its_kernels_need_aten(other, saving):
+    """Two device passes are spared 3 s each, and the new source reads c10 once more."""
     events = [header(0, 3, "/t/ATen/core/TensorBody.h"), header(3, 1, other)]
     devices = [f"a-hip-amdgcn-amd-amdhsa-{arch}" for arch in ["gfx908", "gfx90a"]]
     for name in ["a-host-x86_64-pc-linux-gnu", *devices]:

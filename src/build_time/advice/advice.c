@@ -119,18 +119,20 @@ const char *advisor_cost(const struct advisor *advisor, int64_t duration_ns)
 // Such a change pays on any machine, whereas one that only spreads the work out needs idle cores.
 static bool removes_much_work(const struct advisor *advisor, const struct advice *advice)
 {
-    return !advice->rule->slows_rebuilds &&
-           advice->cpu_ns > advisor->profile->times.total_ns / 100 * MUCH_WORK_PERCENT;
+    return advice->cpu_ns > advisor->profile->times.total_ns / 100 * MUCH_WORK_PERCENT;
 }
 
-// The share of the wait that it saves and the share of the work count equally.
+// The share of the wait that it saves and the share of the work count equally. A change that only
+// helps clean builds counts half.
 static int64_t merit(const struct advisor *advisor, const struct advice *advice)
 {
     const struct profile *profile = advisor->profile;
     int64_t whole_ns = MAX(profile->times.total_ns, advisor->wall_ns);
+    int64_t wait_ns = quantity_scale(whole_ns, advice->wall_ns, advisor->wall_ns);
     if (!profile_schedule(profile) && advice->cpu_ns)
-        return 2 * advice->cpu_ns;
-    return quantity_scale(whole_ns, advice->wall_ns, advisor->wall_ns) + MAX(advice->cpu_ns, 0);
+        wait_ns = advice->cpu_ns;
+    int64_t merit_ns = wait_ns + MAX(advice->cpu_ns, 0);
+    return advice->rule->slows_rebuilds ? merit_ns / 2 : merit_ns;
 }
 
 static int compare_advice(const void *a, const void *b, void *advisor)

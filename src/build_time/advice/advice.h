@@ -12,7 +12,7 @@ struct advice_rule {
     const char *name; // scripts match on it, so it never changes
     // It changes what the build supports or how its kernels run, so it is listed after the rest.
     bool is_trade_off;
-    bool slows_rebuilds; // after an edit, so it comes after the changes that remove much work
+    bool slows_rebuilds; // after an edit
     // Adds alternatives to `edits`, the best first, from the sources on the disk. May be null.
     void (*write_edits)(const struct profile *profile, const struct advice *advice,
                         struct arena *arena, edit_list *edits);

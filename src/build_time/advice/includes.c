@@ -21,7 +21,7 @@ static const struct advice_rule narrow_header = {.name = "narrow-header",
 static const struct advice_rule split_binding = {.name = "split-binding"};
 
 static const char split_change[] =
-    "Move the code that handles tensors, and its includes, to a `.cpp` file. Give the device "
+    "Move the code that handles tensors, and its includes, to one `.cpp` file. Give each device "
     "source a launch function that takes pointers, sizes and a stream.";
 
 static const char *code(struct arena *arena, const char *text)
@@ -146,9 +146,11 @@ static const char *describe_evidence(const struct advisor *advisor, const struct
     if (reasons.count)
         buffer_printf(&text, " What stays is for %s.", prose_list(arena, &reasons, " and "));
     int64_t binding_ns = 0;
-    VEC_EACH (index, &advice->units)
-        binding_ns += pytorch_device_compiler_ns(
+    VEC_EACH (index, &advice->units) {
+        struct binding_cost cost = pytorch_binding_cost(
             advisor->profile, &advisor->profile->units.items[*index], &plan->change);
+        binding_ns += cost.device_ns - cost.base_ns;
+    }
     if (binding_ns > advice->cpu_ns / 4)
         buffer_printf(
             &text,
@@ -195,20 +197,25 @@ static void advise_on_bindings(struct advisor *advisor, index_list narrowed)
     const struct profile *profile = advisor->profile;
     struct scenario scenario = advisor_scenario(advisor);
     const struct unit *costliest = NULL;
-    int64_t most_ns = 0;
+    struct binding_cost most = {0};
+    int64_t device_ns = 0;
     for (uint32_t i = 0, next = 0; i < profile->units.count; i++) {
         const struct unit *unit = &profile->units.items[i];
         if (next < narrowed.count && narrowed.items[next] == i) {
             next++;
             continue;
         }
-        int64_t saved_ns = pytorch_device_compiler_ns(profile, unit, NULL);
-        if (saved_ns)
-            scenario_reduce(&scenario, unit, saved_ns);
-        if (saved_ns > most_ns)
+        struct binding_cost cost = pytorch_binding_cost(profile, unit, NULL);
+        if (!cost.device_ns)
+            continue;
+        scenario_reduce(&scenario, unit, cost.device_ns + cost.host_ns);
+        device_ns += cost.device_ns;
+        if (cost.device_ns > most.device_ns) {
             costliest = unit;
-        most_ns = MAX(most_ns, saved_ns);
+            most = cost;
+        }
     }
+    scenario_add_compile(&scenario, most.host_ns + most.base_ns);
     struct advice advice = {.rule = &split_binding, .change = split_change};
     if (!advisor_estimate(advisor, &scenario, &advice) || !costliest)
         return;
@@ -219,7 +226,7 @@ static void advise_on_bindings(struct advisor *advisor, index_list narrowed)
     advice.title = arena_printf(advisor->arena, "Move the PyTorch binding out of %s", place);
     advice.evidence =
         arena_printf(advisor->arena, "The device compiler spends %s on PyTorch's headers.",
-                     advisor_cost(advisor, advice.cpu_ns));
+                     advisor_cost(advisor, device_ns));
     VEC_PUSH(&advisor->found, advice);
 }
 

@@ -46,30 +46,33 @@ static bool is_for_kernels(str path)
            (str_contains(path, "/native/") || str_contains(path, "ApplyUtils"));
 }
 
-// A binding file would still be compiled for the host.
-static int64_t binding_ns(const struct profile *profile, const struct compiler_pass *pass,
-                          const struct include_graph *graph, const bool *is_reached)
+static void add_binding_cost(const struct profile *profile, const struct compiler_pass *pass,
+                             const struct include_graph *graph, const bool *is_reached,
+                             struct binding_cost *sum)
 {
-    bool is_host_compile = pass->tool == TOOL_CLANG || pass->step == PHASE_HOST_COMPILER;
-    if (pass->arch != graph->arch || (pass->arch == profile->host && is_host_compile))
-        return 0;
-    int64_t total_ns = 0;
+    bool is_host_compile = pass->arch == profile->host &&
+                           (pass->tool == TOOL_CLANG || pass->step == PHASE_HOST_COMPILER);
     VEC_EACH (cost, &pass->costs[ROW_HEADER]) {
         name_id header = profile->headers.items[cost->row].name;
-        if (is_reached[include_graph_find(graph, header)] &&
-            is_for_binding(profile_text(profile, header)))
-            total_ns += cost->self_ns;
+        str path = profile_text(profile, header);
+        if (!is_reached[include_graph_find(graph, header)])
+            continue;
+        if (is_for_binding(path) && is_host_compile)
+            sum->host_ns += cost->self_ns;
+        else if (is_for_binding(path))
+            sum->device_ns += cost->self_ns;
+        else if (is_host_compile && (pytorch_has(path) || str_contains(path, "/c++/")))
+            sum->base_ns += cost->self_ns;
     }
-    return total_ns;
 }
 
-int64_t pytorch_device_compiler_ns(const struct profile *profile, const struct unit *unit,
-                                   const struct include_change *change)
+struct binding_cost pytorch_binding_cost(const struct profile *profile, const struct unit *unit,
+                                         const struct include_change *change)
 {
+    struct binding_cost cost = {0};
     if (!profile_device_ns(profile, &unit->archs))
-        return 0;
+        return cost;
     include_graphs graphs = unit_include_graphs(profile, unit);
-    int64_t total_ns = 0;
     bool is_separable = true;
     VEC_EACH (graph, &graphs) {
         bool *is_reached = include_graph_reached(graph, change);
@@ -77,11 +80,12 @@ int64_t pytorch_device_compiler_ns(const struct profile *profile, const struct u
             if (is_reached[i] && is_for_kernels(profile_text(profile, graph->nodes.items[i].file)))
                 is_separable = false;
         VEC_EACH (index, &unit->passes)
-            total_ns += binding_ns(profile, &profile->passes.items[*index], graph, is_reached);
+            if (profile->passes.items[*index].arch == graph->arch)
+                add_binding_cost(profile, &profile->passes.items[*index], graph, is_reached, &cost);
         free(is_reached);
     }
     include_graphs_free(&graphs);
-    return is_separable ? total_ns : 0;
+    return is_separable ? cost : (struct binding_cost){0};
 }
 
 // Those of the JIT and the C++ front end serve only their own code, but for pybind11's converters.

@@ -24,7 +24,12 @@ bool pytorch_serves(str path, unsigned uses);
 // Whether an operator or a specialization in that header can be left out of account.
 bool pytorch_never_applies(str path, str name);
 
-// What a unit's device compiler spends on the headers of tensors and of pybind11 after a change,
-// which may be null. 0 if its kernels are built on ATen, so that they could not do without.
-int64_t pytorch_device_compiler_ns(const struct profile *profile, const struct unit *unit,
-                                   const struct include_change *change);
+struct binding_cost {
+    int64_t device_ns, host_ns; // for the headers of tensors and of pybind11
+    int64_t base_ns; // the host compiler's, for c10 and the C++ library, which a binding needs too
+};
+
+// What a device source spends on its binding after a change, which may be null. 0 if its kernels
+// are built on ATen, so that they could not do without.
+struct binding_cost pytorch_binding_cost(const struct profile *profile, const struct unit *unit,
+                                         const struct include_change *change);

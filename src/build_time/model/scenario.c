@@ -87,6 +87,13 @@ void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_
         replay->cores = replay->jobs;
 }
 
+void scenario_add_compile(struct scenario *scenario, int64_t duration_ns)
+{
+    struct replay *replay = scenario->replays.items;
+    scenario->saved_ns -= duration_ns;
+    replay->extra_ns += duration_ns / MAX(replay->jobs, 1);
+}
+
 void scenario_join(struct scenario *scenario, const struct unit *into, const struct unit *unit)
 {
     uint32_t from = NO_INDEX, to = NO_INDEX;

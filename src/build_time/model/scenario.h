@@ -23,6 +23,9 @@ void scenario_reduce(struct scenario *scenario, const struct unit *unit, int64_t
 // Spreads a unit's work over more cores, so that its step takes `hidden_ns` less.
 void scenario_overlap(struct scenario *scenario, const struct unit *unit, int64_t hidden_ns);
 
+// Adds a compile that nothing waits for, and that the jobs share out evenly.
+void scenario_add_compile(struct scenario *scenario, int64_t duration_ns);
+
 // Moves what is left of a unit's step into that of another unit.
 void scenario_join(struct scenario *scenario, const struct unit *into, const struct unit *unit);
 
