@@ -2,10 +2,12 @@
 
 #include "cli/output.h"
 #include "graph_run/abi/hiprt_protocol.h"
+#include "graph_run/driver/platform.h"
 
 const struct command_option graph_compiler_options[] = {
     {"gpu", 0, "NAME",
-     .help = "emulate this GPU (default: --offload-arch, else " HIPRT_DEFAULT_GPU ")"},
+     .help = "emulate this GPU (default: the flags' one, else " HIPRT_DEFAULT_GPU
+             " or " HIPRT_DEFAULT_NVIDIA_GPU ")"},
     {"compiler", 0, "PATH", .help = "the hipcc, or a clang, to compile with (default: hipcc)",
      OPTION_PATH | OPTION_RUNS_CODE},
     {0},
@@ -13,6 +15,8 @@ const struct command_option graph_compiler_options[] = {
 
 static bool is_gpu_name(str name)
 {
+    if (str_cut_prefix(&name, "sm_"))
+        return str_to_count(name, &(int64_t){0});
     if (!str_cut_prefix(&name, "gfx") || !name.length)
         return false;
     for (size_t i = 0; i < name.length; i++)
@@ -27,7 +31,7 @@ bool graph_choose_gpu(const struct arguments *arguments, const char **gpu, struc
     if (!name)
         return true;
     if (!is_gpu_name(str_from(name)))
-        return error_set(error, "--gpu takes one AMD GPU, such as gfx90a or gfx1030, not '%s'",
+        return error_set(error, "--gpu takes one GPU, such as gfx90a, gfx1030 or sm_80, not '%s'",
                          name);
     *gpu = name;
     return true;
@@ -41,7 +45,8 @@ bool graph_compiler_open(struct graph_compiler *compiler, const struct arguments
            graph_choose_gpu(arguments, &compiler->invocation.gpu, error) &&
            toolchain_open(&compiler->toolchain,
                           arguments_setting(arguments, "compiler", arena).value,
-                          &compiler->invocation.hip, arena, error);
+                          &compiler->invocation.hip, arena, error) &&
+           platform_choose(&compiler->toolchain, &compiler->invocation, error);
 }
 
 void graph_compiler_close(struct graph_compiler *compiler)
@@ -78,9 +83,9 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_graph_cc = {
     .name = "graph cc",
-    .summary = "Compile and link HIP code for the CPU, in place of hipcc",
-    .usage = "[OPTIONS] HIPCC-ARGUMENTS...",
-    .description = "Takes hipcc's arguments, and builds objects, libraries and programs whose "
+    .summary = "Compile and link HIP or CUDA for the CPU, in place of hipcc or nvcc",
+    .usage = "[OPTIONS] ARGUMENTS...",
+    .description = "Takes their arguments, and builds objects, libraries and programs whose "
                    "kernels and graphs run on the CPU. `kernkit graph run ./program` runs such a "
                    "program with the checks on.",
     .examples =
@@ -93,7 +98,8 @@ const struct command command_graph_cc = {
     .options = (const struct command_option *const[]){graph_compiler_options, json_options, NULL},
     .takes_compiler_flags = true,
     .operands =
-        (const struct command_option[]){{"arguments", .help = "the arguments that hipcc would get",
+        (const struct command_option[]){{"arguments",
+                                         .help = "the arguments that hipcc or nvcc would get",
                                          OPTION_FLAGS | OPTION_REPEATS},
                                         {0}},
     .schema = "graph-cc",

@@ -205,7 +205,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
 
 const struct command command_graph_run = {
     .name = "graph run",
-    .summary = "Run a HIP program on the CPU, and check its graphs",
+    .summary = "Run a HIP or CUDA program on the CPU, and check its graphs",
     .usage = "[OPTIONS] SOURCES... [COMPILER FLAGS] [-- ARGUMENTS...]\n"
              "[OPTIONS] PROGRAM [-- ARGUMENTS...]",
     .description =

@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "graph_run/driver/client.h"
 #include "graph_run/driver/depfile.h"
+#include "graph_run/driver/inline_ptx.h"
 #include "graph_run/driver/invocation.h"
 #include "graph_run/report/drawing.h"
 #include "graph_run/report/journal.h"
@@ -47,6 +48,23 @@ static void read_declarations(str text, struct arena *arena)
     CHECK(str_equal(buffer_str(&once), buffer_str(&twice)));
     buffer_free(&once);
     buffer_free(&twice);
+}
+
+static size_t count_lines(str text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
+// No line is lost, so that findings keep their line numbers.
+static void read_cuda_source(str text, struct arena *arena)
+{
+    struct buffer replaced = {0};
+    inline_ptx_replace(text, arena, &replaced);
+    CHECK(count_lines(buffer_str(&replaced)) >= count_lines(text));
+    buffer_free(&replaced);
 }
 
 static void read_depfile(str text, struct arena *arena)
@@ -100,8 +118,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*read)(str text, struct arena *arena);
     } parsers[] = {
-        {"command", read_command}, {"hipcc", read_hipcc_output}, {"header", read_declarations},
-        {"depfile", read_depfile}, {"journal", read_journal},    {"printf", read_format},
+        {"command", read_command},  {"hipcc", read_hipcc_output}, {"header", read_declarations},
+        {"depfile", read_depfile},  {"journal", read_journal},    {"printf", read_format},
+        {"cuda", read_cuda_source},
     };
     struct arena arena = {0};
     str text = {size ? (const char *)data : "", size}, name = str_next(&text, '\n');

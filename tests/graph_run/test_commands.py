@@ -340,7 +340,7 @@ def test_a_compile_error_is_the_compilers_own():
         (["run", "true"], "ran nothing that was built with"),
         (["run", "a.hip", "--no-chek"], "did you mean '--no-check'"),
         (["run", "a.hip", "--devices", "0"], "from 1 to 64"),
-        (["run", "a.hip", "--gpu", "sm_90"], "one AMD GPU"),
+        (["run", "a.hip", "--gpu", "sm_90"], "needs an AMD GPU"),
         (["run", "a.hip", "--report", "out.pdf"], "must end with"),
         (["run", "a.hip", "--report", "absent/out.json"], "absent/out.json"),
         (["run", "a.hip", "-o", "a"], "without -c or -o"),

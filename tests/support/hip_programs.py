@@ -1,4 +1,4 @@
-"""The HIP programs of tests/graph_run/programs. Each is compiled once for all workers."""
+"""The HIP and CUDA programs of tests/graph_run/programs. Each is compiled once for all workers."""
 
 import fcntl
 import json
@@ -30,6 +30,11 @@ def shared_folder(tmp_path_factory):
     return base.parent if base.name.startswith("popen-") else base
 
 
+def source_of(name):
+    [source] = SOURCES.glob(f"{name}.*")
+    return source
+
+
 def compiled(tmp_path_factory, name, *flags):
     need("hipcc")
     folder = shared_folder(tmp_path_factory)
@@ -37,7 +42,7 @@ def compiled(tmp_path_factory, name, *flags):
     with open(f"{program}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not program.exists():
-            source = SOURCES / f"{name}.hip"
+            source = source_of(name)
             cache = {"XDG_CACHE_HOME": str(folder / "cache")}
             argv = ["-std=c++17", "-O0", *OTHER_HIP, *flags, source, "-o", program]
             kernkit("graph", "cc", *argv, env=cache)
@@ -45,12 +50,12 @@ def compiled(tmp_path_factory, name, *flags):
 
 
 def cases(name):
-    return re.findall(r"^CASE\((\w+)\)", (SOURCES / f"{name}.hip").read_text(), re.M)
+    return re.findall(r"^CASE\((\w+)\)", source_of(name).read_text(), re.M)
 
 
 def marked_lines(name):
     """The number of each line that ends with a comment such as `// @store`."""
-    lines = (SOURCES / f"{name}.hip").read_text().splitlines()
+    lines = source_of(name).read_text().splitlines()
     return {
         line.split("// @")[1]: number
         for number, line in enumerate(lines, 1)

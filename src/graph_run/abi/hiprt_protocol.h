@@ -12,6 +12,7 @@
 #define HIPRT_JOURNAL_VARIABLE "KERNKIT_GRAPH_JOURNAL" // a folder, with a file per process
 
 #define HIPRT_DEFAULT_GPU "gfx90a"
+#define HIPRT_DEFAULT_NVIDIA_GPU "sm_75" // as for nvcc 13
 
 // In place of GPU code, the host half of an object holds this prefix and the module's id.
 #define HIPRT_MODULE_PREFIX "kernkit-module-"

@@ -8,13 +8,21 @@
 #include "graph_run/driver/elf_symbols.h"
 #include "graph_run/driver/unit.h"
 
+// What a program needs beside the runtime: an object for HIP, and "" for CUDA. Null on failure.
+static const char *client_for(struct toolchain *toolchain, struct error *error)
+{
+    return toolchain->is_for_cuda ? "" : client_object(toolchain, error);
+}
+
 static bool link_program(struct toolchain *toolchain, const struct hipcc_invocation *invocation,
                          const char *client, const char *output, struct error *error)
 {
     string_list command = {0};
     toolchain_begin_link(toolchain, &command);
+    if (*client)
+        ARGV_ADD(&command, client);
     // kernkit's runtime comes first, so that libraries that were linked with AMD's use it too.
-    ARGV_ADD(&command, client, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
+    ARGV_ADD(&command, toolchain->runtime_library, "-Xlinker", "-rpath", "-Xlinker",
              toolchain->runtime_folder);
     argv_add_all(&command, &invocation->link);
     ARGV_ADD(&command, "-pthread", "-o", output);
@@ -61,7 +69,7 @@ bool hipcc_run(struct toolchain *toolchain, struct hipcc_invocation *invocation,
         return run_host_compiler(toolchain, invocation, error);
     if (invocation->goal == GOAL_OBJECTS && invocation->output && invocation->sources.count > 1)
         return error_set(error, "with -c and -o, give only one source");
-    const char *client = client_object(toolchain, error);
+    const char *client = client_for(toolchain, error);
     if (!client)
         return false;
     VEC_EACH (source, &invocation->sources) {
@@ -127,7 +135,7 @@ const char *hipcc_cached_program(struct toolchain *toolchain, struct hipcc_invoc
                                  const struct progress *progress, struct error *error)
 {
     const struct cache *cache = &toolchain->cache;
-    const char *client = client_object(toolchain, error);
+    const char *client = client_for(toolchain, error);
     if (!client)
         return NULL;
     VEC_EACH (source, &invocation->sources) {
@@ -160,7 +168,8 @@ bool hipcc_is_gpu_program(const char *path)
     struct error ignored;
     if (file_is_regular(path))
         elf_symbols_read(path, ELF_SYMBOLS_UNDEFINED, &needed, &ignored);
-    bool is_for_gpu = elf_symbols_have(&needed, STR("__hipRegisterFatBinary")) &&
+    bool is_for_gpu = (elf_symbols_have(&needed, STR("__hipRegisterFatBinary")) ||
+                       elf_symbols_have(&needed, STR("__cudaRegisterFatBinary"))) &&
                       !elf_symbols_have(&needed, STR("hiprt_add_module"));
     map_free(&needed);
     return is_for_gpu;

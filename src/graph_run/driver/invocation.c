@@ -6,6 +6,7 @@
 #include "common/compiler/flags.h"
 #include "common/compiler/response_file.h"
 #include "graph_run/abi/hiprt_protocol.h"
+#include "graph_run/driver/nvcc_flags.h"
 
 // As -x takes it, or null if the file is not a source. hipcc compiles all C++ as HIP.
 static const char *language_of(const char *path)
@@ -40,12 +41,13 @@ static void choose_gpu(struct hipcc_invocation *invocation, str targets, struct 
     }
 }
 
-static bool is_amd_runtime(const struct flag *flag)
+static bool is_gpu_runtime(const struct flag *flag)
 {
     if (flag->kind == FLAG_LIBRARY)
         return strcmp(flag->value, "amdhip64") == 0;
+    str name = path_name(str_from(flag->value));
     return flag->kind == FLAG_OPERAND &&
-           str_starts(path_name(str_from(flag->value)), "libamdhip64.so");
+           (str_starts(name, "libamdhip64.so") || str_starts(name, "libcudart"));
 }
 
 // Records what the driver itself needs to know of an option.
@@ -122,19 +124,30 @@ static void forward_option(struct hipcc_invocation *invocation, const struct fla
     }
 }
 
+static enum source_dialect dialect_of(const char *path, const char *language)
+{
+    str name = str_from(language);
+    if (str_is(name, "none"))
+        name = str_drop(path_extension(str_from(path)), 1);
+    if (STR_IS_ANY(name, "cu", "cuh", "cuda"))
+        return DIALECT_CUDA;
+    return str_is(name, "hip") ? DIALECT_HIP : DIALECT_ANY;
+}
+
 // `language` is the value of the last -x.
 static void add_input(struct hipcc_invocation *invocation, const char *path, const char *language)
 {
     // Some builds leave `-x hip` in force over their objects.
     bool is_binary = STR_IS_ANY(path_extension(str_from(path)), ".o", ".a", ".so");
+    enum source_dialect dialect = dialect_of(path, language);
     if (is_binary || strcmp(language, "none") == 0)
         language = language_of(path);
-    else if (strcmp(language, "cu") == 0)
+    else if (dialect == DIALECT_CUDA)
         language = "hip";
 
     if (language)
         VEC_PUSH(&invocation->sources,
-                 (struct hipcc_source){path, language, invocation->link.count});
+                 (struct hipcc_source){path, language, dialect, invocation->link.count});
     else
         invocation->has_other_inputs = true;
     VEC_PUSH(&invocation->link, path);
@@ -152,7 +165,7 @@ static bool read_flags(struct hipcc_invocation *invocation, const string_list *a
         if (flag.kind == FLAG_DEVICE_ONLY)
             return error_set(error, "%.*s asks for GPU code, which kernkit cannot build or load",
                              STR_ARG(flag.name));
-        if (is_amd_runtime(&flag))
+        if (is_gpu_runtime(&flag))
             continue;
         if (flag.kind == FLAG_LANGUAGE) {
             language = flag.value;
@@ -193,18 +206,25 @@ bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_lis
                            struct arena *arena, struct error *error)
 {
     *invocation = (struct hipcc_invocation){0};
-    string_list expanded = {0};
+    string_list expanded = {0}, translated = {0};
     bool ok = response_file_expand(args, RESPONSE_FILE_CONSUME, arena, &expanded, error);
     if (ok) {
         add_flags_from_environment(&expanded, arena);
-        ok = read_flags(invocation, &expanded, arena, error);
+        ok = nvcc_flags_translate(&expanded, arena, &translated, error) &&
+             read_flags(invocation, &translated, arena, error);
     }
     VEC_FREE(&expanded);
-    if (!invocation->gpu)
-        choose_gpu(invocation, str_from(text_or(getenv("HCC_AMDGPU_TARGET"), "")), arena);
+    VEC_FREE(&translated);
     if (!invocation->sources.count && !invocation->has_other_inputs)
         invocation->goal = GOAL_OTHER;
     return ok && check_output(invocation, error);
+}
+
+void hipcc_invocation_choose_amd_gpu(struct hipcc_invocation *invocation, struct arena *arena)
+{
+    if (!invocation->gpu)
+        choose_gpu(invocation, str_from(text_or(getenv("HCC_AMDGPU_TARGET"), "")), arena);
+    invocation->gpu = text_or(invocation->gpu, HIPRT_DEFAULT_GPU);
 }
 
 void hipcc_invocation_free(struct hipcc_invocation *invocation)

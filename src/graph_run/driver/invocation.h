@@ -1,4 +1,4 @@
-// A command line for hipcc, with its arguments sorted by the step that needs them.
+// A command line for hipcc or nvcc, with its arguments sorted by the step that needs them.
 #pragma once
 
 #include "common/base/arena.h"
@@ -11,16 +11,24 @@ enum invocation_goal {
     GOAL_OTHER,   // preprocessed text, assembly, a version: the host compiler does it alone
 };
 
+// What a source's extension, or -x, says that it is.
+enum source_dialect {
+    DIALECT_ANY,
+    DIALECT_HIP,
+    DIALECT_CUDA, // HIP programs are kept in .cu files too
+};
+
 struct hipcc_source {
     const char *path;
-    const char *language; // as -x takes it
-    size_t link_index;    // where its object goes in `link`
+    const char *language; // as -x takes it; "hip" for CUDA too
+    enum source_dialect dialect;
+    size_t link_index; // where its object goes in `link`
 };
 
 struct hipcc_invocation {
     enum invocation_goal goal;
     const char *output; // null if none is named
-    const char *gpu;    // of --offload-arch, or null
+    const char *gpu;    // of --offload-arch or -arch, or null
     VEC(struct hipcc_source) sources;
     string_list compile;      // for the host pass and the device pass
     string_list host;         // for the host pass only
@@ -35,6 +43,9 @@ struct hipcc_invocation {
 bool hipcc_invocation_read(struct hipcc_invocation *invocation, const string_list *args,
                            struct arena *arena, struct error *error);
 void hipcc_invocation_free(struct hipcc_invocation *invocation);
+
+// Sets `gpu` if no flag has, as hipcc would.
+void hipcc_invocation_choose_amd_gpu(struct hipcc_invocation *invocation, struct arena *arena);
 
 // Whether a file is a source, an object or an archive, going by its name.
 bool hipcc_invocation_takes_file(const char *path);

@@ -16,6 +16,14 @@
 #define RUNTIME_LIBRARY "libkernkit-hip.so"
 // Set during that query, to detect a hipcc that is really kernkit.
 #define QUERY_VARIABLE "KERNKIT_ASKING_HIPCC"
+#define NO_HIPCC                                                                                   \
+    "cannot find hipcc; install it (on Debian, hipcc and libamdhip64-dev), or pass a hipcc or a "  \
+    "clang with --compiler"
+
+enum {
+    OLDEST_CLANG = 15,
+    NEWEST_CLANG = 40, // that is looked for
+};
 
 static bool find_runtime(struct toolchain *toolchain, struct error *error)
 {
@@ -34,25 +42,50 @@ static bool find_runtime(struct toolchain *toolchain, struct error *error)
                      toolchain->runtime_library);
 }
 
-static const char *find_compiler(const char *requested, struct arena *arena, struct error *error)
+static const char *find_program(const char *name, struct arena *arena)
 {
-    const char *path = text_or(requested, "hipcc");
-    if (!strchr(path, '/'))
-        path = path_find_program(arena, path, NULL);
-    if (!path && !requested) {
-        const char *root = getenv("ROCM_PATH");
-        if (!root || !*root)
-            root = "/opt/rocm";
-        path = path_join(arena, root, "bin/hipcc");
+    const char *path = name;
+    if (!strchr(name, '/'))
+        path = path_find_program(arena, name, NULL);
+    if (!path || access(path, X_OK) != 0)
+        return NULL;
+    return path_absolute(arena, path);
+}
+
+static const char *find_hipcc(struct arena *arena)
+{
+    const char *path = find_program("hipcc", arena);
+    if (path)
+        return path;
+    const char *root = getenv("ROCM_PATH");
+    if (!root || !*root)
+        root = "/opt/rocm";
+    return find_program(path_join(arena, root, "bin/hipcc"), arena);
+}
+
+// A distribution's plain clang++ may be too old, so the newest one with a number comes first.
+static const char *find_clang(struct arena *arena)
+{
+    for (int version = NEWEST_CLANG; version >= OLDEST_CLANG; version--) {
+        const char *path = find_program(arena_printf(arena, "clang++-%d", version), arena);
+        if (path)
+            return path;
     }
-    if (path && access(path, X_OK) == 0)
-        return path_absolute(arena, path);
-    if (requested)
-        error_set(error, "cannot find the compiler '%s'", requested);
-    else
-        error_set(error, "cannot find hipcc; install it (on Debian, hipcc and libamdhip64-dev), "
-                         "or pass a hipcc or a clang with --compiler");
-    return NULL;
+    return find_program("clang++", arena);
+}
+
+static bool find_compiler(struct toolchain *toolchain, const char *requested, struct error *error)
+{
+    if (requested) {
+        toolchain->clang = find_program(requested, toolchain->arena);
+        return toolchain->clang || error_set(error, "cannot find the compiler '%s'", requested);
+    }
+    toolchain->clang = find_hipcc(toolchain->arena);
+    toolchain->lacks_hipcc = !toolchain->clang;
+    if (toolchain->lacks_hipcc)
+        toolchain->clang = find_clang(toolchain->arena);
+    return toolchain->clang ||
+           error_set(error, NO_HIPCC ". For CUDA, any clang from 15 on will do");
 }
 
 static const char *file_identity(const char *path, struct arena *arena)
@@ -180,6 +213,7 @@ static void add_hip_headers(struct toolchain *toolchain, const string_list *hip_
     str rest = str_drop(description, str_find(description, found));
     if (!root && str_cut_prefix(&rest, found))
         root = arena_copy(toolchain->arena, str_take(rest, str_find(rest, ", version")));
+    toolchain->has_hip |= root != NULL;
     if (!root)
         return;
     const char *folder = path_join(toolchain->arena, root, "include");
@@ -204,12 +238,10 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
                     struct arena *arena, struct error *error)
 {
     *toolchain = (struct toolchain){.arena = arena};
-    toolchain->clang = find_compiler(compiler, arena, error);
-    if (!toolchain->clang || !find_runtime(toolchain, error) ||
+    if (!find_compiler(toolchain, compiler, error) || !find_runtime(toolchain, error) ||
         !cache_open(&toolchain->cache, arena, error))
         return false;
-    ARGV_ADD(&toolchain->flags, "-I", path_join(arena, toolchain->runtime_folder, "client"),
-             "-D__HIP_PLATFORM_AMD__=1");
+    ARGV_ADD(&toolchain->flags, "-I", path_join(arena, toolchain->runtime_folder, "client"));
     bool is_hipcc = str_contains(path_name(str_from(toolchain->clang)), "hipcc");
     if (is_hipcc && !configure_from_hipcc(toolchain, toolchain->clang, error))
         return false;
@@ -217,9 +249,34 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
     str description;
     if (!query_clang(toolchain, &description, error))
         return false;
+    toolchain->has_hip = is_hipcc;
     add_hip_headers(toolchain, hip_flags, description);
+    toolchain->has_hip &= !toolchain->lacks_hipcc;
+    if (toolchain->has_hip)
+        ARGV_ADD(&toolchain->flags, "-D__HIP_PLATFORM_AMD__=1");
     toolchain->identity = toolchain_identity(toolchain, description);
     return true;
+}
+
+bool toolchain_require_hip(const struct toolchain *toolchain, struct error *error)
+{
+    if (toolchain->lacks_hipcc)
+        return error_set(error, NO_HIPCC);
+    if (!toolchain->has_hip)
+        return error_set(error, "%s finds no HIP installation; name it with --rocm-path",
+                         toolchain->clang);
+    return true;
+}
+
+void toolchain_use_cuda(struct toolchain *toolchain)
+{
+    toolchain->is_for_cuda = true;
+    toolchain->standard = "-std=gnu++17";
+    toolchain->flags.count = 0;
+    // nvcc only warns of narrowing and of `register`.
+    ARGV_ADD(&toolchain->flags, "-I",
+             path_join(toolchain->arena, toolchain->runtime_folder, "client/cuda"),
+             "-Wno-narrowing", "-Wno-register");
 }
 
 void toolchain_close(struct toolchain *toolchain)

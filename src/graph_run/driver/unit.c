@@ -4,23 +4,32 @@
 #include "common/base/cpu.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/compiler/flags.h"
 #include "graph_run/abi/hiprt_protocol.h"
+#include "graph_run/driver/inline_ptx.h"
 #include "graph_run/lower/lower.h"
 
 typedef bool lower_pass(str text, const struct lower_options *options, struct buffer *out,
                         struct error *error);
 
-static const char *gpu_of(const struct hipcc_invocation *invocation)
-{
-    return text_or(invocation->gpu, HIPRT_DEFAULT_GPU);
-}
-
 // From gfx10 on, whose names have four digits, wavefronts have 32 threads.
-static unsigned wave_size(const struct hipcc_invocation *invocation)
+static unsigned wave_size(const struct unit_job *job)
 {
-    if (str_starts(str_from(gpu_of(invocation)), "gfx1") && !invocation->has_wide_wavefronts)
+    const struct hipcc_invocation *invocation = job->invocation;
+    if (job->toolchain->is_for_cuda)
+        return 32;
+    if (str_starts(str_from(invocation->gpu), "gfx1") && !invocation->has_wide_wavefronts)
         return 32;
     return 64;
+}
+
+// CUDA is compiled as HIP for an AMD GPU, with kernkit's headers in place of HIP's. `gpu` is sm_NN.
+static void add_cuda_flags(const struct toolchain *toolchain, const char *gpu, string_list *command)
+{
+    ARGV_ADD(command, "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib", "-fhip-new-launch-api",
+             arena_printf(toolchain->arena, "-D__CUDA_ARCH_LIST__=%s0", gpu + strlen("sm_")),
+             "-include",
+             path_join(toolchain->arena, toolchain->runtime_folder, "client/cuda/cuda_runtime.h"));
 }
 
 static void begin_command(const struct toolchain *toolchain,
@@ -28,9 +37,14 @@ static void begin_command(const struct toolchain *toolchain,
                           string_list *command)
 {
     toolchain_begin_compile(toolchain, command);
-    if (strcmp(language, "hip") == 0)
-        ARGV_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", gpu_of(invocation)),
-                 "-nogpulib", toolchain->standard);
+    bool is_for_gpu = strcmp(language, "hip") == 0;
+    if (is_for_gpu && toolchain->is_for_cuda)
+        add_cuda_flags(toolchain, invocation->gpu, command);
+    else if (is_for_gpu)
+        ARGV_ADD(command, arena_printf(toolchain->arena, "--offload-arch=%s", invocation->gpu),
+                 "-nogpulib");
+    if (is_for_gpu || (toolchain->is_for_cuda && strcmp(language, "c++") == 0))
+        ARGV_ADD(command, toolchain->standard);
     if (!invocation->has_optimization_level)
         ARGV_ADD(command, "-O3");
     argv_add_all(command, &invocation->compile);
@@ -107,17 +121,19 @@ static bool emit_host_ir(const struct unit_job *job, const char *id, const char 
 {
     // The module's id is embedded where the GPU binary would be.
     const char *marker = scratch(job, "module");
-    if (!file_write(marker, (str){id, strlen(id) + 1}, error))
+    if (id && !file_write(marker, (str){id, strlen(id) + 1}, error))
         return false;
     string_list command = {0};
-    unit_begin_host_command(job->toolchain, job->invocation, "hip", &command);
+    unit_begin_host_command(job->toolchain, job->invocation, job->source->language, &command);
     add_dependency_flags(job, &command);
-    ARGV_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
+    if (id)
+        ARGV_ADD(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", marker);
     // By itself, this flag only makes clang mark the lifetimes of locals at -O0 too.
     ARGV_ADD(&command, "-Xclang", "-fsanitize-address-use-after-scope", "-S", "-emit-llvm");
     return run_pass(job, &command, id, output, error);
 }
 
+// `id` is null for a source with no kernels.
 static bool compile_host(const struct unit_job *job, const char *id, const char *output,
                          struct error *error)
 {
@@ -147,8 +163,8 @@ static void begin_device_command(const struct unit_job *job, string_list *comman
     ARGV_ADD(command, "--cuda-device-only", "-O2");
 }
 
-static bool emit_device_ir(const struct unit_job *job, const char *id, const char *output,
-                           struct error *error)
+static bool run_device_pass(const struct unit_job *job, const char *id, const char *output,
+                            struct error *error)
 {
     string_list command = {0};
     begin_device_command(job, &command);
@@ -156,6 +172,48 @@ static bool emit_device_ir(const struct unit_job *job, const char *id, const cha
     ARGV_ADD(&command, "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
              "-gline-tables-only");
     return run_pass(job, &command, id, output, error);
+}
+
+// clang takes no preprocessed source for a device pass, so it gets an ordinary one, with none of
+// the flags that have already had their effect.
+static bool run_preprocessed_device_pass(const struct unit_job *job, const char *path,
+                                         const char *id, const char *output, struct error *error)
+{
+    struct hipcc_invocation invocation = *job->invocation;
+    invocation.compile = (string_list){0};
+    struct flag_reader reader = {.args = &job->invocation->compile};
+    for (struct flag flag; flag_next(&reader, &flag);)
+        if (flag.kind != FLAG_MACRO && flag.kind != FLAG_FORCED_INCLUDE)
+            flag_append(&flag, reader.args, &invocation.compile);
+    ARGV_ADD(&invocation.compile, "-D__CUDA_RUNTIME_H__");
+    struct hipcc_source source = {.path = path, .language = "hip"};
+    bool ok = run_device_pass(
+        &(struct unit_job){job->toolchain, &invocation, &source, output, true}, id, output, error);
+    VEC_FREE(&invocation.compile);
+    return ok;
+}
+
+static bool emit_device_ir(const struct unit_job *job, const char *id, const char *output,
+                           struct error *error)
+{
+    if (!job->toolchain->is_for_cuda)
+        return run_device_pass(job, id, output, error);
+    struct arena arena = {0};
+    struct buffer replaced = {0};
+    const char *path = scratch(job, "without-ptx.cu");
+    string_list command = {0};
+    begin_device_command(job, &command);
+    ARGV_ADD(&command, "-w", "-E");
+    str text;
+    bool ok = run_pass(job, &command, NULL, path, error) && file_read(path, &arena, &text, error);
+    if (ok && inline_ptx_replace(text, &arena, &replaced))
+        ok = file_write(path, buffer_str(&replaced), error) &&
+             run_preprocessed_device_pass(job, path, id, output, error);
+    else if (ok)
+        ok = run_device_pass(job, id, output, error);
+    arena_free(&arena);
+    buffer_free(&replaced);
+    return ok;
 }
 
 // Rewrites the IR in `input`, and gives the result to clang with `flags`.
@@ -190,8 +248,8 @@ static bool compile_device(const struct unit_job *job, const char *id, const cha
     bool sanitizes = toolchain_sanitizes_threads();
     struct lower_options options = {
         .id = id,
-        .gpu = gpu_of(job->invocation),
-        .wave_size = wave_size(job->invocation),
+        .gpu = job->invocation->gpu,
+        .wave_size = wave_size(job),
         .is_relocatable = job->invocation->is_relocatable,
         .needs_avx2 = cpu_has_avx2(),
         .runtime_symbols = &job->toolchain->runtime_symbols,
@@ -225,6 +283,8 @@ static const char *module_id(const struct unit_job *job)
 
 bool unit_compile(const struct unit_job *job, struct error *error)
 {
+    if (strcmp(job->source->language, "c++") == 0 && job->toolchain->is_for_cuda)
+        return compile_host(job, NULL, job->output, error);
     if (strcmp(job->source->language, "hip") != 0)
         return compile_plain(job, error);
     const char *id = module_id(job);

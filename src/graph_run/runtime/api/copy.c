@@ -3,11 +3,6 @@
 #include "graph_run/runtime/core/transfer.h"
 #include "graph_run/runtime/graph/capture.h"
 
-static hipError_t forbid_capture(void)
-{
-    return capture_forbid_always(hipErrorStreamCaptureImplicit, "waits for the null stream");
-}
-
 static hipError_t wait_for_stream(hipStream_t handle)
 {
     struct hip_stream *stream;
@@ -18,7 +13,7 @@ static hipError_t wait_for_stream(hipStream_t handle)
 
 #define SYNCHRONOUS(asynchronous_call)                                                             \
     API_CALL;                                                                                      \
-    TRY(forbid_capture());                                                                         \
+    TRY(capture_forbid_synchronous());                                                             \
     TRY(asynchronous_call);                                                                        \
     return wait_for_stream(NULL)
 
@@ -93,7 +88,7 @@ EXPORT hipError_t hipMemcpyPeer(void *to, int to_device, const void *from, int f
                                 size_t size)
 {
     API_CALL;
-    TRY(forbid_capture());
+    TRY(capture_forbid_synchronous());
     ticket_wait(device_ticket(-1));
     TRY(hipMemcpyPeerAsync(to, to_device, from, from_device, size, NULL));
     return wait_for_stream(NULL);

@@ -61,7 +61,7 @@ EXPORT hipError_t hipEventRecordWithFlags(hipEvent_t handle, hipStream_t stream_
     struct hip_event *event;
     struct hip_stream *stream;
     TRY(find_event(handle, &event));
-    TRY(stream_find(stream_handle, &stream));
+    TRY(capture_find_usable(stream_handle, &stream));
     REQUIRE_VALID(flags <= EXTERNAL);
     REQUIRE(stream->capture || stream->device == event->device, hipErrorInvalidHandle);
     event->is_on_stream = !stream->is_null;
@@ -87,19 +87,23 @@ EXPORT hipError_t hipEventRecord(hipEvent_t handle, hipStream_t stream)
 }
 
 // As in AMD's runtime, a capturing stream's wait for an uncaptured event is left out of the graph.
+// CUDA forbids that wait.
 EXPORT hipError_t hipStreamWaitEvent(hipStream_t stream_handle, hipEvent_t handle, unsigned flags)
 {
     API_CALL;
     struct hip_event *event;
     struct hip_stream *stream;
     TRY(find_event(handle, &event));
-    TRY(stream_find(stream_handle, &stream));
+    TRY(capture_find_usable(stream_handle, &stream));
     REQUIRE_VALID(!flags || (flags == EXTERNAL && stream->capture));
     if (flags)
         return capture_as_node(stream, HIPRT_WAIT, handle);
     struct stream_capture *capture = capture_find(event->capture_id);
     if (capture)
         return capture_join(capture, stream, event);
+    if (is_cuda() && stream->capture && event->is_recorded)
+        return capture_invalidate(stream->capture, hipErrorStreamCaptureIsolation,
+                                  "waits for an event that was recorded outside the capture");
     struct queue_item *item = item_create(NULL);
     task_wait_for(&item->task, event->ticket);
     stream_add(stream, item);

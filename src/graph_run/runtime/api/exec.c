@@ -24,7 +24,7 @@ static hipError_t instantiate(hipGraphExec_t *handle, hipGraph_t graph_handle,
     struct hip_graph *graph = graph_find(graph_handle);
     REQUIRE_VALID(handle && graph);
     // AMD's runtime takes one flag at most.
-    REQUIRE_VALID(flags <= USE_NODE_PRIORITY && !(flags & (flags - 1)));
+    REQUIRE_VALID(flags < 2 * USE_NODE_PRIORITY && (is_cuda() || !(flags & (flags - 1))));
     // Two instantiations would allocate at the same addresses.
     REQUIRE(!exec_find(graph->last_exec) || !graph_has_memory_nodes(graph), hipErrorNotSupported);
     work_list works = {0};
@@ -114,14 +114,18 @@ static hipError_t check_launch(const struct graph_exec *exec)
 }
 
 // AMD's runtime does not capture a launch: on a capturing stream too, the graph runs at once.
+// CUDA forbids that.
 EXPORT hipError_t hipGraphLaunch(hipGraphExec_t handle, hipStream_t stream_handle)
 {
     API_CALL;
     struct graph_exec *exec = exec_find(handle);
     struct hip_stream *stream;
     REQUIRE_VALID(exec);
-    TRY(stream_find(stream_handle, &stream));
+    TRY(capture_find_usable(stream_handle, &stream));
     TRY(check_launch(exec));
+    if (stream->capture && is_cuda())
+        return capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
+                                  "launches a graph on the stream that is capturing");
     if (stream->capture) {
         stream->capture->has_launched_graph = true;
         report_uncaptured_launch(stream->capture);

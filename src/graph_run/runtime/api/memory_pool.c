@@ -126,7 +126,7 @@ EXPORT hipError_t hipMallocAsync(void **pointer, size_t size, hipStream_t handle
 {
     API_CALL;
     struct hip_stream *stream;
-    TRY(stream_find(handle, &stream));
+    TRY(capture_find_usable(handle, &stream));
     return allocate(pointer, size, current_pool(stream->device), stream);
 }
 
@@ -137,7 +137,7 @@ EXPORT hipError_t hipMallocFromPoolAsync(void **pointer, size_t size, void *hand
     struct memory_pool *pool;
     struct hip_stream *stream;
     TRY(find_pool(handle, &pool));
-    TRY(stream_find(stream_handle, &stream));
+    TRY(capture_find_usable(stream_handle, &stream));
     return allocate(pointer, size, pool, stream);
 }
 

@@ -223,7 +223,7 @@ static hipError_t plain_copy(void *to, const void *from, size_t size, hipMemcpyK
     uintptr_t a = (uintptr_t)to, b = (uintptr_t)from;
     REQUIRE_VALID(to && from);
     *copy = copy_of_bytes(to, from, size, kind);
-    REQUIRE_VALID(MAX(a, b) - MIN(a, b) >= size || !allocation_at(to).self ||
+    REQUIRE_VALID(is_cuda() || MAX(a, b) - MIN(a, b) >= size || !allocation_at(to).self ||
                   allocation_at(to).self != allocation_at(from).self);
     return hipSuccess;
 }

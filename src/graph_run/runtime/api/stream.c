@@ -121,7 +121,8 @@ EXPORT hipError_t hipStreamAddCallback(hipStream_t handle,
     TRY(stream_find(handle, &stream));
     if (stream->capture)
         return capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
-                                  "cannot be captured, unlike `hipLaunchHostFunc`");
+                                  is_cuda() ? "cannot be captured, unlike `cudaLaunchHostFunc`"
+                                            : "cannot be captured, unlike `hipLaunchHostFunc`");
     char *storage;
     struct work *work = work_create(HIPRT_HOST, sizeof(struct stream_callback), &storage);
     memcpy(storage, &(struct stream_callback){function, handle, data},

@@ -152,8 +152,8 @@ static void report_if_reinstantiated(uint32_t number, const struct graph_history
     buffer_printf(&finding.text,
                   "The same graph was instantiated %" PRIu64 " times at " SITE ", for %" PRIu64
                   " launches. That costs more than a graph saves. Instantiate it once, and give it "
-                  "new parameters with `hipGraphExecUpdate`.",
-                  history->instantiations, history->site, history->launches);
+                  "new parameters with `%sGraphExecUpdate`.",
+                  history->instantiations, history->site, history->launches, api_prefix());
     journal_write_finding(&finding);
 }
 

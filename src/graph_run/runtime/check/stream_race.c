@@ -113,9 +113,11 @@ static void report_race(const struct kept_access *first, const struct kept_acces
     buffer_puts(text, "; ");
     held.finding.site = put_access(second, address, text);
     if (is_host(&second->by))
-        buffer_puts(text, ". Wait for the stream first, as with `hipStreamSynchronize`.");
+        buffer_printf(text, ". Wait for the stream first, as with `%sStreamSynchronize`.",
+                      api_prefix());
     else
-        buffer_puts(text, ". Use one stream, or make the second wait with `hipStreamWaitEvent`.");
+        buffer_printf(text, ". Use one stream, or make the second wait with `%sStreamWaitEvent`.",
+                      api_prefix());
     if (!has_poll) {
         write_finding(&held);
         buffer_free(text);

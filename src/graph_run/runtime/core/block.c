@@ -4,6 +4,11 @@
 
 #include "graph_run/runtime/core/clock.h"
 #include "graph_run/runtime/core/hooks.h"
+#include "graph_run/runtime/core/journal.h"
+
+enum {
+    MAX_PARTIAL_TURNS = 1024,
+};
 
 _Thread_local struct block_runner *this_block;
 _Alignas(256) _Thread_local char hiprt_static_shared[HIPRT_SHARED_BYTES];
@@ -35,13 +40,28 @@ static int compare_positions(const struct gpu_lane *a, const struct gpu_lane *b)
     return COMPARE(a->depth, b->depth);
 }
 
-// Resumes those waiting lanes of the running wavefront that are at the earliest source position.
-static void resume_converged_lanes(struct block_runner *block, struct wave *wave)
+static const struct gpu_lane *lanes_of(const struct block_runner *block, uint32_t wave)
 {
-    const struct gpu_lane *lanes = &block->lanes[block->wave * block->kernel->wave_size];
+    return &block->lanes[wave * block->kernel->wave_size];
+}
+
+// Completes an operation of the running wavefront.
+static void resume_lanes(struct block_runner *block, uint64_t active)
+{
+    const struct gpu_lane *lanes = lanes_of(block, block->wave);
+    for (uint32_t i = 0; i < block->kernel->wave_size; i++)
+        block->operands[i] = (active >> i & 1) ? lanes[i].operand : 0;
+    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now++;
+    block->active = active;
+    block->running = active;
+}
+
+// Those of `waiting` that are at the earliest source position.
+static uint64_t earliest_lanes(const struct gpu_lane *lanes, uint64_t waiting)
+{
     const struct gpu_lane *earliest = NULL;
     uint64_t active = 0;
-    for (uint64_t rest = wave->at_wave_op; rest; rest &= rest - 1) {
+    for (uint64_t rest = waiting; rest; rest &= rest - 1) {
         const struct gpu_lane *lane = &lanes[__builtin_ctzll(rest)];
         int order = -1;
         if (earliest)
@@ -53,12 +73,62 @@ static void resume_converged_lanes(struct block_runner *block, struct wave *wave
         if (order <= 0)
             active |= rest & -rest;
     }
-    for (uint32_t i = 0; i < block->kernel->wave_size; i++)
-        block->operands[i] = (active >> i & 1) ? lanes[i].operand : 0;
+    return active;
+}
+
+// CUDA guarantees each thread progress, as when it holds a lock for which earlier lanes spin. So
+// once some lanes have been passed over for long, each position has a turn.
+static void resume_converged_lanes(struct block_runner *block, struct wave *wave)
+{
+    const struct gpu_lane *lanes = lanes_of(block, block->wave);
+    uint64_t waiting = wave->at_wave_op;
+    if (wave->partial_turns > MAX_PARTIAL_TURNS && is_cuda()) {
+        if (!(wave->awaits_turn & waiting))
+            wave->awaits_turn = waiting;
+        waiting &= wave->awaits_turn;
+    }
+    uint64_t active = earliest_lanes(lanes, waiting);
+    wave->awaits_turn &= ~active;
     wave->at_wave_op &= ~active;
-    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now++;
-    block->active = active;
-    block->running = active;
+    wave->partial_turns = wave->at_wave_op ? wave->partial_turns + 1 : 0;
+    resume_lanes(block, active);
+}
+
+// Resumes the first group of lanes with one mask that has all of that mask's lanes, if there is
+// one.
+static void resume_masked_lanes(struct block_runner *block, struct wave *wave)
+{
+    const struct gpu_lane *lanes = lanes_of(block, block->wave);
+    uint64_t live = wave->at_wave_op | wave->at_masked_op | wave->at_barrier;
+    for (uint64_t rest = wave->at_masked_op; rest && !block->running;) {
+        uint32_t mask = lanes[__builtin_ctzll(rest)].mask;
+        uint64_t group = 0;
+        for (uint32_t i = 0; i < block->kernel->wave_size; i++)
+            group |= (uint64_t)(lanes[i].mask == mask) << i & rest;
+        rest &= ~group;
+        if (group == (mask & live)) {
+            wave->at_masked_op &= ~group;
+            resume_lanes(block, group);
+        }
+    }
+}
+
+// Called when no lane can run, so that one which still waits for a mask would wait for ever.
+static void check_masks(const struct block_runner *block)
+{
+    for (uint32_t i = 0; i < block->wave_count; i++) {
+        if (!block->waves[i].at_masked_op)
+            continue;
+        int first = __builtin_ctzll(block->waves[i].at_masked_op);
+        const struct gpu_lane *lane = &lanes_of(block, i)[first];
+        const char *reason = "some of those wait at a barrier or with another mask";
+        if (!(lane->mask >> first & 1))
+            reason = "that leaves out the lane itself";
+        journal_abort(site_at(lane->mask_code),
+                      "in the kernel " NAME
+                      ", lane %d of warp %u waits for the lanes in the mask 0x%08x, but %s",
+                      block->kernel->code->name, first, i, lane->mask, reason);
+    }
 }
 
 // Wavefronts run round-robin, so that one that spins on another does not deadlock.
@@ -71,6 +141,8 @@ static bool select_next_wave(struct block_runner *block)
         struct wave *wave = &block->waves[block->wave];
         block->running = wave->ready;
         wave->ready = 0;
+        if (!block->running && wave->at_masked_op)
+            resume_masked_lanes(block, wave);
         if (!block->running && wave->at_wave_op)
             resume_converged_lanes(block, wave);
         if (block->running)
@@ -99,6 +171,7 @@ static void release_barrier(struct block_runner *block)
 static void yield(struct block_runner *block, struct fiber *from)
 {
     if (!block->running && !select_next_wave(block)) {
+        check_masks(block);
         release_barrier(block);
         select_next_wave(block);
     }
@@ -129,6 +202,16 @@ void block_sync_wave(struct block_runner *block, uint32_t operand)
     block->lane->operand = operand;
     block->waves[block->wave].at_wave_op |= lane_bit(block);
     yield(block, &block->lane->fiber);
+}
+
+void block_sync_mask(struct block_runner *block, uint32_t mask, uint64_t operand, void *code)
+{
+    struct gpu_lane *lane = block->lane;
+    lane->operand = operand;
+    lane->mask = mask;
+    lane->mask_code = code;
+    block->waves[block->wave].at_masked_op |= lane_bit(block);
+    yield(block, &lane->fiber);
 }
 
 void block_barrier(struct block_runner *block)

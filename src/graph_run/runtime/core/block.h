@@ -17,7 +17,9 @@ enum {
 struct gpu_lane {
     struct hiprt_lane ids;
     struct fiber fiber;
-    uint32_t operand; // its operand in the current wavefront operation
+    uint64_t operand; // its operand in the current wavefront operation
+    uint32_t mask;    // the lanes that it waits for in block_sync_mask
+    void *mask_code;  // where it does so
 
     // Its position in the source: one entry for each enclosing call. See lower/converge.h.
     uint32_t depth, position[MAX_POSITION_DEPTH];
@@ -31,7 +33,9 @@ struct gpu_lane {
 
 // The state of a wavefront's lanes, as bit masks.
 struct wave {
-    uint64_t ready, at_wave_op, at_barrier;
+    uint64_t ready, at_wave_op, at_masked_op, at_barrier;
+    uint32_t partial_turns; // in a row, in which some waiting lanes were not resumed
+    uint64_t awaits_turn;   // after many such turns: the lanes that have had none in this round
 };
 
 // The leading fields of the two structures that AMD's runtime passes to a kernel.
@@ -59,7 +63,7 @@ struct block_runner {
     uint32_t wave, wave_count;        // `wave` is the one that is running
     uint64_t running;                 // its lanes that have yet to be resumed
     uint64_t active;                  // the lanes in the last wavefront operation
-    uint32_t operands[MAX_WAVE_SIZE]; // their operands, and 0 for other lanes
+    uint64_t operands[MAX_WAVE_SIZE]; // their operands, and 0 for other lanes
     int32_t votes, counted_votes;     // at the current barrier, and at the previous one
     struct wave waves[MAX_WAVES];
     void *grid_barrier_code; // the call, if the current barrier is for the whole grid
@@ -100,3 +104,7 @@ uint32_t block_lane_id(const struct block_runner *block);
 // same position, or all lanes of the block.
 void block_sync_wave(struct block_runner *block, uint32_t operand);
 void block_barrier(struct block_runner *block);
+
+// CUDA's form: waits for the lanes in `mask` that have not ended, wherever they call it with that
+// mask. `code` is the address to report if they never do.
+void block_sync_mask(struct block_runner *block, uint32_t mask, uint64_t operand, void *code);

@@ -102,5 +102,9 @@ const char *call_name(void)
 {
     str name = str_from(caller.call);
     str_cut_prefix(&name, "hiprt_");
-    return name.data;
+    if (!is_cuda() || !str_cut_prefix(&name, "hip"))
+        return name.data;
+    static _Thread_local char renamed[64];
+    snprintf(renamed, sizeof renamed, "cuda%s", name.data);
+    return renamed;
 }

@@ -71,15 +71,29 @@ struct runtime_settings {
     int device_count, thread_count;
     int version; // HIP_VERSION of the program
     bool checks;
-    const char *journal_folder; // or null
-    const char *gpu;            // that the kernels must be compiled for, or null
+    const char *journal_folder;           // or null
+    const char *gpu;                      // that the kernels must be compiled for, or null
+    bool is_cuda, has_per_thread_default; // the program's units set these; see cuda/device.c
 };
 
 extern struct runtime_settings settings;
 
+// Whether CUDA's rules apply in place of ROCm's.
+static inline bool is_cuda(void)
+{
+    return settings.is_cuda;
+}
+
+// Where ROCm 7 changed a rule, it took CUDA's.
 static inline bool is_rocm_7(void)
 {
-    return settings.version >= 70000000;
+    return settings.version >= 70000000 || is_cuda();
+}
+
+// What the names of the program's API calls start with.
+static inline const char *api_prefix(void)
+{
+    return is_cuda() ? "cuda" : "hip";
 }
 
 static inline bool is_device(int ordinal)

@@ -31,6 +31,7 @@ static struct map symbol_ids;
 // Both come from the first module that has a kernel. Until then, wave_size is 0.
 static char gpu[64];
 static int wave_size;
+static bool has_hip_kernels;
 
 static uint64_t name_key(const char *name)
 {
@@ -56,10 +57,20 @@ static void check_compatible(const struct hiprt_module *code)
                        code->gpu, settings.gpu);
 }
 
+void module_require_one_vendor(void)
+{
+    if (is_cuda() && has_hip_kernels)
+        journal_refuse(
+            NO_SITE,
+            "the program has both HIP and CUDA code; compile all its files with one --gpu");
+}
+
 EXPORT void hiprt_add_module(const struct hiprt_module *code)
 {
     API_CALL;
     check_compatible(code);
+    has_hip_kernels |= code->kernel_count && str_starts(str_from(code->gpu), "gfx");
+    module_require_one_vendor();
     struct loaded_module *module = memory_zeroed(1, sizeof *module);
     module->code = code;
     VEC_PUSH(&modules, module);
@@ -141,7 +152,8 @@ EXPORT void __hipRegisterFunction(struct loaded_module *module, const void *func
     if (index != MAP_ABSENT)
         add_symbol(module, function,
                    (struct device_symbol){.module = module->code,
-                                          .kernel = &module->code->kernels[index]});
+                                          .kernel = &module->code->kernels[index],
+                                          .shared_limit = CUDA_SHARED_BYTES});
     else if (!module->code)
         add_symbol(module, function,
                    (struct device_symbol){.module = &gpu_only, .address = (char *)name});
@@ -153,7 +165,9 @@ EXPORT void __hipRegisterVar(struct loaded_module *module, const void *shadow, c
     const struct hiprt_variable *variable = find_variable(module, name);
     if (variable)
         add_symbol(module, shadow,
-                   (struct device_symbol){module->code, NULL, variable->address, variable->size});
+                   (struct device_symbol){.module = module->code,
+                                          .address = variable->address,
+                                          .size = variable->size});
 }
 
 // Host and device each hold a pointer to a managed variable. `value` is its initial value.
@@ -173,8 +187,9 @@ EXPORT void __hipRegisterManagedVar(struct loaded_module *module, void **pointer
     const struct hiprt_variable *variable = find_variable(module, plain_name);
     if (variable)
         variable_set_pointer(variable->address, *pointer);
-    add_symbol(module, *pointer,
-               (struct device_symbol){module->code, NULL, allocation->start, size});
+    add_symbol(
+        module, *pointer,
+        (struct device_symbol){.module = module->code, .address = allocation->start, .size = size});
 }
 
 // Registering a texture or surface succeeds, since a program may contain kernels that it never
@@ -210,9 +225,20 @@ const struct device_symbol *module_variable(const void *shadow)
     return symbol;
 }
 
+void module_set_shared_limit(const void *function, size_t bytes)
+{
+    find_symbol(function)->shared_limit = bytes;
+}
+
+// The largest NVIDIA GPUs have more than the runtime has room for.
 size_t module_shared_limit(void)
 {
-    return strcmp(gpu, "gfx950") == 0 ? HIPRT_SHARED_BYTES : 64 * 1024;
+    str name = str_from(gpu);
+    if (STR_IS_ANY(name, "sm_86", "sm_89", "sm_120", "sm_121"))
+        return 99 * 1024;
+    if (STR_IS_ANY(name, "gfx950", "sm_80", "sm_87", "sm_90", "sm_100", "sm_103", "sm_110"))
+        return HIPRT_SHARED_BYTES;
+    return 64 * 1024;
 }
 
 struct hiprt_device module_device(void)
@@ -220,11 +246,11 @@ struct hiprt_device module_device(void)
     bool has_kernels = wave_size != 0;
     const char *name = gpu;
     if (!has_kernels)
-        name = text_or(settings.gpu, HIPRT_DEFAULT_GPU);
+        name = text_or(settings.gpu, is_cuda() ? HIPRT_DEFAULT_NVIDIA_GPU : HIPRT_DEFAULT_GPU);
     // A name is "gfx", the major version, and one digit each for the minor version and the
-    // stepping.
+    // stepping. "sm_" is followed by no stepping.
     str number = str_drop(str_from(name), 3);
-    size_t major_length = number.length - MIN(number.length, 2);
+    size_t major_length = number.length - MIN(number.length, is_cuda() ? 1U : 2U);
     int64_t major = 0, minor = 0;
     str_to_count(str_take(number, major_length), &major);
     str_to_count(str_take(str_drop(number, major_length), 1), &minor);

@@ -133,8 +133,8 @@ static void block_until_done(struct queue_ticket ticket)
     if (pool_is_this_thread())
         journal_refuse(
             site_of_call(true),
-            "a host function calls `%s`, which would deadlock; host functions must not call HIP",
-            call_name());
+            "a host function calls `%s`, which would deadlock; host functions must not call %s",
+            call_name(), is_cuda() ? "CUDA" : "HIP");
     call_unlock();
     int64_t end_ns = clock_real_ns() + YIELD_FOR_NS;
     while (!ticket_is_done(ticket) && clock_real_ns() < end_ns)

@@ -61,8 +61,8 @@ void stream_destroy(struct hip_stream *stream)
 hipError_t stream_find(hipStream_t handle, struct hip_stream **stream)
 {
     int device = caller.device;
-    bool is_per_thread =
-        (uintptr_t)handle == PER_THREAD_STREAM || (!handle && caller.uses_per_thread_stream);
+    bool has_own_default = caller.uses_per_thread_stream || settings.has_per_thread_default;
+    bool is_per_thread = (uintptr_t)handle == PER_THREAD_STREAM || (!handle && has_own_default);
     if (!is_per_thread && (uintptr_t)handle <= LEGACY_STREAM) {
         if (!null_streams[device]) {
             null_streams[device] = stream_create(device, 0, 0);
@@ -77,7 +77,7 @@ hipError_t stream_find(hipStream_t handle, struct hip_stream **stream)
         handle = per_thread_streams[device];
     }
     *stream = handle_find(handle, HANDLE_STREAM);
-    REQUIRE(*stream, hipErrorContextIsDestroyed);
+    REQUIRE(*stream, is_cuda() ? hipErrorInvalidHandle : hipErrorContextIsDestroyed);
     return hipSuccess;
 }
 

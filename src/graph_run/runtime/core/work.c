@@ -73,25 +73,35 @@ void work_prepare_for_graph(struct work *work)
 
 // --- Kernels
 
-static hipError_t check_configuration(const struct hiprt_launch *launch,
-                                      const struct hiprt_kernel *code)
+static bool fits_device(struct hiprt_size grid, struct hiprt_size block)
 {
+    if (is_cuda())
+        return grid.x <= INT32_MAX && MAX(grid.y, grid.z) <= UINT16_MAX &&
+               block.z <= CUDA_MAX_BLOCK_DEPTH;
+    return (uint64_t)grid.x * block.x <= UINT32_MAX && (uint64_t)grid.y * block.y <= UINT32_MAX &&
+           (uint64_t)grid.z * block.z <= UINT32_MAX;
+}
+
+static hipError_t check_configuration(const struct hiprt_launch *launch,
+                                      const struct device_symbol *symbol)
+{
+    const struct hiprt_kernel *code = symbol->kernel;
+    REQUIRE(fits_device(launch->grid, launch->block), hipErrorInvalidConfiguration);
     const uint32_t grid[] = {launch->grid.x, launch->grid.y, launch->grid.z};
     const uint32_t block[] = {launch->block.x, launch->block.y, launch->block.z};
     uint64_t threads = 1, blocks = 1;
     for (size_t i = 0; i < COUNT_OF(grid); i++) {
         REQUIRE(grid[i] && block[i] && block[i] <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
-        REQUIRE((uint64_t)grid[i] * block[i] <= UINT32_MAX, hipErrorInvalidConfiguration);
         bool overflows = __builtin_mul_overflow(blocks, grid[i], &blocks);
         REQUIRE(!overflows, hipErrorInvalidConfiguration);
         threads *= block[i];
     }
     REQUIRE(threads <= MAX_BLOCK_THREADS, hipErrorInvalidConfiguration);
-    REQUIRE(threads <= code->max_threads, hipErrorLaunchFailure);
+    REQUIRE(threads <= code->max_threads, is_cuda() ? hipErrorInvalidValue : hipErrorLaunchFailure);
     // Each block of a cooperative launch needs a worker of its own.
     REQUIRE(!launch->attributes.cooperative || blocks <= HIPRT_MAX_THREADS,
             hipErrorCooperativeLaunchTooLarge);
-    size_t limit = module_shared_limit();
+    size_t limit = is_cuda() ? symbol->shared_limit : module_shared_limit();
     REQUIRE_VALID(launch->shared_bytes <= limit &&
                   code->shared_bytes <= limit - launch->shared_bytes);
     return hipSuccess;
@@ -117,7 +127,7 @@ hipError_t work_for_kernel(const struct hiprt_launch *launch, struct work **work
     const struct device_symbol *symbol = module_kernel(launch->function);
     REQUIRE(symbol, hipErrorInvalidDeviceFunction);
     const struct hiprt_kernel *code = symbol->kernel;
-    TRY(check_configuration(launch, code));
+    TRY(check_configuration(launch, symbol));
     str packed = packed_arguments(launch->extra);
     bool has_array = launch->arguments != NULL, has_buffer = packed.data != NULL;
     REQUIRE_VALID(!code->parameter_count || has_array != has_buffer);

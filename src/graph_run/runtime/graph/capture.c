@@ -179,7 +179,7 @@ static void note_uncaptured(const struct hip_stream *stream, struct work *work)
 hipError_t capture_or_run(hipStream_t handle, struct work *work, struct queue_ticket *ticket)
 {
     struct hip_stream *stream = NULL;
-    hipError_t error = stream_find(handle, &stream);
+    hipError_t error = capture_find_usable(handle, &stream);
     if (error) {
         work_release(work);
         return error;
@@ -247,9 +247,42 @@ hipError_t capture_forbid_unsafe(const char *action)
     return error;
 }
 
-hipError_t capture_find_waitable(hipStream_t handle, const char *action, struct hip_stream **stream)
+static bool has_blocking_stream(const struct stream_capture *capture, int device)
+{
+    VEC_EACH (stream, &capture->streams)
+        if ((*stream)->device == device && !((*stream)->flags & hipStreamNonBlocking))
+            return true;
+    return false;
+}
+
+hipError_t capture_find_usable(hipStream_t handle, struct hip_stream **stream)
 {
     TRY(stream_find(handle, stream));
+    if (!is_cuda() || !(*stream)->is_null)
+        return hipSuccess;
+    hipError_t error = hipSuccess;
+    VEC_EACH (capture, &captures)
+        if (has_blocking_stream(*capture, (*stream)->device))
+            error = capture_invalidate(*capture, hipErrorStreamCaptureImplicit,
+                                       "uses the legacy default stream");
+    return error;
+}
+
+hipError_t capture_forbid_synchronous(void)
+{
+    if (!is_cuda())
+        return capture_forbid_always(hipErrorStreamCaptureImplicit, "waits for the null stream");
+    struct hip_stream *stream;
+    TRY(capture_find_usable(NULL, &stream));
+    if (!stream->capture)
+        return hipSuccess;
+    return capture_invalidate(stream->capture, hipErrorStreamCaptureUnsupported,
+                              "waits for the stream that is capturing");
+}
+
+hipError_t capture_find_waitable(hipStream_t handle, const char *action, struct hip_stream **stream)
+{
+    TRY(capture_find_usable(handle, stream));
     if ((*stream)->capture)
         return capture_invalidate((*stream)->capture, hipErrorStreamCaptureUnsupported, action);
     VEC_EACH (capture, &captures)

@@ -68,6 +68,13 @@ hipError_t capture_forbid_unsafe(const char *action);
 hipError_t capture_find_waitable(hipStream_t handle, const char *action,
                                  struct hip_stream **stream);
 
+// stream_find, for a call that gives the stream work. In CUDA, work on the null stream invalidates
+// each capture that it would wait for.
+hipError_t capture_find_usable(hipStream_t handle, struct hip_stream **stream);
+
+// For a call that puts work on the default stream, and cannot be captured.
+hipError_t capture_forbid_synchronous(void);
+
 // Whether a stream that the null stream would wait for is capturing.
 bool capture_blocks_null_stream(void);
 

@@ -3,6 +3,10 @@
 #include "graph_run/runtime/core/handle.h"
 #include "graph_run/runtime/core/transfer.h"
 
+enum {
+    ATTRIBUTES_CHANGED = 8, // a result of an update that only CUDA has
+};
+
 struct graph_exec *exec_find(hipGraphExec_t handle)
 {
     return handle_find(handle, HANDLE_EXEC);
@@ -18,6 +22,36 @@ uint32_t exec_step(const struct graph_exec *exec, hipGraphNode_t node, enum hipr
     return step;
 }
 
+static bool is_flat(struct hiprt_extent extent)
+{
+    return extent.height == 1 && extent.depth == 1;
+}
+
+static bool changes_device(const struct memory_region *old, const struct memory_region *new)
+{
+    struct allocation a = allocation_at(old->start), b = allocation_at(new->start);
+    return a.memory == HIPRT_MEMORY_DEVICE && b.memory == HIPRT_MEMORY_DEVICE &&
+           a.device != b.device;
+}
+
+// What CUDA forbids beyond AMD's runtime. Both have one kind.
+static bool breaks_cuda_rule(const struct work *old, const struct work *new)
+{
+    if (old->kind == HIPRT_KERNEL)
+        return !old->kernel.launch.attributes.cooperative !=
+               !new->kernel.launch.attributes.cooperative;
+    if (old->kind == HIPRT_COPY)
+        return changes_device(&old->copy.to, &new->copy.to) ||
+               changes_device(&old->copy.from, &new->copy.from);
+    if (old->kind != HIPRT_FILL)
+        return false;
+    const struct hiprt_fill *a = &old->fill.params, *b = &new->fill.params;
+    if (a->height != b->height || changes_device(&old->fill.to, &new->fill.to))
+        return true;
+    return a->height > 1 &&
+           (a->width != b->width || a->pitch != b->pitch || a->element_bytes != b->element_bytes);
+}
+
 // Whether `new` may replace `old`, as a hipGraphExecUpdateResult.
 static int check_replacement(const struct work *old, const struct work *new)
 {
@@ -27,13 +61,24 @@ static int check_replacement(const struct work *old, const struct work *new)
         return hipGraphExecUpdateErrorNodeTypeChanged;
     if (old->kind == HIPRT_COPY && !copy_has_same_direction(&old->copy, &new->copy))
         return hipGraphExecUpdateErrorParametersChanged;
+    if (is_cuda() && breaks_cuda_rule(old, new))
+        return old->kind == HIPRT_KERNEL ? ATTRIBUTES_CHANGED
+                                         : hipGraphExecUpdateErrorParametersChanged;
     return hipGraphExecUpdateSuccess;
 }
 
 // The calls that set one copy node need its very `kind`, even where that is hipMemcpyDefault.
+// CUDA's need both copies to have one dimension instead.
+static bool can_set_copy(const struct copy_work *old, const struct copy_work *new)
+{
+    if (is_cuda())
+        return is_flat(old->extent) && is_flat(new->extent);
+    return old->params.kind == new->params.kind;
+}
+
 static bool can_set(const struct work *old, const struct work *new)
 {
-    if (new->kind == HIPRT_COPY && old->copy.params.kind != new->copy.params.kind)
+    if (new->kind == HIPRT_COPY && !can_set_copy(&old->copy, &new->copy))
         return false;
     return check_replacement(old, new) == hipGraphExecUpdateSuccess;
 }

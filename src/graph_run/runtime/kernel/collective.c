@@ -66,14 +66,14 @@ EXPORT uint32_t hiprt_wave_amdgcn_readlane(uint32_t value, uint32_t source)
 {
     struct block_runner *block = this_block;
     block_sync_wave(block, value);
-    return block->operands[source & (block->kernel->wave_size - 1)];
+    return (uint32_t)block->operands[source & (block->kernel->wave_size - 1)];
 }
 
 EXPORT uint32_t hiprt_wave_amdgcn_readfirstlane(uint32_t value)
 {
     struct block_runner *block = this_block;
     block_sync_wave(block, value);
-    return block->operands[__builtin_ctzll(block->active)];
+    return (uint32_t)block->operands[__builtin_ctzll(block->active)];
 }
 
 EXPORT uint32_t hiprt_wave_amdgcn_ds_bpermute(uint32_t address, uint32_t value)
@@ -92,7 +92,7 @@ EXPORT uint32_t hiprt_wave_amdgcn_ds_permute(uint32_t address, uint32_t value)
         if (block->operands[i] == own + 1)
             sender = i;
     block_sync_wave(block, value);
-    return sender < MAX_WAVE_SIZE ? block->operands[sender] : 0;
+    return sender < MAX_WAVE_SIZE ? (uint32_t)block->operands[sender] : 0;
 }
 
 static uint32_t quad_source(uint32_t lane, uint32_t pattern)
@@ -160,7 +160,7 @@ EXPORT uint32_t hiprt_wave_amdgcn_update_dpp(uint32_t old, uint32_t value, int c
     if (!(row_mask >> lane / 16 & 1) || !(bank_mask >> lane / 4 % 4 & 1))
         return old;
     if (source >= 0 && (block->active >> source & 1))
-        return block->operands[source];
+        return (uint32_t)block->operands[source];
     return bound_control ? 0 : old;
 }
 
