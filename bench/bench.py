@@ -14,7 +14,7 @@ from code_size import libraries
 from graph_advise import overhead, timelines
 from graph_run import replay
 from kernel_docs import speed as docs_speed
-from workspace import exec_latency
+from workspace import exec_latency, slurm
 
 BUILD = builds.BUILD
 SCRATCH = BUILD / "bench" / "scratch"
@@ -27,6 +27,8 @@ TRIALS = {
     "overhead": profiling.compare_overhead,
     "headers": profiling.compare_headers,
     "exec": exec_latency.compare,
+    "srun": slurm.compare_exec,
+    "shards": slurm.compare_shards,
     "docs": docs_speed.compare,
     "timelines": timelines.compare,
     "hta": timelines.compare_with_hta,

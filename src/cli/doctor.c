@@ -1,7 +1,8 @@
 // kernkit doctor
 #include "workspace/container/doctor.h"
 
-#include "cli/workspace.h"
+#include "cli/slurm.h"
+#include "workspace/slurm/doctor.h"
 
 static json_t *checks_json(const check_list *checks, bool is_healthy)
 {
@@ -55,8 +56,11 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct error failure;
     check_list checks = {0};
     bool ok = true;
-    if (workspace_begin(&workspace, NULL, context, arguments, &failure))
-        ok = doctor_examine(&workspace, &checks, error);
+    bool uses_slurm = false;
+    if (workspace_begin(&workspace, NULL, context, arguments, &failure) &&
+        slurm_read_default(arguments, &uses_slurm, context->arena, &failure))
+        ok = doctor_examine(&workspace, &checks, error) &&
+             slurm_examine(&workspace, uses_slurm, &checks, error);
     else
         VEC_PUSH(&checks,
                  (struct doctor_check){"Settings", "error", "cannot be used",

@@ -8,6 +8,8 @@
 #include "common/base/path.h"
 #include "common/shim_api/shim_protocol.h"
 
+#define LINKS_LOST "the links were lost: %s\n" SHARD_RETRY_ADVICE
+
 static const char *run_folder(const struct capture_options *options, struct arena *arena)
 {
     return path_join(arena, path_absolute(arena, options->folder), PROFILE_SHARDS_FOLDER);
@@ -24,15 +26,15 @@ static bool run_links(const struct submission *submission, const struct shard_ar
 {
     size_t number = array->shards.count + 1;
     json_t *result = shard_folder_read_result(array->folder, array->plan, number);
-    int status = 0;
-    if (!result && slurm_submit(submission, NODE_LINKS, &status, error)) {
+    if (!result) {
+        int status;
+        if (!slurm_submit(submission, NODE_LINKS, &status, error))
+            return error_wrap(error, LINKS_LOST, error->message);
         shard_folder_refresh(array->folder);
         result = shard_folder_read_result(array->folder, array->plan, number);
-        error_set(error, "their job ended with no result");
     }
     if (!result)
-        return error_wrap(error, "the links were lost: %s\n" SHARD_RETRY_ADVICE, error->message);
-    *error = (struct error){0};
+        return error_set(error, LINKS_LOST, "their job ended with no result");
     capture_shards_add(sharded, result, false);
     json_decref(result);
     return true;

@@ -66,6 +66,16 @@ static bool project_has_table(const struct arguments *arguments, struct arena *a
     return has_table;
 }
 
+bool slurm_read_default(const struct arguments *arguments, bool *is_default, struct arena *arena,
+                        struct error *error)
+{
+    struct setting variable = arguments_setting(arguments, "slurm", arena);
+    int64_t is_wanted = !variable.value && project_has_table(arguments, arena);
+    bool ok = setting_number(variable, 0, 1, &is_wanted, error);
+    *is_default = is_wanted;
+    return ok;
+}
+
 bool slurm_choose(struct context *context, const struct command *command,
                   const struct arguments *arguments, struct error *error)
 {
@@ -82,11 +92,7 @@ bool slurm_choose(struct context *context, const struct command *command,
     }
     if (is_refused || context->uses_slurm)
         return true;
-    struct setting variable = arguments_setting(arguments, "slurm", context->arena);
-    int64_t is_wanted = !variable.value && project_has_table(arguments, context->arena);
-    bool ok = setting_number(variable, 0, 1, &is_wanted, error);
-    context->uses_slurm = is_wanted;
-    return ok;
+    return slurm_read_default(arguments, &context->uses_slurm, context->arena, error);
 }
 
 struct slurm_request slurm_describe(const struct submission *submission, enum node_role role)
@@ -151,7 +157,7 @@ bool slurm_submit(const struct submission *submission, enum node_role role, int 
         ok = output_text(&(struct output){.context = context, .format = FORMAT_JSON}, &printed,
                          error);
     // The node has written its result to the file.
-    if (ok && *status && arguments_value(arguments, "output"))
+    if (ok && *status && role != NODE_LINKS && arguments_value(arguments, "output"))
         context->has_json = true;
     buffer_free(&printed);
     return ok;

@@ -10,7 +10,11 @@
 
 extern const struct command_option slurm_options[], shard_options[];
 
-// Sets the context's `uses_slurm`, from the flags, KERNKIT_SLURM and kernkit.toml.
+// Whether a command with no flag for it goes to Slurm, by KERNKIT_SLURM and kernkit.toml.
+bool slurm_read_default(const struct arguments *arguments, bool *is_default, struct arena *arena,
+                        struct error *error);
+
+// Sets the context's `uses_slurm`.
 bool slurm_choose(struct context *context, const struct command *command,
                   const struct arguments *arguments, struct error *error);
 

@@ -13,7 +13,8 @@ import pytest
 from support import cluster as clusters
 from support.assistants import serving
 from support.cluster import wait_until
-from support.programs import KERNKIT, kernkit, names, profile, rules, run, validated, write
+from support.engines import marked, on_engines, process_tree
+from support.programs import KERNKIT, by_name, kernkit, names, profile, rules, run, validated, write
 
 PROJECT = "cmake_minimum_required(VERSION 3.21)\nproject(p NONE)\nenable_testing()\n"
 PROGRAM = "enable_language(C)\nadd_executable(program main.c)\n"
@@ -133,6 +134,7 @@ def test_a_table_never_falls_back_to_this_machine_unless_told():
     [
         ("build --slurm-option debug", "'debug' is not an option of Slurm"),
         ("test --shards 2 --no-slurm", "--shards and --no-slurm do not go together"),
+        ("build --slurm-option --clusters=far", "set SLURM_CLUSTERS instead"),
         ("test --shards 0", "--shards must be a whole number from 1 to 1000"),
         ("test --shards 2 -- --rerun-failed", "--rerun-failed does not go with --shards"),
         ("profile --shards 2 -- make", "--shards is for a CMake project"),
@@ -187,12 +189,12 @@ def test_a_table_needs_consent_for_its_very_options(cluster):
     write("kernkit.toml", f'[slurm]\noptions = ["--prolog={prolog}"]\n')
     before = cluster.jobs()
     for arguments in [["exec", "true"], ["build", "--slurm"], ["test", "--shards=2"]]:
-        assert f"srun --prolog={prolog}\n" in kernkit(*arguments, status=2).stderr
+        assert f"`srun --prolog={prolog}`" in kernkit(*arguments, status=2).stderr
     assert set(cluster.jobs()) <= set(before) and not os.path.exists("prolog-ran")
     kernkit("exec", "--allow", "true")
     assert kernkit("exec", "printenv", "SLURM_JOB_PARTITION").stdout == "main\n"
     write("kernkit.toml", '[slurm]\npartition = "urgent"\n')
-    assert "srun --partition=urgent\n" in kernkit("exec", "true", status=2).stderr
+    assert "`srun --partition=urgent`" in kernkit("exec", "true", status=2).stderr
 
 
 @pytest.mark.slow
@@ -211,6 +213,17 @@ def test_inside_an_allocation_it_runs_a_step_even_from_another_step(cluster):
     script = f'echo $SLURM_JOB_ID.1; {KERNKIT} exec sh -c "echo \\$SLURM_JOB_ID.\\$SLURM_STEP_ID"'
     expected, found = run("srun", "sh", "-c", script, input="").stdout.split()
     assert found == expected
+
+
+@pytest.mark.slow
+def test_a_step_is_not_lost_with_another_task_of_its_array(cluster):
+    script = f"{KERNKIT} exec --slurm sh -c 'echo noise >&2'; echo $? > status"
+    options = ["--parsable", "--hold", "--array=1-2", "--output=/dev/null", f"--wrap={script}"]
+    job = cluster.client("sbatch", *options).strip()
+    cluster.client("scontrol", "update", f"JobId={job}_1", "Comment=a job of its own")
+    cluster.client("scancel", f"{job}_1")
+    cluster.client("scontrol", "release", f"{job}_2")
+    assert wait_until(lambda: text_of("status")) == "0\n"
 
 
 @pytest.mark.slow
@@ -308,6 +321,23 @@ def test_an_assistant_uses_the_table_but_cannot_change_where_it_runs(cluster):
         assert statuses(client.call("test")) == {"on_node": "passed"}
         assert units_of(client.call("profile")) == ["main.c"]
         assert client.call("fix_write", patch="a.patch")["written"] == ["a.patch"]
+
+
+@pytest.mark.slow
+def test_doctor_tries_the_table_and_runs_no_job(cluster):
+    def check(*arguments, **options):
+        printed = kernkit("doctor", "--format=json", *arguments, **options).stdout
+        return by_name(validated("workspace.json#/$defs/doctor", printed)["checks"])["Slurm"]
+
+    before = cluster.jobs()
+    assert check()["status"] == "note"
+    write("kernkit.toml", '[slurm]\npartition = "nope"\n')
+    assert "--allow" in check(status=1)["fix"]
+    assert "Invalid partition" in check("--allow", status=1)["detail"]
+    write("kernkit.toml", '[slurm]\npartition = "urgent"\n')
+    assert "in partition urgent" in check("--allow")["detail"]
+    assert "srun is not on PATH" in check(env={"PATH": "/nowhere"}, status=1)["fix"]
+    assert set(cluster.jobs()) <= set(before)
 
 
 # --- Tests in shards
@@ -451,3 +481,29 @@ def test_a_compile_that_fails_in_a_shard_fails_the_profile(cluster):
     write("c.c", "wrong\n")
     result = kernkit("profile", "--shards=2", "--format=json", status=1)
     assert "build-failed" in rules(json.loads(result.stdout)) and "c.c:1" in result.stderr
+
+
+# --- In a container
+
+
+@on_engines("apptainer", full=["docker"])
+def test_the_nodes_run_tests_and_profiles_in_the_image(cluster, checkout):
+    checkout.env |= cluster.env
+    checkout.write("main.c", "int main(void) { return 0; }\n")
+    checkout.write("other.c", "int other;\n")
+    inside = "".join(f"add_test({name} test -d /.kernkit)\n" for name in "ab")
+    checkout.write("CMakeLists.txt", PROJECT + PROGRAM + "add_library(other other.c)\n" + inside)
+    result = checkout.json("test", "--shards=2")
+    assert statuses(result) == {"a": "passed", "b": "passed"}
+    report = json.loads(checkout.kernkit("profile", "--shards=2", "--format=json").stdout)
+    assert units_of(report) == ["main.c", "other.c"]
+
+
+@on_engines("apptainer")
+def test_killing_kernkit_leaves_nothing_in_the_nodes_container(cluster, checkout):
+    marker, (_, *command) = process_tree()
+    process = checkout.popen("exec", "--slurm", *command, env=cluster.env)
+    wait_until(lambda: len(marked(marker)) == 3)
+    process.kill()
+    process.wait()
+    wait_until(lambda: not marked(marker) and not cluster.active_jobs())

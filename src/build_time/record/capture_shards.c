@@ -53,8 +53,12 @@ bool capture_shards_open(struct sharded_capture *sharded, bool resumes, struct e
     if (!store_open(store, options->folder, &options->secrets, &options->progress, arena, error))
         return false;
     store->is_sharded = true;
-    sharded->capture = (struct capture){.results = store->folder,
-                                        .command = capture_cmake_describe(options, arena)};
+    // The number of jobs is each node's own.
+    const struct capture_options shown = {.targets = options->targets};
+    sharded->capture = (struct capture){
+        .results = store->folder,
+        .command = arena_printf(arena, "%s, in shards", capture_cmake_describe(&shown, arena)),
+    };
     struct interposer interposer = {.folder = store->folder, .arena = arena};
     bool ok;
     if (resumes)

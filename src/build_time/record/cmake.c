@@ -232,7 +232,9 @@ const char *capture_cmake_sources(const struct capture_options *options, struct 
 const char *capture_cmake_describe(const struct capture_options *options, struct arena *arena)
 {
     string_list command = {0};
-    ARGV_ADD(&command, "cmake", "--build", "-j", arena_printf(arena, "%d", options->jobs));
+    ARGV_ADD(&command, "cmake", "--build");
+    if (options->jobs)
+        ARGV_ADD(&command, "-j", arena_printf(arena, "%d", options->jobs));
     if (options->targets.count)
         ARGV_ADD(&command, "--target");
     argv_add_all(&command, &options->targets);

@@ -123,6 +123,9 @@ static int open_for_lock(const char *path)
     if (folder < 0)
         return open(path, O_RDWR | O_CLOEXEC);
     int fd = openat(folder, FOLDER_LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    // Another user's file, in a folder that both build in
+    if (fd < 0)
+        fd = openat(folder, FOLDER_LOCK_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     close(folder);
     return fd;
 }

@@ -101,8 +101,8 @@ bool consent_check_slurm(const struct workspace *workspace, const char *command,
     if (workspace->grants_consent)
         return workspace->runner->write_file(folder, name, str_from(content), error);
     return error_set(error,
-                     "%s/" PROJECT_SETTINGS_FILE " asks to submit jobs as you, with:\n  %s\n"
-                     "If you trust this project, pass --allow once. That also allows any mounts "
-                     "and privileges in the file.",
+                     "%s/" PROJECT_SETTINGS_FILE
+                     " asks to submit jobs as you, with `%s`. If you trust this project, pass "
+                     "--allow once; that also allows any mounts and privileges in the file.",
                      root, command);
 }

@@ -47,6 +47,7 @@ queue_list queue_read(str output, struct arena *arena)
         str_next(&id, '_');
         if (!str_to_count(id, &entry.index))
             entry.index = 0;
+        entry.own_id = arena_copy(arena, str_next(&line, '|'));
         entry.state = arena_copy(arena, str_next(&line, '|'));
         entry.node = arena_copy(arena, str_next(&line, '|'));
         entry.start = arena_copy(arena, str_next(&line, '|'));

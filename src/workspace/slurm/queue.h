@@ -5,12 +5,13 @@
 #include "common/base/vec.h"
 
 // The reason comes last, because it is free text.
-#define QUEUE_FORMAT "%i|%T|%N|%S|%r"
+#define QUEUE_FORMAT "%i|%A|%T|%N|%S|%r"
 
 struct queue_entry {
-    const char *id;    // "12", or "12_3" for a task of an array
-    int64_t index;     // in the array, or 0
-    const char *state; // such as PENDING
+    const char *id;     // "12", or "12_3" for a task of an array
+    const char *own_id; // which each task of an array has too, as in SLURM_JOB_ID
+    int64_t index;      // in the array, or 0
+    const char *state;  // such as PENDING
     const char *node;
     const char *start; // when it is expected to, or "N/A"
     const char *reason;

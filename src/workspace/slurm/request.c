@@ -59,14 +59,22 @@ void slurm_add_options(const struct slurm_request *request, bool is_step, const 
              arena_printf(request->workspace->arena, "--job-name=%s", job_name));
 }
 
-// Slurm would take any other word for the program to run.
 static bool check_options(const string_list *options, struct error *error)
 {
-    VEC_EACH (option, options)
-        if (!str_starts(str_from(*option), "-") || STR_IS_ANY(str_from(*option), "-", "--"))
+    VEC_EACH (option, options) {
+        str rest = str_from(*option);
+        str name = str_next(&rest, '=');
+        // Slurm would take it for the program to run.
+        if (!str_starts(name, "-") || STR_IS_ANY(name, "-", "--"))
             return error_set(
                 error, "'%s' is not an option of Slurm; write each as one word, like --qos=debug",
                 *option);
+        if (str_starts(name, "-M") || STR_IS_ANY(name, "--cluster", "--clusters"))
+            return error_set(error,
+                             "with %s kernkit could not watch or cancel its job; set "
+                             "SLURM_CLUSTERS instead",
+                             *option);
+    }
     return true;
 }
 

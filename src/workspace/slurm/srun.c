@@ -16,7 +16,7 @@
 
 // After an interruption, for kernkit on the node to put things back and report what finished.
 #define GRACE_NS (INT64_C(30) * NS_PER_S)
-// For a job that ended by a signal to leave the state COMPLETING.
+// For a job that was killed to leave the state COMPLETING.
 #define COMPLETION_NS (INT64_C(10) * NS_PER_S)
 
 struct srun {
@@ -140,20 +140,31 @@ static int wait_for_srun(struct srun *srun)
     return result.status;
 }
 
+// The id of an array's last task is also that of the whole array.
+static const struct queue_entry *find_entry(const struct slurm_job *job, const queue_list *entries)
+{
+    VEC_EACH (entry, entries)
+        if (!job->allocation || strcmp(entry->own_id, job->allocation) == 0)
+            return entry;
+    return NULL;
+}
+
 // Without an answer from squeue, srun's status stands.
 static bool check_ending(struct slurm_job *job, int status, struct error *error)
 {
     int64_t deadline_ns = process_clock_ns() + COMPLETION_NS;
+    bool was_killed = status == 128 + SIGTERM || status == 128 + SIGKILL;
     queue_list entries;
     while (job_query(job, &entries, job->arena)) {
-        if (!entries.count && status)
+        const struct queue_entry *entry = find_entry(job, &entries);
+        if (!entry && status)
             return error_set(error, "srun could not start the job");
-        if (!entries.count)
+        if (!entry)
             break;
-        const char *loss = queue_describe_loss(entries.items, job->arena);
+        const char *loss = queue_describe_loss(entry, job->arena);
         if (loss)
             return error_set(error, "%s", loss);
-        bool is_hidden = status > 128 && queue_is_completing(entries.items);
+        bool is_hidden = was_killed && queue_is_completing(entry);
         if (!is_hidden || job->interrupted || process_clock_ns() > deadline_ns)
             break;
         job_pause(job);
