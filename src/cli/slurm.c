@@ -110,12 +110,15 @@ struct slurm_request slurm_describe(const struct submission *submission, enum no
     if (options->lists_written_files)
         ARGV_ADD(&command, "--list-files");
     ARGV_ADD(&command, "--");
-    argv_add_all(&command, context->args);
+    VEC_EACH (arg, context->args)
+        if (!workspace_is_dry_run(submission->workspace) || strcmp(*arg, "--dry-run") != 0)
+            VEC_PUSH(&command, *arg);
     arguments_values(submission->arguments, "slurm-option", &given);
     const struct slurm_request request = {
         .workspace = submission->workspace,
-        .given = {ARENA_COPY(arena, given.items, given.count), given.count},
-        .command = {ARENA_COPY(arena, command.items, command.count), command.count},
+        .given = {.items = ARENA_COPY(arena, given.items, given.count), .count = given.count},
+        .command = {.items = ARENA_COPY(arena, command.items, command.count),
+                    .count = command.count},
     };
     VEC_FREE(&given);
     VEC_FREE(&command);

@@ -147,7 +147,7 @@ static json_t *list_built(struct builder *builder, const target_list *targets)
     json_t *built = json_array();
     VEC_EACH (target, targets) {
         const char *path = targets_artifact(builder, target, NULL);
-        if (path)
+        if (path && file_exists(path))
             json_array_append_new(built,
                                   json_pack("{so sI}", "path", json_text_or_null(path),
                                             "modified_ns", (json_int_t)file_modified_ns(path)));

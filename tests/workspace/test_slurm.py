@@ -114,6 +114,7 @@ def test_a_dry_run_shows_the_table_and_then_the_users_options():
     (line,) = kernkit("build", "--dry-run", "--slurm-option=--time=5").stdout.splitlines()
     options = "--partition=gpu '--account=a b' --gpus=2 --cpus-per-task=8 --time=1:00:00"
     assert line.startswith("srun ") and f" {options} --qos=debug --time=5 " in line
+    assert line.endswith(" -- build --slurm-option=--time=5")
     step = kernkit("build", "--dry-run", env={"SLURM_JOB_ID": "7"}).stdout
     assert "--overlap" in step and "--partition" not in step
     plan = kernkit("test", "--dry-run", "--shards=3").stdout.splitlines()
@@ -387,7 +388,10 @@ def test_a_build_that_fails_submits_no_shards(cluster):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop, words", [(fail_node, "node failure"), (preempt, "was preempted")])
+@pytest.mark.parametrize(
+    "stop, words",
+    [(fail_node, "node failure"), pytest.param(preempt, "was preempted", marks=pytest.mark.full)],
+)
 def test_a_lost_shard_fails_the_run_and_a_retry_runs_only_that(cluster, stop, words):
     write("main.c", "int main(void) { return 0; }\n")
     write_tests("quick", stuck=f"test -e started && exit; {STAY}", more=PROGRAM)

@@ -442,7 +442,8 @@ bool builder_configure(struct builder *builder, enum configure_mode mode, struct
         !workspace_check_path(workspace, builder->folder, error) ||
         !workspace_prepare(workspace, error) || !builder_create_folder(builder, error))
         return false;
-    builder_lock(builder);
+    if (mode != CONFIGURE_NEVER)
+        builder_lock(builder);
     passed_mask_earlier(builder);
     if (!check_toolchain(builder, &is_fresh, error))
         return false;

@@ -110,8 +110,10 @@ static _Noreturn void watch(const struct slurm_job *job, int pipe_fd)
 {
     dup2(pipe_fd, STDIN_FILENO);
     int null_fd = open("/dev/null", O_WRONLY);
-    dup2(null_fd, STDOUT_FILENO);
-    dup2(null_fd, STDERR_FILENO);
+    if (null_fd >= 0) {
+        dup2(null_fd, STDOUT_FILENO);
+        dup2(null_fd, STDERR_FILENO);
+    }
     closefrom(STDERR_FILENO + 1);
     char byte;
     if (read(STDIN_FILENO, &byte, 1) == 0)
