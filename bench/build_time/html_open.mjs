@@ -2,7 +2,7 @@
 // Every run has a new Chromium, so nothing is cached but the file itself.
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { launchChromium } from "../../tests/browser/chromium.js";
+import { launchChromium } from "../../tests/browser/browsers.js";
 
 const RUNS = 5;
 

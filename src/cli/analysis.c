@@ -4,8 +4,10 @@
 
 #include "build_time/import/profile_cache.h"
 #include "build_time/report/perfetto.h"
+#include "build_time/why/why.h"
 #include "cli/output_check.h"
 #include "cli/profile_folder.h"
+#include "cli/provenance.h"
 #include "cli/snapshot_check.h"
 #include "cli/terminal.h"
 #include "common/base/argv.h"
@@ -33,6 +35,7 @@ bool analysis_choose(struct analysis *analysis, struct context *context,
 {
     *analysis = (struct analysis){
         .context = context,
+        .command = provenance_command(arguments->command_name, NULL, context->arena),
         .snapshot = arguments_value(arguments, "save"),
         .timeline = arguments_value(arguments, "timeline"),
     };
@@ -119,6 +122,16 @@ bool analysis_save(struct context *context, const struct profile *profile, const
     return true;
 }
 
+bool analysis_write_document(const struct analysis *analysis, const struct profile *profile,
+                             struct document *document, struct error *error)
+{
+    if (analysis->output.format == FORMAT_HTML) {
+        document->provenance = provenance_of_build(analysis->command, profile, &document->arena);
+        why_explain_page(profile, document);
+    }
+    return output_document(&analysis->output, document, error);
+}
+
 static bool write_report(const struct analysis *analysis, const struct profile *profile,
                          struct error *error)
 {
@@ -126,7 +139,7 @@ static bool write_report(const struct analysis *analysis, const struct profile *
         return output_json(&analysis->output, report_json(profile, &analysis->report), error);
     struct document document = {0};
     report_document(profile, &analysis->report, &document);
-    return output_document(&analysis->output, &document, error);
+    return analysis_write_document(analysis, profile, &document, error);
 }
 
 static bool write_snapshot(const struct analysis *analysis, const struct profile *profile,

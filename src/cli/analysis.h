@@ -7,6 +7,7 @@
 
 struct analysis {
     struct context *context;
+    const char *command; // for a page's title
     struct output output;
     struct report_options report;
     struct analyze_options import;
@@ -32,6 +33,10 @@ void analysis_free(struct analysis *analysis);
 
 bool analysis_save(struct context *context, const struct profile *profile, const char *path,
                    struct error *error);
+
+// Writes a document about the build, and frees it.
+bool analysis_write_document(const struct analysis *analysis, const struct profile *profile,
+                             struct document *document, struct error *error);
 
 // Writes the report, and the other files that were asked for.
 bool analysis_write(const struct analysis *analysis, const struct profile *profile,

@@ -1,6 +1,7 @@
 // `kernkit diff`: compares two builds, and can fail on a regression.
 #include "build_time/diff/report.h"
 #include "cli/analysis.h"
+#include "cli/provenance.h"
 
 static const struct command_option options[] = {
     {"fail-over", 0, "PERCENT",
@@ -35,6 +36,24 @@ static bool read_builds(const struct analysis *analysis, const string_list *path
     return check_comparable(profiles, paths, error);
 }
 
+// "`main.db` of vllm from 2026-03-14 09:30 UTC built with `make -j8`"
+static const char *describe_build(const char *path, const struct profile *profile,
+                                  struct arena *arena)
+{
+    const struct provenance provenance = provenance_of_build(NULL, profile, arena);
+    string_list parts = {0};
+    ARENA_PUSH(arena, &parts, prose_code(arena, str_from(path)));
+    if (profile->build.root && *profile->build.root)
+        ARENA_PUSH(arena, &parts, arena_printf(arena, "of %s", provenance.project));
+    if (provenance.date)
+        ARENA_PUSH(arena, &parts, arena_printf(arena, "from %s", provenance.date));
+    if (profile->build.known)
+        ARENA_PUSH(arena, &parts,
+                   arena_printf(arena, "built with %s",
+                                prose_code(arena, str_from(profile->build.command))));
+    return prose_join(arena, &parts, " ");
+}
+
 static bool write_report(const struct analysis *analysis, const struct diff *diff,
                          const struct diff_report_options *report, struct error *error)
 {
@@ -42,6 +61,8 @@ static bool write_report(const struct analysis *analysis, const struct diff *dif
         return output_json(&analysis->output, diff_json(diff, report), error);
     struct document document = {0};
     diff_document(diff, report, &document);
+    document.provenance =
+        provenance_of_build(analysis->command, diff->profiles[AFTER], &document.arena);
     return output_document(&analysis->output, &document, error);
 }
 
@@ -89,12 +110,17 @@ static int run(struct context *context, const struct arguments *arguments, struc
     if (!setting_percentage(limit, &report.limit, error) ||
         !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
+    analysis.command = provenance_command(arguments->command_name, paths, context->arena);
     report.top = analysis.report.top;
     analysis.import.snapshots.skips_templates = true;
     struct profile *profiles[2] = {0};
     int status = EXIT_USAGE;
-    if (read_builds(&analysis, paths, profiles, error))
+    if (read_builds(&analysis, paths, profiles, error)) {
+        for (enum side side = BEFORE; analysis.report.is_interactive && side <= AFTER; side++)
+            report.builds[side] =
+                describe_build(paths->items[side], profiles[side], context->arena);
         status = compare(&analysis, &report, profiles, error);
+    }
     profile_free(profiles[BEFORE]);
     profile_free(profiles[AFTER]);
     return status;

@@ -1,7 +1,9 @@
 #include <stdio.h>
 
 #include "cli/output.h"
+#include "cli/provenance.h"
 #include "cli/terminal.h"
+#include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
 #include "kernel_docs/diff/diff.h"
@@ -133,6 +135,17 @@ static int report(struct context *context, struct docgen_run *run,
     return EXIT_SUCCESS;
 }
 
+static struct provenance describe_diff(const char *folder, const struct arguments *arguments,
+                                       struct arena *arena)
+{
+    const char *before = arguments_value(arguments, "diff");
+    return (struct provenance){
+        .project = path_name(str_from(path_absolute(arena, folder))).data,
+        .command =
+            provenance_command("docs --diff", &(string_list){.items = &before, .count = 1}, arena),
+    };
+}
+
 static int run_diff(struct context *context, const struct arguments *arguments, const char *folder,
                     struct error *error)
 {
@@ -151,6 +164,7 @@ static int run_diff(struct context *context, const struct arguments *arguments, 
     } else if (ok) {
         struct document document = {0};
         docs_diff_document(&diff, &document);
+        document.provenance = describe_diff(folder, arguments, &document.arena);
         ok = output_document(&output, &document, error);
     }
     bool fails = diff.findings.count && arguments_value(arguments, "check");

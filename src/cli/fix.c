@@ -171,8 +171,8 @@ static bool write_patch(const struct fix_command *command, struct fix_result *re
     return true;
 }
 
-static bool write_report(const struct fix_command *command, const struct fix_result *result,
-                         struct error *error)
+static bool write_report(const struct fix_command *command, const struct profile *profile,
+                         const struct fix_result *result, struct error *error)
 {
     const struct output *output = &command->analysis.output;
     if (output->format == FORMAT_JSON)
@@ -181,7 +181,7 @@ static bool write_report(const struct fix_command *command, const struct fix_res
     bool shows_diff = output->format != FORMAT_TEXT || !command->patch_path || !result->patch_file;
     struct document document = {0};
     fix_document(result, shows_diff, &document);
-    return output_document(output, &document, error);
+    return analysis_write_document(&command->analysis, profile, &document, error);
 }
 
 // The first error is the one to show, but a later step is still worth trying.
@@ -204,7 +204,7 @@ static bool find_and_report(const struct fix_command *command, const struct prof
     }
     for (size_t i = 0; result.is_applied && i < result.patch.files.count; i++)
         output_record_file(command->context, result.patch.files.items[i].path);
-    if (!write_report(command, &result, ok ? error : &later))
+    if (!write_report(command, profile, &result, ok ? error : &later))
         ok = false;
     return ok;
 }

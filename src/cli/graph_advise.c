@@ -1,5 +1,6 @@
 // The command `kernkit graph advise`.
 #include "cli/graph_advise.h"
+#include "cli/provenance.h"
 #include "cli/reporting.h"
 #include "graph_advise/report/report.h"
 
@@ -8,14 +9,20 @@ const struct command_option step_options[] = {
     {0},
 };
 
-static bool write_advice(const struct reporting *reporting, const struct graph_advice *advice,
-                         struct error *error)
+static bool write_advice(const struct reporting *reporting, const string_list *operands,
+                         const struct graph_advice *advice, struct error *error)
 {
     const struct output *output = &reporting->output;
     if (output->format == FORMAT_JSON)
         return output_json(output, graph_advice_json(advice, reporting->top), error);
     struct document document = {0};
     graph_advice_document(advice, reporting->top, output->format == FORMAT_HTML, &document);
+    struct arena *arena = &document.arena;
+    string_list files = {0};
+    VEC_EACH (device, &advice->devices)
+        ARENA_PUSH(arena, &files, device->process->path);
+    document.provenance =
+        provenance_of_files(provenance_command("graph advise", operands, arena), &files, arena);
     return output_document(output, &document, error);
 }
 
@@ -36,7 +43,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct graph_advice advice;
     bool ok = graph_advise(&advice, recording, arguments_value(arguments, "step"), error);
     if (ok)
-        ok = write_advice(&reporting, &advice, error);
+        ok = write_advice(&reporting, &arguments->operands, &advice, error);
     graph_advice_free(&advice);
     recording_free(recording);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;

@@ -1,9 +1,10 @@
 // The command `kernkit graph compare`.
 #include "cli/graph_advise.h"
+#include "cli/provenance.h"
 #include "cli/reporting.h"
 #include "graph_advise/report/report.h"
 
-static bool write_comparison(const struct reporting *reporting,
+static bool write_comparison(const struct reporting *reporting, const string_list *operands,
                              const struct graph_comparison *comparison, struct error *error)
 {
     const struct output *output = &reporting->output;
@@ -11,12 +12,18 @@ static bool write_comparison(const struct reporting *reporting,
         return output_json(output, graph_comparison_json(comparison, reporting->top), error);
     struct document document = {0};
     graph_comparison_document(comparison, reporting->top, output->format == FORMAT_HTML, &document);
+    const char *after = comparison->devices[TRACE_AFTER]->process->path;
+    document.provenance =
+        provenance_of_files(provenance_command("graph compare", operands, &document.arena),
+                            &(string_list){.items = &after, .count = 1}, &document.arena);
     return output_document(output, &document, error);
 }
 
 static bool compare(const struct reporting *reporting, const struct recording *before,
-                    const struct recording *after, const char *step, struct error *error)
+                    const struct recording *after, const struct arguments *arguments,
+                    struct error *error)
 {
+    const char *step = arguments_value(arguments, "step");
     struct graph_advice advice[TRACE_SIDES] = {0};
     struct graph_comparison comparison = {0};
     bool ok = graph_advise(&advice[TRACE_BEFORE], before, step, error);
@@ -25,7 +32,7 @@ static bool compare(const struct reporting *reporting, const struct recording *b
     if (ok)
         ok = graph_compare(&comparison, advice, error);
     if (ok)
-        ok = write_comparison(reporting, &comparison, error);
+        ok = write_comparison(reporting, &arguments->operands, &comparison, error);
     graph_comparison_free(&comparison);
     graph_advice_free(&advice[TRACE_BEFORE]);
     graph_advice_free(&advice[TRACE_AFTER]);
@@ -57,7 +64,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
         recording_free(before);
         return EXIT_USAGE;
     }
-    bool ok = compare(&reporting, before, after, arguments_value(arguments, "step"), error);
+    bool ok = compare(&reporting, before, after, arguments, error);
     recording_free(before);
     recording_free(after);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;

@@ -2,6 +2,7 @@
 
 #include "cli/graph_cc.h"
 #include "cli/output.h"
+#include "cli/provenance.h"
 #include "cli/terminal.h"
 #include "common/base/argv.h"
 #include "common/base/file.h"
@@ -60,6 +61,10 @@ static bool write_report(struct context *context, const struct run_outcome *outc
     }
     struct document document = {0};
     outcome_document(outcome, &document);
+    const char *program = outcome->program;
+    const string_list inputs = {.items = &program, .count = 1};
+    document.provenance = provenance_of_files(
+        provenance_command("graph run", &inputs, &document.arena), &inputs, &document.arena);
     return output_document(&output, &document, error);
 }
 

@@ -1,5 +1,6 @@
 // `kernkit size`: which kernels are in a binary, what they cost, and which never run.
 #include "cli/launched.h"
+#include "cli/provenance.h"
 #include "cli/reporting.h"
 #include "cli/size_cost.h"
 #include "code_size/import/read.h"
@@ -79,8 +80,20 @@ static int check_gates(const struct size_gates *gates, const struct inventory *b
     return EXIT_GATE;
 }
 
+static struct provenance describe_inputs(const char *name, const string_list *operands,
+                                         const struct inventory *inventory, struct arena *arena)
+{
+    string_list files = {0};
+    VEC_EACH (path, &inventory->paths)
+        ARENA_PUSH(arena, &files, *path);
+    VEC_EACH (binary, &inventory->binaries)
+        if (binary->is_found && binary->kind != GPU_FILE_UNKNOWN)
+            ARENA_PUSH(arena, &files, binary->path);
+    return provenance_of_files(provenance_command(name, operands, arena), &files, arena);
+}
+
 static bool write_diff(const struct reporting *reporting, const struct size_gates *gates,
-                       struct inventory *sides, struct error *error)
+                       const string_list *paths, struct inventory *sides, struct error *error)
 {
     const struct output *output = &reporting->output;
     struct size_diff diff = size_diff_find(&sides[SIZE_BEFORE], &sides[SIZE_AFTER]);
@@ -91,6 +104,8 @@ static bool write_diff(const struct reporting *reporting, const struct size_gate
     } else {
         struct document document = {0};
         size_diff_document(&report, &document);
+        document.provenance =
+            describe_inputs("size --diff", paths, &sides[SIZE_AFTER], &document.arena);
         ok = output_document(output, &document, error);
     }
     arena_free(&diff.arena);
@@ -107,7 +122,7 @@ static int run_diff(const struct reporting *reporting, const struct size_gates *
         ok = read_inventory(&sides[side], &one_path, reporting, error);
     }
     int status = EXIT_USAGE;
-    if (ok && write_diff(reporting, gates, sides, error))
+    if (ok && write_diff(reporting, gates, paths, sides, error))
         status = check_gates(gates, &sides[SIZE_BEFORE], &sides[SIZE_AFTER], error);
     inventory_free(&sides[SIZE_BEFORE]);
     inventory_free(&sides[SIZE_AFTER]);
@@ -149,6 +164,7 @@ static bool write_report(const struct reporting *reporting, const struct argumen
         return output_json(output, size_json(&report), error);
     struct document document = {0};
     size_document(&report, &document);
+    document.provenance = describe_inputs("size", &arguments->operands, inventory, &document.arena);
     return output_document(output, &document, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/analysis.h"
 #include "cli/launched.h"
+#include "cli/provenance.h"
 #include "common/base/quantity.h"
 
 static const struct command_option options[] = {
@@ -77,6 +78,22 @@ static bool parse_options(struct whatif_options *chosen, const struct arguments 
     return setting_number(cores, 1, MAX_JOBS, &chosen->cores, error);
 }
 
+// The command with the options that make the scenario.
+static const char *describe_command(const struct arguments *arguments, struct arena *arena)
+{
+    string_list scenario = {0};
+    for (const struct command_option *option = options; option->name; option++) {
+        VEC_EACH (given, &arguments->options) {
+            if (given->option != option)
+                continue;
+            ARENA_PUSH(arena, &scenario, arena_printf(arena, "--%s", option->name));
+            if (*given->value)
+                ARENA_PUSH(arena, &scenario, given->value);
+        }
+    }
+    return provenance_command(arguments->command_name, &scenario, arena);
+}
+
 static bool write_report(const struct analysis *analysis, const struct whatif *whatif,
                          struct error *error)
 {
@@ -84,7 +101,7 @@ static bool write_report(const struct analysis *analysis, const struct whatif *w
         return output_json(&analysis->output, whatif_json(whatif), error);
     struct document document = {0};
     whatif_document(whatif, &document);
-    return output_document(&analysis->output, &document, error);
+    return analysis_write_document(analysis, whatif->profile, &document, error);
 }
 
 static bool predict(const struct analysis *analysis, const struct profile *profile,
@@ -106,6 +123,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     struct analysis analysis;
     if (!analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
+    analysis.command = describe_command(arguments, context->arena);
     struct setting logged = {arguments_value(arguments, "logged-cores"), "--logged-cores"};
     if (!setting_number(logged, 1, MAX_JOBS, &analysis.import.cores, error))
         return EXIT_USAGE;

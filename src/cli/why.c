@@ -2,6 +2,7 @@
 #include "build_time/why/why.h"
 
 #include "cli/analysis.h"
+#include "cli/provenance.h"
 
 enum {
     DEFAULT_HTML_ROWS = 100
@@ -43,19 +44,21 @@ static bool write_report(const struct analysis *analysis, const struct why *why,
     if (analysis->report.is_interactive)
         top = report_top(top, DEFAULT_HTML_ROWS);
     why_document(why, top, &document);
-    return output_document(&analysis->output, &document, error);
+    return analysis_write_document(analysis, why->profile, &document, error);
 }
 
 static bool explain(const struct analysis *analysis, const struct profile *profile,
                     const struct query *query, enum topic_kind kind, struct error *error)
 {
-    struct why why;
-    bool ok = why_find(&why, profile, query, kind, error);
+    struct why_index index = why_index_begin(profile);
+    struct why why = {.profile = profile, .query = query, .index = &index};
+    bool ok = why_find(&why, kind, error);
     if (ok) {
         why_explain(&why);
         ok = write_report(analysis, &why, error);
     }
     why_free(&why);
+    why_index_free(&index);
     return ok;
 }
 
@@ -71,6 +74,8 @@ static int run(struct context *context, const struct arguments *arguments, struc
         !analysis_choose(&analysis, context, arguments, error))
         return EXIT_USAGE;
     const struct query query = query_parse(arguments->operands.items[0], context->arena);
+    const string_list name = {.items = arguments->operands.items, .count = 1};
+    analysis.command = provenance_command(arguments->command_name, &name, context->arena);
     analysis.import.snapshots.focus = &query;
     const struct profile *profile = analysis_read(&analysis, arguments, 1, error);
     bool ok = profile && explain(&analysis, profile, &query, kind, error);

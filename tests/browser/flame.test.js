@@ -1,12 +1,21 @@
 // In SAMPLE_BUILD: Gemm 3 s > Tile 1.5 s > Sequence 0.6 s, and Softmax 1 s > Tile 0.2 s.
 import assert from "node:assert/strict";
-import { frame, openFlame, pageTest, tabTo, takeFullName, template, trace } from "./support.js";
+import {
+  boxes,
+  frame,
+  openFlame,
+  pageTest,
+  tabTo,
+  takeFullName,
+  template,
+  trace,
+} from "./support.js";
 
 /** The widths of the frames of one name, as percentages of the graph's. */
 async function widths(flame, name) {
   const whole = (await flame.getByRole("tree").boundingBox()).width;
-  const boxes = await Promise.all((await frame(flame, name).all()).map((one) => one.boundingBox()));
-  return boxes.map(({ width }) => Math.round((100 * width) / whole));
+  const found = await Promise.all((await frame(flame, name).all()).map((one) => one.boundingBox()));
+  return found.map(({ width }) => Math.round((100 * width) / whole));
 }
 
 pageTest("frames are as wide as their time, and a click zooms", {}, async (page) => {
@@ -61,6 +70,22 @@ pageTest(
     for (const text of ["cub::Scan", "SM_800::Scan"]) {
       await flame.getByRole("searchbox").fill(text);
       assert.equal(await flame.locator(".match").count(), 1, text);
+    }
+  },
+);
+
+const DEEP = Array.from({ length: 60 }, (_, i) => template(i, 4000 - 2 * i, `Level${i}<1>`));
+
+pageTest(
+  "zooming a deep frame shows what is below it",
+  { files: { "a.json": trace("a.cpp", 10000, DEEP) } },
+  async (page) => {
+    const flame = await openFlame(page, "Level0");
+    await frame(flame, "Level20").click();
+    const [viewport] = await boxes(flame.locator(".viewport"));
+    for (const name of ["Level19", "Level20", "Level35"]) {
+      const [box] = await boxes(frame(flame, name));
+      assert.ok(viewport.top <= box.top && box.bottom <= viewport.bottom, name);
     }
   },
 );

@@ -1,9 +1,20 @@
 // The drawing of a graph, in the report of `graph run`.
 import assert from "node:assert/strict";
-import { boxes, colorOf, pageTest } from "./support.js";
+import {
+  boxes,
+  cellsOutOfView,
+  colorOf,
+  nextFrame,
+  pageTest,
+  tabTo,
+  whenReady,
+} from "./support.js";
 
-/** A diamond whose two sides write the same memory, and then a graph too wide for boxes. */
+/**
+ * A diamond whose two sides write the same memory, a graph too wide for boxes, and two chains
+ * whose last two nodes race. */
 const PROGRAM = `#include <hip/hip_runtime.h>
+#include <initializer_list>
 template <class T> __global__ void put(T *to) { *to = 1; }
 
 static hipGraphNode_t add(hipGraph_t graph, int *to, hipGraphNode_t *after, size_t count) {
@@ -33,6 +44,15 @@ int main() {
     for (int i = 0; i < 40; i++)
         add(wide, memory + 16 * i, nullptr, 0);
     launch(diamond), launch(wide);
+    for (int length : {31, 121}) {
+        hipGraph_t chain;
+        (void)hipGraphCreate(&chain, 0);
+        hipGraphNode_t last = add(chain, memory, nullptr, 0);
+        for (int i = 1; i < length; i++)
+            last = add(chain, memory, &last, 1);
+        add(chain, memory + length, &last, 1), add(chain, memory + length, &last, 1);
+        launch(chain);
+    }
 }
 `;
 
@@ -75,14 +95,59 @@ async function checkWide(picture) {
   assert.ok(dots.every((dot) => contains(frame, dot)));
 }
 
+const widgetOf = (page, number) =>
+  page.locator(".launch-graph", { has: page.getByRole("img", { name: `Graph ${number}` }) });
+
+async function checkRaceInView(graph) {
+  const [frame] = await boxes(graph.locator(".viewport"));
+  const racing = await boxes(graph.locator(".racing rect"));
+  assert.deepEqual(
+    racing.map((node) => contains(frame, node)),
+    [true, true],
+  );
+  assert.match(await graph.locator(".legend").innerText(), /race or bad access\s+these two race/);
+}
+
+async function checkLongChain(page) {
+  const graph = widgetOf(page, 4);
+  const selection = () => graph.locator(".details").innerText();
+  assert.deepEqual(await graph.locator("text").allTextContents(), ["121", "122"]);
+  assert.match(await selection(), /^121: .*put<int>[^]*a\.hip:\d+[^]*races with 122/);
+  const table = page.locator(".table").last();
+  const numbers = async () => (await table.locator("td:first-child").allTextContents()).slice(0, 3);
+  assert.deepEqual(await numbers(), ["121", "122", "0"]);
+  assert.equal(await table.locator("td[style]").count(), 0, "a node's number has no bar");
+  await table.getByRole("searchbox").fill("121");
+  assert.deepEqual(await numbers(), ["121"]);
+
+  await graph.getByRole("button", { name: "Next finding" }).click();
+  await tabTo(page, graph.locator(".viewport"));
+  await page.keyboard.press("ArrowRight");
+  assert.match(await selection(), /^0: /);
+  assert.equal(await graph.locator(".viewport").evaluate((node) => node.scrollLeft), 0);
+  await page.waitForFunction(() => location.hash.includes("select=0"));
+  await page.reload();
+  await whenReady(page);
+  assert.match(await selection(), /^0: /);
+  await page.locator(".findings li", { hasText: "Graph 4" }).getByRole("link").click();
+  const [node] = await boxes(graph.locator(".racing"));
+  assert.ok(contains({ left: 0, top: 0, right: 1280, bottom: 900 }, node));
+}
+
 // One compile serves all that is checked.
 pageTest("graphs are drawn in their order, with the race marked", RUN, async (page) => {
-  assert.match(await page.locator(".findings .error").innerText(), /Graph 1: .*\[race\]/s);
+  assert.equal(await page.title(), "build · kernkit graph run build/a.hip · 2025-03-14");
+  assert.match(await page.locator(".findings .error").first().innerText(), /Graph 1: .*\[race\]/s);
   await checkDiamond(page.getByRole("img", { name: "Graph 1" }));
   await checkWide(page.getByRole("img", { name: "Graph 2" }));
+  for (const number of [3, 4]) await checkRaceInView(widgetOf(page, number));
+  await checkLongChain(page);
 
-  await page.setViewportSize({ width: 360, height: 740 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
+  await page.getByRole("button", { name: "Dark" }).click();
+  await page.setViewportSize({ width: 390, height: 740 });
+  await nextFrame(page);
+  await nextFrame(page);
+  assert.deepEqual(await cellsOutOfView(page), []);
+  for (const number of [1, 3, 4]) await checkRaceInView(widgetOf(page, number));
   await checkDiamond(page.getByRole("img", { name: "Graph 1" }));
 });

@@ -113,6 +113,7 @@ pageTest(
     assert.ok(!(await table.textContent()).includes(needle));
     await table.getByRole("searchbox").fill(needle.toUpperCase());
     await table.locator("td.wide > .name").click();
+    await page.getByRole("dialog").waitFor();
     assert.deepEqual(await page.locator("dialog mark").allTextContents(), [needle]);
     assert.equal(await takeFullName(page), hugeNames(1)[0]);
   },

@@ -6,6 +6,8 @@ import {
   boxes,
   colorOf,
   forEachTab,
+  frame,
+  openTable,
   nextFrame,
   openTimeline,
   pageTest,
@@ -14,6 +16,7 @@ import {
   template,
   trace,
   header,
+  whenReady,
 } from "./support.js";
 
 test("the same build gives the same bytes with any number of threads", async () => {
@@ -103,6 +106,62 @@ pageTest(
     await forEachTab(page, async () => {
       assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
     });
+  },
+);
+
+pageTest(
+  "on a phone, a link shows its tab and its table",
+  { viewport: { width: 360, height: 500 } },
+  async (page) => {
+    await (await openTable(page, "Header")).getByRole("button", { name: "Self" }).click();
+    const address = page.url();
+    const visit = async (url) => {
+      await page.goto("about:blank");
+      await page.goto(url);
+      await whenReady(page);
+    };
+    await visit(address);
+    const [title] = await boxes(page.locator("[aria-sort]"));
+    assert.ok(title.top > 0 && title.bottom < 500);
+    await visit(address.split("?")[0]);
+    const [tab] = await boxes(page.getByRole("tab", { name: "Headers", selected: true }));
+    assert.ok(tab.left >= 0 && tab.right <= 360);
+  },
+);
+
+pageTest(
+  "a print has every tab, named and in light colours",
+  { colorScheme: "dark" },
+  async (page) => {
+    const painted = await page.evaluate(() => {
+      dispatchEvent(new Event("beforeprint"));
+      return [
+        ...document.querySelector("canvas").getContext("2d").getImageData(900, 92, 1, 1).data,
+      ];
+    });
+    assert.deepEqual(painted, [0xd1, 0x29, 0x3d, 255]);
+    assert.equal(await page.getByRole("tabpanel").count(), await page.getByRole("tab").count());
+    assert.ok(await frame(page, "ck::Gemm").isVisible());
+    await page.evaluate(() => dispatchEvent(new Event("afterprint")));
+    assert.equal(await page.getByRole("tabpanel").count(), 1);
+  },
+);
+
+pageTest(
+  "no line breaks within a flag",
+  { command: ["whatif", "build"], files: { ".ninja_log": SAMPLE_BUILD[".ninja_log"] } },
+  async (page) => {
+    const lines = await page.getByText("--logged-cores N", { exact: true }).evaluate((code) => {
+      const range = new Range();
+      const flag = document.createTreeWalker(code, NodeFilter.SHOW_TEXT).nextNode();
+      range.setStart(flag, 0);
+      range.setEnd(flag, "--logged-cores".length);
+      return Array.from({ length: 200 }, (_, i) => {
+        code.parentElement.style.width = `${150 + i}px`;
+        return range.getClientRects().length;
+      });
+    });
+    assert.deepEqual(new Set(lines), new Set([1]));
   },
 );
 

@@ -1,21 +1,10 @@
 // The drawing of one step, in the report of `graph advise`.
 import assert from "node:assert/strict";
-import { boxes, colorOf, pageTest } from "./support.js";
+import { boxes, colorOf, gpuProfile, pageTest, takeFullName } from "./support.js";
 
 const HOSTILE = '</title></svg><img src=x onerror="alert(1)">';
 
-/** Five steps. Each launches a kernel of 10 µs every 50 µs, and allocates once in the middle. */
-function profile(length) {
-  const traceEvents = [];
-  const add = (cat, name, ts, dur, correlation) =>
-    traceEvents.push({ ph: "X", cat, name, pid: 0, tid: 7, ts, dur, args: { correlation } });
-  for (let i = 0; i < 5 * length; i++) {
-    if (i % length === length / 2) add("cuda_runtime", "cudaMalloc", 50 * i - 22, 20, 0);
-    add("cuda_runtime", "cudaLaunchKernel", 50 * i, 4, i + 1);
-    add("kernel", i % length ? `k${i % length}` : HOSTILE, 50 * i + 6, 10, i + 1);
-  }
-  return JSON.stringify({ traceEvents });
-}
+const profile = (length) => gpuProfile(length, HOSTILE);
 
 const advice = (length, more) => ({
   files: { "a.json": profile(length) },
@@ -56,6 +45,19 @@ pageTest("a kernel's name stays text", advice(20), async (page) => {
   assert.equal(await bars(page, "gpu", "kernel").first().textContent(), `${HOSTILE}: 10 µs`);
   assert.equal(await page.locator("img").count(), 0);
 });
+
+const LONG_KERNEL = `at::native::index_select<${"c10::Half, ".repeat(30)}true>(int)`;
+
+pageTest(
+  "a click shows the whole name of the first kernel",
+  advice(20, { files: { "a.json": gpuProfile(20, LONG_KERNEL) } }),
+  async (page) => {
+    const name = page.locator(".facts > div", { hasText: /^First/ }).getByRole("button");
+    assert.ok((await name.textContent()).length <= 100);
+    await name.click();
+    assert.equal(await takeFullName(page), LONG_KERNEL);
+  },
+);
 
 pageTest("a long step has no more bars than there is room for", advice(20000), async (page) => {
   assert.ok((await page.locator("svg.step rect").count()) < 5000);

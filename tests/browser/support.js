@@ -1,14 +1,23 @@
-// Writes small builds by hand, runs the real program on them, and opens the result in Chromium.
+// Writes small builds by hand, runs the real program on them, and opens the result in the browser
+// that KERNKIT_BROWSER names.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { launchChromium } from "./chromium.js";
+import { launchChromium, launchFirefox } from "./browsers.js";
+import { launchWebKit } from "./webkit.js";
 
 const BUILD = process.env.KERNKIT_BUILD ?? fileURLToPath(new URL("../../build", import.meta.url));
+
+export const BROWSER = process.env.KERNKIT_BROWSER ?? "chromium";
+const LAUNCHERS = { chromium: launchChromium, firefox: launchFirefox, webkit: launchWebKit };
+const FILE_DATE = new Date("2025-03-14T23:30:00Z");
+
+let launched;
+after(async () => (await launched)?.close());
 
 export function span(name, startMs, durationMs, detail) {
   const event = { pid: 1, tid: 1, ph: "X", ts: startMs * 1000, dur: durationMs * 1000, name };
@@ -75,22 +84,28 @@ export const SAMPLE_BUILD = {
   "tiny.json": trace("tiny.cpp", 3000),
 };
 
-/** Calls `use` with the path of a command's report on a folder of `files`. `flag` names the report. */
-async function withReport(
-  { files = SAMPLE_BUILD, command = ["analyze", "build"], options = [], flag = "-o", status = 0 },
-  use,
-) {
+/**
+ * Calls `use` with the path of a command's report on a folder of `files`. `flag` names the report,
+ * and `first` is a command to run before.
+ */
+async function withReport(report, use) {
+  const { files = SAMPLE_BUILD, command = ["analyze", "build"], options = [] } = report;
+  const { first, flag = "-o", status = 0 } = report;
   const folder = mkdtempSync(join(tmpdir(), "kernkit-"));
+  const kernkit = (args, expected) => {
+    const env = { ...process.env, XDG_CACHE_HOME: join(folder, "cache"), TZ: "Asia/Tokyo" };
+    const result = spawnSync(join(BUILD, "kernkit"), args, { cwd: folder, env });
+    assert.equal(result.status, expected, String(result.error ?? result.stderr));
+  };
   try {
     for (const [name, content] of Object.entries(files)) {
       const path = join(folder, "build", name);
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
+      utimesSync(path, FILE_DATE, FILE_DATE);
     }
-    const args = [...command, flag, "report.html", ...options];
-    const env = { ...process.env, XDG_CACHE_HOME: join(folder, "cache") };
-    const result = spawnSync(join(BUILD, "kernkit"), args, { cwd: folder, env });
-    assert.equal(result.status, status, String(result.error ?? result.stderr));
+    if (first) kernkit(first, 0);
+    kernkit([...command, flag, "report.html", ...options], status);
     return await use(join(folder, "report.html"));
   } finally {
     rmSync(folder, { recursive: true });
@@ -101,29 +116,78 @@ export function reportBytes(files, ...options) {
   return withReport({ files, options }, readFileSync);
 }
 
+function watchForProblems(page, url) {
+  const problems = [];
+  if (BROWSER === "webkit") return problems;
+  const folder = new URL(".", url).href;
+  page.on("console", (message) => problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("dialog", (dialog) => (problems.push("an alert"), dialog.dismiss()));
+  page.on("request", (request) => request.url().startsWith(folder) || problems.push(request.url()));
+  return problems;
+}
+
+export const whenReady = (page) => page.waitForSelector("[data-state=ready]");
+
 /**
- * A test of one report. It also fails if the page logs anything, throws, opens an alert, or requests
- * anything but itself. `body` gets the page and the list of those problems.
+ * A test of one report; `context` is Playwright's. Except in WebKit, it also fails if the page logs
+ * anything, throws, opens an alert, or requests anything from elsewhere. `body` gets the page and
+ * the list of those problems. `only` names the one browser that can be made to run it.
  */
-export function pageTest(name, { files, command, options, flag, status, ...context }, body) {
-  const visit = async (browser, url) => {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...context });
-    const problems = [];
-    page.on("console", (message) => problems.push(message.text()));
-    page.on("pageerror", (error) => problems.push(error.stack));
-    page.on("dialog", (dialog) => (problems.push("an alert"), dialog.dismiss()));
-    page.on("request", (request) => request.url() === url || problems.push(request.url()));
-    await page.goto(url);
-    if (context.javaScriptEnabled !== false) await page.waitForSelector("[data-state=ready]");
-    await body(page, problems);
-    assert.deepEqual(problems, []);
-  };
-  test(name, () =>
-    withReport({ files, command, options, flag, status }, async (path) => {
-      const browser = await launchChromium();
-      await visit(browser, pathToFileURL(path).href).finally(() => browser.close());
+export function pageTest(name, { only = BROWSER, hasScript = true, ...settings }, body) {
+  const { files, first, command, options, flag, status, ...context } = settings;
+  test(name, { skip: only !== BROWSER }, () =>
+    withReport({ files, first, command, options, flag, status }, async (path) => {
+      launched ??= LAUNCHERS[BROWSER]();
+      const browser = await launched;
+      const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...context });
+      try {
+        const url = pathToFileURL(path).href;
+        const problems = watchForProblems(page, url);
+        await page.goto(url);
+        if (hasScript && context.javaScriptEnabled !== false) await whenReady(page);
+        await body(page, problems);
+        assert.deepEqual(problems, []);
+      } finally {
+        await page.close();
+      }
     }),
   );
+}
+
+/** The names and figures of table rows that are not wholly within the window's width. */
+export function cellsOutOfView(page) {
+  return page.evaluate(() => {
+    const rows = [...document.querySelectorAll("tbody tr")].filter((row) => row.offsetHeight);
+    const cells = rows.flatMap((row) => [
+      row.querySelector(".wide") ?? row.cells[0],
+      ...row.querySelectorAll(".number"),
+    ]);
+    const isOut = ({ left, right }) => left < 0 || right > innerWidth;
+    const out = cells.filter((cell) => isOut(cell.getBoundingClientRect()));
+    const texts = out.map((cell) => cell.textContent);
+    return document.documentElement.scrollWidth > innerWidth ? [...texts, "the page"] : texts;
+  });
+}
+
+/** A PTX file in which the instances of gemm have 60% and 20% of the bytes, and relu the rest. */
+export function samplePtx(reluBytes = 20_000) {
+  const entry = (symbol, bytes) => `.visible .entry ${symbol}()\n{`.padEnd(bytes - 2) + "}\n";
+  const gemm = entry("_Z4gemmIfLi64EEvv", 60_000) + entry("_Z4gemmIdLi32EEvv", 20_000);
+  return `.target sm_80\n${gemm}${entry("relu", reluBytes)}`;
+}
+
+/** Five steps. Each launches a kernel of 10 µs every 50 µs, and allocates once in the middle. */
+export function gpuProfile(length, firstKernel = "k0") {
+  const traceEvents = [];
+  const add = (cat, name, ts, dur, correlation) =>
+    traceEvents.push({ ph: "X", cat, name, pid: 0, tid: 7, ts, dur, args: { correlation } });
+  for (let i = 0; i < 5 * length; i++) {
+    if (i % length === length / 2) add("cuda_runtime", "cudaMalloc", 50 * i - 22, 20, 0);
+    add("cuda_runtime", "cudaLaunchKernel", 50 * i, 4, i + 1);
+    add("kernel", i % length ? `k${i % length}` : firstKernel, 50 * i + 6, 10, i + 1);
+  }
+  return JSON.stringify({ traceEvents });
 }
 
 export async function forEachTab(page, action) {
@@ -158,6 +222,7 @@ export const openFlame = (page, name) => openWidget(page, "flame", frame(page, n
 /** The text in the open dialog, as the compiler wrote it. Closes the dialog. */
 export async function takeFullName(page) {
   const dialog = page.getByRole("dialog");
+  await dialog.waitFor();
   if (await dialog.getByLabel("Indent").count()) await dialog.getByLabel("Indent").uncheck();
   const text = await dialog.locator("pre").textContent();
   await page.keyboard.press("Escape");

@@ -1,6 +1,14 @@
 // The picture of SAMPLE_BUILD is in support.js.
 import assert from "node:assert/strict";
-import { SAMPLE_BUILD, ninjaLog, openTimeline, pageTest, tabTo, trace } from "./support.js";
+import {
+  SAMPLE_BUILD,
+  ninjaLog,
+  openTimeline,
+  pageTest,
+  tabTo,
+  takeFullName,
+  trace,
+} from "./support.js";
 
 // Pixels from the edges of the canvas.
 const [LEFT, RIGHT, RUNNING_Y, CRITICAL_Y] = [92, 14, 60, 99];
@@ -75,6 +83,14 @@ pageTest("a search counts steps, and Enter goes to them", {}, async (page) => {
   assert.match(await selection(timeline), /quick\./);
   await timeline.locator("canvas").press("ArrowRight");
   assert.match(await selection(timeline), /tiny\./);
+});
+
+pageTest("a letter works in either case", {}, async (page) => {
+  const timeline = await openTimeline(page);
+  for (const key of ["f", "F", "Shift+F"]) {
+    await timeline.locator("canvas").press(key);
+    assert.equal(await takeFullName(page), "slow.cpp");
+  }
 });
 
 const WIDE = Array.from({ length: 200 }, (_, i) => [i, 60000 + i, `job${i}.o`]);

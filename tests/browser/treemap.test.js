@@ -1,15 +1,9 @@
-// A PTX file in which the instances of gemm have 60% and 20% of the bytes, and relu the rest.
+// The treemap of `size`, on samplePtx.
 import assert from "node:assert/strict";
-import { boxes, colorOf, pageTest, tabTo, takeFullName } from "./support.js";
+import { boxes, colorOf, pageTest, samplePtx, tabTo, takeFullName } from "./support.js";
 
-const entry = (symbol, bytes) => `.visible .entry ${symbol}()\n{`.padEnd(bytes - 2) + "}\n";
 const files = {
-  "ops.ptx": [
-    ".target sm_80\n",
-    entry("_Z4gemmIfLi64EEvv", 60_000),
-    entry("_Z4gemmIdLi32EEvv", 20_000),
-    entry("relu", 20_000),
-  ].join(""),
+  "ops.ptx": samplePtx(),
   "ran.csv":
     "Kind,Agent_Id,Queue_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n" +
     "KERNEL_DISPATCH,1,1,_Z4gemmIfLi64EEvv,1,1000,2000\n",

@@ -31,6 +31,7 @@ def test_more_instantiations_are_caught_on_any_machine(speed):
         ("unit", "/ci/1/src/u1.cpp"): 3,
         ("family", "lib::Tile"): 3,
     }
+    assert ("Before and After are as measured" in kernkit("diff", "a", "b").stdout) == (speed != 1)
     tile = next(row for row in result["regressions"] if row["kind"] == "family")
     assert (tile["before_us"], tile["after_us"]) == (12 * S, pytest.approx(15 * speed * S, abs=99))
     assert (tile["before_count"], tile["after_count"], tile["unit"]) == (60, 75, "/ci/1/src/u1.cpp")

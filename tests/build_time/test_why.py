@@ -1,5 +1,7 @@
 """`kernkit why`, from traces and from a snapshot of them."""
 
+import re
+
 import pytest
 
 from support.builds import S, code, function, header, type_, write_pass, write_small_build
@@ -80,6 +82,8 @@ def test_a_header(build):
         2,
         50 * S,
     )
+    text = kernkit("why", "loop.h", build).stdout
+    assert re.search(r"Included by\n.*\n +1\.00 s +1 +\S*b\.cpp\n", text)
     assert times(answer("why", "outer", build)["includes"]) == [("/p/loop.h", 0.5)]
 
 

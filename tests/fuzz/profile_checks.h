@@ -43,6 +43,7 @@ static inline void check_reports(const struct profile *profile)
     document_free(&document);
     report_document(profile, &(struct report_options){.is_long = true, .is_interactive = true},
                     &document);
+    why_explain_page(profile, &document);
     render_html(&document, &text);
     buffer_free(&text);
     document_free(&document);
@@ -59,14 +60,16 @@ static inline void check_questions(const struct profile *profile, const struct q
 {
     struct error error;
     struct document document = {0};
-    struct why why;
-    if (why_find(&why, profile, query, TOPIC_ANY, &error)) {
+    struct why_index index = why_index_begin(profile);
+    struct why why = {.profile = profile, .query = query, .index = &index};
+    if (why_find(&why, TOPIC_ANY, &error)) {
         why_explain(&why);
         why_document(&why, 0, &document);
         json_decref(why_json(&why, 0));
     }
     document_free(&document);
     why_free(&why);
+    why_index_free(&index);
 
     const struct whatif_options options = {.jobs = 3, .clean = true};
     struct whatif whatif;

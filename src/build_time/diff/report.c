@@ -164,17 +164,31 @@ static subject_list limit_changes(const subject_list *changes, size_t limit)
     return shown;
 }
 
+// Whether a change is over a tenth away from the difference of its two times.
+static bool has_corrected_change(const subject_list *changes)
+{
+    VEC_EACH (subject, changes) {
+        int64_t measured_ns = subject->measured_ns[AFTER] - subject->measured_ns[BEFORE];
+        if (llabs(subject->change_ns - measured_ns) > llabs(measured_ns) / 10)
+            return true;
+    }
+    return false;
+}
+
 static void add_changes(struct document *document, const char *title, const subject_list *changes,
                         size_t limit)
 {
     if (!changes->count)
         return;
+    subject_list shown = limit_changes(changes, limit);
     document_heading(document, title);
+    if (has_corrected_change(&shown))
+        document_remark(document, "Before and After are as measured. Change leaves out what the "
+                                  "machine and noise explain.");
     struct table *table = DOCUMENT_TABLE(
         document, column_number("Change"), column_optional(column_number("Before"), 2),
         column_optional(column_number("After"), 2), column_optional(column_number("Count"), 1),
         column_text("Kind"), column_name("Name"));
-    subject_list shown = limit_changes(changes, limit);
     VEC_EACH (subject, &shown)
         add_change(table, subject);
     VEC_FREE(&shown);
@@ -190,6 +204,11 @@ void diff_document(const struct diff *diff, const struct diff_report_options *op
     document->title = "Build time comparison";
     document_heading(document, "Summary");
     add_facts(diff, options, document);
+    if (options->builds[BEFORE]) {
+        struct table *builds = document_facts(document);
+        table_fact(builds, "Before", "%s", options->builds[BEFORE]);
+        table_fact(builds, "After", "%s", options->builds[AFTER]);
+    }
     VEC_EACH (finding, &diff->findings)
         document_finding(document, finding);
     add_changes(document, "Regressions", &diff->regressions, limit);

@@ -7,7 +7,8 @@
 struct diff_report_options {
     size_t top; // changes of each kind; REPORT_DEFAULT_TOP, or 0 for all
     bool has_limit;
-    double limit; // the share by which the compile time may grow
+    double limit;          // the share by which the compile time may grow
+    const char *builds[2]; // for a page: prose that names each side; else null
 };
 
 static inline bool diff_exceeds(const struct diff *diff, const struct diff_report_options *options)

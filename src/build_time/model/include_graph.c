@@ -159,27 +159,91 @@ static struct successors find_successors(const struct include_graph *graph,
     return successors;
 }
 
-bool *include_graph_reached(const struct include_graph *graph, const struct include_change *change)
+// The nodes that the source reaches, breadth first. `parents` gets the node that led to each, or
+// NO_INDEX. The caller frees the list.
+static index_list search_breadth_first(const struct include_graph *graph,
+                                       const struct include_change *change, uint32_t *parents)
 {
     static const struct include_change no_change;
     struct successors successors = find_successors(graph, change ? change : &no_change);
-    bool *reached = memory_zeroed(graph->nodes.count, sizeof *reached);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        parents[i] = NO_INDEX;
     index_list queue = {0};
-    reached[0] = true;
+    parents[0] = 0;
     VEC_PUSH(&queue, 0);
     for (size_t i = 0; i < queue.count; i++) {
         for (uint32_t link = successors.first[queue.items[i]]; link < successors.links.count;
              link = successors.links.items[link].next) {
             uint32_t node = successors.links.items[link].node;
-            if (!reached[node])
-                VEC_PUSH(&queue, node);
-            reached[node] = true;
+            if (parents[node] != NO_INDEX)
+                continue;
+            parents[node] = queue.items[i];
+            VEC_PUSH(&queue, node);
         }
     }
-    VEC_FREE(&queue);
     VEC_FREE(&successors.links);
     free(successors.first);
+    return queue;
+}
+
+bool *include_graph_reached(const struct include_graph *graph, const struct include_change *change)
+{
+    uint32_t *parents = memory_zeroed(graph->nodes.count, sizeof *parents);
+    bool *reached = memory_zeroed(graph->nodes.count, sizeof *reached);
+    index_list order = search_breadth_first(graph, change, parents);
+    VEC_EACH (node, &order)
+        reached[*node] = true;
+    VEC_FREE(&order);
+    free(parents);
     return reached;
+}
+
+// Turns the tree of a breadth-first search into the dominator tree. A node's parent moves up to
+// the common ancestor of all its includers, until none moves.
+static void find_dominators(const struct include_graph *graph, const index_list *order,
+                            uint32_t *parents)
+{
+    uint32_t *ranks = memory_zeroed(graph->nodes.count, sizeof *ranks);
+    for (uint32_t i = 0; i < order->count; i++)
+        ranks[order->items[i]] = i;
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        VEC_EACH (edge, &graph->edges) {
+            if (parents[edge->from] == NO_INDEX)
+                continue;
+            uint32_t ancestor = parents[edge->to], other = edge->from;
+            while (ancestor != other) {
+                if (ranks[ancestor] > ranks[other])
+                    ancestor = parents[ancestor];
+                else
+                    other = parents[other];
+            }
+            has_moved |= ancestor != parents[edge->to];
+            parents[edge->to] = ancestor;
+        }
+    }
+    free(ranks);
+}
+
+// A header takes with it those that it dominates.
+int64_t *include_graph_savings(const struct include_graph *graph)
+{
+    uint32_t *parents = memory_zeroed(graph->nodes.count, sizeof *parents);
+    int64_t *saved_ns = memory_zeroed(graph->nodes.count, sizeof *saved_ns);
+    index_list order = search_breadth_first(graph, NULL, parents);
+    find_dominators(graph, &order, parents);
+    for (size_t i = order.count; i-- > 1;) {
+        uint32_t node = order.items[i];
+        saved_ns[node] += graph->nodes.items[node].self_ns;
+        saved_ns[parents[node]] += saved_ns[node];
+    }
+    saved_ns[0] = 0;
+    VEC_EACH (edge, &graph->edges)
+        if (edge->is_forced && parents[edge->from] != NO_INDEX)
+            saved_ns[edge->to] = 0;
+    VEC_FREE(&order);
+    free(parents);
+    return saved_ns;
 }
 
 int64_t include_graph_saved_ns(const struct include_graph *graph,

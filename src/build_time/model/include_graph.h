@@ -55,6 +55,10 @@ bool *include_graph_reached(const struct include_graph *graph, const struct incl
 int64_t include_graph_saved_ns(const struct include_graph *graph,
                                const struct include_change *change);
 
-// The same, over all graphs of a unit.
+// For each node, the same for a change that removes it from every file. The caller frees the
+// result.
+int64_t *include_graph_savings(const struct include_graph *graph);
+
+// include_graph_saved_ns over all graphs of a unit.
 int64_t includes_saved_ns(const struct profile *profile, const struct unit *unit,
                           const struct include_change *change);

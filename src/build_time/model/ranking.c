@@ -60,7 +60,7 @@ struct ranking rank_rows(const struct profile *profile, const struct profile_row
     return rank_filtered(rows, NULL, (struct row_order){profile->names, measure}, limit, arena);
 }
 
-static bool starts_a_chain(const struct profile_rows *templates, const struct profile_row *row)
+bool template_starts_a_chain(const struct profile_rows *templates, const struct profile_row *row)
 {
     if (row->longest_parent == NO_INDEX)
         return true;
@@ -72,7 +72,7 @@ static bool starts_a_chain(const struct profile_rows *templates, const struct pr
 struct ranking rank_template_chains(const struct profile *profile, size_t limit,
                                     struct arena *arena)
 {
-    return rank_filtered(&profile->templates, starts_a_chain,
+    return rank_filtered(&profile->templates, template_starts_a_chain,
                          (struct row_order){profile->names, MEASURE_TOTAL}, limit, arena);
 }
 

@@ -19,8 +19,11 @@ struct ranking {
 struct ranking rank_rows(const struct profile *profile, const struct profile_rows *rows,
                          enum measure measure, size_t limit, struct arena *arena);
 
-// As rank_rows by total time, but with only the first template of each chain. A template continues
-// a chain if it takes three quarters or more of the instantiation that caused it.
+// A template continues a chain if it takes three quarters or more of the instantiation that caused
+// it.
+bool template_starts_a_chain(const struct profile_rows *templates, const struct profile_row *row);
+
+// As rank_rows by total time, but with only the first template of each chain.
 struct ranking rank_template_chains(const struct profile *profile, size_t limit,
                                     struct arena *arena);
 

@@ -118,7 +118,7 @@ void kernel_family_add_axes(const struct profile *profile, const struct kernel_f
             document_heading(document, title);
             table = DOCUMENT_TABLE(
                 document, column_text("Parameter"), column_optional(column_number("Instances"), 2),
-                column_number("Time"), column_optional(column_number("Share"), 1),
+                column_main("Time"), column_optional(column_number("Share"), 1),
                 column_optional(column_number("Saved without"), 3), column_name("Value"));
         }
         add_axis(profile, parameter, name, limit, table);

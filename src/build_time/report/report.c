@@ -74,6 +74,14 @@ void sections_add_share_row(const struct sections *sections, struct table *table
                   cell_bar(table, duration_ns, sections->profile->times.total_ns));
 }
 
+struct column sections_share_column(const struct sections *sections, const char *measure)
+{
+    if (!sections->options->is_interactive)
+        return column_number("Share");
+    const char *title = arena_printf(sections->arena, "Share (%s)", measure);
+    return column_of_measure(column_number(title), measure);
+}
+
 struct column sections_wall_column(const struct sections *sections)
 {
     struct column column = column_optional(column_number("Wall"), 4);

@@ -85,22 +85,25 @@ static void add_headers(const struct sections *sections, const char *title, enum
                      : rank_rows(sections->profile, headers, measure, limit, sections->arena);
     sections_heading(sections, title, ranking.count, headers->count);
     document_remark(sections->document, explain_headers(measure, folds_chains));
-    struct column wall = sections_wall_column(sections);
+    struct column wall = column_of_measure(sections_wall_column(sections), "Total");
     wall.hidden |= measure != MEASURE_TOTAL;
     struct column apportioned = column_optional(column_number("Apportioned"), 2);
     apportioned.hidden = measure != MEASURE_TOTAL || !has_apportioned_time(headers);
-    struct table *table =
-        DOCUMENT_TABLE(sections->document, column_number("Total"), apportioned,
-                       column_number("Self"), column_optional(column_number("Share"), 1), wall,
-                       column_number("Count"), column_name("Header"));
+    struct column total_share = column_optional(sections_share_column(sections, "Total"), 1);
+    struct column self_share = column_optional(sections_share_column(sections, "Self"), 1);
+    total_share.hidden = measure != MEASURE_TOTAL;
+    self_share.hidden = measure != MEASURE_SELF && !sections->options->is_interactive;
+    struct table *table = DOCUMENT_TABLE(sections->document, column_number("Total"), apportioned,
+                                         column_number("Self"), total_share, self_share, wall,
+                                         column_number("Count"), column_name("Header"));
     size_t chains_shown = sections->options->is_long ? CHAINS_KEPT : 1;
     for (size_t i = 0; i < ranking.count; i++) {
         const struct profile_row *row = ranking.rows[i];
         TABLE_ROW(
             table, cell_duration(table, row->total_ns), cell_duration(table, row->apportioned_ns),
-            cell_duration(table, row->self_ns),
-            sections_share_cell(sections, measure == MEASURE_TOTAL ? row->total_ns : row->self_ns),
-            cell_duration(table, row->wall_share_ns), cell_count(table, row->count),
+            cell_duration(table, row->self_ns), sections_share_cell(sections, row->total_ns),
+            sections_share_cell(sections, row->self_ns), cell_duration(table, row->wall_share_ns),
+            cell_count(table, row->count),
             cell_path(sections_path(sections, profile_text(sections->profile, row->name).data)));
         const struct branch *const *best = chains[row - headers->items].best;
         for (size_t j = 0; j < chains_shown && best[j]; j++)

@@ -175,6 +175,7 @@ void section_phases(const struct sections *sections)
         DOCUMENT_TABLE(sections->document, column_text("Phase"), column_number("Time"),
                        column_number("Share"), column_optional(column_text(""), 1));
     sections_add_arch_columns(sections, table);
+    table->ends_with_total = profile->times.total_ns > 0;
     for (enum phase phase = 0; phase <= PHASE_ALL; phase++)
         if (times_of(&profile->times, phase))
             add_phase(sections, table, phase);

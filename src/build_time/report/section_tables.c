@@ -3,6 +3,10 @@
 #include "common/base/path.h"
 #include "common/symbols/symbol.h"
 
+enum {
+    MAX_ROWS_PER_CHAIN = 10 // on average, in a page
+};
+
 static struct ranking begin_ranking(const struct sections *sections, const char *title,
                                     const struct profile_rows *rows, enum measure measure,
                                     enum section_length length)
@@ -98,29 +102,62 @@ static bool has_untraced_time(const struct ranking *ranking)
     return false;
 }
 
+// A page has one table for both measures, so it needs the costliest families by either.
+static struct ranking rank_families(const struct sections *sections, enum measure measure)
+{
+    const struct profile *profile = sections->profile;
+    size_t limit = sections_limit(sections, SECTION_FAMILY_ROWS);
+    if (!sections->options->is_interactive || !limit || limit >= profile->families.count)
+        return rank_rows(profile, &profile->families, measure, limit, sections->arena);
+    struct ranking by_total =
+        rank_rows(profile, &profile->families, MEASURE_TOTAL, limit, sections->arena);
+    int64_t least_total_ns = by_total.rows[limit - 1]->total_ns;
+    struct ranking all = rank_rows(profile, &profile->families, measure, 0, sections->arena);
+    size_t kept = limit;
+    for (size_t i = limit; i < all.count && kept < 2 * limit; i++)
+        if (all.rows[i]->total_ns >= least_total_ns)
+            all.rows[kept++] = all.rows[i];
+    return (struct ranking){all.rows, kept};
+}
+
+// The apportioned time and the share, of the measure with that title.
+static void add_measure_columns(const struct sections *sections, struct table *table,
+                                const char *title, bool is_shown, bool has_untraced)
+{
+    struct column untraced = column_optional(column_number("+ Apportioned"), 2);
+    struct column share = sections_share_column(sections, title);
+    untraced.hidden = !is_shown || !has_untraced;
+    share.hidden = !is_shown;
+    table_add_column(table, column_of_measure(untraced, title));
+    table_add_column(table, share);
+}
+
 static void add_families(const struct sections *sections, const char *title, enum measure measure,
                          const char *explanation)
 {
-    struct ranking ranking =
-        begin_ranking(sections, title, &sections->profile->families, measure, SECTION_FAMILY_ROWS);
+    struct ranking ranking = rank_families(sections, measure);
+    sections_heading(sections, title, ranking.count, sections->profile->families.count);
     document_remark(sections->document, explanation);
-    struct column wall = sections_wall_column(sections);
+    bool is_by_total = measure == MEASURE_TOTAL;
+    struct column wall = column_of_measure(sections_wall_column(sections), "Self");
     wall.hidden |= measure != MEASURE_SELF;
-    struct column untraced = column_optional(column_number("+ Apportioned"), 2);
-    untraced.hidden = !has_untraced_time(&ranking);
     struct table *table =
-        DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Total"), untraced,
-                       column_number("Share"), wall, column_number("Count"),
-                       column_optional(column_number("Mean self"), 1), device_column(sections),
-                       column_name("Family"));
+        DOCUMENT_TABLE(sections->document, column_number("Self"), column_number("Total"));
+    add_measure_columns(sections, table, "Self", !is_by_total, has_untraced_time(&ranking));
+    add_measure_columns(sections, table, "Total", is_by_total || sections->options->is_interactive,
+                        has_untraced_time(&ranking));
+    table_add_column(table, wall);
+    table_add_column(table, column_number("Count"));
+    table_add_column(table, column_optional(column_number("Mean self"), 1));
+    table_add_column(table, device_column(sections));
+    table_add_column(table, column_name("Family"));
     for (size_t i = 0; i < ranking.count; i++) {
         const struct profile_row *row = ranking.rows[i];
-        int64_t traced_ns = measure == MEASURE_TOTAL ? row->total_ns : row->self_ns;
-        int64_t untraced_ns =
-            measure == MEASURE_TOTAL ? row->untraced_total_ns : row->untraced_self_ns;
         TABLE_ROW(table, cell_duration(table, row->self_ns), cell_duration(table, row->total_ns),
-                  cell_duration(table, untraced_ns),
-                  sections_share_cell(sections, traced_ns + untraced_ns),
+                  cell_duration(table, row->untraced_self_ns),
+                  sections_share_cell(sections, row->self_ns + row->untraced_self_ns),
+                  cell_duration(table, row->untraced_total_ns),
+                  sections_share_cell(sections, row->total_ns + row->untraced_total_ns),
                   cell_duration(table, row->wall_share_ns), cell_count(table, row->count),
                   cell_duration(table, row->self_ns / row->count), device_cell(sections, row),
                   cell_code(name_of(sections, row)));
@@ -136,15 +173,36 @@ static const char *file_of_longest(const struct profile *profile, const struct p
     return path_name(str_from(unit->name)).data;
 }
 
+// The first templates of chains, and for a page's search also the others that cost as much.
+static struct ranking rank_instantiations(const struct sections *sections)
+{
+    const struct profile *profile = sections->profile;
+    size_t limit = sections_limit(sections, SECTION_NAME_ROWS);
+    struct ranking firsts = rank_template_chains(profile, limit, sections->arena);
+    if (!sections->options->is_interactive)
+        return firsts;
+    size_t count = 0;
+    if (limit && firsts.count == limit)
+        VEC_EACH (row, &profile->templates)
+            count += row->total_ns >= firsts.rows[limit - 1]->total_ns;
+    return rank_rows(profile, &profile->templates, MEASURE_TOTAL,
+                     MIN(count, limit * MAX_ROWS_PER_CHAIN), sections->arena);
+}
+
 static void add_instantiations(const struct sections *sections)
 {
     const struct profile *profile = sections->profile;
-    struct ranking ranking =
-        rank_template_chains(profile, sections_limit(sections, SECTION_NAME_ROWS), sections->arena);
+    struct ranking ranking = rank_instantiations(sections);
+    const char *fate = "left out";
+    if (sections->options->is_interactive)
+        fate = "folded, until you search or sort,";
     sections_heading(sections, "Costliest instantiations", ranking.count, profile->templates.count);
-    document_remark(sections->document,
-                    "Times are summed over all passes. An instantiation is left out if it is "
-                    "nearly all of the one that triggered it.");
+    document_remark(
+        sections->document,
+        arena_printf(sections->arena,
+                     "Times are summed over all passes. An instantiation is %s if it is "
+                     "nearly all of the one that triggered it.",
+                     fate));
     struct column kind = column_text("Kind");
     struct column unit = column_text("Longest in");
     kind.hidden = !sections->options->is_long;
@@ -157,6 +215,8 @@ static void add_instantiations(const struct sections *sections)
         TABLE_ROW(table, cell_duration(table, row->total_ns), cell_duration(table, row->self_ns),
                   cell_count(table, row->passes), cell_text(row->is_class ? "class" : "function"),
                   cell_path(file_of_longest(profile, row)), cell_code(name_of(sections, row)));
+        if (!template_starts_a_chain(&profile->templates, row))
+            table_fold_last_row(table);
     }
 }
 

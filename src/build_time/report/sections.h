@@ -94,6 +94,9 @@ void sections_add_share_row(const struct sections *sections, struct table *table
 void sections_heading(const struct sections *sections, const char *title, size_t shown,
                       size_t count);
 
+// The share of the column titled `measure`. In HTML a table has one for each measure.
+struct column sections_share_column(const struct sections *sections, const char *measure);
+
 // For shares of the wall time. It is hidden where there is no schedule.
 struct column sections_wall_column(const struct sections *sections);
 

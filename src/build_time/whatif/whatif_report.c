@@ -128,9 +128,8 @@ void whatif_document(const struct whatif *whatif, struct document *document)
     document_heading(document, "With a core for each job");
     struct column memory = column_number("Peak memory");
     memory.hidden = !whatif->predicted.peak_memory_bytes;
-    struct table *table =
-        DOCUMENT_TABLE(document, column_number("Jobs"), column_number("Wall time"), memory,
-                       column_optional(column_text(""), 1));
+    struct table *table = DOCUMENT_TABLE(document, column_number("Jobs"), column_main("Wall time"),
+                                         memory, column_optional(column_text(""), 1));
     VEC_EACH (prediction, &whatif->by_jobs)
         TABLE_ROW(table, cell_count(table, prediction->jobs),
                   cell_duration(table, prediction->wall_ns),

@@ -65,9 +65,21 @@ struct why_list {
     struct map by_name;
 };
 
+// What all topics of a build share. Each member is made when it is first needed.
+struct why_index {
+    struct arena arena;
+    struct rebuilds rebuilds;
+    struct header_cost *header_costs;
+    name_id *family_locations;
+    index_list *family_members;   // rows of templates, by the row of their family
+    VEC(index_list) file_members; // the same, by the file that defines them
+    struct map file_by_hash;
+};
+
 struct why {
     const struct profile *profile;
-    const struct query *query;
+    const struct query *query; // null for a topic that was not searched for
+    struct why_index *index;
     VEC(struct why_topic)
     candidates;           // costliest first. If there is just one, the rest is about it.
     size_t other_matches; // that lost to a better match
@@ -78,13 +90,22 @@ struct why {
     const struct profile_row *code; // the function family of the same name as a family, or null
     struct kernel_family *kernel_family; // the topic, or the family of which it is one
     const struct rebuild *rebuild;       // of a header
-    struct rebuilds rebuilds;
-    struct header_cost header; // all 0 for any other topic
+    struct header_cost header;           // all 0 for any other topic
 };
 
-// Fails if nothing matches. Call why_free in any case.
-bool why_find(struct why *why, const struct profile *profile, const struct query *query,
-              enum topic_kind kind, struct error *error);
+struct why_index why_index_begin(const struct profile *profile);
+void why_index_free(struct why_index *index);
+
+// `why` must have a profile, an index and a query. Fails if nothing matches. Call why_free in any
+// case.
+bool why_find(struct why *why, enum topic_kind kind, struct error *error);
+
+// The topic of a row, a unit or a kernel family.
+struct why_topic why_topic_at(const struct profile *profile, enum topic_kind kind, uint32_t index);
+
+// Its name, as reports show it.
+const char *why_topic_name(const struct profile *profile, const struct why_topic *topic,
+                           struct arena *arena);
 
 // Fills in the rest, if there is one candidate.
 void why_explain(struct why *why);
@@ -93,6 +114,9 @@ void why_free(struct why *why);
 
 // `top` is the rows in each list: REPORT_DEFAULT_TOP, or 0 for all.
 void why_document(const struct why *why, size_t top, struct document *document);
+
+// Gives the costliest headers, families, kernels and units that a page names an explanation each.
+void why_explain_page(const struct profile *profile, struct document *document);
 
 // docs/schemas/why.json describes the result, which the caller owns.
 json_t *why_json(const struct why *why, size_t top);

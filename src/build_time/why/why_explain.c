@@ -1,7 +1,41 @@
 // Collects the lists that explain one topic: its members, what leads to it and what it leads to,
 // and the units and architectures in which it occurs.
 #include "build_time/why/why.h"
+#include "common/base/hash.h"
 #include "common/base/quantity.h"
+
+struct why_index why_index_begin(const struct profile *profile)
+{
+    return (struct why_index){.rebuilds = rebuilds_find(profile)};
+}
+
+void why_index_free(struct why_index *index)
+{
+    rebuilds_free(&index->rebuilds);
+    free(index->family_locations);
+    map_free(&index->file_by_hash);
+    arena_free(&index->arena);
+}
+
+static void index_templates(struct why_index *index, const struct profile *profile)
+{
+    if (index->family_locations)
+        return;
+    struct arena *arena = &index->arena;
+    index->family_locations = profile_family_locations(profile);
+    index->family_members = ARENA_ARRAY(arena, index_list, profile->families.count);
+    for (uint32_t i = 0; i < profile->templates.count; i++) {
+        const struct profile_row *row = &profile->templates.items[i];
+        ARENA_PUSH(arena, &index->family_members[row->family], i);
+        if (!row->location)
+            continue;
+        uint64_t key = hash_key(location_file(profile_text(profile, row->location)));
+        uint32_t file = map_get_or_put(&index->file_by_hash, key, index->file_members.count);
+        if (file == index->file_members.count)
+            ARENA_PUSH(arena, &index->file_members, (index_list){0});
+        ARENA_PUSH(arena, &index->file_members.items[file], i);
+    }
+}
 
 // Adds to the entry with that name, which is created if need be.
 static struct why_entry *add_entry(struct why *why, enum list_id id, name_id name, int64_t count,
@@ -86,14 +120,13 @@ static void add_family_locations(struct why *why)
 {
     static const enum list_id ids[] = {LIST_CALLERS, LIST_CALLEES, LIST_FAMILIES};
     const struct profile *profile = why->profile;
-    name_id *locations = profile_family_locations(profile);
+    const name_id *locations = why->index->family_locations;
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         VEC_EACH (entry, &why->lists[ids[i]])
             if (entry->name)
                 entry->location = locations[map_get(&profile->families.by_name, entry->name)];
     if (why->candidates.items[0].kind == TOPIC_FAMILY)
         why->location = locations[why->candidates.items[0].index];
-    free(locations);
 }
 
 static void add_functions(struct why *why, uint32_t family)
@@ -107,9 +140,8 @@ static void add_functions(struct why *why, uint32_t family)
 static void add_templates(struct why *why, uint32_t family)
 {
     const struct profile *profile = why->profile;
-    VEC_EACH (row, &profile->templates) {
-        if (row->family != family)
-            continue;
+    VEC_EACH (member, &why->index->family_members[family]) {
+        const struct profile_row *row = &profile->templates.items[*member];
         add_row(why, LIST_MEMBERS, row, row->count, row->total_ns, row->self_ns);
         if (row->location)
             add_entry(why, LIST_LINES, row->location, row->count, row->self_ns, row->self_ns);
@@ -202,22 +234,34 @@ static void explain_template(struct why *why, uint32_t index)
     why->wall_share_ns = add_units_and_archs(why, ROW_TEMPLATE, index);
 }
 
+static void add_families_of_file(struct why *why, str path)
+{
+    const struct profile *profile = why->profile;
+    uint32_t file = map_get(&why->index->file_by_hash, hash_key(path));
+    if (file == MAP_ABSENT)
+        return;
+    VEC_EACH (member, &why->index->file_members.items[file]) {
+        const struct profile_row *row = &profile->templates.items[*member];
+        add_entry(why, LIST_FAMILIES, profile->families.items[row->family].name, row->count,
+                  row->self_ns, row->self_ns);
+    }
+}
+
 static void explain_header(struct why *why, const struct why_topic *topic)
 {
     const struct profile *profile = why->profile;
-    why->rebuild = rebuilds_get(&why->rebuilds, topic->name);
-    VEC_EACH (row, &profile->templates)
-        if (row->location && str_equal(location_file(profile_text(profile, row->location)),
-                                       profile_text(profile, topic->name)))
-            add_entry(why, LIST_FAMILIES, profile->families.items[row->family].name, row->count,
-                      row->self_ns, row->self_ns);
+    struct why_index *index = why->index;
+    why->rebuild = rebuilds_get(&index->rebuilds, topic->name);
+    add_families_of_file(why, profile_text(profile, topic->name));
     add_family_locations(why);
     if (topic->index == NO_INDEX)
         return;
     add_neighbours(why, &profile->include_tree, &profile->headers, topic->index, LIST_INCLUDERS,
                    LIST_INCLUDES);
     why->wall_share_ns = add_units_and_archs(why, ROW_HEADER, topic->index);
-    why->header = header_cost_find(profile, topic->index);
+    if (!index->header_costs)
+        index->header_costs = header_costs_find(profile, &index->arena);
+    why->header = index->header_costs[topic->index];
 }
 
 static void add_pass(struct why *why, const struct compiler_pass *pass)
@@ -269,6 +313,7 @@ void why_explain(struct why *why)
     if (why->candidates.count != 1)
         return;
     const struct why_topic *topic = why->candidates.items;
+    index_templates(why->index, why->profile);
     switch (topic->kind) {
     case TOPIC_FAMILY:
         explain_family(why, topic->index);

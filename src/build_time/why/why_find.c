@@ -20,6 +20,44 @@ struct why_search {
     struct map kernel_stubs;     // the rows of function families that are their stubs
 };
 
+static struct why_topic unit_topic(const struct profile *profile, uint32_t index)
+{
+    const struct unit *unit = &profile->units.items[index];
+    return (struct why_topic){
+        .kind = TOPIC_UNIT,
+        .index = index,
+        .name = names_intern(profile->names, str_from(unit->name)),
+        .count = (int64_t)unit->archs.count,
+        .total_ns = unit->times.total_ns,
+        .self_ns = unit->times.total_ns,
+    };
+}
+
+struct why_topic why_topic_at(const struct profile *profile, enum topic_kind kind, uint32_t index)
+{
+    if (kind == TOPIC_UNIT)
+        return unit_topic(profile, index);
+    const struct kernels *kernels = profile_kernels(profile);
+    struct why_topic topic = {.kind = kind, .index = index};
+    if (kind == TOPIC_KERNEL_FAMILY) {
+        const struct kernel_family *family = &kernels->families.items[index];
+        topic.name = family->name;
+        topic.count = (int64_t)family->instances.count;
+        topic.total_ns = family->cost.total_ns;
+        topic.self_ns = family->cost.total_ns;
+        return topic;
+    }
+    const struct profile_row *row = &profile->rows[kind].items[index];
+    topic.name = row->name;
+    topic.count = row->count;
+    topic.total_ns = MAX(row->total_ns, row->self_ns);
+    topic.self_ns = row->self_ns;
+    uint32_t kernel = map_get(&kernels->by_symbol, row->name);
+    if (kind == TOPIC_FUNCTION && kernel != MAP_ABSENT)
+        topic.total_ns = kernels->all.items[kernel].total_ns;
+    return topic;
+}
+
 // Only the matches with the highest rank are candidates.
 static int rank_of(enum topic_kind kind, enum match match)
 {
@@ -134,15 +172,7 @@ static void search_kernel_families(struct why_search *search)
             match = MAX(match, as_template);
             map_put(&search->kernel_templates, *row, i);
         }
-        struct why_topic topic = {
-            .kind = TOPIC_KERNEL_FAMILY,
-            .index = i,
-            .name = family->name,
-            .count = (int64_t)family->instances.count,
-            .total_ns = family->cost.total_ns,
-            .self_ns = family->cost.total_ns,
-        };
-        add_match(search, topic, match);
+        add_match(search, why_topic_at(profile, TOPIC_KERNEL_FAMILY, i), match);
     }
 }
 
@@ -153,35 +183,10 @@ static void search_rows(struct why_search *search, enum topic_kind kind)
     if (!is_wanted(search, kind) || search->best_rank > rank_of(kind, MATCH_WHOLE))
         return;
     for (uint32_t i = 0; i < rows->count; i++) {
-        const struct profile_row *row = &rows->items[i];
-        if (is_part_of_other_topic(search, kind, i))
-            continue;
-        struct why_topic topic = {
-            .kind = kind,
-            .index = i,
-            .name = row->name,
-            .count = row->count,
-            .total_ns = MAX(row->total_ns, row->self_ns),
-            .self_ns = row->self_ns,
-        };
-        uint32_t kernel = map_get(&search->kernels->by_symbol, row->name);
-        if (kind == TOPIC_FUNCTION && kernel != MAP_ABSENT)
-            topic.total_ns = search->kernels->all.items[kernel].total_ns;
-        add_match(search, topic, match_row(search->why, kind, row));
+        if (!is_part_of_other_topic(search, kind, i))
+            add_match(search, why_topic_at(profile, kind, i),
+                      match_row(search->why, kind, &rows->items[i]));
     }
-}
-
-static struct why_topic unit_topic(const struct profile *profile, uint32_t index)
-{
-    const struct unit *unit = &profile->units.items[index];
-    return (struct why_topic){
-        .kind = TOPIC_UNIT,
-        .index = index,
-        .name = names_intern(profile->names, str_from(unit->name)),
-        .count = (int64_t)unit->archs.count,
-        .total_ns = unit->times.total_ns,
-        .self_ns = unit->times.total_ns,
-    };
 }
 
 static void search_units(struct why_search *search)
@@ -200,7 +205,7 @@ static void search_untraced_headers(struct why_search *search)
     const struct profile *profile = search->why->profile;
     if (!is_wanted(search, TOPIC_HEADER))
         return;
-    VEC_EACH (rebuild, &search->why->rebuilds) {
+    VEC_EACH (rebuild, &search->why->index->rebuilds) {
         if (map_get(&profile->headers.by_name, rebuild->header) != MAP_ABSENT)
             continue;
         struct why_topic topic = {.kind = TOPIC_HEADER, .index = NO_INDEX, .name = rebuild->header};
@@ -295,10 +300,9 @@ static bool set_no_match_error(const struct why *why, struct error *error)
                      UTF8_ARG(why->query->text, 200));
 }
 
-bool why_find(struct why *why, const struct profile *profile, const struct query *query,
-              enum topic_kind kind, struct error *error)
+bool why_find(struct why *why, enum topic_kind kind, struct error *error)
 {
-    *why = (struct why){.profile = profile, .query = query, .rebuilds = rebuilds_find(profile)};
+    const struct profile *profile = why->profile;
     struct why_search search = {.why = why, .wanted = kind, .kernels = profile_kernels(profile)};
     search_kernel_families(&search);
     search_rows(&search, TOPIC_FAMILY);
@@ -331,5 +335,4 @@ void why_free(struct why *why)
         map_free(&why->lists[i].by_name);
     }
     VEC_FREE(&why->candidates);
-    rebuilds_free(&why->rebuilds);
 }

@@ -27,32 +27,58 @@ static enum header_reader reader_of(const struct compiler_pass *pass)
     return pass->step == PHASE_CICC ? READER_CICC : READER_HOST_COMPILER;
 }
 
-static void add_saving(struct header_cost *cost, const struct profile *profile,
-                       const struct unit *unit, name_id header)
+// The cost of the header with that name, or null if it has no row.
+static struct header_cost *cost_of(struct header_cost *costs, const struct profile *profile,
+                                   name_id header)
 {
-    struct include_ref removed = {.to = header};
-    const struct include_change change = {.removed = {.items = &removed, .count = 1}};
+    uint32_t row = map_get(&profile->headers.by_name, header);
+    return row == MAP_ABSENT ? NULL : &costs[row];
+}
+
+static void add_savings(struct header_cost *costs, const struct profile *profile,
+                        const struct unit *unit)
+{
     include_graphs graphs = unit_include_graphs(profile, unit);
     VEC_EACH (graph, &graphs) {
-        int64_t saved_ns = include_graph_saved_ns(graph, &change);
-        cost->saved_ns += saved_ns;
-        cost->is_upper_bound |= saved_ns && !graph->is_complete;
+        int64_t *saved_ns = include_graph_savings(graph);
+        for (size_t node = 0; node < graph->nodes.count; node++) {
+            struct header_cost *cost = cost_of(costs, profile, graph->nodes.items[node].file);
+            if (!cost || !saved_ns[node])
+                continue;
+            cost->saved_ns += saved_ns[node];
+            cost->is_upper_bound |= !graph->is_complete;
+        }
+        free(saved_ns);
     }
     include_graphs_free(&graphs);
 }
 
-struct header_cost header_cost_find(const struct profile *profile, uint32_t header)
+static void add_pass(struct header_cost *costs, const struct profile *profile,
+                     const struct compiler_pass *pass, struct arena *arena)
 {
-    const struct profile_row *row = &profile->headers.items[header];
-    struct header_cost cost = {.apportioned_ns = row->apportioned_ns};
-    VEC_EACH (pass, &profile->passes) {
-        const struct cost *in_pass = costs_find(&pass->costs[ROW_HEADER], header);
-        if (in_pass)
-            cost.reader_ns[reader_of(pass)] += in_pass->total_ns;
+    VEC_EACH (in_pass, &pass->costs[ROW_HEADER])
+        costs[in_pass->row].reader_ns[reader_of(pass)] += in_pass->total_ns;
+    VEC_EACH (index, &pass->includes) {
+        const struct include *include = &profile->includes.items[*index];
+        struct header_cost *cost = include->from ? NULL : cost_of(costs, profile, include->to);
+        if (!cost || include->is_forced)
+            continue;
+        if (!cost->sources.count || *VEC_LAST(&cost->sources) != pass->unit)
+            ARENA_PUSH(arena, &cost->sources, pass->unit);
     }
-    VEC_EACH (unit, &profile->units)
-        add_saving(&cost, profile, unit, row->name);
-    return cost;
+}
+
+struct header_cost *header_costs_find(const struct profile *profile, struct arena *arena)
+{
+    struct header_cost *costs = ARENA_ARRAY(arena, struct header_cost, profile->headers.count);
+    for (size_t i = 0; i < profile->headers.count; i++)
+        costs[i].apportioned_ns = profile->headers.items[i].apportioned_ns;
+    VEC_EACH (unit, &profile->units) {
+        VEC_EACH (pass, &unit->passes)
+            add_pass(costs, profile, &profile->passes.items[*pass], arena);
+        add_savings(costs, profile, unit);
+    }
+    return costs;
 }
 
 void header_cost_add_facts(const struct header_cost *cost, const struct profile *profile,

@@ -20,9 +20,11 @@ struct header_cost {
     int64_t apportioned_ns;
     int64_t saved_ns;    // if no file included it
     bool is_upper_bound; // the includes that guards skipped are not known
+    index_list sources;  // the units whose source file includes it
 };
 
-struct header_cost header_cost_find(const struct profile *profile, uint32_t header);
+// One for each row of the profile's headers.
+struct header_cost *header_costs_find(const struct profile *profile, struct arena *arena);
 void header_cost_add_facts(const struct header_cost *cost, const struct profile *profile,
                            struct table *facts);
 json_t *header_cost_json(const struct header_cost *cost);

@@ -9,6 +9,7 @@ enum {
     DEFAULT_LIST_ROWS = 10,
     DEFAULT_CANDIDATE_ROWS = 20,
     DEFAULT_JSON_ROWS = 100,
+    MAX_SOURCES_NAMED = 4,
 };
 
 enum name_style {
@@ -60,30 +61,56 @@ static enum name_style style_of_list(const struct why *why, enum list_id id)
     return has_templates ? AS_LONG_CODE : list_formats[id].style;
 }
 
-static const char *full_name(const struct why *why, name_id name, enum name_style style,
+static const char *full_name(const struct profile *profile, name_id name, enum name_style style,
                              struct arena *arena)
 {
-    str text = profile_text(why->profile, name);
+    str text = profile_text(profile, name);
     return style == AS_SYMBOL ? symbol_display_name(text, arena) : text.data;
 }
 
-static struct cell name_cell(const struct why *why, name_id name, enum name_style style,
+static struct cell name_cell(const struct profile *profile, name_id name, enum name_style style,
                              struct arena *arena)
 {
     if (!name)
         return cell_text("(the source file)");
-    const char *text = full_name(why, name, style, arena);
+    const char *text = full_name(profile, name, style, arena);
     if (style == AS_PATH)
-        return cell_path(profile_short_path(why->profile, str_from(text)).data);
+        return cell_path(profile_short_path(profile, str_from(text)).data);
     return cell_code(text);
 }
 
-static struct cell topic_cell(const struct why *why, const struct why_topic *topic,
+static struct cell topic_cell(const struct profile *profile, const struct why_topic *topic,
                               struct arena *arena)
 {
     if (topic->kind == TOPIC_UNIT)
-        return cell_label(unit_label(why->profile, &why->profile->units.items[topic->index]));
-    return name_cell(why, topic->name, topic_formats[topic->kind].style, arena);
+        return cell_label(unit_label(profile, &profile->units.items[topic->index]));
+    return name_cell(profile, topic->name, topic_formats[topic->kind].style, arena);
+}
+
+const char *why_topic_name(const struct profile *profile, const struct why_topic *topic,
+                           struct arena *arena)
+{
+    return topic_cell(profile, topic, arena).text;
+}
+
+// The row of "Included by" that stands for the source files. If there are several, a note names
+// them.
+static struct cell sources_cell(const struct why *why, const char **note, struct arena *arena)
+{
+    const index_list *sources = &why->header.sources;
+    const struct unit *units = why->profile->units.items;
+    if (sources->count == 1)
+        return cell_label(unit_label(why->profile, &units[sources->items[0]]));
+    string_list names = {0};
+    for (size_t i = 0; i < MIN(sources->count, MAX_SOURCES_NAMED); i++) {
+        const char *label = unit_label(why->profile, &units[sources->items[i]]).text;
+        ARENA_PUSH(arena, &names, path_name(str_from(label)).data);
+    }
+    if (sources->count > names.count)
+        ARENA_PUSH(arena, &names,
+                   arena_printf(arena, "%zu more", sources->count - MAX_SOURCES_NAMED));
+    *note = prose_list(arena, &names, " and ");
+    return cell_text(quantity_of(arena, (int64_t)sources->count, "source file"));
 }
 
 static struct cell entry_cell(const struct why *why, const struct why_entry *entry,
@@ -91,7 +118,7 @@ static struct cell entry_cell(const struct why *why, const struct why_entry *ent
 {
     if (entry->unit)
         return cell_label(unit_label(why->profile, entry->unit));
-    return name_cell(why, entry->name, style, arena);
+    return name_cell(why->profile, entry->name, style, arena);
 }
 
 static const char *tag_of(const struct why *why, name_id name, struct arena *arena)
@@ -117,7 +144,8 @@ static void add_candidates(const struct why *why, size_t top, struct document *d
          topic < why->candidates.items + shown; topic++)
         TABLE_ROW(table, cell_duration(table, topic->total_ns), cell_count(table, topic->count),
                   cell_text(topic_formats[topic->kind].title),
-                  cell_text(tag_of(why, topic->name, arena)), topic_cell(why, topic, arena));
+                  cell_text(tag_of(why, topic->name, arena)),
+                  topic_cell(why->profile, topic, arena));
 }
 
 static const char *describe_time(const struct why *why, int64_t duration_ns, struct arena *arena)
@@ -232,8 +260,10 @@ static void add_facts(const struct why *why, const struct why_topic *topic,
     struct arena *arena = &document->arena;
     document_heading(document, topic_formats[topic->kind].title);
     struct table *facts = document_facts(document);
-    const char *name = topic_cell(why, topic, arena).text;
-    table_fact(facts, "Name", "%s", prose_code(arena, str_from(name)));
+    const char *name = why_topic_name(why->profile, topic, arena);
+    // An explanation stands below its name.
+    if (why->query)
+        table_fact(facts, "Name", "%s", prose_code(arena, str_from(name)));
     // A link is not part of the compile time.
     if (topic->total_ns && topic->kind == TOPIC_STEP)
         table_fact(facts, "Total time", "%s", quantity_duration(arena, topic->total_ns));
@@ -253,7 +283,7 @@ static void add_facts(const struct why *why, const struct why_topic *topic,
                    quantity_count(arena, topic->count),
                    quantity_of(arena, (int64_t)why->lists[LIST_UNITS].count, "unit"));
     add_kind_facts(why, topic, facts);
-    if (why->other_matches && !why->query->is_tag)
+    if (why->query && why->other_matches && !why->query->is_tag)
         table_fact(facts, "Other matches", "%s, which %s lists",
                    quantity_of(arena, (int64_t)why->other_matches, "longer name"),
                    prose_code(arena, str_from(arena_printf(arena, "kernkit why '%s...'",
@@ -284,11 +314,17 @@ static void add_list(const struct why *why, enum list_id id, size_t top, struct 
                                          self, column_optional(column_number("Count"), 1), tag,
                                          column_name(list_formats[id].column));
     for (const struct why_entry *entry = list->items; entry < list->items + shown; entry++) {
+        struct cell name = entry_cell(why, entry, style, arena);
+        const char *note = NULL;
+        if (id == LIST_INCLUDERS && !entry->name && why->header.sources.count)
+            name = sources_cell(why, &note, arena);
+        else if (entry->location && entry->location != why->location)
+            note = path_name(profile_text(why->profile, entry->location)).data;
         TABLE_ROW(table, cell_duration(table, entry->total_ns),
                   cell_duration(table, entry->self_ns), cell_count(table, entry->count),
-                  cell_text(tag_of(why, entry->name, arena)), entry_cell(why, entry, style, arena));
-        if (entry->location && entry->location != why->location)
-            table_add_note(table, path_name(profile_text(why->profile, entry->location)).data);
+                  cell_text(tag_of(why, entry->name, arena)), name);
+        if (note)
+            table_add_note(table, note);
     }
 }
 
@@ -320,7 +356,7 @@ static json_t *name_json(const struct why *why, name_id name, enum name_style st
 {
     if (!name)
         return json_null();
-    return json_text_or_null(full_name(why, name, style, scratch));
+    return json_text_or_null(full_name(why->profile, name, style, scratch));
 }
 
 static json_t *entry_json(const struct why *why, const struct why_entry *entry,

@@ -118,7 +118,7 @@ static bool add_parameters(const struct size_report *report, const struct size_f
     never.hidden = !report->unlaunched;
     struct table *table =
         DOCUMENT_TABLE(document, column_text("Parameter"), column_number("Instances"), never,
-                       column_number("In file"), column_optional(column_number("Share"), 2),
+                       column_main("In file"), column_optional(column_number("Share"), 2),
                        column_optional(column_number("Code"), 1), column_name("Value"));
     VEC_EACH (parameter, &family->parameters)
         if (parameter->varies)

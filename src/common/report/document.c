@@ -29,9 +29,16 @@ void document_item(struct document *document, const char *format, ...)
 
 void document_finding(struct document *document, const struct finding *finding)
 {
+    document_finding_at(document, finding, NULL);
+}
+
+void document_finding_at(struct document *document, const struct finding *finding,
+                         const char *target)
+{
     VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FINDING,
                                                .text = finding->message,
-                                               .severity = finding->severity});
+                                               .severity = finding->severity,
+                                               .target = target});
 }
 
 void document_diff(struct document *document, const char *diff)
@@ -56,6 +63,11 @@ const char *document_next_diff_line(str *diff, struct arena *arena)
 void document_figure(struct document *document, const char *svg)
 {
     VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_FIGURE, .text = svg});
+}
+
+void document_graph(struct document *document, const char *svg)
+{
+    VEC_PUSH(&document->blocks, (struct block){.kind = BLOCK_GRAPH, .text = svg});
 }
 
 void document_gantt(struct document *document, struct gantt gantt)
@@ -105,8 +117,18 @@ struct table *document_gain_card(struct document *document, const char *title, c
     return table;
 }
 
+struct document *document_explain(struct document *document, const char *name)
+{
+    struct document *content = ARENA_NEW(&document->arena, struct document);
+    VEC_PUSH(&document->explanations, (struct explanation){name, content});
+    return content;
+}
+
 void document_free(struct document *document)
 {
+    VEC_EACH (explanation, &document->explanations)
+        document_free(explanation->document);
+    VEC_FREE(&document->explanations);
     VEC_EACH (block, &document->blocks)
         if (block->table)
             table_free(block->table);

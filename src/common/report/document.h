@@ -15,11 +15,13 @@ enum block_kind {
     BLOCK_REMARK, // prose that explains what follows
     BLOCK_ITEM,   // prose in a list
     BLOCK_FINDING,
-    BLOCK_FACTS, // a table of labels and prose, with no titles
+    BLOCK_FACTS, // a table of labels and prose, with no titles; in HTML a CELL_CODE may be a value
     BLOCK_CARD,  // facts under a title of prose, and a badge
     BLOCK_TABLE,
-    BLOCK_DIFF,   // a unified diff
+    BLOCK_DIFF, // a unified diff
+    // Only HTML has the rest.
     BLOCK_FIGURE, // SVG
+    BLOCK_GRAPH,  // SVG, of nodes that can be selected
     BLOCK_GANTT,
     BLOCK_TREEMAP,
     BLOCK_FLAME,
@@ -30,16 +32,32 @@ struct block {
     const char *text, *badge;
     bool is_gain; // the badge shows a saving, in green
     enum severity severity;
+    const char *target; // of a finding: the id of a graph's node, or null
     struct table *table;
     struct gantt gantt;
     struct flame flame;
     struct treemap treemap;
 };
 
+// What a page is about. Any of them may be null.
+struct provenance {
+    const char *project, *command, *date;
+};
+
+// What a page shows when a name is clicked.
+struct explanation {
+    const char *name;
+    struct document *document;
+};
+
 struct document {
     struct arena arena;
     const char *title;
     VEC(struct block) blocks;
+
+    // For HTML
+    struct provenance provenance;
+    VEC(struct explanation) explanations;
 };
 
 void document_part(struct document *document, const char *name);
@@ -47,10 +65,15 @@ void document_heading(struct document *document, const char *text);
 void document_remark(struct document *document, const char *prose); // null adds nothing
 PRINTF_LIKE(2, 3) void document_item(struct document *document, const char *format, ...);
 void document_finding(struct document *document, const struct finding *finding);
+// In HTML the finding links to the node of a graph that has the id `target`, unless that is null.
+void document_finding_at(struct document *document, const struct finding *finding,
+                         const char *target);
 void document_diff(struct document *document, const char *diff);
 
 // `svg` goes into the page as it is, so any text in it must have passed through html_put_text.
 void document_figure(struct document *document, const char *svg);
+// Likewise, with the markup that web/launch_graph.js describes.
+void document_graph(struct document *document, const char *svg);
 void document_gantt(struct document *document, struct gantt gantt);
 void document_flame(struct document *document, struct flame flame);
 void document_treemap(struct document *document, struct treemap treemap);
@@ -64,11 +87,13 @@ struct table *document_table(struct document *document, const struct column *col
     document_table(document, (struct column[]){__VA_ARGS__},                                       \
                    COUNT_OF(((struct column[]){__VA_ARGS__})))
 
+// Returns an empty document to fill, which belongs to this one.
+struct document *document_explain(struct document *document, const char *name);
+
 // Whether the text and Markdown renderers skip a block.
 static inline bool block_is_html_only(const struct block *block)
 {
-    return block->kind == BLOCK_PART || block->kind == BLOCK_FIGURE || block->kind == BLOCK_GANTT ||
-           block->kind == BLOCK_TREEMAP || block->kind == BLOCK_FLAME;
+    return block->kind == BLOCK_PART || block->kind >= BLOCK_FIGURE;
 }
 
 // For the renderers: takes a line from the text of a BLOCK_DIFF, and makes it safe to print.

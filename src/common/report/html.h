@@ -2,7 +2,8 @@
 //
 // A page has two layers. Its markup holds all prose and the first rows of each table, and is
 // readable without JavaScript. The rest is one JSON document, deflated and in base64, which
-// web/data.js unpacks: full names, further rows, and the charts.
+// web/data.js unpacks: full names, further rows, and the charts. The explanations of names are a
+// second such document, which is unpacked only when a name is clicked.
 #pragma once
 
 #include "common/base/map.h"
@@ -13,7 +14,9 @@ struct html_page {
     struct arena arena;
     json_t *pieces;  // deduplicated parts of names; see html_data.c
     json_t *widgets; // what each table and chart needs, in the order of the page
+    size_t packed_pieces, packed_widgets; // how many of each html_put_data has written
     struct map piece_ids, name_ids;
+    struct map explained; // the hashes of the names that have an explanation
 };
 
 // Everything before the body.
@@ -30,13 +33,23 @@ void html_put_prose(struct html_page *page, struct buffer *out, str prose);
 void html_put_name(struct html_page *page, struct buffer *out, const char *whole,
                    struct cell shown);
 
+// The class of a signed change in a cost, such as "+1.2 s": "worse" or "better". Null for any
+// other text.
+const char *html_change_class(str text);
+
 // Opens an element that the script makes interactive with `data`. The page takes ownership of that.
 void html_open_widget(struct html_page *page, struct buffer *out, const char *kind, json_t *data);
 
+// A table of facts: as tiles, or as the lines of a card.
+void html_put_facts(struct html_page *page, struct buffer *out, const struct table *facts,
+                    bool are_tiles);
 void html_put_table(struct html_page *page, struct buffer *out, const struct table *table);
 void html_put_gantt(struct html_page *page, struct buffer *out, const struct gantt *gantt);
 void html_put_flame(struct html_page *page, struct buffer *out, const struct flame *flame);
 void html_put_treemap(struct html_page *page, struct buffer *out, const struct treemap *treemap);
 
 void html_put_base64(struct buffer *out, const unsigned char *bytes, size_t length);
-void html_put_data(const struct html_page *page, struct buffer *out);
+
+// Writes `data`, and the pieces and widgets that were added since the last call, as the element
+// `id`. Takes ownership of `data`.
+void html_put_data(struct html_page *page, struct buffer *out, const char *id, json_t *data);

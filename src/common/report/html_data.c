@@ -109,17 +109,27 @@ void html_put_base64(struct buffer *out, const unsigned char *bytes, size_t leng
     }
 }
 
-// Base64 has no character that could close the <script> element.
-void html_put_data(const struct html_page *page, struct buffer *out)
+// The items after the first `taken`, which then counts them all.
+static json_t *take_rest(const json_t *array, size_t *taken)
 {
-    json_t *data = json_pack("{sOsO}", "pieces", page->pieces, "widgets", page->widgets);
+    json_t *rest = json_array();
+    for (; *taken < json_array_size(array); ++*taken)
+        json_array_append(rest, json_array_get(array, *taken));
+    return rest;
+}
+
+// Base64 has no character that could close the <script> element.
+void html_put_data(struct html_page *page, struct buffer *out, const char *id, json_t *data)
+{
+    json_object_set_new(data, "pieces", take_rest(page->pieces, &page->packed_pieces));
+    json_object_set_new(data, "widgets", take_rest(page->widgets, &page->packed_widgets));
     char *text = json_dumps(data, JSON_COMPACT);
     uLong length = strlen(text);
     uLong packed_length = compressBound(length);
     unsigned char *packed = memory_alloc(packed_length);
     if (compress(packed, &packed_length, (const unsigned char *)text, length) != Z_OK)
         memory_exhausted();
-    buffer_puts(out, "<script id=report_data type=application/octet-stream>");
+    buffer_printf(out, "<script id=%s type=application/octet-stream>", id);
     html_put_base64(out, packed, packed_length);
     buffer_puts(out, "</script>\n");
     free(packed);

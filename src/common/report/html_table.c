@@ -26,13 +26,38 @@ static const char *class_attribute(const struct column *column)
     return classes[column->kind];
 }
 
+// Whether a column derives from another measure than the table's first.
+static bool is_of_other_measure(const struct table *table, const struct column *column)
+{
+    if (!column->measure)
+        return false;
+    const struct column *first = table->columns.items;
+    while (!first->measure)
+        first++;
+    return strcmp(first->measure, column->measure) != 0;
+}
+
+// Leaves the tag open.
+static void open_cell(struct buffer *out, const char *tag, const struct table *table,
+                      const struct column *column)
+{
+    buffer_printf(out, "<%s%s", tag, class_attribute(column));
+    if (is_of_other_measure(table, column))
+        buffer_puts(out, " hidden");
+}
+
 static void put_titles(struct buffer *out, const struct table *table)
 {
     buffer_puts(out, "<thead><tr>");
     VEC_EACH (column, &table->columns) {
         if (column->hidden)
             continue;
-        buffer_printf(out, "<th scope=col%s>", class_attribute(column));
+        open_cell(out, "th scope=col", table, column);
+        if (column->is_main)
+            buffer_puts(out, " data-main");
+        if (column->measure)
+            buffer_printf(out, " data-measure=\"%s\"", column->measure);
+        buffer_putc(out, '>');
         html_put_text(out, str_from(column->title));
     }
     buffer_puts(out, "\n<tbody>");
@@ -42,13 +67,16 @@ static void put_cell(struct html_rows *rows, struct buffer *out, size_t row, siz
 {
     const struct table *table = rows->table;
     const struct cell *cell = &table->cells.items[row * table->columns.count + column];
-    buffer_printf(out, "<td%s", class_attribute(&table->columns.items[column]));
+    const char *change = cell->kind == CELL_NUMBER ? html_change_class(str_from(cell->text)) : NULL;
+    open_cell(out, "td", table, &table->columns.items[column]);
     if (cell->kind == CELL_NUMBER || cell->kind == CELL_BAR)
         buffer_printf(out, " data-value=\"%.15g\"", cell->value);
     buffer_putc(out, '>');
     if (cell->kind == CELL_BAR)
         buffer_printf(out, "<span class=bar><i style=\"width:%.1f%%\"></i></span>",
                       100 * cell->value);
+    else if (change)
+        buffer_printf(out, "<span class=%s>%s</span>", change, cell->text);
     else if (cell_is_name(cell) && *cell->text)
         html_put_name(rows->page, out, cell->text, rows->shown[column][row]);
     else
@@ -70,7 +98,9 @@ static void put_note(struct html_rows *rows, struct buffer *out, size_t note)
 static void put_row(struct html_rows *rows, struct buffer *out, size_t row)
 {
     const struct table *table = rows->table;
-    buffer_puts(out, "<tr>");
+    if (table->ends_with_total && row + 1 == table_row_count(table))
+        buffer_puts(out, "<tfoot>");
+    buffer_puts(out, map_get(&table->folded, row) == MAP_ABSENT ? "<tr>" : "<tr class=folded>");
     for (size_t column = 0; column < table->columns.count; column++)
         if (!table->columns.items[column].hidden)
             put_cell(rows, out, row, column);
@@ -95,7 +125,8 @@ static struct cell **shorten_columns(const struct table *table, struct arena *ar
         size_t widest = width_of(str_from(column->title));
         for (size_t row = 0; row < table_row_count(table); row++)
             widest = MAX(widest, width_of(str_from(shown[i][row].text)));
-        remaining -= MIN(remaining, widest + COLUMN_GAP);
+        if (!is_of_other_measure(table, column))
+            remaining -= MIN(remaining, widest + COLUMN_GAP);
     }
     return shown;
 }

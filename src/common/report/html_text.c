@@ -1,4 +1,5 @@
 // Text, prose and names as markup. All user text passes through html_put_text.
+#include "common/base/hash.h"
 #include "common/base/utf8.h"
 #include "common/report/html.h"
 #include "common/report/shorten.h"
@@ -25,6 +26,15 @@ void html_put_text(struct buffer *out, str text)
     arena_free(&scratch);
 }
 
+const char *html_change_class(str text)
+{
+    if (text.length < 2 || !char_is_digit(text.data[1]))
+        return NULL;
+    if (text.data[0] == '+')
+        return "worse";
+    return text.data[0] == '-' ? "better" : NULL;
+}
+
 // The part shown in bold: a template's name without its arguments, or a file's without its folders.
 static str base_name(struct cell cell)
 {
@@ -40,12 +50,19 @@ static str base_name(struct cell cell)
     return str_drop(path, slash + 1);
 }
 
+static bool is_explained(const struct html_page *page, str name)
+{
+    return map_get(&page->explained, hash_key(name)) != MAP_ABSENT;
+}
+
 void html_put_name(struct html_page *page, struct buffer *out, const char *whole, struct cell shown)
 {
     str name = str_from(shown.text);
     str base = base_name(shown);
     size_t before = (size_t)(base.data - name.data);
-    buffer_printf(out, "<button class=name data-name=%u>", html_name_id(page, str_from(whole)));
+    const char *classes = is_explained(page, str_from(whole)) ? "\"name explained\"" : "name";
+    buffer_printf(out, "<button class=%s data-name=%u>", classes,
+                  html_name_id(page, str_from(whole)));
     html_put_text(out, str_take(name, before));
     if (base.length) {
         buffer_puts(out, "<b>");
@@ -57,7 +74,7 @@ void html_put_name(struct html_page *page, struct buffer *out, const char *whole
 }
 
 // Lines may break after each folder of a path.
-static void put_breakable(struct buffer *out, str text)
+static void put_folders(struct buffer *out, str text)
 {
     while (str_contains(text, "/")) {
         str folder = str_next(&text, '/');
@@ -67,11 +84,28 @@ static void put_breakable(struct buffer *out, str text)
     html_put_text(out, text);
 }
 
+// A browser would break a line after a flag's dash, so each flag is one box.
+static void put_words(struct buffer *out, str text)
+{
+    while (text.length) {
+        bool has_space = str_contains(text, " ");
+        str word = str_next(&text, ' ');
+        bool is_flag = str_starts(word, "-");
+        if (is_flag)
+            buffer_puts(out, "<span class=flag>");
+        put_folders(out, word);
+        if (is_flag)
+            buffer_puts(out, "</span>");
+        if (has_space)
+            buffer_putc(out, ' ');
+    }
+}
+
 static void put_code(struct html_page *page, struct buffer *out, str code)
 {
     buffer_puts(out, "<code>");
-    if (width_of(code) <= MAX_CODE_IN_PROSE_LENGTH)
-        put_breakable(out, code);
+    if (!is_explained(page, code) && width_of(code) <= MAX_CODE_IN_PROSE_LENGTH)
+        put_words(out, code);
     else
         html_put_name(page, out, arena_copy(&page->arena, code),
                       cell_text(shorten_middle(code, MAX_CODE_IN_PROSE_LENGTH, &page->arena)));

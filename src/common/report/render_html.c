@@ -8,13 +8,6 @@
 extern const char html_style[], html_script[];
 extern const unsigned char html_script_sha256[32];
 
-enum {
-    // A fact gets a wide tile if it has more bytes than this. The second applies if it starts with
-    // code.
-    LONG_FACT = 100,
-    LONG_NAME = 26,
-};
-
 // The content security policy forbids loading anything, and running any script but ours.
 void html_put_head(struct buffer *out, const char *title, bool has_script)
 {
@@ -59,15 +52,28 @@ static const char *make_anchor(const char *name, struct map *taken, struct arena
     return anchor;
 }
 
+// "vllm · kernkit analyze · 2026-03-14"
+static const char *describe_provenance(const struct provenance *provenance, struct arena *arena)
+{
+    const char *const all[] = {provenance->project, provenance->command, provenance->date};
+    string_list known = {0};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (all[i] && *all[i])
+            ARENA_PUSH(arena, &known, all[i]);
+    return prose_join(arena, &known, " · ");
+}
+
 // Returns the anchor of each block that begins a tab, and null for the others.
 static const char **put_header(struct html_page *page, struct buffer *out,
-                               const struct document *document)
+                               const struct document *document, const char *provenance)
 {
     const char **anchors = ARENA_ARRAY(&page->arena, const char *, document->blocks.count);
     struct map taken = {0};
-    buffer_puts(out, "<header><div><h1><span>kernkit</span> ");
+    buffer_puts(out, "<header><div><hgroup><h1><span>kernkit</span> ");
     html_put_text(out, str_from(document->title));
-    buffer_puts(out, "</h1><nav>");
+    buffer_puts(out, "</h1><p>");
+    html_put_text(out, str_from(provenance));
+    buffer_puts(out, "</p></hgroup><nav>");
     for (size_t i = 0; i < document->blocks.count; i++) {
         const struct block *block = &document->blocks.items[i];
         if (!begins_tab(document, block))
@@ -80,56 +86,6 @@ static const char **put_header(struct html_page *page, struct buffer *out,
     buffer_puts(out, "</nav></div></header>\n");
     map_free(&taken);
     return anchors;
-}
-
-// The quantity that a fact starts with, such as "12.3 s" or "39,587", or nothing.
-static str leading_quantity(str fact)
-{
-    size_t length = 0;
-    while (length < fact.length && char_is_digit(fact.data[length])) {
-        length++;
-        if (length + 1 < fact.length && strchr(".,", fact.data[length]) &&
-            char_is_digit(fact.data[length + 1]))
-            length++;
-    }
-    if (!length)
-        return STR("");
-    length += prose_unit_length(str_drop(fact, length));
-    if (length < fact.length && !strchr(" ,:;", fact.data[length]))
-        return STR("");
-    return str_take(fact, length);
-}
-
-// In a tile the quantity gets its own line, and the line break replaces any punctuation after it.
-static void put_fact(struct html_page *page, struct buffer *out, const struct cell *cells,
-                     bool is_tile)
-{
-    str fact = str_from(cells[1].text);
-    str quantity = STR("");
-    if (is_tile)
-        quantity = leading_quantity(fact);
-    str rest = str_drop(fact, quantity.length);
-    bool is_long = fact.length > (str_starts(fact, "`") ? LONG_NAME : LONG_FACT);
-    buffer_puts(out, is_tile && is_long ? "<div class=long><dt>" : "<div><dt>");
-    html_put_text(out, str_from(cells[0].text));
-    buffer_puts(out, "<dd>");
-    if (quantity.length) {
-        buffer_printf(out, "<strong>%.*s</strong>", STR_ARG(quantity));
-        if (!str_starts(rest, " "))
-            rest = str_drop(rest, 1);
-    }
-    buffer_puts(out, "<span class=rest>");
-    html_put_prose(page, out, rest);
-    buffer_puts(out, "</span></div>");
-}
-
-static void put_facts(struct html_page *page, struct buffer *out, const struct block *block)
-{
-    bool are_tiles = block->kind == BLOCK_FACTS;
-    buffer_puts(out, are_tiles ? "<dl class=facts>" : "<dl>");
-    for (size_t i = 0; i + 1 < block->table->cells.count; i += 2)
-        put_fact(page, out, &block->table->cells.items[i], are_tiles);
-    buffer_puts(out, "</dl>\n");
 }
 
 static void put_prose_in(struct html_page *page, struct buffer *out, const char *opening,
@@ -156,7 +112,17 @@ static void put_card(struct html_page *page, struct buffer *out, const struct bl
                      block->is_gain ? "<span class=\"badge gain\">" : "<span class=badge>",
                      block->badge, "</span>");
     buffer_puts(out, "</div>");
-    put_facts(page, out, block);
+    html_put_facts(page, out, block->table, false);
+}
+
+static void put_finding(struct html_page *page, struct buffer *out, const struct block *block)
+{
+    const char *severity = severity_name(block->severity);
+    buffer_printf(out, "<li class=%s><b>%s</b> <span>", severity, severity);
+    html_put_prose(page, out, str_from(block->text));
+    if (block->target)
+        buffer_printf(out, " <a href=\"#%s\">Show in the graph</a>", block->target);
+    buffer_puts(out, "</span>\n");
 }
 
 static const char *diff_tag(str line)
@@ -197,12 +163,10 @@ static void put_block(struct html_page *page, struct buffer *out, const struct b
         put_prose_in(page, out, "<li>", block->text, "\n");
         break;
     case BLOCK_FINDING:
-        buffer_printf(out, "<li class=%s><b>%s</b> ", severity_name(block->severity),
-                      severity_name(block->severity));
-        put_prose_in(page, out, "<span>", block->text, "</span>\n");
+        put_finding(page, out, block);
         break;
     case BLOCK_FACTS:
-        put_facts(page, out, block);
+        html_put_facts(page, out, block->table, true);
         break;
     case BLOCK_CARD:
         put_card(page, out, block);
@@ -215,6 +179,10 @@ static void put_block(struct html_page *page, struct buffer *out, const struct b
         break;
     case BLOCK_FIGURE:
         buffer_printf(out, "<figure tabindex=0>%s</figure>\n", block->text);
+        break;
+    case BLOCK_GRAPH:
+        html_open_widget(page, out, "launch-graph", json_null());
+        buffer_printf(out, "%s</div>\n", block->text);
         break;
     case BLOCK_GANTT:
         html_put_gantt(page, out, &block->gantt);
@@ -237,14 +205,14 @@ static const struct {
     [BLOCK_CARD] = {"<ol class=cards>", "</ol>\n"},
 };
 
-static void put_main(struct html_page *page, struct buffer *out, const struct document *document,
-                     const char *const *anchors)
+// `anchors` is null for a document without tabs.
+static void put_blocks(struct html_page *page, struct buffer *out, const struct document *document,
+                       const char *const *anchors)
 {
     const char *end_of_part = "";
-    buffer_puts(out, "<main>\n");
     for (size_t i = 0, count = document->blocks.count; i < count; i++) {
         const struct block *block = &document->blocks.items[i];
-        if (anchors[i]) {
+        if (anchors && anchors[i]) {
             buffer_printf(out, "%s<section id=\"%s\">\n", end_of_part, anchors[i]);
             end_of_part = "</section>\n";
         }
@@ -254,20 +222,42 @@ static void put_main(struct html_page *page, struct buffer *out, const struct do
         if (lists[block->kind].closing && (i + 1 == count || block[1].kind != block->kind))
             buffer_puts(out, lists[block->kind].closing);
     }
-    buffer_printf(out, "%s</main>\n", end_of_part);
+    buffer_puts(out, end_of_part);
+}
+
+// The markup of each, by the id of its name.
+static json_t *render_explanations(struct html_page *page, const struct document *document)
+{
+    json_t *by_name = json_object();
+    VEC_EACH (explanation, &document->explanations) {
+        struct buffer markup = {0};
+        put_blocks(page, &markup, explanation->document, NULL);
+        uint32_t id = html_name_id(page, str_from(explanation->name));
+        json_object_set_new(by_name, arena_printf(&page->arena, "%u", id),
+                            json_text(buffer_str(&markup)));
+        buffer_free(&markup);
+    }
+    return json_pack("{so}", "explanations", by_name);
 }
 
 void render_html(const struct document *document, struct buffer *out)
 {
     struct html_page page = {.pieces = json_array(), .widgets = json_array()};
-    html_put_head(out, document->title, true);
-    const char **anchors = put_header(&page, out, document);
-    put_main(&page, out, document, anchors);
-    html_put_data(&page, out);
+    VEC_EACH (explanation, &document->explanations)
+        map_put(&page.explained, hash_key(str_from(explanation->name)), 0);
+    const char *provenance = describe_provenance(&document->provenance, &page.arena);
+    html_put_head(out, *provenance ? provenance : document->title, true);
+    const char **anchors = put_header(&page, out, document, provenance);
+    buffer_puts(out, "<main>\n");
+    put_blocks(&page, out, document, anchors);
+    buffer_puts(out, "</main>\n");
+    html_put_data(&page, out, "report_data", json_object());
+    html_put_data(&page, out, "explanation_data", render_explanations(&page, document));
     buffer_printf(out, "<script type=module>%s</script>\n</html>\n", html_script);
     json_decref(page.pieces);
     json_decref(page.widgets);
     map_free(&page.piece_ids);
     map_free(&page.name_ids);
+    map_free(&page.explained);
     arena_free(&page.arena);
 }

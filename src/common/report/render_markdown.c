@@ -118,6 +118,7 @@ static void put_block(struct buffer *out, const struct block *block, struct aren
         return;
     case BLOCK_PART:
     case BLOCK_FIGURE:
+    case BLOCK_GRAPH:
     case BLOCK_GANTT:
     case BLOCK_TREEMAP:
     case BLOCK_FLAME:

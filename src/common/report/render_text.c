@@ -276,6 +276,7 @@ static void put_block(struct text_page *page, const struct block *block)
         break;
     case BLOCK_PART:
     case BLOCK_FIGURE:
+    case BLOCK_GRAPH:
     case BLOCK_GANTT:
     case BLOCK_TREEMAP:
     case BLOCK_FLAME:

@@ -72,6 +72,11 @@ void table_add_note(struct table *table, const char *text)
     VEC_PUSH(&table->notes, (struct table_note){table_row_count(table) - 1, text});
 }
 
+void table_fold_last_row(struct table *table)
+{
+    map_put(&table->folded, table_row_count(table) - 1, 0);
+}
+
 size_t table_row_count(const struct table *table)
 {
     return table->cells.count / table->columns.count;
@@ -146,4 +151,5 @@ void table_free(struct table *table)
     VEC_FREE(&table->columns);
     VEC_FREE(&table->cells);
     VEC_FREE(&table->notes);
+    map_free(&table->folded);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/map.h"
 #include "common/base/vec.h"
 #include "common/report/shorten.h"
 
@@ -17,6 +18,12 @@ struct column {
     int keep_rank; // 0: always shown. Otherwise the lowest is hidden first when the table is too
                    // wide.
     bool hidden;   // its cells are given, but never shown
+
+    // For HTML
+    bool is_main; // a narrow window shows it beside the name; by default, the first number
+    // The title of the column that this one derives from, as a share does. It is shown while the
+    // table is sorted by that one. The first measure that a table names is its default.
+    const char *measure;
 };
 
 enum cell_kind {
@@ -45,6 +52,10 @@ struct table {
     VEC(struct column) columns;
     VEC(struct cell) cells;
     VEC(struct table_note) notes;
+
+    // For HTML
+    bool ends_with_total; // the last row stays last
+    struct map folded;    // the rows that only a search or a sort shows
 };
 
 static inline struct column column_text(const char *title)
@@ -65,6 +76,17 @@ static inline struct column column_name(const char *title)
 static inline struct column column_optional(struct column column, int keep_rank)
 {
     column.keep_rank = keep_rank;
+    return column;
+}
+
+static inline struct column column_main(const char *title)
+{
+    return (struct column){.title = title, .kind = COLUMN_NUMBER, .is_main = true};
+}
+
+static inline struct column column_of_measure(struct column column, const char *measure)
+{
+    column.measure = measure;
     return column;
 }
 
@@ -121,6 +143,8 @@ PRINTF_LIKE(3, 4) void table_fact(struct table *table, const char *label, const 
 
 // Adds a note to the last row.
 void table_add_note(struct table *table, const char *text);
+
+void table_fold_last_row(struct table *table);
 
 size_t table_row_count(const struct table *table);
 

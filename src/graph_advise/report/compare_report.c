@@ -61,7 +61,7 @@ static void add_changes(const struct graph_comparison *comparison, size_t limit,
         return;
     document_heading(document, report_heading(arena, "Operations that differ", shown, count));
     struct table *table = DOCUMENT_TABLE(document, column_number("Before"), column_number("After"),
-                                         column_number("GPU time"), column_name("Operation"));
+                                         column_main("GPU time"), column_name("Operation"));
     for (size_t i = 0; i < shown; i++) {
         const struct op_change *change = &comparison->changes.items[i];
         int64_t time_ns = (int64_t)(change->time_ns[TRACE_AFTER] - change->time_ns[TRACE_BEFORE]);

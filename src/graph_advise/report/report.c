@@ -160,6 +160,17 @@ static void add_time(const struct advice_writer *writer)
         add_pause(writer, &device->pauses.items[i]);
 }
 
+// In a page, a click shows the whole name.
+static void add_op_fact(const struct advice_writer *writer, struct table *facts, const char *label,
+                        name_id name)
+{
+    if (writer->is_html)
+        TABLE_ROW(facts, cell_text(label),
+                  cell_code(wording_full_op(writer->device, name, writer->arena)));
+    else
+        table_fact(facts, label, "%s", wording_op(writer->device, name, writer->arena));
+}
+
 static void add_step(const struct advice_writer *writer)
 {
     const struct assessment *device = writer->device;
@@ -187,10 +198,8 @@ static void add_step(const struct advice_writer *writer)
     const char *site = wording_site(device, &device->step_site, arena);
     if (site)
         table_fact(facts, "Inside", "%s", site);
-    table_fact(facts, "First", "%s",
-               wording_op(device, device->ops[device->step.first].name, arena));
-    table_fact(facts, "Last", "%s",
-               wording_op(device, device->ops[device->step.end - 1].name, arena));
+    add_op_fact(writer, facts, "First", device->ops[device->step.first].name);
+    add_op_fact(writer, facts, "Last", device->ops[device->step.end - 1].name);
 }
 
 static const char *describe_no_blockers(const struct assessment *device)
@@ -220,6 +229,8 @@ static void add_blockers(const struct advice_writer *writer)
             arena_printf(writer->arena, "%zu. %s: %s", i + 1, wording.title, wording.subject),
             wording.count);
         const char *site = wording_site(device, &blocker->site, writer->arena);
+        if (writer->is_html && strstr(wording.subject, "…"))
+            add_op_fact(writer, card, "Name", blocker->name);
         table_fact(card, "Cost", "%s", wording.cost);
         if (site)
             table_fact(card, "Where", "%s", site);
@@ -241,7 +252,7 @@ static void add_stretches(const struct advice_writer *writer)
     struct table *table = DOCUMENT_TABLE(
         writer->document, column_number("Ops"), column_number("Times"),
         column_optional(column_number("At"), 1), column_optional(column_number("Busy"), 2),
-        column_number("Idle"), column_name("First operation"));
+        column_main("Idle"), column_name("First operation"));
     for (size_t i = 0; i < shown; i++) {
         const struct op_stretch *stretch = &device->stretches.items[i];
         name_id site = stretch->site.ranges[RANGE_FRAME];
@@ -340,7 +351,7 @@ static void add_overview(const struct graph_advice *advice, struct document *doc
     document_heading(document, "All devices");
     struct table *table =
         DOCUMENT_TABLE(document, column_text("Verdict"), column_optional(column_number("Ops"), 1),
-                       column_number("Period"), column_optional(column_number("Busy"), 3),
+                       column_main("Period"), column_optional(column_number("Busy"), 3),
                        column_optional(column_number("With a graph"), 2), column_name("Device"));
     VEC_EACH (device, &advice->devices) {
         struct cell verdict = cell_text(verdict_name(device->verdict.kind));

@@ -90,6 +90,7 @@ enum {
     MAX_BOXES_ACROSS = 8,
     BOX_COLUMNS = 27,
     MARGIN = 16,
+    DOT_LABEL_WIDTH = 20,
 };
 
 struct svg_style {
@@ -109,6 +110,7 @@ struct svg_point {
 
 struct svg_picture {
     const struct launch_graph *graph;
+    size_t number;
     const struct svg_style *style;
     struct svg_point *centres;
     double *barycentres;
@@ -199,8 +201,7 @@ static void put_curve(struct svg_picture *picture, struct svg_point from, struct
 }
 
 // An edge that skips levels runs in the lane beside its first node, so that no node covers it.
-static void put_edge(struct svg_picture *picture, struct svg_point from, struct svg_point to,
-                     size_t number)
+static void put_edge(struct svg_picture *picture, struct svg_point from, struct svg_point to)
 {
     const struct svg_style *style = picture->style;
     int gap = style->step_along - style->length;
@@ -221,7 +222,7 @@ static void put_edge(struct svg_picture *picture, struct svg_point from, struct 
     put_curve(picture, from, to);
     buffer_putc(&picture->out, '\'');
     if (style->has_boxes)
-        buffer_printf(&picture->out, " marker-end='url(#arrow%zu)'", number);
+        buffer_printf(&picture->out, " marker-end='url(#arrow%zu)'", picture->number);
     buffer_puts(&picture->out, " />");
 }
 
@@ -235,6 +236,25 @@ static void put_text(struct svg_picture *picture, struct svg_point centre, int o
     buffer_puts(&picture->out, "</text>");
 }
 
+const char *drawing_node_id(size_t number, size_t node, struct arena *arena)
+{
+    return arena_printf(arena, "graph%zu_node%zu", number, node);
+}
+
+static void put_title(struct svg_picture *picture, size_t id, const char *origin)
+{
+    const struct graph_node *node = &picture->graph->nodes.items[id];
+    const char *const lines[] = {text_or(node->kernel, node->type), node->details, origin};
+    buffer_printf(&picture->out, "<title>%zu: ", id);
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        if (i && *lines[i])
+            buffer_putc(&picture->out, '\n');
+        html_put_text(&picture->out, str_from(lines[i]));
+    }
+    buffer_puts(&picture->out, "</title>");
+}
+
+// A dot is labelled only if it has a finding.
 static void put_node(struct svg_picture *picture, size_t id)
 {
     const struct graph_node *node = &picture->graph->nodes.items[id];
@@ -248,21 +268,41 @@ static void put_node(struct svg_picture *picture, size_t id)
     else if (node->has_bad_access)
         buffer_puts(&picture->out, "faulty ");
     html_put_text(&picture->out, str_from(node->type));
-    buffer_puts(&picture->out, "'><title>");
-    const char *title = arena_printf(arena, "%zu: %s\n%s\n%s", id,
-                                     text_or(node->kernel, node->type), node->details, origin);
-    html_put_text(&picture->out, str_from(title));
+    buffer_printf(&picture->out, "' id=%s>", drawing_node_id(picture->number, id, arena));
+    put_title(picture, id, origin);
     struct svg_pixel corner =
         to_pixel(style, centre.along - style->length / 2, centre.across - style->breadth / 2);
-    buffer_printf(&picture->out, "</title><rect x=%d y=%d width=%d height=%d rx=7 />", corner.x,
-                  corner.y, style->breadth, style->length);
+    buffer_printf(&picture->out, "<rect x=%d y=%d width=%d height=%d rx=7 />", corner.x, corner.y,
+                  style->breadth, style->length);
     if (style->has_boxes) {
         put_text(picture, centre, -11, "name",
                  arena_printf(arena, "%zu %.*s", id, STR_ARG(graph_node_title(node))));
         put_text(picture, centre, 6, "detail", node->details);
         put_text(picture, centre, 21, "detail", arena_copy(arena, path_name(str_from(origin))));
+    } else if (node->is_racing || node->has_bad_access) {
+        buffer_printf(&picture->out, "<text class=id x=%d y=%d>%zu</text>",
+                      corner.x + style->length + 3, corner.y + style->breadth - 1, id);
     }
     buffer_puts(&picture->out, "</g>");
+}
+
+static void put_legend(const struct launch_graph *graph, struct buffer *out)
+{
+    static const char *const entries[][2] = {
+        {"kernel", "kernel"}, {"memcpy", "copy or fill"}, {"host", "memory or host"},
+        {"other", "other"},   {"edge", "dependency"},
+    };
+    buffer_puts(out, "<div class=legend>");
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        buffer_printf(out, "<span><i class='key %s'></i>%s</span>", entries[i][0], entries[i][1]);
+    bool has_finding = false;
+    VEC_EACH (node, &graph->nodes)
+        has_finding |= node->is_racing || node->has_bad_access;
+    if (has_finding)
+        buffer_puts(out, "<span><i class='key faulty'></i>race or bad access</span>");
+    if (graph->races.count)
+        buffer_puts(out, "<span><i class='key unordered'></i>these two race</span>");
+    buffer_puts(out, "</div>");
 }
 
 const char *drawing_svg(const struct launch_graph *graph, size_t number, struct arena *arena)
@@ -271,6 +311,7 @@ const char *drawing_svg(const struct launch_graph *graph, size_t number, struct 
     bool is_small = count <= MAX_BOXES && graph->width <= MAX_BOXES_ACROSS;
     const struct svg_style *style = is_small ? &boxes : &dots;
     struct svg_picture picture = {.graph = graph,
+                                  .number = number,
                                   .style = style,
                                   .centres = ARENA_ARRAY(arena, struct svg_point, count),
                                   .barycentres = ARENA_ARRAY(arena, double, count),
@@ -278,19 +319,25 @@ const char *drawing_svg(const struct launch_graph *graph, size_t number, struct 
     place_nodes(&picture);
     int along = 2 * MARGIN + ((int)graph->depth - 1) * style->step_along + style->length;
     int across = 2 * MARGIN + ((int)graph->width - 1) * style->step_across + style->breadth;
+    if (!is_small)
+        along += DOT_LABEL_WIDTH;
     struct svg_pixel size = to_pixel(style, along, across);
+    put_legend(graph, &picture.out);
     buffer_printf(&picture.out,
-                  "<div class=launch-graph><svg role=img aria-label='Graph %zu' width=%d height=%d>"
+                  "<div class=viewport tabindex=0><svg role=img aria-label='Graph %zu' "
+                  "viewBox='0 0 %d %d' style='--width:%dpx'>"
                   "<marker id=arrow%zu markerWidth=6 markerHeight=6 refX=5 refY=3 orient=auto>"
                   "<path d='M0 0L6 3L0 6z' /></marker>",
-                  number, size.x, size.y, number);
+                  number, size.x, size.y, size.x, number);
     for (size_t i = 0; i < count; i++)
         VEC_EACH (next, &graph->nodes.items[i].next)
-            put_edge(&picture, picture.centres[i], picture.centres[*next], number);
+            put_edge(&picture, picture.centres[i], picture.centres[*next]);
     VEC_EACH (race, &graph->races) {
         struct svg_point from = picture.centres[race->nodes[0]],
                          to = picture.centres[race->nodes[1]];
-        put_point(&picture, "<path class=race d='M", from.along, from.across);
+        buffer_printf(&picture.out, "<path class=race data-nodes='%u %u' d='", race->nodes[0],
+                      race->nodes[1]);
+        put_point(&picture, "M", from.along, from.across);
         put_point(&picture, "L", to.along, to.across);
         buffer_puts(&picture.out, "' />");
     }

@@ -3,6 +3,10 @@
 #include "common/base/map.h"
 #include "graph_run/report/drawing.h"
 
+enum {
+    MAX_NODES_IN_ORDER = 20 // as many rows as a page shows at first
+};
+
 // --- JSON
 
 static json_t *with_location(json_t *object, struct source_location location)
@@ -123,7 +127,12 @@ void outcome_add_findings(const struct run_outcome *outcome, struct document *do
                 arena_printf(&document->arena, "Graph %u: %s", item->graph + 1, finding.message);
         finding.message =
             arena_printf(&document->arena, "%s [%s]", finding.message, rule_names[finding.rule]);
-        document_finding(document, &finding);
+        const char *target = NULL;
+        if (item->node_count && item->graph < outcome->graphs.count &&
+            item->nodes[0] < outcome->graphs.items[item->graph].nodes.count &&
+            outcome->graphs.items[item->graph].nodes.count <= MAX_DRAWN_NODES)
+            target = drawing_node_id(item->graph + 1, item->nodes[0], &document->arena);
+        document_finding_at(document, &finding, target);
     }
 }
 
@@ -136,19 +145,29 @@ static const char *finding_label(const struct graph_node *node)
     return "";
 }
 
+static void add_node(struct table *table, const struct graph_node *node, size_t id)
+{
+    TABLE_ROW(table, cell_text(arena_printf(table->arena, "%zu", id)), cell_text(node->type),
+              cell_text(finding_label(node)), cell_text(node->details),
+              cell_text(graph_node_origin(node, table->arena)),
+              node->kernel ? cell_code(node->kernel) : cell_text(""));
+}
+
+// A long table begins with the nodes that have a finding.
 static void add_nodes(const struct launch_graph *graph, struct document *document)
 {
     struct table *table =
         DOCUMENT_TABLE(document, column_number("Node"), column_text("Type"), column_text("Finding"),
                        column_optional(column_text("Details"), 1),
                        column_optional(column_text("From"), 2), column_name("Kernel"));
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct graph_node *node = &graph->nodes.items[i];
-        TABLE_ROW(table, cell_number(arena_printf(&document->arena, "%zu", i), (double)i),
-                  cell_text(node->type), cell_text(finding_label(node)), cell_text(node->details),
-                  cell_text(graph_node_origin(node, &document->arena)),
-                  node->kernel ? cell_code(node->kernel) : cell_text(""));
-    }
+    const struct graph_node *nodes = graph->nodes.items;
+    bool is_short = graph->nodes.count <= MAX_NODES_IN_ORDER;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (is_short || *finding_label(&nodes[i]))
+            add_node(table, &nodes[i], i);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (!is_short && !*finding_label(&nodes[i]))
+            add_node(table, &nodes[i], i);
 }
 
 static void add_count(struct table *facts, const char *label, int64_t count)
@@ -174,7 +193,7 @@ static void add_graph(const struct launch_graph *graph, size_t number, struct do
         document_remark(document,
                         "This graph is too large to draw here. Write a `.dot` report to see it.");
     else if (graph->nodes.count)
-        document_figure(document, drawing_svg(graph, number, arena));
+        document_graph(document, drawing_svg(graph, number, arena));
     if (graph->nodes.count)
         add_nodes(graph, document);
 }

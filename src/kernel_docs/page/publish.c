@@ -44,7 +44,8 @@ struct page_text publish_wrap(struct article *article, const char *title)
     if (!article->is_html)
         return publish_between(STR(""), article_finish(article), "\n", &article->arena);
     struct buffer head = {0};
-    html_put_head(&head, title, false);
+    // It has no date, since a page that is committed must be the same in every clone.
+    html_put_head(&head, arena_printf(&article->arena, "%s · kernkit docs", title), false);
     buffer_puts(&head, "<article>\n");
     struct page_text text = publish_between(buffer_str(&head), article_finish(article),
                                             "\n</article>\n</html>\n", &article->arena);

@@ -33,8 +33,8 @@ struct page_text source_page_write(const struct source_page *page, struct arena 
                       article_code(&links, page->path));
     struct buffer before = {0}, body = {0};
     buffer_puts(&before, head);
-    html_put_text(&before, str_from(page->path));
-    buffer_puts(&before, "</title>\n");
+    html_put_text(&before, str_from(arena_printf(arena, "%s · %s", page->path, page->project)));
+    buffer_puts(&before, " · kernkit docs</title>\n");
     buffer_append(&body, article_finish(&links));
     article_free(&links);
 

@@ -6,19 +6,47 @@
  */
 let pieces = [];
 /** @type {string[]} */
-let joinedPieces = [];
+const joinedPieces = [];
+/** @type {unknown[]} */
+let widgets = [];
+/** @type {Promise<Record<string, string>> | undefined} */
+let explanations;
 
-/** Makes the names available, and returns the data of each table and chart. */
-export async function loadData() {
-  const binary = atob(document.getElementById("report_data")?.textContent ?? "");
+/**
+ * Each element continues the pieces and the widgets of the one before.
+ * @param {string} id
+ */
+async function unpack(id) {
+  const binary = atob(document.getElementById(id)?.textContent ?? "");
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  /** @type {{pieces: string[], widgets: unknown[]}} */
+  /** @type {{pieces: string[], widgets: unknown[], explanations: Record<string, string>}} */
   const data = await new Response(stream).json();
-  pieces = data.pieces;
-  joinedPieces = new Array(pieces.length);
-  return data.widgets;
+  pieces = pieces.concat(data.pieces);
+  widgets = widgets.concat(data.widgets);
+  return data;
+}
+
+/** Makes the names available, and the data of each table and chart. */
+export async function loadData() {
+  await unpack("report_data");
+}
+
+/** The markup that explains a name, by its id. Call it after loadData. */
+export function loadExplanations() {
+  explanations ??= unpack("explanation_data").then((data) => data.explanations);
+  return explanations;
+}
+
+/** @param {number} number */
+export function widgetData(number) {
+  return widgets[number];
+}
+
+/** @param {number} id */
+export function hasName(id) {
+  return id in pieces;
 }
 
 /**

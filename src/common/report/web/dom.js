@@ -55,17 +55,29 @@ export function checkbox(text, checked, changed) {
 }
 
 /**
- * Runs the action that is listed for a key, such as "Home" or "Shift+ArrowLeft".
+ * Runs the action that is listed for a key, such as "Home" or "Shift+ArrowLeft". A letter is listed
+ * in lower case, and works in either.
  * @param {HTMLElement} target
  * @param {Record<string, (event: KeyboardEvent) => void>} actions
  */
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
-    const action = (event.shiftKey && actions[`Shift+${event.key}`]) || actions[event.key];
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const action = (event.shiftKey && actions[`Shift+${key}`]) || actions[key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action(event);
   });
+}
+
+/**
+ * Places a box by shares of its parent, so that it follows a change of size, as for printing.
+ * @param {HTMLElement} box
+ * @param {Record<string, number>} shares from 0 to 1, by property
+ */
+export function place(box, shares) {
+  for (const [name, share] of Object.entries(shares))
+    box.style.setProperty(name, `${100 * share}%`);
 }
 
 /**

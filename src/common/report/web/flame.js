@@ -1,20 +1,21 @@
 // A flame graph, with the root on top. Only the frames that are wide enough to see are elements.
 import { Tooltip, describe, hint } from "./details.js";
-import { button, element, findAll, onKeys, onWidthChange, targetOf } from "./dom.js";
+import { button, element, findAll, onKeys, onWidthChange, place, targetOf } from "./dom.js";
 import { pathToRoot, readFrames, searchFrames } from "./flame_model.js";
 import { withoutQualifiers } from "./indent.js";
 import { nameButton } from "./name_dialog.js";
-import { formatCount, formatCountOf, formatDuration, formatShare } from "./quantity.js";
-import { cycle, searchBox } from "./search.js";
+import { clamp, formatCount, formatCountOf, formatDuration, formatShare } from "./quantity.js";
+import { SearchBox, cycle } from "./search.js";
 
 /** @typedef {import("./flame_model.js").Frame} Frame */
 
 const FRAME_HEIGHT = 21;
+const ANCESTORS_IN_VIEW = 3;
 const MIN_FRAME_WIDTH = 1.5;
 const MIN_LABEL_WIDTH = 26;
 const LABEL_CHARACTER_WIDTH = 7;
 const FLAME_HINT =
-  "Click a frame to zoom. Arrows select, `Enter` zooms, `Esc` zooms out, `F` shows the full name.";
+  "Click a frame to zoom. Arrows select, `Enter` zooms, `Esc` zooms out, `F` opens the name.";
 
 /**
  * A number from 0 to 1 that depends only on the text.
@@ -29,10 +30,12 @@ function hashToFraction(text) {
 export class Flame {
   /**
    * @param {HTMLElement} container
+   * @param {import("./address.js").ViewState} state
    * @param {import("./flame_model.js").FlameData} data
    */
-  constructor(container, data) {
+  constructor(container, state, data) {
     const { root, frames } = readFrames(data);
+    this.state = state;
     this.root = root;
     this.frames = frames;
     this.arePaths = data.are_paths;
@@ -46,22 +49,20 @@ export class Flame {
     this.graph.ariaLabel = "Flame graph";
     this.status = element("span", { class: "status", role: "status" });
     this.details = element("div", { class: "details" });
-    const search = searchBox(
-      "Search the graph",
-      (pattern) => this.search(pattern),
-      (step) => this.select(cycle([...(this.matches ?? [])], this.selected, step)),
+    this.viewport = element("div", { class: "viewport" }, this.graph);
+    this.search = new SearchBox("Search the graph", state, (step) =>
+      this.select(cycle([...(this.matches ?? [])], this.selected, step)),
     );
     const reset = button("Reset zoom", () => this.zoom(root));
     container.append(
-      element("div", { class: "tools" }, search, this.status, reset),
-      element("div", { class: "viewport" }, this.graph),
+      element("div", { class: "tools" }, this.search.input, this.status, reset),
+      this.viewport,
       this.details,
       hint(FLAME_HINT),
     );
     this.listenToPointer();
     this.listenToKeys();
     onWidthChange(this.graph, () => this.draw());
-    this.search(null);
   }
 
   listenToPointer() {
@@ -95,22 +96,18 @@ export class Flame {
   }
 
   /** @param {RegExp | null} pattern */
-  search(pattern) {
+  find(pattern) {
     const found = pattern && searchFrames(this.frames, pattern);
     this.matches = found ? new Set(found.matches) : undefined;
     this.status.textContent = found
       ? `${formatCountOf(found.matches.length, "frame")}: ${formatDuration(found.totalUs)}` +
         ` (${formatShare(found.totalUs, this.root.totalUs)})`
       : formatCountOf(this.frames.length, "frame");
-    this.draw();
   }
 
   /** @param {Frame} frame */
   zoom(frame) {
-    this.zoomed = frame;
-    this.selected = frame;
-    this.draw();
-    this.revealSelection();
+    this.save(frame, frame);
   }
 
   /**
@@ -119,20 +116,40 @@ export class Flame {
    */
   select(frame) {
     if (!frame) return;
-    this.selected = frame;
+    let { zoomed } = this;
     const line = pathToRoot(frame);
     if (!line.includes(this.zoomed) || this.widthOf(frame) < 2 * MIN_FRAME_WIDTH) {
       const widestUs = (frame.totalUs * this.graph.clientWidth) / MIN_LABEL_WIDTH;
       const above = new Set(pathToRoot(this.zoomed));
       const fitting = line.filter(({ totalUs }) => totalUs <= widestUs);
-      this.zoomed = fitting.find((other) => above.has(other)) ?? fitting.at(-1) ?? frame;
+      zoomed = fitting.find((other) => above.has(other)) ?? fitting.at(-1) ?? frame;
     }
-    this.draw();
-    this.revealSelection();
+    this.save(zoomed, frame, "select");
   }
 
-  revealSelection() {
+  /**
+   * @param {Frame} zoomed
+   * @param {Frame} selected
+   * @param {string} [gesture]
+   */
+  save(zoomed, selected, gesture) {
+    const zoom = zoomed === this.root ? "" : zoomed.index;
+    this.state.save({ zoom, select: selected === zoomed ? "" : selected.index }, gesture);
     this.graph.querySelector("[aria-selected]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  restore() {
+    const { state, frames, viewport, zoomed: before } = this;
+    this.zoomed = frames[state.number("zoom")] ?? this.root;
+    this.selected = frames[state.number("select")] ?? this.zoomed;
+    this.search.restore((pattern) => this.find(pattern));
+    this.draw();
+    // What is below a frame matters more than how it is reached.
+    if (this.zoomed !== before)
+      viewport.scrollTop = (this.zoomed.depth - ANCESTORS_IN_VIEW) * FRAME_HEIGHT;
+    const top = this.selected.depth * FRAME_HEIGHT;
+    const room = viewport.clientHeight - 2 * FRAME_HEIGHT;
+    viewport.scrollTop = clamp(viewport.scrollTop, top - room, top);
   }
 
   /** @param {Frame} frame */
@@ -156,10 +173,12 @@ export class Flame {
   /**
    * @param {Frame} frame
    * @param {number} left
-   * @param {number} width
+   * @param {number} share of the graph's width, as `left` is
+   * @param {number} fullWidth
    */
-  box(frame, left, width) {
+  box(frame, left, share, fullWidth) {
     const { label } = frame;
+    const width = share * fullWidth;
     const box = element("div", { id: this.idPrefix + frame.index, role: "treeitem" });
     box.ariaLabel = label;
     box.ariaLevel = String(frame.depth + 1);
@@ -171,7 +190,8 @@ export class Flame {
     const slash = label.lastIndexOf("/") + 1;
     const group = this.arePaths ? label.slice(0, slash) : label.split("<", 1)[0];
     const hue = this.arePaths ? 185 + 110 * hashToFraction(group) : 30 + 55 * hashToFraction(group);
-    box.style.cssText = `left:${left}px;width:${width}px;top:${frame.depth * FRAME_HEIGHT}px;--hue:${hue}`;
+    box.style.cssText = `top:${frame.depth * FRAME_HEIGHT}px;--hue:${hue}`;
+    place(box, { left, width: share });
     if (width >= label.length * LABEL_CHARACTER_WIDTH + 12) box.textContent = label;
     else if (width >= MIN_LABEL_WIDTH)
       box.textContent = this.arePaths ? label.slice(slash) : withoutQualifiers(label);
@@ -181,16 +201,16 @@ export class Flame {
   draw() {
     const { zoomed, selected, graph } = this;
     const fullWidth = graph.clientWidth;
-    const scale = fullWidth / (zoomed.totalUs || 1);
+    const scale = 1 / (zoomed.totalUs || 1);
     const boxes = document.createDocumentFragment();
-    for (const frame of pathToRoot(zoomed).reverse()) boxes.append(this.box(frame, 0, fullWidth));
+    for (const frame of pathToRoot(zoomed).reverse())
+      boxes.append(this.box(frame, 0, 1, fullWidth));
     let depth = zoomed.depth;
     const pending = zoomed.children.slice().reverse();
     for (let frame = pending.pop(); frame; frame = pending.pop()) {
-      if (frame.totalUs * scale < MIN_FRAME_WIDTH) continue;
-      boxes.append(
-        this.box(frame, (frame.startUs - zoomed.startUs) * scale, frame.totalUs * scale),
-      );
+      const share = frame.totalUs * scale;
+      if (share * fullWidth < MIN_FRAME_WIDTH) continue;
+      boxes.append(this.box(frame, (frame.startUs - zoomed.startUs) * scale, share, fullWidth));
       depth = Math.max(depth, frame.depth);
       for (let i = frame.children.length; i-- > 0;) pending.push(frame.children[i]);
     }

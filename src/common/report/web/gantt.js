@@ -7,7 +7,7 @@ import { paintGantt } from "./gantt_paint.js";
 import { GanttView, TALL_LANE } from "./gantt_view.js";
 import { nameButton } from "./name_dialog.js";
 import { clamp, formatCount, formatCountOf, formatDuration, formatTimestamp } from "./quantity.js";
-import { cycle, searchBox } from "./search.js";
+import { SearchBox, cycle } from "./search.js";
 import { currentColors } from "./theme.js";
 
 /** @typedef {import("./gantt_model.js").Job} Job */
@@ -46,9 +46,11 @@ function legendOf({ categories, critical }) {
 export class Gantt {
   /**
    * @param {HTMLElement} container
+   * @param {import("./address.js").ViewState} state
    * @param {import("./gantt_model.js").GanttData} data
    */
-  constructor(container, data) {
+  constructor(container, state, data) {
+    this.state = state;
     this.schedule = readSchedule(data);
     this.view = new GanttView(this.schedule);
     /** @type {Job | undefined} */
@@ -68,6 +70,12 @@ export class Gantt {
     this.status = element("span", { class: "status", role: "status" });
     this.range = element("output", { "aria-label": "Time shown" });
     this.details = element("div", { class: "details", "aria-live": "polite" });
+    this.search = new SearchBox("Search steps", state, (step) =>
+      this.select(cycle([...(this.matches ?? [])], this.selected, step)),
+    );
+    this.tall = checkbox("Tall lanes", false, () =>
+      state.save({ lanes: this.tall.input.checked ? "tall" : "" }),
+    );
     const legend = legendOf(this.schedule);
     container.append(this.tools(), legend, this.viewport, this.details, hint(GANTT_HINT));
 
@@ -81,30 +89,18 @@ export class Gantt {
     this.listenToDrags();
     this.listenToPointer();
     this.listenToKeys();
-    const longest = this.schedule.critical.length ? this.schedule.critical : this.schedule.jobs;
-    this.select(longest.reduce((a, b) => (b.endUs - b.startUs > a.endUs - a.startUs ? b : a)));
-    this.search(null);
+    const chief = this.schedule.critical.length ? this.schedule.critical : this.schedule.jobs;
+    this.longest = chief.reduce((a, b) => (b.endUs - b.startUs > a.endUs - a.startUs ? b : a));
   }
 
   tools() {
-    const { view } = this;
-    const search = searchBox(
-      "Search steps",
-      (pattern) => this.search(pattern),
-      (step) => this.select(cycle([...(this.matches ?? [])], this.selected, step)),
-    );
-    const tall = checkbox("Tall lanes", false, () => {
-      view.laneHeight = tall.input.checked ? TALL_LANE : view.fittedLaneHeight;
-      this.draw();
-      this.select(this.selected);
-    });
     return element(
       "div",
       { class: "tools" },
-      search,
+      this.search.input,
       this.status,
       this.range,
-      ...(view.fittedLaneHeight < TALL_LANE ? [tall.label] : []),
+      ...(this.view.fittedLaneHeight < TALL_LANE ? [this.tall.label] : []),
       button("−", () => this.zoom(0.5), { "aria-label": "Zoom out" }),
       button("+", () => this.zoom(2), { "aria-label": "Zoom in" }),
       button("Reset zoom", () => this.show(0, Infinity)),
@@ -125,14 +121,14 @@ export class Gantt {
       if (!drag) return;
       if (Math.abs(x - drag.x) >= MIN_DRAG_PIXELS) drag.moved = true;
       if (!drag.moved) return;
-      if (drag.pans) view.show(drag.startUs + (drag.x - x) * view.usPerPixel, view.spanUs);
+      if (drag.pans) this.show(drag.startUs + (drag.x - x) * view.usPerPixel, view.spanUs, "pan");
       else this.brush = [Math.min(x, drag.x), Math.max(x, drag.x)];
       this.draw();
     });
     canvas.addEventListener("pointerup", (event) => {
       if (drag && !drag.moved) this.select(view.jobAt(event.offsetX, event.offsetY));
       const [from, to] = this.brush?.map((x) => view.usAt(x)) ?? [];
-      if (to > from) view.show(from, to - from);
+      if (to > from) this.show(from, to - from);
     });
     canvas.addEventListener("lostpointercapture", () => {
       drag = undefined;
@@ -165,7 +161,7 @@ export class Gantt {
         view.show(view.startUs + (deltaX || deltaY) * view.usPerPixel, view.spanUs);
       else return;
       event.preventDefault();
-      this.draw();
+      this.saveRange("wheel");
     };
     canvas.addEventListener("wheel", onWheel, { passive: false });
   }
@@ -173,7 +169,7 @@ export class Gantt {
   listenToKeys() {
     const { view, schedule } = this;
     const pan = (/** @type {number} */ step) =>
-      this.show(view.startUs + (step * view.spanUs) / 4, view.spanUs);
+      this.show(view.startUs + (step * view.spanUs) / 4, view.spanUs, "pan");
     onKeys(this.canvas, {
       ArrowLeft: () => this.moveInLane(-1),
       ArrowRight: () => this.moveInLane(1),
@@ -182,7 +178,7 @@ export class Gantt {
       "Shift+ArrowLeft": () => pan(-1),
       "Shift+ArrowRight": () => pan(1),
       c: () => this.select(cycle(schedule.critical, this.selected, 1)),
-      C: () => this.select(cycle(schedule.critical, this.selected, -1)),
+      "Shift+c": () => this.select(cycle(schedule.critical, this.selected, -1)),
       f: () => findAll(this.details, "[data-name]")[0]?.click(),
       "+": () => this.zoom(2),
       "=": () => this.zoom(2),
@@ -219,26 +215,38 @@ export class Gantt {
   /** @param {number} factor */
   zoom(factor) {
     this.view.zoom(factor, this.focusUs());
-    this.draw();
+    this.saveRange("zoom");
   }
 
   /** @param {Job | undefined} job */
   zoomTo(job) {
     if (job) this.view.zoomTo(job);
-    this.draw();
+    this.saveRange();
   }
 
   /**
    * @param {number} startUs
    * @param {number} spanUs
+   * @param {string} [gesture]
    */
-  show(startUs, spanUs) {
+  show(startUs, spanUs, gesture) {
     this.view.show(startUs, spanUs);
-    this.draw();
+    this.saveRange(gesture);
+  }
+
+  /**
+   * @param {string} [gesture]
+   * @param {import("./address.js").Changes} [more]
+   */
+  saveRange(gesture, more) {
+    const { startUs, spanUs } = this.view;
+    const isAll = spanUs >= this.schedule.endUs;
+    const [from, span] = isAll ? [] : [Math.round(startUs), Math.round(spanUs)];
+    this.state.save({ from, span, ...more }, gesture);
   }
 
   /** @param {RegExp | null} pattern */
-  search(pattern) {
+  find(pattern) {
     const { jobs } = this.schedule;
     const found = pattern ? jobs.filter((job) => pattern.test(fullName(job.name))) : jobs;
     const totalUs = found.reduce((sum, job) => sum + job.endUs - job.startUs, 0);
@@ -247,35 +255,51 @@ export class Gantt {
     this.status.textContent =
       (pattern ? `${formatCount(found.length)} of ` : "") +
       `${formatCountOf(jobs.length, "step")}: ${formatDuration(totalUs)} of work`;
-    this.draw();
   }
 
   /** @param {Job | undefined} job */
   select(job) {
     if (!job) return;
-    const { view, viewport } = this;
+    this.view.reveal(job);
+    this.saveRange("select", { select: this.schedule.jobs.indexOf(job) });
+  }
+
+  restore() {
+    const { state, view, viewport } = this;
+    const job = this.schedule.jobs[state.number("select")] ?? this.longest;
+    this.tall.input.checked = state.text("lanes") === "tall";
+    const laneHeight = this.tall.input.checked ? TALL_LANE : view.fittedLaneHeight;
+    const hasMoved = job !== this.selected || laneHeight !== view.laneHeight;
     this.selected = job;
-    this.details.replaceChildren(...describeJob(job, nameButton(job.name, fullName(job.name))));
-    view.reveal(job);
-    const top = job.lane * view.laneHeight;
-    const room = view.height - view.lanesTop - view.laneHeight;
-    viewport.scrollTop = clamp(viewport.scrollTop, top - room, top);
+    view.laneHeight = laneHeight;
+    view.show(state.number("from") || 0, state.number("span") || Infinity);
+    this.search.restore((pattern) => this.find(pattern));
+    this.extent.style.height = `${view.fullHeight}px`;
+    if (hasMoved) {
+      this.details.replaceChildren(...describeJob(job, nameButton(job.name, fullName(job.name))));
+      const top = job.lane * laneHeight;
+      const room = view.height - view.lanesTop - laneHeight;
+      viewport.scrollTop = clamp(viewport.scrollTop, top - room, top);
+    }
     this.draw();
   }
 
   /** The canvas is painted at most once a frame, however many events there are. */
   draw() {
     const { view } = this;
-    this.extent.style.height = `${view.fullHeight}px`;
     view.width = this.extent.clientWidth || view.width;
     view.scrollTop = this.viewport.scrollTop;
     const ends = [view.startUs, view.startUs + view.spanUs];
     this.range.value = ends.map((us) => formatTimestamp(us, view.spanUs / 10)).join(" – ");
     cancelAnimationFrame(this.pendingPaint);
-    this.pendingPaint = requestAnimationFrame(() => {
-      const { color, selected, matches, brush } = this;
-      const context = this.canvas.getContext("2d");
-      if (context) paintGantt({ context, view, color, selected, matches, brush });
-    });
+    // Printing waits for no frame.
+    if (document.body.matches(".printing")) this.paint();
+    else this.pendingPaint = requestAnimationFrame(() => this.paint());
+  }
+
+  paint() {
+    const { view, color, selected, matches, brush } = this;
+    const context = this.canvas.getContext("2d");
+    if (context) paintGantt({ context, view, color, selected, matches, brush });
   }
 }

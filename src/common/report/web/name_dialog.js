@@ -1,11 +1,21 @@
-// The dialog that shows a whole name. Any element with `data-name` opens it.
-import { fullName } from "./data.js";
-import { button, checkbox, element, targetOf, wrapMatches } from "./dom.js";
+// The dialog that shows a whole name, and its explanation if the page has one. Any element with
+// `data-name` opens it.
+import { addressValue, setAddress } from "./address.js";
+import { fullName, hasName, loadExplanations } from "./data.js";
+import { button, checkbox, element, prose, targetOf, wrapMatches } from "./dom.js";
 import { indentName, withoutQualifiers } from "./indent.js";
 import { formatCountOf } from "./quantity.js";
 import { patternFor } from "./search.js";
 
 const CHARACTER_WIDTH = 7.8;
+const UNEXPLAINED =
+  "This page explains only its costliest headers, families, kernels and units. " +
+  "`kernkit why` has the others.";
+
+/** @type {HTMLDialogElement | undefined} */
+let nameDialog;
+/** @type {RegExp | null} */
+let searchedInName = null;
 
 /**
  * @param {number} id
@@ -30,10 +40,23 @@ async function copyName(name, text) {
 }
 
 /**
- * @param {string} name
- * @param {RegExp | null} searched is marked in it
+ * @param {number} id
+ * @param {Record<string, string>} explanations
  */
-function showName(name, searched) {
+function explanationOf(id, explanations) {
+  const box = element("div", { class: "explanation" });
+  if (id in explanations) box.innerHTML = explanations[id];
+  else if (Object.keys(explanations).length)
+    box.append(element("p", { class: "remark" }, prose(UNEXPLAINED)));
+  return box;
+}
+
+/**
+ * @param {number} id
+ * @param {HTMLElement} explanation
+ */
+function openNameDialog(id, explanation) {
+  const [name, searched] = [fullName(id), searchedInName];
   const text = element("pre", { tabindex: "0", autofocus: "" });
   const fill = () => {
     let shown = qualified.input.checked ? name : withoutQualifiers(name);
@@ -55,21 +78,40 @@ function showName(name, searched) {
     copy,
     button("Close", () => dialog.close()),
   );
-  const dialog = element("dialog", { "aria-label": "Full name" }, tools, text);
-  dialog.addEventListener("close", () => dialog.remove());
+  const body = element("div", { class: "body" }, text, explanation);
+  const dialog = element("dialog", { "aria-label": "Full name", "data-id": `${id}` }, tools, body);
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (dialog === nameDialog) setAddress({ name: "" });
+  });
   dialog.addEventListener("mousedown", (event) => {
     if (event.target === dialog) dialog.close();
   });
   document.body.append(dialog);
   dialog.showModal();
   fill();
+  return dialog;
+}
+
+/** @param {() => void} opened is called once a new dialog is in view */
+export async function showAddressedName(opened) {
+  const explanations = addressValue("name") ? await loadExplanations() : {};
+  if (addressValue("name") === (nameDialog?.dataset.id ?? "")) return;
+  nameDialog?.close();
+  nameDialog = undefined;
+  const id = parseInt(addressValue("name"));
+  if (!hasName(id)) return;
+  nameDialog = openNameDialog(id, explanationOf(id, explanations));
+  opened();
 }
 
 export function installNameDialog() {
   document.addEventListener("click", (event) => {
     const opener = targetOf(event, "[data-name]");
     if (!opener) return;
-    const search = opener.closest("[data-widget]")?.querySelector("input");
-    showName(fullName(Number(opener.dataset.name)), patternFor(search?.value ?? ""));
+    const widget = opener.closest("main [data-widget]");
+    searchedInName = patternFor(widget?.querySelector("input")?.value ?? "");
+    const at = widget?.getAttribute("data-widget");
+    setAddress({ name: opener.dataset.name, ...(at && { at }) });
   });
 }

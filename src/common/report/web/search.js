@@ -10,21 +10,38 @@ export function patternFor(text) {
   return wanted ? new RegExp(`(${wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i") : null;
 }
 
-/**
- * @param {string} label
- * @param {(pattern: RegExp | null) => void} changed
- * @param {(step: number) => void} advance on Enter with 1, and with Shift -1
- */
-export function searchBox(label, changed, advance) {
-  const input = element("input", {
-    type: "search",
-    placeholder: label,
-    "aria-label": label,
-    spellcheck: "false",
-  });
-  input.addEventListener("input", () => changed(patternFor(input.value)));
-  onKeys(input, { Enter: () => advance(1), "Shift+Enter": () => advance(-1) });
-  return input;
+/** A search box whose text is in the address. */
+export class SearchBox {
+  /**
+   * @param {string} label
+   * @param {import("./address.js").ViewState} state
+   * @param {(step: number) => void} advance on Enter with 1, and with Shift -1
+   */
+  constructor(label, state, advance) {
+    this.state = state;
+    this.input = element("input", {
+      type: "search",
+      placeholder: label,
+      "aria-label": label,
+      spellcheck: "false",
+    });
+    /** @type {string | undefined} */
+    this.shown = undefined;
+    this.input.addEventListener("input", () => state.save({ search: this.input.value }, "search"));
+    onKeys(this.input, { Enter: () => advance(1), "Shift+Enter": () => advance(-1) });
+  }
+
+  /**
+   * Shows the address's text.
+   * @param {(pattern: RegExp | null) => void} changed is called if that is a new one
+   */
+  restore(changed) {
+    const text = this.state.text("search");
+    if (text === this.shown) return;
+    this.shown = text;
+    if (this.input.value !== text) this.input.value = text;
+    changed(patternFor(text));
+  }
 }
 
 /**

@@ -1,13 +1,27 @@
-// Turns the header's links into tabs. The URL fragment names the open one, so links and Back work.
-// What follows a "?" in it belongs to the chart of that tab.
+// Turns the header's links into tabs.
+import { addressTab, setAddress } from "./address.js";
 import { findAll, onKeys } from "./dom.js";
 import { cycle } from "./search.js";
 
-/** @param {() => void} shown is called after each change of tab */
-export function installTabs(shown) {
+const findTabs = () => findAll(document, "nav a");
+const findPanels = () => findAll(document, "main > section");
+
+/** @param {HTMLElement} tab */
+function isOpenTab(tab) {
+  return tab.getAttribute("aria-selected") === "true";
+}
+
+/** @param {HTMLElement | undefined} tab */
+function openTab(tab) {
+  if (!tab) return;
+  tab.focus();
+  if (!isOpenTab(tab)) setAddress({ at: "" }, { tab: tab.getAttribute("aria-controls") ?? "" });
+  scrollTo(0, 0);
+}
+
+export function installTabs() {
   const [list] = findAll(document, "nav");
-  const tabs = findAll(list, "a");
-  const panels = findAll(document, "main > section");
+  const [tabs, panels] = [findTabs(), findPanels()];
   if (!tabs.length) return;
   list.setAttribute("role", "tablist");
   tabs.forEach((tab, i) => {
@@ -15,40 +29,34 @@ export function installTabs(shown) {
     tab.setAttribute("aria-controls", panels[i].id);
     panels[i].setAttribute("role", "tabpanel");
     panels[i].setAttribute("aria-label", tab.textContent ?? "");
-  });
-
-  const show = () => {
-    const named = panels.findIndex((panel) => `#${panel.id}` === location.hash.split("?")[0]);
-    tabs.forEach((tab, i) => {
-      const isOpen = i === Math.max(named, 0);
-      tab.setAttribute("aria-selected", String(isOpen));
-      tab.tabIndex = isOpen ? 0 : -1;
-      panels[i].hidden = !isOpen;
-    });
-    shown();
-  };
-  /** @param {HTMLElement | undefined} tab */
-  const open = (tab) => {
-    if (!tab) return;
-    tab.focus();
-    if (tab.ariaSelected !== "true") history.pushState(null, "", tab.getAttribute("href"));
-    show();
-    scrollTo(0, 0);
-  };
-  const current = () => tabs.find((tab) => tab.ariaSelected === "true");
-
-  for (const tab of tabs) {
     tab.addEventListener("click", (event) => {
       event.preventDefault();
-      open(tab);
+      openTab(tab);
     });
-  }
-  onKeys(list, {
-    ArrowLeft: () => open(cycle(tabs, current(), -1)),
-    ArrowRight: () => open(cycle(tabs, current(), 1)),
-    Home: () => open(tabs[0]),
-    End: () => open(tabs.at(-1)),
   });
-  addEventListener("hashchange", show);
-  show();
+  onKeys(list, {
+    ArrowLeft: () => openTab(cycle(tabs, tabs.find(isOpenTab), -1)),
+    ArrowRight: () => openTab(cycle(tabs, tabs.find(isOpenTab), 1)),
+    Home: () => openTab(tabs[0]),
+    End: () => openTab(tabs.at(-1)),
+  });
+}
+
+/** @param {HTMLElement} tab */
+function centreTab(tab) {
+  const [list] = findAll(document, "nav");
+  const [outer, inner] = [list.getBoundingClientRect(), tab.getBoundingClientRect()];
+  list.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
+}
+
+export function showAddressedTab() {
+  const [tabs, panels] = [findTabs(), findPanels()];
+  const named = panels.findIndex((panel) => panel.id === addressTab());
+  tabs.forEach((tab, i) => {
+    const isOpen = i === Math.max(named, 0);
+    if (isOpen && !isOpenTab(tab)) centreTab(tab);
+    tab.setAttribute("aria-selected", String(isOpen));
+    tab.tabIndex = isOpen ? 0 : -1;
+    panels[i].hidden = !isOpen;
+  });
 }

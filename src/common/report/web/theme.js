@@ -1,22 +1,34 @@
 // The light and dark themes. The page follows the system until the button is pressed.
+import { addressValue, setAddress } from "./address.js";
 import { button } from "./dom.js";
 
+const darkSystem = () => matchMedia("(prefers-color-scheme: dark)");
+
+function isDarkTheme() {
+  const { colorScheme } = document.documentElement.style;
+  return colorScheme ? colorScheme === "dark" : darkSystem().matches;
+}
+
+function announceTheme() {
+  dispatchEvent(new Event("themechange"));
+}
+
 export function installTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const { style } = document.documentElement;
-  const isDark = () => (style.colorScheme ? style.colorScheme === "dark" : system.matches);
-  const announce = () => {
-    toggle.textContent = isDark() ? "Light" : "Dark";
-    dispatchEvent(new Event("themechange"));
-  };
-  const flip = () => {
-    style.colorScheme = isDark() ? "light" : "dark";
-    announce();
-  };
+  const flip = () => setAddress({ theme: isDarkTheme() ? "light" : "dark" });
   const toggle = button("", flip, { title: "Switch between light and dark" });
   document.querySelector("header > div")?.append(toggle);
-  system.addEventListener("change", announce);
-  announce();
+  addEventListener("themechange", () => (toggle.textContent = isDarkTheme() ? "Light" : "Dark"));
+  darkSystem().addEventListener("change", announceTheme);
+  announceTheme();
+}
+
+/** @param {string} [theme] in place of the address's */
+export function showAddressedTheme(theme = addressValue("theme")) {
+  const { style } = document.documentElement;
+  const scheme = ["light", "dark"].includes(theme) ? theme : "";
+  if (style.colorScheme === scheme) return;
+  style.colorScheme = scheme;
+  announceTheme();
 }
 
 /**

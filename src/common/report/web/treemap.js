@@ -1,11 +1,10 @@
-// A treemap that shows two levels at a time. The address holds the open tile, the selection and the
-// search, so that a view can be linked to and Back zooms out.
+// A treemap that shows two levels at a time.
 import { Tooltip, describe, hint } from "./details.js";
-import { button, element, findAll, onKeys, onWidthChange, targetOf } from "./dom.js";
+import { button, element, findAll, onKeys, onWidthChange, place, targetOf } from "./dom.js";
 import { withoutQualifiers } from "./indent.js";
 import { nameButton } from "./name_dialog.js";
 import { formatBytes, formatCount, formatShare } from "./quantity.js";
-import { cycle, patternFor, searchBox } from "./search.js";
+import { SearchBox, cycle } from "./search.js";
 import { layOutTiles, readTiles, searchTiles } from "./treemap_model.js";
 
 /** @typedef {import("./treemap_model.js").Tile} Tile */
@@ -20,36 +19,36 @@ const TILE_PADDING = 9;
 // Turning by this many degrees keeps neighbours' colours far apart.
 const GOLDEN_ANGLE = 137.5;
 const TREEMAP_HINT =
-  "Click a box to open it. Arrows select, `Enter` opens, `Esc` goes up, `F` shows the full name.";
+  "Click a box to open it. Arrows select, `Enter` opens, `Esc` goes up, `F` opens the name.";
 
 export class Treemap {
   /**
    * @param {HTMLElement} container
+   * @param {import("./address.js").ViewState} state
    * @param {import("./treemap_model.js").TreemapData} data
    */
-  constructor(container, data) {
+  constructor(container, state, data) {
     const { root, tiles } = readTiles(data);
     this.root = root;
     this.tiles = tiles;
-    this.tab = `#${container.closest("section")?.id}`;
+    this.state = state;
     this.idPrefix = `tile_${container.dataset.widget}_`;
     this.opened = root;
     this.selected = root;
     /** @type {ReturnType<typeof searchTiles> | null} */
     this.found = null;
+    this.area = { x: 0, y: 0, width: 0, height: 0 };
 
     this.map = element("div", { class: "tiles", role: "tree", tabindex: "0" });
     this.map.ariaLabel = "Treemap";
     this.trail = element("div", { class: "trail" });
     this.status = element("span", { class: "status", role: "status" });
     this.details = element("div", { class: "details" });
-    this.search = searchBox(
-      "Search the map",
-      () => this.show(this.opened, this.selected),
-      (step) => this.reveal(cycle(this.found?.outermost ?? [], this.selected, step)),
+    this.search = new SearchBox("Search the map", state, (step) =>
+      this.reveal(cycle(this.found?.outermost ?? [], this.selected, step)),
     );
     container.append(
-      element("div", { class: "tools" }, this.search, this.status),
+      element("div", { class: "tools" }, this.search.input, this.status),
       this.trail,
       element("div", { class: "viewport" }, this.map),
       this.details,
@@ -58,8 +57,6 @@ export class Treemap {
     this.listenToPointer();
     this.listenToKeys();
     onWidthChange(this.map, () => this.draw());
-    addEventListener("hashchange", () => this.restore());
-    this.restore();
   }
 
   listenToPointer() {
@@ -103,26 +100,16 @@ export class Treemap {
    * @param {Tile} selected
    */
   show(opened, selected) {
-    const state = new URLSearchParams();
-    if (opened !== this.root) state.set("open", String(opened.index));
-    if (selected !== opened) state.set("select", String(selected.index));
-    if (this.search.value) state.set("search", this.search.value);
-    const address = state.size ? `${this.tab}?${state}` : this.tab;
-    if (opened === this.opened) history.replaceState(null, "", address);
-    else history.pushState(null, "", address);
-    this.restore();
+    const open = opened === this.root ? "" : opened.index;
+    const select = selected === opened ? "" : selected.index;
+    this.state.save({ open, select }, opened === this.opened ? "select" : undefined);
   }
 
   restore() {
-    const [tab, query] = location.hash.split("?");
-    if (tab !== this.tab) return;
-    const state = new URLSearchParams(query);
-    const tileOf = (/** @type {string} */ key) => this.tiles[parseInt(state.get(key) ?? "")];
-    this.opened = tileOf("open")?.children.length ? tileOf("open") : this.root;
-    this.selected = tileOf("select") ?? this.opened;
-    this.search.value = state.get("search") ?? "";
-    const pattern = patternFor(this.search.value);
-    this.found = pattern && searchTiles(this.tiles, pattern);
+    const opened = this.tiles[this.state.number("open")];
+    this.opened = opened?.children.length ? opened : this.root;
+    this.selected = this.tiles[this.state.number("select")] ?? this.opened;
+    this.search.restore((pattern) => (this.found = pattern && searchTiles(this.tiles, pattern)));
     this.status.textContent = this.found
       ? `${formatCount(this.found.outermost.length)} found: ${this.sizeOf(this.found.bytes)}`
       : "";
@@ -179,7 +166,9 @@ export class Treemap {
     box.classList.toggle("hatched", tile.isHatched);
     const top = tile.parent === this.root ? tile : (tile.parent ?? tile);
     const hue = 250 + GOLDEN_ANGLE * top.rank;
-    box.style.cssText = `left:${x}px;top:${y}px;width:${width}px;height:${height}px;--hue:${hue}`;
+    box.style.cssText = `--hue:${hue}`;
+    const { width: across, height: down } = this.area;
+    place(box, { left: x / across, top: y / down, width: width / across, height: height / down });
     return box;
   }
 
@@ -190,20 +179,20 @@ export class Treemap {
    * @param {DocumentFragment} boxes
    */
   drawInside(parent, area, level, boxes) {
-    for (const [tile, place] of layOutTiles(parent.children, area)) {
-      if (Math.min(place.width, place.height) < MIN_TILE_SIDE) continue;
-      const box = this.box(tile, place, level);
+    for (const [tile, room] of layOutTiles(parent.children, area)) {
+      if (Math.min(room.width, room.height) < MIN_TILE_SIDE) continue;
+      const box = this.box(tile, room, level);
       boxes.append(box);
       const inner = {
-        x: place.x + 2,
-        y: place.y + TILE_TITLE_HEIGHT,
-        width: place.width - 5,
-        height: place.height - TILE_TITLE_HEIGHT - 3,
+        x: room.x + 2,
+        y: room.y + TILE_TITLE_HEIGHT,
+        width: room.width - 5,
+        height: room.height - TILE_TITLE_HEIGHT - 3,
       };
       const hasRoom = Math.min(inner.width, inner.height) >= MIN_GROUP_SIDE;
       const isGroup = level === 1 && tile.children.length > 0 && hasRoom;
       box.classList.toggle("group", isGroup);
-      this.addTexts(box, tile, place);
+      this.addTexts(box, tile, room);
       if (isGroup) this.drawInside(tile, inner, level + 1, boxes);
     }
   }
@@ -211,8 +200,8 @@ export class Treemap {
   draw() {
     const { map, opened, selected, root } = this;
     const boxes = document.createDocumentFragment();
-    const area = { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight };
-    if (area.width) this.drawInside(opened, area, 1, boxes);
+    this.area = { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight };
+    if (this.area.width) this.drawInside(opened, this.area, 1, boxes);
     map.replaceChildren(boxes);
     map.setAttribute("aria-activedescendant", this.idPrefix + selected.index);
     const here = element("b", {}, opened.label);
