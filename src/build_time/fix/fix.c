@@ -136,7 +136,9 @@ static bool measure_together(struct fix_session *session, bool *lines_matter, st
     int64_t needed_ns = MAX(sum_ns / session->parallelism, longest_ns);
     bool has_time = process_clock_ns() + needed_ns + needed_ns / 2 < session->deadline_ns;
     job_queue queue = {0};
+    index_list runs = {0}; // of each original, so far
     VEC_EACH (pair, &pairs) {
+        ARENA_PUSH(arena, &runs, (uint32_t)pair->unit->original->cpu_ns.count);
         jobs_add(session, &queue, pair->after, 0);
         if (has_time)
             jobs_add(session, &queue, pair->unit->original, 0);
@@ -152,7 +154,10 @@ static bool measure_together(struct fix_session *session, bool *lines_matter, st
         }
         if (!pair->after->cpu_ns.count || !checks_same_device_code(pair))
             *lines_matter = true;
-        add_runs(pair->unit->current, pair->after, arena);
+        // A compile that has the machine to itself is faster, so one side alone would skew the
+        // saving.
+        if (pair->unit->original->cpu_ns.count > runs.items[pair - pairs.items])
+            add_runs(pair->unit->current, pair->after, arena);
     }
     return true;
 }
