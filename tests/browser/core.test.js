@@ -2,6 +2,7 @@
 // methods that webkit.js has. The picture of SAMPLE_BUILD is in support.js.
 import assert from "node:assert/strict";
 import {
+  BROWSER,
   SAMPLE_BUILD,
   cellsOutOfView,
   nextFrame,
@@ -192,7 +193,8 @@ pageTest("a click explains a family, and leads on to the next", BUILD, async (pa
 });
 
 pageTest("in a narrow window, names and figures are all in view", BUILD, async (page) => {
-  for (const width of [768, 640, 390]) {
+  // WebKitGTK's window does not get as narrow as a phone.
+  for (const width of [768, 640, BROWSER === "webkit" ? 500 : 390]) {
     await page.setViewportSize({ width, height: 800 });
     for (const name of ["overview", "schedule", "units", "templates", "headers"]) {
       await page.click(tab(name));
