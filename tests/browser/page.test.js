@@ -136,12 +136,15 @@ pageTest(
     const painted = await page.evaluate(() => {
       dispatchEvent(new Event("beforeprint"));
       return [
-        ...document.querySelector("canvas").getContext("2d").getImageData(900, 92, 1, 1).data,
+        ...document.querySelector("canvas").getContext("2d").getImageData(500, 92, 1, 1).data,
       ];
     });
     assert.deepEqual(painted, [0xd1, 0x29, 0x3d, 255]);
     assert.equal(await page.getByRole("tabpanel").count(), await page.getByRole("tab").count());
     assert.ok(await frame(page, "ck::Gemm").isVisible());
+    const [paper] = await boxes(page.locator("main"));
+    const names = await boxes(page.locator("td.wide"));
+    assert.ok(paper.width < 750 && names.every((name) => name.right <= paper.right));
     await page.evaluate(() => dispatchEvent(new Event("afterprint")));
     assert.equal(await page.getByRole("tabpanel").count(), 1);
   },

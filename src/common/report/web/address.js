@@ -110,6 +110,11 @@ export class ViewState {
     setAddress(Object.fromEntries(own), { gesture: gesture && prefix + gesture });
   }
 
+  /** Makes the next takeChange true. */
+  forget() {
+    this.seen = undefined;
+  }
+
   /** Whether it differs from when this was last asked. */
   takeChange() {
     const before = this.seen;

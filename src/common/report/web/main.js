@@ -46,15 +46,24 @@ function showVisibleWidgets() {
 }
 
 function showAddress() {
-  document.body.classList.remove("printing");
   showAddressedTheme();
   showAddressedTab();
   showVisibleWidgets();
   if (rootData.state === "ready") showAddressedName(showVisibleWidgets);
 }
 
+/**
+ * Paper is narrower than the window, so all that is drawn is drawn again.
+ * @param {boolean} isPrinting
+ */
+function setPrinting(isPrinting) {
+  document.body.classList.toggle("printing", isPrinting);
+  for (const container of findAll(document, "[data-widget]"))
+    mounted.get(container)?.state.forget();
+}
+
 function showAllForPrint() {
-  document.body.classList.add("printing");
+  setPrinting(true);
   for (const section of findAll(document, "main > section")) section.hidden = false;
   showAddressedTheme("light");
   showVisibleWidgets();
@@ -66,7 +75,10 @@ installTheme();
 installTabs();
 showAddress();
 addEventListener("beforeprint", showAllForPrint);
-addEventListener("afterprint", showAddress);
+addEventListener("afterprint", () => {
+  setPrinting(false);
+  showAddress();
+});
 loadData().then(() => {
   rootData.state = "ready";
   installNameDialog();
