@@ -7,7 +7,7 @@ import pytest
 
 from support import gpu
 from support.gpu import advise, compare, kernels, loop, message, pick, save_pytorch
-from support.programs import kernkit
+from support.programs import kernkit, rules
 
 STEP = kernels(30)
 FRAME = 0.5  # what the profiler takes for each Python function
@@ -45,6 +45,11 @@ def test_a_step_that_is_launch_bound_only_under_the_profiler_is_not():
     assert report["step"]["idle_us"]["launch"] > report["step"]["period_us"] / 3
     assert pick(report, "verdict code") == ("gpu-bound", None)
     assert "without the profiler" in report["evidence"]
+
+
+def test_a_gain_that_may_be_all_the_profilers_is_said_to_be_uncertain():
+    assert "Time a step without it" in message(advise(program(10, 40, True)), "profiler-overhead")
+    assert "profiler-overhead" not in rules(advise(program(5, 0, True)))
 
 
 def test_the_frames_of_other_threads_do_not_delay_the_launches():

@@ -252,6 +252,18 @@ static void note_graphs(struct finding_sink *sink, const struct assessment *devi
             "Kernels do not run while they are captured. Profile the steps that replay the graph.");
 }
 
+static void note_profiler_cost(struct finding_sink *sink, const struct assessment *device)
+{
+    const struct graph_estimate *estimate = &device->estimate;
+    if (device->verdict.kind != VERDICT_LAUNCH_BOUND ||
+        estimate->unprofiled.low_ns > estimate->predicted.high_ns)
+        return;
+    NOTE(sink, RULE_PROFILER_OVERHEAD, SEVERITY_NOTE,
+         "The profiler took much of the step, so the gain is uncertain. Time a step without it: "
+         "a graph gains if that takes over %s.",
+         quantity_fine_duration(sink->arena, estimate->predicted.high_ns));
+}
+
 void findings_collect(struct assessment *device, struct arena *arena)
 {
     static const struct {
@@ -259,10 +271,10 @@ void findings_collect(struct assessment *device, struct arena *arena)
         void (*note)(struct finding_sink *sink, const struct assessment *device);
     } checks[] = {
         {TOPIC_TRACE, note_missing_kernels}, {TOPIC_TRACE, note_missing_launches},
-        {TOPIC_TRACE, note_bad_records},     {TOPIC_TRACE, note_steps},
-        {TOPIC_TRACE, note_stalls},          {TOPIC_TRACE, note_gpu_time},
-        {TOPIC_TRACE, note_missing_sites},   {TOPIC_ESTIMATE, note_estimate},
-        {TOPIC_GRAPHS, note_graphs},
+        {TOPIC_TRACE, note_profiler_cost},   {TOPIC_TRACE, note_bad_records},
+        {TOPIC_TRACE, note_steps},           {TOPIC_TRACE, note_stalls},
+        {TOPIC_TRACE, note_gpu_time},        {TOPIC_TRACE, note_missing_sites},
+        {TOPIC_ESTIMATE, note_estimate},     {TOPIC_GRAPHS, note_graphs},
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i].note(&(struct finding_sink){&device->findings[checks[i].topic], arena}, device);

@@ -22,6 +22,11 @@ enum {
     MAX_LAUNCH_NS = 3 * NS_PER_US,
     // The most that is taken off the time from one launch to the next.
     MAX_PERCENT = 80,
+    // The ends of the range, as shares of that cost. The high end leaves at least this share of the
+    // program's own time.
+    LOW_PERCENT = 70,
+    HIGH_PERCENT = 250,
+    MIN_REST_PERCENT = 30,
     // The host's speed is measured around this many launches, from at least so many events.
     SAMPLED_OPS = 2000,
     MIN_SAMPLES = 10,
@@ -136,13 +141,16 @@ void overhead_compute(struct assessment *device, const int64_t *launch_times)
 
 int64_t overhead_before(const struct assessment *device, uint32_t op, enum overhead_level level)
 {
-    static const int percents[OVERHEAD_LEVELS] = {75, 100, 150};
     const struct host_call *call = assessment_call(device, op);
     const struct host_call *previous = previous_call(device, op);
     if (!call || !previous || device->costs[op].is_excluded)
         return 0;
     int64_t interval_ns = MIN(MAX(call->end_ns - previous->end_ns, 0), MAX_DURATION_NS);
-    return MIN((int64_t)device->costs[op].overhead_ns * percents[level],
-               interval_ns * MAX_PERCENT) /
-           100;
+    int64_t likely_ns = MIN(device->costs[op].overhead_ns, interval_ns * MAX_PERCENT / 100);
+    if (level == OVERHEAD_LOW)
+        return likely_ns * LOW_PERCENT / 100;
+    if (level == OVERHEAD_HIGH)
+        return MIN(likely_ns * HIGH_PERCENT / 100,
+                   interval_ns - (interval_ns - likely_ns) * MIN_REST_PERCENT / 100);
+    return likely_ns;
 }
