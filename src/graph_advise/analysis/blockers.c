@@ -10,6 +10,12 @@ enum {
     MAX_BLOCKING_CALLS = (1 << 28) - 1, // for the width of `first_blocking_call`
 };
 
+// A quick test, which rules out most calls.
+static bool may_block(const struct host_call *call)
+{
+    return call->role != CALL_OTHER && call->role != CALL_LAUNCH;
+}
+
 // False if the call can be captured. `op` is what it launched on this device, or null.
 static bool classify(const struct host_call *call, const struct gpu_op *op, enum blocker_kind *kind)
 {
@@ -44,7 +50,8 @@ static bool ends_copy(const struct assessment *device, const struct host_call *s
            str_contains(names_text(device->names, sync->name), "Stream");
 }
 
-// `op_ends` has, for each call, the index after its last operation on this device, or 0.
+// `op_ends` has, for each call that may block, the index after its last operation on this device,
+// or 0.
 static void add_if_blocking(struct assessment *device, uint32_t index, const uint32_t *op_ends)
 {
     const struct host_call *call = &device->process->calls.items[index];
@@ -77,13 +84,15 @@ void blocking_calls_find(struct assessment *device)
     uint32_t *op_ends = memory_zeroed(count + 1, sizeof *op_ends);
     struct map threads = {0};
     for (uint32_t i = 0; i < device->op_count; i++) {
-        if (!assessment_call(device, i))
-            continue;
-        op_ends[device->ops[i].call] = i + 1;
-        map_put(&threads, assessment_call(device, i)->thread, 0);
+        const struct host_call *call = assessment_call(device, i);
+        const struct host_call *previous = previous_call(device, i);
+        if (call && may_block(call))
+            op_ends[device->ops[i].call] = i + 1;
+        if (call && (!previous || previous->thread != call->thread))
+            map_put(&threads, call->thread, 0);
     }
     for (uint32_t i = 0; calls && i < count; i++)
-        if (calls[i].role != CALL_OTHER && map_get(&threads, calls[i].thread) != MAP_ABSENT)
+        if (may_block(&calls[i]) && map_get(&threads, calls[i].thread) != MAP_ABSENT)
             add_if_blocking(device, i, op_ends);
     uint32_t next = 0;
     for (uint32_t i = 0; i < device->op_count; i++) {

@@ -202,7 +202,8 @@ static void simulate_steps(struct assessment *device)
     // One step that is not counted lets the host get ahead of the GPU.
     simulate_step(device, device->step, false, &all);
     EACH_MEASURED_STEP (step, device)
-        simulate_step(device, step->slice, true, &all);
+        if (step_is_sampled(device, step))
+            simulate_step(device, step->slice, true, &all);
     set_unprofiled(estimate, &device->timing, all.eager);
     int64_t period_ns = device->timing.period_ns, medians_ns[SIMULATION_COUNT];
     for (size_t i = 0; i < SIMULATION_COUNT; i++) {

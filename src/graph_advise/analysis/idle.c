@@ -17,24 +17,31 @@ static int by_start(const void *a, const void *b, void *context)
     return COMPARE(first, second);
 }
 
-void costs_compute(struct assessment *device)
+// The operations by their start. Empty if they are in that order already.
+static index_list order_by_start(const struct assessment *device)
 {
     index_list order = {0};
-    bool is_sorted = true;
-    for (uint32_t i = 0; i < device->op_count; i++) {
+    uint32_t sorted = 1;
+    while (sorted < device->op_count &&
+           device->ops[sorted].start_ns >= device->ops[sorted - 1].start_ns)
+        sorted++;
+    for (uint32_t i = 0; sorted < device->op_count && i < device->op_count; i++)
         VEC_PUSH(&order, i);
-        if (i && device->ops[i].start_ns < device->ops[i - 1].start_ns)
-            is_sorted = false;
-    }
-    if (!is_sorted)
-        VEC_SORT_WITH(&order, by_start, device->ops);
+    VEC_SORT_WITH(&order, by_start, device->ops);
+    return order;
+}
+
+void costs_compute(struct assessment *device)
+{
+    index_list order = order_by_start(device);
     device->costs = memory_zeroed(device->op_count + 1, sizeof *device->costs);
     int64_t free_ns = 0; // when all operations so far have ended
-    if (order.count)
-        free_ns = device->ops[order.items[0]].start_ns;
-    VEC_EACH (index, &order) {
-        const struct gpu_op *op = &device->ops[*index];
-        struct op_cost *cost = &device->costs[*index];
+    for (uint32_t i = 0; i < device->op_count; i++) {
+        uint32_t index = order.count ? order.items[i] : i;
+        const struct gpu_op *op = &device->ops[index];
+        struct op_cost *cost = &device->costs[index];
+        if (!i)
+            free_ns = op->start_ns;
         cost->idle_ns = MIN(MAX(op->start_ns - free_ns, 0), MAX_DURATION_NS);
         cost->busy_ns = MAX(op->end_ns - MAX(free_ns, op->start_ns), 0);
         free_ns = MAX(free_ns, op->end_ns);

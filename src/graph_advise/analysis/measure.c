@@ -7,7 +7,17 @@ enum {
     MIN_LONG_PAUSE_NS = 200 * NS_PER_US,
     STALL_FACTOR = 3,
     MIN_SETTLED_STEPS = 3,
+    MIN_SAMPLED_STEPS = 1000,
+    MIN_SAMPLED_OPS = 400 * 1000,
 };
+
+bool step_is_sampled(const struct assessment *device, const struct sequence_repeat *step)
+{
+    uint64_t one_in =
+        MIN((uint64_t)device->repeats / MIN_SAMPLED_STEPS, device->op_count / MIN_SAMPLED_OPS);
+    return one_in < 2 || step->slice.first == device->step.first ||
+           (hash_number(step->slice.first) >> 32) % one_in == 0;
+}
 
 // The median period of the steps from `first` on. Of two it is the lower, which ignores one stall.
 static int64_t median_period_ns(const struct assessment *device, size_t first)
@@ -241,7 +251,8 @@ static void measure_busy_and_idle(struct assessment *device)
         VEC_PUSH(&busy, 0);
         for (uint32_t i = step->slice.first; i < step->slice.end; i++)
             *VEC_LAST(&busy) += device->costs[i].busy_ns;
-        sample_step(device, step->slice, samples);
+        if (step_is_sampled(device, step))
+            sample_step(device, step->slice, samples);
     }
     int64_t medians[IDLE_COUNT];
     for (size_t i = 0; i < IDLE_COUNT; i++) {

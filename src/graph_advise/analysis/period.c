@@ -85,14 +85,16 @@ static struct ngrams unigrams_of(const struct sequence *sequence)
                            .id_count = sequence->is_kernel.count};
 }
 
-// Overwrites `ids`.
-static void double_length(struct ngrams *ngrams)
+// The new ids go to `longer_ids`, which may be the old ones.
+static void double_length(struct ngrams *ngrams, uint32_t *longer_ids)
 {
     struct map pairs = {0};
-    uint32_t *ids = ngrams->ids;
+    const uint32_t *ids = ngrams->ids;
     ngrams->count -= MIN(ngrams->length, ngrams->count);
     for (size_t i = 0; i < ngrams->count; i++)
-        ids[i] = map_get_or_put(&pairs, map_pair(ids[i], ids[i + ngrams->length]), pairs.count);
+        longer_ids[i] =
+            map_get_or_put(&pairs, map_pair(ids[i], ids[i + ngrams->length]), pairs.count);
+    ngrams->ids = longer_ids;
     ngrams->length *= 2;
     ngrams->id_count = pairs.count;
     map_free(&pairs);
@@ -392,20 +394,19 @@ bool period_find(const struct sequence *sequence, struct period *period)
     struct ngrams ngrams = unigrams_of(sequence);
     if (ngrams.count < 2)
         return false;
-    ngrams.ids = memory_zeroed(ngrams.count, sizeof *ngrams.ids);
-    memcpy(ngrams.ids, sequence->symbols.items, ngrams.count * sizeof *ngrams.ids);
+    uint32_t *longer_ids = memory_resize(NULL, ngrams.count, sizeof *longer_ids);
     struct period_candidate best = {0};
     search(&ngrams, &best, period);
     while (100 * best.explained < SUFFICIENT_PERCENT * total_weight(&ngrams) &&
            ngrams.length < MAX_NGRAM_LENGTH) {
-        double_length(&ngrams);
+        double_length(&ngrams, longer_ids);
         // Even two repeats that make up only a third of the sequence duplicate a sixth of it.
         size_t duplicates = ngrams.count - ngrams.id_count;
         if (duplicates <= ngrams.count / 8)
             break;
         search(&ngrams, &best, period);
     }
-    free(ngrams.ids);
+    free(longer_ids);
     return best.explained > 0;
 }
 

@@ -86,6 +86,10 @@ int64_t slice_period_ns(const struct assessment *device, struct slice slice);
         if (step->similarity != SIMILARITY_NONE)
 #define EACH_MEASURED_STEP(step, device) EACH_REPEAT (step, &(device)->steps)
 
+// Whether a measured step counts for the medians that are costly to take. In a very long trace only
+// some do, which are spread as if by chance.
+bool step_is_sampled(const struct assessment *device, const struct sequence_repeat *step);
+
 static inline void steps_drop_first(repeat_list *steps, size_t count)
 {
     steps->count -= count;

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "graph_advise/import/readers.h"
+#include "graph_advise/import/table_pages.h"
 
 struct database {
     struct recording *recording;
@@ -23,6 +24,11 @@ bool rocpd_read(struct database *database, struct error *error);
 bool rocprof_v1_recognizes(struct database *database);
 bool rocprof_v1_read(struct database *database, struct error *error);
 
+// Opens another connection, which the caller closes even on failure. `budget` must outlive it.
+bool database_connect(const struct database *database, sqlite3 **connection, int64_t *budget);
+// Sets `error` to the connection's last one.
+bool database_fail(sqlite3 *connection, struct error *error);
+
 // Whether the table has the column; or, if `column` is null, whether the table exists.
 bool database_has(const struct database *database, const char *table, const char *column);
 
@@ -40,7 +46,7 @@ str database_text(sqlite3_stmt *query, int column);
 struct gpu_process *database_process(struct database *database, uint64_t key);
 
 struct database_row {
-    sqlite3_value **values;
+    const struct column_value *values;
     struct names *names;
     struct scan_worker *worker;
 };
@@ -54,6 +60,10 @@ struct table_scan {
     const char *name_query;      // selects the text of the id `?`, for row_name; may be null
     str (*clean_name)(str name); // may be null
     uint64_t process;            // of every record, unless `convert` sets another
+    // If `columns` is database_columns of these, and only `text_column` should hold anything but
+    // integers, the scan is faster. Both may be null.
+    const char *const *plain_columns;
+    const char *text_column;
     // Runs on many threads. False drops the row.
     bool (*convert)(const struct database_row *row, struct gpu_record *record);
 };
@@ -62,14 +72,15 @@ bool database_scan(struct database *database, const struct table_scan *scan, str
 
 static inline int64_t row_integer(const struct database_row *row, int column)
 {
-    return sqlite3_value_int64(row->values[column]);
+    return row->values[column].integer;
 }
 
 static inline bool row_is_null(const struct database_row *row, int column)
 {
-    return sqlite3_value_type(row->values[column]) == SQLITE_NULL;
+    return row->values[column].type == COLUMN_IS_NULL;
 }
 
+// Valid until the next call.
 str row_text(const struct database_row *row, int column);
 
 // The column's text, or the text that its id stands for. UNNAMED if there is none.

@@ -172,7 +172,7 @@ static void assign_roles(struct gpu_process *process, const struct names *names)
             if (str_starts(name, "hip"))
                 process->is_rocm = true;
         }
-        call->role = (uint8_t)role;
+        call->role = ROLE_BITS(role);
     }
     map_free(&roles);
 }
@@ -248,8 +248,8 @@ static bool ids_are_in_launch_order(const struct gpu_process *process)
 }
 
 // Most lists are already sorted, and qsort would allocate a copy of them.
-static void sort_if_needed(void *items, size_t count, size_t size,
-                           int (*compare)(const void *, const void *))
+static inline void sort_if_needed(void *items, size_t count, size_t size,
+                                  int (*compare)(const void *, const void *))
 {
     for (size_t i = 1; i < count; i++) {
         if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {

@@ -6,7 +6,6 @@
 #include "graph_advise/import/database.h"
 
 enum {
-    MAX_COLUMNS = 11,
     THREAD_BITS = 24,
     ID_MASK = (1 << THREAD_BITS) - 1,
     MEMORY_PAGEABLE = 0,
@@ -190,7 +189,7 @@ static const struct nsight_table {
     const char *name;
     bool (*convert)(const struct database_row *row, struct gpu_record *record);
     str (*clean_name)(str name);
-    const char *columns[MAX_COLUMNS + 1];
+    const char *columns[MAX_SELECTED_COLUMNS + 1];
 } tables[] = {
     {KERNELS,
      convert_kernel,
@@ -222,6 +221,8 @@ static bool read_table(struct database *database, struct nsight_table table, str
                               .columns = database_columns(database, table.name, table.columns),
                               .name_query = "SELECT value FROM StringIds WHERE id = ?",
                               .clean_name = table.clean_name,
+                              .plain_columns = table.columns,
+                              .text_column = "text",
                               .convert = table.convert};
     return database_scan(database, &scan, error);
 }

@@ -88,15 +88,15 @@ static void fill_record(struct gpu_record *record, const struct trace_event *eve
     if (record->kind == RECORD_RANGE)
         record->range = (struct host_range){start_ns, end_ns, tid, NAME_BITS(name), subkind & 3U};
     else if (record->kind == RECORD_CALL)
-        record->call =
-            (struct host_call){start_ns, end_ns, correlation, shape, tid, name, subkind, false};
+        record->call = (struct host_call){
+            start_ns, end_ns, correlation, tid, name, SHAPE_BITS(shape), ROLE_BITS(subkind), false};
     else
         record->op = (struct gpu_op){
             .start_ns = start_ns,
             .end_ns = end_ns,
             .correlation = correlation,
             .name = name,
-            .shape = shape,
+            .shape = SHAPE_BITS(shape),
             .stream = tid,
             .device = (uint16_t)event->pid,
             .kind = subkind,

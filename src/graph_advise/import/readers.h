@@ -106,8 +106,10 @@ struct rocminfo {
 
 void rocminfo_add(struct rocminfo *info, str field, str value);
 
-// Truncates an id to the width of `name` in struct host_range.
+// These truncate to the width of a member of struct host_range or struct host_call.
 #define NAME_BITS(id) ((id) & 0x3FFFFFFFU)
+#define SHAPE_BITS(shape) ((shape) & 0xFFFFFFU)
+#define ROLE_BITS(role) ((role) & 0x7FU)
 
 #define SUPPORTED_PROFILES                                                                         \
     "kernkit reads the traces of PyTorch's profiler (`export_chrome_trace`), JAX, Nsight "         \

@@ -52,10 +52,11 @@ enum call_role {
 
 struct host_call {
     int64_t start_ns, end_ns;
-    uint32_t correlation, shape, thread;
+    uint32_t correlation, thread;
     name_id name;
-    uint8_t role; // an enum call_role
-    bool has_ops;
+    uint32_t shape : 24;
+    uint32_t role : 7; // an enum call_role
+    bool has_ops : 1;
 };
 
 enum range_kind {
