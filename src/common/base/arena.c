@@ -24,7 +24,7 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
-static char *allocate(struct arena *arena, size_t size)
+char *arena_alloc_raw(struct arena *arena, size_t size)
 {
     // At least one spare byte follows, so that ASan sees an overrun.
     size_t padded = (size + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1);
@@ -47,7 +47,7 @@ static char *allocate(struct arena *arena, size_t size)
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
-    return memset(allocate(arena, size), 0, size);
+    return memset(arena_alloc_raw(arena, size), 0, size);
 }
 
 void *arena_copy_bytes(struct arena *arena, const void *bytes, size_t size)
@@ -64,7 +64,7 @@ void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *ca
     if (items && count < *capacity)
         return items;
     *capacity = MAX(count * 2, 4);
-    void *larger = allocate(arena, *capacity * item_size);
+    void *larger = arena_alloc_raw(arena, *capacity * item_size);
     if (items)
         memcpy(larger, items, count * item_size);
     return larger;
@@ -72,7 +72,7 @@ void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *ca
 
 char *arena_copy(struct arena *arena, str text)
 {
-    char *copy = allocate(arena, text.length + 1);
+    char *copy = arena_alloc_raw(arena, text.length + 1);
     memcpy(copy, text.data, text.length);
     copy[text.length] = '\0';
     return copy;

@@ -18,6 +18,9 @@ __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t s
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 #define ARENA_NEW(arena, type) ARENA_ARRAY(arena, type, 1)
 
+// Not zeroed.
+__attribute__((returns_nonnull)) char *arena_alloc_raw(struct arena *arena, size_t size);
+
 // A copy of an array, which may be null if it is empty.
 __attribute__((returns_nonnull)) void *arena_copy_bytes(struct arena *arena, const void *bytes,
                                                         size_t size);

@@ -39,9 +39,15 @@ str str_trim(str text)
 
 bool str_is_any(str text, const char *const *candidates)
 {
-    for (; *candidates; candidates++)
-        if ((!text.length || text.data[0] == **candidates) && str_is(text, *candidates))
+    // The candidates are short, and most differ at once, so this beats strlen and memcmp.
+    for (; *candidates; candidates++) {
+        const char *candidate = *candidates;
+        size_t i = 0;
+        while (i < text.length && candidate[i] && text.data[i] == candidate[i])
+            i++;
+        if (i == text.length && !candidate[i])
             return true;
+    }
     return false;
 }
 

@@ -8,7 +8,10 @@ enum {
 
 static bool is_identifier_byte(char c)
 {
-    return char_is_word(c) || c == '$' || (unsigned char)c >= 0x80;
+    __extension__ static const bool table[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
+                                                  ['a' ... 'z'] = true, ['_'] = true,
+                                                  ['$'] = true,         [0x80 ... 0xFF] = true};
+    return table[(unsigned char)c];
 }
 
 str cxx_lexable_copy(str raw, struct arena *arena)
@@ -39,8 +42,7 @@ static uint32_t count_newlines(const char *start, const char *end)
 {
     uint32_t count = 0;
     for (const char *at = start; at < end; at++)
-        if (*at == '\n')
-            count++;
+        count += *at == '\n';
     return count;
 }
 
@@ -65,10 +67,14 @@ static void skip_space(struct cxx_lexer *lexer)
 {
     for (;;) {
         const char *at = lexer->at;
-        while (*at == ' ' || *at == '\t' || *at == '\f' || *at == '\v')
+        while (*at == ' ')
             at++;
         lexer->at = at;
-        if (*at == '\n' && !lexer->in_directive) {
+        if (*at > '/' && *at != '\\')
+            return;
+        if (*at == '\t' || *at == '\f' || *at == '\v') {
+            lexer->at++;
+        } else if (*at == '\n' && !lexer->in_directive) {
             lexer->at++;
             lexer->line++;
             lexer->is_past_first_token = false;

@@ -306,10 +306,29 @@ static void read_declaration(struct scanner *scanner, const struct cxx_token *to
                    (struct cxx_scope_change){token->line, scanner->state.scope->name});
 }
 
+// The compiler vectorises the test of a block, so this is several times as fast as memmem alone.
+static bool contains(str text, const char *part)
+{
+    enum {
+        BLOCK_SIZE = 512
+    };
+    size_t last = strlen(part) - 1, middle = last / 2;
+    for (; text.length >= BLOCK_SIZE + last; text = str_drop(text, BLOCK_SIZE)) {
+        unsigned char may_start = 0;
+        for (size_t i = 0; i < BLOCK_SIZE; i++)
+            may_start |= (unsigned char)((text.data[i] == part[0]) &
+                                         (text.data[i + middle] == part[middle]) &
+                                         (text.data[i + last] == part[last]));
+        if (may_start && str_contains(str_take(text, BLOCK_SIZE + last), part))
+            return true;
+    }
+    return str_contains(text, part);
+}
+
 static bool contains_any(str text, const char *const *parts)
 {
     for (; *parts; parts++)
-        if (str_contains(text, *parts))
+        if (contains(text, *parts))
             return true;
     return false;
 }

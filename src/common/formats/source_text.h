@@ -11,3 +11,7 @@ str source_text_normalize(struct arena *arena, str saved);
 // Refuses a file of more than `limit` bytes. Errors give the cause without the path.
 bool source_text_read(const char *path, size_t limit, struct arena *arena, str *text,
                       struct error *error);
+
+// The same, but faster, for a path that is known to be a regular file.
+bool source_text_read_regular(const char *path, size_t limit, struct arena *arena, str *text,
+                              struct error *error);
