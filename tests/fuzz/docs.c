@@ -77,7 +77,7 @@ static void check_extension(const struct reference *built, const char *folder, s
     CHECK(file_write_below(folder, "compile_commands.json",
                            str_starts(setup, "[") ? setup : STR("[]"), &error));
     struct reference extension;
-    if (reference_read(&extension, folder, SOURCES_OF_BUILD, &error)) {
+    if (reference_read(&extension, folder, (struct read_options){0}, &error)) {
         check_pages(&extension, folder, STR(""));
         interface_change_list changes = {0};
         changes_find(built, &extension, &changes, arena);
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CHECK(file_write_below(folder, MANIFEST_NAME, manifest, &error));
 
     struct reference reference;
-    if (reference_read(&reference, folder, SOURCES_OF_BUILD, &error)) {
+    if (reference_read(&reference, folder, (struct read_options){0}, &error)) {
         check_pages(&reference, folder, rest);
         interface_change_list changes = {0};
         changes_find(&reference, &reference, &changes, &arena);

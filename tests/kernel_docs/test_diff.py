@@ -266,6 +266,10 @@ def test_a_lambda_is_compared_by_its_parameters(after, breaking):
 
 RECORD = "@dataclass\nclass A:\n x: int\n"
 INIT = "\n def __init__(self, x): pass"
+HEIR = "class _B:\n def __init__(self, %s): pass\nclass A(_B):\n n = 1"
+FORWARDS = "\n def __init__(self, *args, **options):\n  super().__init__(*args, **options)"
+DIAMOND = """class _Top:\n def __init__(self, %s): pass\nclass _Left(_Top): pass
+class _Right(_Top):\n def __init__(self, %s): pass\nclass A(_Left, _Right): pass"""
 
 
 @pytest.mark.parametrize(
@@ -284,6 +288,12 @@ INIT = "\n def __init__(self, x): pass"
         ("class A(nn.Module): pass", "class A(nn.Module):" + INIT, True),
         ("class A: pass", "class A:" + INIT.replace("x", "x=1"), False),
         ("class A(nn.Linear): pass", "class A(nn.Linear):" + INIT, False),
+        ("class A(metaclass=ABCMeta): pass", "class A(metaclass=ABCMeta):" + INIT, True),
+        (HEIR % "x", HEIR % "x, y", True),
+        (HEIR % "x" + FORWARDS, HEIR % "x, y" + FORWARDS, True),
+        (HEIR % "x", HEIR % "x" + FORWARDS, False),
+        (DIAMOND % ("x", "x"), DIAMOND % ("x, y", "x"), False),
+        (DIAMOND % ("x", "x"), DIAMOND % ("x", "x, y"), True),
         ("def A(x): pass", "A = -1", True),
         ("def A(x): pass", "A = {'a': len}", True),
         ("def A(x): pass", "A = {'a': len}['a']", False),
@@ -315,3 +325,56 @@ def test_a_composite_implementation_still_serves_cuda(f, g, broken):
     tree({"a.cpp": source % ("CUDA", "CUDA")}, "old")
     tree({"a.cpp": source % (f, g)}, "new")
     assert [change["detail"] for change in changes("old", "new") if change["breaking"]] == broken
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "f = lambda %s: 1",
+        "def _g(n, %s, k=0): pass\nf = functools.partial(_g, 1, k=0)",
+        "def _g(%s): pass\nf = torch.compile(_g, dynamic=True)",
+        "def _g(%s): pass\nf = functools.lru_cache(maxsize=1)(_g)",
+        "def _make(n):\n def g(%s): pass\n return g\nf = _make(1)",
+        "class _F(Function):\n def forward(x, %s): pass\nf = _F.apply",
+    ],
+)
+def test_a_computed_function_is_compared_by_what_it_takes(source):
+    project(init="import functools, torch\n" + source % "a", root="old")
+    project(init="import functools, torch\n" + source % "a, b", root="new")
+    project(init="def f(a, *, k=0): pass", root="plain")
+    assert "`b` is new and has no default" in changes("old", "new")[0]["detail"]
+    assert not any(change["breaking"] for change in changes("old", "plain"))
+
+
+def test_a_wrapper_that_hides_the_arguments_breaks_nothing():
+    project(init="def f(a): pass", root="old")
+    project(init="def _wrap(g):\n return lambda *a, **k: g(*a, **k)\nf = _wrap(len)", root="new")
+    assert [change["breaking"] for change in changes("old", "new")] == [False]
+
+
+def test_a_class_that_moved_is_still_compared():
+    files = {"a.cu": "__global__ void k() {}", "p/__init__.py": "", "p/a.py": "class A:" + INIT}
+    tree(files, "old")
+    moved = "class A:" + INIT.replace("x", "x, y")
+    tree(files | {"p/a.py": "from ._b import A", "p/_b.py": moved}, "new")
+    assert [(c["name"], c["breaking"]) for c in changes("old", "new")] == [("a.A", True)]
+
+
+@pytest.mark.parametrize(
+    "name, packages, counts",
+    [
+        ("q", "find_packages()", True),
+        ("q", "['p', 'q']", True),
+        ("q", "find_packages(include=['p*'])", False),
+        ("q", "find_packages(exclude=('q',))", False),
+        ("tools", "find_packages()", False),
+    ],
+)
+def test_a_second_package_counts_if_it_is_installed(name, packages, counts):
+    files = {"a.cu": "__global__ void k() {}", "setup.py": f"setup(packages={packages})"}
+    files |= {"p/__init__.py": "def f(): pass", "p/a.py": ""}
+    tree(files | {f"{name}/__init__.py": "def g(a): pass"}, "old")
+    # It is the larger now.
+    files |= {f"{name}/_{i}.py": "" for i in range(3)}
+    tree(files | {f"{name}/__init__.py": "def g(): pass"}, "new")
+    assert [(c["name"], c["breaking"]) for c in changes("old", "new")] == [("q.g", True)] * counts

@@ -54,6 +54,15 @@ def test_pages_that_are_committed_stay_current():
     kernkit("docs", "--check")
 
 
+@pytest.mark.parametrize("settings", ["mkdocs.yml", "docs/conf.py"])
+def test_markdown_that_becomes_a_site_links_to_the_repository(settings):
+    project({settings: ""}, SOURCE)
+    commit()
+    git("remote", "add", "origin", "https://github.com/a/b")
+    kernkit("docs")
+    assert f"(https://github.com/a/b/blob/HEAD/{BINDING}#L3)" in Path("docs/demo.md").read_text()
+
+
 def test_source_url_is_the_address_of_the_given_folder():
     project(binding=SOURCE, root="all/one")
     kernkit("docs", "all", "--source-url", "https://example.org/v1/")

@@ -96,6 +96,7 @@ static struct op_table table_of(const struct reference *reference, struct arena 
     struct op_table table = {0};
     add_ops(&table, &reference->ops, arena);
     add_ops(&table, &reference->python_ops, arena);
+    add_ops(&table, &reference->classes, arena);
     return table;
 }
 
@@ -174,6 +175,15 @@ static struct signature_difference compare_definition(const struct op *old, size
     return nearest;
 }
 
+static const char *kind_of_op(const struct op *op)
+{
+    static const char *const kinds[] = {[CLASS_NONE] = "op",
+                                        [CLASS_ITSELF] = "class",
+                                        [CLASS_METHOD] = "function",
+                                        [CLASS_ATTRIBUTE] = "variable"};
+    return kinds[op->class_part];
+}
+
 static void compare_op(const struct change_finder *finder, const struct named_op *old,
                        const struct named_op *new, backend_set compared, backend_set kept)
 {
@@ -189,6 +199,9 @@ static void compare_op(const struct change_finder *finder, const struct named_op
     if (new->is_generic)
         lost &= ~kept;
     backend_set gained = new->backends & ~old->backends & compared;
+    // A member has backends only if it names a function.
+    if (old->definitions.items[0]->class_part)
+        lost = gained = 0;
     if (lost && !new->has_unknown_backends)
         ARENA_PUSH(arena, &worst.breaking,
                    arena_printf(arena, "it no longer runs on %s", backend_titles(lost, arena)));
@@ -196,7 +209,7 @@ static void compare_op(const struct change_finder *finder, const struct named_op
         ARENA_PUSH(arena, &worst.harmless,
                    arena_printf(arena, "it runs on %s now", backend_titles(gained, arena)));
     add_difference(finder,
-                   (struct interface_change){.kind = "op",
+                   (struct interface_change){.kind = kind_of_op(new->definitions.items[0]),
                                              .name = new->name,
                                              .location = new->definitions.items[0]->location},
                    worst);
@@ -249,14 +262,14 @@ static void compare_ops(const struct change_finder *finder, const struct referen
         if (id != MAP_ABSENT)
             compare_op(finder, op, &new.ops.items[id], compared, kept);
         else
-            add_change(finder, (struct interface_change){INTERFACE_REMOVED, "op", op->name,
-                                                         .location = first->location});
+            add_change(finder, (struct interface_change){INTERFACE_REMOVED, kind_of_op(first),
+                                                         op->name, .location = first->location});
     }
     VEC_EACH (op, &new.ops) {
         const struct op *first = op->definitions.items[0];
         if (map_get(&old.ids, key_of(first, finder->arena)) == MAP_ABSENT)
-            add_change(finder, (struct interface_change){INTERFACE_ADDED, "op", op->name,
-                                                         .location = first->location});
+            add_change(finder, (struct interface_change){INTERFACE_ADDED, kind_of_op(first),
+                                                         op->name, .location = first->location});
     }
     map_free(&old.ids);
     map_free(&new.ids);
@@ -297,7 +310,7 @@ static void compare_items(const struct change_finder *finder, const struct api_i
 
 static bool is_called(const struct api_item *item)
 {
-    return item->kind == API_CLASS ||
+    return item->kind == API_CLASS || (item->kind == API_VARIABLE && item->has_parameters) ||
            (item->kind == API_FUNCTION && strcmp(item->form, "property") != 0);
 }
 
@@ -411,8 +424,11 @@ void changes_find(const struct reference *before, const struct reference *after,
     compare_ops(&finder, before, after);
     struct api_item old = package_of(before, arena), new = package_of(after, arena);
     compare_items(&finder, &old, &new, "");
-    if (before->manifest.is_extension && after->manifest.is_extension)
+    if (before->manifest.is_extension && after->manifest.is_extension) {
         compare_items(&finder, &(struct api_item){.members = before->submodules},
                       &(struct api_item){.members = after->submodules}, "");
+        compare_items(&finder, &(struct api_item){.members = before->other_modules},
+                      &(struct api_item){.members = after->other_modules}, "");
+    }
     map_free(&told);
 }

@@ -78,14 +78,17 @@ static void add_project(struct docs_diff *diff, const struct reference *before,
     ARENA_PUSH(arena, &diff->projects, project);
 }
 
-// Both sides are read from their trees, since only one may have a compile_commands.json.
 static bool compare_project(struct docs_diff *diff, const char *old_root, const char *new_root,
                             struct error *error)
 {
     struct reference before = {0}, after = {0};
-    bool ok = reference_read(&after, new_root, SOURCES_OF_TREE, error);
-    if (ok && !reference_read(&before, old_root, SOURCES_OF_TREE, error))
-        ok = error_wrap(error, "in the earlier version, %s: %s", diff->before, error->message);
+    struct read_options options = {.is_for_diff = true};
+    bool ok = reference_read(&before, old_root, options, error);
+    if (!ok)
+        error_wrap(error, "in the earlier version, %s: %s", diff->before, error->message);
+    options.package = before.manifest.package;
+    if (ok)
+        ok = reference_read(&after, new_root, options, error);
     if (ok)
         add_project(diff, &before, &after);
     reference_free(&before);

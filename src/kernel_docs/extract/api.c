@@ -85,6 +85,14 @@ void api_read_parameters(const struct py_definition *function, struct api_item *
     item->has_parameters = true;
 }
 
+bool api_only_forwards(const struct api_item *item)
+{
+    const schema_argument_list *all = &item->parameters;
+    size_t first = item->takes_self;
+    return all->count == first + 2 && all->items[first].name[0] == '*' &&
+           all->items[first + 1].name[0] == '*';
+}
+
 // A display such as "[a, b]", or an expression with no names and no brackets.
 static bool is_literal(struct py_span value)
 {
@@ -191,6 +199,20 @@ static void add_class_members(struct project_reader *reader, const struct py_def
     }
 }
 
+static struct api_item describe_object(struct project_reader *reader,
+                                       const struct py_binding *binding, const char *name)
+{
+    struct api_item item = describe_binding(binding, name, reader->arena);
+    int visited = 0;
+    if (item.kind == API_CLASS)
+        add_class_members(reader, binding->definition, &visited, &item);
+    if (item.kind == API_CLASS && reader->is_for_diff)
+        constructor_read(&reader->program, binding->definition, &item);
+    if (item.kind == API_VARIABLE && reader->is_for_diff)
+        computed_function_read(&reader->program, binding, &item);
+    return item;
+}
+
 // Returns the path under which `object` is already listed. If there is none, records `path` and
 // returns null.
 static const char *earlier_path(struct api_lister *lister, const void *object, const char *path)
@@ -253,14 +275,9 @@ static struct api_item describe(struct api_lister *lister, struct py_target targ
                                  .docstring = py_docstring(&target.module->scope, arena),
                                  .same_as = earlier_path(lister, target.module, path)};
     } else if (target.kind == PY_BOUND) {
-        item = describe_binding(target.binding, name, arena);
+        item = describe_object(lister->reader, target.binding, name);
         if (target.binding->definition)
             item.same_as = earlier_path(lister, target.binding, path);
-        int visited = 0;
-        if (item.kind == API_CLASS) {
-            add_class_members(lister->reader, target.binding->definition, &visited, &item);
-            constructor_read(&lister->reader->program, target.binding->definition, &item);
-        }
     }
     item.object = target.module;
     if (target.binding)
@@ -310,7 +327,7 @@ static bool is_public(struct project_reader *reader, const struct py_module *mod
            py_last_binding(&definition->scope, STR("forward"));
 }
 
-// A function that has moved, and is imported where it was, is still compared.
+// A function or a class that has moved, and is imported where it was, is still compared.
 static struct api_item describe_unlisted(struct project_reader *reader,
                                          const struct py_module *module, str name)
 {
@@ -318,9 +335,8 @@ static struct api_item describe_unlisted(struct project_reader *reader,
     struct py_target target = {0};
     if (reader->is_for_diff)
         target = py_resolve_member(&reader->program, module, name);
-    const struct py_definition *definition = py_definition_of(target);
-    if (definition && !definition->is_class)
-        return describe_binding(target.binding, copy, reader->arena);
+    if (py_definition_of(target))
+        return describe_object(reader, target.binding, copy);
     return (struct api_item){.name = copy, .kind = API_UNKNOWN};
 }
 
@@ -451,22 +467,41 @@ static void find_layers(struct api_lister *lister, const struct py_module *packa
             ((*binding)->from && strstr((*binding)->from, ".layers"));
 }
 
+static bool is_public_module(const struct py_module *module)
+{
+    str name = str_from(module->name);
+    return module->path && !str_contains(name, "._") && !str_contains(name, ".test_") &&
+           !str_ends(name, ".conftest");
+}
+
+static bool is_in_other_package(const struct manifest *manifest, str module)
+{
+    str package = str_next(&module, '.');
+    VEC_EACH (other, &manifest->other_packages)
+        if (str_is(package, *other))
+            return true;
+    return false;
+}
+
 // Callers can import these whether or not the package does.
 static void list_submodules(struct api_lister *lister)
 {
     struct project_reader *reader = lister->reader;
+    const char *prefix = arena_printf(reader->arena, "%s.", reader->manifest->package);
     VEC_EACH (module, &reader->program.modules) {
         str name = str_from((*module)->name);
-        if (!str_cut_prefix(&name, reader->manifest->package) || !str_starts(name, ".") ||
-            str_contains(name, "._") || str_contains(name, ".test_") ||
-            str_ends(name, ".conftest") || str_is(name, ".setup"))
+        api_list *list = &reader->reference->other_modules;
+        if (str_cut_prefix(&name, prefix))
+            list = &reader->reference->submodules;
+        else if (!is_in_other_package(reader->manifest, name))
+            continue;
+        if (!is_public_module(*module) || str_is(name, "setup"))
             continue;
         struct api_item item = {
-            .name = name.data + 1, .kind = API_MODULE, .location = {(*module)->path, 0}};
+            .name = name.data, .kind = API_MODULE, .location = {(*module)->path, 0}};
         item.members = list_module(lister, *module, arena_printf(reader->arena, "%s.", item.name),
                                    MAX_MODULE_DEPTH, &item.unlisted);
-        if ((*module)->path)
-            ARENA_PUSH(reader->arena, &reader->reference->submodules, item);
+        ARENA_PUSH(reader->arena, list, item);
     }
 }
 

@@ -119,7 +119,58 @@ static bool takes_no_arguments(struct py_span base)
            is_use_of(base, "ABC", NULL) || is_use_of(base, "Generic", NULL);
 }
 
-// Returns false if the class leaves its construction to `object`. Otherwise fills `item`, if the
+// Whether it has a statement `super().__init__(*args, **options)`.
+static bool passes_arguments_on(const struct py_definition *init)
+{
+    VEC_EACH (statement, &init->body) {
+        struct py_span rest = (*statement)->span;
+        if (py_take(&rest, "super") && py_take(&rest, "(") && py_take(&rest, ".") &&
+            py_take(&rest, "__init__") && py_is_only(rest, "(")) {
+            struct py_span arguments = py_inside(rest.first);
+            bool has_positional = py_next_argument(&arguments).is_starred;
+            bool has_keywords = !py_is_empty(arguments) && py_next_argument(&arguments).is_starred;
+            return has_positional && has_keywords && py_is_empty(arguments);
+        }
+    }
+    return false;
+}
+
+// Null stands for a class from outside the project.
+struct ancestors {
+    const struct py_definition *items[MAX_CLASSES];
+    size_t count;
+};
+
+// Lists a class and its ancestors, depth first. False if there are too many.
+static bool add_ancestors(const struct constructor_search *search,
+                          const struct py_definition *class, struct ancestors *all)
+{
+    if (all->count == MAX_CLASSES)
+        return false;
+    all->items[all->count] = class;
+    all->count++;
+    for (struct py_span rest = class ? class->parameters : (struct py_span){0};
+         !py_is_empty(rest);) {
+        struct py_argument argument = py_next_argument(&rest);
+        const struct py_definition *base = class_named(search, class, argument.value);
+        if (argument.keyword.length || (!base && takes_no_arguments(argument.value)))
+            continue;
+        if (!add_ancestors(search, base, all))
+            return false;
+    }
+    return true;
+}
+
+// Python looks in a base only after all that inherit from it.
+static bool comes_again(const struct ancestors *all, size_t index)
+{
+    for (size_t i = index + 1; i < all->count; i++)
+        if (all->items[i] == all->items[index])
+            return true;
+    return false;
+}
+
+// Returns false if the class leaves its construction to the next. Otherwise fills `item`, if the
 // constructor is known.
 static bool find_constructor(struct constructor_search *search, const struct py_definition *class,
                              struct api_item *item)
@@ -128,36 +179,38 @@ static bool find_constructor(struct constructor_search *search, const struct py_
     if (!own)
         own = py_last_binding(&class->scope, STR("__new__"));
     if (own) {
-        if (own->definition && !own->definition->is_class) {
-            api_read_parameters(own->definition, item, search->program->arena);
-            item->takes_self = item->parameters.count && item->parameters.items[0].name[0] != '*';
-        }
-        return true;
+        if (!own->definition || own->definition->is_class)
+            return true;
+        api_read_parameters(own->definition, item, search->program->arena);
+        item->takes_self = item->parameters.count && item->parameters.items[0].name[0] != '*';
+        return !api_only_forwards(item) || !passes_arguments_on(own->definition);
     }
     struct py_span options = {0};
     if (is_record(class, &options) && !has_option(options, "init", "False")) {
         take_fields(search, class, item);
         return true;
     }
-    if (may_generate_init(class))
-        return true;
-    for (struct py_span rest = class->parameters; !py_is_empty(rest);) {
-        struct py_span name = py_next(&rest, ",");
-        const struct py_definition *base = class_named(search, class, name);
-        search->visited++;
-        if (search->visited > MAX_CLASSES || (!base && !takes_no_arguments(name)))
-            return true;
-        if (base && find_constructor(search, base, item))
-            return true;
-    }
-    return false;
+    return may_generate_init(class);
 }
 
 void constructor_read(struct py_program *program, const struct py_definition *class,
                       struct api_item *item)
 {
     struct constructor_search search = {.program = program};
-    if (!find_constructor(&search, class, item))
-        item->has_parameters = true;
+    struct ancestors all = {0};
+    bool is_whole = add_ancestors(&search, class, &all), is_decided = false;
+    struct api_item found = {0};
+    for (size_t i = 0; i < all.count && !is_decided; i++) {
+        found = (struct api_item){0};
+        is_decided = !all.items[i];
+        if (all.items[i] && !comes_again(&all, i))
+            is_decided = find_constructor(&search, all.items[i], &found);
+    }
+    if (!is_decided) // it is that of `object`
+        found = (struct api_item){.has_parameters = is_whole};
+    item->parameters = found.parameters;
+    item->has_parameters = found.has_parameters;
+    item->positional_only = found.positional_only;
+    item->takes_self = found.takes_self;
     map_free(&search.field_ids);
 }

@@ -172,25 +172,65 @@ static bool is_named_after(const char *package, const char *project)
     return project && !*package && !*project;
 }
 
-// The package that has the project's name, or else the largest. With none, each file is a module.
-static void choose_package(const struct tree_walk *walk)
+// "NAME", or a pattern such as "NAME*" or "NAME.*".
+static bool has_quoted_name(str text, const char *name)
+{
+    for (str rest = text; rest.length; rest = str_drop(rest, 1)) {
+        str after = str_drop(rest, 1);
+        if (strchr("\"'", rest.data[0]) && str_cut_prefix(&after, name) && after.length &&
+            strchr("\"'*.", after.data[0]))
+            return true;
+    }
+    return false;
+}
+
+// Whether a package is installed beside the main one, judging by the build scripts' `packages`.
+static bool is_sibling(const struct tree_walk *walk, const struct top_package *package,
+                       const struct top_package *main)
+{
+    str name = str_from(package->name), scripts = walk->manifest->build_scripts;
+    if (package == main || str_starts(name, "_") ||
+        !str_equal(path_folder(str_from(package->folder)), path_folder(str_from(main->folder))) ||
+        STR_IS_ANY(name, "tools", "scripts", "ci", "build_tools", "build_utils"))
+        return false;
+    str list = str_drop(scripts, str_find(scripts, "packages"));
+    list = str_take(list, MIN(str_find(list, ")"), str_find(list, "\n\n")));
+    bool names_package = has_quoted_name(list, package->name);
+    if (str_contains(list, "exclude") && !str_contains(list, "include"))
+        return !names_package;
+    return names_package || !has_quoted_name(list, main->name);
+}
+
+// `wanted` if it is there; the package that has the project's name; or else the largest.
+static const struct top_package *find_main_package(const struct tree_walk *walk, const char *wanted)
+{
+    const struct top_package *named = NULL, *largest = NULL;
+    VEC_EACH (package, &walk->packages) {
+        if (wanted && strcmp(package->name, wanted) == 0)
+            return package;
+        if (!named && is_named_after(package->name, walk->manifest->name))
+            named = package;
+        if (!largest || package->file_count > largest->file_count)
+            largest = package;
+    }
+    return named ? named : largest;
+}
+
+// With no package, each file is a module.
+static void choose_package(const struct tree_walk *walk, const char *wanted)
 {
     struct manifest *manifest = walk->manifest;
     struct arena *arena = walk->files->arena;
-    const struct top_package *chosen = NULL;
     extension_read_metadata(manifest, walk->files, STR("."));
-    VEC_EACH (package, &walk->packages) {
-        bool is_named = is_named_after(package->name, manifest->name);
-        if (is_named || !chosen || package->file_count > chosen->file_count)
-            chosen = package;
-        if (is_named)
-            break;
-    }
+    const struct top_package *chosen = find_main_package(walk, wanted);
     if (chosen) {
         manifest->package = chosen->name;
         for (str folder = path_folder(str_from(chosen->folder));
              !manifest->name && !str_is(folder, "."); folder = path_folder(folder))
             extension_read_metadata(manifest, walk->files, folder);
+        VEC_EACH (package, &walk->packages)
+            if (is_sibling(walk, package, chosen))
+                ARENA_PUSH(arena, &manifest->other_packages, package->name);
         return;
     }
     manifest->package = "";
@@ -216,8 +256,8 @@ static void choose_name(struct manifest *manifest, const struct project_files *f
     manifest->name = name;
 }
 
-bool extension_read(struct manifest *manifest, struct project_files *files, bool uses_database,
-                    struct error *error)
+bool extension_read(struct manifest *manifest, struct project_files *files,
+                    struct read_options options, struct error *error)
 {
     *manifest = (struct manifest){
         .is_extension = true, .build_scripts = STR(""), .backends = NATIVE_BACKENDS};
@@ -231,11 +271,11 @@ bool extension_read(struct manifest *manifest, struct project_files *files, bool
     if (walk.entry_count > MAX_ENTRIES)
         return error_set(error, "%s has more than 200,000 files; pass the folder of one project",
                          files->real_root);
-    if (uses_database && !extension_read_database(manifest, files, error))
+    if (!options.is_for_diff && !extension_read_database(manifest, files, error))
         return false;
     mark_generated_units(&walk);
     add_native_files(&walk);
-    choose_package(&walk);
+    choose_package(&walk, options.package);
     choose_name(manifest, files);
     return true;
 }

@@ -6,9 +6,9 @@
 #define EXTENSION_DATABASE_NAME "compile_commands.json"
 
 // Lists the native and Python files, and picks the package. It runs git. The sources come from the
-// compilation database if there is one and `uses_database` is set.
-bool extension_read(struct manifest *manifest, struct project_files *files, bool uses_database,
-                    struct error *error);
+// compilation database if there is one.
+bool extension_read(struct manifest *manifest, struct project_files *files,
+                    struct read_options options, struct error *error);
 
 // The backends that can compile a native file, going by its extension.
 backend_set extension_backends_of(str path);

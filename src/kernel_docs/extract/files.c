@@ -120,5 +120,6 @@ enum file_kind project_file_kind(struct project_files *files, str path)
 bool project_file_read(const struct project_files *files, const char *path, struct arena *arena,
                        str *text, struct error *error)
 {
-    return source_text_read(path_join(arena, files->root, path), MAX_FILE_SIZE, arena, text, error);
+    return source_text_read_regular(path_join(arena, files->root, path), MAX_FILE_SIZE, arena, text,
+                                    error);
 }

@@ -10,16 +10,6 @@ enum {
     MAX_SUBMODULES = 100
 };
 
-struct library_block {
-    struct project_reader *reader;
-    registration_list *found;
-    const char *namespace, *key, *helper;
-    str variable;
-    bool is_fragment;  // of a library that other code may add to
-    bool is_module;    // of pybind11
-    bool has_branched; // an `if` or `switch` was seen, so later calls may not run
-};
-
 enum library_block_kind {
     NOT_A_BLOCK,
     LIBRARY_BLOCK, // TORCH_LIBRARY(space, m)
@@ -71,9 +61,8 @@ bool registration_is_keyword(str name)
            STR_IS_ANY(name, "Library", "StableLibrary", "RegisterOperators");
 }
 
-static struct registration registration_at(const struct library_block *block,
-                                           enum registration_kind kind,
-                                           const struct cxx_token *token)
+struct registration library_registration(const struct library_block *block,
+                                         enum registration_kind kind, const struct cxx_token *token)
 {
     struct arena *arena = block->reader->arena;
     const char *condition = cxx_region_condition(token->region, arena);
@@ -96,18 +85,10 @@ static void read_binding(const struct library_block *block, const struct cxx_tok
                          struct cxx_span arguments)
 {
     struct arena *arena = block->reader->arena;
-    struct registration binding = registration_at(block, REGISTRATION_BINDING, call);
+    struct registration binding = library_registration(block, REGISTRATION_BINDING, call);
     argument_read_text(&binding, cxx_span_next(&arguments), call, arena);
     argument_read_function(&binding, cxx_span_next(&arguments), arena);
-    while (arguments.count) {
-        struct cxx_span extra = cxx_span_next(&arguments);
-        struct registration text = {0};
-        argument_read_text(&text, extra, call, arena);
-        if (text.is_complete)
-            binding.docstring = text.text;
-        else
-            argument_read_keyword(&binding, extra, arena);
-    }
+    argument_read_extras(&binding, arguments, call, arena);
     VEC_PUSH(block->found, binding);
 }
 
@@ -117,7 +98,7 @@ static void read_call(const struct library_block *block, const struct cxx_token 
     struct arena *arena = block->reader->arena;
     bool is_def = str_is(call->text, "def");
     struct registration registration =
-        registration_at(block, is_def ? REGISTRATION_DEF : REGISTRATION_IMPL, call);
+        library_registration(block, is_def ? REGISTRATION_DEF : REGISTRATION_IMPL, call);
     argument_read_text(&registration, cxx_span_next(&arguments), call, arena);
     struct cxx_span second = cxx_span_next(&arguments);
     struct cxx_span third = cxx_span_next(&arguments);
@@ -151,7 +132,7 @@ static size_t read_chain(const struct library_block *block, struct cxx_span body
 static void add_marker(const struct library_block *block, enum registration_kind kind,
                        const struct cxx_token *token, const char *text)
 {
-    struct registration marker = registration_at(block, kind, token);
+    struct registration marker = library_registration(block, kind, token);
     marker.text = text;
     VEC_PUSH(block->found, marker);
 }
@@ -169,8 +150,11 @@ static void read_other_use(const struct library_block *block, struct cxx_span bo
         callee = &body.items[start - 1];
     // Classes, enums and exceptions are bound with the module as their first argument.
     if (block->is_module && (cxx_span_has(body, index + 1, ",") && index + 2 < body.count &&
-                             body.items[index + 2].kind == CXX_STRING))
+                             body.items[index + 2].kind == CXX_STRING)) {
+        if (cxx_span_has(body, index - 1, "("))
+            bound_class_read(block, body, index - 1);
         return;
+    }
     if (callee && callee->kind == CXX_IDENTIFIER && !cxx_looks_like_macro(callee->text))
         add_marker(block, REGISTRATION_CALL, callee, arena_copy(arena, callee->text));
     else if (!cxx_span_has(body, index - 2, "void") &&
@@ -275,7 +259,7 @@ static struct cxx_token scan_body(const struct library_block *block,
 static void read_export(const struct library_block *block, const struct cxx_token *macro,
                         struct cxx_span arguments)
 {
-    struct registration registration = registration_at(block, REGISTRATION_EXPORT, macro);
+    struct registration registration = library_registration(block, REGISTRATION_EXPORT, macro);
     struct cxx_span name = cxx_span_next(&arguments);
     registration.text = cxx_span_text(name, block->reader->arena);
     registration.is_complete = name.count == 1;

@@ -158,7 +158,8 @@ bool argument_is_tags(struct cxx_span span)
     return !span.count || cxx_span_has(span, 0, "{");
 }
 
-void argument_read_keyword(struct registration *binding, struct cxx_span span, struct arena *arena)
+// `py::arg("x") = 1`, or `py::kw_only()`
+static void read_keyword(struct registration *binding, struct cxx_span span, struct arena *arena)
 {
     str name;
     size_t length = name_length(span, &name);
@@ -182,4 +183,18 @@ void argument_read_keyword(struct registration *binding, struct cxx_span span, s
     if (end < span.count)
         keyword.default_value = cxx_span_text(cxx_span_drop(span, end + 1), arena);
     ARENA_PUSH(arena, &binding->keywords, keyword);
+}
+
+void argument_read_extras(struct registration *binding, struct cxx_span arguments,
+                          const struct cxx_token *call, struct arena *arena)
+{
+    while (arguments.count) {
+        struct cxx_span extra = cxx_span_next(&arguments);
+        struct registration text = {0};
+        argument_read_text(&text, extra, call, arena);
+        if (text.is_complete)
+            binding->docstring = text.text;
+        else
+            read_keyword(binding, extra, arena);
+    }
 }

@@ -20,5 +20,6 @@ void argument_read_function(struct registration *registration, struct cxx_span s
 // Whether the second argument of a def is absent or a list of tags, rather than a function.
 bool argument_is_tags(struct cxx_span span);
 
-// `py::arg("x")` or `"x"_a`, perhaps with a default.
-void argument_read_keyword(struct registration *binding, struct cxx_span span, struct arena *arena);
+// What follows the function of a pybind11 binding: its docstring, and its keywords with defaults.
+void argument_read_extras(struct registration *binding, struct cxx_span arguments,
+                          const struct cxx_token *call, struct arena *arena);

@@ -53,6 +53,13 @@ struct manifest {
     const char *database; // the compile_commands.json that gave its units, or null
     str build_scripts; // the text of its setup.py and the like, which name what the build creates
     VEC(struct python_file) python_files;
+    string_list other_packages; // top-level ones that are installed beside `package`
+};
+
+struct read_options {
+    // An extension's compile_commands.json is then ignored, since only one version may have it.
+    bool is_for_diff;
+    const char *package; // to take for an extension's main one, if it has it; may be null
 };
 
 bool source_path_is_unit(str path); // rather than a header

@@ -254,6 +254,8 @@ static struct op make_op(struct project_reader *reader, const struct op_index *i
                     .is_traceable = def->is_traceable,
                     .keywords = def->keywords,
                     .lambda_parameters = def->lambda_parameters,
+                    .class_part = def->class_part,
+                    .takes_self = def->takes_self,
                     .comment = def->docstring};
     if (!def->source)
         op.origin = OP_PYTHON;
@@ -369,6 +371,8 @@ void ops_assemble(struct project_reader *reader)
         struct op op = make_op(reader, &index, def);
         if (op.origin == OP_PYTHON)
             ARENA_PUSH(reader->arena, &reference->python_ops, op);
+        else if (op.class_part)
+            ARENA_PUSH(reader->arena, &reference->classes, op);
         else
             ARENA_PUSH(reader->arena, &reference->ops, op);
     }
@@ -390,6 +394,11 @@ const schema_argument_list *op_parameters(const struct op *op, struct arena *are
     const schema_argument_list *declared = op->lambda_parameters;
     if (op->implementations.count && op->implementations.items[0].functions.count)
         declared = &op->implementations.items[0].functions.items[0].parameters;
+    if (op->takes_self && declared && declared->count) {
+        schema_argument_list *passed = ARENA_NEW(arena, schema_argument_list);
+        *passed = (schema_argument_list){declared->items + 1, declared->count - 1, 0};
+        declared = passed;
+    }
     if (!op->keywords.count)
         return declared;
     schema_argument_list *named = ARENA_NEW(arena, schema_argument_list);

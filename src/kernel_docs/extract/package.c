@@ -176,7 +176,8 @@ static void add_name_uses(struct project_reader *reader, const struct py_stateme
     }
 }
 
-static void add_entry_point(struct project_reader *reader, const struct py_statement *decorator)
+// Returns whether the decorator makes its function one.
+static bool add_entry_point(struct project_reader *reader, const struct py_statement *decorator)
 {
     static const struct {
         const char *name, *kind;
@@ -199,7 +200,9 @@ static void add_entry_point(struct project_reader *reader, const struct py_state
         ARENA_PUSH(reader->arena, &reader->reference->entry_points,
                    (struct entry_point){
                        name, kinds[i].kind, {decorator->scope->module->path, function->line}});
+        return true;
     }
+    return false;
 }
 
 void package_read(struct project_reader *reader)
@@ -214,10 +217,13 @@ void package_read(struct project_reader *reader)
         add_folder(reader, folder);
     py_read_exports(&reader->program);
     VEC_EACH (module, &reader->program.modules) {
+        // Code for the device neither registers nor calls an op, and is most of many packages.
+        const struct py_scope *device_code = NULL;
         VEC_EACH (statement, &(*module)->statements) {
-            add_name_uses(reader, *statement);
-            if ((*statement)->decorated)
-                add_entry_point(reader, *statement);
+            if ((*statement)->scope != device_code)
+                add_name_uses(reader, *statement);
+            if ((*statement)->decorated && add_entry_point(reader, *statement))
+                device_code = &(*statement)->decorated->scope;
         }
     }
 }

@@ -6,7 +6,8 @@
 #include "kernel_docs/extract/manifest.h"
 
 enum {
-    MAX_DEPTH = 3 // folders below the given one
+    MAX_DEPTH = 3,                        // folders below the given one
+    MANIFEST_BYTES_PER_PYTHON_FILE = 400, // so many list sources that take as long to read
 };
 
 static bool is_project(const char *folder, struct arena *arena)
@@ -83,6 +84,28 @@ bool projects_find(struct project_list *projects, const char *path, struct arena
         folder = text_or(folder_above(".", is_python_project, arena), ".");
     ARENA_PUSH(arena, &projects->roots, folder);
     return true;
+}
+
+static size_t count_entries(struct project_files *files, const char *folder)
+{
+    string_list paths = project_folder(files, str_from(folder));
+    size_t count = paths.count;
+    VEC_EACH (path, &paths)
+        if (project_file_kind(files, str_from(*path)) == FILE_FOLDER)
+            count += count_entries(files, *path);
+    return count;
+}
+
+int64_t projects_guess_cost(const char *root)
+{
+    struct arena arena = {0};
+    struct stat manifest = {0};
+    stat(path_join(&arena, root, MANIFEST_NAME), &manifest);
+    struct project_files files = project_files_open(root, &arena);
+    size_t python_files = count_entries(&files, framework_folder(FRAMEWORK_TORCH));
+    project_files_close(&files);
+    arena_free(&arena);
+    return manifest.st_size + (int64_t)python_files * MANIFEST_BYTES_PER_PYTHON_FILE;
 }
 
 bool projects_check_output(const struct project_list *projects, const char *folder,

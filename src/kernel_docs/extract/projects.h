@@ -17,3 +17,6 @@ bool projects_find(struct project_list *projects, const char *path, struct arena
 // Fails unless `folder` can hold the pages of all the projects without a name clash.
 bool projects_check_output(const struct project_list *projects, const char *folder,
                            struct arena *arena, struct error *error);
+
+// A number that grows with the time that reading the project will take.
+int64_t projects_guess_cost(const char *root);

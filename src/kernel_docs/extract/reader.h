@@ -67,6 +67,8 @@ struct registration {
     schema_argument_list keywords;                 // likewise: its py::arg()
     const schema_argument_list *lambda_parameters; // if `function` is a lambda
     bool is_past_kw_only;                          // while `keywords` are read
+    bool takes_self;                               // as in struct op
+    enum class_part class_part;
 };
 
 // A dotted name in Python that refers to torch.library or the compiled ops, or that calls a
@@ -223,12 +225,17 @@ bool package_is_prefix_function(const char *name);
 // A signature without decorators. A long one has each parameter on its own line.
 const char *api_signature(const struct py_definition *definition, str name, struct arena *arena);
 
-// Each sets the item's parameters: those of a function, or those of a class's constructor if they
-// can be told.
+// Each sets the item's parameters: those of a function, or if they can be told, those of a class's
+// constructor or of a variable's value.
 void api_read_parameters(const struct py_definition *function, struct api_item *item,
                          struct arena *arena);
 void constructor_read(struct py_program *program, const struct py_definition *class,
                       struct api_item *item);
+void computed_function_read(struct py_program *program, const struct py_binding *binding,
+                            struct api_item *item);
+
+// Whether its only parameters are "*args" and "**options", which say nothing of what it takes.
+bool api_only_forwards(const struct api_item *item);
 
 // Among the names of mutated arguments, it stands for every tensor.
 #define ALL_ARE_MUTATED "*"

@@ -145,11 +145,11 @@ static void run_steps(struct project_reader *reader)
 static bool is_empty_extension(const struct reference *reference)
 {
     return reference->manifest.is_extension && !reference->ops.count &&
-           !reference->python_ops.count && !reference->entry_points.count &&
-           !reference->omissions.count;
+           !reference->python_ops.count && !reference->classes.count &&
+           !reference->entry_points.count && !reference->omissions.count;
 }
 
-bool reference_read(struct reference *reference, const char *root, enum source_choice choice,
+bool reference_read(struct reference *reference, const char *root, struct read_options options,
                     struct error *error)
 {
     *reference = (struct reference){.root = root};
@@ -158,13 +158,13 @@ bool reference_read(struct reference *reference, const char *root, enum source_c
                                     .manifest = &reference->manifest,
                                     .arena = arena,
                                     .files = project_files_open(root, arena),
-                                    .is_for_diff = choice == SOURCES_OF_TREE,
+                                    .is_for_diff = options.is_for_diff,
                                     .program.arena = arena};
     bool ok;
     if (file_is_listed(path_join(arena, root, MANIFEST_NAME)))
         ok = manifest_read(&reference->manifest, &reader.files, &reference->findings, error);
     else
-        ok = extension_read(&reference->manifest, &reader.files, choice == SOURCES_OF_BUILD, error);
+        ok = extension_read(&reference->manifest, &reader.files, options, error);
     if (ok)
         run_steps(&reader);
     if (ok && is_empty_extension(reference))

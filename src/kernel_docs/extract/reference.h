@@ -33,6 +33,14 @@ enum op_origin {
     OP_PYBIND11,
 };
 
+// What a pybind11 binding is of a class.
+enum class_part {
+    CLASS_NONE,
+    CLASS_ITSELF,
+    CLASS_METHOD,
+    CLASS_ATTRIBUTE,
+};
+
 // One definition of an op. A name may have several, under different conditions.
 struct op {
     enum op_origin origin;
@@ -52,6 +60,8 @@ struct op {
     VEC(struct implementation) implementations;
     schema_argument_list keywords;                 // the names and defaults that pybind11 is given
     const schema_argument_list *lambda_parameters; // if its def is given a lambda
+    enum class_part class_part;
+    bool takes_self; // its function's first parameter is the object
 };
 
 typedef VEC(struct op) op_list;
@@ -86,7 +96,7 @@ struct api_item {
     enum api_kind kind;
     struct file_location location;
     const char *signature;           // as code, or the dotted name of an external item
-    schema_argument_list parameters; // of a function, or of a class's constructor
+    schema_argument_list parameters; // of a function, a constructor, or a computed function
     bool has_parameters;             // they are known
     bool is_literal;                 // of a variable: its value cannot be called
     size_t positional_only;          // how many of them come before a "/"
@@ -116,25 +126,21 @@ struct reference {
     const char *root;
     struct manifest manifest;
     op_list ops, python_ops;   // sorted by location
+    op_list classes;           // pybind11's, and their members; likewise
     const char *docstring;     // of the package
     api_list public, unlisted; // as for a module's item
     struct api_item layers;    // that module, which has no name if there is none
     bool imports_layers;
-    api_list submodules; // an extension's public ones, imported or not; only from SOURCES_OF_TREE
+    api_list submodules;    // an extension's public ones, imported or not; only for a diff
+    api_list other_modules; // likewise, those of its other top-level packages
     VEC(struct entry_point) entry_points;
     struct map file_states; // an enum source_state, by the hash of a path; most have none
     finding_list findings;  // sorted by location
     finding_list omissions; // the findings that mean the page may be incomplete
 };
 
-// Which of an extension's native files are read.
-enum source_choice {
-    SOURCES_OF_BUILD, // those of its compile_commands.json, if it has one
-    SOURCES_OF_TREE,
-};
-
 // A project with no build.toml must be read on the main thread. Call reference_free whether or not
 // it succeeds.
-bool reference_read(struct reference *reference, const char *root, enum source_choice choice,
+bool reference_read(struct reference *reference, const char *root, struct read_options options,
                     struct error *error);
 void reference_free(struct reference *reference);

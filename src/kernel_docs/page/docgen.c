@@ -1,7 +1,7 @@
 #include "kernel_docs/page/docgen.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 
 #include "common/base/file.h"
 #include "common/base/path.h"
@@ -9,6 +9,11 @@
 #include "kernel_docs/extract/projects.h"
 #include "kernel_docs/page/reference_json.h"
 #include "kernel_docs/page/source_page.h"
+
+enum {
+    KEPT_BYTES = 64 << 20,
+    MAX_HEAP_BLOCK_SIZE = 16 << 20,
+};
 
 static const char *const extensions[] = {
     [DOCGEN_MARKDOWN] = ".md", [DOCGEN_HTML] = ".html", [DOCGEN_JSON] = ".json"};
@@ -169,7 +174,7 @@ static void document_project(const struct docgen_batch *batch, struct docgen_job
     struct article article = {.is_html = format == DOCGEN_HTML};
     struct reference reference;
     struct error error;
-    if (reference_read(&reference, job->root, SOURCES_OF_BUILD, &error)) {
+    if (reference_read(&reference, job->root, (struct read_options){0}, &error)) {
         copy_findings(job, &reference);
         job->entry = index_entry_of(&reference, &job->arena);
         job->page = page_path(batch, job, job->entry.name);
@@ -243,15 +248,32 @@ static void document_index(const struct docgen_batch *batch, struct docgen_job *
     article_free(&article);
 }
 
-static int compare_sizes(const void *a, const void *b, void *context)
+static int costliest_first(const void *a, const void *b, void *context)
 {
     const struct docgen_job *jobs = context;
-    return COMPARE(jobs[*(const uint32_t *)b].manifest_size,
-                   jobs[*(const uint32_t *)a].manifest_size);
+    return COMPARE(jobs[*(const uint32_t *)b].cost, jobs[*(const uint32_t *)a].cost);
+}
+
+// Whether a folder above the pages has the settings of a site's generator, such as MkDocs.
+static bool is_source_of_site(const char *output, struct arena *arena)
+{
+    static const char *const settings[] = {
+        "mkdocs.yml",           "mkdocs.yaml",         "conf.py",
+        "_config.yml",          "book.toml",           "_toctree.yml",
+        "docusaurus.config.js", "docusaurus.config.ts"};
+    for (const char *folder = output; folder[1];
+         folder = arena_copy(arena, path_folder(str_from(folder)))) {
+        for (size_t i = 0; i < COUNT_OF(settings); i++)
+            if (file_exists(path_join(arena, folder, settings[i])))
+                return true;
+        if (file_exists(path_join(arena, folder, ".git")))
+            break;
+    }
+    return false;
 }
 
 // Markdown in the repository keeps relative links, which its host follows to the line, and which
-// are the same in every clone.
+// are the same in every clone. They would be dead on a site that is made from it.
 static bool choose_web_folders(struct docgen_run *run, const char *folder,
                                const struct docgen_options *options, struct error *error)
 {
@@ -262,11 +284,11 @@ static bool choose_web_folders(struct docgen_run *run, const char *folder,
             job->web = web_folder_below(
                 options->source_url,
                 path_relative(arena, path_absolute(arena, job->root), absolute), arena);
-    bool is_html = options->format == DOCGEN_HTML;
-    if (options->source_url || options->format == DOCGEN_JSON || (!is_html && !options->output))
+    const char *output = text_or(options->output, path_join(arena, folder, "docs"));
+    output = path_resolve(arena, path_absolute(arena, output));
+    bool is_site = options->format == DOCGEN_HTML || is_source_of_site(output, arena);
+    if (options->source_url || options->format == DOCGEN_JSON || (!is_site && !options->output))
         return true;
-    const char *output =
-        path_resolve(arena, path_absolute(arena, text_or(options->output, folder)));
     struct repository shared;
     if (!repository_find(&shared, folder, options->output, arena, error))
         return false;
@@ -275,7 +297,7 @@ static bool choose_web_folders(struct docgen_run *run, const char *folder,
         if (run->has_index && file_exists(path_join(arena, job->root, ".git")) &&
             !repository_find(&own, job->root, options->output, arena, error))
             return false;
-        if (own.top && (is_html || !path_is_within(output, own.top)))
+        if (own.top && (is_site || !path_is_within(output, own.top)))
             job->web = repository_web_folder(&own, job->root, arena);
     }
     return true;
@@ -294,13 +316,11 @@ bool docgen_run(struct docgen_run *run, const char *path, const struct docgen_op
         return false;
     run->has_index = projects.collection;
     run->project_count = projects.roots.count;
-    // Start the largest projects first, judging by the size of build.toml.
+    // Start the largest projects first.
     VEC_EACH (root, &projects.roots) {
-        struct stat status = {0};
-        stat(path_join(&run->arena, *root, MANIFEST_NAME), &status);
+        int64_t cost = run->has_index && options->threads > 1 ? projects_guess_cost(*root) : 0;
         ARENA_PUSH(&run->arena, &batch.order, (uint32_t)run->jobs.count);
-        ARENA_PUSH(&run->arena, &run->jobs,
-                   (struct docgen_job){.root = *root, .manifest_size = status.st_size});
+        ARENA_PUSH(&run->arena, &run->jobs, (struct docgen_job){.root = *root, .cost = cost});
     }
     if (!choose_web_folders(run, text_or(projects.collection, projects.roots.items[0]), options,
                             error))
@@ -309,7 +329,10 @@ bool docgen_run(struct docgen_run *run, const char *path, const struct docgen_op
     // A Markdown page inside its project must be the same when that project is documented alone.
     if (run->has_index && (options->output || options->format == DOCGEN_HTML))
         batch.index_page = page_path(&batch, &index, "index");
-    VEC_SORT_WITH(&batch.order, compare_sizes, run->jobs.items);
+    VEC_SORT_WITH(&batch.order, costliest_first, run->jobs.items);
+    // Each project reuses the memory of the last, instead of returning it and faulting it in again.
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, MAX_HEAP_BLOCK_SIZE);
     threads_run((int)MIN((size_t)options->threads, run->project_count), worker, &batch);
     if (run->has_index) {
         ARENA_PUSH(&run->arena, &run->jobs, index);

@@ -32,7 +32,7 @@ struct docgen_job {
     struct index_entry entry;
     struct web_folder web; // the project's, if its links lead there
     json_t *json;
-    int64_t manifest_size; // for starting the largest projects first
+    int64_t cost; // for starting the largest projects first
 };
 
 struct docgen_run {

@@ -6,9 +6,9 @@ enum {
     MAX_IN_CONTENTS = 80 // links for one section
 };
 
-static const struct page_section *const sections[] = {&section_overview, &section_api,
-                                                      &section_layers,   &section_ops,
-                                                      &section_kernels,  &section_entry_points};
+static const struct page_section *const sections[] = {
+    &section_overview, &section_api,     &section_layers,      &section_ops,
+    &section_classes,  &section_kernels, &section_entry_points};
 
 const char *page_link(const struct page_writer *page, struct file_location location,
                       const char *prose)

@@ -92,6 +92,21 @@ static json_t *ops_json(const op_list *ops)
     return array;
 }
 
+static json_t *classes_json(const op_list *parts)
+{
+    static const char *const kinds[] = {
+        [CLASS_ITSELF] = "class", [CLASS_METHOD] = "method", [CLASS_ATTRIBUTE] = "attribute"};
+    json_t *array = json_array();
+    VEC_EACH (part, parts)
+        json_array_append_new(
+            array, with_location(json_pack("{so so ss so}", "name", json_text_or_null(part->name),
+                                           "module", json_text_or_null(part->namespace), "kind",
+                                           kinds[part->class_part], "comment",
+                                           json_text_or_null(part->comment)),
+                                 part->location));
+    return array;
+}
+
 static json_t *api_json(const api_list *items)
 {
     static const char *const kinds[] = {
@@ -145,6 +160,7 @@ json_t *reference_json(const struct reference *reference)
                                      json_text_or_null(manifest->repo_id), "backends",
                                      backend_json(manifest->backends), "framework",
                                      framework_name(manifest->framework)));
+    json_object_set_new(object, "classes", classes_json(&reference->classes));
     json_object_update_new(
         object,
         json_pack("{so so so so so so so}", "kernels", kernels, "ops", ops_json(&reference->ops),

@@ -22,7 +22,7 @@ struct page_section {
 };
 
 extern const struct page_section section_overview, section_api, section_layers, section_ops,
-    section_kernels, section_entry_points;
+    section_classes, section_kernels, section_entry_points;
 
 // A link to source code. Its label is `prose` or, if that is null, the file's name and the line.
 const char *page_link(const struct page_writer *page, struct file_location location,

@@ -15,7 +15,12 @@ struct py_lexer {
 
 static bool is_name_byte(char c)
 {
-    return char_is_word(c) || (unsigned char)c >= 0x80;
+    __extension__ static const bool table[256] = {['0' ... '9'] = true,
+                                                  ['A' ... 'Z'] = true,
+                                                  ['a' ... 'z'] = true,
+                                                  ['_'] = true,
+                                                  [0x80 ... 0xFF] = true};
+    return table[(unsigned char)c];
 }
 
 static void fail(struct py_lexer *lexer, const char *message, uint32_t line)
@@ -77,8 +82,11 @@ static void skip_string(struct py_lexer *lexer, str prefix, int depth)
     bool has_fields = (has_letter(prefix, 'f') || has_letter(prefix, 't')) && depth < MAX_DEPTH;
     uint32_t line = lexer->line;
     lexer->at += size;
-    while (*lexer->at != *quote || strncmp(lexer->at, quote, size) != 0) {
+    for (;;) {
+        lexer->at += strcspn(lexer->at, "\"'\\{\n");
         char c = *lexer->at;
+        if (c == *quote && strncmp(lexer->at, quote, size) == 0)
+            break;
         if (!c || (c == '\n' && size == 1) || lexer->error.message) {
             lexer->error = (struct py_syntax_error){"this string is never closed", line};
             return;
@@ -172,8 +180,10 @@ static enum py_kind skip_token(struct py_lexer *lexer)
 static size_t skip_space(struct py_lexer *lexer)
 {
     const char *at = lexer->at;
-    size_t width = 0;
-    for (;; at++) {
+    while (*at == ' ')
+        at++;
+    size_t width = (size_t)(at - lexer->at);
+    for (; *at < ' ' || *at == '\\' || *at == ' '; at++) {
         if (*at == ' ') {
             width++;
         } else if (*at == '\t') {

@@ -38,7 +38,9 @@ static inline str py_text(const struct py_token *token)
 
 static inline bool py_is(const struct py_token *token, const char *text)
 {
-    return token->data[0] == text[0] && str_is(py_text(token), text);
+    if (token->data[0] != text[0])
+        return false;
+    return text[1] ? str_is(py_text(token), text) : token->length == 1;
 }
 
 // Returns the text between a string's quotes, and says what its prefix means.

@@ -50,14 +50,18 @@ static struct py_binding *bind_name(const struct py_binder *binder, enum py_bind
 {
     struct py_module *module = binder->module;
     struct py_binding *binding = ARENA_NEW(binder->arena, struct py_binding);
+    uint64_t key = binding_key(binder->scope, name);
+    uint32_t previous = map_get_or_put(&module->binding_ids, key, module->bindings.count);
     *binding = (struct py_binding){.kind = kind,
                                    .name = name,
                                    .statement = binder->statement,
-                                   .previous = py_last_binding(binder->scope, name),
                                    .member = STR(""),
                                    .is_conditional = binder->statement->is_conditional &&
                                                      kind != PY_BINDS_PARAMETER};
-    map_put(&module->binding_ids, binding_key(binder->scope, name), module->bindings.count);
+    if (previous < module->bindings.count) {
+        binding->previous = module->bindings.items[previous];
+        map_put(&module->binding_ids, key, module->bindings.count);
+    }
     VEC_PUSH(&module->bindings, binding);
     ARENA_PUSH(binder->arena, &binder->scope->bindings, binding);
     return binding;

@@ -67,7 +67,12 @@ static struct py_target module_named(const struct py_program *program, const cha
 
 static struct py_target submodule(const struct py_program *program, const char *package, str name)
 {
-    return module_named(program, arena_printf(program->arena, "%s.%.*s", package, STR_ARG(name)));
+    size_t length = strlen(package);
+    char *path = arena_alloc(program->arena, length + name.length + sizeof ".");
+    char *end = mempcpy(path, package, length);
+    *end = '.';
+    memcpy(end + 1, name.data, name.length);
+    return module_named(program, path);
 }
 
 static struct py_target find_in_scope(struct py_program *program, const struct py_scope *scope,

@@ -18,20 +18,12 @@ struct py_span py_span_of_text(str text, struct arena *arena)
     return span;
 }
 
-bool py_take(struct py_span *rest, const char *text)
-{
-    bool found = py_starts(*rest, text);
-    if (found)
-        rest->first += rest->first->size;
-    return found;
-}
-
 struct py_span py_next(struct py_span *rest, const char *separator)
 {
     struct py_span first = *rest;
     bool in_lambda = false; // a lambda's parameters have their own commas, "=" and colon
     PY_EACH (token, *rest) {
-        if (!in_lambda && py_is(token, separator)) {
+        if (py_is(token, separator) && !in_lambda) {
             rest->first = token + 1;
             return (struct py_span){first.first, token};
         }

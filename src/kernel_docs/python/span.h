@@ -39,7 +39,13 @@ static inline struct py_span py_inside(const struct py_token *bracket)
 struct py_span py_span_of_text(str text, struct arena *arena);
 
 // If the first token is `text`, removes it, with all of the bracket that it opens.
-bool py_take(struct py_span *rest, const char *text);
+static inline bool py_take(struct py_span *rest, const char *text)
+{
+    bool found = py_starts(*rest, text);
+    if (found)
+        rest->first += rest->first->size;
+    return found;
+}
 
 // Removes and returns the tokens before the first `separator` outside brackets, which it drops.
 struct py_span py_next(struct py_span *rest, const char *separator);
