@@ -35,7 +35,9 @@ static void add_table(const struct workspace *workspace, string_list *argv)
     project_list(&workspace->project, TABLE, "options", arena, argv);
 }
 
-bool slurm_check_consent(const struct workspace *workspace, struct error *error)
+// The table spends the user's account, and an option such as --prolog runs any program. So this
+// fails unless the user has allowed those very options.
+static bool check_consent(const struct workspace *workspace, struct error *error)
 {
     if (!slurm_has_table(&workspace->project))
         return true;
@@ -93,5 +95,5 @@ bool slurm_check_request(const struct slurm_request *request, const char *progra
                          "Slurm's %s is not on PATH. To run on this machine, pass --no-slurm or "
                          "set KERNKIT_SLURM=0",
                          program);
-    return is_step || slurm_check_consent(workspace, error);
+    return is_step || check_consent(workspace, error);
 }

@@ -14,15 +14,12 @@ bool slurm_has_table(const struct project *project);
 // The id of the allocation that this process is in, or null.
 const char *slurm_allocation(void);
 
-// The table spends the user's account, and an option such as --prolog runs any program. So this
-// fails unless the user has allowed those very options.
-bool slurm_check_consent(const struct workspace *workspace, struct error *error);
-
 // Adds the options for one task on one node. `is_step` leaves out the table, for a step in an
 // allocation, whose resources are settled.
 void slurm_add_options(const struct slurm_request *request, bool is_step, const char *job_name,
                        string_list *argv);
 
-// Whether the request may be given to `program`, which is srun or sbatch.
+// Whether the request may be given to `program`, which is srun or sbatch. The table needs the
+// user's consent.
 bool slurm_check_request(const struct slurm_request *request, const char *program, bool is_step,
                          struct error *error);
