@@ -104,8 +104,10 @@ def test_a_cu_file_needs_only_a_clang(own_folder):
 
 @plain_only
 def test_a_makefiles_nvcc_commands_build_a_program():
-    write("part.cu", "__global__ void show() { printf(\"%d\\n\", ANSWER + __CUDA_ARCH_LIST__); }\n"
-          "void launch() { show<<<1, 1>>>(); }\n")  # fmt: skip
+    part = """
+        __global__ void show() { printf("%d\\n", ANSWER + __CUDA_ARCH_LIST__); }
+        void launch() { show<<<1, 1>>>(); }"""
+    write("part.cu", part)
     main = """
         #include <cuda_runtime_api.h>
         #ifdef __CUDACC__
@@ -133,7 +135,17 @@ def test_a_makefiles_nvcc_commands_build_a_program():
 
 
 @plain_only
+@pytest.mark.full
+def test_kernels_of_hip_and_cuda_in_one_program_are_refused():
+    write("a.hip", "#include <hip/hip_runtime.h>\n__global__ void other() {}")
+    write("main.cu", KERNEL)
+    kernkit("graph", "cc", "-c", "a.hip")
+    kernkit("graph", "cc", "-c", "main.cu", "-DSYNCHRONIZE=cudaDeviceSynchronize")
+    assert "both HIP and CUDA" in kernkit("graph", "run", "main.o", "a.o", status=2).stderr
+
+
+@plain_only
 def test_what_is_not_modelled_does_not_compile():
-    write("main.cpp", "#include <cuda_runtime.h>\nint main() { cudaCreateTextureObject(0, 0, 0, 0); }")
+    write("main.cpp", "#include <cuda_runtime.h>\nint main() { cudaCreateTextureObject(); }")
     assert "cudaCreateTextureObject" in kernkit("graph", "run", "main.cpp", status=2).stderr
     assert "-ptx asks for GPU code" in kernkit("graph", "cc", "-ptx", "a.cu", status=2).stderr

@@ -19,12 +19,14 @@ OF_CUDA_12 = "clockRate memoryClockRate computeMode deviceOverlap kernelExecTime
 
 
 class Header:
-    """What cuda_runtime_api.h in a folder declares."""
+    """What the runtime API's headers in a folder declare for C."""
 
     def __init__(self, folder):
         self.constants, self.structs, self.calls, self.symbols = {}, {}, {}, set()
-        command = [need("clang-19"), "-I", folder, "-x", "c", "-include", "cuda_runtime_api.h", folder / "cuda_profiler_api.h"]
-        for node in json.loads(run(*command, "-fsyntax-only", "-Xclang", "-ast-dump=json").stdout)["inner"]:
+        command = [need("clang-19"), "-I", folder, "-include", "cuda_runtime_api.h"]
+        command += ["-x", "c", folder / "cuda_profiler_api.h"]
+        tree = json.loads(run(*command, "-fsyntax-only", "-Xclang", "-ast-dump=json").stdout)
+        for node in tree["inner"]:
             self.add(node, node.get("name", ""), node.get("inner", []))
         for name, value in re.findall(r"#define (cuda\w+) (.*)", run(*command, "-E", "-dM").stdout):
             number = re.search(r"-?\b(0x[0-9a-f]+|\d+)(?=\)*$)", value)
@@ -68,7 +70,8 @@ def test_each_constant_field_and_call_is_nvidias(toolkit):
     value = "cudaLaunchAttributeValue"
     assert set(own.structs.pop(value)) <= set(real.structs[value])
     # The order matters to a program that initializes a struct with braces.
-    assert own.structs == {name: real.structs[name][: len(own.structs[name])] for name in own.structs}
+    for name, fields in own.structs.items():
+        assert fields == real.structs[name][: len(fields)]
 
 
 def test_the_runtime_defines_each_call():

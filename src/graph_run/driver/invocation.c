@@ -36,6 +36,9 @@ static void choose_gpu(struct hipcc_invocation *invocation, str targets, struct 
         str name = str_next(&target, ':');
         if (STR_IS_ANY(name, "", "native", "gfx000"))
             continue;
+        // These suffixes of an NVIDIA GPU only allow more instructions.
+        if (str_starts(name, "sm_") && (str_ends(name, "a") || str_ends(name, "f")))
+            name.length--;
         if (!invocation->gpu || str_is(name, HIPRT_DEFAULT_GPU))
             invocation->gpu = arena_copy(arena, name);
     }

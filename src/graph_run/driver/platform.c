@@ -1,6 +1,7 @@
 #include "graph_run/driver/platform.h"
 
 #include "common/base/argv.h"
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/process.h"
 #include "graph_run/abi/hiprt_protocol.h"
@@ -29,13 +30,25 @@ static str headers_of(const struct toolchain *toolchain, const struct hipcc_invo
     return output;
 }
 
+static bool is_hip_header(const char *path)
+{
+    str folder = path_name(path_folder(str_from(path)));
+    return str_is(folder, "hip") && str_starts(path_name(str_from(path)), "hip_");
+}
+
+// A project may have its own header with one of the less telling names.
+static bool is_cuda_header(const char *path)
+{
+    if (STR_IS_ANY(path_name(str_from(path)), "cuda_runtime.h", "cuda_runtime_api.h"))
+        return true;
+    return STR_IS_ANY(str_from(path), "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "vector_types.h") &&
+           !file_exists(path);
+}
+
 static enum gpu_platform platform_of_source(const struct toolchain *toolchain,
                                             const struct hipcc_invocation *invocation,
                                             const struct hipcc_source *source)
 {
-    static const char *const cuda_headers[] = {"cuda_runtime.h", "cuda_runtime_api.h",
-                                               "cuda_fp16.h",    "cuda_bf16.h",
-                                               "vector_types.h", "cuda.h"};
     if (source->dialect == DIALECT_HIP)
         return PLATFORM_HIP;
     if (str_starts(str_from(source->language), "assembler"))
@@ -44,9 +57,8 @@ static enum gpu_platform platform_of_source(const struct toolchain *toolchain,
     argv_split(headers_of(toolchain, invocation, source), toolchain->arena, &headers);
     bool has_hip = false, has_cuda = false;
     VEC_EACH (header, &headers) {
-        has_hip |= str_contains(str_from(*header), "hip/hip_");
-        for (size_t i = 0; i < COUNT_OF(cuda_headers); i++)
-            has_cuda |= str_is(path_name(str_from(*header)), cuda_headers[i]);
+        has_hip |= is_hip_header(*header);
+        has_cuda |= is_cuda_header(*header);
     }
     VEC_FREE(&headers);
     if (has_hip)
