@@ -52,6 +52,8 @@ static bool write_document(const struct workspace *workspace, const struct statu
     }
     if (report->archs.count)
         table_fact(facts, "GPU", "%s", argv_join(&report->archs, arena));
+    else if (workspace->daemon_host && !report->container.id)
+        table_fact(facts, "GPU", "not known until the container starts");
     else
         table_fact(facts, "GPU", "none; the project chooses its architectures");
     VEC_EACH (change, &report->changes)

@@ -42,7 +42,7 @@ static bool start_command(struct tunnel_end *end, str request)
         openpty(&master, &slave, NULL, &user->settings, &user->size) != 0)
         return false;
     for (int i = 0; i < MESSAGE_MAX_FILES; i++) {
-        if (user->is_terminal[i])
+        if (slave >= 0 && user->is_terminal[i])
             files[i] = dup(slave);
         else if (i == STDERR_FILENO && user->errors_join_output)
             files[i] = dup(files[STDOUT_FILENO]);

@@ -234,7 +234,7 @@ def test_an_assistant_applies_only_if_the_user_allows_it():
     assert Path("a.cpp").read_text() == MAIN
 
 
-@on_engines("docker", "native", full=["native"])
+@on_engines("docker", full=["native", "remote"])
 def test_it_compiles_where_the_build_did(checkout):
     """In a container, the header is only there."""
     checkout.write("original.h", slow_header("S"))

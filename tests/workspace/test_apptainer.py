@@ -14,7 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from support import cluster as clusters
 from support.engines import (
+    USER,
     USR_LINKS,
     give_to_user,
     marked,
@@ -23,7 +25,7 @@ from support.engines import (
     tarball,
     wait_until,
 )
-from support.programs import need, write
+from support.programs import KERNKIT, need, run, write
 from support.slow_headers import slow_header
 
 pytestmark = on_engines("apptainer")
@@ -37,8 +39,8 @@ def test_it_has_only_the_project_and_keeps_only_home(checkout):
     scratch.mkdir()
     give_to_user(checkout.outside)
     env = {"TMPDIR": str(scratch), "PRIVATE": "value"}
-    script = 'echo "$HOME [$PRIVATE]"; touch ~/kept; head -c 70M /dev/zero >/tmp/large'
-    assert checkout.output("sh", "-c", script, env=env) == "/.kernkit/home []\n"
+    script = 'echo "$USER $HOME [$PRIVATE]"; touch ~/kept; head -c 70M /dev/zero >/tmp/large'
+    assert checkout.output("sh", "-c", script, env=env) == f"{USER.pw_name} /.kernkit/home []\n"
     script = f"test -e ~/kept && ! test -e /tmp/large -o -e {private} -o -e {checkout.env['HOME']}"
     checkout.output("sh", "-c", script, env=env)
     assert not list(scratch.iterdir())
@@ -79,6 +81,13 @@ def test_a_device_is_there_only_if_asked_for_and_shared_memory_is_large(checkout
     checkout.output("sh", "-c", "! test -e /dev/fuse && head -c 70M /dev/zero >/dev/shm/large")
     checkout.write("kernkit.toml", '[workspace]\ndevices = ["/dev/fuse"]\n')
     checkout.output("--allow", "test", "-c", "/dev/fuse")
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="it is about root")
+def test_a_root_that_lacks_a_capability_can_use_it(checkout, own_folder):
+    env = checkout.env | {"HOME": str(own_folder), "XDG_STATE_HOME": str(own_folder)}
+    command = ["setpriv", "--bounding-set=-sys_time", KERNKIT, "exec", "id", "-u"]
+    assert run(*command, env=env, inherit=False).stdout == "0\n"
 
 
 def test_a_bad_image_is_named_and_leaves_nothing(checkout):
@@ -205,6 +214,19 @@ def test_a_build_folder_follows_its_image(checkout):
         os.utime(image, (age, age))
         assert checkout.json("test", "--image=dev.sif")["totals"]["passed"] == 1
         assert (checkout.root / "build/seen").read_text() == version
+
+
+@pytest.mark.full
+def test_it_runs_on_a_node_of_slurm(checkout):
+    need(clusters.DAEMONS["slurmd"])
+    with clusters.started() as cluster:
+        assert checkout.output("--slurm", "printenv", "HOME", env=cluster.env) == "/.kernkit/home\n"
+        marker, (verb, *command) = process_tree()
+        with checkout.popen(verb, "--slurm", *command, env=cluster.env) as process:
+            wait_until(lambda: len(marked(marker)) == 3)
+            process.terminate()
+            assert process.wait(60) != 0
+        wait_until(lambda: not marked(marker) and not cluster.active_jobs())
 
 
 def test_profile_and_fix_compile_inside(checkout):

@@ -15,7 +15,9 @@ from support.engines import (
     USR_LINKS,
     Checkout,
     give_to_user,
+    marked,
     on_engines,
+    process_tree,
     started,
     tarball,
     wait_until,
@@ -279,10 +281,24 @@ def test_doctor_says_how_a_container_gets_its_lost_gpu_back(checkout):
     env = fake_amd_gpu(checkout)
     name = checkout.json("start", env=env)["container"]
     checkout.engine.client("exec", name, "rm", "/dev/kfd")
-    (check,) = [c for c in checkout.json("doctor", env=env, status=1)["checks"] if c["status"] == "error"]
+    checks = checkout.json("doctor", env=env, status=1)["checks"]
+    (check,) = [check for check in checks if check["status"] == "error"]
     assert "has lost its GPUs" in check["detail"] and f"`docker restart {name}`" in check["fix"]
     checkout.engine.client("restart", name)
     checkout.json("doctor", env=env)
+
+
+@on_engines("podman", full=["docker"])
+def test_a_container_whose_socket_is_gone_is_reached_through_exec(checkout):
+    checkout.output("rm", "/.kernkit/socket")
+    detach_keys = "\x10\x11"
+    result = checkout.kernkit("exec", "sh", "-c", "cat; exit 3", input=detach_keys, status=3)
+    assert result.stdout == detach_keys
+    marker, args = process_tree()
+    with checkout.popen(*args) as process:
+        wait_until(lambda: len(marked(marker)) == 3)
+        process.kill()
+    wait_until(lambda: not marked(marker))
 
 
 def leaves_nothing(checkout):

@@ -93,7 +93,8 @@ NVIDIA_SMI = b"""#!/bin/sh
 if test -e /dev/shm/lost; then echo "Failed to initialize NVML: Unknown Error"; exit 255; fi
 echo 9.0
 """
-GPUS = """mkdir -p unshared/gpus; cd unshared/gpus; mkdir -p dev/dri sys/class/kfd/kfd/topology/nodes/1
+GPUS = """mkdir -p unshared/gpus; cd unshared/gpus
+mkdir -p dev/dri sys/class/kfd/kfd/topology/nodes/1
 mknod dev/kfd c 1 3; mknod dev/dri/renderD129 c 1 3; chgrp 4242 dev/kfd; chmod 660 dev/kfd
 touch dev/nvidiactl; echo gfx_target_version 90402 >sys/class/kfd/kfd/topology/nodes/1/properties
 """
@@ -104,16 +105,19 @@ def test_the_gpus_are_those_of_the_daemons_machine(checkout):
     write(machine / "dev/kfd", "")
     write(machine / "sys/class/kfd/kfd/topology/nodes/1/properties", "gfx_target_version 110003\n")
     on_daemons_machine(checkout, GPUS)
-    files = {"bin/sh": Path(shutil.which(need("busybox"))).read_bytes(), "bin/nvidia-smi": NVIDIA_SMI}
+    shell = Path(shutil.which(need("busybox"))).read_bytes()
+    files = {"bin/sh": shell, "bin/nvidia-smi": NVIDIA_SMI}
     content = tarball(files, {"lib": "usr/lib", "lib64": "usr/lib64"})
     image = checkout.engine.import_image("localhost/kernkit-test:gpus", content)
     env = {"KERNKIT_SYSROOT": str(machine), "KERNKIT_IMAGE": image}
     checkout.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\n")
+    assert checkout.json("status", env=env)["archs"] == []
     checkout.kernkit("configure", env=env)
     cache = (checkout.root / "build/CMakeCache.txt").read_text()
     assert "=gfx942\n" in cache and "=90\n" in cache and "gfx1103" not in cache
 
-    checkout.output("sh", "-c", "test -w /dev/kfd -a -c /dev/dri/renderD129 && >/dev/shm/lost", env=env)
+    script = "test -w /dev/kfd -a -c /dev/dri/renderD129 && >/dev/shm/lost"
+    checkout.output("sh", "-c", script, env=env)
     checks = checks_of(checkout, env=env, status=1)
     assert checks["Engine"]["detail"].startswith("docker on far-away")
     assert "`exec`" in checks["Connection"]["detail"]

@@ -26,7 +26,7 @@ enum tunnel_frame_type {
 // Streams 0 to 2 are the standard files.
 enum {
     TUNNEL_TERMINAL = 3,
-    TUNNEL_STREAMS,
+    TUNNEL_STREAMS = 4,
     TUNNEL_MAX_WATCHED = 2,
 };
 

@@ -1,5 +1,7 @@
 #include "workspace/container/apptainer.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -62,15 +64,29 @@ static void add_mounts(const struct workspace *workspace, string_list *command)
     VEC_FREE(&mounts);
 }
 
+// As in a CI job's container. Apptainer would ask for every capability, and fail.
+static bool is_restricted_root(void)
+{
+    for (int capability = 0; getuid() == 0 && capability <= CAP_LAST_CAP; capability++)
+        if (prctl(PR_CAPBSET_READ, capability) == 0)
+            return true;
+    return false;
+}
+
 // As under docker, the container has none of the user's files, variables and processes but those
 // that were asked for.
 static void add_exec(const struct workspace *workspace, const char *home, const char *directory,
                      string_list *command)
 {
     const char *network = workspace->settings.network;
-    ARGV_ADD(command, "apptainer", "exec", "--contain", "--cleanenv", "--no-eval", "--pid",
-             "--home", arena_printf(workspace->arena, "%s:" RELAY_FOLDER "/" RELAY_HOME, home),
-             "--pwd", directory);
+    ARGV_ADD(command, "apptainer", "--nocolor", "exec", "--contain", "--cleanenv", "--no-eval",
+             "--pid", "--home",
+             arena_printf(workspace->arena, "%s:" RELAY_FOLDER "/" RELAY_HOME, home), "--pwd",
+             directory);
+    const char *user = spec_user_name(workspace->arena);
+    ARGV_ADD(command, "--env", arena_printf(workspace->arena, "USER=%s,LOGNAME=%s", user, user));
+    if (is_restricted_root())
+        ARGV_ADD(command, "--userns");
     if (network && strcmp(network, "host") != 0)
         ARGV_ADD(command, "--net", "--network", network);
     add_mounts(workspace, command);

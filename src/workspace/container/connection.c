@@ -42,9 +42,15 @@ static struct shim_connection handshake(int socket, int timeout_ms, struct arena
     return connection;
 }
 
-struct shim_connection connection_open_socket(const struct state_paths *paths, struct arena *arena)
+struct shim_connection connection_open_socket(struct workspace *workspace,
+                                              const struct state_paths *paths)
 {
-    return handshake(state_connect(paths, arena), SOCKET_TIMEOUT_MS, arena);
+    struct arena *arena = workspace->arena;
+    struct shim_connection connection =
+        handshake(state_connect(paths, arena), SOCKET_TIMEOUT_MS, arena);
+    if (connection.socket >= 0)
+        link_close(&workspace->link);
+    return connection;
 }
 
 static bool open_exec(struct workspace *workspace, const char *id,
@@ -61,7 +67,7 @@ bool connection_open(struct workspace *workspace, const struct state_paths *path
                      struct shim_connection *connection, struct error *error)
 {
     struct arena *arena = workspace->arena;
-    *connection = connection_open_socket(paths, arena);
+    *connection = connection_open_socket(workspace, paths);
     str id;
     struct error ignored;
     if (connection->socket >= 0 ||
@@ -73,7 +79,7 @@ bool connection_open(struct workspace *workspace, const struct state_paths *path
 bool connection_discover(struct workspace *workspace, const struct state_paths *paths,
                          const char *id, struct shim_connection *connection, struct error *error)
 {
-    *connection = connection_open_socket(paths, workspace->arena);
+    *connection = connection_open_socket(workspace, paths);
     if (connection->socket >= 0)
         return true;
     if (!open_exec(workspace, id, connection, error))

@@ -11,7 +11,9 @@ struct shim_connection {
     const char *setup; // the value of the setup label
 };
 
-struct shim_connection connection_open_socket(const struct state_paths *paths, struct arena *arena);
+// The workspace has a link only while `exec` is the way in.
+struct shim_connection connection_open_socket(struct workspace *workspace,
+                                              const struct state_paths *paths);
 
 // In the way that worked last.
 bool connection_open(struct workspace *workspace, const struct state_paths *paths,

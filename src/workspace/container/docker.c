@@ -113,7 +113,7 @@ static bool wait_for_shim(struct workspace *workspace, const struct state_paths 
 {
     int64_t deadline_ns = process_clock_ns() + START_TIMEOUT_S * (int64_t)NS_PER_S;
     for (int retry = 1; process_clock_ns() < deadline_ns; retry++) {
-        *connection = connection_open_socket(paths, workspace->arena);
+        *connection = connection_open_socket(workspace, paths);
         if (connection->socket >= 0)
             return true;
         poll(NULL, 0, RETRY_MS);
@@ -378,7 +378,7 @@ static bool inspect_container(struct workspace *workspace, struct container *fou
     if (!find_state(workspace, &paths, error) || !find_container(workspace, found, error))
         return false;
     if (!found->id)
-        return true;
+        return remote_find_host(workspace, error);
     struct error failure;
     if (docker_find_image(workspace, &failure))
         spec_changes(found->setup, spec_setup(workspace, paths.shared), changes, workspace->arena);

@@ -225,7 +225,6 @@ static bool check_amd_access(const struct examination *exam)
     return true;
 }
 
-// `output` is empty if it is missing.
 static bool run_nvidia_smi(const struct examination *exam, const struct runner *runner,
                            const char *program, bool *works, str *output)
 {
@@ -263,7 +262,9 @@ static bool check_nvidia_access(const struct examination *exam)
     }
     const char *fix = "Install the NVIDIA Container Toolkit; for podman, also run `nvidia-ctk cdi "
                       "generate`. To work without the GPU, use `--gpu none`.";
-    if (!works_outside)
+    if (!works_outside && str_contains(output, "NVML: Unknown Error"))
+        fix = "If kernkit itself runs in a container, that has lost its GPUs: restart it.";
+    else if (!works_outside)
         fix = "Reinstall the driver, or reboot if it was just upgraded.";
     else if (workspace->settings.engine == ENGINE_APPTAINER)
         fix =

@@ -29,6 +29,16 @@ void remote_load(struct workspace *workspace, const struct state_paths *paths)
         apply_survey(workspace, survey);
 }
 
+bool remote_find_host(struct workspace *workspace, struct error *error)
+{
+    const char *host = NULL;
+    if (!workspace->daemon_host && !docker_find_other_host(workspace, &host, error))
+        return false;
+    if (host)
+        apply_survey(workspace, str_from(host));
+    return true;
+}
+
 // Runs a script in a trial container, with `args` for the engine, and frees those. Only what it
 // prints counts, so this fails only if it is interrupted.
 static bool probe(const struct workspace *workspace, string_list *args, const char *script,
@@ -95,8 +105,8 @@ static bool look(const struct workspace *workspace, const struct state_paths *pa
     return ok;
 }
 
-static bool survey_devices(const struct workspace *workspace, const char *host,
-                           struct state_paths *paths, str *devices, struct error *error)
+static bool survey_devices(const struct workspace *workspace, struct state_paths *paths,
+                           str *devices, struct error *error)
 {
     struct daemon_view view;
     if (!look(workspace, paths, &view, error))
@@ -111,7 +121,8 @@ static bool survey_devices(const struct workspace *workspace, const char *host,
                      "the %s daemon runs on %s, and cannot see the project's folder %s. Share the "
                      "folder with that machine at the same path (in Docker Desktop: Settings, "
                      "Resources, File sharing), or run kernkit there",
-                     engine_names[workspace->settings.engine], host, workspace->project.root);
+                     engine_names[workspace->settings.engine], workspace->daemon_host,
+                     workspace->project.root);
 }
 
 // An architecture can be read only in a container that has the GPU. That is done even under
@@ -146,8 +157,9 @@ bool remote_survey(struct workspace *workspace, struct state_paths *paths, struc
         unlink(path_join(workspace->arena, paths->folder, STORED_SURVEY_FILE));
         return true;
     }
+    workspace->daemon_host = host;
     str devices, archs;
-    if (!survey_devices(workspace, host, paths, &devices, error) ||
+    if (!survey_devices(workspace, paths, &devices, error) ||
         !survey_archs(workspace, devices, &archs, error))
         return false;
     str survey = str_from(

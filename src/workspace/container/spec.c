@@ -34,7 +34,7 @@ static const char *sanitize(str text, struct arena *arena)
     return copy;
 }
 
-static const char *user_name(struct arena *arena)
+const char *spec_user_name(struct arena *arena)
 {
     const struct passwd *entry = getpwuid(getuid());
     if (!entry)
@@ -54,7 +54,7 @@ const char *spec_name(const struct workspace *workspace)
     if (!prefix)
         return arena_printf(arena, "kernkit-%s-%s", sanitize(path_name(str_from(root)), arena), id);
     const char *branch = sanitize(str_from(git_branch(root, arena)), arena);
-    return arena_printf(arena, "%s_%s_%s_%s", prefix, user_name(arena), branch, id);
+    return arena_printf(arena, "%s_%s_%s_%s", prefix, spec_user_name(arena), branch, id);
 }
 
 const char *spec_alias(const struct workspace *workspace)
@@ -293,10 +293,11 @@ static void add_group(string_list *groups, unsigned group, struct arena *arena)
 }
 
 // The groups of the GPU's devices, and that of the project if the user has it as an extra group.
-// Rootless podman cannot add a host group by its number, but can keep all of the user's.
+// Rootless podman cannot add a host group by its number, but can keep all of the user's, though
+// not through its remote client.
 static void add_groups(const struct workspace *workspace, string_list *args)
 {
-    if (workspace->settings.engine == ENGINE_PODMAN && getuid() != 0) {
+    if (workspace->settings.engine == ENGINE_PODMAN && getuid() != 0 && !workspace->daemon_host) {
         if (workspace->gpus.amd_nodes.count)
             ARGV_ADD(args, "--group-add", "keep-groups");
         return;
@@ -368,7 +369,7 @@ static void add_common_args(const struct workspace *workspace, const char *share
     add_mounts(workspace, shared_folder, args);
     ARGV_ADD(args, "--workdir", workspace->project.root,
              ("--entrypoint=" RELAY_FOLDER "/" SHIM_PROGRAM), settings->image, SHIM_SERVE_OPTION,
-             user_name(arena), setup);
+             spec_user_name(arena), setup);
 }
 
 void spec_run_args(const struct workspace *workspace, const char *shared_folder, string_list *args)

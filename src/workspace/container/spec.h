@@ -9,6 +9,9 @@ const char *spec_key(const struct workspace *workspace);
 
 const char *spec_name(const struct workspace *workspace);
 
+// The user's name in the container.
+const char *spec_user_name(struct arena *arena);
+
 // The project's second mount point in the container, or null.
 const char *spec_alias(const struct workspace *workspace);
 
