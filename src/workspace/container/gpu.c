@@ -32,13 +32,13 @@ static bool add_node(struct gpus *gpus, const char *target, struct arena *arena)
     return true;
 }
 
-static bool add_file(gpu_file_list *files, const char *name, const char *target,
+static bool add_file(driver_file_list *files, const char *name, const char *target,
                      struct arena *arena)
 {
     const char *path = gpus_host_path(name, arena);
     if (!file_exists(path))
         return false;
-    ARENA_PUSH(arena, files, (struct gpu_file){path_resolve(arena, path), target});
+    ARENA_PUSH(arena, files, (struct driver_file){path_resolve(arena, path), target});
     return true;
 }
 
@@ -46,7 +46,7 @@ static bool add_file(gpu_file_list *files, const char *name, const char *target,
 // that was built for WSL.
 static void add_wsl_amd(struct gpus *gpus, struct arena *arena)
 {
-    gpu_file_list *files = &gpus->amd_files;
+    driver_file_list *files = &gpus->amd_files;
     add_node(gpus, WSL_DEVICE, arena);
     add_file(files, WSL_DXCORE, "/usr/lib/libdxcore.so", arena);
     if (add_file(files, "/opt/rocm/lib/librocdxg.so", "/usr/lib/librocdxg.so", arena))

@@ -13,11 +13,11 @@ struct gpu_node {
 };
 
 // A file of the driver's that a container needs.
-struct gpu_file {
+struct driver_file {
     const char *path, *target;
 };
 
-typedef VEC(struct gpu_file) gpu_file_list;
+typedef VEC(struct driver_file) driver_file_list;
 
 // Zeroed, it has no GPUs. All of it is in an arena.
 struct gpus {
@@ -28,8 +28,8 @@ struct gpus {
     // Under WSL 2, and null or empty elsewhere
     const char *wsl_device;
     const char *rocminfo; // the program, if the GPU is AMD's
-    gpu_file_list amd_files;
-    gpu_file_list nvidia_files; // for an engine that does not use NVIDIA's Container Toolkit
+    driver_file_list amd_files;
+    driver_file_list nvidia_files; // for an engine that does not use NVIDIA's Container Toolkit
 };
 
 // WSL 2 has one device for the GPUs of all vendors. ROCm before 7.13 uses it only if told to.
