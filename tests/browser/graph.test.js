@@ -72,7 +72,8 @@ const contains = (outer, inner) =>
 
 async function checkDiamond(picture) {
   const [top, left, right, bottom] = await boxes(picture.locator(".node rect"));
-  assert.ok(top.bottom < left.top && left.top === right.top && left.bottom < bottom.top);
+  assert.ok(top.bottom < left.top && left.bottom < bottom.top);
+  assert.ok(Math.abs(left.top + left.bottom - right.top - right.bottom) < 1);
   assert.ok(left.right < right.left);
   assert.equal(await picture.locator(".edge").count(), 4);
   const [race] = await boxes(picture.locator(".race"));

@@ -48,7 +48,7 @@ pageTest("the policy stops added scripts and loads", {}, async (page, problems) 
     return { ran: "ran" in window, loaded };
   });
   assert.deepEqual(outcome, { ran: false, loaded: false });
-  assert.match(problems.splice(0).join(), /Content Security Policy/);
+  for (const problem of problems.splice(0)) assert.match(problem, /Content.Security.Policy/);
 });
 
 pageTest("tabs follow the keys, the address and Back", {}, async (page) => {

@@ -132,11 +132,12 @@ export const whenReady = (page) => page.waitForSelector("[data-state=ready]");
 /**
  * A test of one report; `context` is Playwright's. Except in WebKit, it also fails if the page logs
  * anything, throws, opens an alert, or requests anything from elsewhere. `body` gets the page and
- * the list of those problems. `only` names the one browser that can be made to run it.
+ * the list of those problems. Only Chromium can be given more context than a viewport.
  */
-export function pageTest(name, { only = BROWSER, hasScript = true, ...settings }, body) {
+export function pageTest(name, { hasScript = true, ...settings }, body) {
   const { files, first, command, options, flag, status, ...context } = settings;
-  test(name, { skip: only !== BROWSER }, () =>
+  const emulates = Object.keys(context).some((key) => key !== "viewport");
+  test(name, { skip: emulates && BROWSER !== "chromium" }, () =>
     withReport({ files, first, command, options, flag, status }, async (path) => {
       launched ??= LAUNCHERS[BROWSER]();
       const browser = await launched;
