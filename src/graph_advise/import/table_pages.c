@@ -42,7 +42,7 @@ struct record_layout {
     } values[MAX_SELECTED_COLUMNS];
 };
 
-struct tree_walk {
+struct page_walk {
     struct page_reader *reader;
     const struct stored_table *table;
     const struct row_range *range;
@@ -88,7 +88,7 @@ static uint32_t size_of_type(uint32_t type)
     return (type - TYPE_EMPTY_BLOB) / 2;
 }
 
-static bool read_layout(const struct tree_walk *walk, const uint8_t *record)
+static bool read_layout(const struct page_walk *walk, const uint8_t *record)
 {
     struct record_layout *layout = walk->layout;
     uint32_t types[MAX_STORED_COLUMNS], offsets[MAX_STORED_COLUMNS];
@@ -120,7 +120,7 @@ static bool read_layout(const struct tree_walk *walk, const uint8_t *record)
     return layout->header_length <= header_size;
 }
 
-static bool visit_record(const struct tree_walk *walk, const uint8_t *record, uint64_t size)
+static bool visit_record(const struct page_walk *walk, const uint8_t *record, uint64_t size)
 {
     const struct record_layout *layout = walk->layout;
     bool is_known =
@@ -146,7 +146,7 @@ static bool visit_record(const struct tree_walk *walk, const uint8_t *record, ui
 }
 
 // Null if its offset is outside the page.
-static const uint8_t *cell_at(const struct tree_walk *walk, const uint8_t *page, uint32_t index)
+static const uint8_t *cell_at(const struct page_walk *walk, const uint8_t *page, uint32_t index)
 {
     uint32_t header_size = page[0] == LEAF_PAGE ? LEAF_HEADER_SIZE : INTERIOR_HEADER_SIZE;
     uint32_t offset = read_16(page + header_size + 2 * (size_t)index);
@@ -155,7 +155,7 @@ static const uint8_t *cell_at(const struct tree_walk *walk, const uint8_t *page,
     return page + offset;
 }
 
-static bool visit_leaf(const struct tree_walk *walk, const uint8_t *page, struct key_bounds bounds)
+static bool visit_leaf(const struct page_walk *walk, const uint8_t *page, struct key_bounds bounds)
 {
     uint32_t page_size = walk->table->page_size, count = read_16(page + CELL_COUNT_OFFSET);
     for (uint32_t i = 0; i < count; i++) {
@@ -181,7 +181,7 @@ struct child_page {
     int64_t last_key;
 };
 
-static struct child_page child_at(const struct tree_walk *walk, const uint8_t *page, uint32_t index,
+static struct child_page child_at(const struct page_walk *walk, const uint8_t *page, uint32_t index,
                                   int64_t last_key)
 {
     if (index == read_16(page + CELL_COUNT_OFFSET))
@@ -194,7 +194,7 @@ static struct child_page child_at(const struct tree_walk *walk, const uint8_t *p
 }
 
 // How many of the wanted children, from `index` on, follow each other in the file.
-static uint32_t run_length(const struct tree_walk *walk, const uint8_t *page, uint32_t index)
+static uint32_t run_length(const struct page_walk *walk, const uint8_t *page, uint32_t index)
 {
     uint32_t length = 1, count = read_16(page + CELL_COUNT_OFFSET);
     struct child_page child = child_at(walk, page, index, 0);
@@ -208,7 +208,7 @@ static uint32_t run_length(const struct tree_walk *walk, const uint8_t *page, ui
 }
 
 // They last until the next read at this depth. Null on failure.
-static const uint8_t *read_pages(const struct tree_walk *walk, int depth, uint32_t first,
+static const uint8_t *read_pages(const struct page_walk *walk, int depth, uint32_t first,
                                  uint32_t count)
 {
     // Page 1 begins with the file's header.
@@ -223,7 +223,7 @@ static const uint8_t *read_pages(const struct tree_walk *walk, int depth, uint32
     return (const uint8_t *)bytes;
 }
 
-static bool visit_page(const struct tree_walk *walk, const uint8_t *page, struct key_bounds bounds,
+static bool visit_page(const struct page_walk *walk, const uint8_t *page, struct key_bounds bounds,
                        int depth)
 {
     uint32_t count = read_16(page + CELL_COUNT_OFFSET);
@@ -257,7 +257,7 @@ bool table_pages_read(struct page_reader *reader, const struct stored_table *tab
                       const struct row_range *range)
 {
     struct record_layout layout = {0};
-    struct tree_walk walk = {reader, table, range, 0, &layout};
+    struct page_walk walk = {reader, table, range, 0, &layout};
     for (size_t i = 0; i < table->column_count; i++)
         walk.stored_count = MAX(walk.stored_count, table->positions[i] + 1);
     if (walk.stored_count > MAX_STORED_COLUMNS)
