@@ -218,12 +218,15 @@ void package_read(struct project_reader *reader)
     py_read_exports(&reader->program);
     VEC_EACH (module, &reader->program.modules) {
         // Code for the device neither registers nor calls an op, and is most of many packages.
-        const struct py_scope *device_code = NULL;
+        const struct py_definition *kernel = NULL;
         VEC_EACH (statement, &(*module)->statements) {
-            if ((*statement)->scope != device_code)
+            if (!kernel || (*statement)->scope->definition != kernel)
                 add_name_uses(reader, *statement);
-            if ((*statement)->decorated && add_entry_point(reader, *statement))
-                device_code = &(*statement)->decorated->scope;
+            if (!(*statement)->decorated)
+                continue;
+            bool is_kernel = add_entry_point(reader, *statement);
+            if (is_kernel)
+                kernel = (*statement)->decorated;
         }
     }
 }
