@@ -34,6 +34,13 @@ def run(*command: object) -> str:
     return result.stdout
 
 
+def cpu_seconds(command: Sequence[str]) -> float | None:
+    """None if the command fails."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    return None if status else usage.ru_utime + usage.ru_stime
+
+
 def kernkit_json(*arguments: object) -> Any:
     return json.loads(run(BUILD / "kernkit", *arguments, "--format=json"))
 

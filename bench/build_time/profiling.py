@@ -1,13 +1,14 @@
 """What `kernkit profile` adds to a build, and whether its figures for headers hold when tried.
 
 A project is a folder that `make` builds. It is copied, and its units are built one at a time.
+Two compiles that are compared share one core, so a machine whose speed drifts slows them alike.
 """
 
 import os
 import shlex
 import shutil
 import sqlite3
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -28,19 +29,21 @@ class Unit(NamedTuple):
     source: str
     output: str
 
-    def make(self) -> list[str]:
-        return ["make", "--always-make", self.output]
+    def twin(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}-twin")
+
+    def make(self, folder: Path, *wrapper: str) -> list[str]:
+        pinned = ["env", "-C", str(folder), "taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        return [*pinned, *wrapper, "make", "--always-make", self.output]
 
     def profile(self) -> list[str]:
-        return [str(KERNKIT), "profile", "--", *self.make()]
+        return self.make(self.folder, str(KERNKIT), "profile", "--")
 
-    def cpu_seconds(self, command: list[str]) -> float:
-        """Raises CalledProcessError if the command fails."""
-        before = os.times()
-        subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
-        after = os.times()
-        user = after.children_user - before.children_user
-        return user + after.children_system - before.children_system
+    def ratio_to_plain(self, command: list[str]) -> tuple[float, float] | None:
+        """A plain compile's CPU time, and the command's as a multiple. None if either fails."""
+        with ThreadPoolExecutor() as pool:
+            plain, other = pool.map(builds.cpu_seconds, [self.make(self.twin()), command])
+        return (plain, other / plain) if plain and other else None
 
     def ask(self, verb: str, *arguments: object) -> Any:
         return builds.kernkit_json(verb, self.folder / ".kernkit/profile/traces", *arguments)
@@ -51,6 +54,7 @@ def find_units(project: str) -> list[Unit]:
     folder = builds.SCRATCH / source.name
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".kernkit", ".git"))
     (folder / "kernkit.toml").touch()
+    shutil.copytree(folder, f"{folder}-twin")
     units = []
     for line in builds.run("make", "-C", folder, "--always-make", "--dry-run").splitlines():
         words = shlex.split(line)
@@ -63,49 +67,40 @@ def find_units(project: str) -> list[Unit]:
 
 def compare_overhead(_compiler: str, runs: int, project: str) -> None:
     """The profiled time is of the whole command, with packing the traces and the report."""
-    print("| Unit | Compiler | Plain | Profiled | Added | Attributed | Apportioned |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    plain_sum = profiled_sum = 0.0
+    print("| Unit | Compiler | Plain | Added | Attributed | Apportioned |")
+    print("|---|---|--:|--:|--:|--:|")
     for unit in find_units(project):
-        turns = [
-            (unit.cpu_seconds(unit.make()), unit.cpu_seconds(unit.profile())) for _ in range(runs)
-        ]
-        plain, profiled = (median(seconds) for seconds in zip(*turns))
-        plain_sum, profiled_sum = plain_sum + plain, profiled_sum + profiled
+        turns = [unit.ratio_to_plain(unit.profile()) for _ in range(runs)]
+        if None in turns:
+            raise SystemExit(f"{unit.source} does not compile")
+        plain, ratio = (median(column) for column in zip(*filter(None, turns)))
         totals = unit.ask("analyze")["totals"]
         print(
-            f"| {Path(unit.source).name} | {unit.compiler} | {plain:.1f} s | {profiled:.1f} s "
-            f"| {profiled / plain - 1:+.0%} | {totals['attributed_us'] / totals['compile_us']:.0%} "
+            f"| {Path(unit.source).name} | {unit.compiler} | {plain:.1f} s | {ratio - 1:+.0%} "
+            f"| {totals['attributed_us'] / totals['compile_us']:.0%} "
             f"| {totals['apportioned_us'] / totals['compile_us']:.0%} |",
             flush=True,
         )
-    added = profiled_sum / plain_sum - 1
-    print(f"| All | | {plain_sum:.1f} s | {profiled_sum:.1f} s | {added:+.0%} | | |")
 
 
 def share_saved_without(unit: Unit, line: int, runs: int) -> float | None:
-    """Plain builds with and without that line take turns. None if the source needs it."""
+    """None if the source needs that line."""
     path = unit.folder / unit.source
     text = path.read_bytes()
     lines = text.split(b"\n")
     lines[line - 1] = b""
-    shares = []
-    for _ in range(runs):
-        path.write_bytes(b"\n".join(lines))
-        try:
-            without = unit.cpu_seconds(unit.make())
-        except subprocess.CalledProcessError:
-            return None
-        finally:
-            path.write_bytes(text)
-        shares.append(1 - without / unit.cpu_seconds(unit.make()))
-    return median(shares)
+    path.write_bytes(b"\n".join(lines))
+    turns = [unit.ratio_to_plain(unit.make(unit.folder)) for _ in range(runs)]
+    path.write_bytes(text)
+    if None in turns:
+        return None
+    return 1 - median(ratio for _, ratio in filter(None, turns))
 
 
 def compare_headers(_compiler: str, runs: int, project: str) -> None:
     print("| Unit | Compiler | Without | Predicted | Measured |\n|---|---|---|--:|--:|")
     for unit in find_units(project):
-        unit.cpu_seconds(unit.profile())
+        builds.run(*unit.profile())
         snapshot = unit.folder / "unit.db"
         compile_us = unit.ask("analyze", "--save", snapshot)["totals"]["compile_us"]
         for header, line in sqlite3.connect(snapshot).execute(OWN_INCLUDES).fetchall():

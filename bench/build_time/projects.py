@@ -11,7 +11,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from queue import SimpleQueue
@@ -30,13 +29,6 @@ HEADING = """\
 | Project | Build | First free advice, and its estimate | Measured | `fix` keeps, and reports \
 | Measured | Include cleaner | Measured |
 |---|--:|---|--:|---|--:|---|--:|"""
-
-
-def cpu_seconds(command: Sequence[str]) -> float | None:
-    """None if the command fails."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    return None if status else usage.ru_utime + usage.ru_stime
 
 
 class Checkout:
@@ -71,7 +63,7 @@ class Checkout:
             archive = Path(folder) / "version.tar"
             self.git("archive", "--output", archive, tree)
             builds.run("tar", "-C", folder, "-xf", archive)
-            return cpu_seconds(self.pinned("make", "-C", folder))
+            return builds.cpu_seconds(self.pinned("make", "-C", folder))
 
 
 class Change(NamedTuple):
@@ -127,7 +119,7 @@ def clean_includes(checkout: Checkout, cleaner: Path) -> Change:
         sources = [argument for argument in command if argument.endswith(SOURCE_SUFFIXES)]
         if sources and "-c" in command:
             edit = checkout.pinned(cleaner, "--edit", *sources, "--", *reader_flags(command))
-            was_read.append(cpu_seconds(edit) is not None)
+            was_read.append(builds.cpu_seconds(edit) is not None)
     description = f"reads {sum(was_read)} of {len(was_read)}"
     return Change(description, tree=checkout.take_version() if any(was_read) else None)
 
