@@ -9,7 +9,7 @@
 
 // These are the fast paths that `struct hiprt_window` describes.
 const char instrument_prelude[] =
-    "declare ptr @hiprt_access_slow(ptr, i64, i32, i32)\n"
+    "declare ptr @hiprt_access_slow(ptr, i64, i32, i32, ptr)\n"
     "declare ptr @hiprt_access(ptr, i64, i32)\n"
     "define internal ptr @hiprt.access(ptr %p, i64 %size, i32 %kind, ptr %all, i32 %n)\n"
     "    alwaysinline nounwind {\n"
@@ -24,7 +24,8 @@ const char instrument_prelude[] =
     "inside:\n"
     "  ret ptr %p\n"
     "slow:\n"
-    "  %q = notail call ptr @hiprt_access_slow(ptr %p, i64 %size, i32 %kind, i32 %n) nomerge\n"
+    "  %q = notail call ptr @hiprt_access_slow(ptr %p, i64 %size, i32 %kind, i32 %n, ptr %all)\n"
+    "      nomerge\n"
     "  ret ptr %q\n"
     "}\n"
     "define internal ptr @hiprt.run(ptr %p, i64 %size, i32 %kind, ptr %all, i32 %n, i64 %thread)\n"

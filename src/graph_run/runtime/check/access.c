@@ -23,7 +23,7 @@ enum {
 };
 
 struct access_checker {
-    struct hiprt_window windows[HIPRT_INLINE_WINDOWS];
+    struct hiprt_window windows[HIPRT_INLINE_WINDOWS]; // first: kernels pass their address back
     struct access_probe probes[PROBE_COUNT];
     index_list probes_in_use;
     struct map probe_ids; // by code
@@ -214,8 +214,8 @@ static bool bind_probe(const struct access_checker *checker, struct access_probe
 
 // Readies the probe for an access outside the memory that it was bound to. Returns false if the
 // access must be redirected.
-__attribute__((noinline)) static bool rebind_probe(struct access_checker *checker, uint32_t id,
-                                                   const struct memory_fault *access, unsigned kind)
+static bool rebind_probe(struct access_checker *checker, uint32_t id,
+                         const struct memory_fault *access, unsigned kind)
 {
     struct access_probe *probe = &checker->probes[id];
     access_log_flush(&checker->log, probe);
@@ -240,31 +240,45 @@ __attribute__((noinline)) static bool rebind_probe(struct access_checker *checke
     return true;
 }
 
+static bool is_bound_to(const struct access_probe *probe, uintptr_t address, size_t size,
+                        unsigned kind)
+{
+    return address >= probe->start && address < probe->end && size <= probe->end - address &&
+           probe->kind == kind;
+}
+
 // Handles an access that no window allows. Returns the address to use.
-static inline void *check_kernel_access(struct access_checker *checker, uint32_t id, void *pointer,
-                                        size_t size, unsigned kind, void *code)
+__attribute__((noinline)) static void *check_kernel_access(void *pointer, size_t size,
+                                                           unsigned kind, uint32_t id,
+                                                           struct access_checker *checker,
+                                                           void *code)
 {
     struct access_probe *probe = &checker->probes[id];
     uintptr_t address = (uintptr_t)pointer;
     if (probe->page)
         trace_end_run(checker->tracer, probe);
-    if (address < probe->start || address >= probe->end || size > probe->end - address ||
-        probe->kind != kind || (id >= HIPRT_INLINE_WINDOWS && probe->code != code)) {
+    if (!is_bound_to(probe, address, size, kind) ||
+        (id >= HIPRT_INLINE_WINDOWS && probe->code != code)) {
         struct memory_fault access = {checker->task, &checker->block->lane->ids, code, address,
                                       size,          kind & HIPRT_ACCESS_KIND};
         bool is_bound = rebind_probe(checker, id, &access, kind);
         if (!is_bound)
             return memset(checker->scratch, 0, size);
     }
-    if (probe->space != SPACE_NONE)
-        trace_access(checker->tracer, probe, address, size);
-    return pointer;
+    if (probe->space == SPACE_NONE)
+        return pointer;
+    return trace_access(pointer, size, checker->tracer, probe);
 }
 
-EXPORT void *hiprt_access_slow(void *pointer, size_t size, unsigned kind, uint32_t id)
+// Both ways on are tail calls, so that this needs no stack frame.
+EXPORT void *hiprt_access_slow(void *pointer, size_t size, unsigned kind, uint32_t id,
+                               struct access_checker *checker)
 {
-    return check_kernel_access(this_block->checker, id, pointer, size, kind,
-                               __builtin_return_address(0));
+    struct access_probe *probe = &checker->probes[id];
+    if (!probe->page && probe->space != SPACE_NONE &&
+        is_bound_to(probe, (uintptr_t)pointer, size, kind))
+        return trace_access(pointer, size, checker->tracer, probe);
+    return check_kernel_access(pointer, size, kind, id, checker, __builtin_return_address(0));
 }
 
 // Handles an access that has no inline window. Function pointers always lead to checked code, so
@@ -278,7 +292,7 @@ EXPORT void *hiprt_access(void *pointer, size_t size, unsigned kind)
     uint32_t number =
         map_get_or_put(&checker->probe_ids, (uintptr_t)code, checker->probe_ids.count);
     uint32_t id = HIPRT_INLINE_WINDOWS + number % (PROBE_COUNT - HIPRT_INLINE_WINDOWS);
-    return check_kernel_access(checker, id, pointer, size, kind, code);
+    return check_kernel_access(pointer, size, kind, id, checker, code);
 }
 
 // --- Work that is not a kernel

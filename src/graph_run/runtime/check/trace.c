@@ -152,10 +152,15 @@ static struct shadow_cell *expand(struct access_tracer *tracer, struct shadow_pa
     return page->cells;
 }
 
+static struct cached_page *cache_slot(struct access_tracer *tracer, uintptr_t number)
+{
+    return &tracer->pages[(number ^ number / CACHED_PAGES) % CACHED_PAGES];
+}
+
 static struct cached_page *page_at(struct access_tracer *tracer, uintptr_t address)
 {
     uintptr_t number = address / BITMAP_PAGE;
-    struct cached_page *cached = &tracer->pages[(number ^ number / CACHED_PAGES) % CACHED_PAGES];
+    struct cached_page *cached = cache_slot(tracer, number);
     struct launch_trace *launch = tracer->launch;
     if (cached->number != number || cached->serial != launch->serial)
         *cached = (struct cached_page){launch->serial, number,
@@ -429,9 +434,10 @@ static void begin_block(struct access_tracer *tracer)
     tracer->has_shared = false;
 }
 
-void trace_access(struct access_tracer *tracer, struct access_probe *probe, uintptr_t address,
-                  size_t size)
+__attribute__((noinline)) static void *
+trace_in_full(void *pointer, size_t size, struct access_tracer *tracer, struct access_probe *probe)
 {
+    uintptr_t address = (uintptr_t)pointer;
     const struct block_runner *block = tracer->block;
     if (tracer->pending.count || tracer->suspect.size)
         trace_finish_access(tracer);
@@ -460,6 +466,36 @@ void trace_access(struct access_tracer *tracer, struct access_probe *probe, uint
         trace_shared(tracer, address, size);
     if (probe->kind & HIPRT_SYNCHRONIZES)
         note_synchronization(tracer);
+    return pointer;
+}
+
+// Whether this reads whole words again that the instruction has read, and nothing has written.
+// Without fibers no barrier lies between the two, so the earlier read stands for both.
+static bool is_repeated_read(struct access_tracer *tracer, const struct access_probe *probe,
+                             uintptr_t address, size_t size)
+{
+    const struct cached_page *cached = cache_slot(tracer, address / BITMAP_PAGE);
+    size_t offset = address % BITMAP_PAGE;
+    if (cached->number != address / BITMAP_PAGE || cached->serial != tracer->launch->serial ||
+        !cached->cells || offset + size > BITMAP_PAGE)
+        return false;
+    for (size_t word = offset / WORD_BYTES; word * WORD_BYTES < offset + size; word++) {
+        const struct shadow_cell *cell = &cached->cells[word];
+        uint64_t read = load_record(&cell->read) & (RECORD_INSTRUCTION | RECORD_BYTES);
+        if (read != (probe->record | RECORD_BYTES) || load_record(&cell->write))
+            return false;
+    }
+    return true;
+}
+
+void *trace_access(void *pointer, size_t size, struct access_tracer *tracer,
+                   struct access_probe *probe)
+{
+    // The general way also lets go of what other workers may be waiting for.
+    if (probe->window && probe->record && !probe->kind && !tracer->pending.count &&
+        !tracer->launch->waiter_count && is_repeated_read(tracer, probe, (uintptr_t)pointer, size))
+        return pointer;
+    return trace_in_full(pointer, size, tracer, probe);
 }
 
 void trace_end_share(struct access_tracer *tracer)

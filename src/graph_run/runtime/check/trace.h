@@ -14,8 +14,9 @@
 struct access_tracer *tracer_create(struct block_runner *block, struct share_log *log);
 
 // Called before an access within the probe's memory. It may open the probe's window for a run.
-void trace_access(struct access_tracer *tracer, struct access_probe *probe, uintptr_t address,
-                  size_t size);
+// Returns `pointer`.
+void *trace_access(void *pointer, size_t size, struct access_tracer *tracer,
+                   struct access_probe *probe);
 
 // A write keeps its words locked until this is called, or trace_access, by when it has happened.
 void trace_finish_access(struct access_tracer *tracer);
