@@ -59,6 +59,7 @@ enum hiprt_access {
     HIPRT_UPDATES = 16, // a write that depends on the old value
     HIPRT_GUESS = 32, // a plain read that only spares the thread a write, so it may be out of date
     HIPRT_BULK = 64,  // a copy of a whole object, whose padding has no value
+    HIPRT_LITERAL = 128, // a write of the same number each time, as in `found = true`
 };
 
 // What one load or store instruction may do without calling the runtime. It may access the `count`

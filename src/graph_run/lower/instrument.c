@@ -195,6 +195,8 @@ static struct ir_accesses find_accesses(struct instrumenter *instrumenter, str l
         struct ir_access access = {pointer_value(second), is_atomic ? HIPRT_ATOMIC : 0};
         if (str_starts(first, "volatile "))
             access.kind |= HIPRT_VOLATILE;
+        if (flag_pointer(str_trim(line)).length)
+            access.kind |= HIPRT_LITERAL;
         if (str_is(operation, "store"))
             access.kind |= HIPRT_WRITE;
         else

@@ -219,7 +219,37 @@ CASE(streams_share_scattered_bytes)
 {
     char *bytes = zeroed<char>(40000);
     store_every_other<<<1, 64, 0, new_stream()>>>(bytes, 10000);
-    store_every_other<<<1, 64, 0, new_stream()>>>(bytes + (WRONG ? 19998 : 1), 10000);
+    OK(hipMemset2DAsync(bytes + (WRONG ? 19998 : 1), 2, 0, 1, 10000, new_stream())); // @column
+    OK(hipDeviceSynchronize());
+}
+
+__global__ void search(int *found, int *count, bool is_atomic)
+{
+    if (!*found)
+        *found = 1;
+    if (is_atomic)
+        atomicAdd(count, 1);
+    else
+        *count += 2; // @counted
+}
+
+CASE(streams_share_a_flag_and_a_counter)
+{
+    int *found = zeroed<int>(1), *count = zeroed<int>(2);
+    search<<<1, 1, 0, new_stream()>>>(found, count, true);
+    search<<<1, 1, 0, new_stream()>>>(found, count, !WRONG);
+    OK(hipDeviceSynchronize());
+}
+
+CASE(freed_on_another_stream)
+{
+    int *data = zeroed<int>(8);
+    hipStream_t stream = new_stream();
+    store<<<1, 8, 0, stream>>>(data, 1);
+    // The kernel must end first, or its access is stale. A wait would order the two.
+    for (volatile int *last = data + 7; !*last;)
+        usleep(100);
+    OK(hipFreeAsync(data, WRONG ? new_stream() : stream)); // @freed_early
     OK(hipDeviceSynchronize());
 }
 

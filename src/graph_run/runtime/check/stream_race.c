@@ -15,8 +15,9 @@ enum {
 
 // Who made an access.
 struct accessor {
-    uint64_t serial;         // of its item; for the host, that of the last work submitted before
-    struct lane_position at; // zeroed for the host
+    uint64_t serial;              // of its item; 0 for the host
+    uint64_t last_serial;         // of the work that had been submitted by then
+    struct lane_position at;      // zeroed for the host
     uint64_t host_function_count; // how many had ended
     struct uncaptured_work work;
     struct hiprt_size grid, block;
@@ -142,16 +143,29 @@ static void write_held_findings(void)
 static bool is_ordered(const struct accessor *earlier, const struct accessor *later,
                        const vector_clock *clock)
 {
-    if (!is_host(earlier))
-        return clock_follows(clock, earlier->at) || clock_follows(&period.gate, earlier->at);
-    return is_host(later) || later->serial > earlier->serial ||
-           later->host_function_count != earlier->host_function_count;
+    bool is_newer = is_host(later) || later->serial > earlier->last_serial;
+    if (is_host(earlier))
+        return is_newer || later->host_function_count != earlier->host_function_count;
+    // Newer work on freed memory is `stale-pointer`, unless the addresses were used again.
+    if (earlier->work.kind == HIPRT_FREE && is_newer)
+        return true;
+    return clock_follows(clock, earlier->at) || clock_follows(&period.gate, earlier->at);
 }
 
 static bool signals(unsigned writer, unsigned reader)
 {
     return writer & HIPRT_WRITE && reader & HIPRT_OBSERVES &&
            (writer & HIPRT_SYNCHRONIZES || !(reader & HIPRT_WRITE));
+}
+
+// Whether both synchronize, or one instruction sets a flag on both sides, perhaps after testing it.
+static bool is_benign(const struct access_range *a, const struct access_range *b)
+{
+    if (a->flags & HIPRT_SYNCHRONIZES && b->flags & HIPRT_SYNCHRONIZES)
+        return true;
+    if (a->flags & b->flags & HIPRT_LITERAL)
+        return a->code == b->code;
+    return (a->flags | b->flags) & HIPRT_LITERAL && (a->flags | b->flags) & HIPRT_GUESS;
 }
 
 static void check_unordered(const struct kept_access *kept, const struct kept_access *access)
@@ -162,10 +176,11 @@ static void check_unordered(const struct kept_access *kept, const struct kept_ac
     uintptr_t address = first_common_byte(&kept->range, &access->range);
     if (!address)
         return;
-    bool is_later = kept->by.serial > access->by.serial || is_host(&kept->by);
+    bool is_later =
+        is_host(&kept->by) || (!is_host(&access->by) && kept->by.serial > access->by.serial);
     if (signals(a, b) || signals(b, a))
         period.has_signal = true;
-    else if (!(a & HIPRT_SYNCHRONIZES && b & HIPRT_SYNCHRONIZES))
+    else if (!is_benign(&kept->range, &access->range))
         report_race(is_later ? access : kept, is_later ? kept : access, address);
 }
 
@@ -219,9 +234,6 @@ static void add_to_page(const struct kept_access *access, const vector_clock *cl
             link = &kept->next;
         }
     }
-    // From now on an access is `stale-pointer`, and later the addresses may be used again.
-    if (access->by.work.kind == HIPRT_FREE)
-        return;
     *link = memory_alloc(sizeof **link);
     **link = *access;
 }
@@ -265,6 +277,7 @@ static uint64_t serial_of(const struct pool_task *task)
 static struct accessor accessor_of(const struct work *work, const struct timeline_item *item)
 {
     struct accessor by = {.serial = item->serial,
+                          .last_serial = last_serial,
                           .at = item->at,
                           .host_function_count = host_function_count,
                           .work = {.kind = work->kind,
@@ -298,7 +311,7 @@ void stream_race_add_host(struct access_range range)
     if (stream_race_is_open) {
         period.has_host_access = true;
         add_access(range,
-                   (struct accessor){.serial = last_serial,
+                   (struct accessor){.last_serial = last_serial,
                                      .host_function_count = host_function_count,
                                      .work.kind = HIPRT_HOST},
                    &timeline.host);
