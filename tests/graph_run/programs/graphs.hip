@@ -300,6 +300,41 @@ CASE(an_update_needs_the_same_shape)
     EXPECT(fetched(items, 2) == Ints{1, 2});
 }
 
+CASE(an_update_names_a_node_and_keeps_the_shape_of_a_fill)
+{
+    int *items = zeroed<int>(8);
+    hipGraph_t chain = new_graph(), pair = new_graph();
+    hipGraphNode_t fill = add_fill(chain, {}, items, 1, 1), culprit = nullptr;
+    add_fill(chain, {fill}, items, 2, 1);
+    add_fill(pair, {}, items, 1, 1);
+    hipGraphNode_t root = add_fill(pair, {}, items + 1, 2, 1);
+    hipGraphExec_t exec = instantiated(chain);
+    hipGraphExecUpdateResult result;
+    EXPECT(hipGraphExecUpdate(exec, pair, &culprit, &result) == hipErrorGraphExecUpdateFailure);
+    EXPECT(result == hipGraphExecUpdateErrorTopologyChanged && culprit == root);
+    hipMemsetParams rows = fill_of(items, 1, 2);
+    OK(hipGraphExecMemsetNodeSetParams(exec, fill, &rows));
+    rows.height = 2;
+    rows.pitch = 16;
+    EXPECT(hipGraphExecMemsetNodeSetParams(exec, fill, &rows) == hipErrorInvalidValue);
+}
+
+CASE(a_row_of_a_copy_must_fit_its_pitch)
+{
+    int *items = zeroed<int>(64);
+    hipMemcpy3DParms copy = {};
+    copy.srcPtr = make_hipPitchedPtr(items, 16, 16, 2);
+    copy.dstPtr = make_hipPitchedPtr(items + 32, 16, 16, 2);
+    copy.extent = make_hipExtent(12, 2, 1);
+    copy.kind = hipMemcpyDeviceToDevice;
+    copy.dstPos.x = 4;
+    OK(hipMemcpy3D(&copy));
+    copy.dstPos.x = 5;
+    EXPECT(hipMemcpy3D(&copy) == hipErrorInvalidValue);
+    copy.dstPtr.pitch = 15;
+    EXPECT(hipMemcpy3D(&copy) == hipErrorInvalidPitchValue);
+}
+
 CASE(a_user_object_lives_as_long_as_its_graphs)
 {
     static std::atomic<int> destroyed;
@@ -403,6 +438,7 @@ CASE(a_kernel_node_keeps_its_attributes)
     EXPECT(fetched(number, 1)[0] == 12);
 }
 
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 CASE(the_drivers_copies_count_bytes_in_an_array)
 {
     hipCtx_t context, popped;
@@ -436,6 +472,23 @@ CASE(the_drivers_copies_count_bytes_in_an_array)
 }
 
 // --- Capture
+
+CASE(a_capture_adds_to_a_child_graph)
+{
+    int *number = zeroed<int>(1);
+    hipGraph_t graph = new_graph(), child = new_graph();
+    hipGraphNode_t node;
+    hipStream_t stream = new_stream();
+    OK(hipGraphAddChildGraphNode(&node, graph, nullptr, 0, child));
+    OK(hipGraphChildGraphNodeGetGraph(node, &child));
+    OK(hipStreamBeginCaptureToGraph(stream, child, nullptr, nullptr, 0,
+                                    hipStreamCaptureModeGlobal));
+    append<<<1, 1, 0, stream>>>(number, 6);
+    OK(hipStreamEndCapture(stream, &child));
+    EXPECT(hipGraphDestroy(child) == hipErrorInvalidValue);
+    replay(instantiated(graph));
+    EXPECT(fetched(number, 1)[0] == 6);
+}
 
 CASE(a_capture_forks_and_joins)
 {

@@ -15,7 +15,7 @@ EXPORT hipError_t hipGraphDestroy(hipGraph_t handle)
 {
     API_CALL;
     struct hip_graph *graph = graph_find(handle);
-    REQUIRE_VALID(graph && !graph->is_owned);
+    REQUIRE_VALID(graph && !graph->is_child && !graph->is_capturing);
     graph_destroy(graph);
     return hipSuccess;
 }

@@ -1,4 +1,5 @@
 // API calls that launch kernels on streams, and queries about kernels.
+#include "graph_run/runtime/core/journal.h"
 #include "graph_run/runtime/core/module.h"
 #include "graph_run/runtime/graph/capture.h"
 
@@ -86,6 +87,17 @@ EXPORT hipError_t hipExtLaunchKernel(const void *function, dim3 grid, dim3 block
         TRY(hipEventRecord(stop, stream));
     return hipSuccess;
 }
+
+// It is declared in hip_ext.h, whose calls get no stubs. Before ROCm 6 it has C++ linkage.
+EXPORT void hipExtModuleLaunchKernel(void)
+{
+    hiprt_refuse_call(__func__, __builtin_return_address(0));
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): a mangled name
+ALIAS(
+    _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
+    hipExtModuleLaunchKernel);
 
 int hiprt_hipFuncGetAttributes(struct hiprt_function *description, const void *function)
 {

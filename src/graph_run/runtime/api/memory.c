@@ -53,6 +53,7 @@ EXPORT hipError_t hipMallocHost(void **pointer, size_t size)
 }
 
 ALIAS(hipHostAlloc, hipHostMalloc);
+ALIAS(hipExtHostAlloc, hipHostMalloc);
 ALIAS(hipMemAllocHost, hipMallocHost);
 
 EXPORT hipError_t hipMallocManaged(void **pointer, size_t size, unsigned flags)

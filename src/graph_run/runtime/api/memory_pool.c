@@ -92,7 +92,7 @@ EXPORT hipError_t hipMemPoolTrimTo(void *handle, size_t kept_bytes)
 static hipError_t capture_allocation(void **pointer, size_t size, int device,
                                      struct hip_stream *stream)
 {
-    struct hiprt_reservation reservation = {size, device, NULL};
+    struct hiprt_reservation reservation = {.size = size, .device = device};
     struct work *work;
     TRY(work_for_allocation(&reservation, &work));
     TRY(capture_add(stream, work));

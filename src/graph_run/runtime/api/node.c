@@ -67,8 +67,7 @@ int hiprt_get_node(void *handle, enum hiprt_kind kind, void *parameters)
     else if (kind == HIPRT_HOST)
         *(struct hiprt_host_call *)parameters = work->host;
     else if (kind == HIPRT_ALLOCATE)
-        *(struct hiprt_reservation *)parameters = (struct hiprt_reservation){
-            work->allocation->size, work->allocation->device, work->allocation->start};
+        *(struct hiprt_reservation *)parameters = work->reservation;
     else if (kind == HIPRT_FREE)
         *(void **)parameters = work->allocation->start;
     else if (kind == HIPRT_CHILD)
@@ -145,7 +144,10 @@ int hiprt_set_exec_node(const char *call, void *exec, void *node, enum hiprt_kin
     uint32_t step = exec_step(exec_find(exec), node, kind);
     REQUIRE_VALID(step != NO_INDEX);
     keep_attributes(exec_find(exec)->plan->steps[step].work, parameters);
-    TRY(make_work(kind, parameters, &work));
+    hipError_t error = make_work(kind, parameters, &work);
+    // AMD's runtime has one code here for all that can be wrong with a copy.
+    REQUIRE_VALID(!error || kind != HIPRT_COPY || is_cuda());
+    TRY(error);
     return exec_set_work(exec_find(exec), step, work);
 }
 

@@ -405,7 +405,8 @@ CALL hipGraphAddMemAllocNode(hipGraphNode_t *node, hipGraph_t graph,
 {
     if (!params || !is_device_pool(&params->poolProps))
         return hiprt_fail(hipErrorInvalidValue);
-    struct hiprt_reservation reservation = {params->bytesize, params->poolProps.location.id, NULL};
+    struct hiprt_reservation reservation = {params->bytesize, params->poolProps.location.id, NULL,
+                                            params->accessDescs, params->accessDescCount};
     hipError_t error =
         hiprt_add_node(__func__, node, graph, dependencies, count, HIPRT_ALLOCATE, &reservation);
     params->dptr = reservation.pointer;
@@ -420,6 +421,8 @@ CALL hipGraphMemAllocNodeGetParams(hipGraphNode_t node, hipMemAllocNodeParams *r
         *result = (hipMemAllocNodeParams){
             .poolProps = {.allocType = hipMemAllocationTypePinned,
                           .location = {.type = hipMemLocationTypeDevice, .id = found.device}},
+            .accessDescs = found.access_list,
+            .accessDescCount = found.access_count,
             .bytesize = found.size,
             .dptr = found.pointer,
         };

@@ -80,7 +80,8 @@
     X(hipGraphExecUpdateErrorTopologyChanged, 2)                                                   \
     X(hipGraphExecUpdateErrorNodeTypeChanged, 3)                                                   \
     X(hipGraphExecUpdateErrorParametersChanged, 5)                                                 \
-    X(hipGraphExecUpdateErrorNotSupported, 6)
+    X(hipGraphExecUpdateErrorNotSupported, 6)                                                      \
+    X(hipGraphExecUpdateErrorUnsupportedFunctionChange, 7)
 
 // The node types: our name, HIP's, and the report's. Range comparisons rely on this order.
 #define HIPRT_KINDS(X)                                                                             \
@@ -163,6 +164,8 @@ struct hiprt_reservation {
     size_t size;
     int device;
     void *pointer;
+    const void *access_list; // the program's own, which is only handed back
+    size_t access_count;
 };
 
 // The layout of hipMemLocation.

@@ -180,6 +180,6 @@ void journal_abort(site_id site, const char *format, ...)
 
 EXPORT void hiprt_refuse_call(const char *name, void *return_address)
 {
-    journal_refuse(site_at(return_address),
+    journal_refuse(site_above(return_address),
                    "the program calls `%s`, which kernkit's runtime does not implement", name);
 }

@@ -50,5 +50,8 @@ void journal_before_stop(void (*write_records)(void));
 PRINTF_LIKE(2, 3) _Noreturn void journal_refuse(site_id site, const char *format, ...);
 PRINTF_LIKE(2, 3) _Noreturn void journal_abort(site_id site, const char *format, ...);
 
+// What a call that the runtime lacks does instead.
+EXPORT void hiprt_refuse_call(const char *name, void *return_address);
+
 // Appends the name, demangled if the program has loaded the C++ runtime.
 void journal_put_readable_name(str name, struct buffer *out);

@@ -151,15 +151,23 @@ static hipError_t region_of_array(const struct hiprt_place *place, struct hiprt_
     return hipSuccess;
 }
 
+static hipError_t check_pitch(const struct hiprt_place *place, size_t row_bytes)
+{
+    REQUIRE(place->width <= place->pitch, hipErrorInvalidPitchValue);
+    REQUIRE(row_bytes <= place->pitch,
+            is_cuda() ? hipErrorInvalidPitchValue : hipErrorInvalidValue);
+    REQUIRE_VALID(place->pitch < INT32_MAX && place->x <= place->pitch - row_bytes);
+    return hipSuccess;
+}
+
 static hipError_t region_of(const struct hiprt_place *place, struct hiprt_extent extent,
                             size_t element_bytes, struct memory_region *region)
 {
     if (place->array) {
         TRY(region_of_array(place, extent, region));
     } else {
-        REQUIRE((extent.height <= 1 && extent.depth <= 1) ||
-                    extent.width * element_bytes <= place->pitch,
-                hipErrorInvalidPitchValue);
+        if (extent.height > 1 || extent.depth > 1)
+            TRY(check_pitch(place, extent.width * element_bytes));
         region->pitch = place->pitch;
         size_t rows_per_layer = place->height ? place->height : extent.height;
         region->layer_pitch = place->pitch * rows_per_layer;

@@ -197,6 +197,7 @@ hipError_t work_for_allocation(struct hiprt_reservation *reservation, struct wor
     REQUIRE(allocation, hipErrorOutOfMemory);
     reservation->pointer = allocation->start;
     *work = work_for_memory(HIPRT_ALLOCATE, allocation);
+    (*work)->reservation = *reservation;
     return hipSuccess;
 }
 

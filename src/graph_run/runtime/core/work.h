@@ -49,7 +49,10 @@ struct work {
         struct fill_work fill;
         struct hiprt_host_call host;
         hipEvent_t event;
-        struct allocation *allocation;
+        struct {
+            struct allocation *allocation;
+            struct hiprt_reservation reservation; // of an allocation node
+        };
     };
 };
 

@@ -71,7 +71,10 @@ static hipError_t convert(const struct cudaGraphNodeParams *params, struct conve
         REQUIRE_VALID(pool->allocType == cudaMemAllocationTypePinned &&
                       pool->location.type == cudaMemLocationTypeDevice);
         node->form.reservation =
-            (struct hiprt_reservation){.size = params->alloc.bytesize, .device = pool->location.id};
+            (struct hiprt_reservation){.size = params->alloc.bytesize,
+                                       .device = pool->location.id,
+                                       .access_list = params->alloc.accessDescs,
+                                       .access_count = params->alloc.accessDescCount};
         break;
     default: // the other types have one handle or pointer, each at the start of the union
         node->parameters = params->free.dptr;
@@ -101,6 +104,8 @@ static hipError_t get_params(hipGraphNode_t node, enum hiprt_kind kind,
         params->alloc = (struct cudaMemAllocNodeParams){
             .poolProps = {.allocType = cudaMemAllocationTypePinned,
                           .location = {cudaMemLocationTypeDevice, form.reservation.device}},
+            .accessDescs = form.reservation.access_list,
+            .accessDescCount = form.reservation.access_count,
             .bytesize = form.reservation.size,
             .dptr = form.reservation.pointer,
         };

@@ -40,7 +40,7 @@ hipError_t capture_begin(struct hip_stream *stream, int mode, struct hip_graph *
     static uint64_t last_id;
     REQUIRE(!stream->is_null, hipErrorStreamCaptureUnsupported);
     REQUIRE_VALID(mode >= hipStreamCaptureModeGlobal && mode <= hipStreamCaptureModeRelaxed);
-    REQUIRE(!stream->capture && !(graph && graph->is_owned), hipErrorIllegalState);
+    REQUIRE(!stream->capture && !(graph && graph->is_capturing), hipErrorIllegalState);
     last_id++;
     struct stream_capture *capture = memory_alloc(sizeof *capture);
     *capture = (struct stream_capture){.id = last_id,
@@ -50,7 +50,7 @@ hipError_t capture_begin(struct hip_stream *stream, int mode, struct hip_graph *
                                        .graph = graph ? graph : graph_create(),
                                        .has_own_graph = !graph,
                                        .origin = stream};
-    capture->graph->is_owned = true;
+    capture->graph->is_capturing = true;
     VEC_PUSH(&captures, capture);
     work_set_deep_sites(true);
     add_stream(capture, stream);
@@ -65,7 +65,7 @@ static void destroy_capture(struct stream_capture *capture, bool keeps_graph)
         if (captures.items[i] == capture)
             captures.items[i] = captures.items[--captures.count];
     work_set_deep_sites(captures.count);
-    capture->graph->is_owned = false;
+    capture->graph->is_capturing = false;
     if (!keeps_graph && capture->has_own_graph)
         graph_destroy(capture->graph);
     escape_log_release(capture->escapes);

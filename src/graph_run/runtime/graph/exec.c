@@ -76,8 +76,18 @@ static bool can_set_copy(const struct copy_work *old, const struct copy_work *ne
     return old->params.kind == new->params.kind;
 }
 
+static bool can_set_fill(const struct fill_work *old, const struct fill_work *new)
+{
+    if (changes_device(&old->to, &new->to))
+        return false;
+    return new->extent.height == 1 ||
+           (old->extent.width == new->extent.width && old->extent.height == new->extent.height);
+}
+
 static bool can_set(const struct work *old, const struct work *new)
 {
+    if (new->kind == HIPRT_FILL && !can_set_fill(&old->fill, &new->fill))
+        return false;
     if (new->kind == HIPRT_COPY && !can_set_copy(&old->copy, &new->copy))
         return false;
     return check_replacement(old, new) == hipGraphExecUpdateSuccess;
@@ -95,6 +105,15 @@ hipError_t exec_set_work(struct graph_exec *exec, uint32_t step, struct work *wo
     return hipSuccess;
 }
 
+static int check_update(const struct work *old, const struct work *new)
+{
+    int result = check_replacement(old, new);
+    if (result == hipGraphExecUpdateSuccess && new && new->kind == HIPRT_KERNEL &&
+        old->device != new->device)
+        return hipGraphExecUpdateErrorUnsupportedFunctionChange;
+    return result;
+}
+
 // Pairs each step of `new` with one of `old`, by walking both along their edges in order.
 static int match_steps(const struct launch_plan *old, uint32_t start,
                        const struct graph_topology *new, const work_list *works, uint32_t *matches,
@@ -104,13 +123,16 @@ static int match_steps(const struct launch_plan *old, uint32_t start,
     if (topology->steps.items[start].end - start + 1 != new->steps.count)
         return hipGraphExecUpdateErrorTopologyChanged;
     matches[0] = start;
+    // If the graphs differ in their roots, the last root is the one to blame.
+    uint32_t last_root = topology_successors(new, 0)[new->steps.items[0].successor_count - 1];
+    *error_node = new->steps.items[last_root].node;
     VEC_EACH (id, &new->sorted) {
         const struct topology_step *old_step = &topology->steps.items[matches[*id]];
         const struct topology_step *new_step = &new->steps.items[*id];
         if (new_step->node)
             *error_node = new_step->node;
         if (*id) {
-            int result = check_replacement(old->steps[matches[*id]].work, works->items[*id]);
+            int result = check_update(old->steps[matches[*id]].work, works->items[*id]);
             if (result != hipGraphExecUpdateSuccess)
                 return result;
         }

@@ -59,7 +59,7 @@ void node_set_child(struct hip_node *node, const struct hip_graph *child)
 {
     struct hip_graph *old = node->child;
     node->child = graph_clone(child);
-    node->child->is_owned = true;
+    node->child->is_child = true;
     if (old)
         graph_destroy(old);
 }
@@ -109,6 +109,9 @@ static void free_node(struct hip_node *node)
 
 void graph_destroy(struct hip_graph *graph)
 {
+    graph->is_child = false;
+    if (graph->is_capturing)
+        return;
     VEC_EACH (node, &graph->nodes)
         free_node(*node);
     VEC_FREE(&graph->nodes);

@@ -28,11 +28,13 @@ struct hip_graph {
     node_list nodes;
     user_object_list objects;
     hipGraphExec_t last_exec;
-    bool is_owned; // by a node or a capture, so that the program cannot destroy it
+    bool is_child, is_capturing; // the program cannot destroy such a graph
 };
 
 struct hip_graph *graph_create(void);
 struct hip_graph *graph_clone(const struct hip_graph *graph);
+
+// A child graph that a stream is capturing into only loses its parent.
 void graph_destroy(struct hip_graph *graph);
 
 // Each returns null unless the handle is live.

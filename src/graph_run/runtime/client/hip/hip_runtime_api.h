@@ -121,6 +121,8 @@ typedef struct hipGraphNodeParams {
 #endif
 
 #if KERNKIT_HIP_RELEASE < 602
+struct hipGraphEdgeData;
+
 typedef enum hipGraphInstantiateResult {
     hipGraphInstantiateSuccess,
     hipGraphInstantiateError
@@ -133,6 +135,10 @@ typedef struct hipGraphInstantiateParams {
     hipStream_t uploadStream;
 } hipGraphInstantiateParams;
 
+hipError_t hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t graph,
+                                        const hipGraphNode_t *dependencies,
+                                        const struct hipGraphEdgeData *edges, size_t count,
+                                        hipStreamCaptureMode mode);
 hipError_t hipGraphInstantiateWithParams(hipGraphExec_t *exec, hipGraph_t graph,
                                          hipGraphInstantiateParams *parameters);
 hipError_t hipGraphAddNode(hipGraphNode_t *node, hipGraph_t graph,
