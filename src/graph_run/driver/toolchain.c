@@ -252,7 +252,7 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
     toolchain->has_hip = is_hipcc;
     add_hip_headers(toolchain, hip_flags, description);
     toolchain->has_hip &= !toolchain->lacks_hipcc;
-    if (toolchain->has_hip)
+    if (!toolchain->lacks_hipcc)
         ARGV_ADD(&toolchain->flags, "-D__HIP_PLATFORM_AMD__=1");
     toolchain->identity = toolchain_identity(toolchain, description);
     return true;
@@ -260,12 +260,8 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
 
 bool toolchain_require_hip(const struct toolchain *toolchain, struct error *error)
 {
-    if (toolchain->lacks_hipcc)
-        return error_set(error, NO_HIPCC);
-    if (!toolchain->has_hip)
-        return error_set(error, "%s finds no HIP installation; name it with --rocm-path",
-                         toolchain->clang);
-    return true;
+    // A clang that finds no installation may yet be given the headers with -I.
+    return !toolchain->lacks_hipcc || error_set(error, NO_HIPCC);
 }
 
 void toolchain_use_cuda(struct toolchain *toolchain)
