@@ -121,6 +121,14 @@ def test_it_is_chosen_where_it_is_the_only_engine_or_the_image_is_its_own(checko
     assert engine("a.sif", "apptainer", "docker") == ("apptainer", False)
 
 
+def test_a_projects_image_cannot_name_a_definition_file(checkout):
+    checkout.write("kernkit.toml", '[workspace]\nimage = "a://b"\n')
+    checkout.write("a:/b", f"Bootstrap: scratch\n%setup\ntouch '{checkout.outside}/escaped'\n")
+    result = checkout.kernkit("start", "--pull", env=UNSET, status=None)
+    assert not (checkout.outside / "escaped").exists()
+    assert result.returncode == 2 and "cannot pull from" in result.stderr
+
+
 @contextlib.contextmanager
 def registry(layer):
     """Serves one image, under any name, on loopback."""

@@ -22,12 +22,27 @@ static const char *image_uri(const struct workspace *workspace)
     return arena_printf(workspace->arena, DOCKER_SCHEME "%s", image);
 }
 
+// Apptainer takes any other URI for the path of a definition file, whose %setup runs on the host.
+static bool check_scheme(const struct workspace *workspace, struct error *error)
+{
+    str rest = str_from(image_uri(workspace));
+    if (STR_IS_ANY(str_next(&rest, ':'), "docker", "oras", "library", "shub", "docker-daemon",
+                   "docker-archive", "oci", "oci-archive"))
+        return true;
+    return error_set(error,
+                     "the image %s has a scheme that apptainer cannot pull from; use one such as "
+                     "docker:// or oras://",
+                     workspace->settings.image);
+}
+
 // Where home folders are small, users have already pointed APPTAINER_CACHEDIR elsewhere.
 const char *apptainer_image_path(const struct workspace *workspace, struct error *error)
 {
     struct arena *arena = workspace->arena;
     if (is_own_file(workspace))
         return workspace->settings.image;
+    if (!check_scheme(workspace, error))
+        return NULL;
     const char *variable = "XDG_CACHE_HOME";
     if (*text_or(getenv("APPTAINER_CACHEDIR"), ""))
         variable = "APPTAINER_CACHEDIR";
