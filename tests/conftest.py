@@ -22,6 +22,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in [signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP]:
     signal.signal(number, signal.SIG_DFL)
 
+# The tests may themselves run in a Slurm job, which kernkit and their own cluster must not see.
+for variable in list(os.environ):
+    if variable.startswith(("SLURM", "SRUN_", "SBATCH_", "SQUEUE_", "SINFO_", "SCANCEL_")):
+        del os.environ[variable]
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
