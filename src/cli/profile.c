@@ -106,6 +106,7 @@ static bool enter_workspace(struct capture_options *options, struct workspace *w
                             struct error *error)
 {
     options->runner = (struct runner){run_in_workspace, workspace};
+    options->query_runner = workspace_query_runner(workspace);
     VEC_EACH (argument, &options->command)
         VEC_PUSH(&options->shown_command,
                  secrets_mask(&workspace->settings.secrets, *argument, workspace->arena));

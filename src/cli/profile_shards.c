@@ -85,6 +85,11 @@ bool profile_shards_join(const struct submission *submission, const struct captu
     }
     capture_shards_close(&sharded);
     *capture = sharded.capture;
+    // The last profile is back in its place, and the plan has gone.
+    str message = str_from(error->message);
+    if (!capture->saw_compile && str_cut_suffix(&message, SHARD_RETRY_ADVICE))
+        error_set(error, "%.*sNothing was compiled, so start again without --retry.",
+                  STR_ARG(message));
     return ok || capture->saw_compile;
 }
 
@@ -100,7 +105,7 @@ bool profile_shards_run(const struct context *context, const struct arguments *a
         json_t *plan = capture_shards_prepare(options, count, arena, error);
         return plan && shards_write_plan(arguments, folder, plan, arena, error);
     }
-    json_t *plan = shards_find_part(context, folder, &number, error);
+    json_t *plan = shards_find_part(context, arguments, folder, &number, error);
     if (!plan)
         return false;
     count = json_array_size(json_object_get(plan, "shards"));

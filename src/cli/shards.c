@@ -42,6 +42,11 @@ bool shards_check(const struct submission *submission, struct error *error)
            slurm_check_request(&request, "sbatch", false, error);
 }
 
+static bool is_planned(const json_t *plan, const struct arguments *arguments, struct arena *arena)
+{
+    return strcmp(json_member_text(plan, "signature", arena), signature_of(arguments, arena)) == 0;
+}
+
 json_t *shards_find_plan(const struct submission *submission, const char *folder,
                          struct error *error)
 {
@@ -51,8 +56,7 @@ json_t *shards_find_plan(const struct submission *submission, const char *folder
         error_set(error, "there are no shards to retry; run with --shards N and without --retry");
         return NULL;
     }
-    const char *signature = json_member_text(plan, "signature", arena);
-    if (strcmp(signature, signature_of(submission->arguments, arena)) == 0)
+    if (is_planned(plan, submission->arguments, arena))
         return plan;
     error_set(error, "the last sharded run had other arguments; repeat them with --retry");
     json_decref(plan);
@@ -100,8 +104,9 @@ bool shards_write_plan(const struct arguments *arguments, const char *folder, js
     return shard_folder_write_plan(folder, plan, signature_of(arguments, arena), error);
 }
 
-json_t *shards_find_part(const struct context *context, const char *folder, size_t *number,
-                         struct error *error)
+// A job of an earlier run may still be in the queue, if the login node went down with its kernkit.
+json_t *shards_find_part(const struct context *context, const struct arguments *arguments,
+                         const char *folder, size_t *number, struct error *error)
 {
     json_t *plan = shard_folder_read_plan(folder, context->arena);
     int64_t count = (int64_t)json_array_size(json_object_get(plan, "shards"));
@@ -110,6 +115,8 @@ json_t *shards_find_part(const struct context *context, const char *folder, size
     bool ok = plan;
     if (!ok)
         error_set(error, "there is no plan of shards in %s", folder);
+    else if (!is_planned(plan, arguments, context->arena))
+        ok = error_set(error, "the plan in %s is of a later run, with other arguments", folder);
     else if (context->options->role == NODE_SHARD)
         ok = setting_number(task, 1, count, &part, error);
     *number = (size_t)part;

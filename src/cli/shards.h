@@ -33,5 +33,5 @@ bool shards_write_plan(const struct arguments *arguments, const char *folder, js
                        struct arena *arena, struct error *error);
 
 // The plan, and the `number` of this node's part of it. Null on failure. The caller owns it.
-json_t *shards_find_part(const struct context *context, const char *folder, size_t *number,
-                         struct error *error);
+json_t *shards_find_part(const struct context *context, const struct arguments *arguments,
+                         const char *folder, size_t *number, struct error *error);

@@ -151,6 +151,10 @@ bool slurm_submit(const struct submission *submission, enum node_role role, int 
     };
     const struct slurm_request request = slurm_describe(submission, role);
     bool ok = srun_run(&request, streams, status, error);
+    bool has_file = arguments_value(arguments, "output");
+    if (ok && *status && streams.output && !printed.length && !has_file)
+        ok = error_set(error, "kernkit ended on the compute node with status %d and no result",
+                       *status);
     // The report of what the shards did follows, whatever became of their links.
     if (role == NODE_LINKS)
         printed.length = 0;
@@ -160,7 +164,7 @@ bool slurm_submit(const struct submission *submission, enum node_role role, int 
         ok = output_text(&(struct output){.context = context, .format = FORMAT_JSON}, &printed,
                          error);
     // The node has written its result to the file.
-    if (ok && *status && role != NODE_LINKS && arguments_value(arguments, "output"))
+    if (ok && *status && role != NODE_LINKS && has_file)
         context->has_json = true;
     buffer_free(&printed);
     return ok;

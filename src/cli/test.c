@@ -163,7 +163,7 @@ static bool run_here(struct building *building, const struct context *context,
         .skips_build = arguments_value(arguments, "no-build"),
     };
     if (role == NODE_SHARD)
-        return test_shards_run(builder, context, wanted, error);
+        return test_shards_run(builder, context, arguments, wanted, error);
     bool ok = configure(building, arguments, error);
     if (!ok || builder->status)
         return finish(building, arguments, ok, results, error);
@@ -178,6 +178,18 @@ static bool run_here(struct building *building, const struct context *context,
     return finish(building, arguments, ok, results, error);
 }
 
+// The kernkit on the node may be killed, or never start. A pipe or a device gets only the result.
+static bool write_junit_in_advance(const struct building *building,
+                                   const struct arguments *arguments, struct error *error)
+{
+    const char *path = arguments_value(arguments, "junit");
+    if (!path || arguments_value(arguments, "list") || workspace_is_dry_run(&building->workspace))
+        return true;
+    if (file_descriptor_named(path) >= 0 || (file_exists(path) && !file_is_regular(path)))
+        return true;
+    return write_junit(building, &(result_list){0}, "the Slurm job gave no result", path, error);
+}
+
 // The compute node reports, unless there are shards or its job did not come to an end. Even then
 // it may have written the JUnit file, with the tests that had finished.
 static bool run_on_nodes(struct building *building, struct context *context,
@@ -186,6 +198,8 @@ static bool run_on_nodes(struct building *building, struct context *context,
 {
     struct builder *builder = &building->builder;
     const struct submission submission = {context, arguments, &building->workspace};
+    if (!write_junit_in_advance(building, arguments, error))
+        return false;
     const char *junit = text_or(arguments_value(arguments, "junit"), "");
     int64_t junit_ns = file_modified_ns(junit);
     bool ok;

@@ -211,11 +211,12 @@ static void add_missing(struct builder *builder, const json_t *shard, result_lis
 }
 
 bool test_shards_run(struct builder *builder, const struct context *context,
-                     struct test_options wanted, struct error *error)
+                     const struct arguments *arguments, struct test_options wanted,
+                     struct error *error)
 {
     const char *folder = run_folder(builder);
     size_t number;
-    json_t *plan = shards_find_part(context, folder, &number, error);
+    json_t *plan = shards_find_part(context, arguments, folder, &number, error);
     if (!plan)
         return false;
     wanted.skips_build = true;

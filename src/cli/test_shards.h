@@ -16,4 +16,5 @@ bool test_shards_plan(struct builder *builder, const struct arguments *arguments
 
 // On a compute node: runs one shard, whose status is in its result.
 bool test_shards_run(struct builder *builder, const struct context *context,
-                     struct test_options wanted, struct error *error);
+                     const struct arguments *arguments, struct test_options wanted,
+                     struct error *error);

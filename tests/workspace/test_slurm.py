@@ -59,6 +59,11 @@ def started_node(path="started"):
     return wait_until(lambda: text_of(path)).strip()
 
 
+def stand_in(program, script):
+    write(f"../bin/{program}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    return {"PATH": f"{Path('../bin').resolve()}:{os.environ['PATH']}"}
+
+
 def fail_node(cluster, node):
     """As slurmctld would, once the node had not answered for five minutes."""
     cluster.stop(node, signal.SIGKILL)
@@ -296,6 +301,38 @@ def test_a_job_that_slurm_stops_is_named_and_never_a_success(cluster, stop, word
 
 
 @pytest.mark.slow
+def test_a_step_on_a_dead_node_fails_though_its_allocation_goes_on(cluster):
+    options = ["--parsable", "--nodes=2", "--no-kill", "--output=/dev/null", "--wrap=sleep 200"]
+    job = cluster.client("sbatch", *options).strip()
+    wait_until(lambda: cluster.jobs("running"))
+    env = os.environ | {"SLURM_JOB_ID": job}
+    process = start("exec", "--slurm-option=-wn2", "sh", "-c", STAY, env=env)
+    fail_node(cluster, started_node())
+    assert process.wait() == 2 and "ended with a node failure" in text_of("errors")
+
+
+@pytest.mark.slow
+def test_a_dead_node_is_no_success_while_squeue_gives_no_answer(cluster):
+    env = os.environ | stand_in("squeue", "false")
+    process = start("exec", "--slurm", "sh", "-c", STAY, env=env)
+    fail_node(cluster, started_node())
+    assert process.wait() == 2 and "ended with a node failure" in text_of("errors")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["--slurm", pytest.param("--shards=2", marks=pytest.mark.full)])
+def test_a_kernkit_that_dies_on_its_node_leaves_an_error_and_no_earlier_pass(cluster, how):
+    write("r.xml", '<testsuites><testcase name="old"/></testsuites>')
+    prolog = write("prolog", "#!/bin/sh\nexit 1\n").absolute()
+    prolog.chmod(0o755)
+    options = [how, f"--slurm-option=--task-prolog={prolog}", "--junit=r.xml"]
+    kernkit("test", *options, status=1)
+    assert "<failure" in text_of("r.xml") and "old" not in text_of("r.xml")
+    printed = kernkit("test", *options, "--format=json", status=2).stdout
+    assert "with status 1 and no result" in validated("error", printed)["error"]["message"]
+
+
+@pytest.mark.slow
 def test_the_build_is_for_the_gpu_of_the_node_that_it_gets(cluster):
     for node, version in [("n1", 90010), ("n2", 90402)]:
         write(cluster.folder / node / "dev/kfd", "")
@@ -415,11 +452,20 @@ def test_a_lost_shard_fails_the_run_and_a_retry_runs_only_that(cluster, stop, wo
 def test_stopping_kernkit_leaves_no_shard_running_or_waiting(cluster, number, status):
     write_tests(a=STAY, b=STAY, c=STAY)
     process = start("test", "--shards=3")
-    wait_until(lambda: "_3 is waiting" in text_of("errors"))
+    wait_until(lambda: text_of("ran").count("\n") == 2 and "is waiting" in text_of("errors"))
     assert "another kernkit is running shards" in kernkit("test", "--retry", status=2).stderr
     process.send_signal(number)
     assert process.wait() == status
     wait_until(lambda: not cluster.active_jobs())
+
+
+@pytest.mark.slow
+def test_a_shard_left_from_another_run_gives_no_result_to_this_one(cluster):
+    write_tests("a")
+    kernkit("test", "--shards=1", env=stand_in("sbatch", "false"), status=2)
+    left = ["--on-node", "shard", Path.cwd(), "--", "test", "--shards=1", "-e", "MODE=old"]
+    assert "other arguments" in kernkit(*left, env={"SLURM_ARRAY_TASK_ID": "1"}, status=2).stderr
+    assert not os.path.exists("ran")
 
 
 # --- Profiles in shards
@@ -485,6 +531,32 @@ def test_a_compile_that_fails_in_a_shard_fails_the_profile(cluster):
     write("c.c", "wrong\n")
     result = kernkit("profile", "--shards=2", "--format=json", status=1)
     assert "build-failed" in rules(json.loads(result.stdout)) and "c.c:1" in result.stderr
+
+
+@pytest.mark.slow
+def test_shards_that_compile_nothing_keep_the_last_profile(cluster):
+    write("CMakeLists.txt", PROJECT + PROGRAM)
+    write("main.c", "int main(void) { return 0; }\n")
+    kernkit("profile")
+    kernkit("profile", "--shards=2", env=stand_in("sbatch", "kill -9 $PPID"), status=-9)
+    errors = kernkit("profile", "--retry", env=stand_in("sbatch", "true"), status=2).stderr
+    assert "shard 1 was lost" in errors and "with --retry" not in errors
+    assert units_of(json.loads(kernkit("analyze", "--format=json").stdout)) == ["main.c"]
+
+
+@pytest.mark.slow
+def test_a_secret_reaches_the_shards_whole_and_stays_in_cmakes_files(cluster):
+    value = "s3cret-w0rd"
+    note = "add_custom_command(TARGET program POST_BUILD COMMAND echo '$ENV{TOKEN}' > note)\n"
+    write_tests(told="echo $TOKEN; exit 1", more=PROGRAM + note)
+    write("main.c", "int main(void) { return 0; }\n")
+    arguments, env = ["--shards=2", "-e", "TOKEN"], {"TOKEN": value}
+    result = result_of(*arguments, "--junit=r.xml", env=env, status=8)
+    assert result["tests"][0]["output"] == "${TOKEN}\n"
+    kernkit("profile", *arguments, env=env)
+    assert text_of(".kernkit/profile/build/note") == f"{value}\n"
+    holders = run("grep", "-rlF", value, ".").stdout.split()
+    assert {Path(path).name for path in holders} == {"build.ninja", "note"}
 
 
 # --- In a container

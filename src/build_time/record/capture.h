@@ -16,6 +16,7 @@ struct capture_options {
     int64_t granularity_us;
     struct progress progress;
     struct runner runner;
+    struct runner query_runner; // leaves the secrets in what it captures
     bool in_container;
     string_list secrets; // as common/base/secret.h has them; borrowed
 

@@ -10,6 +10,7 @@
 #include "common/base/argv.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
+#include "common/base/secret.h"
 #include "common/base/walk.h"
 #include "common/cmake/cache.h"
 #include "common/cmake/cmake.h"
@@ -208,10 +209,11 @@ static json_t *read_commands(const struct capture_part *part, struct error *erro
     string_list command = {0};
     ARGV_ADD(&command, "cmake", "--build", part->build, "--", "-t", "compdb", "-x");
     str output;
-    bool ok = process_capture(&part->options.runner, &command, NULL, arena, &output, error);
+    bool ok = process_capture(&part->options.query_runner, &command, NULL, arena, &output, error);
     VEC_FREE(&command);
     if (!ok) {
-        error_wrap(error, "ninja could not list its commands: %s\n%s", error->message, output.data);
+        error_wrap(error, "ninja could not list its commands: %s\n%s", error->message,
+                   secrets_mask(&part->options.secrets, output.data, arena));
         return NULL;
     }
     output = str_drop(output, str_find(output, "[\n"));

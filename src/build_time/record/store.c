@@ -63,6 +63,7 @@ static void set_paths(struct store *store, const char *folder, const struct prog
     store->previous = path_join(arena, store->folder, PROFILE_PREVIOUS_FOLDER);
     store->incremental = path_join(arena, store->folder, PROFILE_INCREMENTAL_FOLDER);
     store->discarded = path_join(arena, store->folder, "traces" SHIM_UNFINISHED_SUFFIX);
+    store->last = store->previous;
     store->ninja_log = path_join(arena, store->folder, NINJA_LOG);
     store->shards = path_join(arena, store->folder, PROFILE_SHARDS_FOLDER);
 }
@@ -126,7 +127,6 @@ static bool set_last_profile_aside(struct store *store, struct error *error)
 {
     bool has_last = file_exists(store->traces);
     // After a failed profile, `previous` still holds the one to keep.
-    store->last = store->previous;
     if (has_last && file_exists(store->previous))
         store->last = store->discarded;
     if (!folder_remove(store->discarded, error) || !folder_remove(store->incremental, error) ||

@@ -19,6 +19,12 @@
 // For a job that was killed to leave the state COMPLETING.
 #define COMPLETION_NS (INT64_C(10) * NS_PER_S)
 
+#define NODE_FAILURE "srun: error: Node failure on "
+
+enum {
+    KEPT_ERROR_BYTES = 1024
+};
+
 struct srun {
     struct slurm_job job;
     struct srun_streams streams;
@@ -26,7 +32,7 @@ struct srun {
     bool shares_terminal; // srun is in our process group, and so gets Ctrl-C as we do
     pid_t pid;
     int errors, output; // a pipe and a file, or -1
-    bool is_silent;
+    struct buffer last_errors;
 };
 
 static void add_command(const struct slurm_request *request, const struct srun *srun,
@@ -57,38 +63,36 @@ static _Noreturn void exec_srun(const struct srun *srun, const string_list *comm
     }
     if (srun->output >= 0)
         dup2(srun->output, STDOUT_FILENO);
-    if (errors >= 0)
-        dup2(errors, STDERR_FILENO);
+    dup2(errors, STDERR_FILENO);
     struct error ignored;
     _exit(process_replace(command, &ignored));
 }
 
 static bool start(struct srun *srun, const string_list *command)
 {
-    int ends[2] = {-1, -1};
+    int ends[2];
     if (srun->streams.output) {
         srun->output = memfd_create("output", MFD_CLOEXEC);
         if (srun->output < 0)
             return false;
     }
-    if (!srun->has_terminal && pipe2(ends, O_CLOEXEC) != 0)
+    if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
     srun->errors = ends[0];
-    srun->is_silent = !srun->has_terminal;
     srun->pid = fork();
     if (srun->pid == 0)
         exec_srun(srun, command, ends[1]);
-    if (!srun->has_terminal) {
-        close(ends[1]);
-        fcntl(srun->errors, F_SETFL, O_NONBLOCK);
-    }
+    close(ends[1]);
+    fcntl(srun->errors, F_SETFL, O_NONBLOCK);
     return srun->pid > 0;
 }
 
 static void show_errors(void *context, str bytes)
 {
     struct srun *srun = context;
-    srun->is_silent = false;
+    struct buffer *kept = &srun->last_errors;
+    buffer_append(kept, bytes);
+    buffer_drop(kept, kept->length - MIN(kept->length, (size_t)KEPT_ERROR_BYTES));
     file_write_fd(STDERR_FILENO, bytes);
 }
 
@@ -149,9 +153,21 @@ static const struct queue_entry *find_entry(const struct slurm_job *job, const q
     return NULL;
 }
 
-// Without an answer from squeue, srun's status stands.
-static bool check_ending(struct slurm_job *job, int status, struct error *error)
+// For when squeue cannot tell: it gives no answer, or the job is an allocation with --no-kill,
+// which outlives a node.
+static bool check_last_errors(const struct srun *srun, struct error *error)
 {
+    str rest = buffer_str(&srun->last_errors);
+    rest = str_drop(rest, str_find(rest, NODE_FAILURE));
+    if (!str_cut_prefix(&rest, NODE_FAILURE))
+        return true;
+    str nodes = str_trim(str_next(&rest, '\n'));
+    return error_set(error, "the command ended with a node failure on %.*s", STR_ARG(nodes));
+}
+
+static bool check_ending(struct srun *srun, int status, struct error *error)
+{
+    struct slurm_job *job = &srun->job;
     int64_t deadline_ns = process_clock_ns() + COMPLETION_NS;
     bool was_killed = status == 128 + SIGTERM || status == 128 + SIGKILL;
     queue_list entries;
@@ -165,11 +181,13 @@ static bool check_ending(struct slurm_job *job, int status, struct error *error)
         if (loss)
             return error_set(error, "%s", loss);
         bool is_hidden = was_killed && queue_is_completing(entry);
+        if (!is_hidden && !job->allocation)
+            return true;
         if (!is_hidden || job->interrupted || process_clock_ns() > deadline_ns)
             break;
         job_pause(job);
     }
-    return true;
+    return check_last_errors(srun, error);
 }
 
 static bool run(struct srun *srun, const string_list *command, int *status, struct error *error)
@@ -182,8 +200,9 @@ static bool run(struct srun *srun, const string_list *command, int *status, stru
         *status = wait_for_srun(srun);
     else
         error_system(error, "cannot run srun");
-    if (ok && !job->interrupted && (*status || !srun->is_silent))
-        ok = check_ending(job, *status, error);
+    if (ok && !job->interrupted && (*status || srun->last_errors.length))
+        ok = check_ending(srun, *status, error);
+    buffer_free(&srun->last_errors);
     // A status above 128 may be that of a killed srun, whose job goes on.
     job_close(job, !job->interrupted && *status <= 128);
     if (srun->errors >= 0)
