@@ -1,5 +1,5 @@
-// Prints checksums of conversions and arithmetic on 16-bit floats. NVIDIA's headers compute the same
-// on the host, so they give the expected output.
+// Prints checksums of conversions and arithmetic on 16-bit floats. NVIDIA's headers compute the
+// same on the host, so they give the expected output.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
