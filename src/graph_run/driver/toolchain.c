@@ -258,10 +258,14 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
     return true;
 }
 
-bool toolchain_require_hip(const struct toolchain *toolchain, struct error *error)
+bool toolchain_require_hip(struct toolchain *toolchain, struct error *error)
 {
-    // A clang that finds no installation may yet be given the headers with -I.
-    return !toolchain->lacks_hipcc || error_set(error, NO_HIPCC);
+    if (toolchain->lacks_hipcc)
+        return error_set(error, NO_HIPCC);
+    // The user's own flags may still name the headers.
+    if (!toolchain->has_hip)
+        ARGV_ADD(&toolchain->flags, "-D__HIP_PLATFORM_AMD__=1");
+    return true;
 }
 
 void toolchain_use_cuda(struct toolchain *toolchain)

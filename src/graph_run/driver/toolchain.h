@@ -27,7 +27,7 @@ bool toolchain_open(struct toolchain *toolchain, const char *compiler, const str
 void toolchain_close(struct toolchain *toolchain);
 
 // Call one of these before compiling. The second replaces HIP's headers with kernkit's for CUDA.
-bool toolchain_require_hip(const struct toolchain *toolchain, struct error *error);
+bool toolchain_require_hip(struct toolchain *toolchain, struct error *error);
 void toolchain_use_cuda(struct toolchain *toolchain);
 
 // Sets the clang and its flags from the command that hipcc would run.
