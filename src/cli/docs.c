@@ -3,7 +3,6 @@
 #include "cli/output.h"
 #include "cli/provenance.h"
 #include "cli/terminal.h"
-#include "common/base/path.h"
 #include "common/base/quantity.h"
 #include "common/base/utf8.h"
 #include "kernel_docs/diff/diff.h"
@@ -135,12 +134,11 @@ static int report(struct context *context, struct docgen_run *run,
     return EXIT_SUCCESS;
 }
 
-static struct provenance describe_diff(const char *folder, const struct arguments *arguments,
-                                       struct arena *arena)
+static struct provenance describe_diff(const struct docs_diff *diff, struct arena *arena)
 {
-    const char *before = arguments_value(arguments, "diff");
+    const char *before = diff->before;
     return (struct provenance){
-        .project = path_name(str_from(path_absolute(arena, folder))).data,
+        .project = diff->folder_name,
         .command =
             provenance_command("docs --diff", &(string_list){.items = &before, .count = 1}, arena),
     };
@@ -164,7 +162,7 @@ static int run_diff(struct context *context, const struct arguments *arguments, 
     } else if (ok) {
         struct document document = {0};
         docs_diff_document(&diff, &document);
-        document.provenance = describe_diff(folder, arguments, &document.arena);
+        document.provenance = describe_diff(&diff, &document.arena);
         ok = output_document(&output, &document, error);
     }
     bool fails = diff.findings.count && arguments_value(arguments, "check");

@@ -131,6 +131,14 @@ def test_a_folder_of_projects_is_compared_project_by_project():
     kernkit("docs", "--diff", "HEAD", "--check", status=1)
 
 
+@pytest.mark.parametrize("folder, operands", [("mine", []), (".", ["mine"])])
+def test_the_title_names_the_project_whether_or_not_it_is_given(folder, operands):
+    project(root="mine"), project(root="old")
+    before = os.path.abspath("old")
+    page = kernkit("docs", *operands, "--diff", before, "--format=html", cwd=folder).stdout
+    assert "mine" in page.partition("<title>")[2].partition("</title>")[0]
+
+
 @pytest.mark.parametrize("name", ["changes.md", "changes.txt"])
 def test_the_report_replaces_only_a_report(name):
     project()

@@ -160,16 +160,16 @@ bool docs_diff_run(struct docs_diff *diff, const char *path, const char *before,
     struct project_list projects = {0};
     if (!projects_find(&projects, path, arena, error))
         return false;
+    const char *folder = text_or(projects.collection, projects.roots.items[0]);
+    diff->folder_name = path_name(str_from(path_absolute(arena, folder))).data;
     if (file_is_folder(before))
         return compare_with(diff, before, &projects, error);
     const char *made = temporary_folder(NULL, "kernkit-docs", arena, error);
     if (!made)
         return false;
-    // The folder's name may be that of the package.
-    const char *folder = text_or(projects.collection, projects.roots.items[0]);
     const char *scratch = path_absolute(arena, made);
-    const char *target = arena_printf(arena, "%s/tree/%s", scratch,
-                                      path_name(str_from(path_absolute(arena, folder))).data);
+    // The folder's name may be that of the package.
+    const char *target = arena_printf(arena, "%s/tree/%s", scratch, diff->folder_name);
     bool ok = git_export(folder, before, scratch, target, arena, error) &&
               compare_with(diff, target, &projects, error);
     temporary_remove(made);

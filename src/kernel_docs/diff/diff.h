@@ -16,6 +16,7 @@ struct project_diff {
 struct docs_diff {
     struct arena arena;
     const char *before;
+    const char *folder_name; // of the project, or of the folder of projects
     VEC(struct project_diff) projects;
     finding_list findings; // an error for each project that breaks callers within one version
 };
