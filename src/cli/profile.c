@@ -12,6 +12,7 @@
 #include "common/base/quantity.h"
 #include "common/base/secret.h"
 #include "common/cmake/cache.h"
+#include "common/shim_api/shim_path.h"
 #include "common/shim_api/shim_protocol.h"
 #include "workspace/cmake/passed.h"
 
@@ -208,8 +209,9 @@ static bool choose_options(struct capture_options *options, struct workspace *wo
 }
 
 static void explain_no_compile(const struct capture_options *options, const struct capture *capture,
-                               struct error *error)
+                               struct arena *arena, struct error *error)
 {
+    const char *shim = text_or(shim_path_find(arena, error), SHIM_PROGRAM);
     if (capture->interrupted)
         error_set(error, "the build was interrupted before any compile finished");
     else if (capture->status)
@@ -221,10 +223,9 @@ static void explain_no_compile(const struct capture_options *options, const stru
         error_set(error,
                   "saw no compile while `%s` ran. The usual causes:\n"
                   "  - Everything was up to date. Clean the build first.\n"
-                  "  - A static program or a server runs the compiler. Have it run `" SHIM_PROGRAM
-                  " COMPILER`.\n"
+                  "  - A static program or a server runs the compiler. Have it run `%s COMPILER`.\n"
                   "  - The compiler has an unusual name. Give it in CC or CXX.",
-                  capture->command);
+                  capture->command, shim);
 }
 
 static int report(const struct capture *capture, const struct analysis *analysis,
@@ -286,7 +287,7 @@ static int run(struct context *context, const struct arguments *arguments, struc
     if (built && capture.saw_compile)
         return report(&capture, &analysis, context->arena, error);
     if (built)
-        explain_no_compile(&options, &capture, error);
+        explain_no_compile(&options, &capture, context->arena, error);
     return capture.interrupted ? capture.status : EXIT_USAGE;
 }
 

@@ -59,12 +59,10 @@ static const struct option_group groups[] = {
 static const struct help_topic topics[] = {
     {"Description",
      "To find out why a build is slow, run `profile`, read its advice, and run `why` on a name in "
-     "it. After "
-     "a change, `diff` measures the effect.\n"
+     "it. `fix` writes the patch, and `diff` measures a change. `size` explains a large binary.\n"
      "`configure`, `build`, `test` and `exec` run in the project's container if it has an image, "
      "and otherwise on this machine. `docs` writes a kernel project's reference. The `graph` "
-     "commands "
-     "say whether a launch graph would help, and check one without a GPU.\n"
+     "commands say whether a launch graph would help, and check one without a GPU.\n"
      "Results go to standard output, and messages to standard error. With `--format json` every "
      "command writes one JSON document, with times in microseconds. A failure gives {\"schema\": "
      "1, \"error\": {\"message\": ..., \"status\": ...}}."},

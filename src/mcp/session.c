@@ -185,8 +185,9 @@ static json_t *instructions_json(const struct session *session)
         "missing.\n"
         "- To learn why a build or a target is slow, call `profile`, which does a clean build, and "
         "read its `advice`. Then call `why` with a name, or `analyze` for the report again. "
-        "Neither builds, and both read the last profile by default. To measure a change, save a "
-        "snapshot with `analyze_write` first, and `diff` against it afterwards.\n"
+        "Neither builds, and both read the last profile by default. `fix` turns the advice into "
+        "a patch, and proves it by compiling. To measure a change of your own, save a snapshot "
+        "with `analyze_write` first, and `diff` against it afterwards.\n"
         "Times are microseconds. The lists of single templates and functions end at 100 rows "
         "unless `top` is 0, and `totals` counts them all. A truncated result has the member "
         "`more`, which says how to get the rest.",

@@ -243,6 +243,7 @@ def test_a_cmake_build_configured_inside_the_command_is_seen_and_works_afterward
     "command, message",
     [
         (["true"], "saw no compile while `true` ran"),
+        (["true"], f"Have it run `{KERNKIT}-shim COMPILER`"),
         (["false"], "the build failed with status 1"),
         (["no-such-build"], "cannot run no-such-build"),
     ],

@@ -38,7 +38,7 @@ def test_discovery_needs_no_handshake(own_folder):
     with serving() as client:
         result = client.request("server/discover")["result"]
         assert (result["supportedVersions"], result["capabilities"]) == (REVISIONS, {"tools": {}})
-        assert str(own_folder) in result["instructions"]
+        assert str(own_folder) in result["instructions"] and "`fix`" in result["instructions"]
         for each in [result, client.request("tools/list")["result"]]:
             assert (each["resultType"], each["cacheScope"]) == ("complete", "private")
             assert each["ttlMs"] > 0
