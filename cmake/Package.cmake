@@ -13,14 +13,14 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "workbench for people who write HIP and CUDA kernels")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-"kernkit shows why a HIP or CUDA build is slow, and what to change. It builds
-and tests a project in the right container, writes the reference of a kernel
-project, and runs, checks and advises on launch graphs. None of that needs a
-GPU.")
+"kernkit shows why a HIP or CUDA build is slow, and what to change. It shows
+which kernels make a binary large, builds and tests a project in the right
+container, writes the reference of a kernel project, and runs, checks and
+advises on launch graphs. None of that needs a GPU.")
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, ninja-build | make")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, ninja-build | make, git")
 # apt installs what is recommended, and the distribution's HIP is not wanted beside AMD's own.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "hipcc, libamdhip64-dev | hip-dev, clang, docker.io | docker-ce | podman")
+    "hipcc, libamdhip64-dev | hip-dev, clang, docker.io | docker-ce | podman | apptainer, slurm-client")
 include(CPack)
