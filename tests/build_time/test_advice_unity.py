@@ -11,6 +11,8 @@ from support.programs import analyze, profile, run, write
 
 BIG = """#pragma once
 namespace lib { struct Big {}; inline int pick(long) { return 1; } }
+namespace lib { template <class T> struct Box {}; template <class T> int get() { return 0; } }
+#define LIB_SIZE 4
 #ifdef LIB_WIDE
 using Index = long;
 #else
@@ -29,13 +31,13 @@ def write_unity(item):
     return write("all.cu", "".join(f'#include "{name}"\n' for name in names))
 
 
-def advise(sources, arch="gfx90a", flags=None, headers=None):
+def advise(sources, arch="gfx90a", flags=None, headers=None, suffix=".o"):
     """Each source takes 10 s, of which 4 s go to the same two headers. They are built in turn."""
     write("third_party/lib/big.h", BIG), write("third_party/lib/big_too.h", "#pragma once\n")
     for path, text in (headers or {}).items():
         write(path, text)
     for number, (path, text) in enumerate(sources.items()):
-        record(write(path, text), arch, (flags or {}).get(path, ()), start=10 * number)
+        record(write(path, text), arch, (flags or {}).get(path, ()), 10 * number, suffix)
     return unity_advice(analyze("p"))
 
 
@@ -62,10 +64,20 @@ def test_sources_with_the_same_headers_pay_for_them_once():
         ("void f(int) {}", "int f(long) { return 0; } int b = f(1);"),
         ('#include "loose.h"', '#include "loose.h"'),
         ('#include "once.h"\nDEFINE(x)', '#include "once.h"\nDEFINE(x)'),
+        ('#include "default.h"', '#include "default.h"'),
+        ('#include "left.h"\nLeft left;', '#include "right.h"\nRight right;'),
+        ("namespace x { int p; } namespace n = x;", "namespace y { int q; } namespace n = y;"),
+        ("using lib::Big;", "struct Big {};"),
+        ("template struct lib::Box<int>;", "template struct lib::Box< int >;"),
+        ("#pragma pack(1)", "struct P { char c; int i; }; static_assert(sizeof(P) == 8);"),
+        ("struct Big {};", "using namespace lib; Big big;"),
     ],
 )
 def test_sources_that_would_not_compile_as_one_stay_apart(first, second):
     headers = {"loose.h": "struct Loose {};\n", "once.h": "#define DEFINE(name) int name;\n"}
+    headers["default.h"] = "#ifndef N\n#define N 8\n#endif\nstruct Loose {};\n"
+    for name in ("Left", "Right"):
+        headers[f"{name.lower()}.h"] = f"#ifndef UTIL\n#define UTIL\nstruct {name} {{}};\n#endif\n"
     sources = {"a.cu": f"{USES_BIG}{first}\n", "b.cu": f"{USES_BIG}{second}\n"}
     assert not advise(sources, headers=headers)
     assert compiles("a.cu") and compiles("b.cu")
@@ -81,6 +93,13 @@ def test_sources_that_would_not_compile_as_one_stay_apart(first, second):
         ('#include "guarded.h"', '#include "guarded.h"'),
         ("#define TILE 8", "#define TILE 8\nint b = TILE;"),
         ("using namespace lib;", "using namespace lib;"),
+        ("using lib::Big;", "using lib::Big;"),
+        ("#undef LIB_SIZE", "int size = LIB_SIZE;"),
+        ("#pragma pack(push, 1)\nstruct P {};\n#pragma pack(pop)", "struct Q {};"),
+        ("int a = lib::get<int>();", "template <> int lib::get<int>() { return 1; }"),
+        ("struct Row { lib::Box<int> b; };", "namespace lib { template <> struct Box<int> {}; }"),
+        ("namespace n { void Index(); }", "namespace n { Index index; }"),
+        ("#include <lib/complex.h>", "template <int I> struct Row {};"),
         ("namespace a { int n; }", "namespace b { int n; }"),
         ('#include "f.h"\nint f() { return 1; }', '#include "f.h"\nint g() { return f(); }'),
     ],
@@ -88,19 +107,64 @@ def test_sources_that_would_not_compile_as_one_stay_apart(first, second):
 def test_sources_that_get_along_in_some_order_are_joined_in_it(first, second):
     sources = {"a.cu": f"{USES_BIG}{first}\n", "b.cu": f"{USES_BIG}{second}\n"}
     headers = {"f.h": "int f();\n", "loose.h": "struct Loose {};\n"}
+    headers["third_party/lib/complex.h"] = "#define I 1.0i\n"
     headers["guarded.h"] = '#ifndef GUARDED\n#define GUARDED\n#include "loose.h"\n#endif\n'
     assert compiles(write_unity(advise(sources, headers=headers)))
 
 
-def test_a_source_that_configures_a_library_stays_apart():
-    sources = {"a.cu": f"#define LIB_WIDE\n{USES_BIG}", "b.cu": USES_BIG, "c.cu": USES_BIG}
+@pytest.mark.parametrize("directive", ["define", "undef"])
+def test_a_source_that_configures_a_library_stays_apart(directive):
+    sources = {"a.cu": f"#{directive} LIB_WIDE\n{USES_BIG}", "b.cu": USES_BIG, "c.cu": USES_BIG}
     assert re.findall(r"`.*?(\w+\.cu)`", advise(sources)["change"]) == ["b.cu", "c.cu"]
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_source_that_another_includes_stays_apart(names):
+    inner, outer = (f"{name}.cu" for name in names)
+    write(inner, f"{USES_BIG}struct Inner {{}};\n")
+    assert not advise({outer: f'#include "{inner}"\n', inner: f"{USES_BIG}struct Inner {{}};\n"})
+
+
+@pytest.mark.parametrize(
+    "variable, is_joined",
+    [
+        ("static int count;", False),
+        ("__constant__ float weights[8];", False),
+        ("static const int limit = 8;", True),
+        ("__constant__ int table[] = {1, 2};", True),
+        ("extern int total;", True),
+    ],
+)
+def test_sources_keep_their_own_copies_of_a_headers_variable(variable, is_joined):
+    sources = {name: f'{USES_BIG}#include "state.h"\n' for name in ("a.cu", "b.cu")}
+    assert bool(advise(sources, headers={"state.h": f"#pragma once\n{variable}\n"})) == is_joined
+
+
+@pytest.mark.parametrize(
+    "first, second, is_joined",
+    [("float", "float", True), ("float", "int", False), ("T", "T", False)],
+)
+def test_dynamic_shared_memory_has_one_type_in_a_unit(first, second, is_joined):
+    kernel = "template <class T> __global__ void {}() {{ extern __shared__ {} memory[]; }}\n"
+    sources = {"a.cu": kernel.format("a", first), "b.cu": kernel.format("b", second)}
+    assert bool(advise({name: USES_BIG + text for name, text in sources.items()})) == is_joined
+
+
+@pytest.mark.parametrize("flag", ["-DTYPE={}", "-I{}", "-include {}.h"])
+def test_flags_that_reports_hide_still_keep_sources_apart(flag):
+    values = {"a.cu": "half", "b.cu": "float", "c.cu": "float"}
+    flags = {name: flag.format(value).split() for name, value in values.items()}
+    item = advise(dict.fromkeys(values, USES_BIG), flags=flags)
+    assert re.findall(r"`.*?(\w+\.cu)`", item["change"]) == ["b.cu", "c.cu"]
+    analyze("p", "--save", "build.snapshot")
+    assert unity_advice(analyze("build.snapshot")) == item
 
 
 def test_programs_other_flags_and_host_sources_get_no_such_advice():
     assert not advise({"a.cu": USES_BIG, "b.cu": f"{USES_BIG}int main() {{}}\n"})
     assert not advise({"a.cu": USES_BIG, "b.cu": USES_BIG}, flags={"a.cu": ["-O3"]})
     assert not advise({"a.cu": USES_BIG, "b.cu": USES_BIG}, arch="host")
+    assert not advise({"a.cu": USES_BIG, "b.cu": USES_BIG}, suffix=".cubin")
 
 
 @pytest.mark.slow

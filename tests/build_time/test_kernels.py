@@ -11,6 +11,7 @@ from support.programs import (
     analyze,
     answer,
     by_name,
+    compact,
     kernkit,
     names,
     profile,
@@ -289,6 +290,18 @@ def test_a_kernel_that_each_source_configures_is_no_duplicate(macro, count):
     write_copies()
     for value, stem in enumerate("abc"):
         write(f"{stem}.hip", f'#define {macro} {value}\n#include "attend.cuh"\n')
+    assert len(advice("duplicate-kernel")) == count
+
+
+@pytest.mark.parametrize("types, count", [(["half", "float", "float"], 0), (["half"] * 3, 1)])
+def test_a_kernel_that_each_command_configures_is_no_duplicate(types, count):
+    write_copies()
+    for stem, name in zip("abc", types):
+        job = {"source": os.path.abspath(f"{stem}.hip"), "arch": "gfx90a"}
+        command = {"schema": 1, "kind": "compile", "compiler": "clang", "wall_us": 6 * S}
+        command |= {"sources": [job["source"]], "arguments": [f"-DHEAD={name}"]}
+        command |= {"output": f"{stem}.o", "jobs": [job | {"trace": f"{stem}-gfx90a.json"}]}
+        write(f"b/{stem}-command.json", compact({"kernkit_command": command}))
     assert len(advice("duplicate-kernel")) == count
 
 

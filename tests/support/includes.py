@@ -9,7 +9,7 @@ from support.compilers import clang
 from support.programs import compact, run, write
 
 
-def record(source, arch="host", flags=(), start=0):
+def record(source, arch="host", flags=(), start=0, suffix=".o"):
     """A compile of 10 s, in which each header with "big" in its name takes 2 s."""
     root = Path.cwd()
     entered = run(clang(19), "-Ithird_party", "-xc++", "-MM", source).stdout
@@ -29,7 +29,8 @@ def record(source, arch="host", flags=(), start=0):
     events = [header(2 * number, 2, str(path)) for number, path in enumerate(costly)]
     write_pass(f"{folder}/pass.json", 10, *events, source=str(files[0]))
     command = {"schema": 1, "kind": "compile", "compiler": "clang", "directory": str(root)}
-    command |= {"output": f"{files[0]}.o", "sources": [str(files[0])], "arguments": list(flags)}
+    command |= {"output": f"{files[0]}{suffix}", "sources": [str(files[0])]}
+    command |= {"arguments": list(flags)}
     command |= {"jobs": [{"source": str(files[0]), "arch": arch, "trace": "pass.json"}]}
     command |= {"start_us": 10**15 + start * S, "wall_us": 10 * S}
     write(f"{folder}/command.json", compact({"kernkit_command": command}))

@@ -116,11 +116,7 @@ static bool is_defined_in_header(struct kernels *kernels, struct kernel_family *
 static bool is_configured_apart(struct clash_finder *finder, const struct kernel_family *family,
                                 const index_list *units)
 {
-    str header = location_file(str_from(family->location));
-    for (size_t i = 1; i < units->count; i++)
-        if (units_configure_apart(finder, units->items[0], units->items[i], header))
-            return true;
-    return false;
+    return units_configure_apart(finder, units, location_file(str_from(family->location)));
 }
 
 static void keep_true_copies(struct kernels *kernels, struct clash_finder *finder,

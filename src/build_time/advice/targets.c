@@ -3,6 +3,7 @@
 #include "build_time/model/kernels.h"
 #include "build_time/model/source_index.h"
 #include "common/base/hash.h"
+#include "common/base/path.h"
 
 uint64_t unit_command_key(const struct profile *profile, const struct unit *unit)
 {
@@ -10,7 +11,7 @@ uint64_t unit_command_key(const struct profile *profile, const struct unit *unit
         return 0;
     const struct compile_command *command = &profile->commands.items[unit->command];
     struct buffer text = {0};
-    buffer_puts(&text, command->compiler);
+    buffer_printf(&text, "%s %lld", command->compiler, (long long)command->flags_digest);
     VEC_EACH (flag, &command->flags)
         buffer_printf(&text, " %s", *flag);
     uint64_t key = hash_key((str){text.data, text.length});
@@ -38,8 +39,11 @@ uint32_t unit_consumer(const struct profile *profile, const struct unit *unit)
 
 uint64_t unit_target_key(const struct profile *profile, const struct unit *unit)
 {
-    // CMake keeps a target's objects below CMakeFiles/TARGET.dir.
+    // A cubin, PTX or a shared library is loaded by itself.
     str object = str_from(unit->object ? unit->object : "");
+    if (object.length && !STR_IS_ANY(path_extension(object), ".o", ".obj"))
+        return 0;
+    // CMake keeps a target's objects below CMakeFiles/TARGET.dir.
     size_t end = str_find(object, ".dir/");
     if (end != STR_NOT_FOUND)
         return hash_key(str_take(object, end));

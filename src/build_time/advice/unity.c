@@ -48,7 +48,7 @@ typedef VEC(struct unity_batch) unity_batches;
 static bool is_candidate(const struct profile *profile, const struct unit *unit)
 {
     return unit_has_device_code(profile, unit) && !unit->variant && unit->command != NO_INDEX &&
-           include_plans_cover(profile, unit) &&
+           !profile->commands.items[unit->command].status && include_plans_cover(profile, unit) &&
            is_own_file(profile, profile_text(profile, unit->source));
 }
 

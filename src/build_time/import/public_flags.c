@@ -2,10 +2,9 @@
 // number, or more options to pass on.
 #include "build_time/import/public_flags.h"
 
+#include "build_time/model/profile.h"
 #include "common/base/argv.h"
 #include "common/base/path.h"
-
-#define HIDDEN "…"
 
 enum {
     MAX_DIGITS = 3
@@ -73,7 +72,7 @@ const char *public_flag(const struct flag *flag, const string_list *args, struct
         text =
             arena_printf(arena, "%s%s%s", text, flag->kind == FLAG_MACRO ? "" : " ", flag->value);
     size_t length = has_public_value(flag) ? strlen(text) : public_length(text);
-    return arena_printf(arena, "%.*s%s", (int)length, text, text[length] ? HIDDEN : "");
+    return arena_printf(arena, "%.*s%s", (int)length, text, text[length] ? HIDDEN_VALUE : "");
 }
 
 // The length of the argument up to a secret's value, or all of it.
@@ -99,7 +98,7 @@ const char *public_command(const char *command, struct arena *arena)
     VEC_EACH (arg, &args) {
         size_t length = length_before_secret(*arg);
         if ((*arg)[length])
-            *arg = arena_printf(arena, "%.*s" HIDDEN, (int)length, *arg);
+            *arg = arena_printf(arena, "%.*s" HIDDEN_VALUE, (int)length, *arg);
     }
     const char *joined = argv_join(&args, arena);
     VEC_FREE(&args);

@@ -32,6 +32,16 @@ static struct gcc_table read_gcc_table(const json_t *rows)
     };
 }
 
+static uint64_t add_to_digest(uint64_t sum, const struct flag *flag, const char *directory)
+{
+    bool is_path = flag->kind == FLAG_INCLUDE_FOLDER || flag->kind == FLAG_FORCED_INCLUDE;
+    if (is_path && *flag->value != '/')
+        sum = str_checksum(sum, directory);
+    if (is_path || flag->kind == FLAG_MACRO)
+        sum = str_checksum(sum, flag->value);
+    return sum;
+}
+
 static void read_arguments(struct compile_command *command, const json_t *arguments,
                            struct arena *arena)
 {
@@ -40,7 +50,9 @@ static void read_arguments(struct compile_command *command, const json_t *argume
         VEC_PUSH(&args, text_or(json_string_value(json_array_get(arguments, i)), ""));
     struct flag_reader reader = {.args = &args};
     struct flag flag;
+    uint64_t digest = STR_CHECKSUM;
     while (flag_next(&reader, &flag)) {
+        digest = add_to_digest(digest, &flag, command->directory);
         // It may also be forwarded, as in -Xptxas=--split-compile=4.
         bool forwards_split =
             flag.kind == FLAG_OTHER && str_contains(str_from(flag.value), "-split-compile");
@@ -52,6 +64,7 @@ static void read_arguments(struct compile_command *command, const json_t *argume
         if (text)
             VEC_PUSH(&command->flags, text);
     }
+    command->flags_digest = (uint16_t)(digest ^ digest >> 32);
     VEC_FREE(&args);
 }
 

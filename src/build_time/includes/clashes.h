@@ -7,10 +7,10 @@
 struct clash_finder *clash_finder_create(const struct profile *profile);
 void clash_finder_free(struct clash_finder *finder);
 
-// Whether the sources could not be compiled as one, in that order: both define a name, or one has a
-// macro or a using-directive that would reach the other. True if a file cannot be read.
+// Whether the sources could not be compiled as one, in that order: both define a name, they would
+// share a header's variable, or a macro, a pragma or a name of one would reach the other. True if a
+// file cannot be read.
 bool units_clash(struct clash_finder *finder, uint32_t first, uint32_t second);
 
-// Whether a header that both read, or one that it includes, has a macro that they set differently.
-bool units_configure_apart(struct clash_finder *finder, uint32_t first, uint32_t second,
-                           str header);
+// Whether a header that all read, or one that it includes, has a macro that they set differently.
+bool units_configure_apart(struct clash_finder *finder, const index_list *units, str header);

@@ -43,13 +43,14 @@ static void declare(struct declaration_reader *reader, enum declaration_kind kin
     ARENA_PUSH(reader->arena, &reader->file.declarations, declaration);
 }
 
-static void open_group(struct declaration_reader *reader, bool is_guard)
+static void open_group(struct declaration_reader *reader, struct cxx_span condition)
 {
+    bool is_guard = cxx_is_guard(condition, reader->lexer);
     VEC_PUSH(&reader->groups, (struct if_group){.braces = reader->braces, .is_guard = is_guard});
     if (!is_guard)
         reader->conditions++;
-    else if (reader->file.first_code_line == UINT32_MAX)
-        reader->file.is_guarded = true;
+    else if (reader->file.first_code_line == UINT32_MAX && reader->groups.count == 1)
+        reader->file.guard = cxx_span_at(condition, 3);
 }
 
 // Branches that each open or close a brace are alternatives, and only the first is read.
@@ -82,7 +83,7 @@ static void read_conditional(struct declaration_reader *reader, enum cxx_conditi
         if (condition.items[i].kind == CXX_IDENTIFIER)
             ARENA_PUSH(reader->arena, &reader->file.tested_macros, condition.items[i].text);
     if (kind == CXX_IF)
-        open_group(reader, cxx_is_guard(condition, reader->lexer));
+        open_group(reader, condition);
     else if (reader->groups.count && kind == CXX_ELSE)
         enter_next_branch(reader);
     else if (reader->groups.count)
@@ -133,6 +134,8 @@ static struct cxx_token next_token(struct declaration_reader *reader)
         } else if (token.kind == CXX_END || !reader->skipped) {
             if (token.kind != CXX_END)
                 reader->file.first_code_line = MIN(reader->file.first_code_line, token.line);
+            if (token.kind != CXX_END && !reader->groups.count)
+                reader->file.guard = STR(""); // it only gave a macro its default
             if (cxx_is_punct(&token, '{'))
                 reader->braces++;
             else if (cxx_is_punct(&token, '}'))
@@ -328,8 +331,12 @@ static void read_statements(struct declaration_reader *reader)
 struct file_declarations declarations_read(str text, struct arena *arena)
 {
     struct declaration_reader reader = {
-        .lexer = cxx_lexer_begin(text), .arena = arena, .file.first_code_line = UINT32_MAX};
+        .lexer = cxx_lexer_begin(text),
+        .arena = arena,
+        .file = {.first_code_line = UINT32_MAX, .guard = STR("")},
+    };
     read_statements(&reader);
+    reader.file.is_guarded |= reader.file.guard.length > 0;
     VEC_FREE(&reader.directive);
     VEC_FREE(&reader.statement);
     VEC_FREE(&reader.groups);

@@ -40,6 +40,7 @@ struct declared_name {
     uint8_t kind;
     bool is_conditional; // under an #if that is not a guard
     bool has_body;
+    bool is_private_state; // a variable that may change, and of which each unit has its own
 };
 
 static inline uint64_t declared_namespace(const struct declared_name *declaration)
@@ -59,7 +60,8 @@ struct file_declarations {
     VEC(struct include_line) includes;
     VEC(str) tested_macros;   // in conditions
     uint32_t first_code_line; // UINT32_MAX if it has only directives
-    bool is_guarded;          // against being included twice
+    str guard;                // the macro of an #ifndef around all its code, or ""
+    bool is_guarded;          // against being included twice, by that or by #pragma once
     // Including it may do more than declare: it defines a symbol or has a #pragma. Its macro calls
     // may do so too.
     bool has_effects;

@@ -191,11 +191,17 @@ static bool parse_class(struct statement_parser *parser, size_t keyword, enum st
 static void parse_variable(struct statement_parser *parser, size_t name)
 {
     declare(parser, DECLARES_VALUE, name);
-    bool has_call = false, is_const = false;
+    bool has_call = false, is_const = false, is_private = false;
     for (size_t i = 0; i < parser->tokens.count; i++) {
         has_call = has_call || (i > name && cxx_span_has(parser->tokens, i, "("));
         is_const = is_const || (i < name && cxx_span_has(parser->tokens, i, "const"));
+        is_private |=
+            STR_IS_ANY(parser->tokens.items[i].text, "static", "__device__", "__constant__");
     }
+    // One with a list of values is taken for a table.
+    VEC_LAST(&parser->file->declarations)->is_private_state = is_private && !parser->is_extern &&
+                                                              !is_const && !parser->is_constant &&
+                                                              !parser->statement.has_body;
     bool is_plain_constant = parser->is_constant || (is_const && !has_call);
     if (!parser->is_template && !parser->is_extern && !is_plain_constant)
         parser->file->has_effects = true;

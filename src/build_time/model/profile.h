@@ -206,7 +206,11 @@ struct compile_command {
     int64_t input_digest;         // of the files that it read; 0 if unknown
     const char *compiler_version; // "" if unknown
     string_list flags;            // without paths, or values that could be secret
+    int64_t flags_digest; // of the macros and include paths, in too few bits to give one away
 };
+
+// It stands for the value in such a flag.
+#define HIDDEN_VALUE "…"
 
 // What the command would have taken on a quiet machine.
 static inline int64_t command_time_ns(const struct compile_command *command)

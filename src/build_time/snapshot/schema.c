@@ -77,7 +77,8 @@ const struct snapshot_table snapshot_tables[TABLE_COUNT] = {
         PLAIN(peak_memory_bytes, AMOUNT), PLAIN(has_threads, FLAG), PLAIN(splits_compile, FLAG),
         PLAIN(problem, TEXT), SINCE(2, stalled_ns, AMOUNT), SINCE(2, calibration_ns, AMOUNT),
         SINCE(2, compiler_version, TEXT), SINCE(2, flags, LIST),
-        SINCE(2, calibration_id, AMOUNT), SINCE(2, input_digest, AMOUNT))},
+        SINCE(2, calibration_id, AMOUNT), SINCE(2, input_digest, AMOUNT),
+        SINCE(2, flags_digest, AMOUNT))},
 #undef ROW
 #define ROW stored_job
     [TABLE_COMMAND_JOBS] = {"command_jobs", false, FIELDS(
