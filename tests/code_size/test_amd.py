@@ -20,7 +20,7 @@ from support.binaries import (
     unbundle,
 )
 from support.compilers import full, hip_compiler
-from support.programs import by_name, names, rules, run, write
+from support.programs import by_name, kernkit, names, rules, run, write
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +58,8 @@ def test_sizes_and_resources_equal_llvm_readelfs(version, flags):
     assert kernels["lookup"]["stack_bytes"] >= 200
     totals = report["totals"]
     assert (totals["unpacked_bytes"] > totals["device_bytes"]) == bool(flags)
+    summary = re.search("Device code .*", kernkit("size", "a.o").stdout)[0]
+    assert summary.endswith(" unpacked") == bool(flags)
 
 
 def test_hipcc_with_its_real_headers():

@@ -43,10 +43,12 @@ static void add_summary(const struct size_report *report, struct document *docum
     struct table *facts = document_facts(document);
     table_fact(facts, "Size", "%s in %s", quantity_bytes(arena, totals->file_bytes),
                describe_inputs(inventory, arena));
-    table_fact(facts, "Device code", "%s (%s), or %s unpacked",
-               quantity_bytes(arena, totals->device_bytes),
-               quantity_share(arena, totals->device_bytes, totals->file_bytes),
-               quantity_bytes(arena, totals->unpacked_bytes));
+    const char *unpacked = "";
+    if (totals->unpacked_bytes > totals->device_bytes)
+        unpacked =
+            arena_printf(arena, ", or %s unpacked", quantity_bytes(arena, totals->unpacked_bytes));
+    table_fact(facts, "Device code", "%s (%s)%s", quantity_bytes(arena, totals->device_bytes),
+               quantity_share(arena, totals->device_bytes, totals->file_bytes), unpacked);
     table_fact(facts, "Kernels", "%s in %s; %s, with %s of machine code",
                quantity_count(arena, (int64_t)inventory->kernels.count),
                quantity_of(arena, (int64_t)inventory->families.count, "family"),
