@@ -379,6 +379,27 @@ CASE(a_user_object_outlives_a_pending_launch)
     EXPECT(destroyed == 1);
 }
 
+// The launch has most likely ended by then, but no call has told the host so.
+CASE(a_user_objects_destructor_is_ordered_after_the_launch)
+{
+    int *number;
+    OK(hipHostMalloc(&number, sizeof *number));
+    *number = 0;
+    hipGraph_t graph = new_graph();
+    add_kernel(graph, {}, append, 1, 1, number, 1);
+    hipUserObject_t object;
+    OK(hipUserObjectCreate(
+        &object, number, [](void *data) { *(int *)data += 2; }, 1, hipUserObjectNoDestructorSync));
+    OK(hipGraphRetainUserObject(graph, object, 1, hipGraphUserObjectMove));
+    hipGraphExec_t exec = instantiated(graph);
+    OK(hipGraphDestroy(graph));
+    OK(hipGraphLaunch(exec, nullptr));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    OK(hipGraphExecDestroy(exec));
+    OK(hipDeviceSynchronize());
+    EXPECT(*number == 3);
+}
+
 CASE(the_generic_calls_add_and_change_nodes)
 {
     int *number = zeroed<int>(1), digit = 1;

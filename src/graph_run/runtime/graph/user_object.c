@@ -37,6 +37,8 @@ static void destroy(struct user_object *object)
             task_wait_for(&item->task, *use);
         device_adopt(caller.device, item);
     } else {
+        VEC_EACH (use, &object->uses)
+            ticket_wait(*use);
         object->call.function(object->call.data);
     }
     VEC_FREE(&object->uses);
@@ -74,7 +76,9 @@ void user_objects_release(user_object_list *objects, struct queue_ticket last_us
 {
     VEC_EACH (reference, objects) {
         struct user_object *object = find(reference->handle);
-        if (object && !ticket_is_done(last_use))
+        if (object && ticket_is_done(last_use))
+            ticket_wait(last_use); // so that the checks order the destructor after it
+        else if (object)
             VEC_PUSH(&object->uses, last_use);
         release(reference->handle, reference->count);
     }
