@@ -32,6 +32,7 @@ MISTAKES = {
     "one_thread_too_many": ("out-of-bounds", "add", "offset 16 of the 16-byte"),
     "never_written": ("uninitialized-read", "add unset", "byte 0 of the 4-byte"),
     "syncwarp_for_two_warps": ("kernel-race", "put take", "static shared"),
+    "tile_sync_for_a_whole_warp": ("kernel-race", "own other", "static shared"),
     "barrier_in_a_branch": ("barrier-divergence", "waits", "(32, 0, 0)"),
     "mask_names_absent_lanes": ("aborted", "hangs", "mask 0xffffffff"),
     "unknown_ptx": ("unsupported", "ptx", "inline PTX `ld.global.nc.f32 %0, [%1];`"),
@@ -132,6 +133,20 @@ def test_a_makefiles_nvcc_commands_build_a_program():
     kernkit("graph", "cc", *flags, "-c", "main.cpp")
     kernkit("graph", "cc", *flags, "part.o", "main.o", "-lcudart", "-o", "main")
     assert graph_run("main")[0].stdout == "901\n901\n"
+
+
+@plain_only
+def test_fmad_false_rounds_the_product():
+    """(1 + 2^-12)^2 is 1 + 2^-11 + 2^-24, and a float has no room for the last term."""
+    source = """
+        __global__ void show(float a, float b) { printf("%g\\n", a * a - b); }
+        int main() {
+            show<<<1, 1>>>(1 + 1.f / 4096, 1 + 1.f / 2048);
+            return cudaDeviceSynchronize();
+        }"""
+    write("main.cu", source)
+    kernkit("graph", "cc", "-O2", "-fmad=false", "main.cu", "-o", "main")
+    assert graph_run("main")[0].stdout == "0\n"
 
 
 @plain_only

@@ -13,6 +13,7 @@ enum nvcc_action {
     NVCC_FORWARD, // the value is a list of the host compiler's flags
     NVCC_PREFIX,  // the value is a list, and `text` goes before each item
     NVCC_SWITCH,  // the value "true" or "per-thread" stands for `text`
+    NVCC_UNLESS,  // the value "false" does
 };
 
 static const struct nvcc_translation {
@@ -28,6 +29,7 @@ static const struct nvcc_translation {
     {"--define-macro", NULL, NVCC_PREFIX, "-D"},
     {"-rdc", "--relocatable-device-code", NVCC_SWITCH, "-fgpu-rdc"},
     {"-default-stream", "--default-stream", NVCC_SWITCH, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"},
+    {"-fmad", "--fmad", NVCC_UNLESS, "-ffp-contract=off"},
     {"-dc", "--device-c", NVCC_REPLACE, "-fgpu-rdc -c"},
     {"-dw", "--device-w", NVCC_REPLACE, "-c"},
     {"-dlink", "--device-link", NVCC_REFUSE, NULL},
@@ -54,7 +56,6 @@ static const struct nvcc_translation {
     {"-Xcudafe", "-Xfatbin", NVCC_IGNORE, NULL},
     {"-maxrregcount", "--maxrregcount", NVCC_IGNORE, NULL},
     {"-diag-suppress", "--diag-suppress", NVCC_IGNORE, NULL},
-    {"-fmad", "--fmad", NVCC_IGNORE, NULL},
     {"-prec-div", "--prec-div", NVCC_IGNORE, NULL},
     {"-prec-sqrt", "--prec-sqrt", NVCC_IGNORE, NULL},
     {"-ftz", "--ftz", NVCC_IGNORE, NULL},
@@ -94,6 +95,8 @@ static void translate(const struct nvcc_translation *option, str value, struct a
     if (option->action == NVCC_ARCHITECTURE)
         VEC_PUSH(out, arena_printf(arena, "--offload-arch=%s", gpu_in(value, arena)));
     if (option->action == NVCC_SWITCH && STR_IS_ANY(value, "true", "per-thread"))
+        VEC_PUSH(out, option->text);
+    if (option->action == NVCC_UNLESS && str_is(value, "false"))
         VEC_PUSH(out, option->text);
     while (option->action == NVCC_FORWARD && value.length)
         argv_split(str_next(&value, ','), arena, out);

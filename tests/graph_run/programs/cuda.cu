@@ -134,6 +134,21 @@ CASE(a_mask_joins_lanes_in_different_branches)
     expect_each(swap_across_branches, 32, [](int i) { return i < 16 ? 115 - i : i - 47; });
 }
 
+__global__ void pass_on_through_pairs(int *out)
+{
+    __shared__ int box[64];
+    const int i = threadIdx.x, lane = i % 32;
+    box[i] = i;
+    __syncwarp(3u << (lane & ~1));
+    __syncwarp(5u << (lane & ~2));
+    out[i] = box[i ^ 3];
+}
+
+CASE(the_order_of_masks_is_transitive)
+{
+    expect_each(pass_on_through_pairs, 64, [](int i) { return i ^ 3; });
+}
+
 __global__ void count_under_lock(int *lock, volatile int *total)
 {
     while (atomicCAS(lock, 0, 1))
@@ -518,6 +533,20 @@ __global__ void reverse(int *out)
 CASE(syncwarp_for_two_warps)
 {
     reverse<<<1, 64>>>(zeroed(64));
+    OK(cudaDeviceSynchronize());
+}
+
+__global__ void swap_halves(int *out)
+{
+    __shared__ int box[32];
+    box[threadIdx.x] = threadIdx.x; // @own
+    cg::tiled_partition<16>(cg::this_thread_block()).sync();
+    out[threadIdx.x] = box[threadIdx.x ^ 16]; // @other
+}
+
+CASE(tile_sync_for_a_whole_warp)
+{
+    swap_halves<<<1, 32>>>(zeroed(32));
     OK(cudaDeviceSynchronize());
 }
 

@@ -192,7 +192,9 @@ static inline bool is_ordered(const struct access_tracer *tracer, uint64_t earli
     unsigned wave_shift = (unsigned)__builtin_ctz(block->kernel->wave_size);
     uint64_t from = (thread - tracer->first_thread) >> wave_shift;
     uint64_t to = (tracer->thread - tracer->first_thread) >> wave_shift;
-    if (from == to && time <= block->trace_clock.at_wave_op[to])
+    const uint64_t *heard = block->trace_clock.at_masked_op[tracer->thread - tracer->first_thread];
+    if (from == to && (time <= block->trace_clock.at_wave_op[to] ||
+                       time <= heard[(thread - tracer->first_thread) % WARP_SIZE]))
         return true;
     return tracer->release_times[from] >= time && tracer->acquire_times[to] > time;
 }

@@ -51,7 +51,6 @@ static void resume_lanes(struct block_runner *block, uint64_t active)
     const struct gpu_lane *lanes = lanes_of(block, block->wave);
     for (uint32_t i = 0; i < block->kernel->wave_size; i++)
         block->operands[i] = (active >> i & 1) ? lanes[i].operand : 0;
-    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now++;
     block->active = active;
     block->running = active;
 }
@@ -91,7 +90,28 @@ static void resume_converged_lanes(struct block_runner *block, struct wave *wave
     wave->awaits_turn &= ~active;
     wave->at_wave_op &= ~active;
     wave->partial_turns = wave->at_wave_op ? wave->partial_turns + 1 : 0;
+    block->trace_clock.at_wave_op[block->wave] = block->trace_clock.now++;
     resume_lanes(block, active);
+}
+
+// A mask orders only its own lanes, and whatever was ordered before one of them.
+static void tick_for_mask(struct block_runner *block, uint32_t mask)
+{
+    struct trace_clock *clock = &block->trace_clock;
+    uint64_t now = clock->now++, joined[WARP_SIZE] = {0};
+    if (mask == UINT32_MAX) {
+        clock->at_wave_op[block->wave] = now;
+        return;
+    }
+    uint64_t(*heard)[WARP_SIZE] = &clock->at_masked_op[block->wave * WARP_SIZE];
+    for (uint32_t rest = mask; rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        for (int i = 0; i < WARP_SIZE; i++)
+            joined[i] = MAX(joined[i], heard[lane][i]);
+        joined[lane] = now;
+    }
+    for (uint32_t rest = mask; rest; rest &= rest - 1)
+        memcpy(heard[__builtin_ctz(rest)], joined, sizeof joined);
 }
 
 // Resumes the first group of lanes with one mask that has all of that mask's lanes, if there is
@@ -108,6 +128,8 @@ static void resume_masked_lanes(struct block_runner *block, struct wave *wave)
         rest &= ~group;
         if (group == (mask & live)) {
             wave->at_masked_op &= ~group;
+            if (block->checker)
+                tick_for_mask(block, mask);
             resume_lanes(block, group);
         }
     }

@@ -10,7 +10,8 @@
 enum {
     MAX_LANES = 1024,
     MAX_WAVE_SIZE = 64,
-    MAX_WAVES = MAX_LANES / 32,
+    WARP_SIZE = 32,
+    MAX_WAVES = MAX_LANES / WARP_SIZE,
     MAX_POSITION_DEPTH = 24,
 };
 
@@ -72,6 +73,8 @@ struct block_runner {
     uint64_t number;
     struct trace_clock {
         uint64_t now, at_barrier, at_wave_op[MAX_WAVES];
+        // When each thread last heard from each lane of its warp, through masks of a part of it.
+        uint64_t at_masked_op[MAX_LANES][WARP_SIZE];
     } trace_clock;
     struct lane_path *paths; // by lane; check/barrier.c creates them
 

@@ -2,7 +2,6 @@
 #include "graph_run/runtime/core/block.h"
 
 enum {
-    WARP_SIZE = 32,
     LARGE_TILE_COUNT = 2 * MAX_LANES / (2 * WARP_SIZE), // of all sizes from two warps up
 };
 
