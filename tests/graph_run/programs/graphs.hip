@@ -695,6 +695,23 @@ CASE(pitched_memory_and_the_default_pool)
     OK(hipFreeAsync(rows, nullptr));
 }
 
+// The newest headers turn the plain names into these, which older ones do not declare.
+hipError_t advise_at(const void *, size_t, hipMemoryAdvise, hipMemLocation) asm("hipMemAdvise_v2");
+hipError_t prefetch_to(const void *, size_t, hipMemLocation, unsigned,
+                       hipStream_t) asm("hipMemPrefetchAsync_v2");
+
+CASE(hints_for_managed_memory_take_a_location)
+{
+    int *managed;
+    OK(hipMallocManaged(&managed, 4));
+    const hipMemLocation device = {hipMemLocationTypeDevice, 0};
+    const hipMemLocation absent = {hipMemLocationTypeDevice, 9};
+    OK(advise_at(managed, 4, hipMemAdviseSetPreferredLocation, device));
+    OK(prefetch_to(managed, 4, device, 0, nullptr));
+    EXPECT(advise_at(managed, 4, hipMemAdviseSetPreferredLocation, absent) != hipSuccess);
+    EXPECT(prefetch_to(managed, 4, device, 1, nullptr) == hipErrorInvalidValue);
+}
+
 static uint64_t pool_bytes(hipMemPool_t pool, hipMemPoolAttr attribute)
 {
     uint64_t bytes;
