@@ -52,6 +52,7 @@ MISTAKES = {
     "two_barriers": ("barrier-divergence", [], "this_side that_side", "(3, 0, 0) of block"),
     "barrier_in_an_uneven_loop": ("barrier-divergence", [], "looped after_loop", "(4, 0, 0) of"),
     "upload_too_short": ("uninitialized-read", [], "load unset", "byte 28 of the 64-byte"),
+    "flag_never_cleared": ("uninitialized-read", [], "look_back", "byte 0 of the 8-byte"),
     "counter_never_cleared": ("uninitialized-read", [], "atomic", "byte 0 of the 8-byte"),
     "shared_tile_partly_filled": ("uninitialized-read", [], "padded", "byte 28 of static shared"),
     "last_element_never_written": ("uninitialized-read", [], "load", "byte 16777216 of"),

@@ -574,6 +574,22 @@ CASE(counter_never_cleared)
     OK(hipDeviceSynchronize());
 }
 
+__global__ void look_back(int *out, const volatile int *flag_and_value)
+{
+    int is_set = flag_and_value[0]; // @look_back
+    int value = flag_and_value[1];
+    *out = is_set ? value : 0;
+}
+
+CASE(flag_never_cleared)
+{
+    int *flag_and_value;
+    OK(hipMalloc(&flag_and_value, 8));
+    store<<<1, 1>>>(flag_and_value + WRONG, 0);
+    look_back<<<1, 1>>>(zeroed<int>(1), flag_and_value);
+    OK(hipDeviceSynchronize());
+}
+
 __global__ void pad_tile(int *out, int last_count)
 {
     __shared__ int padded[8];

@@ -394,6 +394,14 @@ static bool is_unwritten(const struct access_probe *probe, uintptr_t address, si
     return true;
 }
 
+// A block that has polled a flag may fetch the value that goes with it regardless, and then drop
+// it, as the look-back of a scan does.
+static bool may_be_dropped(const struct access_tracer *tracer)
+{
+    unsigned kind = tracer->probe->kind;
+    return tracer->has_acquired && kind & HIPRT_OBSERVES && !(kind & HIPRT_WRITE);
+}
+
 static void trace_global(struct access_tracer *tracer, uintptr_t address, size_t size)
 {
     struct access_probe *probe = tracer->probe;
@@ -415,7 +423,7 @@ static void trace_global(struct access_tracer *tracer, uintptr_t address, size_t
     }
     if (is_known)
         return;
-    if (needs_value(probe->kind) && is_unwritten(probe, address, size))
+    if (needs_value(probe->kind) && !may_be_dropped(tracer) && is_unwritten(probe, address, size))
         note_unwritten(tracer, address);
     if (probe->kind & HIPRT_WRITE)
         written_add(probe->written, address - probe->start, address - probe->start + size);
