@@ -82,6 +82,8 @@ def peer_job(program: Path, traces: Path) -> list[Command]:
     """Any other peer is given the folder as its one argument."""
     if "clangbuildanalyzer" in program.name.lower():
         return [[program, "--all", traces, "capture.bin"], [program, "--analyze", "capture.bin"]]
+    if program.name == "kernkit":
+        return [[program, "analyze", traces]]
     return [[program, traces]]
 
 
@@ -110,7 +112,7 @@ def measure_whole_job(traces: Path, files: list[Path], peers: list[Path], runs: 
         {
             "kernkit": kernkit(traces),
             "bare read": [[BUILD / "bare_read", *files]],
-            **{peer.name: peer_job(peer, traces) for peer in peers},
+            **{str(peer): peer_job(peer, traces) for peer in peers},
             "kernkit, JSON report": kernkit(traces, "--format=json"),
             "kernkit, portable scan": [["env", "KERNKIT_SIMD=portable", *kernkit(traces)[0]]],
             "kernkit, zstd input": kernkit(packed),
