@@ -300,3 +300,13 @@ def test_a_real_build_is_narrowed_and_still_compiles(compiler):
     follow(include_advice(profile("--", *command)))
     assert includes_of(source) + includes_of("own.h") == ["<lib/small.h>", '"own.h"']
     run(*command)
+
+
+@pytest.mark.slow
+@pytest.mark.full
+def test_cub_is_narrowed_to_the_part_in_use():
+    kernel = "__global__ void sum(int *x) { *x = cub::BlockReduce<int, 64>().Sum(*x); }\n"
+    command = [nvcc(), "-c", write("a.cu", f"#include <cub/cub.cuh>\n{kernel}")]
+    follow(include_advice(profile("--", *command)))
+    assert includes_of("a.cu") == ["<cub/block/block_reduce.cuh>"]
+    run(*command)

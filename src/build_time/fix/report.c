@@ -73,8 +73,8 @@ static const char *describe_outcome(const struct fix_change *change, struct aren
         return arena_printf(arena, "%s, %s", describe_times(change, arena),
                             describe_code(change, arena));
     if (change->state == CHANGE_MANUAL)
-        return arena_printf(arena, "may save %s. %s", quantity_duration(arena, change->estimate_ns),
-                            change->reason);
+        return arena_printf(arena, "may save %s by itself. %s",
+                            quantity_duration(arena, change->estimate_ns), change->reason);
     if (change->before_ns)
         return arena_printf(arena, "%s (%s)", change->reason, describe_times(change, arena));
     return change->reason;
