@@ -149,6 +149,17 @@ CASE(the_order_of_masks_is_transitive)
     expect_each(pass_on_through_pairs, 64, [](int i) { return i ^ 3; });
 }
 
+__global__ void sum_each_warp(int *out)
+{
+    auto tile = cg::tiled_partition<32>(cg::this_thread_block());
+    out[threadIdx.x] = cg::reduce(tile, (int)threadIdx.x, cg::plus<int>());
+}
+
+CASE(a_short_tile_reduces_the_lanes_that_it_has)
+{
+    expect_each(sum_each_warp, 35, [](int i) { return i < 32 ? 496 : 32 + 33 + 34; });
+}
+
 __global__ void count_under_lock(int *lock, volatile int *total)
 {
     while (atomicCAS(lock, 0, 1))

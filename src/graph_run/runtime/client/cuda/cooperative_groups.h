@@ -384,7 +384,9 @@ KERNKIT_DEVICE T exclusive_scan(const Group &group, T value, Operation combine =
 template <typename Group, typename T, typename Operation>
 KERNKIT_DEVICE T reduce(const Group &group, T value, Operation combine)
 {
-    return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
+    // A block's last tile may lack some of its lanes.
+    const unsigned count = group.mask ? __popc(__ballot_sync(group.mask, 1)) : group.size();
+    return group.shfl(inclusive_scan(group, value, combine), count - 1);
 }
 
 } // namespace cooperative_groups
