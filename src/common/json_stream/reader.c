@@ -17,6 +17,8 @@ enum {
     STEPS_BETWEEN_REPORTS = 64,
     // malloc would raise this by itself, and then keep the large arrays of each finished file.
     MIN_MAPPED_BYTES = 2 << 20,
+    // It then no longer raises this either, and would shrink its heap after every small file.
+    MAX_UNUSED_BYTES = 16 << 20,
 };
 
 struct file_task {
@@ -143,6 +145,7 @@ void trace_read(const struct walk_file *files, size_t count, const struct trace_
     }
     VEC_SORT(&reader.tasks, largest_first);
     mallopt(M_MMAP_THRESHOLD, MIN_MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, MAX_UNUSED_BYTES);
 
     pthread_mutex_init(&reader.lock, NULL);
     threads_run((int)MIN((size_t)options->threads, count * MAX_THREADS_PER_FILE), run_worker,
