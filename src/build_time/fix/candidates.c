@@ -13,7 +13,7 @@ static void add_manual(struct fix_session *session, const struct advice *advice)
         .reason = advice->change,
         .state = CHANGE_MANUAL,
         .unit_count = advice->units.count,
-        .estimate_ns = advice->cpu_ns ? advice->cpu_ns : advice->wall_ns,
+        .estimate_ns = advice->cpu_ns > 0 ? advice->cpu_ns : advice->wall_ns,
     };
     if (advice->file)
         ARENA_PUSH(session->arena, &change.files, fix_relative_path(session, advice->file));
