@@ -46,7 +46,6 @@ def profile_one(source=INCLUDE + MAIN, name="a.cpp", flags="", options=(), **run
             b"\xef\xbb\xbf// caf\xe9\r\nint main() {}",
         ),
         full("a b.cpp", b'int main() {}\n  #  include "slow.h" // why', b"int main() {}\n"),
-        full("a.cpp", b'#include \\\n"slow.h" /* a\nb */\nint main() {}\n', b"int main() {}\n"),
     ],
 )
 def test_git_applies_the_patch_whatever_the_name_line_ends_and_encoding(name, before, after):
@@ -60,6 +59,12 @@ def test_git_applies_the_patch_whatever_the_name_line_ends_and_encoding(name, be
 @pytest.mark.full
 def test_a_file_whose_lines_a_diff_cannot_tell_apart_is_left_alone():
     profile_one(b'#include "slow.h"\r// a remark that must not go with it\rint main() {}\r')
+    assert fix()["patch"] == ""
+
+
+@pytest.mark.full
+def test_an_include_that_spans_lines_is_left_alone():
+    profile_one(b'#include \\\n"slow.h" /* a\nb */\nint main() {}\n')
     assert fix()["patch"] == ""
 
 
