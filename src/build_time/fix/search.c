@@ -27,15 +27,6 @@ struct include_search {
     struct map is_editable; // by file
 };
 
-static name_id full_name(const struct include_search *search, const struct unit *unit, name_id file)
-{
-    const struct profile *profile = search->session->profile;
-    struct arena scratch = {0};
-    name_id name = names_intern(profile->names, unit_file_path(profile, unit, file, &scratch));
-    arena_free(&scratch);
-    return name;
-}
-
 static bool is_editable(struct include_search *search, name_id file)
 {
     if (map_get(&search->is_editable, file) == MAP_ABSENT) {
@@ -56,15 +47,18 @@ static void add_saving(struct include_search *search, const struct unit *unit,
     if (saved_ns < unit->times.total_ns / 100)
         return;
     struct arena *arena = search->session->arena;
-    name_id header = full_name(search, unit, change->removed.items[0].to);
+    name_id header = unit_file_name(search->session->profile, unit, change->removed.items[0].to);
     uint64_t key = header;
     VEC_EACH (removed, &change->removed)
-        key = (key * UINT64_C(0x100000001b3) + full_name(search, unit, removed->from)) & INT64_MAX;
+        key = (key * UINT64_C(0x100000001b3) +
+               unit_file_name(search->session->profile, unit, removed->from)) &
+              INT64_MAX;
     uint32_t index = map_get_or_put(&search->by_key, key, search->found.count);
     if (index == search->found.count) {
         struct costly_include include = {.header = header};
         VEC_EACH (removed, &change->removed)
-            ARENA_PUSH(arena, &include.includers, full_name(search, unit, removed->from));
+            ARENA_PUSH(arena, &include.includers,
+                       unit_file_name(search->session->profile, unit, removed->from));
         ARENA_PUSH(arena, &search->found, include);
     }
     search->found.items[index].saved_ns += saved_ns;
@@ -88,7 +82,8 @@ static struct include_change list_includes(struct include_search *search, const 
         VEC_EACH (edge, &graph->edges) {
             const struct include_ref ref = {graph->nodes.items[edge->from].file,
                                             graph->nodes.items[edge->to].file};
-            if (edge->is_forced || !is_editable(search, full_name(search, unit, ref.from)))
+            if (edge->is_forced ||
+                !is_editable(search, unit_file_name(search->session->profile, unit, ref.from)))
                 continue;
             size_t count = all.removed.count;
             if (map_get_or_put(&seen, map_pair(ref.from, ref.to), count) == count)

@@ -58,10 +58,8 @@ static bool reads(const struct unit_files *unit, uint32_t file)
 static uint32_t add_file(struct clash_finder *finder, const struct unit *unit, name_id name)
 {
     const struct profile *profile = finder->index.profile;
-    struct arena scratch = {0};
-    str path = unit_file_path(profile, unit, name, &scratch);
-    uint32_t file = symbol_index_add(&finder->index, names_intern(profile->names, path), path);
-    arena_free(&scratch);
+    name_id path = unit_file_name(profile, unit, name);
+    uint32_t file = symbol_index_add(&finder->index, path, profile_text(profile, path));
     if (file == finder->leaks.count)
         VEC_PUSH(&finder->leaks, (struct file_leaks){0});
     return file;

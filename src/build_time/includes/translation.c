@@ -22,6 +22,14 @@ str unit_file_path(const struct profile *profile, const struct unit *unit, name_
     return str_from(path_absolute(arena, path_join(arena, unit->directory, path.data)));
 }
 
+name_id unit_file_name(const struct profile *profile, const struct unit *unit, name_id file)
+{
+    struct arena scratch = {0};
+    name_id name = names_intern(profile->names, unit_file_path(profile, unit, file, &scratch));
+    arena_free(&scratch);
+    return name;
+}
+
 // False if a file cannot be read, or its name meant another file in an earlier unit.
 static bool read_files(struct include_study *study, const struct unit *unit,
                        const struct include_graph *graph)

@@ -105,3 +105,5 @@ bool include_may_find(str name, str path);
 // The path of a file of the unit's graph. A relative name is relative to where it was compiled.
 str unit_file_path(const struct profile *profile, const struct unit *unit, name_id file,
                    struct arena *arena);
+// The same as a name, which is one for all spellings of the file.
+name_id unit_file_name(const struct profile *profile, const struct unit *unit, name_id file);

@@ -79,12 +79,10 @@ static const struct nvcc_translation *find_option(str name)
 static const char *gpu_in(str value, struct arena *arena)
 {
     str_next(&value, '_');
-    size_t length = 0;
-    while (length < value.length && char_is_digit(value.data[length]))
-        length++;
-    if (!length)
+    str digits = str_take_while(&value, char_is_digit);
+    if (!digits.length)
         return HIPRT_DEFAULT_NVIDIA_GPU;
-    return arena_printf(arena, "sm_%.*s", STR_ARG(str_take(value, length)));
+    return arena_printf(arena, "sm_%.*s", STR_ARG(digits));
 }
 
 static void translate(const struct nvcc_translation *option, str value, struct arena *arena,
